@@ -1,0 +1,65 @@
+// Virtual calls: the results so far decide which of two handlers prices the next batch.
+
+#include <cstdint>
+#include <iostream>
+
+namespace {
+
+constexpr int batches = 200'000;
+constexpr std::int64_t batchSize = 1000;
+
+class Tariff {
+  public:
+    virtual ~Tariff() = default;
+    virtual std::int64_t price(std::int64_t units) = 0;
+};
+
+class Flat final : public Tariff {
+  public:
+    explicit Flat(std::int64_t rate) : rate_(rate) {}
+    std::int64_t price(std::int64_t units) override { return units * rate_; }
+
+  private:
+    std::int64_t rate_;
+};
+
+class Metered final : public Tariff {
+  public:
+    std::int64_t price(std::int64_t units) override {
+        used_ += units;
+        return units + (used_ & 63);
+    }
+    [[nodiscard]] std::int64_t used() const { return used_; }
+
+  private:
+    std::int64_t used_ = 0;
+};
+
+/// Recursive, so that inlining alone does not reveal the handler.
+std::int64_t bill(Tariff &tariff, std::int64_t first, std::int64_t count) {
+    if (count > 64) {
+        const std::int64_t half = count / 2;
+        // Named, because the operands of + may run in either order.
+        const std::int64_t lower = bill(tariff, first, half);
+        return lower + bill(tariff, first + half, count - half);
+    }
+    std::int64_t total = 0;
+    for (std::int64_t units = first; units < first + count; ++units) {
+        total += tariff.price(units);
+    }
+    return total;
+}
+
+} // namespace
+
+int main() {
+    Flat flat(3);
+    Metered metered;
+    std::int64_t checksum = 1;
+    for (int i = 0; i < batches; ++i) {
+        const std::int64_t first = checksum % 1000;
+        const std::int64_t cost = checksum % 2 == 0 ? bill(flat, first, batchSize) : bill(metered, first, batchSize);
+        checksum = (checksum * 31 + cost) % 1'000'000'007;
+    }
+    std::cout << checksum << ' ' << metered.used() << '\n';
+}
