@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// What the compiler refuses, so that no input can exhaust it. docs/limits.md states these for users.
+namespace jade::limits {
+
+constexpr size_t SourceFileBytes = size_t{64} << 20;
+constexpr unsigned Nesting = 1000;
+/// The number of type names in one type when it is written out in full.
+constexpr uint32_t TypeWeight = 5000;
+constexpr uint32_t TypeDepth = 100;
+constexpr uint64_t ValueBytes = uint64_t{1} << 20;
+constexpr uint64_t MatchSteps = 20'000'000;
+constexpr uint64_t ConstantSteps = 500'000'000;
+constexpr uint64_t ConstantBytes = uint64_t{1} << 30;
+constexpr size_t ShownErrors = 100;
+
+} // namespace jade::limits

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "frontend/base/format.h"
+#include "frontend/base/source.h"
+
+#include <deque>
+#include <optional>
+
+namespace jade {
+
+enum class Diag : uint16_t {
+#define JADE_DIAGNOSTIC(code, name, message) name,
+#include "frontend/diagnostics/diagnostics.def"
+};
+
+struct Diagnostic {
+    struct Label {
+        SourceRange range;
+        std::string text;
+    };
+
+    Diag kind{};
+    std::string message;
+    /// The first label is the place of the diagnostic.
+    std::vector<Label> labels;
+    std::vector<std::string> notes;
+    std::vector<std::string> fixes;
+
+    StringRef code() const;
+    bool isError() const { return code().starts_with("E"); }
+    SourceRange range() const { return labels.front().range; }
+
+    /// Words under the marked place.
+    template <typename... Args> Diagnostic& here(fmt::format_string<Args...> text, Args&&... args) {
+        labels.front().text = fmt::format(text, std::forward<Args>(args)...);
+        return *this;
+    }
+    /// Marks a second place.
+    template <typename... Args> Diagnostic& label(SourceRange range, fmt::format_string<Args...> text, Args&&... args) {
+        if (range) labels.push_back({range, fmt::format(text, std::forward<Args>(args)...)});
+        return *this;
+    }
+    /// Says why.
+    template <typename... Args> Diagnostic& note(fmt::format_string<Args...> text, Args&&... args) {
+        notes.push_back(fmt::format(text, std::forward<Args>(args)...));
+        return *this;
+    }
+    /// Says what to write instead.
+    template <typename... Args> Diagnostic& fix(fmt::format_string<Args...> text, Args&&... args) {
+        fixes.push_back(fmt::format(text, std::forward<Args>(args)...));
+        return *this;
+    }
+    /// Adds "did you mean" if one of the candidates is close to the written name.
+    Diagnostic& suggest(StringRef written, ArrayRef<StringRef> candidates);
+};
+
+/// Collects diagnostics. Showing them is the driver's job.
+class Diagnostics {
+public:
+    template <typename... Args> Diagnostic& report(Diag kind, SourceRange range, const Args&... args) {
+        return add(kind, range, fmt::make_format_args(args...));
+    }
+
+    /// Ignores later reports in this range: code with a syntax error is checked, but what follows from that is noise.
+    void mute(SourceRange range) { muted_.push_back(range); }
+
+    size_t errorCount() const { return errorCount_; }
+    /// In source order. Warnings are left out while there are errors, since an error can cause them.
+    std::vector<const Diagnostic*> sorted() const;
+
+private:
+    Diagnostic& add(Diag kind, SourceRange range, fmt::format_args args);
+
+    std::deque<Diagnostic> reported_;
+    DenseSet<uint32_t> errorPlaces_;
+    std::vector<SourceRange> muted_;
+    Diagnostic ignored_;
+    size_t errorCount_ = 0;
+};
+
+} // namespace jade

@@ -1,0 +1,68 @@
+#include "frontend/syntax/parser.h"
+
+namespace jade {
+
+NodeId Parser::parseType() {
+    return nested([&] {
+        uint32_t begin = here();
+        auto type = [&] { return parseType(); };
+        switch (peek().kind) {
+        case Tok::OpenParen: return parseParenthesizedType();
+        case Tok::Dyn: take(); return make(NodeKind::DynType, begin, {parseType()});
+        case Tok::OpenBrace: return atLabel(1) ? parseFields(NodeKind::Record, begin, {}, type) : parseRow(Tok::OpenBrace);
+        case Tok::OpenBracket: {
+            take();
+            NodeId element = parseType();
+            expect(Tok::CloseBracket);
+            return make(NodeKind::List, begin, {element});
+        }
+        case Tok::Name:
+        case Tok::SelfType: break;
+        default: return missing("a type");
+        }
+
+        NodeId named = parsePath();
+        if (at(Tok::Dot) && at(Tok::Name, 1) && !peek().isFirstOnLine) {
+            take();
+            return make(NodeKind::Member, begin, {named, name()});
+        }
+        if (!atOnSameLine(Tok::OpenBracket)) return named;
+        Nodes parts{named};
+        parseSeparated(Tok::OpenBracket, Tok::CloseBracket, parts, type);
+        return make(NodeKind::Bracket, begin, parts);
+    });
+}
+
+NodeId Parser::parseParenthesizedType() {
+    uint32_t begin = here();
+    Tok after = kindAfterPartner();
+    if (after != Tok::Arrow && after != Tok::OpenRow) {
+        return parseParenthesized([&] {
+            uint32_t itemBegin = here();
+            NodeId type = parseType();
+            return at(Tok::Refine) ? make(NodeKind::Refined, itemBegin, {type, parseRefinements()}) : type;
+        });
+    }
+    NodeId parameters = group(Tok::OpenParen, Tok::CloseParen, [&] {
+        uint32_t parameterBegin = here();
+        return accept(Tok::Inout) ? make(NodeKind::Inout, parameterBegin, {parseType()}) : parseType();
+    });
+    NodeId row = accept(Tok::Arrow) ? NodeId() : parseRow(Tok::OpenRow);
+    return make(NodeKind::FunctionType, begin, {parameters, row, parseType()});
+}
+
+NodeId Parser::parseRow(Tok opener) {
+    uint32_t begin = here();
+    Nodes entries;
+    parseSeparated(opener, Tok::CloseBrace, entries, [&] { return parseType(); });
+    return make(NodeKind::Row, begin, entries);
+}
+
+NodeId Parser::parsePath() {
+    uint32_t begin = here();
+    Nodes segments{leaf(NodeKind::Name)};
+    while (accept(Tok::ColonColon)) segments.push_back(name());
+    return segments.size() == 1 ? segments.front() : make(NodeKind::Path, begin, segments);
+}
+
+} // namespace jade

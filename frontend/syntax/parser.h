@@ -1,0 +1,141 @@
+#pragma once
+
+#include "frontend/syntax/lexer.h"
+#include "frontend/syntax/tree.h"
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+namespace jade {
+
+/// A recursive-descent parser for one file.
+///
+/// After an error it is *lost*: it sees only `Tok::End`, so every rule returns at once with what it has, until a
+/// list of statements or declarations finds the next line to go on from.
+class Parser {
+public:
+    static ParsedFile parse(const Sources& sources, FileId file, SyntaxTree& tree, Diagnostics& diagnostics);
+
+private:
+    using Nodes = SmallVector<NodeId, 8>;
+    using Rule = llvm::function_ref<NodeId()>;
+
+    /// What the surrounding construct takes for itself.
+    struct Restrictions {
+        bool noStructLiteral = false;
+        bool noLambda = false;
+    };
+
+    Parser(const Sources& sources, std::vector<Token> tokens, SyntaxTree& tree, Diagnostics& diagnostics)
+        : sources_(sources), tokens_(std::move(tokens)), tree_(tree), diagnostics_(diagnostics) {}
+
+    // parser.cpp: the cursor, lists and recovery
+    const Token& peek(size_t ahead = 0) const;
+    bool at(Tok kind, size_t ahead = 0) const { return peek(ahead).kind == kind; }
+    bool atOnSameLine(Tok kind) const { return at(kind) && !peek().breaksLine; }
+    bool atWord(StringRef word) const { return at(Tok::Name) && peek().text == word; }
+    bool atLabel(size_t ahead = 0) const { return isWord(peek(ahead).kind) && at(Tok::Colon, ahead + 1); }
+    Tok kindAfterPartner() const;
+    const Token& take();
+    bool accept(Tok kind);
+    /// Takes a word that is special only when a name follows it.
+    bool acceptModifier(StringRef word);
+    void expect(Tok kind);
+    void expectCloser(Tok closer, const Token& opener);
+    Diagnostic& fail(Diag kind, SourceRange range, StringRef first = {}, StringRef second = {});
+    Diagnostic& failExpecting(StringRef what);
+    NodeId missing(StringRef what);
+    NodeId unsupported(StringRef feature);
+    NodeId nested(Rule rule);
+    bool deepen();
+
+    uint32_t here() const { return tokens_[cursor_].range.begin; }
+    NodeId make(NodeKind kind, uint32_t begin, ArrayRef<NodeId> children = {}, Tok op = Tok::End);
+    NodeId modified(NodeId node, Modifiers modifiers);
+    NodeId leaf(NodeKind kind);
+    NodeId name();
+    /// Items between brackets, separated by commas or by line breaks that count.
+    void parseSeparated(Tok opener, Tok closer, Nodes& items, Rule item);
+    NodeId group(Tok opener, Tok closer, Rule item);
+    /// Items that each end at a line break or `;`, up to a `}` or the end of the file.
+    void parseLines(Nodes& items, Rule item, bool areDeclarations);
+    void recover(size_t itemStart, bool isDeclaration);
+    uint32_t indentationOf(size_t token) const;
+
+    // parse_declaration.cpp
+    bool atDeclaration() const;
+    NodeId parseItem();
+    NodeId parseItemBody();
+    NodeId parseImport();
+    NodeId parseFunction();
+    NodeId parseParameter();
+    NodeId parseGenerics();
+    NodeId parseGeneric();
+    NodeId parseBounds();
+    NodeId parseConstant();
+    NodeId parseTypeDeclaration();
+    NodeId parseNewtype();
+    NodeId parseRowAlias();
+    NodeId parseField();
+    NodeId parseVariants();
+    NodeId parseVariantField();
+    NodeId parseInterface(NodeKind kind);
+    NodeId parseProvide();
+    NodeId parseMembers();
+    NodeId parseRefinements();
+
+    // parse_type.cpp
+    NodeId parseType();
+    NodeId parseParenthesizedType();
+    NodeId parseRow(Tok opener);
+    NodeId parsePath();
+
+    // parse_pattern.cpp
+    NodeId parsePattern();
+    NodeId parseSinglePattern();
+    NodeId parseLiteralPattern();
+
+    // parse_statement.cpp
+    NodeId parseBlock();
+    NodeId parseStatement();
+    NodeId parseBinding();
+    NodeId parseAssignment();
+    NodeId parseHeader();
+    NodeId parseCondition();
+    NodeId parseIf();
+    NodeId parseFor();
+    NodeId parseMatch();
+    NodeId parseArm();
+    NodeId parseTry();
+    NodeId parseWith();
+
+    // parse_expression.cpp
+    NodeId parseExpression() { return parseExpression(Restrictions{false, false}); }
+    NodeId parseExpression(Restrictions restrictions);
+    NodeId parseBinary(int loosest);
+    NodeId parseUnary();
+    NodeId parsePostfix();
+    bool atStructLiteral(NodeId type);
+    NodeId parseFields(NodeKind kind, uint32_t begin, NodeId type, Rule value);
+    NodeId parseLabeled(Rule value);
+    NodeId parseArgument();
+    NodeId parsePrimary();
+    NodeId parseParenthesized(Rule item);
+    NodeId parseLambda();
+    NodeId parseInterpolation();
+
+    const Sources& sources_;
+    std::vector<Token> tokens_;
+    SyntaxTree& tree_;
+    Diagnostics& diagnostics_;
+    size_t cursor_ = 0;
+    unsigned depth_ = 0;
+    Restrictions restrictions_{false, false};
+    bool isLost_ = false;
+    /// Lost so badly that only a list of declarations may recover.
+    bool isOutOfStep_ = false;
+    size_t failures_ = 0;
+    size_t declarationStart_ = 0;
+    Diagnostic unreported_;
+};
+
+} // namespace jade
