@@ -58,6 +58,11 @@ Diagnostic& Diagnostics::add(Diag kind, SourceRange range, fmt::format_args args
     return reported_.emplace_back(std::move(diagnostic));
 }
 
+bool Diagnostics::hasErrorIn(SourceRange range) const {
+    auto next = errorPlaces_.lower_bound(range.begin);
+    return next != errorPlaces_.end() && *next <= range.end;
+}
+
 std::vector<const Diagnostic*> Diagnostics::sorted() const {
     std::vector<const Diagnostic*> result;
     for (const Diagnostic& diagnostic : reported_)

@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 
 namespace jade {
 
@@ -65,6 +66,7 @@ public:
     void mute(SourceRange range) { muted_.push_back(range); }
 
     size_t errorCount() const { return errorCount_; }
+    bool hasErrorIn(SourceRange range) const;
     /// In source order. Warnings are left out while there are errors, since an error can cause them.
     std::vector<const Diagnostic*> sorted() const;
 
@@ -72,7 +74,7 @@ private:
     Diagnostic& add(Diag kind, SourceRange range, fmt::format_args args);
 
     std::deque<Diagnostic> reported_;
-    DenseSet<uint32_t> errorPlaces_;
+    std::set<uint32_t> errorPlaces_;
     std::vector<SourceRange> muted_;
     Diagnostic ignored_;
     size_t errorCount_ = 0;

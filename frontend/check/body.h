@@ -1,0 +1,184 @@
+#pragma once
+
+#include "frontend/db/compiler_db.h"
+
+// Checked code: a tree in which every name is resolved and every expression has its type. Operators on library
+// types, `?`, interpolation and most `for` loops have become calls and matches. Types may mention the generics of
+// the declaration that the body belongs to.
+
+namespace jade {
+
+using ExprId = Id<struct ExprTag>;
+using PatternId = Id<struct PatternTag>;
+using VariableId = Id<struct VariableTag>;
+using LambdaId = Id<struct LambdaTag>;
+/// Where a row's entry is served from: an entry of the function's own row, a `with` or a `catch`.
+using SupplyId = Id<struct SupplyTag>;
+
+enum class ExprKind : uint8_t {
+    Error,
+    Number,    // bits: an integer, bool or char, or the bits of a double
+    Text,      // text
+    Variable,  // variable
+    Evaluate,  // instance: a constant, or the default of a field or parameter
+    Aggregate, // operands, slots: a tuple, record, struct or, with `index`, a variant
+    List,      // item...
+    Field,     // base; index
+    Element,   // list, position
+    Subscript, // base, key...; instance: a call whose result points to the value
+    Call,      // argument..., slots; instance, needs
+    CallValue, // function, argument...; needs
+    Unary,     // operand; op. For scalars only, as is Binary
+    Binary,    // left, right; op
+    Cast,      // value
+    ToDyn,     // value
+    Widen,     // Bind, Lambda: the bound function, called through a lambda with a wider row
+    Absurd,    // a value of type Never
+    Lambda,    // lambda
+    Block,     // statement..., and a last value if `hasValue`
+    Bind,      // value, otherwise?; pattern
+    Test,      // value; pattern: the condition of an `if val` or `while val`
+    Assign,    // place, value; op
+    If,        // (condition, then)..., otherwise?
+    While,     // condition, body
+    ForRange,  // from, to, body; pattern, op
+    ForList,   // list, body; pattern
+    Match,     // subject, Arm...
+    Arm,       // body, guard?; pattern
+    Try,       // body, Catch...
+    Catch,     // body; pattern, supply
+    Handle,    // handler, body; supply, and needs: what the handler's methods use
+    Scope,     // value, body; variable, instance: its `exit`
+    Return,    // value
+    Throw,     // value; needs
+    Break,
+    Continue,
+};
+
+struct Need {
+    TypeId entry;
+    SupplyId supply;
+};
+
+struct Expr {
+    ExprKind kind = ExprKind::Error;
+    TypeId type;
+    SourceRange range;
+    /// In the order of evaluation.
+    SmallVector<ExprId, 2> operands;
+    /// For each operand, the parameter or field that it fills.
+    SmallVector<uint32_t, 0> slots;
+    Tok op = Tok::End;
+    bool hasValue = false;
+    /// Evaluating it may call a function or assign, and so change shared objects and captured variables.
+    bool runsCode = false;
+    uint32_t index = 0;
+    uint64_t bits = 0;
+    StringRef text;
+    VariableId variable;
+    LambdaId lambda;
+    PatternId pattern;
+    SupplyId supply;
+    Instance instance;
+    /// In the order of the callee's row as it is declared.
+    SmallVector<Need, 0> needs;
+};
+
+enum class PatternKind : uint8_t {
+    Any,
+    Bind,         // variable
+    Range,        // low, high: Numbers, which are the same for a literal
+    Condition,    // variable, low: matches if that expression holds for the value in the variable
+    Fields,       // parts: one for each field
+    Variant,      // index, parts
+    Alternatives, // parts
+};
+
+struct Pattern {
+    PatternKind kind = PatternKind::Any;
+    TypeId type;
+    SourceRange range;
+    SmallVector<PatternId, 2> parts;
+    uint32_t index = 0;
+    VariableId variable;
+    ExprId low, high;
+    bool excludesHigh = false;
+};
+
+enum class VariableKind : uint8_t {
+    Val,
+    Var,
+    Parameter,
+    OwnParameter,
+    InoutParameter,
+};
+
+struct Variable {
+    /// Empty for one that the checker made.
+    StringRef name;
+    TypeId type;
+    SourceRange range;
+    VariableKind kind = VariableKind::Val;
+    LambdaId owner;
+    /// A `var` that a lambda captures. It lives in a counted cell.
+    bool isCell = false;
+    bool isUsed = false;
+    /// The sorted source offsets at which it is assigned, passed `inout` or moved.
+    SmallVector<uint32_t, 0> changes;
+
+    bool isChangedIn(SourceRange region) const {
+        const auto* next = llvm::lower_bound(changes, region.begin);
+        return next != changes.end() && *next < region.end;
+    }
+};
+
+/// A function's own code, or that of a lambda in it.
+struct Lambda {
+    TypeId type;
+    SourceRange range;
+    LambdaId parent;
+    SmallVector<VariableId> parameters;
+    SmallVector<VariableId> captures;
+    SmallVector<Need> supplies;
+    ExprId code;
+};
+
+struct Body {
+    static constexpr LambdaId Outermost{0};
+
+    IdVector<ExprId, Expr, std::deque<Expr>> exprs;
+    IdVector<PatternId, Pattern, std::deque<Pattern>> patterns;
+    IdVector<VariableId, Variable, std::deque<Variable>> variables;
+    IdVector<LambdaId, Lambda, std::deque<Lambda>> lambdas;
+    /// The entry that each serves.
+    IdVector<SupplyId, TypeId> supplies;
+
+    const Expr& operator[](ExprId id) const { return exprs[id]; }
+    const Pattern& operator[](PatternId id) const { return patterns[id]; }
+    const Variable& operator[](VariableId id) const { return variables[id]; }
+    const Lambda& operator[](LambdaId id) const { return lambdas[id]; }
+    Expr& operator[](ExprId id) { return exprs[id]; }
+    Pattern& operator[](PatternId id) { return patterns[id]; }
+    Variable& operator[](VariableId id) { return variables[id]; }
+    Lambda& operator[](LambdaId id) { return lambdas[id]; }
+
+    /// The type of the value that it computes.
+    TypeId resultType;
+
+    /// The expression that a path of fields, elements and subscripts starts from.
+    ExprId rootOf(ExprId place) const {
+        while (isStep(exprs[place].kind)) place = exprs[place].operands[0];
+        return place;
+    }
+    static bool isStep(ExprKind kind) { return kind >= ExprKind::Field && kind <= ExprKind::Subscript; }
+
+    void forEachBinding(PatternId id, llvm::function_ref<void(VariableId)> visit) const {
+        const Pattern& pattern = patterns[id];
+        if (pattern.kind == PatternKind::Bind) visit(pattern.variable);
+        // All alternatives bind the same variables.
+        size_t count = pattern.kind == PatternKind::Alternatives ? 1 : pattern.parts.size();
+        for (PatternId part : ArrayRef(pattern.parts).take_front(count)) forEachBinding(part, visit);
+    }
+};
+
+} // namespace jade

@@ -1,0 +1,225 @@
+#pragma once
+
+#include "frontend/check/body.h"
+#include "frontend/db/solver.h"
+
+namespace jade {
+
+/// Checks one body.
+///
+/// An *expected* type flows inward. It may be absent, and where it is present the expression will have to fit it.
+/// `check` takes it as a help, `checkAs` also enforces it. Unknown types are settled at the end of each statement.
+class BodyChecker {
+public:
+    BodyChecker(CompilerDB& db, DeclId decl, Body& body) : db_(db), types_(db.types), decl_(decl), body_(body), solver_(db) {}
+    void run();
+
+private:
+    using Unknown = Solver::Unknown;
+    using ExprList = SmallVector<ExprId, 4>;
+
+    /// Something around the current code that can serve entries of a row.
+    struct Supplier {
+        SmallVector<Need> supplies;
+        /// Set where a function begins. The search for an entry ends here.
+        LambdaId lambda;
+    };
+    struct Loop {
+        bool hasBreak = false;
+    };
+    /// An argument: its syntax, or code that is already checked.
+    struct Argument {
+        NodeId node;
+        ExprId checked;
+        /// A method's receiver needs no `&`.
+        bool isImplicit = false;
+    };
+    using Arguments = SmallVector<Argument, 4>;
+    /// What a name, path or `name[...]` stands for if it is no value: a type, or a declaration.
+    struct Entity {
+        DeclId decl;
+        TypeId type;
+        ArrayRef<NodeId> typeArguments;
+    };
+    /// Forgets the variables that are declared during its life.
+    class NameScope {
+    public:
+        explicit NameScope(BodyChecker& checker) : checker_(checker), depth_(checker.shadowed_.size()) {}
+        NameScope(const NameScope&) = delete;
+        NameScope& operator=(const NameScope&) = delete;
+        ~NameScope();
+
+    private:
+        BodyChecker& checker_;
+        size_t depth_;
+    };
+
+    // check_body.cpp: the whole body, and unknowns
+    ExprId checkDefinition(TypeId result);
+    ExprId checkEntry();
+    ExprId add(ExprKind kind, TypeId type, SourceRange range, ArrayRef<ExprId> operands = {});
+    ExprId error(SourceRange range) { return add(ExprKind::Error, Types::Error, range); }
+    ExprId unit(SourceRange range) { return add(ExprKind::Aggregate, Types::Unit, range); }
+    ExprId block(ArrayRef<ExprId> items, bool hasValue, SourceRange range);
+    TypeId typeOf(ExprId expr) const { return solver_.shallow(body_[expr].type); }
+    const Type& shape(TypeId type) const { return db_[solver_.shallow(type)]; }
+    SourceRange rangeOf(NodeId node) const { return db_[node].range; }
+    std::string quoted(SourceRange range) const;
+    TypeId fresh(SourceRange origin) { return solver_.fresh(Unknown::Any, origin); }
+    /// A type whose outermost constructor must be known by now.
+    TypeId known(TypeId type, SourceRange range);
+    void oblige(const Obligation& obligation);
+    bool solveObligations();
+    /// Runs the check of one statement, and settles the unknowns that it made.
+    ExprId statement(llvm::function_ref<ExprId()> check);
+    void settle(size_t firstVariable, ExprId checked);
+    void reportUnsettled(TypeId variable, ExprId statement);
+    void finish();
+    void finishNumber(Expr& number);
+
+    // check_expression.cpp
+    ExprId check(NodeId node, TypeId expected = {});
+    ExprId checkAs(NodeId node, TypeId expected) { return coerce(check(node, expected), expected); }
+    ExprId coerce(ExprId value, TypeId expected);
+    Diagnostic& reportMismatch(SourceRange range, TypeId expected, TypeId found);
+    ExprId checkLiteral(NodeId node, bool isNegated, SourceRange range);
+    ExprId number(TypeId type, uint64_t bits, SourceRange range);
+    ExprId text(StringRef value, SourceRange range);
+    ExprId checkInterpolation(NodeId node);
+    ExprId checkTuple(NodeId node, TypeId expected);
+    ExprId checkList(NodeId node, TypeId expected);
+    ExprId checkRecord(NodeId node, TypeId expected);
+    ExprId checkStructLiteral(NodeId node, TypeId expected);
+    bool mayConstruct(DeclId type, SourceRange range);
+
+    // check_name.cpp
+    VariableId declare(StringRef name, TypeId type, SourceRange range, VariableKind kind);
+    VariableId hidden(TypeId type, SourceRange range, VariableKind kind = VariableKind::Val) { return declare("", type, range, kind); }
+    ExprId use(VariableId variable, SourceRange range);
+    /// Absent for anything that is evaluated, such as a variable.
+    std::optional<Entity> entityOf(NodeId node, TypeId expected = {});
+    DeclId expectedVariant(StringRef name, TypeId expected);
+    TypeId typeNamedBy(const Entity& entity, SourceRange range);
+    Instance instantiate(Instance partial, ArrayRef<NodeId> typeArguments, SourceRange range);
+    ExprId checkName(NodeId node, TypeId expected);
+    ExprId valueOf(Instance instance, SourceRange range, TypeId expected);
+    ExprId checkMember(NodeId node, TypeId expected);
+    ExprId checkField(ExprId base, NodeId name, SourceRange range);
+    std::optional<Instance> findMember(TypeId type, StringRef name, SourceRange range);
+    std::optional<Instance> staticMember(const Entity& owner, NodeId name, SourceRange range);
+    void reportUnknownMember(TypeId type, NodeId name, StringRef noun);
+
+    // check_call.cpp
+    ExprId checkCall(NodeId node, TypeId expected);
+    ExprId checkMethodCall(NodeId node, NodeId member, ArrayRef<NodeId> typeArguments, TypeId expected);
+    ExprId call(const Instance& callee, Arguments arguments, SourceRange range, TypeId expected = {});
+    ExprId callValue(ExprId function, Arguments arguments, SourceRange range);
+    ExprId callProtocol(DeclId protocol, StringRef name, ExprId receiver, Arguments rest, SourceRange range);
+    ExprId abandon(ArrayRef<Argument> arguments, SourceRange range);
+    static Arguments written(ArrayRef<NodeId> nodes);
+    /// Gives `call` its operands and slots.
+    void fillArguments(Expr& call, const Instance& callee, ArrayRef<TypeId> parameters, Arguments arguments);
+    bool assignSlots(Expr& call, DeclId callee, size_t count, Arguments& arguments);
+    ExprId checkArgument(Argument argument, TypeId parameter);
+    ExprId finishCall(Expr call, ArrayRef<TypeId> parameters);
+
+    // check_operator.cpp
+    ExprId checkUnary(NodeId node, TypeId expected);
+    ExprId checkBinary(NodeId node, TypeId expected);
+    ExprId applyOperator(Tok op, ExprId left, Argument right, SourceRange range);
+    ExprId applyToScalars(Tok op, ExprId left, ExprId right, SourceRange range);
+    bool isBuiltIn(Tok op, TypeId type);
+    bool isNumber(TypeId type, DeclId family = {});
+    DeclId protocolFor(Tok op) const;
+    ExprId checkCast(NodeId node);
+
+    // check_place.cpp
+    ExprId checkBracket(NodeId node, TypeId expected);
+    ExprId subscript(ExprId base, StringRef accessor, StringRef label, Arguments keys, SourceRange range);
+    Arguments keysOf(ExprId subscript);
+    /// Checks that a place may be changed, and gives the expression through which that happens.
+    ExprId makeMutable(ExprId place, SourceRange whole);
+    void markChanged(ExprId variable, SourceRange whole);
+    bool mayOverlap(ExprId a, ExprId b);
+    ExprId checkAssignment(NodeId node);
+    ExprId assign(ExprId place, Tok op, Argument value, SourceRange range);
+    ExprId assignParts(NodeId places, Argument value, SourceRange range);
+
+    // check_control.cpp
+    ExprId checkBlock(NodeId node, TypeId expected);
+    ExprId checkDiscarded(NodeId node);
+    /// One of several ways to compute a value of type `result`.
+    ExprId checkBranch(NodeId node, TypeId result);
+    /// The type of a choice among branches.
+    TypeId joinedType(TypeId result, ArrayRef<ExprId> branches);
+    TypeId resultVariable(TypeId expected, SourceRange range);
+    ExprId checkBinding(NodeId node);
+    ExprId bind(VariableId variable, ExprId value);
+    ExprId checkCondition(NodeId node);
+    ExprId checkIf(NodeId node, TypeId expected);
+    ExprId checkLoopBody(NodeId node, Loop& loop);
+    ExprId checkWhile(NodeId node);
+    ExprId checkFor(NodeId node);
+    ExprId checkIteration(NodeId node, ExprId subject);
+    ExprId checkMatch(NodeId node, TypeId expected);
+    ExprId checkJump(NodeId node);
+    ExprId checkPropagate(NodeId node);
+    ExprId withPattern(ExprKind kind, TypeId type, SourceRange range, ArrayRef<ExprId> operands, PatternId pattern);
+    TypeId currentResult() const { return db_[body_[lambda_].type].result(); }
+
+    // check_effect.cpp
+    SupplyId supply(TypeId entry);
+    Need require(TypeId entry, SourceRange range);
+    SmallVector<Need, 0> requireRow(TypeId declared, ArrayRef<TypeId> args, SourceRange range, TypeId original = {});
+    void reportMissingEntry(TypeId entry, SourceRange range);
+    ExprId checkThrow(NodeId node);
+    ExprId checkTry(NodeId node, TypeId expected);
+    ExprId checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRange range, TypeId result);
+    SmallVector<Need, 0> requireHandler(ExprId handler, TypeId service);
+
+    // check_lambda.cpp
+    ExprId checkLambda(NodeId node, TypeId expected);
+    /// Enters a function of this type, and has `code` make its body from its parameters.
+    LambdaId defineFunction(TypeId type, SourceRange range, llvm::function_ref<ExprId(Lambda&)> code);
+    /// A lambda that only hands its parameters to a call.
+    ExprId forwarder(TypeId type, SourceRange range, llvm::function_ref<ExprId(Arguments)> call);
+    ExprId functionValue(const Instance& function, SourceRange range, TypeId expected);
+    ExprId widen(ExprId function, TypeId expected);
+
+    // check_pattern.cpp
+    PatternId checkPattern(NodeId node, TypeId type, VariableKind kind);
+    PatternId checkSubpattern(NodeId node, TypeId type);
+    PatternId checkBindingPattern(NodeId node, TypeId type);
+    PatternId checkAlternatives(NodeId node, TypeId type);
+    PatternId checkConstructorPattern(NodeId node, TypeId type);
+    PatternId checkFieldPatterns(NodeId node, DeclId owner, Pattern pattern, ArrayRef<NodeId> parts);
+    PatternId checkEqualityPattern(ExprId value, TypeId type);
+    PatternId failPattern(NodeId node);
+    PatternId bindingPattern(VariableId variable);
+    PatternId variantPattern(TypeId type, uint32_t index, ArrayRef<PatternId> parts, SourceRange range);
+
+    CompilerDB& db_;
+    Types& types_;
+    DeclId decl_;
+    Body& body_;
+    Solver solver_;
+
+    llvm::StringMap<VariableId> variables_;
+    std::vector<std::pair<StringRef, VariableId>> shadowed_;
+    std::vector<Obligation> obligations_;
+    /// The unknowns of the statements that are being checked, and how many unknowns have been looked at for that.
+    std::vector<size_t> openVariables_;
+    size_t seenVariables_ = 0;
+    std::vector<Supplier> suppliers_;
+    LambdaId lambda_;
+    Loop* loop_ = nullptr;
+    /// For an entry that a lambda passed on, the code inside it that needed it.
+    DenseMap<TypeId, SourceRange> entryOrigins_;
+
+    /// While a pattern is checked: the kind of its variables, those so far, and those of an earlier alternative.
+    VariableKind patternKind_ = VariableKind::Val;
+    SmallVector<VariableId> patternVariables_;
+    SmallVector<VariableId> alternativeVariables_;
+};
+
+} // namespace jade

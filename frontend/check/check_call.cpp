@@ -1,0 +1,261 @@
+// Calls. A struct literal or a variant is checked as a call whose parameters are the fields.
+
+#include "frontend/check/body_checker.h"
+
+namespace jade {
+
+BodyChecker::Arguments BodyChecker::written(ArrayRef<NodeId> nodes) {
+    return Arguments(llvm::map_range(nodes, [](NodeId node) { return Argument{node}; }));
+}
+
+/// Looks for further mistakes in the arguments of a call that cannot be checked.
+ExprId BodyChecker::abandon(ArrayRef<Argument> arguments, SourceRange range) {
+    for (Argument argument : arguments) {
+        NodeId node = argument.node;
+        while (node && (db_[node].kind == NodeKind::Labeled || db_[node].kind == NodeKind::Inout)) node = db_[node].children.back();
+        // A bare name may be a variant of the type that is now unknown.
+        bool needsType = node && db_[node].kind == NodeKind::Name && !variables_.lookup(db_[node].text);
+        if (node && !needsType) checkAs(node, Types::Error);
+    }
+    return error(range);
+}
+
+ExprId BodyChecker::checkCall(NodeId node, TypeId expected) {
+    const Node& syntax = db_[node];
+    NodeId callee = syntax.children[0];
+    const Node& head = db_[callee];
+    if (head.kind == NodeKind::Member) return checkMethodCall(node, callee, {}, expected);
+    if (head.kind == NodeKind::Bracket && db_[head.children[0]].kind == NodeKind::Member)
+        return checkMethodCall(node, head.children[0], head.children.drop_front(), expected);
+
+    Arguments arguments = written(syntax.children.drop_front());
+    auto entity = entityOf(callee, expected);
+    if (!entity || db_[entity->decl].kind == DeclKind::Constant) return callValue(check(callee), arguments, syntax.range);
+    const Decl& decl = db_[entity->decl];
+    if (decl.modifiers.isBroken) return abandon(arguments, syntax.range);
+    if (entity->decl == db_.mainFunction()) {
+        db_.report(Diag::MainIsNoValue, head.range);
+        return abandon(arguments, syntax.range);
+    }
+    if (decl.isValue()) return call(instantiate({entity->decl}, entity->typeArguments, head.range), arguments, syntax.range, expected);
+
+    TypeId type = typeNamedBy(*entity, head.range);
+    if (db_.is(type, DeclKind::Newtype)) return call({db_[type].decl, TypeList(db_[type].args)}, arguments, syntax.range, expected);
+    if (type != Types::Error) {
+        Diagnostic& wrong = db_.report(Diag::WrongKind, head.range, "a function", db_.describe(entity->decl), decl.name);
+        if (db_.is(type, DeclKind::Struct) && !db_.isLibrary(db_[type].decl)) wrong.fix("write `{} {{ field: value }}`", decl.name);
+        if (db_[type].isScalar()) wrong.fix("convert with `value as {}`", decl.name);
+        solver_.unify(type, Types::Error);
+    }
+    return abandon(arguments, syntax.range);
+}
+
+ExprId BodyChecker::checkMethodCall(NodeId node, NodeId member, ArrayRef<NodeId> typeArguments, TypeId expected) {
+    const Node& syntax = db_[node];
+    auto [base, name] = db_[member].parts<2>();
+    Arguments arguments = written(syntax.children.drop_front());
+    // After a field, getter or constant, the brackets were an index.
+    auto callResult = [&](ExprId value) {
+        if (!typeArguments.empty()) value = subscript(value, "subscript", "", written(typeArguments), rangeOf(syntax.children[0]));
+        return callValue(value, arguments, syntax.range);
+    };
+
+    if (auto owner = entityOf(base); owner && !db_[owner->decl].isValue()) {
+        auto found = staticMember(*owner, name, rangeOf(member));
+        if (!found) return abandon(arguments, syntax.range);
+        if (db_[found->decl].kind == DeclKind::Constant) return callResult(valueOf(*found, rangeOf(member), {}));
+        return call(instantiate(*found, typeArguments, rangeOf(name)), arguments, syntax.range, expected);
+    }
+
+    ExprId receiver = check(base);
+    TypeId type = known(typeOf(receiver), rangeOf(base));
+    if (type == Types::Error || db_[name].kind == NodeKind::Error) return abandon(arguments, syntax.range);
+    auto found = findMember(type, db_[name].text, rangeOf(name));
+    if (!found) {
+        if (ExprId field = checkField(receiver, name, rangeOf(member))) return callResult(field);
+        reportUnknownMember(type, name, "method");
+        return abandon(arguments, syntax.range);
+    }
+    if (!db_.hasSelf(found->decl)) {
+        db_.report(Diag::StaticOnValue, rangeOf(name), db_[name].text).fix("write `{}.{}`", solver_.show(type), db_[name].text);
+        return abandon(arguments, syntax.range);
+    }
+    Argument self{.checked = receiver, .isImplicit = true};
+    if (db_[found->decl].modifiers.isGetter) return callResult(call(instantiate(*found, {}, rangeOf(name)), {self}, rangeOf(member)));
+    arguments.insert(arguments.begin(), self);
+    return call(instantiate(*found, typeArguments, rangeOf(name)), arguments, syntax.range, expected);
+}
+
+ExprId BodyChecker::callProtocol(DeclId protocol, StringRef name, ExprId receiver, Arguments rest, SourceRange range) {
+    if (typeOf(receiver) == Types::Error) return abandon(rest, range);
+    rest.insert(rest.begin(), {.checked = receiver, .isImplicit = true});
+    Instance method{db_.memberNamed(protocol, name), {typeOf(receiver)}};
+    return call(instantiate(method, {}, range), rest, range);
+}
+
+ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRange range, TypeId expected) {
+    const Decl& decl = db_[callee.decl];
+    if (decl.modifiers.isBroken) return abandon(arguments, range);
+    bool isFunction = decl.kind == DeclKind::Function;
+    TypeId declared = db_.typeOf(callee.decl);
+    TypeList parameters;
+    for (DeclId member : decl.members) parameters.push_back(types_.substitute(db_.typeOf(member), callee.args));
+    Expr expr{.kind = isFunction ? ExprKind::Call : ExprKind::Aggregate,
+              .type = types_.substitute(isFunction ? db_[declared].result() : declared, callee.args),
+              .range = range,
+              .index = decl.kind == DeclKind::Variant ? decl.index : 0,
+              .instance = callee};
+    if (!isFunction) mayConstruct(db_[declared].decl, range);
+
+    // What is expected of the result can tell the type arguments, and through them guide the arguments.
+    TypeKind expectedKind = expected ? shape(expected).kind : TypeKind::Error;
+    bool mayConvert = expectedKind == TypeKind::Dyn || (expectedKind == TypeKind::Function && !solver_.unknown(expr.type));
+    if (expected && !mayConvert && expr.type != Types::Never) solver_.unify(expr.type, expected);
+    // A protocol's provide can tell the types of the arguments, so it is looked for first.
+    SmallVector<Obligation> obligations = solver_.obligationsOf(callee, range);
+    if (isFunction && db_[decl.parent].kind == DeclKind::Protocol) {
+        oblige(obligations.front());
+        obligations.erase(obligations.begin());
+    }
+    fillArguments(expr, callee, parameters, std::move(arguments));
+    for (TypeId arg : callee.args)
+        if (shape(arg).kind == TypeKind::Variable) solver_.closeRow(arg);
+    for (Obligation& obligation : obligations) {
+        // Show the argument that has the type in question, if there is one.
+        for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots))
+            if (obligation.range.end == range.end && parameters[slot] == obligation.type) obligation.range = body_[operand].range;
+        oblige(obligation);
+    }
+
+    if (isFunction && db_[decl.parent].kind == DeclKind::Service)
+        expr.needs = requireRow(db_.typeOf(decl.parent), callee.args, range);
+    if (isFunction) llvm::append_range(expr.needs, requireRow(db_[declared].row(), callee.args, range));
+    return finishCall(std::move(expr), parameters);
+}
+
+ExprId BodyChecker::callValue(ExprId function, Arguments arguments, SourceRange range) {
+    SourceRange calleeRange = body_[function].range;
+    TypeId type = known(typeOf(function), calleeRange);
+    if (db_[type].kind != TypeKind::Function) {
+        if (type != Types::Error) {
+            Diagnostic& error = db_.report(Diag::NotCallable, calleeRange, quoted(calleeRange), solver_.show(type));
+            if (arguments.empty()) error.fix("remove the `()`");
+        }
+        return abandon(arguments, range);
+    }
+    Expr expr{.kind = ExprKind::CallValue, .type = db_[type].result(), .range = range};
+    fillArguments(expr, {}, db_[type].parameters(), std::move(arguments));
+    expr.needs = requireRow(db_[type].row(), {}, range, db_[type].row());
+    ExprId id = finishCall(std::move(expr), db_[type].parameters());
+    body_[id].operands.insert(body_[id].operands.begin(), function);
+    return id;
+}
+
+void BodyChecker::fillArguments(Expr& call, const Instance& callee, ArrayRef<TypeId> parameters, Arguments arguments) {
+    if (!assignSlots(call, callee.decl, parameters.size(), arguments)) {
+        call.slots.clear();
+        call.operands.clear();
+        for (TypeId parameter : parameters) solver_.unify(parameter, Types::Error);
+        abandon(arguments, call.range);
+        return;
+    }
+    // Lambdas come last, since the other arguments often tell the types of their parameters.
+    call.operands.resize(arguments.size());
+    for (bool lambdas : {false, true}) {
+        for (auto [argument, slot, operand] : llvm::zip(arguments, call.slots, call.operands)) {
+            if ((argument.node && db_[argument.node].kind == NodeKind::Lambda) != lambdas) continue;
+            if (lambdas) solveObligations();
+            operand = checkArgument(argument, parameters[slot]);
+        }
+    }
+    for (uint32_t slot : ArrayRef(call.slots).drop_front(arguments.size())) {
+        call.operands.push_back(add(ExprKind::Evaluate, parameters[slot], call.range));
+        body_[call.operands.back()].instance = {db_[callee.decl].members[slot], callee.args};
+    }
+}
+
+/// Finds the parameter for each argument and takes off its label. The slots of the defaults follow.
+bool BodyChecker::assignSlots(Expr& call, DeclId callee, size_t count, Arguments& arguments) {
+    ArrayRef<DeclId> members = callee ? db_[callee].members : ArrayRef<DeclId>();
+    std::string name = callee ? fmt::format("`{}`", db_[callee].name) : "this function";
+    StringRef noun = callee && db_[callee].kind != DeclKind::Function ? "field" : "parameter";
+    auto showDeclaration = [&](Diagnostic& error) {
+        if (callee && !db_.isLibrary(callee)) error.label(db_[callee].range, "declared here");
+        return false;
+    };
+    std::vector<bool> isGiven(count);
+    size_t next = 0;
+    for (Argument& argument : arguments) {
+        size_t slot = next;
+        SourceRange range = argument.node ? rangeOf(argument.node) : body_[argument.checked].range;
+        if (argument.node && db_[argument.node].kind == NodeKind::Labeled) {
+            const Node& label = db_[db_[argument.node].children[0]];
+            DeclId member = callee ? db_.memberNamed(callee, label.text) : DeclId();
+            if (label.kind == NodeKind::Error) return false;
+            if (!member)
+                return showDeclaration(db_.report(Diag::UnknownLabel, label.range, name, noun, label.text)
+                                           .suggest(label.text, callee ? db_.memberNames(callee) : SmallVector<StringRef>()));
+            if (!db_.isVisible(member, decl_)) db_.report(Diag::Private, label.range, label.text, db_[db_[member].module].name);
+            slot = db_[member].index;
+            argument.node = db_[argument.node].children[1];
+        }
+        size_t implicit = arguments[0].isImplicit ? 1 : 0;
+        if (slot >= count)
+            return showDeclaration(db_.report(Diag::ArgumentCount, range, name, counted(count - implicit, "argument"), arguments.size() - implicit));
+        if (isGiven[slot]) return showDeclaration(db_.report(Diag::GivenTwice, range, noun, db_[members[slot]].name));
+        isGiven[slot] = true;
+        call.slots.push_back(slot);
+        next = slot + 1;
+    }
+
+    SmallVector<StringRef> missing;
+    for (size_t slot = 0; slot < count; ++slot) {
+        if (isGiven[slot]) continue;
+        if (callee && db_.definitionOf(members[slot])) call.slots.push_back(slot);
+        else missing.push_back(callee ? db_[members[slot]].name : "");
+    }
+    if (missing.empty()) return true;
+    if (missing[0].empty()) return showDeclaration(db_.report(Diag::ArgumentCount, call.range, name, counted(count, "argument"), arguments.size()));
+    std::string listed = joined(missing, ", ", [](StringRef word) { return fmt::format("`{}`", word); });
+    return showDeclaration(db_.report(Diag::MissingArgument, call.range, name, noun, missing.size() > 1 ? "s" : "", listed));
+}
+
+ExprId BodyChecker::checkArgument(Argument argument, TypeId parameter) {
+    bool isMarked = argument.node && db_[argument.node].kind == NodeKind::Inout;
+    NodeId node = isMarked ? db_[argument.node].children[0] : argument.node;
+    TypeId type = types_.withoutInout(parameter);
+    ExprId value = node ? check(node, type) : argument.checked;
+    SourceRange range = body_[value].range;
+    if (!types_.isInout(parameter)) {
+        if (isMarked && solver_.shallow(parameter) != Types::Error)
+            db_.report(Diag::NeedlessAmpersand, rangeOf(argument.node)).fix("remove the `&`");
+        return coerce(value, type);
+    }
+    if (!solver_.unify(typeOf(value), type)) {
+        reportMismatch(range, type, typeOf(value));
+        return error(range);
+    }
+    if (!isMarked && !argument.isImplicit && typeOf(value) != Types::Error) {
+        db_.report(Diag::MissingAmpersand, range, quoted(range)).fix("write `&{}`", db_.sources.text(range));
+        return error(range);
+    }
+    return makeMutable(value, range);
+}
+
+ExprId BodyChecker::finishCall(Expr call, ArrayRef<TypeId> parameters) {
+    ExprList places;
+    for (auto [operand, slot] : llvm::zip(call.operands, call.slots)) {
+        if (!types_.isInout(parameters[slot])) continue;
+        for (ExprId earlier : places) {
+            if (!mayOverlap(earlier, operand)) continue;
+            db_.report(Diag::OverlappingInout, body_[operand].range, quoted(body_[earlier].range), quoted(body_[operand].range))
+                .label(body_[earlier].range, "the first")
+                .note("distinct fields never overlap; two indices always may")
+                .fix("copy one into a `var`, pass that, and store it back");
+        }
+        places.push_back(operand);
+    }
+    return body_.exprs.add(std::move(call));
+}
+
+} // namespace jade

@@ -1,0 +1,174 @@
+// Rows: who serves each service and catches each throw.
+
+#include "frontend/check/body_checker.h"
+
+namespace jade {
+
+SupplyId BodyChecker::supply(TypeId entry) { return body_.supplies.add(entry); }
+
+Need BodyChecker::require(TypeId entry, SourceRange range) {
+    entry = solver_.resolve(entry);
+    if (db_[entry].hasError) return {entry, {}};
+    auto supplier = suppliers_.rbegin();
+    for (;; ++supplier) {
+        for (const Need& offered : supplier->supplies)
+            if (db_[offered.entry].kind == db_[entry].kind && solver_.unify(offered.entry, entry)) return offered;
+        if (supplier->lambda) break;
+    }
+    // A lambda's row may still be open, and then gains the entry.
+    for (TypeId part : db_[types_.row(solver_.resolve(db_[body_[supplier->lambda].type].row()))].args) {
+        if (db_[part].hasError) return {Types::Error, {}};
+        if (Solver::Variable* open = solver_.unknown(part)) {
+            open->entries.emplace_back(entry, range);
+            entryOrigins_.try_emplace(entry, range);
+            return supplier->supplies.emplace_back(Need{entry, supply(entry)});
+        }
+    }
+    // The row was open when the lambda began, and has been settled since.
+    for (TypeId part : db_[types_.row(solver_.resolve(db_[body_[supplier->lambda].type].row()))].args)
+        if (solver_.unify(part, entry)) return supplier->supplies.emplace_back(Need{entry, supply(entry)});
+    reportMissingEntry(entry, range);
+    // One report for each entry and function is enough.
+    return supplier->supplies.emplace_back(Need{entry, supply(entry)});
+}
+
+/// `original` is given for the row of a function value, whose entries need no substitution.
+SmallVector<Need, 0> BodyChecker::requireRow(TypeId declared, ArrayRef<TypeId> args, SourceRange range, TypeId original) {
+    SmallVector<Need, 0> needs;
+    for (TypeId entry : db_[types_.row(declared)].args) {
+        TypeId actual = original ? entry : types_.substitute(entry, args);
+        solver_.closeRow(actual);
+        for (TypeId part : db_[types_.row(solver_.resolve(actual))].args) needs.push_back(require(part, range));
+    }
+    return needs;
+}
+
+void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
+    const Decl& decl = db_[decl_];
+    std::string name = solver_.show(entry);
+    bool isThrow = db_[entry].kind == TypeKind::Throw;
+    bool isInLambda = lambda_ != Body::Outermost;
+    bool isMain = decl_ == db_.mainFunction() && !isInLambda;
+    std::string holder = isInLambda ? "this lambda's row" : isMain ? "the root context of `main`" : fmt::format("the row of `{}`", decl.name);
+    Diagnostic& error = db_.report(Diag::MissingRowEntry, range, name, holder);
+    if (SourceRange origin = entryOrigins_.lookup(entry); range.contains(origin.begin) && origin.begin != range.begin)
+        error.label(origin, "needed here");
+
+    TypeId row = solver_.resolve(db_[body_[lambda_].type].row());
+    if (isInLambda) {
+        error.note("it has to be a `{}`", solver_.show(body_[lambda_].type));
+    } else if (decl.kind != DeclKind::Function) {
+        error.note("a {} is computed with an empty row", decl.kind == DeclKind::Constant ? "constant" : "default value");
+    } else if (!isMain) {
+        error.label(decl.range, "declared here")
+            .fix("write the row: `->{} {}`", solver_.show(types_.row({row, entry})), solver_.show(currentResult()));
+    }
+    if (isThrow) error.fix("catch it: `try {{ ... }} catch e: {} {{ ... }}`", solver_.show(db_[entry].args[0]));
+    else if (db_[entry].kind == TypeKind::Nominal && (isMain || !db_.isLibrary(db_[entry].decl)))
+        error.fix("bind a handler: `with {} = handler {{ ... }}`", name);
+    solver_.unify(entry, Types::Error);
+}
+
+ExprId BodyChecker::checkThrow(NodeId node) {
+    NodeId written = db_[node].children[0];
+    // A bare variant belongs to the innermost error type that has one of its name.
+    StringRef head = db_[db_[written].kind == NodeKind::Call ? db_[written].children[0] : written].text;
+    TypeId expected;
+    for (const Supplier& supplier : suppliers_)
+        for (const Need& offered : supplier.supplies)
+            if (db_[offered.entry].kind == TypeKind::Throw && !db_.lookup(decl_, head) && expectedVariant(head, db_[offered.entry].args[0]))
+                expected = db_[offered.entry].args[0];
+    ExprId value = check(written, expected);
+    if (typeOf(value) == Types::Never) return value;
+    Need need = require(types_.make(TypeKind::Throw, typeOf(value)), rangeOf(node));
+    ExprId id = add(ExprKind::Throw, Types::Never, rangeOf(node), value);
+    body_[id].needs = {need};
+    return id;
+}
+
+ExprId BodyChecker::checkTry(NodeId node, TypeId expected) {
+    const Node& syntax = db_[node];
+    ArrayRef<NodeId> catches = syntax.children.drop_front();
+    TypeId result = resultVariable(expected, syntax.range);
+    Supplier catcher;
+    for (NodeId clause : catches) {
+        NodeId written = db_[clause].children[1];
+        TypeId entry = types_.make(TypeKind::Throw, db_.resolveType(written, decl_));
+        if (!db_[entry].hasError && llvm::any_of(catcher.supplies, [&](const Need& earlier) { return earlier.entry == entry; }))
+            db_.report(Diag::GivenTwice, rangeOf(written), "catch for", db_.show(db_[entry].args[0]));
+        catcher.supplies.push_back({entry, supply(entry)});
+    }
+    suppliers_.push_back(catcher);
+    ExprList operands{checkBranch(syntax.children[0], result)};
+    suppliers_.pop_back();
+
+    ExprList branches = operands;
+    for (auto [clause, caught] : llvm::zip(catches, catcher.supplies)) {
+        NameScope scope(*this);
+        const Node& name = db_[db_[clause].children[0]];
+        VariableId variable = declare(name.text, db_[caught.entry].args[0], name.range, VariableKind::Val);
+        branches.push_back(checkBranch(db_[clause].children[2], result));
+        operands.push_back(withPattern(ExprKind::Catch, result, rangeOf(clause), branches.back(), bindingPattern(variable)));
+        body_[operands.back()].supply = caught.supply;
+    }
+    return add(ExprKind::Try, joinedType(result, branches), syntax.range, operands);
+}
+
+/// `with A = a, B = b { ... }` is `with A = a { with B = b { ... } }`.
+ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRange range, TypeId result) {
+    if (bindings.empty()) return checkBranch(body, result);
+    auto [target, written] = db_[bindings[0]].parts<2>();
+    const Node& name = db_[target];
+    NameScope scope(*this);
+    DeclId named = name.kind == NodeKind::Name ? db_.lookup(decl_, name.text) : DeclId();
+    bool isScope = name.kind == NodeKind::Name && !(named && db_[named].kind == DeclKind::Service) && !llvm::isUpper(name.text[0]);
+    Expr expr{.kind = isScope ? ExprKind::Scope : ExprKind::Handle, .range = range};
+    ExprId value = statement([&] { return check(written); });
+
+    if (isScope) {
+        expr.variable = declare(name.text, typeOf(value), name.range, VariableKind::Var);
+        body_[expr.variable].isUsed = true;
+        expr.instance = {db_.memberNamed(db_.items.scopeable, "exit"), {typeOf(value)}};
+        oblige({typeOf(value), db_.typeOf(db_.items.scopeable), rangeOf(written)});
+        suppliers_.emplace_back();
+    } else {
+        auto entity = name.kind == NodeKind::Error ? std::nullopt : entityOf(target);
+        TypeId service = entity ? typeNamedBy(*entity, name.range) : Types::Error;
+        if (service != Types::Error && !db_.is(service, DeclKind::Service)) {
+            db_.report(Diag::WrongKind, name.range, "a service", db_.describe(entity->decl), db_.sources.text(name.range));
+            service = Types::Error;
+        }
+        expr.needs = requireHandler(value, service);
+        expr.supply = supply(service);
+        suppliers_.push_back({{{service, expr.supply}}});
+    }
+    ExprId inner = checkWith(bindings.drop_front(), body, range, result);
+    suppliers_.pop_back();
+    expr.operands = {value, inner};
+    expr.type = joinedType(result, inner);
+    return body_.exprs.add(std::move(expr));
+}
+
+/// The services that the handler's methods use. They are taken from around the `with`.
+SmallVector<Need, 0> BodyChecker::requireHandler(ExprId handler, TypeId service) {
+    SourceRange range = body_[handler].range;
+    TypeId type = known(typeOf(handler), range);
+    Instance provide;
+    if (solver_.solve(type, service, &provide) != Verdict::Yes || (!provide.decl && db_[type].kind == TypeKind::Param)) {
+        if (solver_.solve(type, service) != Verdict::Yes) solver_.reportUnmet({type, service, range});
+        else db_.report(Diag::NotImplemented, range, "a handler whose type is a parameter");
+        solver_.unify(service, Types::Error);
+    }
+    SmallVector<Need, 0> needs;
+    if (!provide.decl) return needs;
+    for (DeclId method : db_[provide.decl].members) {
+        if (db_[db_.typeOf(method)].kind != TypeKind::Function || !db_.memberNamed(db_[service].decl, db_[method].name)) continue;
+        for (TypeId entry : db_[solver_.resolve(types_.substitute(db_[db_.typeOf(method)].row(), provide.args))].args) {
+            if (db_[entry].kind == TypeKind::Throw || llvm::any_of(needs, [&](const Need& need) { return need.entry == entry; })) continue;
+            needs.push_back(require(entry, range));
+        }
+    }
+    return needs;
+}
+
+} // namespace jade

@@ -1,0 +1,221 @@
+// The dispatch over expressions, the three implicit conversions, and literals of all kinds.
+
+#include "frontend/check/body_checker.h"
+
+#include <llvm/Support/ConvertUTF.h>
+
+namespace jade {
+
+ExprId BodyChecker::check(NodeId node, TypeId expected) {
+    const Node& syntax = db_[node];
+    switch (syntax.kind) {
+    case NodeKind::Error: return error(syntax.range);
+    case NodeKind::Name:
+    case NodeKind::Path: return checkName(node, expected);
+    case NodeKind::Literal: return checkLiteral(node, false, syntax.range);
+    case NodeKind::Interpolation: return checkInterpolation(node);
+    case NodeKind::Paren: return check(syntax.children[0], expected);
+    case NodeKind::Tuple: return checkTuple(node, expected);
+    case NodeKind::List: return checkList(node, expected);
+    case NodeKind::Record: return checkRecord(node, expected);
+    case NodeKind::StructLiteral: return checkStructLiteral(node, expected);
+    case NodeKind::Member: return checkMember(node, expected);
+    case NodeKind::Call: return checkCall(node, expected);
+    case NodeKind::Bracket: return checkBracket(node, expected);
+    case NodeKind::Propagate: return checkPropagate(node);
+    case NodeKind::Unary: return checkUnary(node, expected);
+    case NodeKind::Binary: return checkBinary(node, expected);
+    case NodeKind::Cast: return checkCast(node);
+    case NodeKind::Assign: return checkAssignment(node);
+    case NodeKind::Lambda: return checkLambda(node, expected);
+    case NodeKind::Block: return checkBlock(node, expected);
+    case NodeKind::Binding: return checkBinding(node);
+    case NodeKind::If: return checkIf(node, expected);
+    case NodeKind::While: return checkWhile(node);
+    case NodeKind::For: return checkFor(node);
+    case NodeKind::Match: return checkMatch(node, expected);
+    case NodeKind::Try: return checkTry(node, expected);
+    case NodeKind::With:
+        return checkWith(db_.tree.items(syntax.children[0]), syntax.children[1], syntax.range, resultVariable(expected, syntax.range));
+    case NodeKind::Throw: return checkThrow(node);
+    case NodeKind::Return:
+    case NodeKind::Break:
+    case NodeKind::Continue: return checkJump(node);
+    default: break;
+    }
+    StringRef found = syntax.kind == NodeKind::Labeled ? "a label" : syntax.kind == NodeKind::Inout ? "`&`" : "a type";
+    db_.report(Diag::Expected, syntax.range, "a value", found);
+    return error(syntax.range);
+}
+
+ExprId BodyChecker::coerce(ExprId value, TypeId expected) {
+    TypeId from = typeOf(value);
+    TypeId to = solver_.shallow(expected);
+    SourceRange range = body_[value].range;
+    if (from == to) return value;
+    if (from == Types::Never) {
+        if (Solver::Variable* unknown = solver_.unknown(to)) unknown->fallback = Types::Never;
+        return add(ExprKind::Absurd, to, range, value);
+    }
+    if (db_[from].kind == TypeKind::Function && db_[to].kind == TypeKind::Function) return widen(value, to);
+    if (solver_.unify(from, to)) return value;
+    if (db_[to].kind == TypeKind::Dyn) {
+        solver_.defaultLiterals(from);
+        oblige({from, db_[to].args[0], range});
+        oblige({from, db_.typeOf(db_[to].isSend ? db_.items.send : db_.items.copyable), range});
+        if (db_[to].isSend) oblige({from, db_.typeOf(db_.items.copyable), range});
+        return add(ExprKind::ToDyn, to, range, value);
+    }
+
+    // The value of a block is its last item, so that is the place to show.
+    while (body_[value].kind == ExprKind::Block && !body_[value].operands.empty()) value = body_[value].operands.back();
+    Diagnostic& mismatch = reportMismatch(body_[value].range, to, from);
+    if (body_[value].kind == ExprKind::If && from == Types::Unit) mismatch.note("an `if` without `else` has no value");
+    return error(range);
+}
+
+Diagnostic& BodyChecker::reportMismatch(SourceRange range, TypeId expected, TypeId found) {
+    auto describe = [&](TypeId type) {
+        const Solver::Variable* literal = solver_.unknown(type);
+        if (!literal) return fmt::format("`{}`", solver_.show(type));
+        return std::string(literal->kind == Unknown::Float ? "a float" : "an integer");
+    };
+    Diagnostic& error = db_.report(Diag::TypeMismatch, range, describe(expected), describe(found));
+    auto wraps = [&](TypeId outer, TypeId inner) {
+        return db_.is(solver_.shallow(outer), db_.items.option) && solver_.show(shape(outer).args[0]) == solver_.show(inner);
+    };
+    if (isNumber(expected) && isNumber(found))
+        error.note("numbers never convert by themselves").fix("convert it with `as {}`", solver_.show(expected));
+    else if (wraps(expected, found)) error.fix("wrap it in `Some(...)`");
+    else if (wraps(found, expected)) error.fix("take the value out with `match`, `if val Some(x) =`, `?` or `unwrapOr`");
+    else if (solver_.shallow(expected) == db_.strType() && shape(found).isScalar()) error.fix("interpolate it: \"${{...}}\"");
+    else if (describe(expected) == describe(found)) error.note("these are different types with the same name");
+    // Whatever depended on the two being equal is unknown through this one mistake.
+    solver_.unify(found, Types::Error);
+    if (!solver_.unknown(expected)) solver_.unify(expected, Types::Error);
+    return error;
+}
+
+ExprId BodyChecker::number(TypeId type, uint64_t bits, SourceRange range) {
+    ExprId id = add(ExprKind::Number, type, range);
+    body_[id].bits = bits;
+    return id;
+}
+
+ExprId BodyChecker::text(StringRef value, SourceRange range) {
+    ExprId id = add(ExprKind::Text, db_.strType(), range);
+    body_[id].text = value;
+    return id;
+}
+
+ExprId BodyChecker::checkLiteral(NodeId node, bool isNegated, SourceRange range) {
+    const Node& syntax = db_[node];
+    switch (syntax.op) {
+    case Tok::String: return text(syntax.text, range);
+    case Tok::True:
+    case Tok::False: return number(Types::Bool, syntax.op == Tok::True ? 1 : 0, range);
+    case Tok::Char:
+    case Tok::Byte: {
+        const llvm::UTF8* bytes = syntax.text.bytes_begin();
+        llvm::UTF32 character = 0;
+        llvm::convertUTF8Sequence(&bytes, syntax.text.bytes_end(), &character, llvm::strictConversion);
+        return number(syntax.op == Tok::Char ? Types::Char : Types::U8, character, range);
+    }
+    default: break;
+    }
+    // Its value is read once its type is known.
+    ExprId id = number(solver_.fresh(syntax.op == Tok::Float ? Unknown::Float : Unknown::Integer, range), 0, range);
+    body_[id].text = syntax.text;
+    body_[id].op = isNegated ? Tok::Minus : Tok::End;
+    return id;
+}
+
+/// `{ var out = ""; reserveBytes(&out, guess); part.showInto(&out)...; out }`
+ExprId BodyChecker::checkInterpolation(NodeId node) {
+    constexpr size_t BytesPerValue = 8;
+    const Node& syntax = db_[node];
+    VariableId out = hidden(db_.strType(), syntax.range, VariableKind::Var);
+    auto target = [&] { return Argument{.checked = use(out, syntax.range), .isImplicit = true}; };
+    size_t guess = 0;
+    for (NodeId part : syntax.children) guess += db_[part].op == Tok::String ? db_[part].text.size() : BytesPerValue;
+    ExprList steps{bind(out, text("", syntax.range))};
+    steps.push_back(call({db_.items.reserveBytes}, {target(), {.checked = number(Types::I64, guess, syntax.range)}}, syntax.range));
+    for (NodeId part : syntax.children) {
+        if (db_[part].op == Tok::String && db_[part].text.empty()) continue;
+        steps.push_back(callProtocol(db_.items.display, "showInto", check(part), {target()}, rangeOf(part)));
+    }
+    steps.push_back(use(out, syntax.range));
+    return block(steps, true, syntax.range);
+}
+
+ExprId BodyChecker::checkTuple(NodeId node, TypeId expected) {
+    const Node& syntax = db_[node];
+    bool isGuided = expected && shape(expected).kind == TypeKind::Tuple && shape(expected).args.size() == syntax.children.size();
+    Expr tuple{.kind = ExprKind::Aggregate, .range = syntax.range};
+    TypeList parts;
+    for (auto [position, item] : llvm::enumerate(syntax.children)) {
+        parts.push_back(isGuided ? shape(expected).args[position] : fresh(rangeOf(item)));
+        tuple.operands.push_back(checkAs(item, parts.back()));
+        tuple.slots.push_back(position);
+    }
+    tuple.type = types_.make(TypeKind::Tuple, solver_.resolveAll(parts));
+    return body_.exprs.add(std::move(tuple));
+}
+
+ExprId BodyChecker::checkList(NodeId node, TypeId expected) {
+    const Node& syntax = db_[node];
+    bool isGuided = expected && db_.is(solver_.shallow(expected), db_.items.list);
+    TypeId element = isGuided ? shape(expected).args[0] : fresh(syntax.range);
+    ExprList items(llvm::map_range(syntax.children, [&](NodeId item) { return checkAs(item, element); }));
+    return add(ExprKind::List, db_.listOf(element), syntax.range, items);
+}
+
+ExprId BodyChecker::checkRecord(NodeId node, TypeId expected) {
+    const Node& syntax = db_[node];
+    Expr record{.kind = ExprKind::Aggregate, .range = syntax.range};
+    SmallVector<std::pair<StringRef, TypeId>> fields;
+    for (NodeId field : syntax.children) {
+        auto [label, value] = db_[field].parts<2>();
+        StringRef name = db_[label].text;
+        if (llvm::is_contained(llvm::make_first_range(fields), name)) {
+            db_.report(Diag::GivenTwice, rangeOf(label), "field", name);
+            continue;
+        }
+        ArrayRef<StringRef> names = expected ? shape(expected).names : ArrayRef<StringRef>();
+        const auto* match = llvm::find(names, name);
+        fields.emplace_back(name, match != names.end() ? shape(expected).args[match - names.begin()] : fresh(rangeOf(value)));
+        record.operands.push_back(checkAs(value, fields.back().second));
+    }
+    record.type = types_.record(fields);
+    for (StringRef name : llvm::make_first_range(fields))
+        record.slots.push_back(llvm::lower_bound(db_[record.type].names, name) - db_[record.type].names.begin());
+    return body_.exprs.add(std::move(record));
+}
+
+ExprId BodyChecker::checkStructLiteral(NodeId node, TypeId expected) {
+    const Node& syntax = db_[node];
+    NodeId name = syntax.children[0];
+    Arguments fields = written(syntax.children.drop_front());
+    auto entity = entityOf(name);
+    TypeId type = entity && !db_[entity->decl].isValue() ? typeNamedBy(*entity, rangeOf(name)) : TypeId();
+    if (type == Types::Error) return abandon(fields, syntax.range);
+    if (!type || !db_.is(type, DeclKind::Struct)) {
+        Diagnostic& error = db_.report(Diag::WrongKind, rangeOf(name), "a struct", entity ? db_.describe(entity->decl) : "variable",
+                                       db_.sources.text(rangeOf(name)));
+        if (entity && (db_[entity->decl].kind == DeclKind::Variant || db_[entity->decl].kind == DeclKind::Newtype))
+            error.fix("write `{}(...)`", db_[entity->decl].name);
+        return abandon(fields, syntax.range);
+    }
+    if (!mayConstruct(db_[type].decl, rangeOf(name))) return abandon(fields, syntax.range);
+    return call({db_[type].decl, TypeList(db_[type].args)}, fields, syntax.range, expected);
+}
+
+bool BodyChecker::mayConstruct(DeclId type, SourceRange range) {
+    if (!db_.policiesOf(type).isFactory || db_[type].module == db_[decl_].module) return true;
+    db_.report(Diag::FactoryOnly, range, db_[type].name, db_[db_[type].module].name)
+        .note("it is declared `:> Create(Factory)`")
+        .fix("call a function that makes one");
+    return false;
+}
+
+} // namespace jade

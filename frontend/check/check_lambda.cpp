@@ -1,0 +1,132 @@
+// Lambdas. A named function as a value, and a function with a wider row, become lambdas too.
+
+#include "frontend/check/body_checker.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace jade {
+
+LambdaId BodyChecker::defineFunction(TypeId type, SourceRange range, llvm::function_ref<ExprId(Lambda&)> code) {
+    LambdaId id = body_.lambdas.add({type, range, lambda_});
+    llvm::SaveAndRestore inLambda(lambda_, id);
+    llvm::SaveAndRestore<Loop*> inLoop(loop_, nullptr);
+    NameScope scope(*this);
+    Supplier own{.lambda = id};
+    for (TypeId entry : db_[types_.row(solver_.resolve(db_[type].row()))].args)
+        if (!solver_.unknown(entry)) own.supplies.push_back({entry, supply(entry)});
+    suppliers_.push_back(own);
+    body_[id].code = code(body_[id]);
+    body_[id].supplies = suppliers_.back().supplies;
+    suppliers_.pop_back();
+    return id;
+}
+
+ExprId BodyChecker::checkLambda(NodeId node, TypeId expected) {
+    auto [group, code] = db_[node].parts<2>();
+    SourceRange range = rangeOf(node);
+    ArrayRef<NodeId> written = db_.tree.items(group);
+    const Type& guide = shape(expected ? expected : Types::Unit);
+    bool isGuided = guide.kind == TypeKind::Function && guide.parameters().size() == written.size();
+    bool isLost = guide.kind == TypeKind::Error || (guide.kind == TypeKind::Function && !isGuided);
+    if (isLost && guide.kind == TypeKind::Function)
+        db_.report(Diag::LambdaArity, rangeOf(group), counted(guide.parameters().size(), "parameter"), written.size())
+            .note("it has to be a `{}`", solver_.show(expected));
+    if (isLost) solver_.unify(expected, Types::Error);
+
+    TypeList parameters;
+    for (auto [position, parameter] : llvm::enumerate(written)) {
+        const Node& syntax = db_[parameter];
+        auto [name, annotation, fallback] = syntax.parts<3>();
+        if (fallback || syntax.modifiers.isOwn) db_.report(Diag::InvalidDeclaration, syntax.range, "a lambda's parameter has no default and is not `own`");
+        TypeId type = annotation ? db_.resolveType(annotation, decl_) : isLost || !name ? Types::Error : fresh(syntax.range);
+        parameters.push_back(syntax.modifiers.isInout ? types_.make(TypeKind::Inout, type) : type);
+        if (!isGuided || solver_.unify(parameters.back(), guide.args[position])) continue;
+        db_.report(Diag::TypeMismatch, syntax.range, fmt::format("a parameter of type `{}`", solver_.show(guide.args[position])),
+                   fmt::format("`{}`", db_.sources.text(syntax.range)));
+        parameters.back() = guide.args[position];
+        solver_.unify(type, Types::Error);
+    }
+    TypeId ownRow = isGuided ? TypeId() : solver_.fresh(Unknown::Row, range);
+    TypeId result = isGuided ? guide.result() : isLost ? Types::Error : fresh(range);
+    TypeId type = isGuided ? solver_.shallow(expected) : types_.function(parameters, result, types_.row(ownRow));
+
+    LambdaId lambda = defineFunction(type, range, [&](Lambda& function) {
+        for (auto [parameter, parameterType] : llvm::zip(written, parameters)) {
+            const Node& name = db_[db_[parameter].children.empty() ? parameter : db_[parameter].children[0]];
+            for (VariableId earlier : function.parameters)
+                if (body_[earlier].name == name.text && name.text != "_") db_.report(Diag::DuplicateName, name.range, name.text);
+            VariableKind kind = types_.isInout(parameterType) ? VariableKind::InoutParameter : VariableKind::Parameter;
+            function.parameters.push_back(declare(name.text, types_.withoutInout(parameterType), name.range, kind));
+        }
+        return checkBranch(code, result);
+    });
+    if (ownRow) solver_.closeRow(ownRow);
+    if (isLost) return error(range);
+    ExprId id = add(ExprKind::Lambda, type, range);
+    body_[id].lambda = lambda;
+    return id;
+}
+
+ExprId BodyChecker::forwarder(TypeId type, SourceRange range, llvm::function_ref<ExprId(Arguments)> call) {
+    LambdaId lambda = defineFunction(type, range, [&](Lambda& function) {
+        Arguments arguments;
+        for (TypeId parameter : db_[type].parameters()) {
+            VariableKind kind = types_.isInout(parameter) ? VariableKind::InoutParameter : VariableKind::Parameter;
+            function.parameters.push_back(hidden(types_.withoutInout(parameter), range, kind));
+            arguments.push_back({.checked = use(function.parameters.back(), range), .isImplicit = types_.isInout(parameter)});
+        }
+        return coerce(call(arguments), db_[type].result());
+    });
+    ExprId id = add(ExprKind::Lambda, type, range);
+    body_[id].lambda = lambda;
+    return id;
+}
+
+ExprId BodyChecker::functionValue(const Instance& function, SourceRange range, TypeId expected) {
+    const Decl& decl = db_[function.decl];
+    if (function.decl == db_.mainFunction()) db_.report(Diag::MainIsNoValue, range);
+    if (function.decl == db_.mainFunction() || decl.modifiers.isBroken) return error(range);
+    TypeList parameters;
+    for (DeclId member : decl.members) parameters.push_back(types_.substitute(db_.typeOf(member), function.args));
+    TypeId result = types_.substitute(db_.typeOf(function.decl), function.args);
+    if (decl.kind == DeclKind::Function) result = db_[result].result();
+
+    // Where it fits what is expected, it takes that very type, and with it that row.
+    TypeId ownRow = solver_.fresh(Unknown::Row, range);
+    TypeId type = types_.function(parameters, result, types_.row(ownRow));
+    if (const Type& guide = shape(expected ? expected : Types::Unit); guide.kind == TypeKind::Function) {
+        if (solver_.unify(types_.function(parameters, result, guide.row(), guide.isSend), expected)) type = solver_.shallow(expected);
+    }
+    ExprId lambda = forwarder(type, range, [&](Arguments arguments) { return call(function, std::move(arguments), range); });
+    solver_.closeRow(ownRow);
+    return lambda;
+}
+
+ExprId BodyChecker::widen(ExprId function, TypeId expected) {
+    SourceRange range = body_[function].range;
+    TypeId actual = solver_.resolve(typeOf(function));
+    const Type& from = db_[actual];
+    const Type& to = db_[expected];
+    if (actual == solver_.resolve(expected)) return function;
+
+    auto isOpen = [&](TypeId entry) { return solver_.unknown(entry) || db_[entry].hasError; };
+    ArrayRef<TypeId> allowed = db_[solver_.resolve(to.row())].args;
+    const auto* excess = llvm::find_if(db_[from.row()].args, [&](TypeId entry) {
+        return !isOpen(entry) && llvm::none_of(allowed, [&](TypeId other) { return isOpen(other) || solver_.unify(entry, other); });
+    });
+    bool fitsRow = excess == db_[from.row()].args.end();
+    if (!fitsRow || (to.isSend && !from.isSend) || !solver_.unify(types_.function(from.parameters(), from.result(), to.row(), to.isSend), expected)) {
+        std::string needed = fitsRow ? "" : solver_.show(*excess);
+        Diagnostic& mismatch = reportMismatch(range, expected, actual);
+        if (!fitsRow) mismatch.note("it needs `{}`, which the expected row lacks", needed);
+        return error(range);
+    }
+    VariableId narrow = hidden(actual, range);
+    ExprId binding = bind(narrow, function);
+    ExprId wide = forwarder(expected, range, [&](Arguments arguments) { return callValue(use(narrow, range), std::move(arguments), range); });
+    ExprId id = add(ExprKind::Widen, expected, range, {binding, wide});
+    body_[id].hasValue = true;
+    return id;
+}
+
+} // namespace jade

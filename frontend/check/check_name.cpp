@@ -1,0 +1,250 @@
+// Variables, the names of declarations, and members.
+
+#include "frontend/base/limits.h"
+#include "frontend/check/body_checker.h"
+
+namespace jade {
+
+BodyChecker::NameScope::~NameScope() {
+    for (auto& shadowed = checker_.shadowed_; shadowed.size() > depth_; shadowed.pop_back())
+        checker_.variables_[shadowed.back().first] = shadowed.back().second;
+}
+
+VariableId BodyChecker::declare(StringRef name, TypeId type, SourceRange range, VariableKind kind) {
+    if (db_[solver_.resolve(type)].isTooLarge()) {
+        db_.report(Diag::TypeTooLarge, range, limits::TypeWeight, limits::TypeDepth);
+        type = Types::Error;
+    }
+    VariableId id = body_.variables.add({name, type, range, kind, lambda_, false, name.empty()});
+    if (!name.empty() && name != "_") shadowed_.emplace_back(name, std::exchange(variables_[name], id));
+    return id;
+}
+
+ExprId BodyChecker::use(VariableId variable, SourceRange range) {
+    Variable& info = body_[variable];
+    info.isUsed = true;
+    for (LambdaId lambda = lambda_; lambda != info.owner; lambda = body_[lambda].parent) {
+        if (!llvm::is_contained(body_[lambda].captures, variable)) body_[lambda].captures.push_back(variable);
+        info.isCell = info.kind == VariableKind::Var;
+    }
+    ExprId id = add(ExprKind::Variable, info.type, range);
+    body_[id].variable = variable;
+    return id;
+}
+
+DeclId BodyChecker::expectedVariant(StringRef name, TypeId expected) {
+    if (!expected || !db_.is(solver_.shallow(expected), DeclKind::Enum)) return {};
+    return db_.memberNamed(shape(expected).decl, name);
+}
+
+std::optional<BodyChecker::Entity> BodyChecker::entityOf(NodeId node, TypeId expected) {
+    const Node& syntax = db_[node];
+    if (syntax.kind == NodeKind::Bracket) {
+        auto base = entityOf(syntax.children[0]);
+        if (!base || !base->typeArguments.empty() || db_[base->decl].kind == DeclKind::Constant) return std::nullopt;
+        base->typeArguments = syntax.children.drop_front();
+        return base;
+    }
+    if (syntax.kind != NodeKind::Name && syntax.kind != NodeKind::Path) return std::nullopt;
+    if (syntax.kind == NodeKind::Name) {
+        if (variables_.lookup(syntax.text)) return std::nullopt;
+        // A variant may share its name with a type, which then is no value anyway.
+        DeclId variant = expectedVariant(syntax.text, expected);
+        DeclId other = db_.lookup(decl_, syntax.text);
+        if (variant && !(other && db_[other].isValue() && db_[other].kind != DeclKind::Variant)) return Entity{variant};
+        if (other && syntax.text == "Self") return Entity{other, db_.typeOf(other)};
+        if (other) return Entity{db_.resolveName(node, decl_)};
+    }
+    SmallVector<StringRef> others;
+    for (const auto& [name, variable] : variables_)
+        if (variable) others.push_back(name);
+    if (expected && db_.is(solver_.shallow(expected), DeclKind::Enum)) llvm::append_range(others, db_.memberNames(shape(expected).decl));
+    return Entity{db_.resolveName(node, decl_, others)};
+}
+
+/// Type arguments that are not written are inferred.
+TypeId BodyChecker::typeNamedBy(const Entity& entity, SourceRange range) {
+    if (entity.type) return entity.type;
+    const Decl& decl = db_[entity.decl];
+    if (decl.modifiers.isBroken) return Types::Error;
+    if (decl.kind == DeclKind::Module || decl.isValue()) {
+        Diagnostic& error = db_.report(Diag::WrongKind, range, "a type", db_.describe(entity.decl), decl.name);
+        if (decl.kind == DeclKind::Module) error.fix("reach into a module with `::`");
+        return Types::Error;
+    }
+    Instance partial{entity.decl};
+    if (decl.isInterface()) partial.args.push_back(Types::Unit);
+    Instance instance = instantiate(partial, entity.typeArguments, range);
+    return decl.kind == DeclKind::Generic ? db_.typeOf(entity.decl) : types_.substitute(db_.typeOf(entity.decl), instance.args);
+}
+
+Instance BodyChecker::instantiate(Instance partial, ArrayRef<NodeId> typeArguments, SourceRange range) {
+    const Decl& decl = db_[partial.decl];
+    ArrayRef<DeclId> generics = ArrayRef(decl.generics).drop_front(partial.args.size());
+    if (typeArguments.size() > generics.size()) {
+        db_.report(Diag::TypeArgumentCount, range, decl.name, counted(generics.size(), "type argument"), typeArguments.size());
+        partial.args.resize(decl.generics.size(), Types::Error);
+        return partial;
+    }
+    for (auto [node, generic] : llvm::zip(typeArguments, generics)) partial.args.push_back(db_.resolveArgument(node, decl_, generic));
+    size_t given = partial.args.size();
+    partial.args = solver_.freshArguments(partial.decl, range, partial.args);
+    for (size_t position = given; position < decl.generics.size(); ++position) {
+        DeclId generic = decl.generics[position];
+        if (NodeId fallback = db_[generic].node ? db_[db_[generic].node].children[2] : NodeId())
+            solver_.unknown(partial.args[position])->fallback =
+                types_.substitute(db_.resolveArgument(fallback, db_[generic].parent, generic), partial.args);
+    }
+    return partial;
+}
+
+ExprId BodyChecker::checkName(NodeId node, TypeId expected) {
+    SourceRange range = rangeOf(node);
+    auto entity = entityOf(node, expected);
+    if (!entity) return use(variables_.lookup(db_[node].text), range);
+    const Decl& decl = db_[entity->decl];
+    if (decl.modifiers.isBroken) return error(range);
+    if (decl.isValue()) return valueOf(instantiate({entity->decl}, entity->typeArguments, range), range, expected);
+    if (decl.kind == DeclKind::Newtype) return functionValue(instantiate({entity->decl}, entity->typeArguments, range), range, expected);
+    Diagnostic& wrong = db_.report(Diag::WrongKind, range, "a value", db_.describe(entity->decl), db_.sources.text(range));
+    if (decl.kind == DeclKind::Struct) wrong.fix("write `{} {{ ... }}`", decl.name);
+    return error(range);
+}
+
+ExprId BodyChecker::valueOf(Instance instance, SourceRange range, TypeId expected) {
+    const Decl& decl = db_[instance.decl];
+    if (decl.kind == DeclKind::Variant && decl.members.empty()) return call(instance, {}, range, expected);
+    if (decl.kind != DeclKind::Constant) return functionValue(instance, range, expected);
+    for (const Obligation& obligation : solver_.obligationsOf(instance, range)) oblige(obligation);
+    ExprId id = add(ExprKind::Evaluate, types_.substitute(db_.typeOf(instance.decl), instance.args), range);
+    body_[id].instance = std::move(instance);
+    return id;
+}
+
+ExprId BodyChecker::checkMember(NodeId node, TypeId expected) {
+    auto [base, name] = db_[node].parts<2>();
+    SourceRange range = rangeOf(node);
+    if (auto owner = entityOf(base); owner && !db_[owner->decl].isValue()) {
+        auto member = staticMember(*owner, name, range);
+        if (!member) return error(range);
+        Instance instance = instantiate(*member, {}, range);
+        bool isStaticGetter = db_[member->decl].modifiers.isGetter && !db_.hasSelf(member->decl);
+        return isStaticGetter ? call(instance, {}, range, expected) : valueOf(instance, range, expected);
+    }
+
+    ExprId value = check(base);
+    TypeId type = known(typeOf(value), rangeOf(base));
+    if (type == Types::Error || db_[name].kind == NodeKind::Error) return error(range);
+    if (ExprId field = checkField(value, name, range)) return field;
+    auto member = findMember(type, db_[name].text, rangeOf(name));
+    if (!member) {
+        reportUnknownMember(type, name, "field");
+        return error(range);
+    }
+    const Decl& decl = db_[member->decl];
+    if (decl.modifiers.isGetter && db_.hasSelf(member->decl))
+        return call(instantiate(*member, {}, range), {{.checked = value, .isImplicit = true}}, range, expected);
+    if (db_.hasSelf(member->decl)) db_.report(Diag::MethodNotCalled, rangeOf(name), decl.name).fix("write `{}(...)`", decl.name);
+    else db_.report(Diag::StaticOnValue, rangeOf(name), decl.name).fix("write `{}.{}`", solver_.show(type), decl.name);
+    return error(range);
+}
+
+/// Absent if the value has no field of this name.
+ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
+    TypeId type = typeOf(base);
+    const Type& info = db_[type];
+    StringRef word = db_[name].text;
+    size_t index = 0;
+    TypeId fieldType;
+    if (info.kind == TypeKind::Tuple || info.kind == TypeKind::Record) {
+        if (info.kind == TypeKind::Record || word.getAsInteger(10, index)) index = llvm::find(info.names, word) - info.names.begin();
+        if (index >= info.args.size() || (info.kind == TypeKind::Tuple && !llvm::isDigit(word[0]))) return {};
+        fieldType = info.args[index];
+    } else {
+        DeclId field = db_.is(type, DeclKind::Struct) || db_.is(type, DeclKind::Newtype) ? db_.memberNamed(info.decl, word) : DeclId();
+        if (!field) return {};
+        if (!db_.isVisible(field, decl_)) {
+            // A private field may share its name with a method or getter that shows it.
+            if (!solver_.findMembers(type, word, decl_).empty()) return {};
+            db_.report(Diag::Private, rangeOf(name), word, db_[db_[field].module].name);
+        }
+        index = db_[field].index;
+        fieldType = types_.substitute(db_.typeOf(field), info.args);
+    }
+    ExprId id = add(ExprKind::Field, fieldType, range, base);
+    body_[id].index = index;
+    return id;
+}
+
+std::optional<Instance> BodyChecker::findMember(TypeId type, StringRef name, SourceRange range) {
+    auto found = solver_.findMembers(type, name, decl_);
+    if (found.size() > 1) {
+        solver_.defaultLiterals(type);
+        found = solver_.findMembers(type, name, decl_);
+    }
+    if (found.empty()) return std::nullopt;
+    if (found.size() > 1 && found[0].provide && !db_[solver_.resolve(type)].hasVariables) found.truncate(1); // reported where it is declared
+    if (found.size() > 1) {
+        Diagnostic& error = db_.report(Diag::AmbiguousMember, range, solver_.show(type), name);
+        for (Solver::Member member : found) error.label(db_[member.decl].range, "this is one");
+        if (found[0].provide) error.fix("write the type out");
+        else error.fix("name the protocol: `{}.{}(value)`", db_[db_[found[0].decl].parent].name, name);
+    }
+    DeclId member = found[0].decl;
+    if (!db_.isVisible(member, decl_)) db_.report(Diag::Private, range, name, db_[db_[member].module].name);
+    if (NodeId dropMethod = db_.policiesOf(solver_.shallow(type)).dropMethod; dropMethod && db_[dropMethod].text == name)
+        db_.report(Diag::DropCalledByHand, range, name).fix("write `drop(value)` to end the value early");
+    return solver_.instantiateMember(type, found[0], range);
+}
+
+std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId name, SourceRange range) {
+    TypeId type = typeNamedBy(owner, range);
+    StringRef word = db_[name].text;
+    if (type == Types::Error || db_[name].kind == NodeKind::Error) return std::nullopt;
+    const Type& info = db_[type];
+    if (db_.is(type, DeclKind::Tag)) {
+        db_.report(Diag::WrongKind, range, "a value", "tag", db_.sources.text(range)).note("a tag exists only as a type argument");
+        return std::nullopt;
+    }
+    bool isInterface = info.kind == TypeKind::Nominal && db_[info.decl].isInterface();
+    if (DeclId member = isInterface || db_.is(type, DeclKind::Enum) ? db_.memberNamed(info.decl, word) : DeclId()) {
+        Instance instance{member, TypeList(info.args)};
+        if (!isInterface) return instance;
+        // With no `Self` in a function's signature, the provide without a subject is meant.
+        instance.args.insert(instance.args.begin(), db_.is(type, DeclKind::Service) ? Types::Unit : fresh(range));
+        if (auto* self = solver_.unknown(instance.args[0])) self->fallback = Types::Unit;
+        return instance;
+    }
+    auto member = isInterface ? std::nullopt : findMember(type, word, rangeOf(name));
+    if (!member)
+        reportUnknownMember(type, name, db_.is(type, DeclKind::Service) ? "operation" : db_.is(type, DeclKind::Enum) ? "variant" : "member");
+    return member;
+}
+
+void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) {
+    type = solver_.resolve(type);
+    const Type& info = db_[type];
+    if (info.hasError) return;
+    SmallVector<StringRef> names(info.names);
+    TypeList protocols = db_.assumedProtocols(type);
+    if (info.kind == TypeKind::Nominal) protocols.push_back(type);
+    for (DeclId provide : db_.providesFor(type)) {
+        llvm::append_range(names, db_.memberNames(provide));
+        if (db_.interfaceOf(provide)) protocols.push_back(db_.interfaceOf(provide));
+    }
+    llvm::erase_if(names, [&](StringRef other) { return info.names.empty() && solver_.findMembers(type, other, decl_).empty(); });
+    for (TypeId owner : protocols)
+        if (db_[owner].decl) llvm::append_range(names, db_.memberNames(db_[owner].decl));
+
+    StringRef word = db_[name].text;
+    Diagnostic& error = db_.report(Diag::UnknownMember, rangeOf(name), solver_.show(type), noun, word).suggest(word, names);
+    if (error.fixes.empty() && (word == "length" || word == "size")) error.suggest("len_", names);
+    for (DeclId id : db_.decls()) {
+        if (db_[id].kind != DeclKind::Protocol || !db_.memberNamed(id, word) || !error.fixes.empty()) continue;
+        if (info.kind == TypeKind::Param) error.fix("add the bound: `{}: {}`", db_.show(type), db_[id].name);
+        else error.fix("it belongs to `{}`, which `{}` does not provide", db_[id].name, solver_.show(type));
+    }
+    solver_.unify(type, Types::Error);
+}
+
+} // namespace jade

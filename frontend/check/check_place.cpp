@@ -1,0 +1,183 @@
+// Indexing, which places may be changed, and assignment.
+
+#include "frontend/check/body_checker.h"
+
+namespace jade {
+
+ExprId BodyChecker::checkBracket(NodeId node, TypeId expected) {
+    if (entityOf(node)) return checkName(node, expected);
+    const Node& syntax = db_[node];
+    ExprId base = check(syntax.children[0]);
+    const Node& last = db_[syntax.children.back()];
+    StringRef label = last.kind == NodeKind::Labeled ? db_[last.children[0]].text : "";
+    return subscript(base, "subscript", label, written(syntax.children.drop_front()), syntax.range);
+}
+
+/// A library type is indexed through its member `subscript`, `subscriptPlace` or `subscriptSet`. A label is appended
+/// to that name.
+ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, Arguments keys, SourceRange range) {
+    TypeId type = known(typeOf(base), body_[base].range);
+    if (type == Types::Error) return abandon(keys, range);
+    if (db_.is(type, db_.items.list) && keys.size() == 1 && label.empty()) {
+        ExprId position = checkArgument(keys[0], Types::I64);
+        return add(ExprKind::Element, db_[type].args[0], range, {base, position});
+    }
+    std::string name = accessor.str() + label.take_front().upper() + label.substr(1).str();
+    auto member = findMember(type, name, range);
+    if (!member || !db_.hasSelf(member->decl)) {
+        Diagnostic& error = db_.report(Diag::NotIndexable, range, solver_.show(type), accessor == "subscript" ? "indexed like this" : "changed through this index");
+        if (type == db_.strType()) error.fix("use `byteAt(i)`, `chars()[i]` or `slice(from, to)`");
+        if (db_[type].kind == TypeKind::Tuple) error.fix("write `.0`, `.1` and so on");
+        return abandon(keys, range);
+    }
+    keys.insert(keys.begin(), {.checked = base, .isImplicit = true});
+    ExprId id = call(instantiate(*member, {}, range), keys, range);
+    Expr& expr = body_[id];
+    // The text marks it as written with brackets, and keeps the label.
+    expr.text = label.empty() ? "[]" : label;
+    if (!db_.is(typeOf(id), db_.items.pointer)) return id;
+    expr.kind = ExprKind::Subscript;
+    expr.type = shape(expr.type).args[0];
+    return id;
+}
+
+BodyChecker::Arguments BodyChecker::keysOf(ExprId subscript) {
+    return Arguments(llvm::map_range(llvm::drop_begin(body_[subscript].operands), [](ExprId key) { return Argument{.checked = key}; }));
+}
+
+ExprId BodyChecker::makeMutable(ExprId place, SourceRange whole) {
+    Expr& expr = body_[place];
+    if (typeOf(place) == Types::Error || expr.kind == ExprKind::Error) return place;
+    if (expr.kind == ExprKind::Variable) {
+        markChanged(place, whole);
+        return place;
+    }
+    if ((expr.kind == ExprKind::Subscript || expr.kind == ExprKind::Call) && !expr.text.empty() && !expr.operands.empty())
+        return subscript(expr.operands[0], "subscriptPlace", expr.text.trim("[]"), keysOf(place), expr.range);
+    if (!Body::isStep(expr.kind)) {
+        Diagnostic& error = db_.report(Diag::NotMutable, whole, quoted(whole));
+        if (expr.kind == ExprKind::Evaluate) error.note("`{}` is a constant", db_[expr.instance.decl].name);
+        else error.note("{} is a temporary value, so the change would be lost", quoted(expr.range));
+        error.fix("bind it with `var` first");
+        return place;
+    }
+
+    TypeId owner = typeOf(expr.operands[0]);
+    if (expr.kind == ExprKind::Field && db_[owner].kind == TypeKind::Nominal) {
+        DeclId field = db_[db_[owner].decl].members[expr.index];
+        if (!db_[field].modifiers.isVar) {
+            Diagnostic& error = db_.report(Diag::NotMutable, whole, quoted(whole));
+            error.note("the field `{}` of `{}` is not marked `var`", db_[field].name, solver_.show(owner));
+            if (db_.is(owner, DeclKind::Newtype)) error.fix("assign a whole new `{}(...)`", solver_.show(owner));
+            else if (!db_.isLibrary(field)) error.label(db_[field].range, "declared here").fix("write `var {}`", db_[field].name);
+            return place;
+        }
+        if (db_.policiesOf(owner).isShared) return place;
+    }
+    // Changing the base can replace it, and a holder must come after what it holds.
+    Expr changed = expr;
+    changed.operands[0] = makeMutable(expr.operands[0], whole);
+    return changed.operands[0] == expr.operands[0] ? place : body_.exprs.add(std::move(changed));
+}
+
+void BodyChecker::markChanged(ExprId variable, SourceRange whole) {
+    Variable& info = body_[body_[variable].variable];
+    info.changes.push_back(body_[variable].range.begin);
+    bool isInout = info.kind == VariableKind::InoutParameter;
+    if (info.kind == VariableKind::Var || (isInout && info.owner == lambda_)) return;
+
+    Diagnostic& error = db_.report(Diag::NotMutable, whole, quoted(whole)).label(info.range, "declared here");
+    if (isInout)
+        error.note("a lambda captures the `inout` parameter `{}` by value, read-only", info.name).fix("work on a `var` copy, and store it back");
+    else if (info.kind == VariableKind::Val)
+        error.note("`{}` is not a `var`", info.name).fix("declare it with `var`");
+    else if (info.name == "self")
+        error.note("`self` is read-only").fix("declare the method with `inout self`");
+    else
+        error.note("the parameter `{}` is read-only", info.name).fix("declare it `inout`, or copy it: `var {0} = {0}`", info.name);
+}
+
+bool BodyChecker::mayOverlap(ExprId a, ExprId b) {
+    auto pathOf = [&](ExprId place) {
+        SmallVector<const Expr*> path{&body_[place]};
+        while (Body::isStep(path.back()->kind)) path.push_back(&body_[path.back()->operands[0]]);
+        std::ranges::reverse(path);
+        return path;
+    };
+    auto first = pathOf(a);
+    auto second = pathOf(b);
+    // Two ways to one shared object show only at run time.
+    if (!first[0]->variable || first[0]->variable != second[0]->variable) return false;
+    for (auto [one, other] : llvm::drop_begin(llvm::zip(first, second)))
+        if (one->kind == ExprKind::Field && other->kind == ExprKind::Field && one->index != other->index) return false;
+    return true;
+}
+
+ExprId BodyChecker::checkAssignment(NodeId node) {
+    const Node& syntax = db_[node];
+    auto [target, value] = syntax.parts<2>();
+    if (syntax.op == Tok::Equal && (db_[target].kind == NodeKind::Tuple || db_[target].text == "_"))
+        return assignParts(target, {value}, syntax.range);
+    // Being assigned is no use of a variable.
+    VariableId variable = db_[target].kind == NodeKind::Name ? variables_.lookup(db_[target].text) : VariableId();
+    bool wasUsed = !variable || body_[variable].isUsed;
+    ExprId place = check(target);
+    if (!wasUsed && syntax.op == Tok::Equal) body_[variable].isUsed = false;
+    return assign(place, syntax.op, {value}, syntax.range);
+}
+
+ExprId BodyChecker::assign(ExprId place, Tok op, Argument value, SourceRange range) {
+    const Expr& target = body_[place];
+    TypeId type = op == Tok::Equal || isNumber(target.type) ? typeOf(place) : known(target.type, target.range);
+    if (type == Types::Error) return abandon(value, range);
+    bool isIndexed = (target.kind == ExprKind::Subscript || target.kind == ExprKind::Call) && target.text == "[]";
+    if (op == Tok::Equal && isIndexed && !target.operands.empty()) {
+        Arguments arguments = keysOf(place);
+        arguments.push_back(value);
+        return subscript(target.operands[0], "subscriptSet", "", arguments, range);
+    }
+    if (op != Tok::Equal && !isBuiltIn(op, type)) {
+        DeclId protocol = protocolFor(op);
+        if (protocol) return callProtocol(protocol, db_[db_[protocol].members[1]].name, place, {value}, range);
+        db_.report(Diag::InvalidOperand, range, spelling(op), solver_.show(type));
+        return abandon(value, range);
+    }
+
+    ExprId stored;
+    if (op == Tok::Equal) {
+        stored = checkArgument(value, type);
+    } else {
+        const Expr& operation = body_[applyToScalars(op, place, check(value.node), range)];
+        stored = operation.kind == ExprKind::Binary ? operation.operands[1] : coerce(operation.operands.back(), type);
+    }
+    place = makeMutable(place, target.range);
+    ExprId id = add(ExprKind::Assign, Types::Unit, range, {place, stored});
+    body_[id].op = op;
+    return id;
+}
+
+/// `(a, b) = value` is `{ val (x, y) = value; a = x; b = y }`.
+ExprId BodyChecker::assignParts(NodeId places, Argument value, SourceRange range) {
+    ExprList targets;
+    SmallVector<VariableId> parts;
+    auto patternFor = [&](this auto& self, NodeId node) -> PatternId {
+        const Node& syntax = db_[node];
+        if (syntax.text == "_") return body_.patterns.add({PatternKind::Any, fresh(syntax.range), syntax.range});
+        if (syntax.kind != NodeKind::Tuple) {
+            targets.push_back(check(node));
+            parts.push_back(hidden(typeOf(targets.back()), syntax.range));
+            return bindingPattern(parts.back());
+        }
+        Pattern tuple{PatternKind::Fields, {}, syntax.range};
+        for (NodeId item : syntax.children) tuple.parts.push_back(self(item));
+        tuple.type = types_.make(TypeKind::Tuple, TypeList(llvm::map_range(tuple.parts, [&](PatternId part) { return body_[part].type; })));
+        return body_.patterns.add(tuple);
+    };
+    PatternId pattern = patternFor(places);
+    ExprList steps{withPattern(ExprKind::Bind, Types::Unit, range, checkArgument(value, body_[pattern].type), pattern)};
+    for (auto [target, part] : llvm::zip(targets, parts))
+        steps.push_back(assign(target, Tok::Equal, {.checked = use(part, body_[target].range)}, body_[target].range));
+    return block(steps, false, range);
+}
+
+} // namespace jade

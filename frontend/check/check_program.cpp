@@ -1,0 +1,143 @@
+// Asks every question about the declarations of a program, and checks the rules that no question covers.
+
+#include "frontend/check/checks.h"
+
+namespace jade {
+namespace {
+
+class DeclarationChecker {
+public:
+    explicit DeclarationChecker(CompilerDB& db) : db_(db) {}
+
+    void check(DeclId id) {
+        const Decl& decl = db_[id];
+        for (DeclId outer = id; outer; outer = db_[outer].parent)
+            if (db_[outer].modifiers.isBroken) return;
+        db_.typeOf(id);
+        if (decl.isDataType() || decl.isInterface() || decl.kind == DeclKind::Tag || decl.kind == DeclKind::Function) db_.policiesOf(id);
+        if (decl.isDataType()) checkDataType(id);
+        switch (decl.kind) {
+        case DeclKind::Generic: db_.boundsOf(id); break;
+        case DeclKind::Protocol: db_.withRequirements(db_.typeOf(id), db_.typeOf(decl.generics[0])); break;
+        case DeclKind::Provide: checkProvide(db_, id); break;
+        case DeclKind::Function: checkFunction(id); break;
+        case DeclKind::Constant:
+            if (db_[decl.parent].isInterface()) return reject(id, "a protocol or service holds only functions");
+            db_.bodyOf(id);
+            break;
+        case DeclKind::Variant:
+            if (db_[decl.parent].kind == DeclKind::Tag && !decl.members.empty()) reject(id, "a tag's cases have no payload");
+            break;
+        case DeclKind::Field:
+        case DeclKind::Parameter:
+            if (db_.definitionOf(id) && decl.modifiers.isInout) reject(id, "an `inout` parameter has no default");
+            else if (db_.definitionOf(id)) db_.bodyOf(id);
+            break;
+        default: break;
+        }
+    }
+
+    void checkMain() {
+        DeclId id = db_.mainFunction();
+        if (!id) {
+            uint32_t start = db_.sources[db_.entryFile()].firstOffset;
+            if (db_.diagnostics.errorCount() == 0) db_.report(Diag::MissingMain, {start, start}).fix("add `def main() {{ ... }}`");
+            return;
+        }
+        const Decl& main = db_[id];
+        if (db_[db_.typeOf(id)].hasError) return;
+        TypeId result = db_[db_.typeOf(id)].result();
+        NodeId row = db_[main.node].children[3];
+        if (row && !db_[row].children.empty())
+            db_.report(Diag::InvalidMain, db_[row].range, "an empty row").note("it runs in the root context, which binds the standard services");
+        else if (!main.members.empty() || !main.generics.empty())
+            db_.report(Diag::InvalidMain, main.range, "no parameters").fix("read the arguments with `Env.args()`");
+        else if (result != Types::Unit && result != Types::I32)
+            db_.report(Diag::InvalidMain, main.range, "the result `i32`, or none");
+    }
+
+private:
+    void reject(DeclId id, const std::string& rule) { db_.report(Diag::InvalidDeclaration, db_[id].range, rule); }
+
+    void checkFunction(DeclId id) {
+        const Decl& decl = db_[id];
+        const Decl& owner = db_[decl.parent];
+        bool hasBody = bool(db_.definitionOf(id));
+        if (decl.modifiers.isGetter && decl.members.size() > size_t(db_.hasSelf(id))) reject(id, "a getter has no parameters but `self`");
+        if (owner.kind == DeclKind::Service) {
+            if (hasBody) return reject(id, "an operation has no body; its handlers do");
+            if (decl.generics.size() > owner.generics.size()) return reject(id, "an operation is not generic");
+            for (TypeId entry : db_[db_[db_.typeOf(id)].row()].args)
+                if (db_[entry].kind != TypeKind::Throw && !db_[entry].hasError)
+                    reject(id, fmt::format("an operation's row holds only `Throw`; list `{}` on the handler's method", db_.show(entry)));
+        }
+        if (hasBody) db_.bodyOf(id);
+        else if (!owner.isInterface() && !db_.intrinsicOf(id)) reject(id, fmt::format("`{}` has no body", decl.name));
+    }
+
+    void checkDataType(DeclId id) {
+        const Decl& decl = db_[id];
+        const Policies& policies = db_.policiesOf(id);
+        TypeId type = db_.typeOf(id);
+        DenseSet<DeclId> visited;
+        if (decl.kind != DeclKind::Enum && holds(type, id, visited, true))
+            db_.report(Diag::EndlessType, decl.range, decl.name).fix("hold it in an `Option`, a list or an enum, which can end the chain");
+        if (policies.dropMethod) checkDropMethod(type, db_[policies.dropMethod]);
+
+        for (DeclId member : decl.members) {
+            for (DeclId field : decl.kind == DeclKind::Enum ? db_[member].members : ArrayRef(member)) {
+                for (DeclId generic : decl.generics)
+                    if (db_[generic].modifiers.isPhantom && db_.typeOf(field) == db_.typeOf(generic))
+                        reject(field, fmt::format("no field can have the phantom type `{}`", db_[generic].name));
+                if (policies.sharing < Sharing::Send) continue;
+                if (policies.isShared && policies.sharing == Sharing::Sync && db_[field].modifiers.isVar)
+                    reject(field, fmt::format("a `Share(Sync)` object has no `var` fields, but `{}` is one", db_[field].name));
+                if (!db_[db_.typeOf(field)].hasParams && !db_.hasMarker(db_.typeOf(field), db_.items.send))
+                    reject(field, fmt::format("`{}` is declared `Send`, but holds a `{}`, which is not", decl.name, db_.show(db_.typeOf(field))));
+            }
+        }
+    }
+
+    /// Whether every value of a type would have to hold a value of `target`.
+    bool holds(TypeId type, DeclId target, DenseSet<DeclId>& visited, bool isStart) {
+        const Type& info = db_[type];
+        if (info.kind == TypeKind::Nominal) {
+            if (info.decl == target && !isStart) return true;
+            if (db_[info.decl].kind == DeclKind::Enum || !visited.insert(info.decl).second) return false;
+        } else if (info.kind != TypeKind::Tuple && info.kind != TypeKind::Record) {
+            return false;
+        }
+        bool result = llvm::any_of(db_.fieldTypes(type), [&](TypeId field) { return holds(field, target, visited, false); });
+        // With other arguments, the same generic type holds other things.
+        if (info.kind == TypeKind::Nominal && !info.args.empty()) visited.erase(info.decl);
+        return result;
+    }
+
+    void checkDropMethod(TypeId type, const Node& name) {
+        Instance method = db_.dropMethodOf(type);
+        TypeId wanted = db_.types.function(db_.types.make(TypeKind::Inout, type), Types::Unit, Types::EmptyRow);
+        TypeId actual = method.decl ? db_.types.substitute(db_.typeOf(method.decl), method.args) : Types::Unit;
+        if (db_[actual].hasError && (!method.decl || db_[db_.typeOf(method.decl)].hasError)) return;
+        if (actual == wanted && db_.hasSelf(method.decl)) return;
+        Diagnostic& error = db_.report(Diag::InvalidDropMethod, method.decl ? db_[method.decl].range : name.range, db_.show(type), name.text);
+        if (db_[actual].kind == TypeKind::Function && db_[actual].row() != Types::EmptyRow)
+            error.note("a drop runs anywhere, so its row is empty; it needs `{}`", db_.show(db_[actual].row()));
+    }
+
+    CompilerDB& db_;
+};
+
+} // namespace
+
+void checkProgram(CompilerDB& db, bool withLibrary) {
+    DeclarationChecker checker(db);
+    auto isChecked = [&](DeclId id) { return db[id].module && (withLibrary || !db.isLibrary(id)); };
+    for (DeclId id : db.decls())
+        if (isChecked(id)) checker.check(id);
+    for (DeclId id : db.decls())
+        if (db[id].kind == DeclKind::Module && !db.isLibrary(id)) db.checkNames(id);
+    db.checkWrittenBounds();
+    checker.checkMain();
+}
+
+} // namespace jade

@@ -1,0 +1,218 @@
+// Whether patterns cover every value, by the usefulness algorithm of Maranget's "Warnings for pattern matching".
+
+#include "frontend/base/limits.h"
+#include "frontend/check/checks.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace jade {
+namespace {
+
+using Wide = __int128;
+/// The patterns that are left of one arm, last first. An absent one matches anything.
+using Row = SmallVector<PatternId, 4>;
+/// A value that no row matches, as one text for each column, last first.
+using Witness = SmallVector<std::string>;
+
+/// The values from `low` to `high`: of an integer, or the indices of variants. A tuple or struct is its one variant.
+struct Constructor {
+    Wide low = 0;
+    Wide high = 0;
+};
+
+class Coverage {
+public:
+    Coverage(CompilerDB& db, const Body& body) : db_(db), body_(body) {}
+
+    void checkMatch(const Expr& match) {
+        TypeId type = body_[match.operands[0]].type;
+        std::vector<Row> rows;
+        for (ExprId id : llvm::drop_begin(match.operands)) {
+            const Expr& arm = body_[id];
+            if (!isSound(arm.pattern)) return;
+            if (!db_.sources.isLibrary(arm.range.begin) && !isReachable(rows, arm.pattern, type))
+                db_.report(Diag::Unreachable, body_[arm.pattern].range, "arm").note("the arms before it match all that it does");
+            if (arm.operands.size() == 1) rows.push_back({arm.pattern});
+        }
+        if (db_[type].hasError) return;
+        steps_ = 0;
+        auto missing = findUnmatched(rows, {PatternId()}, {type});
+        SourceRange header{match.range.begin, body_[match.operands[0]].range.end};
+        if (steps_ > limits::MatchSteps) {
+            db_.report(Diag::MatchTooComplex, header).fix("split it into nested matches");
+        } else if (missing) {
+            Diagnostic& error = db_.report(Diag::NotExhaustive, header, missing->back());
+            if (rows.size() + 1 < match.operands.size()) error.note("an arm with a guard covers nothing");
+            error.fix("add an arm `{} => ...`", missing->back());
+        }
+    }
+
+    void checkIrrefutable(PatternId pattern, bool isLoop) {
+        const Pattern& info = body_[pattern];
+        if (info.kind == PatternKind::Bind || !isSound(pattern)) return;
+        steps_ = 0;
+        if (auto missing = findUnmatched({{pattern}}, {PatternId()}, {info.type}))
+            db_.report(Diag::RefutablePattern, info.range, missing->back())
+                .fix(fmt::runtime(isLoop ? "bind a name, and test it in the loop with `if val`" : "add `else {{ ... }}`, or use `if val` or `match`"));
+    }
+
+    void checkRange(const Pattern& pattern) {
+        if (pattern.kind != PatternKind::Range || !domainOf(pattern.type) || body_[pattern.low].kind != ExprKind::Number) return;
+        if (Constructor range = constructorOf(pattern); range.low > range.high) db_.report(Diag::EmptyRange, pattern.range);
+    }
+
+private:
+    bool isSound(PatternId id) const {
+        const Pattern& pattern = body_[id];
+        bool hasWrongBound = pattern.low && (db_[body_[pattern.low].type].hasError || db_[body_[pattern.high].type].hasError);
+        return !db_[pattern.type].hasError && !hasWrongBound && llvm::all_of(pattern.parts, [&](PatternId part) { return isSound(part); });
+    }
+
+    /// A warning is not worth much work, so all arms of a match share a small budget.
+    bool isReachable(const std::vector<Row>& rows, PatternId pattern, TypeId type) {
+        if (rows.empty()) steps_ = limits::MatchSteps - limits::MatchSteps / 20;
+        return steps_ > limits::MatchSteps || findUnmatched(rows, {pattern}, {type}) || steps_ > limits::MatchSteps;
+    }
+
+    /// Absent where the values cannot be listed, as for strings and floats.
+    std::optional<Constructor> domainOf(TypeId type) const {
+        const Type& info = db_[type];
+        if (info.kind == TypeKind::Never) return Constructor{0, -1};
+        if (info.kind == TypeKind::Bool) return Constructor{0, 1};
+        if (info.kind == TypeKind::Char) return Constructor{0, 0x10FFFF};
+        if (info.isSigned()) return Constructor{llvm::minIntN(info.bitWidth()), llvm::maxIntN(info.bitWidth())};
+        if (info.isInteger()) return Constructor{0, llvm::maxUIntN(info.bitWidth())};
+        if (db_.is(type, DeclKind::Enum)) return Constructor{0, Wide(db_[info.decl].members.size()) - 1};
+        bool hasFields = info.kind == TypeKind::Tuple || (info.kind == TypeKind::Nominal && type != db_.strType());
+        return hasFields ? std::optional(Constructor{}) : std::nullopt;
+    }
+
+    Constructor constructorOf(const Pattern& pattern) const {
+        if (pattern.kind != PatternKind::Range) return {pattern.index, pattern.index};
+        auto value = [&](ExprId number) {
+            return db_[pattern.type].isSigned() ? Wide(static_cast<int64_t>(body_[number].bits)) : Wide(body_[number].bits);
+        };
+        return {value(pattern.low), value(pattern.high) - Wide(pattern.excludesHigh)};
+    }
+
+    bool isWildcard(PatternId id) const { return !id || body_[id].kind <= PatternKind::Bind; }
+    /// It matches some values, but nothing can be said about which.
+    bool isOpaque(PatternId id) const {
+        return !isWildcard(id) && (body_[id].kind == PatternKind::Condition || !domainOf(body_[id].type));
+    }
+
+    void addExpanded(std::vector<Row>& rows, Row row) {
+        ++steps_;
+        if (isWildcard(row.back()) || body_[row.back()].kind != PatternKind::Alternatives) {
+            if (!isOpaque(row.back())) rows.push_back(std::move(row));
+            return;
+        }
+        for (PatternId alternative : body_[row.back()].parts) {
+            row.back() = alternative;
+            addExpanded(rows, row);
+        }
+    }
+
+    /// Cuts a range wherever a row's first pattern begins or ends.
+    SmallVector<Constructor> split(Constructor whole, const std::vector<Row>& rows, TypeId type) const {
+        constexpr Constructor Surrogates{0xD800, 0xDFFF};
+        SmallVector<Wide> cuts{whole.low, whole.high + 1};
+        if (type == Types::Char) cuts.append({Surrogates.low, Surrogates.high + 1});
+        for (const Row& row : rows)
+            if (!isWildcard(row.back())) cuts.append({constructorOf(body_[row.back()]).low, constructorOf(body_[row.back()]).high + 1});
+        llvm::sort(cuts);
+        SmallVector<Constructor> pieces;
+        for (auto [from, to] : llvm::zip(cuts, llvm::drop_begin(cuts))) {
+            bool isSurrogate = type == Types::Char && from >= Surrogates.low && from <= Surrogates.high;
+            if (from < to && from >= whole.low && from <= whole.high && !isSurrogate) pieces.push_back({from, to - 1});
+        }
+        return pieces;
+    }
+
+    /// What is left of a row if the value is made by this constructor.
+    std::optional<Row> specialize(Row row, Constructor constructor, size_t arity) {
+        steps_ += row.size();
+        PatternId head = row.pop_back_val();
+        if (isWildcard(head)) {
+            row.append(arity, PatternId());
+            return row;
+        }
+        if (Constructor own = constructorOf(body_[head]); constructor.low < own.low || constructor.high > own.high) return std::nullopt;
+        llvm::append_range(row, llvm::reverse(body_[head].parts));
+        return row;
+    }
+
+    std::string show(TypeId type, Wide value, Witness& parts, size_t arity) const {
+        const Type& info = db_[type];
+        if (info.kind == TypeKind::Bool) return value != 0 ? "true" : "false";
+        if (info.kind == TypeKind::Char) return value > ' ' && value < '~' ? fmt::format("'{}'", char(value)) : "_";
+        if (info.isInteger()) return fmt::to_string(value);
+        bool isStruct = db_.is(type, DeclKind::Struct);
+        std::string inner = joined(llvm::seq(arity), ", ", [&](size_t field) {
+            return isStruct ? fmt::format("{}: {}", db_[db_[info.decl].members[field]].name, parts.pop_back_val()) : parts.pop_back_val();
+        });
+        if (info.kind == TypeKind::Tuple) return "(" + inner + ")";
+        StringRef name = db_[db_.is(type, DeclKind::Enum) ? db_[info.decl].members[size_t(value)] : info.decl].name;
+        return isStruct ? fmt::format("{} {{ {} }}", name, inner) : arity == 0 ? name.str() : fmt::format("{}({})", name, inner);
+    }
+
+    /// A value that `wanted` matches and none of the rows does.
+    std::optional<Witness> findUnmatched(const std::vector<Row>& given, Row wanted, TypeList types) {
+        auto matchesAll = [&](const Row& row) { return llvm::all_of(row, [&](PatternId part) { return isWildcard(part); }); };
+        if (steps_ > limits::MatchSteps || llvm::any_of(given, matchesAll)) return std::nullopt;
+        if (wanted.empty()) return Witness();
+        if (PatternId head = wanted.back(); !isWildcard(head) && body_[head].kind == PatternKind::Alternatives) {
+            for (PatternId alternative : body_[head].parts) {
+                wanted.back() = alternative;
+                if (auto witness = findUnmatched(given, wanted, types)) return witness;
+            }
+            return std::nullopt;
+        }
+        if (isOpaque(wanted.back())) wanted.back() = {};
+        std::vector<Row> rows;
+        for (const Row& row : given) addExpanded(rows, row);
+
+        TypeId type = types.pop_back_val();
+        bool isLookedAt = !isWildcard(wanted.back()) || llvm::any_of(rows, [&](const Row& row) { return !isWildcard(row.back()); });
+        bool isListed = isLookedAt || type == Types::Never || (rows.empty() && wanted.size() == 1 && db_.is(type, DeclKind::Enum) && !hasDescended_);
+        llvm::SaveAndRestore descended(hasDescended_, true);
+        SmallVector<Constructor> pieces{{}};
+        if (isListed) pieces = split(isWildcard(wanted.back()) ? *domainOf(type) : constructorOf(body_[wanted.back()]), rows, type);
+        for (Constructor piece : pieces) {
+            // The variants within one piece are matched alike, but one of them may be impossible to build.
+            while (db_.is(type, DeclKind::Enum) && piece.low < piece.high && llvm::is_contained(db_.fieldTypes(type, unsigned(piece.low)), Types::Never)) ++piece.low;
+            TypeList fields = isListed && !db_[type].isScalar() ? db_.fieldTypes(type, unsigned(piece.low)) : TypeList();
+            std::vector<Row> remaining;
+            for (const Row& row : rows)
+                if (auto rest = specialize(row, piece, fields.size())) remaining.push_back(std::move(*rest));
+            TypeList inner = types;
+            llvm::append_range(inner, llvm::reverse(fields));
+            auto witness = findUnmatched(remaining, specialize(wanted, piece, fields.size()).value_or(Row()), inner);
+            if (!witness) continue;
+            bool isUnbounded = db_[type].isInteger() && piece.low < 0 && piece.low == domainOf(type)->low;
+            witness->push_back(isListed && !isUnbounded ? show(type, piece.low, *witness, fields.size()) : "_");
+            return witness;
+        }
+        return std::nullopt;
+    }
+
+    CompilerDB& db_;
+    const Body& body_;
+    uint64_t steps_ = 0;
+    bool hasDescended_ = false;
+};
+
+} // namespace
+
+void checkCoverage(CompilerDB& db, const Body& body) {
+    Coverage coverage(db, body);
+    for (const Pattern& pattern : body.patterns) coverage.checkRange(pattern);
+    for (const Expr& expr : body.exprs) {
+        if (expr.kind == ExprKind::Match) coverage.checkMatch(expr);
+        if (expr.kind == ExprKind::Bind && expr.operands.size() == 1) coverage.checkIrrefutable(expr.pattern, false);
+        if (expr.kind == ExprKind::ForRange || expr.kind == ExprKind::ForList) coverage.checkIrrefutable(expr.pattern, true);
+        if (expr.kind == ExprKind::Test && expr.op == Tok::For) coverage.checkIrrefutable(body[expr.pattern].parts[0], true);
+    }
+}
+
+} // namespace jade

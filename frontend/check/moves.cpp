@@ -1,0 +1,277 @@
+// Follows the values that are not Copyable through a body.
+
+#include "frontend/check/checks.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace jade {
+namespace {
+
+/// What is known at one point of the code.
+struct State {
+    /// The variables that may have been moved, and where.
+    DenseMap<VariableId, SourceRange> moved;
+    bool isReachable = true;
+
+    void join(const State& other) {
+        if (!other.isReachable) return;
+        if (!isReachable) moved.clear();
+        isReachable = true;
+        moved.insert(other.moved.begin(), other.moved.end());
+    }
+};
+
+State unreachable() { return {{}, false}; }
+
+class MoveChecker {
+public:
+    MoveChecker(CompilerDB& db, Body& body) : db_(db), body_(body) {}
+
+    void checkFunction(const Lambda& function) {
+        llvm::SaveAndRestore state(state_, State());
+        llvm::SaveAndRestore<Loop*> loop(loop_, nullptr);
+        consume(function.code);
+    }
+
+    void checkCaptures(const Lambda& lambda) {
+        for (VariableId id : lambda.captures) {
+            const Variable& variable = body_[id];
+            bool isSendable = !variable.isCell && db_.hasMarker(variable.type, db_.items.send);
+            if (!db_.isCopyable(variable.type))
+                db_.report(Diag::InvalidCapture, lambda.range, variable.name, "a closure holds only `Copyable` values")
+                    .label(variable.range, "this is a `{}`", db_.show(variable.type))
+                    .fix("pass it as an argument, or make its type `Own(Shared)`");
+            else if (db_[lambda.type].isSend && !isSendable && !variable.name.empty())
+                db_.report(Diag::InvalidCapture, lambda.range, variable.name, "a `Send` function holds no `var` and only `Send` values")
+                    .label(variable.range, "declared here");
+        }
+    }
+
+private:
+    struct Loop {
+        State atBreak = unreachable();
+        State atContinue = unreachable();
+    };
+    /// Marks a variable that only looks into another value. If that is a variable's, it must stay.
+    struct Loan {
+        VariableId lender;
+    };
+
+    bool moves(TypeId type) { return !db_.isCopyable(type); }
+
+    void read(VariableId id, SourceRange range) {
+        if (auto loan = loans_.find(id); loan != loans_.end() && loan->second.lender) read(loan->second.lender, range);
+        auto move = state_.moved.find(id);
+        if (move == state_.moved.end() || !state_.isReachable) return;
+        const Variable& variable = body_[id];
+        bool isSamePlace = move->second.begin == range.begin;
+        Diagnostic& error = db_.report(Diag::UseAfterMove, range, variable.name);
+        if (isSamePlace) error.here("moved here, in an earlier round of the loop");
+        else error.label(move->second, "moved here");
+        error.note("`{}` is not `Copyable`, so binding, storing or returning it, or passing it as `own`, moves it", db_.show(variable.type));
+        state_.moved.erase(move);
+    }
+
+    void consume(ExprId id) {
+        const Expr& expr = body_[id];
+        borrow(id);
+        if (!moves(expr.type)) return;
+        if (Body::isStep(expr.kind)) {
+            db_.report(Diag::CannotMove, expr.range, db_.sources.text(expr.range), db_.show(expr.type))
+                .note("such a value leaves a field or element only by `pop`, `take` or `swap`");
+        } else if (expr.kind == ExprKind::Variable) {
+            Variable& variable = body_[expr.variable];
+            variable.changes.push_back(expr.range.begin);
+            bool isParameter = variable.kind == VariableKind::Parameter || variable.kind == VariableKind::InoutParameter;
+            if (!isParameter && !loans_.contains(expr.variable)) {
+                state_.moved[expr.variable] = everMoved_[expr.variable] = expr.range;
+                return;
+            }
+            Diagnostic& error = db_.report(Diag::CannotMove, expr.range, db_.sources.text(expr.range), db_.show(expr.type));
+            if (isParameter) error.note("a parameter is only borrowed").fix("declare it as `own {}`", variable.name);
+            else error.label(variable.range, "only borrowed here").note("`for`, `match` and `with` borrow such a value");
+        }
+    }
+
+    /// Binds a pattern's variables. They can be moved if the subject is theirs to take apart.
+    void bind(PatternId id, ExprId subject, bool isOwned) {
+        const Pattern& pattern = body_[id];
+        if (pattern.kind == PatternKind::Bind) {
+            state_.moved.erase(pattern.variable);
+            if (!isOwned && moves(pattern.type)) loans_[pattern.variable] = {subject ? body_[body_.rootOf(subject)].variable : VariableId()};
+            if (!isOwned && moves(pattern.type) && body_[pattern.variable].kind == VariableKind::Var)
+                db_.report(Diag::CannotMove, pattern.range, body_[pattern.variable].name, db_.show(pattern.type))
+                    .note("the value that is matched is only borrowed");
+        }
+        const Policies& policies = db_.policiesOf(pattern.type);
+        bool isWhole = pattern.kind != PatternKind::Alternatives && (policies.isShared || policies.dropMethod);
+        for (PatternId part : pattern.parts) bind(part, subject, isOwned && !isWhole);
+    }
+
+    bool isTemporary(ExprId id) const { return body_[id].kind != ExprKind::Variable && !Body::isStep(body_[id].kind); }
+
+    void visitCall(const Expr& call) {
+        bool isValue = call.kind == ExprKind::CallValue;
+        SmallVector<ExprId> lent;
+        for (auto [position, operand] : llvm::enumerate(call.operands)) {
+            // Which protocol's function is meant does not change which parameters are `own`.
+            if (!isValue && db_[db_[call.instance.decl].members[call.slots[position]]].modifiers.isOwn) {
+                consume(operand);
+            } else {
+                borrow(operand);
+                lent.push_back(body_.rootOf(operand));
+            }
+        }
+        // What is lent must last through the call.
+        for (ExprId root : lent)
+            if (body_[root].kind == ExprKind::Variable) read(body_[root].variable, body_[root].range);
+    }
+
+    /// `round` runs from the loop's head, and gives the state in which the loop ends by itself.
+    void visitLoop(llvm::function_ref<State()> round) {
+        Loop loop;
+        llvm::SaveAndRestore<Loop*> inLoop(loop_, &loop);
+        State head = state_;
+        State atEnd = round();
+        state_.join(loop.atContinue);
+        size_t movedBefore = head.moved.size();
+        head.join(state_);
+        if (head.moved.size() > movedBefore) {
+            state_ = head;
+            atEnd = round();
+        }
+        state_ = atEnd;
+        state_.join(loop.atBreak);
+    }
+
+    void visitIf(ArrayRef<ExprId> parts) {
+        State after = unreachable();
+        for (; parts.size() >= 2; parts = parts.drop_front(2)) {
+            consume(parts[0]);
+            State otherwise = state_;
+            consume(parts[1]);
+            after.join(std::exchange(state_, otherwise));
+        }
+        if (!parts.empty()) consume(parts[0]);
+        state_.join(after);
+    }
+
+    void visitMatch(const Expr& match) {
+        ExprId subject = match.operands[0];
+        borrow(subject);
+        State after = unreachable();
+        for (ExprId id : llvm::drop_begin(match.operands)) {
+            const Expr& arm = body_[id];
+            // A guard may fail, so it moves nothing out of the subject.
+            if (arm.operands.size() > 1) {
+                bind(arm.pattern, subject, false);
+                consume(arm.operands[1]);
+                body_.forEachBinding(arm.pattern, [&](VariableId variable) { loans_.erase(variable); });
+            }
+            bind(arm.pattern, subject, isTemporary(subject));
+            State otherwise = state_;
+            consume(arm.operands[0]);
+            after.join(std::exchange(state_, otherwise));
+        }
+        state_ = after;
+    }
+
+    void visitTry(const Expr& attempt) {
+        State atThrow = state_;
+        auto outer = std::exchange(everMoved_, {});
+        consume(attempt.operands[0]);
+        atThrow.moved.insert(everMoved_.begin(), everMoved_.end());
+        everMoved_.insert(outer.begin(), outer.end());
+        for (ExprId clause : llvm::drop_begin(attempt.operands)) {
+            State after = std::exchange(state_, atThrow);
+            bind(body_[clause].pattern, {}, true);
+            consume(body_[clause].operands[0]);
+            state_.join(after);
+        }
+    }
+
+    void borrow(ExprId id) {
+        const Expr& expr = body_[id];
+        ArrayRef<ExprId> operands = expr.operands;
+        switch (expr.kind) {
+        case ExprKind::Variable: read(expr.variable, expr.range); break;
+        case ExprKind::Field:
+        case ExprKind::Element: llvm::for_each(operands, [&](ExprId operand) { borrow(operand); }); break;
+        case ExprKind::Subscript:
+        case ExprKind::Call:
+        case ExprKind::CallValue: visitCall(expr); break;
+        case ExprKind::Lambda: checkFunction(body_[expr.lambda]); break;
+        case ExprKind::Binary: {
+            consume(operands[0]);
+            State skipped = state_;
+            consume(operands[1]);
+            state_.join(skipped);
+            break;
+        }
+        case ExprKind::Block:
+            for (ExprId item : operands) expr.hasValue && item == operands.back() ? consume(item) : borrow(item);
+            break;
+        case ExprKind::Bind:
+            body_[expr.pattern].kind == PatternKind::Any ? borrow(operands[0]) : consume(operands[0]);
+            if (operands.size() > 1) {
+                llvm::SaveAndRestore matched(state_);
+                borrow(operands[1]);
+            }
+            bind(expr.pattern, {}, true);
+            break;
+        case ExprKind::Test:
+            borrow(operands[0]);
+            bind(expr.pattern, operands[0], isTemporary(operands[0]));
+            break;
+        case ExprKind::Assign:
+            consume(operands[1]);
+            if (expr.op == Tok::Equal && body_[operands[0]].kind == ExprKind::Variable) state_.moved.erase(body_[operands[0]].variable);
+            borrow(operands[0]);
+            break;
+        case ExprKind::If: visitIf(operands); break;
+        case ExprKind::While:
+        case ExprKind::ForRange:
+        case ExprKind::ForList:
+            if (expr.pattern) llvm::for_each(operands.drop_back(), [&](ExprId operand) { borrow(operand); });
+            visitLoop([&] {
+                expr.pattern ? bind(expr.pattern, operands[0], false) : consume(operands[0]);
+                bool isEndless = expr.kind == ExprKind::While && body_[operands[0]].bits == 1;
+                State atEnd = isEndless ? unreachable() : state_;
+                consume(operands.back());
+                return atEnd;
+            });
+            break;
+        case ExprKind::Match: visitMatch(expr); break;
+        case ExprKind::Try: visitTry(expr); break;
+        case ExprKind::Scope:
+            consume(operands[0]);
+            loans_[expr.variable] = {};
+            consume(operands[1]);
+            break;
+        case ExprKind::Break:
+        case ExprKind::Continue: (expr.kind == ExprKind::Break ? loop_->atBreak : loop_->atContinue).join(state_); break;
+        default: llvm::for_each(operands, [&](ExprId operand) { consume(operand); });
+        }
+        if (expr.type == Types::Never) state_.isReachable = false;
+    }
+
+    CompilerDB& db_;
+    Body& body_;
+    State state_;
+    Loop* loop_ = nullptr;
+    DenseMap<VariableId, Loan> loans_;
+    /// Within the innermost `try`.
+    DenseMap<VariableId, SourceRange> everMoved_;
+};
+
+} // namespace
+
+void checkMoves(CompilerDB& db, Body& body) {
+    MoveChecker checker(db, body);
+    size_t errorsBefore = db.diagnostics.errorCount();
+    for (const Lambda& lambda : body.lambdas) checker.checkCaptures(lambda);
+    bool hasMovingValues = llvm::any_of(body.exprs, [&](const Expr& expr) { return !db.isCopyable(expr.type); });
+    if (hasMovingValues && db.diagnostics.errorCount() == errorsBefore) checker.checkFunction(body[Body::Outermost]);
+}
+
+} // namespace jade

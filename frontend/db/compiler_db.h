@@ -1,0 +1,224 @@
+#pragma once
+
+#include "frontend/db/decl.h"
+#include "frontend/diagnostics/diagnostics.h"
+
+#include <llvm/ADT/StringMap.h>
+
+#include <expected>
+#include <map>
+#include <memory>
+
+namespace jade {
+
+struct Body;
+
+/// Where modules come from. The front end does no I/O of its own.
+class ModuleLoader {
+public:
+    virtual ~ModuleLoader() = default;
+    /// The file of a module such as `app::store::users`, or why there is none.
+    virtual std::expected<SourceFile, std::string> load(StringRef modulePath) = 0;
+};
+
+/// A declaration together with the arguments for its generics.
+struct Instance {
+    DeclId decl;
+    TypeList args;
+
+    bool operator<(const Instance& other) const { return std::tie(decl, args) < std::tie(other.decl, other.args); }
+};
+
+/// Everything that is known about one program. Each question is answered when it is first asked, and only once.
+class CompilerDB {
+public:
+    explicit CompilerDB(ModuleLoader& loader);
+    ~CompilerDB();
+
+    Sources sources;
+    SyntaxTree tree;
+    Diagnostics diagnostics;
+    Types types;
+    LanguageItems items;
+
+    const Decl& operator[](DeclId id) const { return decls_[id]; }
+    const Type& operator[](TypeId id) const { return types[id]; }
+    const Node& operator[](NodeId id) const { return tree[id]; }
+    auto decls() const { return decls_.ids(); }
+    template <typename... Args> Diagnostic& report(Diag kind, SourceRange range, const Args&... args) {
+        return diagnostics.report(kind, range, args...);
+    }
+
+    // modules.cpp
+    /// Reads the entry file, the prelude and all that they import. False if the standard library is unusable.
+    bool load(StringRef entryPath, SourceFile entry);
+    DeclId entryModule() const { return entry_; }
+    FileId entryFile() const { return modules_.at(entry_).file; }
+    const ParsedFile& syntaxOf(DeclId module) const { return modules_.at(module).syntax; }
+    bool isLibrary(DeclId decl) const { return !decls_[decls_[decl].module].name.starts_with("app::"); }
+    /// The entry file's `main`, if it has one.
+    DeclId mainFunction() const;
+    std::optional<Intrinsic> intrinsicOf(DeclId function) const;
+
+    // names.cpp
+    /// What a name means inside a declaration. Reports nothing.
+    DeclId lookup(DeclId scope, StringRef name);
+    /// What a Name or Path means. Reports it if that is nothing; `others` are further names to suggest.
+    DeclId resolveName(NodeId node, DeclId scope, ArrayRef<StringRef> others = {});
+    DeclId memberNamed(DeclId owner, StringRef name) const;
+    bool isVisible(DeclId member, DeclId scope) const {
+        return !decls_[member].modifiers.isPrivate || decls_[member].module == decls_[scope].module;
+    }
+    SmallVector<StringRef> memberNames(DeclId owner) const;
+    /// Resolves a module's imports, and warns of those and of the private names that nothing has used.
+    void checkNames(DeclId module);
+    /// "function", "field" and so on.
+    StringRef describe(DeclId decl) const;
+
+    // resolve_type.cpp
+    TypeId resolveType(NodeId node, DeclId scope);
+    TypeId resolveRow(NodeId node, DeclId scope);
+    /// A protocol, service or tag with its arguments. `self` is what their defaults mean by `Self`.
+    TypeId resolveInterface(NodeId node, DeclId scope, TypeId self);
+    TypeId resolveArgument(NodeId node, DeclId scope, DeclId generic);
+    /// Checks the bounds of all generic types that were written so far. Doing so at once could be circular.
+    void checkWrittenBounds();
+
+    // signatures.cpp
+    /// A value's type, a type's own type over its parameters, what an alias stands for, a provide's subject.
+    TypeId typeOf(DeclId decl);
+    /// The types of the fields of a struct, tuple or record, or of one variant of an enum.
+    TypeList fieldTypes(TypeId type, unsigned variant = 0);
+    /// The protocol or service of a provide, if it has one.
+    TypeId interfaceOf(DeclId provide);
+    /// What an argument for this generic must provide.
+    ArrayRef<TypeId> boundsOf(DeclId generic);
+    /// The protocol and all that it requires, for one `Self`.
+    TypeList withRequirements(TypeId protocol, TypeId self);
+    /// What a type parameter or `dyn` type is known to provide.
+    TypeList assumedProtocols(TypeId type);
+    bool hasSelf(DeclId function) const;
+    /// The expression of a function, constant or default value.
+    NodeId definitionOf(DeclId decl) const;
+    TypeList ownArguments(DeclId decl);
+    TypeId strType() { return types.nominal(items.str); }
+    TypeId listOf(TypeId element) { return types.nominal(items.list, element); }
+    bool is(TypeId type, DeclId decl) const { return types[type].kind == TypeKind::Nominal && types[type].decl == decl; }
+    bool is(TypeId type, DeclKind kind) const {
+        return types[type].kind == TypeKind::Nominal && decls_[types[type].decl].kind == kind;
+    }
+
+    // policies.cpp
+    const Policies& policiesOf(DeclId decl);
+    const Policies& policiesOf(TypeId type);
+    bool isMarker(DeclId protocol) const;
+    /// Whether a type has one of the protocols that the compiler decides.
+    bool hasMarker(TypeId type, DeclId marker);
+    bool isCopyable(TypeId type) { return hasMarker(type, items.copyable); }
+
+    // provides.cpp
+    /// The provides whose subject could be this type, and that offer a member of this name.
+    SmallVector<DeclId> providesOffering(TypeId type, StringRef member) const;
+    /// The provides of this protocol or service whose subject could be this type.
+    SmallVector<DeclId> providesOf(TypeId type, DeclId interface) const;
+    /// The provides whose subject could be this type.
+    SmallVector<DeclId> providesFor(TypeId type) const;
+    /// A provide for all `PlainEnum`s, which yields to a type's own.
+    bool isFallback(DeclId provide);
+    /// The function that a protocol's or service's function stands for, given arguments without unknowns.
+    Instance implementationOf(const Instance& requirement);
+    /// The method that `Drop` names.
+    Instance dropMethodOf(TypeId type);
+
+    // type_names.cpp
+    std::string show(TypeId type) const;
+    /// `List[i64].push`, `main`, `app::store::open`.
+    std::string show(const Instance& instance);
+
+    // check/check_body.cpp
+    /// A function's code, a constant's or default's value, or for the entry module the code that starts `main`.
+    const Body& bodyOf(DeclId decl);
+
+private:
+    /// A name at the top of a module: its own, or one that it imports.
+    struct Binding {
+        DeclId decl;
+        SourceRange range;
+        bool isPublic = false;
+        bool isUsed = false;
+        bool isImport = false;
+        /// Until an imported name is resolved: where it comes from, and its name there.
+        DeclId origin;
+        NodeId originalName;
+    };
+    struct Module {
+        FileId file;
+        ParsedFile syntax;
+        llvm::StringMap<Binding> names;
+    };
+    struct WrittenInstance {
+        Instance instance;
+        SourceRange range;
+    };
+    /// A type's outermost constructor, by which provides are found.
+    using Head = uint64_t;
+
+    DeclId loadModule(StringRef path, SourceRange importedAt);
+    DeclId addModule(StringRef path, SourceFile file);
+    void addImport(DeclId module, NodeId node);
+    void bind(DeclId module, StringRef name, Binding binding);
+    DeclId declare(DeclKind kind, NodeId node, DeclId parent);
+    void declareGenerics(DeclId owner, NodeId group);
+    void declareMembers(DeclId owner, NodeId group);
+    void reportDuplicate(StringRef name, SourceRange second, SourceRange first);
+    bool findLanguageItems();
+
+    DeclId resolveBinding(Binding& binding);
+    DeclId resolveExport(DeclId module, NodeId name);
+    SmallVector<StringRef> visibleNames(DeclId scope) const;
+
+    TypeId resolveNamed(NodeId node, DeclId scope, TypeId self);
+    TypeId resolveAnyType(NodeId node, DeclId scope);
+    TypeId resolveFunctionType(NodeId node, DeclId scope);
+    TypeId resolveRefined(NodeId node, DeclId scope);
+    TypeId resolveDyn(NodeId node, DeclId scope);
+    TypeId resolveRowEntry(NodeId node, DeclId scope);
+
+    TypeId computeType(DeclId id);
+    TypeId computeSignature(DeclId id);
+    TypeId computeParameterType(DeclId id);
+    TypeList computeBounds(DeclId id);
+    void reportCycle(DeclId id);
+
+    void applyRefinement(DeclId decl, NodeId refinement, Policies& policies);
+    bool partsHaveMarker(TypeId type, DeclId marker, DenseSet<DeclId>& visited, bool insideDeclaration);
+
+    void indexProvides();
+    Head headOf(TypeId type) const;
+    template <typename Key> SmallVector<DeclId> findProvides(const auto& index, TypeId type, Key key) const;
+
+    ModuleLoader& loader_;
+    IdVector<DeclId, Decl, std::deque<Decl>> decls_;
+    std::map<DeclId, Module> modules_;
+    llvm::StringMap<DeclId> modulesByPath_;
+    llvm::StringMap<DeclId> builtins_;
+    DenseMap<std::pair<DeclId, StringRef>, DeclId> membersByName_;
+    DeclId entry_, prelude_, intrinsics_;
+    /// What a name means whose import or declaration has been reported.
+    DeclId broken_;
+
+    DenseMap<DeclId, TypeId> typesOfDecls_;
+    std::vector<DeclId> typesInProgress_;
+    DenseMap<DeclId, TypeId> interfaces_;
+    std::map<DeclId, TypeList> bounds_;
+    std::map<DeclId, Policies> policies_;
+    DenseMap<std::pair<TypeId, DeclId>, bool> markers_;
+    std::vector<WrittenInstance> writtenInstances_;
+    std::vector<std::pair<DeclId, SourceRange>> writtenDyns_;
+    DenseMap<std::pair<Head, StringRef>, SmallVector<DeclId, 1>> providesByMember_;
+    DenseMap<std::pair<Head, DeclId>, SmallVector<DeclId, 1>> providesByInterface_;
+    std::map<Instance, Instance> implementations_;
+    std::map<DeclId, std::unique_ptr<Body>> bodies_;
+};
+
+} // namespace jade

@@ -1,0 +1,212 @@
+// Which provide gives a type a protocol or a member.
+
+#include "frontend/base/limits.h"
+#include "frontend/db/solver.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace jade {
+
+SmallVector<Obligation> Solver::obligationsOf(const Instance& instance, SourceRange range) {
+    SmallVector<Obligation> obligations;
+    for (auto [generic, arg] : llvm::zip(db_[instance.decl].generics, instance.args))
+        for (TypeId bound : db_.boundsOf(generic))
+            obligations.push_back({arg, db_.types.substitute(bound, instance.args), range, generic});
+    return obligations;
+}
+
+Verdict Solver::solve(TypeId type, TypeId bound, Instance* provide) {
+    type = resolve(type);
+    bound = resolve(bound);
+    const Type& info = db_[type];
+    if (info.hasError || db_[bound].hasError) {
+        unify(bound, Types::Error);
+        return Verdict::Yes;
+    }
+    DeclId interface = db_[bound].decl;
+    if (db_.isMarker(interface)) return solveMarker(type, interface);
+    if (info.kind == TypeKind::Variable) return Verdict::Unknown;
+    if (info.kind == TypeKind::TagCase) return db_[info.decl].parent == interface ? Verdict::Yes : Verdict::No;
+
+    TypeList assumed = db_.assumedProtocols(type);
+    if (llvm::is_contained(assumed, bound) || llvm::is_contained(assumed, Types::Error)) return Verdict::Yes;
+    llvm::erase_if(assumed, [&](TypeId protocol) { return !db_.is(protocol, interface); });
+    if (assumed.size() == 1 && unify(assumed[0], bound)) return Verdict::Yes;
+    if (assumed.size() > 1 && db_[bound].hasVariables) return Verdict::Unknown;
+    // No value of this type exists, so no method can be called on one.
+    if (type == Types::Never && llvm::all_of(db_[interface].members, [&](DeclId member) { return db_.hasSelf(member); }))
+        return Verdict::Yes;
+
+    bool isSettled = !info.hasVariables && !db_[bound].hasVariables && !provide;
+    if (!isSettled) return solveByProvide(type, bound, provide);
+    // While the question is open its answer is no, so that a provide cannot rest on itself.
+    if (auto [known, isNew] = verdicts_.try_emplace({type, bound}, Verdict::No); !isNew) return known->second;
+    Verdict verdict = solveByProvide(type, bound, nullptr);
+    return verdicts_[{type, bound}] = verdict;
+}
+
+Verdict Solver::solveMarker(TypeId type, DeclId marker) {
+    bool looksInside = marker == db_.items.copyable || marker == db_.items.send;
+    if (const Variable* variable = unknown(type))
+        return looksInside && (variable->kind == Unknown::Integer || variable->kind == Unknown::Float) ? Verdict::Yes : Verdict::Unknown;
+    if (!db_.hasMarker(type, marker)) return Verdict::No;
+    return looksInside && db_[type].hasVariables ? Verdict::Unknown : Verdict::Yes;
+}
+
+Verdict Solver::solveByProvide(TypeId type, TypeId bound, Instance* chosen) {
+    llvm::SaveAndRestore depth(depth_, depth_ + 1);
+    if (depth_ > 2 * limits::TypeDepth || db_[type].isTooLarge()) return Verdict::No;
+    SmallVector<DeclId> candidates = db_.providesOf(type, db_[bound].decl);
+    // Provides for any type seldom apply. Ruling them out first spares trying the likely one twice.
+    auto cannotApply = [&](DeclId provide) { return attempt(provide, type, bound) == Verdict::No; };
+    llvm::erase_if(candidates, [&](DeclId provide) { return db_[db_.typeOf(provide)].kind == TypeKind::Param && cannotApply(provide); });
+    if (candidates.size() > 1) llvm::erase_if(candidates, cannotApply);
+    if (candidates.size() > 1) llvm::erase_if(candidates, [&](DeclId provide) { return db_.isFallback(provide); });
+    if (candidates.empty()) return Verdict::No;
+    if (candidates.size() > 1 && (db_[type].hasVariables || db_[bound].hasVariables)) return Verdict::Unknown;
+
+    Snapshot before = snapshot();
+    Instance provide{candidates[0]};
+    Verdict verdict = apply(provide, type, bound);
+    if (verdict == Verdict::No) rollBack(before);
+    else if (chosen) *chosen = provide;
+    return verdict;
+}
+
+Verdict Solver::apply(Instance& provide, TypeId type, TypeId bound) {
+    provide.args = freshArguments(provide.decl, {});
+    auto matches = [&](TypeId pattern, TypeId actual) { return unify(db_.types.substitute(pattern, provide.args), actual); };
+    if (!matches(db_.typeOf(provide.decl), type) || (bound && !matches(db_.interfaceOf(provide.decl), bound))) return Verdict::No;
+    return solveAll(provide);
+}
+
+Verdict Solver::solveAll(const Instance& instance) {
+    SmallVector<Obligation> open = obligationsOf(instance, {});
+    // One bound can determine the type that an earlier one speaks of.
+    for (size_t before = SIZE_MAX; open.size() < before;) {
+        before = open.size();
+        SmallVector<Obligation> undecided;
+        for (const Obligation& obligation : open) {
+            Verdict verdict = solve(obligation.type, obligation.bound);
+            if (verdict == Verdict::No) return verdict;
+            if (verdict == Verdict::Unknown) undecided.push_back(obligation);
+        }
+        open = undecided;
+    }
+    return open.empty() ? Verdict::Yes : Verdict::Unknown;
+}
+
+Verdict Solver::attempt(DeclId provide, TypeId type, TypeId bound) {
+    Snapshot before = snapshot();
+    Instance instance{provide};
+    Verdict verdict = apply(instance, type, bound);
+    rollBack(before);
+    return verdict;
+}
+
+bool Solver::overlap(DeclId first, DeclId second) {
+    Snapshot before = snapshot();
+    Instance one{first, freshArguments(first, {})};
+    Instance other{second};
+    TypeId interface = db_.interfaceOf(first);
+    bool isSameInterface = interface && db_.interfaceOf(second) && db_[interface].decl == db_[db_.interfaceOf(second)].decl;
+    bool overlaps = apply(other, db_.types.substitute(db_.typeOf(first), one.args),
+                          isSameInterface ? db_.types.substitute(interface, one.args) : TypeId()) != Verdict::No &&
+                    solveAll(one) != Verdict::No;
+    if (overlaps) {
+        // No type is in two of the sealed families, such as `Integer` and `Float`.
+        DenseMap<TypeId, DeclId> families;
+        for (const Obligation& obligation : llvm::concat<Obligation>(obligationsOf(one, {}), obligationsOf(other, {}))) {
+            DeclId marker = db_[obligation.bound].decl;
+            if (!db_.isMarker(marker) || marker == db_.items.copyable || marker == db_.items.send) continue;
+            overlaps &= families.try_emplace(resolve(obligation.type), marker).first->second == marker;
+        }
+    }
+    rollBack(before);
+    return overlaps;
+}
+
+SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, DeclId scope) {
+    type = resolve(type);
+    SmallVector<Member> own;
+    SmallVector<Member> ofProtocols;
+    SmallVector<Member> unmet;
+    auto addOnce = [](SmallVector<Member>& members, Member member) {
+        if (llvm::none_of(members, [&](Member known) { return known.decl == member.decl; })) members.push_back(member);
+    };
+    for (TypeId protocol : db_.assumedProtocols(type))
+        if (DeclId member = db_.is(protocol, DeclKind::Protocol) ? db_.memberNamed(db_[protocol].decl, name) : DeclId())
+            addOnce(ofProtocols, {member, {}});
+    if (!ofProtocols.empty()) return ofProtocols;
+
+    for (DeclId provide : db_.providesOffering(type, name)) {
+        TypeId interface = db_.interfaceOf(provide);
+        bool isProtocol = interface && db_.is(interface, DeclKind::Protocol);
+        Member member{db_.memberNamed(isProtocol ? db_[interface].decl : provide, name), isProtocol ? DeclId() : provide};
+        if (db_.isLibrary(scope) && !db_.isLibrary(provide)) continue;
+        if (attempt(provide, type, {}) != Verdict::No) {
+            addOnce(!db_.isVisible(member.decl, scope) ? unmet : isProtocol ? ofProtocols : own, member);
+        } else if (db_[db_.typeOf(provide)].kind != TypeKind::Param) {
+            // Using it all the same gives the better message: which bound is not met.
+            Snapshot before = snapshot();
+            if (unify(db_.types.substitute(db_.typeOf(provide), freshArguments(provide, {})), type)) unmet.assign({member});
+            rollBack(before);
+        }
+    }
+    // A program's members hide the library's, so that the library can grow without breaking programs.
+    auto isLibrary = [&](Member member) { return db_.isLibrary(member.decl); };
+    if (!llvm::all_of(llvm::concat<Member>(own, ofProtocols), isLibrary)) {
+        llvm::erase_if(own, isLibrary);
+        llvm::erase_if(ofProtocols, isLibrary);
+    }
+    return !own.empty() ? own : !ofProtocols.empty() ? ofProtocols : unmet;
+}
+
+Instance Solver::instantiateMember(TypeId type, Member member, SourceRange origin) {
+    if (!member.provide) return {member.decl, freshArguments(db_[member.decl].parent, origin, {type})};
+    Instance instance{member.decl, freshArguments(member.provide, origin)};
+    unify(db_.types.substitute(db_.typeOf(member.provide), instance.args), type);
+    return instance;
+}
+
+void Solver::reportUnmet(const Obligation& obligation) {
+    defaultLiterals(obligation.type);
+    TypeId type = resolve(obligation.type);
+    TypeId bound = resolve(obligation.bound);
+    bool isRow = db_[type].kind == TypeKind::Row;
+    Diagnostic& error = db_.report(Diag::UnmetBound, obligation.range, show(type),
+                                   db_.is(bound, DeclKind::Tag) ? "is no case of" : db_.isMarker(db_[bound].decl) ? "is not" : "does not provide",
+                                   isRow ? "Sync" : show(bound));
+    if (obligation.generic && db_[obligation.generic].node) {
+        const Decl& generic = db_[obligation.generic];
+        StringRef owner = db_[generic.parent].name;
+        if (!db_.isLibrary(obligation.generic)) error.label(generic.range, "required by this parameter");
+        else if (!owner.empty()) error.note("`{}` requires it of its `{}`", owner, generic.name);
+        if (db_.is(bound, db_.items.copyable) && !db_.isLibrary(obligation.generic))
+            error.fix("if it is never copied, declare it as `{}: ?Copyable`", generic.name);
+    }
+    explain(error, type, bound);
+}
+
+/// Finds the innermost part that is to blame, and says what to do about that.
+void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
+    DeclId interface = db_[bound].decl;
+    for (DeclId provide : db_.providesOf(type, interface)) {
+        Instance instance{provide, freshArguments(provide, {})};
+        if (db_[db_.typeOf(provide)].kind == TypeKind::Param || !unify(db_.types.substitute(db_.typeOf(provide), instance.args), type)) continue;
+        for (const Obligation& inner : obligationsOf(instance, {})) {
+            if (error.notes.size() > 3 || solve(inner.type, inner.bound) != Verdict::No) continue;
+            error.note("that needs `{}` to provide `{}`", show(inner.type), show(inner.bound));
+            return explain(error, resolve(inner.type), resolve(inner.bound));
+        }
+    }
+    const Type& info = db_[type];
+    if (info.kind == TypeKind::Param && interface == db_.items.copyable) error.note("`{}` is declared `?Copyable`", show(type));
+    else if (info.kind == TypeKind::Param) error.fix("add the bound: `{}: {}`", show(type), show(bound));
+    else if (interface == db_.items.copyable) error.note("a value with a `Drop` method moves and is never copied, nor is one that holds it");
+    else if (interface == db_.items.sharedObject) error.note("only types declared `:> Own(Shared)` are");
+    else if (info.kind == TypeKind::Nominal && db_[interface].isInterface() && !db_.isMarker(interface) && !db_.isLibrary(info.decl))
+        error.fix("write `provide {} for {} {{ ... }}`", show(bound), show(type));
+}
+
+} // namespace jade

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "frontend/db/types.h"
+#include "frontend/syntax/tree.h"
+
+namespace jade {
+
+enum class DeclKind : uint8_t {
+    Module,    // members: its items
+    Builtin,   // index: the TypeKind
+    Struct,    // members: Fields
+    Newtype,   // members: one Field
+    Enum,      // members: Variants
+    Tag,       // members: Variants
+    Variant,   // members: Fields
+    Alias,     // of a type or, with `isRow`, of a row
+    Protocol,  // members: Functions
+    Service,   // members: Functions
+    Provide,   // members: Functions and Constants
+    Function,  // members: Parameters, `self` included
+    Constant,
+    Field,
+    Parameter,
+    Generic,
+};
+
+/// Anything that is declared outside a function's body. What it *means* is a query of the CompilerDB.
+struct Decl {
+    DeclKind kind = DeclKind::Module;
+    Modifiers modifiers;
+    StringRef name;
+    /// The place of its name.
+    SourceRange range;
+    NodeId node;
+    DeclId parent;
+    DeclId module;
+    /// Its position among its parent's members, or for a Generic among the generics in scope.
+    uint32_t index = 0;
+    /// Those of its parent come first. A protocol's and a service's start with `Self`.
+    SmallVector<DeclId, 2> generics;
+    SmallVector<DeclId, 2> members;
+
+    bool isInterface() const { return kind == DeclKind::Protocol || kind == DeclKind::Service; }
+    bool isDataType() const { return kind == DeclKind::Struct || kind == DeclKind::Newtype || kind == DeclKind::Enum; }
+    bool isValue() const { return kind == DeclKind::Function || kind == DeclKind::Constant || kind == DeclKind::Variant; }
+};
+
+enum class Sharing : uint8_t { Inferred, Local, Send, Sync };
+
+/// What the refinements after a type or service ask of the compiler.
+struct Policies {
+    bool isShared = false;
+    bool isHeap = false;
+    bool isFactory = false;
+    Sharing sharing = Sharing::Inferred;
+    /// The name in `Drop(name)`.
+    NodeId dropMethod;
+
+    bool isMoveOnly() const { return dropMethod && !isShared; }
+};
+
+/// The declarations of the standard library that the language itself refers to.
+struct LanguageItems {
+    DeclId list, str, pointer, option, result, range, closedRange;
+    DeclId copyable, send, integer, floating, plainEnum, sharedObject;
+    DeclId display, equatable, comparable, add, sub, mul, div, neg, iterator, iterable, scopeable;
+    DeclId reserveBytes, rootServices, start;
+};
+
+/// A row of runtime-rt/intrinsics.def.
+enum class Intrinsic : uint16_t {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define JADE_INLINE(number, name, signature) name = number,
+#define JADE_RUNTIME JADE_INLINE
+#include "runtime-rt/intrinsics.def"
+};
+
+} // namespace jade

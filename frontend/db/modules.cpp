@@ -1,0 +1,270 @@
+// Loads modules and enters their declarations.
+
+#include "frontend/base/limits.h"
+#include "frontend/check/body.h"
+#include "frontend/db/compiler_db.h"
+#include "frontend/syntax/parser.h"
+
+#include <llvm/Support/ConvertUTF.h>
+
+namespace jade {
+namespace {
+
+constexpr std::string_view IntrinsicSource =
+#define JADE_INLINE(number, name, signature) "pub def " #name signature "\n"
+#define JADE_RUNTIME JADE_INLINE
+#include "runtime-rt/intrinsics.def"
+    ;
+
+constexpr std::array IntrinsicsInOrder{
+#define JADE_INLINE(number, name, signature) Intrinsic::name,
+#define JADE_RUNTIME JADE_INLINE
+#include "runtime-rt/intrinsics.def"
+};
+
+std::optional<DeclKind> kindDeclaredBy(NodeKind kind) {
+    switch (kind) {
+    case NodeKind::Struct: return DeclKind::Struct;
+    case NodeKind::Newtype: return DeclKind::Newtype;
+    case NodeKind::Enum: return DeclKind::Enum;
+    case NodeKind::Tag: return DeclKind::Tag;
+    case NodeKind::Variant: return DeclKind::Variant;
+    case NodeKind::Alias: return DeclKind::Alias;
+    case NodeKind::Protocol: return DeclKind::Protocol;
+    case NodeKind::Service: return DeclKind::Service;
+    case NodeKind::Provide: return DeclKind::Provide;
+    case NodeKind::Function: return DeclKind::Function;
+    case NodeKind::Constant: return DeclKind::Constant;
+    case NodeKind::Field: return DeclKind::Field;
+    case NodeKind::Parameter: return DeclKind::Parameter;
+    default: return std::nullopt;
+    }
+}
+
+StringRef ringOf(StringRef path) { return path.split("::").first; }
+
+bool mayImport(StringRef importer, StringRef imported) {
+    return imported == "jdl" || imported == (importer == "app" ? "app" : "jade");
+}
+
+/// Where the text stops being UTF-8 without NUL bytes.
+std::optional<size_t> firstInvalidByte(StringRef text) {
+    const llvm::UTF8* cursor = text.bytes_begin();
+    llvm::isLegalUTF8String(&cursor, text.bytes_end());
+    size_t offset = std::min<size_t>(cursor - text.bytes_begin(), text.find('\0'));
+    return offset < text.size() ? std::optional(offset) : std::nullopt;
+}
+
+} // namespace
+
+CompilerDB::CompilerDB(ModuleLoader& loader) : loader_(loader) {
+    for (auto kind = uint32_t(TypeKind::Error); kind <= uint32_t(TypeKind::F64); ++kind) {
+        StringRef name = builtinName(static_cast<TypeKind>(kind));
+        builtins_[name] = decls_.add({.kind = DeclKind::Builtin, .name = name, .index = kind});
+    }
+    broken_ = builtins_.lookup(builtinName(TypeKind::Error));
+    decls_[broken_].modifiers.isBroken = true;
+}
+
+CompilerDB::~CompilerDB() = default;
+
+bool CompilerDB::load(StringRef entryPath, SourceFile entry) {
+    intrinsics_ = addModule("intrinsic", {"intrinsic", "intrinsic", std::string(IntrinsicSource), true});
+    DeclId core = loadModule("jade::core", {});
+    if (core == broken_) return false;
+    prelude_ = loadModule("jdl::prelude", {});
+    loadModule("jade::runtime", {});
+    entry_ = addModule(entryPath, std::move(entry));
+    // Importing adds modules, whose ids are higher, so this loop reaches them too.
+    for (auto& [id, module] : modules_)
+        for (NodeId item : module.syntax.items)
+            if (tree[item].kind == NodeKind::Import) addImport(id, item);
+
+    for (const auto& [name, binding] : modules_[core].names) modules_[intrinsics_].names.try_emplace(name, binding);
+    if (prelude_ == broken_ || entry_ == broken_ || !findLanguageItems()) return false;
+    for (StringRef name : {"Some", "None"}) builtins_[name] = memberNamed(items.option, name);
+    for (StringRef name : {"Ok", "Err"}) builtins_[name] = memberNamed(items.result, name);
+    indexProvides();
+    return true;
+}
+
+DeclId CompilerDB::loadModule(StringRef path, SourceRange importedAt) {
+    if (DeclId known = modulesByPath_.lookup(path)) return known;
+    auto file = loader_.load(path);
+    if (file) return addModule(path, std::move(*file));
+    report(Diag::ModuleNotFound, importedAt, path).note("{}", file.error());
+    return broken_;
+}
+
+DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
+    if (auto offset = firstInvalidByte(file.text)) {
+        StringRef text = file.text;
+        bool isUtf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
+        std::string cause = isUtf16 ? "it is UTF-16"
+                                    : fmt::format("line {} holds the byte 0x{:02X}", text.take_front(*offset).count('\n') + 1,
+                                                  text.bytes_begin()[*offset]);
+        report(Diag::NotUtf8, {}, file.path, cause);
+        return modulesByPath_[path] = broken_;
+    }
+    DeclId id = decls_.add({.name = tree.strings().save(path)});
+    decls_[id].module = modulesByPath_[path] = id;
+    Module& module = modules_[id];
+    module.file = sources.add(std::move(file));
+    module.syntax = Parser::parse(sources, module.file, tree, diagnostics);
+    for (NodeId item : module.syntax.items) {
+        auto kind = kindDeclaredBy(tree[item].kind);
+        if (!kind) continue;
+        DeclId member = declare(*kind, item, id);
+        const Decl& decl = decls_[member];
+        bind(id, decl.name, {.decl = member, .range = decl.range, .isPublic = decl.modifiers.isPublic});
+    }
+    return id;
+}
+
+void CompilerDB::addImport(DeclId module, NodeId node) {
+    auto [path, names, alias] = tree[node].parts<3>();
+    std::string target = joined(tree[path].children, "::", [&](NodeId segment) { return tree[segment].text; });
+    StringRef ring = ringOf(target);
+    DeclId imported = broken_;
+    if (mayImport(ringOf(decls_[module].name), ring)) {
+        if (!tree[node].modifiers.isBroken) imported = loadModule(target, tree[path].range);
+    } else if (ring == "app" || ring == "jade" || ring == "intrinsic") {
+        report(Diag::RingViolation, tree[path].range, ringOf(decls_[module].name), ring)
+            .note("`app::` may import `jdl::`, `jdl::` may import `jade::`, and only `jade::` calls `intrinsic::`");
+    } else {
+        report(Diag::ModuleNotFound, tree[path].range, target)
+            .fix("start the path with `app::` for a file of this program, or `jdl::` for the standard library");
+    }
+
+    Binding binding{.isPublic = tree[node].modifiers.isPublic, .isImport = true};
+    if (!names) {
+        const Node& name = tree[alias ? alias : tree[path].children.back()];
+        binding.decl = imported;
+        binding.range = name.range;
+        bind(module, name.text, binding);
+    }
+    for (NodeId item : tree.items(names)) {
+        auto [original, renamed] = tree[item].parts<2>();
+        const Node& name = tree[renamed ? renamed : original];
+        binding.range = name.range;
+        binding.origin = imported;
+        binding.originalName = original;
+        bind(module, name.text, binding);
+    }
+}
+
+void CompilerDB::bind(DeclId module, StringRef name, Binding binding) {
+    if (name.empty()) return;
+    auto [entry, isNew] = modules_[module].names.try_emplace(name, binding);
+    // The library imports some modules only for their provides, and those may share a name with anything.
+    if (!isNew && !(isLibrary(module) && binding.isImport && !binding.origin))
+        reportDuplicate(name, binding.range, entry->second.range);
+}
+
+void CompilerDB::reportDuplicate(StringRef name, SourceRange second, SourceRange first) {
+    if (second.begin < first.begin) std::swap(first, second);
+    report(Diag::DuplicateName, second, name).label(first, "first declared here").note("JDL has no overloading");
+}
+
+DeclId CompilerDB::declare(DeclKind kind, NodeId node, DeclId parent) {
+    auto [name, second, third] = tree[node].parts<3>();
+    bool isNamed = name && kind != DeclKind::Provide;
+    DeclId id = decls_.add({.kind = kind,
+                            .modifiers = tree[node].modifiers,
+                            .name = isNamed ? tree[name].text : "",
+                            .range = tree[name ? name : node].range,
+                            .node = node,
+                            .parent = parent,
+                            .module = decls_[parent].module,
+                            .index = static_cast<uint32_t>(decls_[parent].members.size()),
+                            .generics = decls_[parent].generics});
+    Decl& decl = decls_[id];
+    decls_[parent].members.push_back(id);
+    if (decls_[parent].kind == DeclKind::Newtype) decl.name = "value";
+    if (kind == DeclKind::Provide && !name) decl.range = tree[tree[node].children[3]].range;
+    if (!decl.name.empty()) {
+        auto [entry, isNew] = membersByName_.try_emplace({parent, decl.name}, id);
+        if (!isNew && parent != decl.module) reportDuplicate(decl.name, decl.range, decls_[entry->second].range);
+    }
+
+    if (kind == DeclKind::Variant) declareMembers(id, second);
+    if (kind == DeclKind::Variant || kind >= DeclKind::Constant) return id;
+    if (decl.isInterface())
+        decl.generics.push_back(decls_.add({.kind = DeclKind::Generic, .name = "Self", .parent = id, .module = decl.module}));
+    declareGenerics(id, second);
+    if (kind != DeclKind::Alias) declareMembers(id, third);
+    return id;
+}
+
+void CompilerDB::declareGenerics(DeclId owner, NodeId group) {
+    Decl& decl = decls_[owner];
+    for (NodeId node : tree.items(group)) {
+        if (tree[node].kind != NodeKind::Generic) continue;
+        const Node& name = tree[tree[node].children[0]];
+        for (DeclId other : decl.generics)
+            if (decls_[other].name == name.text) reportDuplicate(name.text, name.range, decls_[other].range);
+        decl.generics.push_back(decls_.add({.kind = DeclKind::Generic,
+                                            .modifiers = tree[node].modifiers,
+                                            .name = name.text,
+                                            .range = name.range,
+                                            .node = node,
+                                            .parent = owner,
+                                            .module = decl.module,
+                                            .index = static_cast<uint32_t>(decl.generics.size())}));
+    }
+}
+
+void CompilerDB::declareMembers(DeclId owner, NodeId group) {
+    for (NodeId node : tree.items(group))
+        if (auto kind = kindDeclaredBy(tree[node].kind)) declare(*kind, node, owner);
+}
+
+bool CompilerDB::findLanguageItems() {
+    bool isComplete = true;
+    auto find = [&](StringRef name, StringRef module = "jade::core") {
+        DeclId item = memberNamed(modulesByPath_.lookup(module), name);
+        if (!item && std::exchange(isComplete, false))
+            report(Diag::ModuleNotFound, {}, module).note("the standard library lacks `{}`", name);
+        return item;
+    };
+    items = {.list = find("List"),
+             .str = find("str"),
+             .pointer = find("Pointer"),
+             .option = find("Option"),
+             .result = find("Result"),
+             .range = find("Range"),
+             .closedRange = find("ClosedRange"),
+             .copyable = find("Copyable"),
+             .send = find("Send"),
+             .integer = find("Integer"),
+             .floating = find("Float"),
+             .plainEnum = find("PlainEnum"),
+             .sharedObject = find("SharedObject"),
+             .display = find("Display"),
+             .equatable = find("Equatable"),
+             .comparable = find("Comparable"),
+             .add = find("Add"),
+             .sub = find("Sub"),
+             .mul = find("Mul"),
+             .div = find("Div"),
+             .neg = find("Neg"),
+             .iterator = find("Iterator"),
+             .iterable = find("Iterable"),
+             .scopeable = find("Scopeable"),
+             .reserveBytes = find("reserveBytes"),
+             .rootServices = find("RootServices", "jade::runtime"),
+             .start = find("start", "jade::runtime")};
+    return isComplete;
+}
+
+DeclId CompilerDB::mainFunction() const {
+    DeclId main = memberNamed(entry_, "main");
+    return main && decls_[main].kind == DeclKind::Function ? main : DeclId();
+}
+
+std::optional<Intrinsic> CompilerDB::intrinsicOf(DeclId function) const {
+    if (decls_[function].parent != intrinsics_) return std::nullopt;
+    return IntrinsicsInOrder[decls_[function].index];
+}
+
+} // namespace jade

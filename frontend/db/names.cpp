@@ -1,0 +1,137 @@
+// What a name means.
+
+#include "frontend/db/compiler_db.h"
+
+namespace jade {
+
+DeclId CompilerDB::memberNamed(DeclId owner, StringRef name) const { return membersByName_.lookup({owner, name}); }
+
+SmallVector<StringRef> CompilerDB::memberNames(DeclId owner) const {
+    return llvm::to_vector(llvm::map_range(decls_[owner].members, [&](DeclId member) { return decls_[member].name; }));
+}
+
+DeclId CompilerDB::lookup(DeclId scope, StringRef name) {
+    for (DeclId generic : decls_[scope].generics)
+        if (decls_[generic].name == name) return generic;
+    if (name == "Self") {
+        while (scope && decls_[scope].kind != DeclKind::Provide && !decls_[scope].isDataType())
+            scope = decls_[scope].parent;
+        return scope;
+    }
+    DeclId module = decls_[scope].module;
+    auto& own = modules_.at(module).names;
+    if (auto found = own.find(name); found != own.end()) return resolveBinding(found->second);
+    auto& prelude = modules_.at(prelude_).names;
+    if (auto found = prelude.find(name); found != prelude.end() && found->second.isPublic)
+        return resolveBinding(found->second);
+    if (name == "intrinsic" && decls_[module].name.starts_with("jade::")) return intrinsics_;
+    return builtins_.lookup(name);
+}
+
+DeclId CompilerDB::resolveBinding(Binding& binding) {
+    binding.isUsed = true;
+    if (binding.decl) return binding.decl;
+    if (!binding.origin) {
+        report(Diag::Cycle, binding.range, tree[binding.originalName].text).note("the modules import it from each other");
+        return broken_;
+    }
+    return binding.decl = resolveExport(std::exchange(binding.origin, {}), binding.originalName);
+}
+
+DeclId CompilerDB::resolveExport(DeclId module, NodeId name) {
+    const Node& node = tree[name];
+    if (module == broken_ || node.kind == NodeKind::Error) return broken_;
+    auto& names = modules_.at(module).names;
+    auto found = names.find(node.text);
+    if (found == names.end() || (found->second.isImport && !found->second.isPublic)) {
+        SmallVector<StringRef> exported;
+        for (const auto& [other, binding] : names)
+            if (binding.isPublic) exported.push_back(other);
+        report(Diag::NotInModule, node.range, decls_[module].name, node.text).suggest(node.text, exported);
+        return broken_;
+    }
+    if (!found->second.isPublic) {
+        report(Diag::Private, node.range, node.text, decls_[module].name)
+            .label(found->second.range, "declared here")
+            .fix("write `pub` before its declaration");
+    }
+    return resolveBinding(found->second);
+}
+
+SmallVector<StringRef> CompilerDB::visibleNames(DeclId scope) const {
+    SmallVector<StringRef> names(builtins_.keys());
+    for (DeclId generic : decls_[scope].generics) names.push_back(decls_[generic].name);
+    llvm::append_range(names, modules_.at(decls_[scope].module).names.keys());
+    for (const auto& [name, binding] : modules_.at(prelude_).names)
+        if (binding.isPublic) names.push_back(name);
+    return names;
+}
+
+DeclId CompilerDB::resolveName(NodeId node, DeclId scope, ArrayRef<StringRef> others) {
+    ArrayRef<NodeId> segments = tree[node].kind == NodeKind::Path ? tree[node].children : ArrayRef(node);
+    const Node& first = tree[segments.front()];
+    DeclId found = lookup(scope, first.text);
+    if (!found && first.text == "intrinsic") {
+        report(Diag::RingViolation, first.range, decls_[decls_[scope].module].name.split("::").first, first.text)
+            .note("only `jade::` calls `intrinsic::`");
+        return broken_;
+    }
+    if (!found) {
+        Diagnostic& error = report(Diag::UnknownName, first.range, first.text);
+        if (segments.size() > 1 && (first.text == "app" || first.text == "jdl")) {
+            error.fix("import the module, then name it by its last part");
+            return broken_;
+        }
+        for (DeclId id : decls()) {
+            const Decl& decl = decls_[id];
+            if (decl.name != first.text || !decl.parent || !error.fixes.empty()) continue;
+            if (decl.kind == DeclKind::Variant && !isLibrary(id))
+                error.fix("write `{}.{}`: nothing here says which type is meant", decls_[decl.parent].name, decl.name);
+            else if (decl.parent == decl.module && decl.modifiers.isPublic && !isLibrary(id))
+                error.fix("import it: `import {}::{{{}}}`", decls_[decl.module].name, decl.name);
+        }
+        SmallVector<StringRef> candidates = visibleNames(scope);
+        llvm::append_range(candidates, others);
+        if (error.fixes.empty()) error.suggest(first.text, candidates);
+        return broken_;
+    }
+    for (NodeId segment : segments.drop_front()) {
+        if (found != broken_ && decls_[found].kind != DeclKind::Module) {
+            report(Diag::WrongKind, tree[node].range, "a module", describe(found), decls_[found].name)
+                .fix("write `{}.{}`", decls_[found].name, tree[segment].text);
+            return broken_;
+        }
+        found = resolveExport(found, segment);
+    }
+    return decls_[found].modifiers.isBroken ? broken_ : found;
+}
+
+void CompilerDB::checkNames(DeclId module) {
+    for (auto& [name, binding] : modules_.at(module).names) {
+        bool wasUsed = binding.isUsed;
+        DeclId decl = resolveBinding(binding);
+        if (wasUsed || binding.isPublic || name.starts_with("_") || decl == mainFunction()) continue;
+        // A module may be imported for its provides alone.
+        auto isProvide = [&](DeclId member) { return decls_[member].kind == DeclKind::Provide; };
+        if (decls_[decl].kind == DeclKind::Module && llvm::any_of(decls_[decl].members, isProvide)) continue;
+        report(Diag::UnusedName, binding.range, binding.isImport ? "import" : describe(decl), name).fix("remove it");
+    }
+}
+
+StringRef CompilerDB::describe(DeclId decl) const {
+    switch (decls_[decl].kind) {
+    case DeclKind::Module: return "module";
+    case DeclKind::Enum: return "enum";
+    case DeclKind::Tag: return "tag";
+    case DeclKind::Variant: return "variant";
+    case DeclKind::Protocol: return "protocol";
+    case DeclKind::Service: return "service";
+    case DeclKind::Function: return "function";
+    case DeclKind::Constant: return "constant";
+    case DeclKind::Field: return "field";
+    case DeclKind::Parameter: return "parameter";
+    default: return decls_[decl].modifiers.isRow ? "row" : "type";
+    }
+}
+
+} // namespace jade

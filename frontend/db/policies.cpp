@@ -1,0 +1,127 @@
+// The five policies, and the marker protocols that follow from them.
+
+#include "frontend/db/compiler_db.h"
+
+namespace jade {
+namespace {
+
+struct PolicySyntax {
+    StringRef name;
+    std::array<StringRef, 3> choices;
+};
+
+constexpr std::array<PolicySyntax, 5> KnownPolicies{{
+    {"Own", {"Unique", "Shared"}},
+    {"Memory", {"Value", "Heap"}},
+    {"Create", {"Literal", "Factory"}},
+    {"Share", {"Local", "Send", "Sync"}},
+    {"Drop", {}},
+}};
+
+constexpr std::array<StringRef, 6> LibraryRefinements{"Derive", "Cache", "Retry", "Timeout", "CircuitBreaker", "Transactional"};
+
+constexpr Policies DefaultPolicies;
+
+} // namespace
+
+const Policies& CompilerDB::policiesOf(TypeId type) {
+    return types[type].kind == TypeKind::Nominal ? policiesOf(types[type].decl) : DefaultPolicies;
+}
+
+const Policies& CompilerDB::policiesOf(DeclId decl) {
+    auto [entry, isNew] = policies_.try_emplace(decl);
+    ArrayRef<NodeId> parts = tree[decls_[decl].node].children;
+    size_t position = decls_[decl].kind == DeclKind::Function ? 6 : 3;
+    if (isNew && position < parts.size())
+        for (NodeId refinement : tree.items(parts[position])) applyRefinement(decl, refinement, entry->second);
+    return entry->second;
+}
+
+/// Without a `decl`, the subject is a type expression.
+void CompilerDB::applyRefinement(DeclId decl, NodeId refinement, Policies& policies) {
+    const Node& syntax = tree[refinement];
+    const Node& name = syntax.children.empty() ? syntax : tree[syntax.children[0]];
+    const auto* policy = llvm::find_if(KnownPolicies, [&](const auto& known) { return known.name == name.text; });
+    if (llvm::is_contained(LibraryRefinements, name.text)) {
+        report(Diag::NotImplemented, name.range, fmt::format("`{}`", name.text));
+        return;
+    }
+    if (policy == KnownPolicies.end()) {
+        report(Diag::UnknownRefinement, name.range, sources.text(name.range))
+            .note("the refinements are `Own`, `Memory`, `Drop`, `Create` and `Share`");
+        return;
+    }
+    bool isShare = name.text == "Share";
+    if (!(decl && decls_[decl].isDataType()) && !(isShare && (!decl || decls_[decl].kind == DeclKind::Service))) {
+        report(Diag::MisplacedRefinement, name.range, name.text, isShare ? "types and services" : "structs, enums and newtypes");
+        return;
+    }
+
+    bool hasOneName = syntax.kind == NodeKind::Call && syntax.children.size() == 2 && tree[syntax.children[1]].kind == NodeKind::Name;
+    const auto* choice = hasOneName ? llvm::find(policy->choices, tree[syntax.children[1]].text) : policy->choices.end();
+    if (name.text == "Drop" ? !hasOneName : choice == policy->choices.end()) {
+        auto choices = llvm::make_filter_range(policy->choices, [](StringRef word) { return !word.empty(); });
+        std::string listed = joined(choices, " or ", [](StringRef word) { return fmt::format("`{}`", word); });
+        report(Diag::InvalidPolicy, syntax.range, name.text, listed.empty() ? "the name of a method" : listed);
+        return;
+    }
+    auto position = choice - policy->choices.begin();
+    if (name.text == "Own") policies.isShared = position == 1;
+    if (name.text == "Memory") policies.isHeap = position == 1;
+    if (name.text == "Create") policies.isFactory = position == 1;
+    if (name.text == "Drop") policies.dropMethod = syntax.children[1];
+    if (isShare) policies.sharing = static_cast<Sharing>(position + 1);
+}
+
+bool CompilerDB::isMarker(DeclId protocol) const {
+    return llvm::is_contained({items.copyable, items.send, items.integer, items.floating, items.plainEnum, items.sharedObject}, protocol);
+}
+
+bool CompilerDB::hasMarker(TypeId type, DeclId marker) {
+    if (auto known = markers_.find({type, marker}); known != markers_.end()) return known->second;
+    const Type& info = types[type];
+    bool result = false;
+    if (marker == items.copyable || marker == items.send) {
+        DenseSet<DeclId> visited;
+        result = partsHaveMarker(type, marker, visited, false);
+    } else if (info.kind == TypeKind::Param) {
+        result = llvm::is_contained(assumedProtocols(type), typeOf(marker));
+    } else if (marker == items.plainEnum) {
+        auto isPlain = [&](DeclId variant) { return decls_[variant].members.empty(); };
+        result = is(type, DeclKind::Enum) && llvm::all_of(decls_[info.decl].members, isPlain) && isCopyable(type);
+    } else {
+        result = marker == items.integer ? info.isInteger() : marker == items.floating ? info.isFloat() : policiesOf(type).isShared;
+    }
+    return markers_[{type, marker}] = result;
+}
+
+/// A declaration is looked into once, with its parameters taken for granted; its arguments are checked at each use.
+bool CompilerDB::partsHaveMarker(TypeId type, DeclId marker, DenseSet<DeclId>& visited, bool insideDeclaration) {
+    const Type& info = types[type];
+    bool isSend = marker == items.send;
+    auto holds = [&](TypeId part) { return partsHaveMarker(part, marker, visited, insideDeclaration); };
+    switch (info.kind) {
+    case TypeKind::Function:
+    case TypeKind::Dyn: return !isSend || info.isSend;
+    case TypeKind::Param: return insideDeclaration || llvm::is_contained(assumedProtocols(type), typeOf(marker));
+    case TypeKind::Nominal: break;
+    default: return llvm::all_of(info.args, holds);
+    }
+
+    const Decl& decl = decls_[info.decl];
+    const Policies& policies = policiesOf(info.decl);
+    if (!isSend && (policies.isShared || info.decl == items.pointer || !decl.isDataType())) return true;
+    if (!isSend && policies.dropMethod) return false;
+    if (isSend && decl.kind == DeclKind::Service) return policies.sharing == Sharing::Sync;
+    if (isSend && policies.isShared && policies.sharing != Sharing::Sync) return false;
+    if (isSend && (policies.sharing == Sharing::Local || (policies.dropMethod && policies.sharing == Sharing::Inferred))) return false;
+    for (auto [generic, arg] : llvm::zip(decl.generics, info.args))
+        if (!decls_[generic].modifiers.isPhantom && !decls_[generic].modifiers.isRow && !holds(arg)) return false;
+    if (!decl.isDataType() || !visited.insert(info.decl).second) return true;
+    for (size_t variant = 0; variant < (decl.kind == DeclKind::Enum ? decl.members.size() : 1); ++variant)
+        for (TypeId field : fieldTypes(typeOf(info.decl), variant))
+            if (!partsHaveMarker(field, marker, visited, true)) return false;
+    return true;
+}
+
+} // namespace jade

@@ -1,0 +1,81 @@
+// The index of all provides.
+
+#include "frontend/db/compiler_db.h"
+#include "frontend/db/solver.h"
+
+namespace jade {
+namespace {
+
+/// The head of `provide[T: Bound] T`.
+constexpr uint64_t AnyHead = 0;
+
+} // namespace
+
+CompilerDB::Head CompilerDB::headOf(TypeId type) const {
+    const Type& info = types[type];
+    if (info.kind == TypeKind::Param) return AnyHead;
+    return uint64_t(info.kind) << 32 | (info.decl ? info.decl.index : info.args.size());
+}
+
+void CompilerDB::indexProvides() {
+    for (DeclId id : decls()) {
+        if (decls_[id].kind != DeclKind::Provide || typeOf(id) == Types::Error) continue;
+        Head head = headOf(typeOf(id));
+        TypeId interface = interfaceOf(id);
+        DeclId protocol = interface && is(interface, DeclKind::Protocol) ? types[interface].decl : DeclId();
+        providesByInterface_[{head, DeclId()}].push_back(id);
+        if (interface && interface != Types::Error) providesByInterface_[{head, types[interface].decl}].push_back(id);
+        for (DeclId member : decls_[protocol ? protocol : id].members) providesByMember_[{head, decls_[member].name}].push_back(id);
+    }
+}
+
+template <typename Key> SmallVector<DeclId> CompilerDB::findProvides(const auto& index, TypeId type, Key key) const {
+    SmallVector<DeclId> found(index.lookup({headOf(type), key}));
+    if (headOf(type) != AnyHead) llvm::append_range(found, index.lookup({AnyHead, key}));
+    return found;
+}
+
+SmallVector<DeclId> CompilerDB::providesOffering(TypeId type, StringRef member) const {
+    return findProvides(providesByMember_, type, member);
+}
+
+SmallVector<DeclId> CompilerDB::providesOf(TypeId type, DeclId interface) const {
+    return findProvides(providesByInterface_, type, interface);
+}
+
+SmallVector<DeclId> CompilerDB::providesFor(TypeId type) const { return providesOf(type, DeclId()); }
+
+bool CompilerDB::isFallback(DeclId provide) {
+    TypeId subject = typeOf(provide);
+    return types[subject].kind == TypeKind::Param && hasMarker(subject, items.plainEnum);
+}
+
+Instance CompilerDB::implementationOf(const Instance& requirement) {
+    if (auto known = implementations_.find(requirement); known != implementations_.end()) return known->second;
+    const Decl& function = decls_[requirement.decl];
+    ArrayRef<TypeId> args = requirement.args;
+    size_t outerCount = decls_[function.parent].generics.size();
+    Instance provide;
+    Solver solver(*this);
+    solver.solve(args[0], types.nominal(function.parent, args.slice(1, outerCount - 1)), &provide);
+
+    // Where the provide has no such function, the protocol's default is the one.
+    Instance result = requirement;
+    if (DeclId own = provide.decl ? memberNamed(provide.decl, function.name) : DeclId()) {
+        result = {own, solver.resolveAll(provide.args)};
+        llvm::append_range(result.args, args.drop_front(outerCount));
+    }
+    return implementations_[requirement] = result;
+}
+
+Instance CompilerDB::dropMethodOf(TypeId type) {
+    Solver solver(*this);
+    auto found = solver.findMembers(type, tree[policiesOf(type).dropMethod].text, types[type].decl);
+    if (found.size() != 1) return {};
+    Instance method = solver.instantiateMember(type, found[0]);
+    for (const Obligation& obligation : solver.obligationsOf(method, {}))
+        if (solver.solve(obligation.type, obligation.bound) != Verdict::Yes) return {};
+    return {method.decl, solver.resolveAll(method.args)};
+}
+
+} // namespace jade

@@ -1,0 +1,189 @@
+// The types and bounds of declarations.
+
+#include "frontend/check/body.h"
+#include "frontend/db/compiler_db.h"
+
+namespace jade {
+
+TypeId CompilerDB::typeOf(DeclId decl) {
+    auto [entry, isNew] = typesOfDecls_.try_emplace(decl);
+    if (!isNew && entry->second) return entry->second;
+    if (!isNew) {
+        reportCycle(decl);
+        return Types::Error;
+    }
+    typesInProgress_.push_back(decl);
+    TypeId type = decls_[decl].modifiers.isBroken ? Types::Error : computeType(decl);
+    typesInProgress_.pop_back();
+    return typesOfDecls_[decl] = type;
+}
+
+void CompilerDB::reportCycle(DeclId id) {
+    const Decl& decl = decls_[id];
+    Diagnostic& error = report(Diag::Cycle, decl.range, decl.name.empty() ? "Self" : decl.name);
+    for (DeclId step : llvm::make_range(llvm::find(typesInProgress_, id) + 1, typesInProgress_.end()))
+        error.label(decls_[step].range, "by way of this");
+    if (decl.kind == DeclKind::Alias) error.fix("declare a struct or an enum; those may be recursive");
+}
+
+TypeList CompilerDB::ownArguments(DeclId decl) {
+    return TypeList(llvm::map_range(decls_[decl].generics, [&](DeclId generic) { return typeOf(generic); }));
+}
+
+TypeId CompilerDB::computeType(DeclId id) {
+    const Decl& decl = decls_[id];
+    auto part = [&](size_t position) { return tree[decl.node].children[position]; };
+    switch (decl.kind) {
+    case DeclKind::Module: return Types::Error;
+    case DeclKind::Builtin: return TypeId(decl.index);
+    case DeclKind::Generic: return types.intern({.kind = TypeKind::Param, .decl = id, .number = decl.index});
+    case DeclKind::Struct:
+    case DeclKind::Newtype:
+    case DeclKind::Enum:
+    case DeclKind::Tag: return types.nominal(id, ownArguments(id));
+    case DeclKind::Protocol:
+    case DeclKind::Service: return types.nominal(id, ArrayRef(ownArguments(id)).drop_front());
+    case DeclKind::Variant:
+        if (decls_[decl.parent].kind == DeclKind::Enum) return typeOf(decl.parent);
+        return types.intern({.kind = TypeKind::TagCase, .decl = id});
+    case DeclKind::Alias: return decl.modifiers.isRow ? resolveRow(part(2), id) : resolveType(part(2), id);
+    case DeclKind::Provide: {
+        // A protocol without `self` is provided with no subject.
+        TypeId subject = part(0) ? TypeId() : resolveAnyType(part(3), id);
+        return subject && is(subject, DeclKind::Protocol) ? Types::Unit : resolveType(part(3), id);
+    }
+    case DeclKind::Function: return computeSignature(id);
+    case DeclKind::Parameter: return computeParameterType(id);
+    case DeclKind::Field: return resolveType(part(1), id);
+    case DeclKind::Constant: return part(1) ? resolveType(part(1), id) : bodyOf(id).resultType;
+    }
+    return Types::Error;
+}
+
+TypeId CompilerDB::computeSignature(DeclId id) {
+    const Decl& decl = decls_[id];
+    NodeId row = tree[decl.node].children[3];
+    NodeId result = tree[decl.node].children[4];
+    TypeList parameters(llvm::map_range(decl.members, [&](DeclId parameter) { return typeOf(parameter); }));
+    // `main` is written with an empty row, but runs in the root context.
+    TypeId needs = id == mainFunction() ? typeOf(items.rootServices) : resolveRow(row, id);
+    return types.function(parameters, result ? resolveType(result, id) : Types::Unit, needs);
+}
+
+TypeId CompilerDB::computeParameterType(DeclId id) {
+    const Decl& decl = decls_[id];
+    NodeId written = tree[decl.node].children[1];
+    TypeId type = Types::Error;
+    if (decl.name == "self") {
+        DeclKind owner = decls_[decls_[decl.parent].parent].kind;
+        if (decl.index == 0 && !written && (owner == DeclKind::Provide || owner == DeclKind::Protocol))
+            type = typeOf(lookup(id, "Self"));
+        else
+            report(Diag::MisplacedSelf, decl.range)
+                .note(owner == DeclKind::Service ? "an operation has none; its handler's method does" : "it has no written type");
+    } else if (written) {
+        type = resolveType(written, id);
+    } else {
+        report(Diag::MissingParameterType, decl.range, decl.name).fix("write `{}: Type`", decl.name);
+    }
+    return decl.modifiers.isInout ? types.make(TypeKind::Inout, type) : type;
+}
+
+bool CompilerDB::hasSelf(DeclId function) const {
+    const Decl& decl = decls_[function];
+    return decl.kind == DeclKind::Function && !decl.members.empty() && decls_[decl.members[0]].name == "self";
+}
+
+NodeId CompilerDB::definitionOf(DeclId decl) const {
+    ArrayRef<NodeId> parts = tree[decls_[decl].node].children;
+    size_t position = decls_[decl].kind == DeclKind::Function ? 5 : 2;
+    return position < parts.size() ? parts[position] : NodeId();
+}
+
+TypeList CompilerDB::fieldTypes(TypeId type, unsigned variant) {
+    const Type& info = types[type];
+    if (info.kind != TypeKind::Nominal) return TypeList(info.args);
+    const Decl& decl = decls_[info.decl];
+    const Decl& owner = decl.kind == DeclKind::Enum ? decls_[decl.members[variant]] : decl;
+    return TypeList(llvm::map_range(owner.members, [&](DeclId field) { return types.substitute(typeOf(field), info.args); }));
+}
+
+TypeId CompilerDB::interfaceOf(DeclId provide) {
+    if (auto known = interfaces_.find(provide); known != interfaces_.end()) return known->second;
+    auto [written, generics, members, subject] = tree[decls_[provide].node].parts<4>();
+    TypeId self = typeOf(provide);
+    bool hasNoSubject = !written && self == Types::Unit && tree[subject].kind != NodeKind::Tuple;
+    if (hasNoSubject && is(resolveAnyType(subject, provide), DeclKind::Protocol)) written = subject;
+    TypeId interface = written && !decls_[provide].modifiers.isBroken ? resolveInterface(written, provide, self) : TypeId();
+    return interfaces_[provide] = interface;
+}
+
+ArrayRef<TypeId> CompilerDB::boundsOf(DeclId generic) {
+    if (auto known = bounds_.find(generic); known != bounds_.end()) return known->second;
+    TypeList bounds = computeBounds(generic);
+    return bounds_[generic] = std::move(bounds);
+}
+
+TypeList CompilerDB::computeBounds(DeclId id) {
+    const Decl& decl = decls_[id];
+    if (!decl.node) return decls_[decl.parent].kind == DeclKind::Protocol ? TypeList{typeOf(decl.parent)} : TypeList();
+    TypeList bounds;
+    bool needsCopying = !decl.modifiers.isRow && !decl.modifiers.isPhantom;
+    for (NodeId node : tree.items(tree[decl.node].children[1])) {
+        const Node& syntax = tree[node];
+        if (decl.modifiers.isRow) {
+            if (syntax.text == "Sync") bounds.push_back(typeOf(items.send));
+            else report(Diag::InvalidBound, syntax.range, "a row's only bound is `Sync`");
+        } else if (syntax.kind == NodeKind::Unary) {
+            TypeId relaxed = resolveInterface(syntax.children[0], decl.parent, typeOf(id));
+            if (relaxed != Types::Error && !is(relaxed, items.copyable))
+                report(Diag::InvalidBound, syntax.range, "only `Copyable` can be waived with `?`");
+            needsCopying = false;
+        } else if (TypeId bound = resolveInterface(node, decl.parent, typeOf(id)); is(bound, DeclKind::Tag)) {
+            bounds.push_back(bound);
+            needsCopying = false;
+        } else {
+            bounds.push_back(bound);
+        }
+    }
+    if (needsCopying) bounds.insert(bounds.begin(), typeOf(items.copyable));
+    return bounds;
+}
+
+TypeList CompilerDB::withRequirements(TypeId protocol, TypeId self) {
+    constexpr size_t Plenty = 1000;
+    TypeList all{protocol};
+    for (size_t next = 0; next < all.size() && next < Plenty; ++next) {
+        if (!is(all[next], DeclKind::Protocol)) continue;
+        const Type& info = types[all[next]];
+        const Decl& decl = decls_[info.decl];
+        TypeList args{self};
+        llvm::append_range(args, info.args);
+        for (NodeId node : tree.items(tree[decl.node].children[4])) {
+            TypeId required = types.substitute(resolveInterface(node, info.decl, typeOf(decl.generics[0])), args);
+            if (!is(required, DeclKind::Protocol)) {
+                if (required != Types::Error) report(Diag::InvalidBound, tree[node].range, "a protocol can require only protocols");
+            } else if (is(required, types[protocol].decl) && required != protocol && types[required].isTooLarge()) {
+                report(Diag::Cycle, tree[node].range, decl.name);
+            } else if (!llvm::is_contained(all, required)) {
+                all.push_back(required);
+            }
+        }
+    }
+    return all;
+}
+
+TypeList CompilerDB::assumedProtocols(TypeId type) {
+    const Type& info = types[type];
+    if (info.kind == TypeKind::Dyn) return withRequirements(info.args[0], type);
+    TypeList all;
+    if (info.kind != TypeKind::Param) return all;
+    for (TypeId bound : boundsOf(info.decl))
+        for (TypeId protocol : withRequirements(bound, type))
+            if (!llvm::is_contained(all, protocol)) all.push_back(protocol);
+    // A default method may copy `self`, as `addAssign` does.
+    if (!decls_[info.decl].node) all.push_back(typeOf(items.copyable));
+    return all;
+}
+
+} // namespace jade

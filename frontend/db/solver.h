@@ -1,0 +1,114 @@
+#pragma once
+
+#include "frontend/db/compiler_db.h"
+
+namespace jade {
+
+enum class Verdict : uint8_t { No, Unknown, Yes };
+
+/// That a type provides a protocol, because something was used that asks for it.
+struct Obligation {
+    TypeId type;
+    TypeId bound;
+    SourceRange range;
+    /// The generic whose bound this is.
+    DeclId generic;
+};
+
+/// Unknown types, what has been learnt about them, and the search for provides, which can teach more.
+class Solver {
+public:
+    /// Later kinds are narrower: an integer literal may still turn out to be a float.
+    enum class Unknown : uint8_t { Any, Integer, Float, Row };
+
+    struct Variable {
+        Unknown kind = Unknown::Any;
+        /// How deep the statement lies that has to settle it.
+        uint32_t level = 0;
+        TypeId value;
+        /// What it becomes if nothing else decides.
+        TypeId fallback;
+        SourceRange origin;
+        DeclId generic;
+        /// For a row that is still open: what it holds so far, and the code that needed each.
+        SmallVector<std::pair<TypeId, SourceRange>, 0> entries;
+    };
+
+    /// A member that some provide or bound gives to a type. For a protocol's member, there is no `provide`.
+    struct Member {
+        DeclId decl;
+        DeclId provide;
+    };
+
+    explicit Solver(CompilerDB& db) : db_(db) {}
+
+    // unify.cpp
+    TypeId fresh(Unknown kind, SourceRange origin, DeclId generic = {});
+    /// Extends `args` with an unknown for each further generic of `decl`.
+    TypeList freshArguments(DeclId decl, SourceRange origin, TypeList args = {});
+    /// The unknown that a type still is, if it is one.
+    Variable* unknown(TypeId type);
+    /// Follows unknowns at the top of a type.
+    TypeId shallow(TypeId type) const;
+    TypeId resolve(TypeId type);
+    TypeList resolveAll(ArrayRef<TypeId> types);
+    /// Makes two types equal, or else changes nothing.
+    bool unify(TypeId a, TypeId b);
+    /// Decides that an open row holds no more than it does now.
+    void closeRow(TypeId row);
+    /// Gives each literal within the type its default type.
+    void defaultLiterals(TypeId type);
+    /// With literals shown as their default types.
+    std::string show(TypeId type);
+
+    size_t variableCount() const { return variables_.size(); }
+    TypeId variable(size_t number) { return db_.types.intern({.kind = TypeKind::Variable, .number = uint32_t(number)}); }
+    uint32_t level = 0;
+
+    // conformance.cpp
+    /// Whether a type provides a protocol. If only one provide can be meant, the unknowns learn from it.
+    Verdict solve(TypeId type, TypeId bound, Instance* provide = nullptr);
+    SmallVector<Obligation> obligationsOf(const Instance& instance, SourceRange range);
+    void reportUnmet(const Obligation& obligation);
+    /// The members of this name that code in `scope` could mean. A type's own hide those of protocols.
+    SmallVector<Member> findMembers(TypeId type, StringRef name, DeclId scope);
+    /// The arguments for the generics that a member has from its owner.
+    Instance instantiateMember(TypeId type, Member member, SourceRange origin = {});
+    /// Whether some type could match both provides.
+    bool overlap(DeclId first, DeclId second);
+
+private:
+    struct Change {
+        uint32_t number;
+        Unknown kind;
+        uint32_t level;
+    };
+    struct Snapshot {
+        size_t changes;
+        size_t variables;
+    };
+
+    Snapshot snapshot() const { return {trail_.size(), variables_.size()}; }
+    void rollBack(Snapshot to);
+    Variable& change(uint32_t number);
+    bool unifyParts(TypeId a, TypeId b);
+    bool unifyRows(TypeId a, TypeId b);
+    bool assign(TypeId variable, TypeId value);
+    bool adopt(TypeId type, uint32_t variable);
+
+    Verdict solveMarker(TypeId type, DeclId marker);
+    Verdict solveByProvide(TypeId type, TypeId bound, Instance* chosen);
+    /// Matches a provide's header and then its bounds. Without a `bound`, only its subject is matched.
+    Verdict apply(Instance& provide, TypeId type, TypeId bound);
+    Verdict solveAll(const Instance& instance);
+    Verdict attempt(DeclId provide, TypeId type, TypeId bound);
+    void explain(Diagnostic& error, TypeId type, TypeId bound);
+
+    CompilerDB& db_;
+    std::deque<Variable> variables_;
+    std::vector<Change> trail_;
+    DenseMap<std::pair<TypeId, TypeId>, Verdict> verdicts_;
+    unsigned depth_ = 0;
+};
+
+} // namespace jade

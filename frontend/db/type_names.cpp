@@ -1,0 +1,64 @@
+// Types and declarations as users write them.
+
+#include "frontend/db/compiler_db.h"
+
+namespace jade {
+
+std::string CompilerDB::show(TypeId type) const {
+    constexpr uint32_t LongestShown = 60;
+    const Type& info = types[type];
+    auto part = [&](TypeId arg) { return types[arg].weight > LongestShown ? "..." : show(arg); };
+    auto list = [&](ArrayRef<TypeId> args) { return joined(args, ", ", part); };
+    auto shared = [&](const std::string& text) { return info.isSend ? fmt::format("({} :> Share(Send))", text) : text; };
+    switch (info.kind) {
+    case TypeKind::Tuple: return fmt::format("({})", list(info.args));
+    case TypeKind::Record: {
+        auto field = [&](auto pair) { return fmt::format("{}: {}", std::get<0>(pair), part(std::get<1>(pair))); };
+        return fmt::format("{{ {} }}", joined(llvm::zip(info.names, info.args), ", ", field));
+    }
+    case TypeKind::Nominal:
+        if (info.decl == items.list) return fmt::format("[{}]", part(info.args[0]));
+        if (info.args.empty()) return decls_[info.decl].name.str();
+        return fmt::format("{}[{}]", decls_[info.decl].name, list(info.args));
+    case TypeKind::Dyn: return shared("dyn " + part(info.args[0]));
+    case TypeKind::Function: {
+        std::string row = info.row() == Types::EmptyRow ? "" : part(info.row());
+        return shared(fmt::format("({}) ->{} {}", list(info.parameters()), row, part(info.result())));
+    }
+    case TypeKind::Inout: return "inout " + part(info.args[0]);
+    case TypeKind::Row: {
+        TypeList entries(info.args);
+        llvm::stable_sort(entries, [&](TypeId a, TypeId b) {
+            return std::pair(types[a].kind, show(a)) < std::pair(types[b].kind, show(b));
+        });
+        return fmt::format("{{{}}}", list(entries));
+    }
+    case TypeKind::Throw: return fmt::format("Throw[{}]", part(info.args[0]));
+    case TypeKind::TagCase:
+    case TypeKind::Param: return decls_[info.decl].name.str();
+    case TypeKind::Variable: return "_";
+    default: return builtinName(info.kind).str();
+    }
+}
+
+std::string CompilerDB::show(const Instance& instance) {
+    const Decl& decl = decls_[instance.decl];
+    if (!decl.parent) return "start";
+    const Decl& parent = decls_[decl.parent];
+    ArrayRef<TypeId> args = instance.args;
+    std::string owner;
+    if (parent.kind == DeclKind::Module) {
+        if (decl.module != entry_) owner = fmt::format("{}::", parent.name);
+    } else if (parent.kind == DeclKind::Provide || parent.isInterface()) {
+        owner = show(parent.isInterface() ? args[0] : types.substitute(typeOf(decl.parent), args)) + ".";
+    } else {
+        owner = show(Instance{decl.parent, instance.args}) + ".";
+    }
+    // Rows would make names long, and say little about which function it is.
+    TypeList own(args.drop_front(std::min(args.size(), parent.generics.size())));
+    llvm::erase_if(own, [&](TypeId arg) { return types[arg].kind == TypeKind::Row; });
+    if (own.empty()) return owner + decl.name.str();
+    return fmt::format("{}{}[{}]", owner, decl.name, joined(own, ", ", [&](TypeId arg) { return show(arg); }));
+}
+
+} // namespace jade

@@ -1,0 +1,112 @@
+#include "frontend/db/types.h"
+
+#include "frontend/base/limits.h"
+
+#include <array>
+
+namespace jade {
+
+StringRef builtinName(TypeKind kind) {
+    static constexpr std::array Names{"?",  "Never", "bool", "char", "i8",  "i16", "i32",     "i64",
+                                      "u8", "u16",   "u32",  "u64",  "f32", "f64", "address", "box"};
+    return kind <= TypeKind::Box ? Names[static_cast<size_t>(kind)] : "";
+}
+
+bool Type::isTooLarge() const { return weight > limits::TypeWeight || depth > limits::TypeDepth; }
+
+unsigned Type::bitWidth() const {
+    switch (kind) {
+    case TypeKind::Bool:
+    case TypeKind::I8:
+    case TypeKind::U8: return 8;
+    case TypeKind::I16:
+    case TypeKind::U16: return 16;
+    case TypeKind::Char:
+    case TypeKind::I32:
+    case TypeKind::U32:
+    case TypeKind::F32: return 32;
+    default: return 64;
+    }
+}
+
+Types::Types() {
+    for (size_t kind = 0; kind <= Unit.index; ++kind) make(static_cast<TypeKind>(kind), {});
+    make(TypeKind::Row, {});
+}
+
+TypeId Types::intern(Type type) {
+    size_t hash = llvm::hash_combine(type.kind, type.isSend, type.decl, type.number, type.args, type.names);
+    for (auto [_, id] : llvm::make_range(byHash_.equal_range(hash))) {
+        const Type& known = types_[id];
+        if (std::tie(known.kind, known.isSend, known.decl, known.number) ==
+                std::tie(type.kind, type.isSend, type.decl, type.number) &&
+            known.args == type.args && known.names == type.names)
+            return id;
+    }
+    type.args = type.args.copy(storage_);
+    type.names = type.names.copy(storage_);
+    type.hasVariables = type.kind == TypeKind::Variable;
+    type.hasParams = type.kind == TypeKind::Param;
+    type.hasError = type.kind == TypeKind::Error;
+    type.weight = type.depth = 1;
+    for (TypeId id : type.args) {
+        const Type& arg = types_[id];
+        type.hasVariables |= arg.hasVariables;
+        type.hasParams |= arg.hasParams;
+        type.hasError |= arg.hasError;
+        type.weight = llvm::SaturatingAdd(type.weight, arg.weight);
+        type.depth = std::max(type.depth, arg.depth + 1);
+    }
+    return byHash_.emplace(hash, types_.add(type))->second;
+}
+
+TypeId Types::record(SmallVector<std::pair<StringRef, TypeId>> fields) {
+    llvm::sort(fields);
+    return intern({.kind = TypeKind::Record,
+                   .args = llvm::to_vector(llvm::make_second_range(fields)),
+                   .names = llvm::to_vector(llvm::make_first_range(fields))});
+}
+
+TypeId Types::function(ArrayRef<TypeId> parameters, TypeId result, TypeId row, bool isSend) {
+    TypeList args(parameters);
+    args.append({result, row});
+    return intern({.kind = TypeKind::Function, .isSend = isSend, .args = args});
+}
+
+bool Types::precedes(TypeId a, TypeId b) const {
+    auto key = [&](TypeId id) { return std::pair(types_[id].kind, id); };
+    return key(a) < key(b);
+}
+
+TypeId Types::row(ArrayRef<TypeId> entries) {
+    TypeList flat;
+    for (const TypeId& entry : entries)
+        llvm::append_range(flat, types_[entry].kind == TypeKind::Row ? types_[entry].args : ArrayRef(entry));
+    llvm::sort(flat, [&](TypeId a, TypeId b) { return precedes(a, b); });
+    return make(TypeKind::Row, flat);
+}
+
+TypeId Types::mapArgs(TypeId type, llvm::function_ref<TypeId(TypeId)> replace) {
+    Type mapped = types_[type];
+    auto args = llvm::to_vector(llvm::map_range(mapped.args, replace));
+    mapped.args = args;
+    return mapped.kind == TypeKind::Row ? row(args) : intern(mapped);
+}
+
+TypeId Types::substitute(TypeId type, ArrayRef<TypeId> args) {
+    const Type& info = types_[type];
+    if (!info.hasParams) return type;
+    if (info.kind == TypeKind::Param) return info.number < args.size() ? args[info.number] : Error;
+    return mapArgs(type, [&](TypeId arg) { return substitute(arg, args); });
+}
+
+TypeList Types::substituteAll(ArrayRef<TypeId> types, ArrayRef<TypeId> args) {
+    return TypeList(llvm::map_range(types, [&](TypeId type) { return substitute(type, args); }));
+}
+
+bool Types::mentions(TypeId type, TypeId part) const {
+    if (types_[type].depth <= types_[part].depth) return type == part;
+    return llvm::any_of(types_[type].args, [&](TypeId arg) { return mentions(arg, part); });
+}
+
+} // namespace jade

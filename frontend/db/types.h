@@ -1,0 +1,128 @@
+#pragma once
+
+#include "frontend/base/id.h"
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/Support/Allocator.h>
+
+#include <deque>
+#include <unordered_map>
+
+namespace jade {
+
+using TypeId = Id<struct TypeTag>;
+using DeclId = Id<struct DeclTag>;
+using TypeList = SmallVector<TypeId, 4>;
+
+enum class TypeKind : uint8_t {
+    // The type of what has been reported as wrong. It fits everything, so that one mistake gives one error.
+    Error,
+    Never,
+    Bool,
+    Char,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F32,
+    F64,
+    Address,  // only in MIR: a machine address that owns nothing
+    Box,      // only in MIR: a counted object, whose contents its header names
+    Tuple,    // args
+    Record,   // args and names, sorted by name
+    Nominal,  // decl, args. For a protocol or service, the args leave out `Self`
+    Dyn,      // args: the protocol
+    Function, // args: the parameters, the result, the row
+    Inout,    // args: the type of a parameter that is passed `inout`
+    Row,      // args: services, Throws, then row parameters. Substitution never merges equal entries
+    Throw,    // args: the error
+    TagCase,  // decl
+    Param,    // decl, and number: its position among the generics in scope
+    Variable, // number: an unknown of the solver
+};
+
+struct Type {
+    TypeKind kind = TypeKind::Error;
+    bool isSend = false;
+    DeclId decl;
+    uint32_t number = 0;
+    ArrayRef<TypeId> args;
+    ArrayRef<StringRef> names;
+
+    // These follow from the above.
+    bool hasVariables = false;
+    bool hasParams = false;
+    bool hasError = false;
+    uint32_t weight = 1;
+    uint32_t depth = 1;
+
+    bool isInteger() const { return kind >= TypeKind::I8 && kind <= TypeKind::U64; }
+    bool isSigned() const { return kind >= TypeKind::I8 && kind <= TypeKind::I64; }
+    bool isFloat() const { return kind == TypeKind::F32 || kind == TypeKind::F64; }
+    bool isScalar() const { return kind >= TypeKind::Bool && kind <= TypeKind::F64; }
+    bool isTooLarge() const;
+    /// The size of a scalar; 64 for all else.
+    unsigned bitWidth() const;
+
+    ArrayRef<TypeId> parameters() const { return args.drop_back(2); }
+    TypeId result() const { return args[args.size() - 2]; }
+    TypeId row() const { return args.back(); }
+};
+
+/// Interns types, so that equal types have equal ids.
+class Types {
+public:
+    static constexpr TypeId Error{size_t(TypeKind::Error)};
+    static constexpr TypeId Never{size_t(TypeKind::Never)};
+    static constexpr TypeId Bool{size_t(TypeKind::Bool)};
+    static constexpr TypeId Char{size_t(TypeKind::Char)};
+    static constexpr TypeId I32{size_t(TypeKind::I32)};
+    static constexpr TypeId I64{size_t(TypeKind::I64)};
+    static constexpr TypeId U8{size_t(TypeKind::U8)};
+    static constexpr TypeId U16{size_t(TypeKind::U16)};
+    static constexpr TypeId U32{size_t(TypeKind::U32)};
+    static constexpr TypeId U64{size_t(TypeKind::U64)};
+    static constexpr TypeId F32{size_t(TypeKind::F32)};
+    static constexpr TypeId F64{size_t(TypeKind::F64)};
+    static constexpr TypeId Address{size_t(TypeKind::Address)};
+    static constexpr TypeId Box{size_t(TypeKind::Box)};
+    static constexpr TypeId Unit{size_t(TypeKind::Tuple)};
+    static constexpr TypeId EmptyRow{size_t(TypeKind::Tuple) + 1};
+
+    Types();
+
+    const Type& operator[](TypeId id) const { return types_[id]; }
+    TypeId intern(Type type);
+    TypeId make(TypeKind kind, ArrayRef<TypeId> args) { return intern({.kind = kind, .args = args}); }
+    TypeId nominal(DeclId decl, ArrayRef<TypeId> args = {}) {
+        return intern({.kind = TypeKind::Nominal, .decl = decl, .args = args});
+    }
+    TypeId record(SmallVector<std::pair<StringRef, TypeId>> fields);
+    TypeId function(ArrayRef<TypeId> parameters, TypeId result, TypeId row, bool isSend = false);
+    /// Spreads rows among the entries, and brings all into the order of `precedes`.
+    TypeId row(ArrayRef<TypeId> entries);
+    /// The order of a row's entries, and so of the hidden parameters that stand for them.
+    bool precedes(TypeId a, TypeId b) const;
+
+    /// The same type with each of its arguments replaced.
+    TypeId mapArgs(TypeId type, llvm::function_ref<TypeId(TypeId)> replace);
+    TypeId substitute(TypeId type, ArrayRef<TypeId> args);
+    TypeList substituteAll(ArrayRef<TypeId> types, ArrayRef<TypeId> args);
+    bool mentions(TypeId type, TypeId part) const;
+    TypeId withoutInout(TypeId type) const { return isInout(type) ? types_[type].args[0] : type; }
+    bool isInout(TypeId type) const { return types_[type].kind == TypeKind::Inout; }
+
+private:
+    IdVector<TypeId, Type, std::deque<Type>> types_;
+    std::unordered_multimap<size_t, TypeId> byHash_;
+    llvm::BumpPtrAllocator storage_;
+};
+
+/// `i64`, `bool` and so on; empty for a kind that has no name of its own.
+StringRef builtinName(TypeKind kind);
+
+} // namespace jade

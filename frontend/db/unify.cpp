@@ -1,0 +1,169 @@
+// Unknown types and their unification.
+
+#include "frontend/db/solver.h"
+
+namespace jade {
+
+TypeId Solver::fresh(Unknown kind, SourceRange origin, DeclId generic) {
+    variables_.push_back({.kind = kind, .level = level, .origin = origin, .generic = generic});
+    return variable(variables_.size() - 1);
+}
+
+TypeList Solver::freshArguments(DeclId decl, SourceRange origin, TypeList args) {
+    for (DeclId generic : ArrayRef(db_[decl].generics).drop_front(args.size()))
+        args.push_back(fresh(db_[generic].modifiers.isRow ? Unknown::Row : Unknown::Any, origin, generic));
+    return args;
+}
+
+TypeId Solver::shallow(TypeId type) const {
+    while (db_[type].kind == TypeKind::Variable && variables_[db_[type].number].value) type = variables_[db_[type].number].value;
+    return type;
+}
+
+Solver::Variable* Solver::unknown(TypeId type) {
+    const Type& info = db_[shallow(type)];
+    return info.kind == TypeKind::Variable ? &variables_[info.number] : nullptr;
+}
+
+TypeId Solver::resolve(TypeId type) {
+    type = shallow(type);
+    if (!db_[type].hasVariables || db_[type].kind == TypeKind::Variable) return type;
+    return db_.types.mapArgs(type, [&](TypeId arg) { return resolve(arg); });
+}
+
+TypeList Solver::resolveAll(ArrayRef<TypeId> types) {
+    return TypeList(llvm::map_range(types, [&](TypeId type) { return resolve(type); }));
+}
+
+Solver::Variable& Solver::change(uint32_t number) {
+    trail_.push_back({number, variables_[number].kind, variables_[number].level});
+    return variables_[number];
+}
+
+void Solver::rollBack(Snapshot to) {
+    for (; trail_.size() > to.changes; trail_.pop_back()) {
+        Variable& variable = variables_[trail_.back().number];
+        variable.kind = trail_.back().kind;
+        variable.level = trail_.back().level;
+        variable.value = {};
+    }
+    variables_.resize(to.variables);
+}
+
+bool Solver::unify(TypeId a, TypeId b) {
+    Snapshot before = snapshot();
+    if (unifyParts(a, b)) return true;
+    rollBack(before);
+    return false;
+}
+
+bool Solver::unifyParts(TypeId a, TypeId b) {
+    a = shallow(a);
+    b = shallow(b);
+    if (a == b) return true;
+    const Type& first = db_[a];
+    const Type& second = db_[b];
+    if (first.kind == TypeKind::Row || second.kind == TypeKind::Row) return unifyRows(a, b);
+    // The younger of two unknowns points to the older, which keeps chains short.
+    if (first.kind == TypeKind::Variable && (second.kind != TypeKind::Variable || first.number > second.number)) return assign(a, b);
+    if (second.kind == TypeKind::Variable) return assign(b, a);
+    if (a == Types::Error || b == Types::Error) {
+        for (TypeId arg : llvm::concat<const TypeId>(first.args, second.args))
+            if (db_[arg].hasVariables) unifyParts(arg, Types::Error);
+        return true;
+    }
+    if (first.kind != second.kind || first.decl != second.decl || first.isSend != second.isSend ||
+        first.names != second.names || first.args.size() != second.args.size())
+        return false;
+    return llvm::all_of(llvm::zip(first.args, second.args), [&](auto pair) { return unifyParts(std::get<0>(pair), std::get<1>(pair)); });
+}
+
+bool Solver::assign(TypeId variable, TypeId value) {
+    uint32_t number = db_[variable].number;
+    Unknown kind = variables_[number].kind;
+    if (db_[value].kind == TypeKind::Variable) {
+        Variable& other = change(db_[value].number);
+        other.kind = std::max(other.kind, kind);
+        if (!other.fallback) other.fallback = variables_[number].fallback;
+        llvm::append_range(other.entries, variables_[number].entries);
+    } else if (value != Types::Error && (kind == Unknown::Integer || kind == Unknown::Float)) {
+        bool fitsInteger = kind == Unknown::Integer && !db_[value].hasVariables && db_.hasMarker(value, db_.items.integer);
+        if (!fitsInteger && (db_[value].hasVariables || !db_.hasMarker(value, db_.items.floating))) return false;
+    }
+    value = resolve(value);
+    if (db_[value].isTooLarge() && db_[value].hasVariables) return false;
+    if (!adopt(value, number)) return false;
+    change(number).value = value;
+    return true;
+}
+
+/// The unknowns within a type now belong to the statement of `variable`. False if that is among them.
+bool Solver::adopt(TypeId type, uint32_t variable) {
+    const Type& info = db_[type];
+    if (!info.hasVariables) return true;
+    if (info.kind != TypeKind::Variable) return llvm::all_of(info.args, [&](TypeId arg) { return adopt(arg, variable); });
+    if (variables_[info.number].level > variables_[variable].level) change(info.number).level = variables_[variable].level;
+    return info.number != variable;
+}
+
+bool Solver::unifyRows(TypeId a, TypeId b) {
+    struct Side {
+        TypeList named;
+        TypeId open;
+    };
+    auto split = [&](TypeId row) {
+        Side side;
+        for (TypeId entry : db_[db_.types.row(resolve(row))].args) {
+            if (db_[entry].kind != TypeKind::Variable) side.named.push_back(entry);
+            else if (!side.open) side.open = entry;
+            else closeRow(entry);
+        }
+        return side;
+    };
+    Side first = split(a);
+    Side second = split(b);
+    bool hasError = llvm::is_contained(first.named, Types::Error) || llvm::is_contained(second.named, Types::Error);
+    llvm::erase_if(first.named, [&](TypeId entry) {
+        auto* partner = llvm::find(second.named, entry);
+        if (partner == second.named.end()) partner = llvm::find_if(second.named, [&](TypeId other) { return unify(entry, other); });
+        return partner != second.named.end() && second.named.erase(partner) != nullptr;
+    });
+    if (first.open && second.open && first.named.empty() && second.named.empty()) return unifyParts(first.open, second.open);
+
+    // An open side takes what is left on the other, which must cover what it has gathered.
+    auto absorbs = [&](TypeId open, ArrayRef<TypeId> rest) {
+        if (!open || !unknown(open)) return rest.empty();
+        auto isCovered = [&](const auto& gathered) {
+            return llvm::any_of(rest, [&](TypeId entry) { return unify(entry, gathered.first); });
+        };
+        return llvm::all_of(unknown(open)->entries, isCovered) && assign(open, db_.types.row(rest));
+    };
+    return (absorbs(first.open, second.named) && absorbs(second.open, first.named)) || hasError;
+}
+
+void Solver::closeRow(TypeId row) {
+    Variable* open = unknown(row);
+    if (!open || open->kind != Unknown::Row) return;
+    TypeList entries;
+    for (TypeId entry : llvm::make_first_range(open->entries))
+        if (!llvm::is_contained(entries, resolve(entry))) entries.push_back(resolve(entry));
+    assign(shallow(row), db_.types.row(entries));
+}
+
+void Solver::defaultLiterals(TypeId type) {
+    const Variable* literal = unknown(type);
+    if (literal && literal->kind == Unknown::Integer) unify(type, Types::I64);
+    if (literal && literal->kind == Unknown::Float) unify(type, Types::F64);
+    if (db_[shallow(type)].hasVariables)
+        for (TypeId arg : db_[shallow(type)].args) defaultLiterals(arg);
+}
+
+std::string Solver::show(TypeId type) {
+    Snapshot before = snapshot();
+    defaultLiterals(type);
+    std::string text = db_.show(resolve(type));
+    rollBack(before);
+    return text;
+}
+
+} // namespace jade
