@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.25)
+project(Jade VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+# jadec finds the standard library and its targets in ../lib/jade, seen from its own folder.
+set(JADE_LIBRARY_DIR ${CMAKE_BINARY_DIR}/lib/jade)
+
+# Structs here give every member a default, so leaving one out of an initialiser is meant.
+set(JADE_FLAGS -Wall -Wextra -Werror -Wno-missing-field-initializers -fno-exceptions -fno-rtti)
+add_compile_options(${JADE_FLAGS} -ffunction-sections -fdata-sections -ffp-contract=off -fno-pie)
+add_link_options(-fuse-ld=lld -no-pie -Wl,--gc-sections)
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+find_package(fmt REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
+find_path(FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
+find_path(DRAGONBOX_INCLUDE dragonbox/dragonbox.h PATH_SUFFIXES dragonbox-1.1.3 REQUIRED)
+include_directories(${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM ${CMAKE_BINARY_DIR}/generated)
+
+set(JADE_UNICODE_TABLES ${CMAKE_BINARY_DIR}/generated/unicode_tables.h)
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/generated ${JADE_LIBRARY_DIR})
+add_custom_command(OUTPUT ${JADE_UNICODE_TABLES} DEPENDS cmake/unicode_tables.py
+                   COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/cmake/unicode_tables.py ${JADE_UNICODE_TABLES})
+add_custom_target(unicode_tables DEPENDS ${JADE_UNICODE_TABLES})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/stdlib ${JADE_LIBRARY_DIR}/stdlib SYMBOLIC)
+
+# One library for each folder, which links only what that folder may use.
+function(jade_library name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+  add_dependencies(${name} unicode_tables)
+endfunction()
+
+jade_library(jade_runtime runtime-rt)
+target_include_directories(jade_runtime SYSTEM PRIVATE ${DRAGONBOX_INCLUDE})
+get_target_property(JADE_RUNTIME_SOURCES jade_runtime SOURCES)
+include(cmake/Targets.cmake)
+
+jade_library(jade_frontend frontend LLVMSupport fmt::fmt)
+target_include_directories(jade_frontend SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})

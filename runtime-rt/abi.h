@@ -1,0 +1,140 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+// What generated code and the runtime agree on. It is the same for the interpreter and for every target.
+
+namespace jade::rt {
+
+struct Task;
+
+/// The header of everything on the heap.
+struct Object {
+    static constexpr unsigned TypeShift = 8;
+    /// It came from `malloc`, not from a page of cells.
+    static constexpr uint32_t IsLarge = 1;
+    /// Its `Drop` method has been started.
+    static constexpr uint32_t IsClosed = 2;
+    /// Its last four bytes are its place in the handle table.
+    static constexpr uint32_t HasHandle = 4;
+
+    /// The number of holders. 0 marks an immortal object; a count that has overflowed stays negative.
+    int32_t count;
+    /// The index of its type, above the flags.
+    uint32_t info;
+
+    uint32_t type() const { return info >> TypeShift; }
+};
+
+/// A pointer up to this is no object, but null or a variant without a payload.
+constexpr uint64_t LargestImmediate = 0xFFFF;
+
+/// The items follow.
+struct List {
+    Object header;
+    int64_t length;
+    int64_t capacity;
+
+    char* items() { return reinterpret_cast<char*>(this + 1); }
+};
+
+/// What every function returns. Any other value is a throw, and is the address at which the error waits for its catch.
+using Status = uintptr_t;
+constexpr Status Success = 0;
+constexpr Status Trapped = 1;
+
+/// Generated code with one parameter. When a program is interpreted, this points to bytecode instead.
+using Code = Status (*)(Task* task, void* argument);
+
+struct TypeInfo {
+    /// The size of an object, or of one item of a list.
+    uint32_t size;
+    uint32_t isList;
+    const char* name;
+    /// Each may be null.
+    Code retainParts;
+    Code dropParts;
+    Code close;
+};
+
+/// A place in the source. Its names are offsets into the program's strings.
+struct Site {
+    uint32_t function;
+    uint32_t file;
+    uint32_t line;
+    uint32_t column : 31;
+    uint32_t isLibrary : 1;
+};
+
+struct ProgramInfo {
+    /// Its argument is where the exit status goes.
+    Code entry;
+    const TypeInfo* types;
+    /// The first stands for no place.
+    const Site* sites;
+    const char* strings;
+    uint32_t typeCount;
+    uint32_t isRelease;
+};
+
+/// The comments name the two values that come with a trap.
+enum class Trap : uint8_t {
+    None,
+    Message, // a string
+    Overflow,
+    DivisionByZero,
+    Shift, // the count, the width
+    Index, // the index, the length
+    Conversion,
+    StackOverflow,
+    FieldInUse,
+    VariableInUse,
+    ValueInUse,
+    DyingObject,
+    OutOfMemory,
+};
+
+constexpr size_t CellGranule = 8;
+constexpr size_t LargestCell = 1024;
+
+struct Cell {
+    Cell* next;
+};
+
+/// For each size in granules, the cells that can be taken at once.
+using FreeCells = std::array<Cell*, LargestCell / CellGranule + 1>;
+
+/// The start of a `Task`, which every function gets as its first parameter.
+struct TaskHeader {
+    /// Stacks grow downward. A function that can recurse traps when its frame lies below this.
+    uintptr_t stackLimit;
+    FreeCells* freeCells;
+};
+
+// NOLINTBEGIN(readability-identifier-naming): these are the names in object files
+extern "C" {
+
+/// Runs a compiled program, and gives its exit status.
+int jade_main(const ProgramInfo* program, int argumentCount, char** arguments);
+
+/// For when no cell is at hand. The header is filled in.
+Object* jade_allocate(Task* task, uint32_t type);
+/// For when a release finds the count at 1 or negative.
+void jade_destroy(Task* task, Object* object);
+/// Exchanges a reference to an object for the only reference to a copy of it.
+Object* jade_unshare(Task* task, Object* object);
+/// Exchanges a reference to a list for the only one to a list with room for `extra` more. Null if that is too large.
+List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type);
+
+/// Begins a trap. The caller goes on to unwind with the status `Trapped`.
+void jade_trap(Task* task, uint32_t site, Trap kind, uint64_t first, uint64_t second);
+/// Notes that a failure has come out of the call at this site.
+void jade_trace(Task* task, uint32_t site, Status status);
+/// Runs cleanup code: it has stack to spare, and a trap in it ends nothing else.
+void jade_shield(Task* task, Code code, void* argument);
+}
+// NOLINTEND(readability-identifier-naming)
+
+} // namespace jade::rt

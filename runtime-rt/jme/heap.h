@@ -1,0 +1,94 @@
+#pragma once
+
+#include "runtime-rt/abi.h"
+#include "runtime-rt/buffer.h"
+
+namespace jade::rt {
+
+/// Memory for objects. Small ones are cells in pages of one size each; large ones come from `malloc`.
+///
+/// A freed cell goes back to its own page, so that cells handed out together stay close together, and a page
+/// that has become empty can serve another size or return to the system.
+class Heap {
+public:
+    Heap() = default;
+    Heap(const Heap&) = delete;
+    Heap& operator=(const Heap&) = delete;
+    ~Heap();
+
+    /// Generated code takes cells from here by itself.
+    FreeCells freeCells{};
+    /// Beyond this, large objects are refused and `isOverBudget` holds.
+    size_t budget = SIZE_MAX;
+
+    /// Sets up the header. Null if there is no memory.
+    Object* allocate(size_t size, uint32_t type) {
+        Cell* cell = size <= LargestCell ? freeCells[granulesOf(size)] : nullptr;
+        if (!cell) return allocateSlowly(size, type);
+        freeCells[granulesOf(size)] = cell->next;
+        return initialise(cell, type, 0);
+    }
+
+    void free(Object* object) {
+        if (object->info & Object::IsLarge) [[unlikely]]
+            return freeLarge(object);
+        auto* cell = reinterpret_cast<Cell*>(object);
+        Page* page = pageOf(cell);
+        cell->next = std::exchange(page->freed, cell);
+        if (++page->freedCount == page->cellCount || !cell->next) [[unlikely]]
+            reconsider(page);
+    }
+
+    /// Changes the size of a large object. Null if there is no memory, and the object is as it was.
+    Object* resizeLarge(Object* object, size_t size);
+    bool isOverBudget() const { return bytesInUse_ > budget; }
+
+    /// From now on, every object is large and is counted by its type.
+    void countObjects(size_t typeCount);
+    std::span<const int64_t> liveObjects() const { return {liveObjects_.begin(), liveObjects_.size()}; }
+
+private:
+    static constexpr size_t PageSize = size_t{64} << 10;
+    static constexpr size_t PagesPerChunk = 32;
+    static constexpr size_t KeptEmptyPages = 1024;
+
+    struct Page {
+        /// Cells that came back since the page last gave its cells to `freeCells`.
+        Cell* freed;
+        uint32_t freedCount;
+        uint32_t cellCount;
+        size_t granules;
+        /// Among the pages of its size that have freed cells.
+        Page* previous;
+        Page* next;
+    };
+
+    static size_t granulesOf(size_t size) { return (size + CellGranule - 1) / CellGranule; }
+    static Page* pageOf(Cell* cell) {
+        return reinterpret_cast<Page*>(reinterpret_cast<char*>(cell) - reinterpret_cast<uintptr_t>(cell) % PageSize);
+    }
+    static Object* initialise(void* memory, uint32_t type, uint32_t flags) {
+        auto* object = static_cast<Object*>(memory);
+        *object = {1, type << Object::TypeShift | flags};
+        return object;
+    }
+
+    Object* allocateSlowly(size_t size, uint32_t type);
+    void freeLarge(Object* object);
+    Cell* cellsOfNewPage(size_t granules);
+    bool addChunk();
+    /// Called when a page has got its first cell back, or its last.
+    void reconsider(Page* page);
+    void unlink(Page* page);
+
+    std::array<Page*, std::tuple_size_v<FreeCells>> pagesWithRoom_{};
+    std::array<bool, std::tuple_size_v<FreeCells>> isSizeInUse_{};
+    Buffer<Page*> emptyPages_;
+    /// Empty pages whose memory is the system's until they are touched.
+    Buffer<Page*> coldPages_;
+    Buffer<void*> chunks_;
+    Buffer<int64_t> liveObjects_;
+    size_t bytesInUse_ = 0;
+};
+
+} // namespace jade::rt
