@@ -64,7 +64,7 @@ struct LanguageItems {
     DeclId list, str, pointer, option, result, range, closedRange;
     DeclId copyable, send, integer, floating, plainEnum, sharedObject;
     DeclId display, equatable, comparable, add, sub, mul, div, neg, iterator, iterable, scopeable;
-    DeclId reserveBytes, rootServices, start;
+    DeclId reserveBytes, drop, rootServices, start;
 };
 
 /// A row of runtime-rt/intrinsics.def.

@@ -252,6 +252,7 @@ bool CompilerDB::findLanguageItems() {
              .iterable = find("Iterable"),
              .scopeable = find("Scopeable"),
              .reserveBytes = find("reserveBytes"),
+             .drop = find("drop", "jade::values"),
              .rootServices = find("RootServices", "jade::runtime"),
              .start = find("start", "jade::runtime")};
     return isComplete;

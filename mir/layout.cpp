@@ -1,0 +1,207 @@
+#include "mir/layout.h"
+
+#include "frontend/base/limits.h"
+
+namespace jade::mir {
+namespace {
+
+constexpr uint32_t Word = 8;
+
+TypeId unsignedOfSize(uint32_t size) { return size == 1 ? Types::U8 : size == 2 ? Types::U16 : size == 4 ? Types::U32 : Types::U64; }
+
+} // namespace
+
+size_t Layouts::variantCount(TypeId type) const { return db_.is(type, DeclKind::Enum) ? db_[db_[type].decl].members.size() : 1; }
+
+TypeList Layouts::partsOf(TypeId type, unsigned variant) {
+    const Type& info = db_[type];
+    if (info.kind == TypeKind::Function || info.kind == TypeKind::Dyn) return {Types::Address, Types::Box};
+    bool hasFields = info.kind == TypeKind::Tuple || info.kind == TypeKind::Record || (info.kind == TypeKind::Nominal && db_[info.decl].isDataType());
+    return hasFields ? db_.fieldTypes(type, variant) : TypeList();
+}
+
+bool Layouts::anyPart(TypeId type, llvm::function_ref<bool(TypeId)> matches, llvm::function_ref<bool(TypeId)> enter) {
+    constexpr size_t MostVisited = 100'000;
+    DenseSet<TypeId> visited{type};
+    for (TypeList pending{type}; !pending.empty();) {
+        TypeId whole = pending.pop_back_val();
+        for (unsigned variant = 0; variant < variantCount(whole); ++variant) {
+            for (TypeId part : db_.is(whole, db_.items.list) ? TypeList(db_[whole].args) : partsOf(whole, variant)) {
+                // A type that grows as it recurses has no end of parts.
+                if (matches(part) || db_[part].isTooLarge() || visited.size() > MostVisited) return true;
+                if (visited.insert(part).second && enter(part)) pending.push_back(part);
+            }
+        }
+    }
+    return false;
+}
+
+bool Layouts::isRecursive(DeclId enumeration) {
+    auto [known, isNew] = recursive_.try_emplace(enumeration);
+    if (!isNew) return known->second;
+    auto isInline = [&](TypeId part) {
+        const Policies& policies = db_.policiesOf(part);
+        return !db_.is(part, db_.items.list) && !policies.isShared && !policies.isHeap && !policies.dropMethod;
+    };
+    return known->second = anyPart(db_.typeOf(enumeration), [&](TypeId part) { return db_.is(part, enumeration); }, isInline);
+}
+
+bool Layouts::isBoxed(TypeId type) {
+    auto isAlwaysBoxed = [&](TypeId part) {
+        const Policies& policies = db_.policiesOf(part);
+        return part == Types::Box || db_.is(part, db_.items.list) || db_.is(part, DeclKind::Service) || policies.isShared ||
+               policies.isHeap || policies.dropMethod || (db_.is(part, DeclKind::Enum) && isRecursive(db_[part].decl));
+    };
+    if (isAlwaysBoxed(type)) return true;
+    // `Option[Node]` is recursive where `Node` is a struct that holds one.
+    return db_.is(type, DeclKind::Enum) && !db_[type].args.empty() &&
+           anyPart(type, [&](TypeId part) { return part == type; }, [&](TypeId part) { return !isAlwaysBoxed(part); });
+}
+
+bool Layouts::isObservable(TypeId type) {
+    if (observers_.empty()) return false;
+    auto [known, isNew] = observable_.try_emplace(type);
+    if (!isNew) return known->second;
+    auto observes = [&](TypeId part) {
+        return part == Types::Box || db_.is(part, DeclKind::Service) || db_.policiesOf(part).dropMethod || observers_.weakTargets.contains(part);
+    };
+    return known->second = observes(type) || anyPart(type, observes, [](TypeId) { return true; });
+}
+
+bool Layouts::canHold(TypeId whole, TypeId part) {
+    auto [known, isNew] = holds_.try_emplace({whole, part});
+    if (!isNew) return known->second;
+    return known->second = whole == part || anyPart(whole, [&](TypeId other) { return other == part; }, [](TypeId) { return true; });
+}
+
+const Layout& Layouts::operator[](TypeId type) {
+    if (const Layout* known = layoutsByType_.lookup(type)) return *known;
+    Layout layout = compute(type);
+    layout.size = llvm::alignTo(layout.size, layout.alignment);
+    layout.hasLeaves &= layout.leaves.size() <= Layout::MostLeaves;
+    if (!layout.hasLeaves) layout.leaves.clear();
+    return *(layoutsByType_[type] = &layouts_.emplace_back(std::move(layout)));
+}
+
+Layout Layouts::compute(TypeId type) {
+    const Type& info = db_[type];
+    if (info.isScalar() || type == Types::Address || info.kind == TypeKind::Throw || db_.is(type, db_.items.pointer))
+        return {.size = info.bitWidth() / 8, .alignment = info.bitWidth() / 8, .leaves = {{0, info.isScalar() ? type : Types::Address}}};
+    if (isBoxed(type)) {
+        Layout boxed{Shape::Boxed, Word, Word, true};
+        boxed.leaves = {{.type = Types::Box, .mayBeImmediate = db_.is(type, DeclKind::Enum)}};
+        if (type != Types::Box) boxed.niche = 0;
+        return boxed;
+    }
+    if (db_.is(type, DeclKind::Enum)) return computeEnum(type);
+    Layout layout{Shape::Fields};
+    include(layout, variants_[type].emplace_back(arrange(partsOf(type, 0), 0, false)));
+    if (info.kind == TypeKind::Function || info.kind == TypeKind::Dyn) layout.niche = 0;
+    return layout;
+}
+
+void Layouts::include(Layout& layout, const Fields& fields) {
+    layout.size = std::max(layout.size, fields.end);
+    for (auto [type, offset] : llvm::zip(fields.types, fields.offsets)) {
+        const Layout& part = (*this)[type];
+        layout.alignment = std::max(layout.alignment, part.alignment);
+        layout.isCounted |= part.isCounted;
+        layout.isCountedByTag |= part.isCountedByTag;
+        layout.hasLeaves &= part.hasLeaves;
+        if (!layout.niche && part.niche && part.shape != Shape::Nullable) layout.niche = offset + *part.niche;
+        for (Leaf leaf : part.leaves) {
+            leaf.offset += offset;
+            layout.leaves.push_back(leaf);
+        }
+    }
+}
+
+Layout Layouts::computeEnum(TypeId type) {
+    size_t count = variantCount(type);
+    std::vector<TypeList> payloads;
+    for (unsigned variant = 0; variant < count; ++variant) payloads.push_back(partsOf(type, variant));
+    auto filled = llvm::count_if(payloads, [](const TypeList& payload) { return !payload.empty(); });
+    auto layOut = [&](Layout& layout, uint32_t start) {
+        std::vector<Fields> variants;
+        for (const TypeList& payload : payloads) include(layout, variants.emplace_back(arrange(payload, start, false)));
+        variants_[type] = std::move(variants);
+    };
+    if (count == 2 && filled == 1) {
+        Layout nullable{Shape::Nullable};
+        layOut(nullable, 0);
+        if (nullable.niche) return nullable;
+    }
+
+    uint32_t tagSize = count <= UINT8_MAX + 1 ? 1 : count <= UINT16_MAX + 1 ? 2 : 4;
+    Layout layout{.shape = Shape::Tagged, .size = tagSize, .alignment = tagSize, .tagType = unsignedOfSize(tagSize)};
+    for (const TypeList& payload : payloads)
+        for (TypeId field : payload) layout.alignment = std::max(layout.alignment, (*this)[field].alignment);
+    layOut(layout, layout.alignment);
+    if (filled == 0) layout.size = tagSize;
+    layout.niche.reset();
+    layout.isCountedByTag = layout.isCounted;
+    if (filled > 1) {
+        layout.leaves.clear();
+        layout.hasLeaves = layout.size <= Layout::MostLeaves * layout.alignment;
+        for (uint32_t offset = layout.alignment; layout.hasLeaves && offset < layout.size; offset += layout.alignment)
+            layout.leaves.push_back({offset, unsignedOfSize(layout.alignment), true});
+    }
+    layout.leaves.insert(layout.leaves.begin(), {0, layout.tagType});
+    return layout;
+}
+
+Fields Layouts::arrange(ArrayRef<TypeId> types, uint32_t start, bool keepsOrder) {
+    Fields fields{TypeList(types), SmallVector<uint32_t>(types.size()), SmallVector<uint32_t>(types.size()), {}, start};
+    SmallVector<size_t> order(llvm::seq(types.size()));
+    // The most aligned first, so that there are no gaps.
+    if (!keepsOrder) llvm::stable_sort(order, [&](size_t a, size_t b) { return (*this)[types[a]].alignment > (*this)[types[b]].alignment; });
+    for (size_t field : order) {
+        const Layout& layout = (*this)[types[field]];
+        fields.offsets[field] = llvm::alignTo(fields.end, layout.alignment);
+        // A size past the limit is reported where the value is used. It only must not wrap around.
+        fields.end = std::min<uint64_t>(uint64_t{fields.offsets[field]} + layout.size, 2 * limits::ValueBytes);
+    }
+    return fields;
+}
+
+void Layouts::addObject(Fields& fields, std::string name, TypeId type) {
+    uint32_t handleSize = observers_.weakTargets.contains(type) ? sizeof(uint32_t) : 0;
+    fields.object = ObjectTypeId(objects_.size());
+    objects_.add({std::move(name), type, fields, {}, static_cast<uint32_t>(llvm::alignTo(fields.end + handleSize, Word))});
+}
+
+const Fields& Layouts::fieldsOf(TypeId type, unsigned variant) {
+    if ((*this)[type].shape != Shape::Boxed || variants_.contains(type)) return variants_.at(type)[variant];
+    // An object's fields may be of its own type, so they are laid out only when they are needed.
+    const Decl& decl = db_[db_[type].decl];
+    const Policies& policies = db_.policiesOf(type);
+    std::vector<Fields> variants;
+    for (unsigned index = 0; index < variantCount(type); ++index) variants.push_back(arrange(partsOf(type, index), sizeof(rt::Object), false));
+    for (auto [index, fields] : llvm::enumerate(variants)) {
+        bool isEnum = decl.kind == DeclKind::Enum;
+        for (auto [field, lock] : llvm::zip(decl.members, fields.locks))
+            if (policies.isShared && !isEnum && db_[field].modifiers.isVar) lock = fields.end++;
+        bool isImmediate = isEnum && fields.types.empty() && !policies.isShared && !policies.dropMethod && index < rt::LargestImmediate;
+        if (!isImmediate) addObject(fields, db_.show(type) + (isEnum ? "." + db_[decl.members[index]].name.str() : ""), type);
+    }
+    return (variants_[type] = std::move(variants))[variant];
+}
+
+ObjectTypeId Layouts::listObject(TypeId list) {
+    TypeId item = db_[list].args[0];
+    uint32_t itemSize = (*this)[item].size;
+    auto [known, isNew] = objectsByKey_.try_emplace({"list", list});
+    if (isNew) known->second = objects_.add({item == Types::U8 ? "str or [u8]" : db_.show(list), list, {}, item, itemSize});
+    return known->second;
+}
+
+ObjectTypeId Layouts::boxObject(StringRef name, ArrayRef<TypeId> types, bool hasLocks) {
+    auto [known, isNew] = objectsByKey_.try_emplace({name, db_.types.make(TypeKind::Tuple, types)});
+    if (!isNew) return known->second;
+    Fields fields = arrange(types, sizeof(rt::Object), true);
+    for (uint32_t& lock : fields.locks) lock = hasLocks ? fields.end++ : 0;
+    addObject(fields, name.str(), Types::Box);
+    return known->second = fields.object;
+}
+
+} // namespace jade::mir

@@ -1,0 +1,154 @@
+#pragma once
+
+#include "mir/lower/specializer.h"
+
+namespace jade::mir {
+
+/// Lowers one function or lambda, for one choice of its type arguments.
+///
+/// An expression is wanted in one of three ways. A *value* is owned by whoever asked. A *view* is borrowed, and
+/// valid until more code runs. A *held* operand is a view that stays valid while given code runs: a plain view where
+/// that code cannot change it, else a temporary copy.
+class BodyLowering : ScopedBuilder {
+public:
+    BodyLowering(Specializer& specializer, Program& program, FunctionId function, const Body& body, const Instance& instance)
+        : ScopedBuilder(program, function), specializer_(specializer), db_(program.db), body_(body), instance_(instance) {}
+
+    void run(LambdaId lambda);
+
+private:
+    /// Code that runs while an operand is held.
+    struct During {
+        SourceRange source;
+        bool runsCode = true;
+    };
+    struct Slot {
+        Place place;
+        /// For a captured `var`, the pointer to its cell.
+        Place cell;
+    };
+    struct Loop {
+        Mark mark = 0;
+        BlockId next;
+        BlockId done;
+    };
+    /// What a pattern is matched against.
+    struct Subject {
+        Place place;
+        /// It may change or go away while the pattern's variables live, so they need copies.
+        bool isFleeting = false;
+        /// It is a temporary, whose parts the variables can take.
+        bool isOwned = false;
+    };
+    using Bindings = SmallVector<std::pair<VariableId, Subject>>;
+
+    // lower_function.cpp
+    TypeId concrete(TypeId type);
+    TypeId typeOf(ExprId expr);
+    Instance concrete(const Instance& instance) { return {instance.decl, db_.types.substituteAll(instance.args, instance_.args)}; }
+    void addEvidenceParameters(const Lambda& lambda);
+    EvidenceList evidenceFor(ArrayRef<Need> needs);
+    const Fields& cellOf(TypeId type) { return layouts[layouts.boxObject("captured variable", type, true)].fields; }
+    const Fields& capturesOf(const Lambda& lambda);
+    Operand lowerLambda(const Expr& expr, TypeId type);
+    /// Makes a variable the owner of a value.
+    void define(VariableId variable, const Operand& value);
+    void name(VariableId variable, Slot slot);
+
+    // lower_value.cpp
+    Operand value(ExprId id);
+    Operand valueOf(ExprId id);
+    void evaluateInto(Place result, ExprId id);
+    /// A value that stays as it is during the given code.
+    Operand owned(ExprId id, During during);
+    void checkStorable(const Operand& value);
+    Operand build(TypeId type, unsigned variant, ArrayRef<Operand> fields);
+    Operand allocate(TypeId type, const Fields& object, ArrayRef<Operand> fields);
+    Operand lowerAggregate(const Expr& expr, TypeId type);
+    Operand lowerList(ExprId id, TypeId type);
+    bool isLiteral(ExprId id);
+    void storeLiteral(Static& data, size_t offset, ExprId id);
+    Operand literal(const Expr& expr, TypeId type);
+    Operand lowerEvaluate(const Expr& expr, TypeId type);
+
+    // lower_place.cpp
+    bool isPlace(ExprId id) const;
+    bool isStable(ExprId id, During during);
+    During during(ExprId id) const { return {body_[id].range, body_[id].runsCode}; }
+    Operand view(ExprId id);
+    Operand hold(ExprId id, During during);
+    Place element(const Operand& list, const Operand& index, TypeId item);
+    /// For a `var` field of a shared object or a captured `var`, its lock. Traps if that is set.
+    std::optional<Instruction> checkLock(Place value, TypeId owner, unsigned field);
+    std::optional<Instruction> checkLock(const Slot& slot);
+    /// Evaluates the indices of a place that is to be changed.
+    void prepare(ExprId place, During during);
+    /// Goes to a prepared place. If code is to run on it, it is locked and kept alive until the operation ends.
+    Place enter(ExprId place, bool isForCode, ArrayRef<ExprId> entered = {});
+    bool isSamePlace(ExprId a, ExprId b) const;
+    void lowerAssign(const Expr& expr);
+
+    // lower_call.cpp
+    Operand lowerCall(ExprId id, TypeId type);
+    /// Evaluates a call's operands in their order, and gives them in that of the parameters.
+    SmallVector<Operand> argumentsOf(const Expr& call, ArrayRef<ExprId> operands, llvm::function_ref<Passing(size_t)> passing);
+    Operand lowerCallValue(const Expr& expr);
+    void lowerThrow(const Expr& expr);
+    void lowerTry(const Expr& expr, Place result);
+    void bindHandler(const Expr& expr);
+
+    // intrinsics.cpp
+    Operand lowerIntrinsic(Intrinsic intrinsic, const Instance& instance, ArrayRef<Operand> arguments, TypeId type);
+    Operand callRuntime(Intrinsic intrinsic, ArrayRef<Operand> arguments, TypeId type);
+    Operand variantName(Place value);
+
+    // lower_number.cpp
+    Operand lowerUnary(const Expr& expr, TypeId type);
+    Operand lowerBinary(ExprId id, TypeId type);
+    void arithmetic(Tok op, Place result, const Operand& a, Operand b);
+    Operand lowerCast(const Operand& from, TypeId type);
+    void branchOn(ExprId id, BlockId yes, BlockId no);
+
+    // lower_control.cpp
+    /// Lowers a construct that has statements. Its value, if it has one, goes into `result`.
+    void lowerControl(ExprId id, Place result);
+    /// In a scope of its own.
+    void lowerBranch(ExprId id, Place result);
+    void lowerStatement(ExprId id);
+    void lowerBlock(const Expr& expr, Place result);
+    /// Goes on if the condition holds. What it binds lives until the caller's scope ends.
+    void requireCondition(ExprId id, SourceRange scope, BlockId otherwise);
+    void lowerIf(const Expr& expr, Place result);
+    void lowerWhile(const Expr& expr);
+    void lowerRound(const Expr& loop, Place item, BlockId done);
+    void lowerForRange(const Expr& expr);
+    void lowerForList(const Expr& expr);
+
+    // lower_pattern.cpp
+    Subject subjectOf(ExprId id, SourceRange scope, bool hasGuards);
+    /// Without `otherwise`, the pattern is known to match.
+    void test(PatternId id, Subject subject, BlockId otherwise, Bindings& bindings);
+    void testAlternatives(const Pattern& pattern, Subject subject, BlockId otherwise, Bindings& bindings);
+    void bindVariables(const Bindings& bindings, bool isBeforeGuard = false);
+    void match(PatternId pattern, Subject subject, BlockId otherwise);
+    void lowerBind(const Expr& expr);
+    void lowerMatch(const Expr& expr, Place result);
+
+    Specializer& specializer_;
+    CompilerDB& db_;
+    const Body& body_;
+    const Instance& instance_;
+
+    DenseMap<TypeId, TypeId> concreteTypes_;
+    DenseMap<VariableId, Slot> slots_;
+    DenseMap<SupplyId, EvidenceList> supplies_;
+    /// The operands of a prepared place.
+    DenseMap<ExprId, Operand> prepared_;
+    /// The call or assignment whose places are being entered.
+    SourceRange operation_;
+    const Loop* loop_ = nullptr;
+    /// The end of the source in which a variable that is bound now is visible.
+    uint32_t scopeEnd_ = 0;
+};
+
+} // namespace jade::mir

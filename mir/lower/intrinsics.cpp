@@ -1,0 +1,90 @@
+// The intrinsics: the JADE_INLINE rows as instructions, the others as calls into the runtime.
+
+#include "mir/lower/body_lowering.h"
+
+namespace jade::mir {
+
+Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instance, ArrayRef<Operand> arguments, TypeId type) {
+    TypeId subject = instance.args.empty() ? TypeId() : instance.args[0];
+    Operand unit = Operand::bits(Types::Unit, 0);
+    auto slot = [&] { return pointee(arguments[0], subject); };
+    auto retyped = [&](const Operand& value, TypeId other) { return Operand::read(placeOf(value).part(other)); };
+    switch (intrinsic) {
+    case Intrinsic::trap:
+        emitFallible({.op = Op::Trap, .operands = {arguments[0]}, .trap = rt::Trap::Message});
+        return Operand::bits(type, 0);
+
+    case Intrinsic::listLength: return copy(lengthOf(arguments[0]));
+    case Intrinsic::listReserve:
+        emitFallible({Op::Reserve, arguments[0].place, {arguments[1]}, layouts.listObject(arguments[0].place.type).index});
+        return unit;
+    case Intrinsic::listSetLength: assign(lengthOf(arguments[0]), arguments[1]); return unit;
+    case Intrinsic::listSlot: return compute(Op::Element, type, arguments, layouts[subject].size);
+    case Intrinsic::read: return copy(slot(), Operand::Move);
+    case Intrinsic::take: return copy(slot(), Operand::Take);
+    case Intrinsic::copy: return copy(slot());
+    case Intrinsic::write:
+        checkStorable(arguments[1]);
+        store(slot(), arguments[1]);
+        return unit;
+    case Intrinsic::moveItems:
+        append({Op::MoveBytes, {}, {arguments[0], arguments[1], compute(Op::Mul, Types::I64, {arguments[2], integer(Types::I64, layouts[subject].size)})}});
+        return unit;
+    case Intrinsic::swap: {
+        Operand first = copy(arguments[0].place, Operand::Take);
+        Operand second = copy(arguments[1].place, Operand::Take);
+        emit({layouts[subject].isCounted ? Op::Replace : Op::Assign, arguments[1].place, {first}});
+        emit({layouts[subject].isCounted ? Op::Replace : Op::Assign, arguments[0].place, {second}});
+        return unit;
+    }
+
+    case Intrinsic::isTrivial: return integer(type, layouts[subject].isCounted ? 0 : 1);
+    case Intrinsic::bitWidth: return integer(type, uint64_t{8} * layouts[subject].size);
+    case Intrinsic::isSigned: return integer(type, db_[subject].isSigned() ? 1 : 0);
+    case Intrinsic::variantIndex: return variantOf(placeOf(arguments[0]));
+    case Intrinsic::variantName: return variantName(placeOf(arguments[0]));
+    case Intrinsic::sameObject: return compute(Op::Compare, type, {retyped(arguments[0], Types::Address), retyped(arguments[1], Types::Address)});
+
+    case Intrinsic::wrap: return compute(Op::Convert, type, arguments);
+    case Intrinsic::countOnes: return compute(Op::CountOnes, type, arguments);
+    case Intrinsic::leadingZeros: return compute(Op::LeadingZeros, type, arguments);
+    case Intrinsic::trailingZeros: return compute(Op::TrailingZeros, type, arguments);
+    case Intrinsic::multiplyHigh: return compute(Op::MultiplyHigh, type, arguments);
+    case Intrinsic::floatToBits:
+    case Intrinsic::floatFromBits: return copy(copy(placeOf(arguments[0])).place.part(type));
+    case Intrinsic::sqrt: return compute(Op::Sqrt, type, arguments);
+    case Intrinsic::abs: return compute(Op::Abs, type, arguments);
+    case Intrinsic::floor: return compute(Op::Floor, type, arguments);
+    case Intrinsic::ceil: return compute(Op::Ceil, type, arguments);
+    case Intrinsic::round: return compute(Op::Round, type, arguments);
+    case Intrinsic::trunc: return compute(Op::Truncate, type, arguments);
+
+    case Intrinsic::weakHandle: specializer_.observers.weakTargets.insert(subject); [[fallthrough]];
+    default: return callRuntime(intrinsic, arguments, type);
+    }
+}
+
+Operand BodyLowering::callRuntime(Intrinsic intrinsic, ArrayRef<Operand> arguments, TypeId type) {
+    Instruction call{Op::CallRuntime, {}, {}, static_cast<uint32_t>(intrinsic)};
+    for (const Operand& argument : arguments) call.operands.push_back(layouts[argument.type()].size < sizeof(uint64_t) ? convert(argument, Types::U64) : argument);
+    if (type == Types::Unit) {
+        append(call);
+        return Operand::bits(type, 0);
+    }
+    bool isWord = layouts[type].size == sizeof(uint64_t);
+    call.result = addLocal(isWord ? type : Types::U64, true);
+    append(call);
+    return isWord ? temporary(call.result) : convert(Operand::read(call.result), type);
+}
+
+Operand BodyLowering::variantName(Place value) {
+    ArrayRef<DeclId> variants = db_[db_[value.type].decl].members;
+    TypeId text = db_.strType();
+    TypeId list = db_.listOf(text);
+    Static names = program.newObject(layouts.listObject(list), variants.size());
+    for (auto [index, variant] : llvm::enumerate(variants))
+        names.store(sizeof(rt::List) + index * layouts[text].size, 0, Operand::of(specializer_.listData(db_.listOf(Types::U8), db_[variant].name), text));
+    return copy(itemOf(Operand::of(program.statics.add(std::move(names)), list), variantOf(value), text));
+}
+
+} // namespace jade::mir

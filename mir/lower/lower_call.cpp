@@ -1,0 +1,121 @@
+// Calls, and what serves their rows: handlers and catches.
+
+#include "mir/lower/body_lowering.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace jade::mir {
+
+SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, ArrayRef<ExprId> operands, llvm::function_ref<Passing(size_t)> passing) {
+    // An intrinsic runs no code of the program's, but its other operands may.
+    During whole{call.range, !call.instance.decl || !db_.intrinsicOf(call.instance.decl) ||
+                                 llvm::any_of(operands, [&](ExprId operand) { return body_[operand].runsCode; })};
+    // The subscript of a place that is being entered was prepared with that place.
+    bool isPrepared = call.kind == ExprKind::Subscript && operands.size() > 1 && prepared_.contains(operands[1]);
+    SmallVector<Operand> arguments(operands.size());
+    for (auto [operand, slot] : llvm::zip(operands, call.slots)) {
+        if (passing(slot) != Passing::Inout) arguments[slot] = passing(slot) == Passing::Owned ? owned(operand, whole) : hold(operand, whole);
+        else if (!isPrepared) prepare(operand, whole);
+    }
+    llvm::SaveAndRestore inOperation(operation_, isPrepared ? operation_ : call.range);
+    SmallVector<ExprId> entered;
+    for (auto [operand, slot] : llvm::zip(operands, call.slots)) {
+        if (passing(slot) != Passing::Inout) continue;
+        arguments[slot] = Operand::address(enter(operand, true, entered));
+        entered.push_back(operand);
+    }
+    return arguments;
+}
+
+Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
+    const Expr& expr = body_[id];
+    Instance declared = concrete(expr.instance);
+    EvidenceList evidence = evidenceFor(expr.needs);
+    const Decl& decl = db_[declared.decl];
+    if (db_[decl.parent].kind == DeclKind::Service) {
+        TypeId signature = specializer_.signatureOf(declared);
+        Operand record = evidence[0].value;
+        auto arguments = argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(declared, slot); });
+        Place code = pointee(record, Types::Address, sizeof(rt::Object) + decl.index * sizeof(uint64_t));
+        Instruction call{Op::CallIndirect, {}, {Operand::read(code), record}};
+        call.operands.append(arguments);
+        return specializer_.finishCall(*this, std::move(call), signature, evidence);
+    }
+
+    Instance callee = specializer_.resolve(declared);
+    auto arguments = argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(callee, slot); });
+    if (auto intrinsic = db_.intrinsicOf(callee.decl)) return lowerIntrinsic(*intrinsic, callee, arguments, type);
+    if (callee.decl == db_.items.drop && arguments[0].kind == Operand::Move && !function.blocks[currentBlock()].empty())
+        function.blocks[currentBlock()].back().isLetGo = true;
+    return specializer_.call(*this, callee, std::move(arguments), evidence, expr.range);
+}
+
+Operand BodyLowering::lowerCallValue(const Expr& expr) {
+    Place closure = placeOf(hold(expr.operands[0], {expr.range}));
+    auto arguments = argumentsOf(expr, ArrayRef(expr.operands).drop_front(), [&](size_t slot) { return specializer_.passingOf(closure.type, slot, {}); });
+    Instruction call{Op::CallIndirect, {}, {Operand::read(fieldOf(closure, 0)), Operand::read(fieldOf(closure, 1))}};
+    call.operands.append(arguments);
+    return specializer_.finishCall(*this, std::move(call), closure.type, evidenceFor(expr.needs));
+}
+
+/// The error goes straight into its catch's slot, whose address then travels up as the status.
+void BodyLowering::lowerThrow(const Expr& expr) {
+    Operand error = value(expr.operands[0]);
+    checkStorable(error);
+    Operand slot = evidenceFor(expr.needs)[0].value;
+    store(slot.kind == Operand::Address ? slot.place : pointee(slot, error.type()), error);
+    assign(Function::Status, slot.kind == Operand::Address ? slot : Operand::read(slot.place.part(Types::Address)));
+    jump(unwindBlock());
+}
+
+void BodyLowering::lowerTry(const Expr& expr, Place result) {
+    ArrayRef<ExprId> clauses = ArrayRef(expr.operands).drop_front();
+    SmallVector<std::pair<Place, BlockId>> handlers;
+    BlockId done = addBlock();
+    Mark outside = mark();
+    for (ExprId clause : clauses) {
+        TypeId entry = concrete(body_.supplies[body_[clause].supply]);
+        TypeId error = db_[entry].args[0];
+        // Even the slot for an empty error needs an address of its own.
+        Place slot = addLocal(layouts[error].size == 0 ? Types::U8 : error).part(error);
+        supplies_[body_[clause].supply] = {{entry, Operand::address(slot)}};
+        catchInto(slot, handlers.emplace_back(slot, addBlock()).second);
+    }
+    lowerBranch(expr.operands[0], result);
+    end(outside, Life::Scope);
+    jump(done);
+
+    for (auto [id, handler] : llvm::zip(clauses, handlers)) {
+        const Expr& clause = body_[id];
+        llvm::SaveAndRestore at(location, clause.range.begin);
+        llvm::SaveAndRestore scope(scopeEnd_, clause.range.end);
+        moveTo(handler.second);
+        define(body_[clause.pattern].variable, Operand::move(handler.first));
+        lowerBranch(clause.operands[0], result);
+        end(outside, Life::Scope);
+        jump(done);
+    }
+    moveTo(done);
+}
+
+/// A handler's record holds the code of each operation, the handler, and the handlers that it uses in turn.
+void BodyLowering::bindHandler(const Expr& expr) {
+    TypeId service = concrete(body_.supplies[expr.supply]);
+    ArrayRef<DeclId> operations = db_[db_[service].decl].members;
+    Mark statement = mark();
+    SmallVector<Operand> fields(operations.size(), Operand::bits(Types::Address, 0));
+    fields.push_back(value(expr.operands[0]));
+    TypeList args{fields.back().type()};
+    llvm::append_range(args, db_[service].args);
+    for (const Evidence& used : evidenceFor(expr.needs)) fields.push_back(copy(used.value.place));
+
+    ObjectTypeId object = layouts.boxObject("handler", TypeList(llvm::map_range(fields, [](const Operand& field) { return field.type(); })));
+    for (auto [field, operation] : llvm::zip(fields, operations)) field = Operand::of(specializer_.operationFor({operation, args}, object, expr.range));
+    Place record = addLocal(service, true);
+    store(record, allocate(service, layouts[object].fields, fields));
+    keep(record, Life::Scope);
+    end(statement, Life::Statement);
+    supplies_[expr.supply] = {{service, Operand::read(record)}};
+}
+
+} // namespace jade::mir

@@ -1,0 +1,157 @@
+// Blocks, branches, loops and jumps.
+
+#include "mir/lower/body_lowering.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace jade::mir {
+
+void BodyLowering::lowerControl(ExprId id, Place result) {
+    const Expr& expr = body_[id];
+    llvm::SaveAndRestore at(location, expr.range.begin);
+    if (expr.kind == ExprKind::Bind) return lowerBind(expr);
+    if (expr.kind == ExprKind::Assign) return lowerAssign(expr);
+
+    llvm::SaveAndRestore scope(scopeEnd_, expr.range.end);
+    Mark outside = mark();
+    switch (expr.kind) {
+    case ExprKind::Widen:
+    case ExprKind::Block: lowerBlock(expr, result); break;
+    case ExprKind::If: lowerIf(expr, result); break;
+    case ExprKind::While: lowerWhile(expr); break;
+    case ExprKind::ForRange: lowerForRange(expr); break;
+    case ExprKind::ForList: lowerForList(expr); break;
+    case ExprKind::Match: lowerMatch(expr, result); break;
+    case ExprKind::Try: lowerTry(expr, result); break;
+    case ExprKind::Throw: lowerThrow(expr); break;
+    case ExprKind::Return: leaveFunction(value(expr.operands[0])); break;
+    case ExprKind::Break: leave(loop_->mark, loop_->done); break;
+    case ExprKind::Continue: leave(loop_->mark, loop_->next); break;
+    case ExprKind::Handle:
+        bindHandler(expr);
+        lowerBranch(expr.operands[1], result);
+        break;
+    case ExprKind::Scope: {
+        define(expr.variable, value(expr.operands[0]));
+        Operand exit = Operand::of(specializer_.exitFor(concrete(expr.instance), expr.range));
+        defer({Op::Shield, {}, {exit, Operand::address(slots_.at(expr.variable).place)}}, Life::Scope);
+        end(outside, Life::Statement);
+        lowerBranch(expr.operands[1], result);
+        break;
+    }
+    default: lowerStatement(expr.operands[0]);
+    }
+    if (expr.kind == ExprKind::Absurd || expr.type == Types::Never) append({Op::Unreachable});
+    if (db_.sources.text({scopeEnd_ - 1, scopeEnd_}) == "}") location = scopeEnd_ - 1;
+    end(outside, Life::Scope);
+}
+
+void BodyLowering::lowerBranch(ExprId id, Place result) {
+    Mark outside = mark();
+    evaluateInto(result, id);
+    end(outside, Life::Scope);
+}
+
+void BodyLowering::lowerStatement(ExprId id) {
+    llvm::SaveAndRestore at(location, body_[id].range.begin);
+    Mark statement = mark();
+    if (body_[id].kind >= ExprKind::Block && layouts[typeOf(id)].size == 0) lowerControl(id, {});
+    else view(id);
+    end(statement, Life::Statement);
+}
+
+void BodyLowering::lowerBlock(const Expr& expr, Place result) {
+    for (ExprId item : expr.operands) {
+        if (expr.hasValue && item == expr.operands.back()) lowerBranch(item, result);
+        else lowerStatement(item);
+    }
+}
+
+void BodyLowering::requireCondition(ExprId id, SourceRange scope, BlockId otherwise) {
+    const Expr& condition = body_[id];
+    if (condition.kind != ExprKind::Test) {
+        BlockId holds = addBlock();
+        branchOn(id, holds, otherwise);
+        return moveTo(holds);
+    }
+    llvm::SaveAndRestore at(location, condition.range.begin);
+    llvm::SaveAndRestore visible(scopeEnd_, scope.end);
+    Mark outside = mark();
+    Subject subject = subjectOf(condition.operands[0], scope, false);
+    match(condition.pattern, subject, exitTo(outside, otherwise));
+}
+
+void BodyLowering::lowerIf(const Expr& expr, Place result) {
+    BlockId done = addBlock();
+    ArrayRef<ExprId> parts = expr.operands;
+    for (; parts.size() >= 2; parts = parts.drop_front(2)) {
+        BlockId otherwise = addBlock();
+        Mark outside = mark();
+        requireCondition(parts[0], body_[parts[1]].range, otherwise);
+        lowerBranch(parts[1], result);
+        llvm::SaveAndRestore at(location, body_[parts[1]].range.end - 1);
+        end(outside, Life::Scope);
+        jump(done);
+        moveTo(otherwise);
+    }
+    if (!parts.empty()) lowerBranch(parts[0], result);
+    llvm::SaveAndRestore at(location, expr.range.end - 1);
+    jump(done);
+    moveTo(done);
+}
+
+void BodyLowering::lowerWhile(const Expr& expr) {
+    Loop loop{mark(), addBlock(), addBlock()};
+    jump(loop.next);
+    moveTo(loop.next);
+    requireCondition(expr.operands[0], body_[expr.operands[1]].range, loop.done);
+    llvm::SaveAndRestore<const Loop*> inLoop(loop_, &loop);
+    lowerBranch(expr.operands[1], {});
+    end(loop.mark, Life::Scope);
+    jump(loop.next);
+    moveTo(loop.done);
+}
+
+void BodyLowering::lowerRound(const Expr& loop, Place item, BlockId done) {
+    Loop round{mark(), addBlock(), done};
+    llvm::SaveAndRestore<const Loop*> inLoop(loop_, &round);
+    match(loop.pattern, {item}, {});
+    lowerBranch(loop.operands.back(), {});
+    end(round.mark, Life::Scope);
+    jump(round.next);
+    moveTo(round.next);
+}
+
+void BodyLowering::lowerForRange(const Expr& expr) {
+    Mark bounds = mark();
+    Operand from = value(expr.operands[0]);
+    Operand to = value(expr.operands[1]);
+    end(bounds, Life::Scope);
+    BlockId done = addBlock();
+    if (expr.op == Tok::DotDot) {
+        countUp(from, to, [&](const Operand& index) { lowerRound(expr, index.place, done); });
+        jump(done);
+        return moveTo(done);
+    }
+    // The last value may be the largest of its type, so the test comes before the step.
+    Place counter = addLocal(from.type());
+    assign(counter, from);
+    require(Comparison::LessEqual, from, to, done);
+    BlockId round = currentBlock();
+    lowerRound(expr, counter, done);
+    require(Comparison::Less, Operand::read(counter), to, done);
+    append({Op::Increment, counter, {Operand::read(counter)}});
+    jump(round);
+    moveTo(done);
+}
+
+void BodyLowering::lowerForList(const Expr& expr) {
+    Operand list = hold(expr.operands[0], {body_[expr.operands[1]].range});
+    Operand length = copy(lengthOf(list));
+    BlockId done = addBlock();
+    countUp(integer(Types::I64, 0), length, [&](const Operand& index) { lowerRound(expr, itemOf(list, index, db_[list.type()].args[0]), done); });
+    jump(done);
+    moveTo(done);
+}
+
+} // namespace jade::mir

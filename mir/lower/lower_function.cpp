@@ -1,0 +1,101 @@
+// Parameters, variables and closures.
+
+#include "mir/lower/body_lowering.h"
+
+namespace jade::mir {
+
+void BodyLowering::run(LambdaId id) {
+    const Lambda& lambda = body_[id];
+    for (const Expr& expr : body_.exprs)
+        if (id == Body::Outermost && !specializer_.isWithinLimits(concrete(expr.type), expr.range)) return;
+    TypeId signature = concrete(lambda.type);
+    function.result = db_[signature].result();
+    scopeEnd_ = body_[lambda.code].range.end;
+
+    if (id != Body::Outermost) {
+        Operand closure = Operand::read(addParameter(Types::Box));
+        for (auto [position, variable] : llvm::enumerate(lambda.captures)) {
+            const Fields& captures = capturesOf(lambda);
+            Place captured = pointee(closure, captures.types[position], captures.offsets[position]);
+            TypeId type = concrete(body_[variable].type);
+            if (!body_[variable].isCell) {
+                name(variable, {captured});
+                continue;
+            }
+            Place inCell = pointee(Operand::read(captured), type, cellOf(type).offsets[0]);
+            name(variable, {inCell, function.whole(inCell.local)});
+        }
+    }
+    for (auto [position, variable] : llvm::enumerate(lambda.parameters))
+        name(variable, {specializer_.addParameter(*this, signature, position, id == Body::Outermost ? instance_.decl : DeclId())});
+    addEvidenceParameters(lambda);
+
+    Operand result = value(lambda.code);
+    // What happens on the way out belongs to the closing brace.
+    location = std::max<uint32_t>(scopeEnd_, 1) - 1;
+    leaveFunction(result);
+}
+
+TypeId BodyLowering::concrete(TypeId type) {
+    if (!db_[type].hasParams) return type;
+    auto [known, isNew] = concreteTypes_.try_emplace(type);
+    if (isNew) known->second = db_.types.substitute(type, instance_.args);
+    return known->second;
+}
+
+TypeId BodyLowering::typeOf(ExprId expr) { return concrete(body_[expr].type); }
+
+/// The parameters follow the order of the specialised row. Where entries have become equal, that of the written row.
+void BodyLowering::addEvidenceParameters(const Lambda& lambda) {
+    ArrayRef<TypeId> written = db_[db_[lambda.type].row()].args;
+    SmallVector<std::pair<TypeId, size_t>> entries;
+    for (auto [position, entry] : llvm::enumerate(written))
+        for (TypeId part : db_[db_.types.row(concrete(entry))].args) entries.emplace_back(part, position);
+    llvm::stable_sort(entries, [&](auto a, auto b) { return db_.types.precedes(a.first, b.first); });
+
+    std::vector<EvidenceList> groups(written.size());
+    for (auto [entry, position] : entries) groups[position].push_back({entry, Operand::read(addParameter(entry))});
+    for (const Need& need : lambda.supplies)
+        if (const auto* entry = llvm::find(written, need.entry); entry != written.end()) supplies_[need.supply] = groups[entry - written.begin()];
+}
+
+EvidenceList BodyLowering::evidenceFor(ArrayRef<Need> needs) {
+    EvidenceList evidence;
+    for (const Need& need : needs) evidence.append(supplies_.lookup(need.supply));
+    return evidence;
+}
+
+const Fields& BodyLowering::capturesOf(const Lambda& lambda) {
+    TypeList types;
+    for (VariableId variable : lambda.captures) types.push_back(body_[variable].isCell ? Types::Box : concrete(body_[variable].type));
+    return layouts[layouts.boxObject("closure", types)].fields;
+}
+
+Operand BodyLowering::lowerLambda(const Expr& expr, TypeId type) {
+    const Lambda& lambda = body_[expr.lambda];
+    SmallVector<Operand> captured;
+    for (VariableId variable : lambda.captures) {
+        const Slot& slot = slots_.at(variable);
+        captured.push_back(copy(slot.cell ? slot.cell : slot.place));
+    }
+    Operand captures = captured.empty() ? Operand::bits(Types::Box, 0) : allocate(Types::Box, capturesOf(lambda), captured);
+    return build(type, 0, {Operand::of(specializer_.lambdaFor(instance_, expr.lambda)), captures});
+}
+
+void BodyLowering::define(VariableId variable, const Operand& value) {
+    TypeId type = concrete(body_[variable].type);
+    bool isCell = body_[variable].isCell;
+    Place local = addLocal(isCell ? Types::Box : type, true);
+    store(local, isCell ? allocate(Types::Box, cellOf(type), value) : value);
+    keep(local, Life::Scope);
+    name(variable, isCell ? Slot{pointee(Operand::read(local), type, cellOf(type).offsets[0]), local} : Slot{local});
+}
+
+void BodyLowering::name(VariableId variable, Slot slot) {
+    const Variable& info = body_[variable];
+    slots_[variable] = slot;
+    if (info.name.empty() || info.name == "_" || program.isRelease) return;
+    function.names.push_back({info.name, slot.place, {info.range.end, scopeEnd_}, info.kind >= VariableKind::Parameter});
+}
+
+} // namespace jade::mir

@@ -1,0 +1,146 @@
+// Patterns become tests, one after the other. A variable names a part of the subject, and copies it only if it must.
+
+#include "mir/lower/body_lowering.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace jade::mir {
+
+BodyLowering::Subject BodyLowering::subjectOf(ExprId id, SourceRange scope, bool hasGuards) {
+    if (!isPlace(id)) {
+        Operand temporary = value(id);
+        return {placeOf(temporary), false, temporary.kind == Operand::Move};
+    }
+    if (isStable(id, {scope})) return {placeOf(view(id))};
+    // The tests run no code, so it is enough to copy the parts that get a name.
+    if (!hasGuards && !body_[id].runsCode) return {placeOf(view(id)), true};
+    return {placeOf(hold(id, {scope}))};
+}
+
+void BodyLowering::test(PatternId id, Subject subject, BlockId otherwise, Bindings& bindings) {
+    const Pattern& pattern = body_[id];
+    Operand actual = Operand::read(subject.place);
+    switch (pattern.kind) {
+    case PatternKind::Any: return;
+    case PatternKind::Bind: return bindings.push_back({pattern.variable, subject});
+    case PatternKind::Alternatives: return testAlternatives(pattern, subject, otherwise, bindings);
+    case PatternKind::Range:
+        if (!otherwise) return;
+        require(pattern.low == pattern.high ? Comparison::Equal : Comparison::GreaterEqual, actual, value(pattern.low), otherwise);
+        if (pattern.low != pattern.high) require(pattern.excludesHigh ? Comparison::Less : Comparison::LessEqual, actual, value(pattern.high), otherwise);
+        return;
+    case PatternKind::Condition:
+        slots_[pattern.variable] = {subject.place};
+        if (otherwise) requireCondition(pattern.low, {}, otherwise);
+        return;
+    case PatternKind::Variant:
+        if (otherwise) requireVariant(subject.place, pattern.index, otherwise);
+        break;
+    case PatternKind::Fields: break;
+    }
+    TypeId type = subject.place.type;
+    for (auto [index, part] : llvm::enumerate(pattern.parts)) {
+        if (body_[part].kind == PatternKind::Any) continue;
+        Place field = fieldOf(subject.place, index, pattern.index);
+        bool isSharedVar = pattern.kind == PatternKind::Fields && checkLock(field, type, index);
+        test(part, {field, subject.isFleeting || isSharedVar, subject.isOwned && layouts[type].shape != Shape::Boxed}, otherwise, bindings);
+    }
+}
+
+/// Each alternative finds its variables in other places, so it leaves their addresses where the arm can find them.
+void BodyLowering::testAlternatives(const Pattern& pattern, Subject subject, BlockId otherwise, Bindings& bindings) {
+    BlockId matched = addBlock();
+    size_t first = bindings.size();
+    for (PatternId alternative : pattern.parts) {
+        BlockId next = alternative == pattern.parts.back() ? otherwise : addBlock();
+        Bindings found;
+        test(alternative, subject, next, found);
+        for (auto [variable, part] : found) {
+            auto* shared = std::find_if(bindings.begin() + first, bindings.end(), [&](const auto& known) { return known.first == variable; });
+            if (shared == bindings.end())
+                shared = &bindings.emplace_back(variable, Subject{pointee(Operand::read(addLocal(Types::Address)), part.place.type), false, true});
+            assign(function.whole(shared->second.place.local), Operand::address(part.place));
+            shared->second.isFleeting |= part.isFleeting;
+            shared->second.isOwned &= part.isOwned;
+        }
+        jump(matched);
+        if (next != otherwise) moveTo(next);
+    }
+    moveTo(matched);
+}
+
+void BodyLowering::bindVariables(const Bindings& bindings, bool isBeforeGuard) {
+    for (auto [variable, part] : bindings) {
+        const Variable& info = body_[variable];
+        bool isTaken = part.isOwned && layouts[part.place.type].isCounted;
+        bool needsOwn = info.kind == VariableKind::Var || part.isFleeting || isTaken || !info.changes.empty();
+        // If a guard fails, the next arm needs the subject whole.
+        if (!needsOwn || (isBeforeGuard && isTaken)) name(variable, {part.place});
+        else define(variable, copy(part.place, isTaken ? Operand::Take : Operand::Copy));
+    }
+}
+
+void BodyLowering::match(PatternId pattern, Subject subject, BlockId otherwise) {
+    Bindings bindings;
+    test(pattern, subject, otherwise, bindings);
+    bindVariables(bindings);
+}
+
+void BodyLowering::lowerBind(const Expr& expr) {
+    ExprId initial = expr.operands[0];
+    const Pattern& pattern = body_[expr.pattern];
+    if (pattern.kind == PatternKind::Any) return lowerStatement(initial);
+
+    // A part of something that stays as it is can be borrowed. One of a variable is copied, in case it can be moved.
+    bool isCopyable = db_.isCopyable(body_[initial].type);
+    bool isBorrowed = isCopyable && body_[initial].kind == ExprKind::Element && body_[body_.rootOf(initial)].variable &&
+                      !body_[initial].runsCode && layouts[typeOf(initial)].isCounted && isStable(initial, {{expr.range.begin, scopeEnd_}});
+    if (pattern.kind == PatternKind::Bind && !isBorrowed) return define(pattern.variable, value(initial));
+
+    // The `else` comes first, while no cleanup of the subject or the variables is pending. It never comes back.
+    BlockId otherwise;
+    if (expr.operands.size() > 1) {
+        BlockId start = addBlock();
+        jump(start);
+        moveTo(otherwise = addBlock());
+        lowerStatement(expr.operands[1]);
+        append({Op::Unreachable});
+        moveTo(start);
+    }
+    Mark temporaries = mark();
+    Operand whole = isCopyable && isPlace(initial) ? view(initial) : value(initial);
+    if (isBorrowed) whole = compute(Op::Assign, whole.type(), whole);
+    match(expr.pattern, {placeOf(whole), !isBorrowed, whole.kind == Operand::Move}, otherwise ? exitTo(temporaries, otherwise) : otherwise);
+}
+
+void BodyLowering::lowerMatch(const Expr& expr, Place result) {
+    ArrayRef<ExprId> arms = ArrayRef(expr.operands).drop_front();
+    bool hasGuards = llvm::any_of(arms, [&](ExprId arm) { return body_[arm].operands.size() > 1; });
+    Subject subject = subjectOf(expr.operands[0], {body_[expr.operands[0]].range.end, expr.range.end}, hasGuards);
+    BlockId done = addBlock();
+    for (ExprId id : arms) {
+        const Expr& arm = body_[id];
+        llvm::SaveAndRestore at(location, arm.range.begin);
+        llvm::SaveAndRestore scope(scopeEnd_, arm.range.end);
+        bool hasGuard = arm.operands.size() > 1;
+        BlockId next = addBlock();
+        Mark outside = mark();
+        Bindings bindings;
+        // The match is exhaustive, so what gets as far as the last arm fits it.
+        test(arm.pattern, subject, id == arms.back() && !hasGuards ? BlockId() : next, bindings);
+        bindVariables(bindings, hasGuard);
+        if (hasGuard) {
+            requireCondition(arm.operands[1], {}, exitTo(outside, next));
+            llvm::erase_if(bindings, [&](const auto& binding) { return !binding.second.isOwned; });
+            bindVariables(bindings);
+        }
+        lowerBranch(arm.operands[0], result);
+        end(outside, Life::Scope);
+        jump(done);
+        moveTo(next);
+    }
+    append({Op::Unreachable});
+    moveTo(done);
+}
+
+} // namespace jade::mir

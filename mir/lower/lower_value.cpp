@@ -1,0 +1,162 @@
+// Expressions that are wanted as owned values, and the making of new ones.
+
+#include "mir/lower/body_lowering.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace jade::mir {
+
+Operand BodyLowering::value(ExprId id) {
+    if (auto ready = prepared_.find(id); ready != prepared_.end()) return ready->second;
+    llvm::SaveAndRestore at(location, body_[id].range.begin);
+    Mark operands = mark();
+    Operand result = valueOf(id);
+    end(operands, Life::Operation, result);
+    return result;
+}
+
+Operand BodyLowering::valueOf(ExprId id) {
+    const Expr& expr = body_[id];
+    TypeId type = typeOf(id);
+    if (isPlace(id)) {
+        Operand seen = view(id);
+        // The checker has made sure that a value that is not Copyable may be moved from here.
+        return seen.isConstant() ? seen : copy(seen.place, db_.isCopyable(expr.type) ? Operand::Copy : Operand::Take);
+    }
+    switch (expr.kind) {
+    case ExprKind::Number:
+    case ExprKind::Text: return literal(expr, type);
+    case ExprKind::Evaluate: return lowerEvaluate(expr, type);
+    case ExprKind::Aggregate: return lowerAggregate(expr, type);
+    case ExprKind::List: return lowerList(id, type);
+    case ExprKind::Call: return lowerCall(id, type);
+    case ExprKind::CallValue: return lowerCallValue(expr);
+    case ExprKind::Unary: return lowerUnary(expr, type);
+    case ExprKind::Binary: return lowerBinary(id, type);
+    case ExprKind::Cast: return lowerCast(hold(expr.operands[0], {{}, false}), type);
+    case ExprKind::Lambda: return lowerLambda(expr, type);
+    case ExprKind::ToDyn: {
+        Operand inner = value(expr.operands[0]);
+        Operand box = allocate(Types::Box, layouts[layouts.boxObject("dyn value", inner.type())].fields, inner);
+        return build(type, 0, {Operand::of(specializer_.tableFor(type, inner.type(), expr.range), Types::Address), box});
+    }
+    case ExprKind::Widen:
+        // Often the row that was still open has turned out the same.
+        if (ExprId narrow = body_[expr.operands[0]].operands[0]; body_[narrow].type == expr.type) return value(narrow);
+        break;
+    default: break;
+    }
+    Place result = addLocal(type, true);
+    lowerControl(id, result);
+    return temporary(result);
+}
+
+void BodyLowering::evaluateInto(Place result, ExprId id) {
+    if (!result || layouts[result.type].size == 0) lowerStatement(id);
+    else if (body_[id].kind >= ExprKind::Block) lowerControl(id, result);
+    else store(result, value(id));
+}
+
+Operand BodyLowering::owned(ExprId id, During during) { return layouts[typeOf(id)].isCounted ? value(id) : hold(id, during); }
+
+/// A shared object that is running its `Drop` method must not get a new holder that could outlast it.
+void BodyLowering::checkStorable(const Operand& value) {
+    const Policies& policies = db_.policiesOf(value.type());
+    if (!policies.isShared || !policies.dropMethod) return;
+    Place info = pointee(Operand::read(value.place), Types::U32, offsetof(rt::Object, info), Region::Count);
+    Operand flag = compute(Op::And, Types::U32, {Operand::read(info), integer(Types::U32, rt::Object::IsClosed)});
+    guard(Comparison::Equal, flag, integer(Types::U32, 0), rt::Trap::DyingObject);
+}
+
+Operand BodyLowering::allocate(TypeId type, const Fields& object, ArrayRef<Operand> fields) {
+    for (const Operand& field : fields) checkStorable(field);
+    Place result = addLocal(type, true);
+    append({Op::Allocate, result, {}, object.object.index});
+    for (auto [field, fieldType, offset, lock] : llvm::reverse(llvm::zip(fields, object.types, object.offsets, object.locks))) {
+        store(pointee(Operand::read(result), fieldType, offset), field);
+        if (lock != 0) assign(pointee(Operand::read(result), Types::U8, lock), integer(Types::U8, 0));
+    }
+    return temporary(result);
+}
+
+Operand BodyLowering::build(TypeId type, unsigned variant, ArrayRef<Operand> fields) {
+    const Layout& layout = layouts[type];
+    const Fields& places = layouts.fieldsOf(type, variant);
+    if (layout.shape == Shape::Boxed) return places.object ? allocate(type, places, fields) : Operand::bits(type, variant + 1);
+    if (layout.leaves.size() <= 1 && layout.hasLeaves && fields.empty()) return Operand::bits(type, layout.shape == Shape::Tagged ? variant : 0);
+
+    for (const Operand& field : fields) checkStorable(field);
+    Place result = addLocal(type, true);
+    Instruction parts{layout.shape == Shape::Nullable && fields.empty() ? Op::Zero : Op::Build, result};
+    if (layout.shape == Shape::Tagged) parts.operands.push_back(integer(layout.tagType, variant));
+    for (auto [field, offset] : llvm::zip(fields, places.offsets)) parts.operands.emplace_back(field).offset = offset;
+    emit(std::move(parts));
+    return temporary(result);
+}
+
+Operand BodyLowering::lowerAggregate(const Expr& expr, TypeId type) {
+    SmallVector<Operand> fields(expr.operands.size());
+    for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots)) fields[slot] = owned(operand, {expr.range, expr.runsCode});
+    return build(type, expr.index, fields);
+}
+
+Operand BodyLowering::literal(const Expr& expr, TypeId type) {
+    if (expr.kind == ExprKind::Text) return Operand::of(specializer_.listData(db_.listOf(Types::U8), expr.text), type);
+    return db_[type].isFloat() ? real(type, std::bit_cast<double>(expr.bits)) : integer(type, expr.bits);
+}
+
+/// Whether its bytes can be written down without running anything.
+bool BodyLowering::isLiteral(ExprId id) {
+    const Expr& expr = body_[id];
+    if (expr.kind == ExprKind::Number || expr.kind == ExprKind::Text) return true;
+    bool isInline = expr.kind == ExprKind::List || (expr.kind == ExprKind::Aggregate && layouts[typeOf(id)].shape != Shape::Boxed);
+    return isInline && llvm::all_of(expr.operands, [&](ExprId operand) { return isLiteral(operand); });
+}
+
+void BodyLowering::storeLiteral(Static& data, size_t offset, ExprId id) {
+    const Expr& expr = body_[id];
+    TypeId type = typeOf(id);
+    const Layout& layout = layouts[type];
+    if (expr.kind != ExprKind::Aggregate) return data.store(offset, layout.size, expr.kind == ExprKind::List ? lowerList(id, type) : literal(expr, type));
+    if (layout.shape == Shape::Tagged) data.store(offset, layouts[layout.tagType].size, integer(layout.tagType, expr.index));
+    for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots)) storeLiteral(data, offset + layouts.fieldsOf(type, expr.index).offsets[slot], operand);
+}
+
+Operand BodyLowering::lowerList(ExprId id, TypeId type) {
+    ArrayRef<ExprId> items = body_[id].operands;
+    ObjectTypeId object = layouts.listObject(type);
+    if (items.empty()) return Operand::of(specializer_.listData(type), type);
+    if (isLiteral(id)) {
+        Static data = program.newObject(object, items.size());
+        for (auto [position, item] : llvm::enumerate(items)) storeLiteral(data, sizeof(rt::List) + position * layouts[object].size, item);
+        return Operand::of(program.statics.add(std::move(data)), type);
+    }
+
+    // The list owns each item as soon as it is there, in case a later one fails.
+    Place list = addLocal(type, true);
+    assign(list, Operand::of(specializer_.listData(type), type));
+    Operand result = temporary(list);
+    emitFallible({Op::Reserve, list, {integer(Types::I64, items.size())}, object.index});
+    for (auto [position, item] : llvm::enumerate(items)) {
+        Operand stored = value(item);
+        checkStorable(stored);
+        store(pointee(Operand::read(list), layouts[object].item, sizeof(rt::List) + position * layouts[object].size), stored);
+        assign(lengthOf(Operand::read(list)), integer(Types::I64, position + 1));
+    }
+    return result;
+}
+
+Operand BodyLowering::lowerEvaluate(const Expr& expr, TypeId type) {
+    Instance instance = concrete(expr.instance);
+    const Body& definition = db_.bodyOf(instance.decl);
+    const Expr& code = definition[definition[Body::Outermost].code];
+    if (code.kind == ExprKind::Number || code.kind == ExprKind::Text) return literal(code, type);
+    if (db_[instance.decl].kind == DeclKind::Constant) {
+        Operand frozen = compute(Op::Evaluate, type, {}, specializer_.constantFor(instance, expr.range).index);
+        return layouts[type].isCounted ? copy(frozen.place) : frozen;
+    }
+    Instruction call{Op::Call, {}, {}, specializer_.functionFor(instance, expr.range).index};
+    return specializer_.finishCall(*this, call, db_.types.function({}, type, Types::EmptyRow), {});
+}
+
+} // namespace jade::mir

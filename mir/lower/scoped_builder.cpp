@@ -1,0 +1,119 @@
+#include "mir/lower/scoped_builder.h"
+
+namespace jade::mir {
+
+void ScopedBuilder::defer(Instruction undo, Life life) { cleanups_.push_back({std::move(undo), life}); }
+
+void ScopedBuilder::keep(Place local, Life life) {
+    if (function.locals[local.local].isOwned) defer({Op::Drop, {}, {Operand::read(local)}}, life);
+}
+
+Operand ScopedBuilder::temporary(Place local) {
+    if (!function.locals[local.local].isOwned) return Operand::read(local);
+    keep(local, layouts.isObservable(local.type) ? Life::Statement : Life::Operation);
+    return Operand::move(local);
+}
+
+Operand ScopedBuilder::copy(Place place, Operand::Kind how) {
+    Place held = addLocal(place.type, true);
+    if (!layouts[place.type].isCounted) {
+        assign(held, Operand::read(place));
+        return Operand::read(held);
+    }
+    assign(held, {how, place});
+    keep(held, Life::Operation);
+    return Operand::move(held);
+}
+
+void ScopedBuilder::catchInto(Place slot, BlockId handler) {
+    cleanups_.push_back({{Op::Branch, {}, {Operand::address(slot)}}, Life::Scope, handler});
+}
+
+void ScopedBuilder::forget(size_t position) {
+    cleanups_.erase(cleanups_.begin() + static_cast<ptrdiff_t>(position));
+    for (Cleanup& above : llvm::drop_begin(cleanups_, position)) above.onFailure = above.onReturn = {};
+}
+
+void ScopedBuilder::emit(Instruction instruction) {
+    for (const Operand& operand : llvm::reverse(instruction.operands)) {
+        if (operand.kind != Operand::Move) continue;
+        auto kept = llvm::find_if(llvm::reverse(cleanups_), [&](const Cleanup& cleanup) {
+            return cleanup.undo.op == Op::Drop && cleanup.undo.operands[0].place.local == operand.place.local;
+        });
+        if (kept != cleanups_.rend()) forget(cleanups_.rend() - kept - 1);
+    }
+    append(std::move(instruction));
+}
+
+void ScopedBuilder::emitFallible(Instruction instruction) {
+    emit(std::move(instruction));
+    BlockId failure = unwindBlock();
+    function.blocks[currentBlock()].back().failure = failure;
+}
+
+void ScopedBuilder::guard(Comparison comparison, const Operand& a, const Operand& b, rt::Trap trap) {
+    emitFallible({.op = Op::Guard, .operands = {a, b}, .comparison = comparison, .trap = trap});
+}
+
+void ScopedBuilder::end(Mark mark, Life life, const Operand& result) {
+    for (size_t position = cleanups_.size(); position-- > mark;) {
+        const Cleanup& cleanup = cleanups_[position];
+        bool isResult = result.kind == Operand::Move && cleanup.undo.operands[0].place.local == result.place.local;
+        if (cleanup.life > life || isResult) continue;
+        if (!cleanup.handler) append(cleanup.undo);
+        forget(position);
+    }
+}
+
+void ScopedBuilder::leave(Mark mark, BlockId target) {
+    for (const Cleanup& cleanup : llvm::reverse(llvm::drop_begin(cleanups_, mark)))
+        if (!cleanup.handler) append(cleanup.undo);
+    jump(target);
+}
+
+BlockId ScopedBuilder::exitTo(Mark mark, BlockId target) {
+    if (mark == cleanups_.size()) return target;
+    BlockId resume = currentBlock();
+    BlockId exit = addBlock();
+    moveTo(exit);
+    leave(mark, target);
+    moveTo(resume);
+    return exit;
+}
+
+/// All ways out share these blocks, so that the code grows with the number of cleanups and not with its square.
+BlockId ScopedBuilder::chain(BlockId Cleanup::* link, BlockId last) {
+    BlockId resume = currentBlock();
+    size_t position = cleanups_.size();
+    while (position > 0 && !(cleanups_[position - 1].*link)) --position;
+    BlockId next = position > 0 ? cleanups_[position - 1].*link : last;
+    for (Cleanup& cleanup : llvm::drop_begin(cleanups_, position)) {
+        moveTo(cleanup.*link = addBlock());
+        if (cleanup.handler && link == &Cleanup::onFailure) {
+            branch(Comparison::Equal, Operand::read(Function::Status), cleanup.undo.operands[0], cleanup.handler, next);
+        } else {
+            if (!cleanup.handler) append(cleanup.undo);
+            jump(next);
+        }
+        next = cleanup.*link;
+    }
+    moveTo(resume);
+    return next;
+}
+
+BlockId ScopedBuilder::unwindBlock() {
+    if (!failBlock_) failBlock_ = function.blocks.add({{.op = Op::Fail, .location = location}});
+    return chain(&Cleanup::onFailure, failBlock_);
+}
+
+void ScopedBuilder::leaveFunction(const Operand& result) {
+    if (!returnBlock_) {
+        result_ = addLocal(function.result, true);
+        Operand returned = layouts[function.result].isCounted ? Operand::move(result_) : Operand::read(result_);
+        returnBlock_ = function.blocks.add({{.op = Op::Return, .operands = {returned}, .location = location}});
+    }
+    store(result_, result);
+    jump(chain(&Cleanup::onReturn, returnBlock_));
+}
+
+} // namespace jade::mir

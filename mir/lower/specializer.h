@@ -1,0 +1,93 @@
+#pragma once
+
+#include "frontend/check/body.h"
+#include "mir/lower/scoped_builder.h"
+
+namespace jade::mir {
+
+enum class Passing : uint8_t { Borrowed, Owned, Inout };
+
+/// The hidden argument for one entry of a row: a handler's record, or the address at which a catch takes its error.
+struct Evidence {
+    TypeId entry;
+    Operand value;
+};
+using EvidenceList = SmallVector<Evidence, 2>;
+
+/// Hands out a function for each specialisation that is asked for, and lowers them all in turn.
+class Specializer {
+public:
+    explicit Specializer(Program& program) : program_(program), db_(program.db) {}
+
+    /// What lowering has come across.
+    Observers observers;
+
+    // specializer.cpp
+    void lowerProgram();
+    /// For a function, a default value or the initialiser of a constant. `use` is the code that asks for it.
+    FunctionId functionFor(const Instance& instance, SourceRange use);
+    FunctionId lambdaFor(const Instance& instance, LambdaId lambda);
+    ConstantId constantFor(const Instance& instance, SourceRange use);
+    /// What a protocol's or service's function stands for; any other instance stays as it is.
+    Instance resolve(const Instance& instance);
+    TypeId signatureOf(const Instance& function) { return db_.types.substitute(db_.typeOf(function.decl), function.args); }
+    /// It follows from the signature alone. `function` is absent for a function value.
+    Passing passingOf(TypeId signature, size_t parameter, DeclId function);
+    Passing passingOf(const Instance& function, size_t parameter);
+    StaticId listData(TypeId list, StringRef items = {});
+    /// Reports a type that is past a limit.
+    bool isWithinLimits(TypeId type, SourceRange use);
+
+    // thunks.cpp
+    /// The functions that a `dyn` value's table holds, in its order.
+    SmallVector<Instance> dispatchedBy(TypeId dyn, TypeId self);
+    StaticId tableFor(TypeId dyn, TypeId self, SourceRange use);
+    /// The operation of a service, as a function of the handler's record.
+    FunctionId operationFor(const Instance& operation, ObjectTypeId record, SourceRange use);
+    /// Calls a method with `inout self` on the address that it is given.
+    FunctionId exitFor(const Instance& method, SourceRange use);
+    /// Calls a function with these arguments, and with those of the evidence that it needs. Gives its result.
+    Operand call(ScopedBuilder& builder, const Instance& callee, SmallVector<Operand> arguments, ArrayRef<Evidence> evidence, SourceRange use);
+    /// Gives the place of its value.
+    Place addParameter(ScopedBuilder& builder, TypeId signature, size_t position, DeclId function);
+    /// Completes and emits a call whose other operands are set.
+    Operand finishCall(ScopedBuilder& builder, Instruction call, TypeId signature, ArrayRef<Evidence> evidence);
+
+private:
+    struct Job {
+        FunctionId function;
+        Instance instance;
+        LambdaId lambda;
+    };
+    /// How a specialisation came to be needed.
+    struct Origin {
+        DeclId decl;
+        SourceRange use;
+        FunctionId caller;
+    };
+
+    FunctionId addFunction(std::string name, SourceRange range, TypeId result = Types::Unit);
+    void reportEndless(const Instance& instance, SourceRange use);
+    void addObjectCode(ObjectTypeId id);
+    FunctionId addPartsGlue(ObjectTypeId id, Op op);
+    FunctionId addCloseGlue(TypeId type);
+    FunctionId addEntry();
+    /// Where a function is in the table of the `dyn` type that it is called on, if it is.
+    std::optional<size_t> dispatchSlot(const Instance& function);
+    /// A function that takes an object and the parameters of `requirement`, and calls the method that serves it.
+    FunctionId addThunk(const Instance& requirement, const Fields& object, size_t selfField, SourceRange use);
+
+    Program& program_;
+    CompilerDB& db_;
+    std::vector<Job> jobs_;
+    FunctionId current_;
+    std::map<std::pair<Instance, LambdaId>, FunctionId> functions_;
+    std::map<Instance, FunctionId> thunks_;
+    std::map<Instance, ConstantId> constants_;
+    DenseMap<FunctionId, Origin> origins_;
+    DenseMap<std::pair<TypeId, StringRef>, StaticId> lists_;
+    DenseMap<std::pair<TypeId, TypeId>, StaticId> tables_;
+    DenseMap<TypeId, FunctionId> closers_;
+};
+
+} // namespace jade::mir

@@ -1,0 +1,176 @@
+// Calls, and the functions that have no source: those behind `dyn` and services, and those that the runtime calls.
+
+#include "mir/lower/specializer.h"
+
+namespace jade::mir {
+
+Operand Specializer::finishCall(ScopedBuilder& builder, Instruction call, TypeId signature, ArrayRef<Evidence> evidence) {
+    // The callee's row may be narrower than that of the protocol through which it is called.
+    EvidenceList unused(evidence);
+    for (TypeId entry : db_[db_[signature].row()].args) {
+        auto* found = llvm::find_if(unused, [&](const Evidence& offered) { return offered.entry == entry; });
+        call.operands.push_back(found->value);
+        call.mayThrow |= db_[entry].kind == TypeKind::Throw;
+        // Two of a handler's entries can be specialised to one service, of which its record holds only one.
+        if (llvm::count_if(unused, [&](const Evidence& offered) { return offered.entry == entry; }) > 1) unused.erase(found);
+    }
+    Place result = call.result = builder.addLocal(db_[signature].result(), true);
+    builder.emitFallible(std::move(call));
+    return builder.temporary(result);
+}
+
+Operand Specializer::call(ScopedBuilder& builder, const Instance& callee, SmallVector<Operand> arguments, ArrayRef<Evidence> evidence, SourceRange use) {
+    TypeId signature = signatureOf(callee);
+    if (db_[db_[callee.decl].parent].kind == DeclKind::Protocol && callee.args[0] == Types::Never) {
+        builder.emit({Op::Unreachable, {}, {arguments.begin(), arguments.end()}});
+        return builder.temporary(builder.addLocal(db_[signature].result(), true));
+    }
+    Instruction call{Op::Call};
+    if (auto slot = dispatchSlot(callee)) {
+        Place self = arguments[0].kind == Operand::Address ? arguments[0].place : builder.placeOf(arguments[0]);
+        if (arguments[0].kind == Operand::Address) builder.append({Op::Unshare, builder.fieldOf(self, 1)});
+        arguments[0] = Operand::read(builder.fieldOf(self, 1));
+        call = {Op::CallIndirect, {}, {Operand::read(builder.pointee(Operand::read(builder.fieldOf(self, 0)), Types::Address, *slot * sizeof(uint64_t)))}};
+    } else {
+        call.index = functionFor(callee, use).index;
+    }
+    call.operands.append(arguments);
+    return finishCall(builder, std::move(call), signature, evidence);
+}
+
+std::optional<size_t> Specializer::dispatchSlot(const Instance& function) {
+    DeclId parent = db_[function.decl].parent;
+    if (db_[parent].kind != DeclKind::Protocol || db_[function.args[0]].kind != TypeKind::Dyn) return std::nullopt;
+    for (auto [slot, entry] : llvm::enumerate(dispatchedBy(function.args[0], function.args[0])))
+        if (entry.decl == function.decl && entry.args == function.args) return slot;
+    return std::nullopt;
+}
+
+Place Specializer::addParameter(ScopedBuilder& builder, TypeId signature, size_t position, DeclId function) {
+    TypeId type = db_.types.withoutInout(db_[signature].args[position]);
+    Passing passing = passingOf(signature, position, function);
+    Place parameter = builder.addParameter(passing == Passing::Inout ? Types::Address : type, passing == Passing::Owned);
+    builder.keep(parameter, ScopedBuilder::Life::Scope);
+    if (passing != Passing::Inout) return parameter;
+    builder.function.locals[parameter.local].pointee = type;
+    return builder.pointee(Operand::read(parameter), type);
+}
+
+SmallVector<Instance> Specializer::dispatchedBy(TypeId dyn, TypeId self) {
+    SmallVector<Instance> functions;
+    for (TypeId protocol : db_.withRequirements(db_[dyn].args[0], self)) {
+        TypeList args{self};
+        llvm::append_range(args, db_[protocol].args);
+        for (DeclId function : db_[db_[protocol].decl].members) functions.push_back({function, args});
+    }
+    return functions;
+}
+
+StaticId Specializer::tableFor(TypeId dyn, TypeId self, SourceRange use) {
+    if (StaticId known = tables_.lookup({dyn, self})) return known;
+    const Fields& box = program_.layouts[program_.layouts.boxObject("dyn value", self)].fields;
+    Static table;
+    for (const Instance& requirement : dispatchedBy(dyn, self)) {
+        table.store(table.bytes.size(), sizeof(uint64_t), Operand::of(addThunk(requirement, box, 0, use)));
+        table.bytes.append(sizeof(uint64_t), '\0');
+    }
+    // A table's address marks a value as present, so even an empty one needs one.
+    if (table.bytes.empty()) table.bytes.append(sizeof(uint64_t), '\0');
+    return tables_[{dyn, self}] = program_.statics.add(std::move(table));
+}
+
+FunctionId Specializer::operationFor(const Instance& operation, ObjectTypeId record, SourceRange use) {
+    return addThunk(operation, program_.layouts[record].fields, db_[db_[operation.decl].parent].members.size(), use);
+}
+
+FunctionId Specializer::addThunk(const Instance& requirement, const Fields& object, size_t selfField, SourceRange use) {
+    // The record of a handler can differ between two `with`s only in the order of its evidence.
+    Instance key = requirement;
+    llvm::append_range(key.args, object.types);
+    auto [known, isNew] = thunks_.try_emplace(key);
+    if (!isNew) return known->second;
+    TypeId signature = signatureOf(requirement);
+    FunctionId id = known->second = addFunction(db_.show(requirement) + ".thunk", {}, db_[signature].result());
+    ScopedBuilder builder(program_, id);
+    Operand holder = Operand::read(builder.addParameter(Types::Box));
+    auto field = [&](size_t index) { return builder.pointee(holder, object.types[index], object.offsets[index]); };
+
+    SmallVector<Place> arguments{field(selfField)};
+    for (size_t position = db_.hasSelf(requirement.decl) ? 1 : 0; position < db_[signature].parameters().size(); ++position)
+        arguments.push_back(addParameter(builder, signature, position, requirement.decl));
+    EvidenceList evidence;
+    for (TypeId entry : db_[db_[signature].row()].args) evidence.push_back({entry, Operand::read(builder.addParameter(entry))});
+    for (size_t index = selfField + 1; index < object.types.size(); ++index) evidence.push_back({object.types[index], Operand::read(field(index))});
+
+    Instance method = resolve(requirement);
+    SmallVector<Operand> operands;
+    for (auto [position, place] : llvm::enumerate(arguments)) {
+        Passing passing = passingOf(method, position);
+        bool isOurs = !place.isIndirect && builder.function.locals[place.local].isOwned;
+        operands.push_back(passing == Passing::Inout      ? Operand::address(place)
+                           : passing == Passing::Borrowed ? Operand::read(place)
+                                                          : builder.copy(place, isOurs ? Operand::Take : Operand::Copy));
+    }
+    builder.leaveFunction(call(builder, method, operands, evidence, use));
+    return id;
+}
+
+FunctionId Specializer::exitFor(const Instance& method, SourceRange use) {
+    auto [known, isNew] = thunks_.try_emplace(method);
+    if (!isNew) return known->second;
+    FunctionId id = known->second = addFunction(db_.show(method) + ".thunk", {});
+    ScopedBuilder builder(program_, id);
+    Place self = builder.pointee(Operand::read(builder.addParameter(Types::Address)), method.args[0]);
+    builder.leaveFunction(call(builder, resolve(method), {Operand::address(self)}, {}, use));
+    return id;
+}
+
+FunctionId Specializer::addEntry() {
+    FunctionId id = addFunction("entry", {});
+    ScopedBuilder builder(program_, id);
+    Place status = builder.pointee(Operand::read(builder.addParameter(Types::Address)), Types::I32);
+    Instruction start{Op::Call, {}, {}, functionFor({db_.entryModule()}, {}).index};
+    builder.assign(status, finishCall(builder, start, db_.types.function({}, Types::I32, Types::EmptyRow), {}));
+    builder.returnUnit();
+    return id;
+}
+
+void Specializer::addObjectCode(ObjectTypeId id) {
+    TypeId type = program_.layouts[id].type;
+    bool hasDropMethod = bool(db_.policiesOf(type).dropMethod);
+    // Only values are copied on write.
+    bool isCopied = !hasDropMethod && !db_.policiesOf(type).isShared;
+    observers.hasDropMethods |= hasDropMethod;
+    program_.objectCode.add({isCopied ? addPartsGlue(id, Op::Retain) : FunctionId(), addPartsGlue(id, Op::Drop),
+                             hasDropMethod ? addCloseGlue(type) : FunctionId()});
+}
+
+FunctionId Specializer::addPartsGlue(ObjectTypeId id, Op op) {
+    const ObjectType& object = program_.layouts[id];
+    auto isCounted = [&](TypeId type) { return program_.layouts[type].isCounted; };
+    if (object.item ? !isCounted(object.item) : llvm::none_of(object.fields.types, isCounted)) return {};
+    FunctionId glue = addFunction(object.name + (op == Op::Drop ? ".dropParts" : ".retainParts"), {});
+    Builder builder(program_, glue);
+    Operand self = Operand::read(builder.addParameter(Types::Address));
+    if (object.item) {
+        Operand length = builder.compute(Op::Assign, Types::I64, Operand::read(builder.lengthOf(self)));
+        builder.countUp(builder.integer(Types::I64, 0), length, [&](const Operand& index) { builder.act(op, builder.itemOf(self, index, object.item)); });
+    }
+    for (auto [type, offset] : llvm::zip(object.fields.types, object.fields.offsets))
+        if (isCounted(type)) builder.act(op, builder.pointee(self, type, offset));
+    builder.returnUnit();
+    return glue;
+}
+
+FunctionId Specializer::addCloseGlue(TypeId type) {
+    if (FunctionId known = closers_.lookup(type)) return known;
+    Instance method = db_.dropMethodOf(type);
+    FunctionId glue = closers_[type] = addFunction(db_.show(type) + ".drop", {});
+    ScopedBuilder builder(program_, glue);
+    Place self = builder.addParameter(type, true);
+    builder.keep(self, ScopedBuilder::Life::Scope);
+    builder.leaveFunction(call(builder, resolve(method), {Operand::address(self)}, {}, db_[method.decl].range));
+    return glue;
+}
+
+} // namespace jade::mir

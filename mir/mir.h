@@ -1,0 +1,180 @@
+#pragma once
+
+#include "mir/layout.h"
+
+// The mid-level IR. All types are concrete, and all that a program does is spelled out: counting, checks, handlers
+// as parameters, and the way out of each failure. A back end only translates.
+
+namespace jade::mir {
+
+using FunctionId = Id<struct FunctionTag>;
+using BlockId = Id<struct BlockTag>;
+using LocalId = Id<struct LocalTag>;
+using StaticId = Id<struct StaticTag>;
+using ConstantId = Id<struct ConstantTag>;
+
+/// Memory of one region never overlaps that of another.
+enum class Region : uint8_t { Data, Count, Header, Length };
+
+/// Bytes within a local, or within what a local points to.
+struct Place {
+    LocalId local;
+    TypeId type;
+    uint32_t offset = 0;
+    bool isIndirect = false;
+    Region region = Region::Data;
+
+    explicit operator bool() const { return bool(local); }
+    bool operator==(const Place&) const = default;
+    Place part(TypeId partType, uint32_t partOffset = 0) const { return {local, partType, offset + partOffset, isIndirect, region}; }
+};
+
+struct Operand {
+    enum Kind : uint8_t {
+        Bits,     // `value`, without the bits beyond its type
+        Static,   // the address of the static `value`, which is immortal
+        Function, // the address of the function `value`
+        Address,  // of the place
+        Read,     // the bits in the place, with no claim on what they point to
+        Move,     // the value in the place, which is not touched again
+        Copy,     // only in an Assign: a further holder of the value
+        Take,     // only in an Assign: the value, which leaves zeros behind
+    };
+
+    Kind kind = Bits;
+    /// Its type is set for every kind.
+    Place place;
+    uint64_t value = 0;
+    /// In a Build.
+    uint32_t offset = 0;
+
+    TypeId type() const { return kind == Address ? Types::Address : place.type; }
+    bool isConstant() const { return kind < Address; }
+
+    static Operand bits(TypeId type, uint64_t value) { return {Bits, {.type = type}, value}; }
+    static Operand of(StaticId data, TypeId type) { return {Static, {.type = type}, data.index}; }
+    static Operand of(FunctionId function) { return {Function, {.type = Types::Address}, function.index}; }
+    static Operand address(Place place) { return {Address, place}; }
+    static Operand read(Place place) { return {Read, place}; }
+    static Operand move(Place place) { return {Move, place}; }
+};
+
+enum class Op : uint8_t {
+#define JADE_OP(name, text) name,
+#include "mir/ops.def"
+};
+
+/// With a NaN, only NotEqual holds.
+enum class Comparison : uint8_t { Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual };
+
+struct Instruction {
+    Op op = Op::Unreachable;
+    Place result;
+    SmallVector<Operand, 2> operands;
+    uint32_t index = 0;
+    Comparison comparison = Comparison::Equal;
+    rt::Trap trap = rt::Trap::None;
+    /// For a call: it has a `Throw` among its evidence.
+    bool mayThrow = false;
+    /// For a Copy: the program has said that it is done with the value, so it may move even if that can be observed.
+    bool isLetGo = false;
+    SmallVector<BlockId, 2> targets;
+    BlockId failure;
+    /// A source offset.
+    uint32_t location = 0;
+
+    bool isTerminator() const { return op >= Op::Jump; }
+    /// Whether it reads its result before it writes it.
+    bool updatesResult() const { return op == Op::Replace || op == Op::Unshare || op == Op::Reserve; }
+};
+
+/// It is entered only at the top, but failure edges can leave it anywhere.
+using Block = std::vector<Instruction>;
+
+struct Local {
+    TypeId type;
+    /// It holds counted objects, and is moved or dropped exactly once on every path. Others only borrow.
+    bool isOwned = false;
+    /// For a parameter that is passed `inout`, the type that it points to.
+    TypeId pointee;
+};
+
+/// What a debugger shows.
+struct NamedPlace {
+    StringRef name;
+    Place place;
+    /// The source in which the name means this.
+    SourceRange scope;
+    bool isParameter = false;
+};
+
+struct Function {
+    static constexpr BlockId Entry{0};
+    /// Set by an instruction that fails, and returned by Fail.
+    static constexpr Place Status{LocalId(0), Types::Address};
+
+    std::string name;
+    uint32_t location = 0;
+    bool isLibrary = true;
+    bool canFail = true;
+    /// After the task, which every function gets.
+    SmallVector<LocalId> parameters;
+    TypeId result = Types::Unit;
+    IdVector<LocalId, Local> locals;
+    /// Empty once nothing refers to the function any more.
+    IdVector<BlockId, Block> blocks;
+    std::vector<NamedPlace> names;
+
+    bool isRemoved() const { return blocks.size() == 0; }
+    Place whole(LocalId local) const { return {local, locals[local].type}; }
+    void forEachInstruction(this auto& self, auto visit) {
+        for (auto& block : self.blocks)
+            for (auto& instruction : block) visit(instruction);
+    }
+};
+
+/// Read-only data. An object in it has the count 0.
+struct Static {
+    struct Pointer {
+        uint32_t offset;
+        /// A Static or a Function.
+        Operand target;
+    };
+
+    std::string bytes;
+    std::vector<Pointer> pointers;
+
+    void store(size_t offset, size_t size, const Operand& constant);
+};
+
+struct Constant {
+    std::string name;
+    SourceRange range;
+    FunctionId initialiser;
+    /// Once it is computed: the bytes of its value.
+    StaticId value;
+};
+
+/// The code that the runtime calls for an object. Each may be absent.
+struct ObjectCode {
+    FunctionId retainParts, dropParts, close;
+};
+
+struct Program {
+    Program(CompilerDB& db, bool isRelease, Observers observers) : db(db), isRelease(isRelease), layouts(db, std::move(observers)) {}
+
+    CompilerDB& db;
+    bool isRelease;
+    Layouts layouts;
+    IdVector<FunctionId, Function, std::deque<Function>> functions;
+    IdVector<StaticId, Static, std::deque<Static>> statics;
+    IdVector<ConstantId, Constant> constants;
+    IdVector<ObjectTypeId, ObjectCode> objectCode;
+    /// Takes the address of the exit status.
+    FunctionId entry;
+
+    /// An immortal object with zeroed fields or items.
+    Static newObject(ObjectTypeId type, size_t length = 0) const;
+};
+
+} // namespace jade::mir
