@@ -10,7 +10,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(JADE_LIBRARY_DIR ${CMAKE_BINARY_DIR}/lib/jade)
 
 # Structs here give every member a default, so leaving one out of an initialiser is meant.
-set(JADE_FLAGS -Wall -Wextra -Werror -Wno-missing-field-initializers -fno-exceptions -fno-rtti)
+# The mapping silences one warning that clang gives inside libstdc++ 12's stable_sort.
+set(JADE_FLAGS -Wall -Wextra -Werror -Wno-missing-field-initializers -fno-exceptions -fno-rtti
+               --warning-suppression-mappings=${PROJECT_SOURCE_DIR}/cmake/system_warnings.txt)
 add_compile_options(${JADE_FLAGS} -ffunction-sections -fdata-sections -ffp-contract=off -fno-pie)
 add_link_options(-fuse-ld=lld -no-pie -Wl,--gc-sections)
 
@@ -45,3 +47,4 @@ include(cmake/Targets.cmake)
 
 jade_library(jade_frontend frontend LLVMSupport fmt::fmt)
 target_include_directories(jade_frontend SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+jade_library(jade_mir mir jade_frontend)

@@ -6,6 +6,20 @@ namespace jade::mir {
 
 static_assert(std::endian::native == std::endian::little, "values are written in the byte order of the targets");
 
+std::vector<LocalId> Function::usedLocals() const {
+    std::vector<bool> isUsed(locals.size());
+    isUsed[Status.local.index] = true;
+    for (LocalId parameter : parameters) isUsed[parameter.index] = true;
+    forEachInstruction([&](const Instruction& instruction) {
+        if (instruction.result) isUsed[instruction.result.local.index] = true;
+        for (const Operand& operand : instruction.operands)
+            if (operand.place) isUsed[operand.place.local.index] = true;
+    });
+    std::vector<LocalId> used;
+    llvm::copy_if(locals.ids(), std::back_inserter(used), [&](LocalId local) { return isUsed[local.index]; });
+    return used;
+}
+
 void Static::store(size_t offset, size_t size, const Operand& constant) {
     if (constant.kind == Operand::Bits) std::memcpy(bytes.data() + offset, &constant.value, std::min(size, sizeof constant.value));
     else pointers.push_back({static_cast<uint32_t>(offset), constant});

@@ -86,6 +86,10 @@ struct Instruction {
     bool isTerminator() const { return op >= Op::Jump; }
     /// Whether it reads its result before it writes it.
     bool updatesResult() const { return op == Op::Replace || op == Op::Unshare || op == Op::Reserve; }
+    void forEachEdge(this auto& self, auto visit) {
+        for (auto& target : self.targets) visit(target);
+        if (self.failure) visit(self.failure);
+    }
 };
 
 /// It is entered only at the top, but failure edges can leave it anywhere.
@@ -127,6 +131,8 @@ struct Function {
 
     bool isRemoved() const { return blocks.size() == 0; }
     Place whole(LocalId local) const { return {local, locals[local].type}; }
+    /// The status, the parameters, and all that an instruction mentions.
+    std::vector<LocalId> usedLocals() const;
     void forEachInstruction(this auto& self, auto visit) {
         for (auto& block : self.blocks)
             for (auto& instruction : block) visit(instruction);

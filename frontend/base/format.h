@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
-#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <string>
 

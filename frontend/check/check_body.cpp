@@ -5,6 +5,7 @@
 #include "frontend/check/checks.h"
 
 #include <llvm/ADT/APFloat.h>
+#include <llvm/Support/Error.h>
 
 namespace jade {
 

@@ -17,7 +17,7 @@ public:
         if (decl.isDataType() || decl.isInterface() || decl.kind == DeclKind::Tag || decl.kind == DeclKind::Function) db_.policiesOf(id);
         if (decl.isDataType()) checkDataType(id);
         switch (decl.kind) {
-        case DeclKind::Generic: db_.boundsOf(id); break;
+        case DeclKind::Generic: std::ignore = db_.boundsOf(id); break;
         case DeclKind::Protocol: db_.withRequirements(db_.typeOf(id), db_.typeOf(decl.generics[0])); break;
         case DeclKind::Provide: checkProvide(db_, id); break;
         case DeclKind::Function: checkFunction(id); break;

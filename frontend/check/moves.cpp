@@ -7,10 +7,12 @@
 namespace jade {
 namespace {
 
+/// The variables that may have been moved, and where.
+using Moves = DenseMap<VariableId, SourceRange>;
+
 /// What is known at one point of the code.
 struct State {
-    /// The variables that may have been moved, and where.
-    DenseMap<VariableId, SourceRange> moved;
+    Moves moved;
     bool isReachable = true;
 
     void join(const State& other) {
@@ -21,7 +23,7 @@ struct State {
     }
 };
 
-State unreachable() { return {{}, false}; }
+State unreachable() { return {Moves(), false}; }
 
 class MoveChecker {
 public:
@@ -178,7 +180,7 @@ private:
 
     void visitTry(const Expr& attempt) {
         State atThrow = state_;
-        auto outer = std::exchange(everMoved_, {});
+        auto outer = std::exchange(everMoved_, Moves());
         consume(attempt.operands[0]);
         atThrow.moved.insert(everMoved_.begin(), everMoved_.end());
         everMoved_.insert(outer.begin(), outer.end());
@@ -261,7 +263,7 @@ private:
     Loop* loop_ = nullptr;
     DenseMap<VariableId, Loan> loans_;
     /// Within the innermost `try`.
-    DenseMap<VariableId, SourceRange> everMoved_;
+    Moves everMoved_;
 };
 
 } // namespace

@@ -80,7 +80,7 @@ TypeId CompilerDB::computeParameterType(DeclId id) {
             type = typeOf(lookup(id, "Self"));
         else
             report(Diag::MisplacedSelf, decl.range)
-                .note(owner == DeclKind::Service ? "an operation has none; its handler's method does" : "it has no written type");
+                .note("{}", owner == DeclKind::Service ? "an operation has none; its handler's method does" : "it has no written type");
     } else if (written) {
         type = resolveType(written, id);
     } else {

@@ -36,7 +36,7 @@ void ScopedBuilder::forget(size_t position) {
 
 void ScopedBuilder::emit(Instruction instruction) {
     for (const Operand& operand : llvm::reverse(instruction.operands)) {
-        if (operand.kind != Operand::Move) continue;
+        if (operand.kind != Operand::Move || operand.place.isIndirect) continue;
         auto kept = llvm::find_if(llvm::reverse(cleanups_), [&](const Cleanup& cleanup) {
             return cleanup.undo.op == Op::Drop && cleanup.undo.operands[0].place.local == operand.place.local;
         });

@@ -1,0 +1,87 @@
+#include "mir/passes/call_graph.h"
+
+namespace jade::mir {
+
+CallGraph::CallGraph(Program& program)
+    : program_(program), indirect_(program.functions.size()), cleanup_(indirect_ + 1), callees_(cleanup_ + 1), callers_(cleanup_ + 1) {
+    DenseSet<std::pair<Node, Node>> edges;
+    auto connect = [&](Node caller, Node callee) {
+        if (!edges.insert({caller, callee}).second) return;
+        callees_[caller].push_back(callee);
+        callers_[callee].push_back(caller);
+    };
+    for (FunctionId id : program.functions.ids()) {
+        program.functions[id].forEachInstruction([&](const Instruction& instruction) {
+            if (auto callee = calleeOf(instruction)) connect(id.index, *callee);
+            for (const Operand& operand : instruction.operands)
+                if (operand.kind == Operand::Function && instruction.op != Op::Shield) connect(indirect_, operand.value);
+        });
+    }
+    for (const Static& data : program.statics)
+        for (const Static::Pointer& pointer : data.pointers)
+            if (pointer.target.kind == Operand::Function) connect(indirect_, pointer.target.value);
+    for (const ObjectCode& code : program.objectCode)
+        if (code.close) connect(cleanup_, code.close.index);
+}
+
+std::optional<CallGraph::Node> CallGraph::calleeOf(const Instruction& instruction) const {
+    switch (instruction.op) {
+    case Op::Call: return instruction.index;
+    case Op::CallIndirect: return indirect_;
+    case Op::Shield: return instruction.operands[0].value;
+    case Op::Drop:
+    case Op::Replace: return program_.layouts.isObservable(instruction.operands[0].type()) ? std::optional(cleanup_) : std::nullopt;
+    default: return std::nullopt;
+    }
+}
+
+SmallVector<CallGraph::Node> CallGraph::escaping() const { return SmallVector<Node>(llvm::concat<const Node>(callees_[indirect_], callees_[cleanup_])); }
+
+std::vector<bool> CallGraph::reaching(llvm::function_ref<bool(const Instruction&)> matches) const {
+    std::vector<Node> pending;
+    for (FunctionId id : program_.functions.ids())
+        if (llvm::any_of(program_.functions[id].blocks, [&](const Block& block) { return llvm::any_of(block, matches); })) pending.push_back(id.index);
+    std::vector<bool> reaches(size());
+    while (!pending.empty()) {
+        Node node = pending.back();
+        pending.pop_back();
+        if (!reaches[node]) llvm::append_range(pending, callers_[node]);
+        reaches[node] = true;
+    }
+    return reaches;
+}
+
+/// Kosaraju's algorithm: a node's cycle is what it reaches backward, when the nodes are taken last finished first.
+std::vector<bool> CallGraph::inCycles(const std::vector<bool>& isSkipped) const {
+    std::vector<bool> isSeen = isSkipped;
+    std::vector<Node> finished;
+    for (Node root = 0; root < size(); ++root) {
+        std::vector<std::pair<Node, bool>> pending{{root, false}};
+        while (!pending.empty()) {
+            auto [node, isLeaving] = pending.back();
+            pending.pop_back();
+            if (isLeaving) finished.push_back(node);
+            if (isSeen[node]) continue;
+            isSeen[node] = true;
+            pending.emplace_back(node, true);
+            for (Node callee : callees_[node]) pending.emplace_back(callee, false);
+        }
+    }
+    isSeen = isSkipped;
+    std::vector<bool> isInCycle(size());
+    for (Node root : llvm::reverse(finished)) {
+        if (isSeen[root]) continue;
+        isSeen[root] = true;
+        std::vector<Node> members{root};
+        for (size_t next = 0; next < members.size(); ++next) {
+            for (Node caller : callers_[members[next]]) {
+                if (!isSeen[caller]) members.push_back(caller);
+                isSeen[caller] = true;
+            }
+        }
+        for (Node member : members) isInCycle[member] = members.size() > 1 || llvm::is_contained(callees_[root], root);
+    }
+    return isInCycle;
+}
+
+} // namespace jade::mir

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "mir/mir.h"
+
+namespace jade::mir {
+
+/// Who can call whom. Besides the functions it has two nodes: one for any indirect call, one for any `Drop` method.
+class CallGraph {
+public:
+    using Node = uint32_t;
+
+    explicit CallGraph(Program& program);
+
+    /// The code that an instruction can run, if any.
+    std::optional<Node> calleeOf(const Instruction& instruction) const;
+    /// For each node, whether it can get to an instruction of the given kind.
+    std::vector<bool> reaching(llvm::function_ref<bool(const Instruction&)> matches) const;
+    /// For each node, whether it can call itself, by way of nodes that are not skipped.
+    std::vector<bool> inCycles(const std::vector<bool>& isSkipped) const;
+    /// The functions that are called by their address, or as `Drop` methods.
+    SmallVector<Node> escaping() const;
+    size_t size() const { return callees_.size(); }
+
+private:
+    Program& program_;
+    Node indirect_;
+    Node cleanup_;
+    std::vector<SmallVector<Node>> callees_;
+    std::vector<SmallVector<Node>> callers_;
+};
+
+} // namespace jade::mir

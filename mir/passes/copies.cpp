@@ -1,0 +1,106 @@
+// The two passes that get rid of copies. Lowering copies whenever a place is read into something that owns it.
+
+#include "mir/passes/call_graph.h"
+#include "mir/passes/flow.h"
+#include "mir/passes/passes.h"
+
+namespace jade::mir {
+namespace {
+
+void forEachCopy(Program& program, Function& function, llvm::function_ref<void(const Loans&, BlockId, size_t)> visit) {
+    std::optional<Loans> loans;
+    for (BlockId block : function.blocks.ids()) {
+        for (auto [position, instruction] : llvm::enumerate(function.blocks[block])) {
+            if (instruction.op != Op::Assign || instruction.operands[0].kind != Operand::Copy) continue;
+            if (!loans) loans.emplace(program, function);
+            visit(*loans, block, position);
+        }
+    }
+}
+
+/// Whether an instruction can let go of something that another function can see.
+bool releasesIndirectly(const Instruction& instruction) {
+    return (instruction.updatesResult() && instruction.result.isIndirect) || llvm::any_of(instruction.operands, [](const Operand& operand) {
+               return operand.place.isIndirect && (operand.kind == Operand::Take || operand.kind == Operand::Move);
+           });
+}
+
+/// The owned locals that are set once and then only read and dropped.
+std::vector<bool> readOnlyLocals(const Function& function) {
+    std::vector<uint32_t> changes(function.locals.size());
+    function.forEachInstruction([&](const Instruction& instruction) {
+        if (instruction.result && (!instruction.result.isIndirect || instruction.result.region == Region::Length)) ++changes[instruction.result.local.index];
+        for (const Operand& operand : instruction.operands)
+            if (!operand.isConstant() && !operand.place.isIndirect && operand.kind != Operand::Read && operand.kind != Operand::Copy) changes[operand.place.local.index] += 2;
+    });
+    std::vector<bool> isReadOnly;
+    for (LocalId local : function.locals.ids()) isReadOnly.push_back(function.locals[local].isOwned && changes[local.index] == 1);
+    return isReadOnly;
+}
+
+} // namespace
+
+void moveLastUses(Program& program) {
+    // Without cleanup code, nobody sees what a trap leaves in an `inout` argument.
+    CallGraph calls(program);
+    bool hasCleanupCode = llvm::any_of(program.objectCode, [](const ObjectCode& code) { return bool(code.close); }) ||
+                          llvm::is_contained(calls.reaching([](const Instruction& instruction) { return instruction.op == Op::Shield; }), true);
+    for (Function& function : program.functions) forEachCopy(program, function, [&](const Loans& loans, BlockId block, size_t position) {
+        Instruction& copy = function.blocks[block][position];
+        Place source = copy.operands[0].place;
+        if (!loans.isOwner(source) || (program.layouts.isObservable(source.type) && !copy.isLetGo)) return;
+        auto covers = [&](Place place) {
+            return loans.overlap(place, source) && place.offset <= source.offset &&
+                   place.offset + program.layouts[place.type].size >= source.offset + program.layouts[source.type].size;
+        };
+        bool isLastUse = followPaths(function, block, position, [&](const Instruction& next, bool& /*flag*/) {
+            if (loans.uses(next, source) || (source.isIndirect && (next.op == Op::Return || next.op == Op::Fail))) return Step::Abort;
+            Place ended = next.op == Op::Drop ? next.operands[0].place : next.result;
+            if (ended && covers(ended)) return Step::EndPath;
+            return source.isIndirect && !hasCleanupCode && !next.mayThrow ? Step::SkipFailure : Step::Continue;
+        });
+        if (isLastUse) copy.operands[0].kind = Operand::Take;
+    });
+}
+
+void borrowCopies(Program& program) {
+    CallGraph calls(program);
+    std::vector<bool> releases = calls.reaching(releasesIndirectly);
+    for (Function& function : program.functions) {
+        std::vector<bool> isCandidate = readOnlyLocals(function);
+        DenseSet<LocalId> borrowed;
+        forEachCopy(program, function, [&](const Loans& loans, BlockId block, size_t position) {
+            Instruction& copy = function.blocks[block][position];
+            Place held = copy.result;
+            SmallVector<Place, 2> lenders = loans.lendersOf(copy.operands[0].place);
+            // A copy that has become a borrow keeps nothing alive for others.
+            if (held.isIndirect || !isCandidate[held.local.index] || llvm::any_of(lenders, [&](Place lender) { return borrowed.contains(lender.local); })) return;
+
+            auto isLender = [&](Place place) { return place && llvm::any_of(lenders, [&](Place lender) { return loans.overlap(lender, place); }); };
+            auto endangers = [&](const Instruction& next) {
+                auto callee = calls.calleeOf(next);
+                return (callee && releases[*callee]) || releasesIndirectly(next) || isLender(next.result) ||
+                       llvm::any_of(next.operands, [&](const Operand& operand) {
+                           return (next.op == Op::Drop || (operand.kind != Operand::Read && operand.kind != Operand::Copy)) && isLender(operand.place);
+                       });
+            };
+            bool isSafe = followPaths(function, block, position, [&](const Instruction& next, bool& isEndangered) {
+                if (next.op == Op::Drop && next.operands[0].place == held)
+                    return isEndangered && program.layouts.isObservable(held.type) ? Step::Abort : Step::EndPath;
+                isEndangered |= endangers(next);
+                return isEndangered && loans.uses(next, held) ? Step::Abort : Step::Continue;
+            });
+            if (!isSafe) return;
+            copy.operands[0].kind = Operand::Read;
+            borrowed.insert(held.local);
+            for (Place lender : lenders) isCandidate[lender.local.index] = false;
+        });
+        for (LocalId local : borrowed) function.locals[local].isOwned = false;
+        for (Block& block : function.blocks)
+            llvm::erase_if(block, [&](const Instruction& drop) {
+                return drop.op == Op::Drop && !drop.operands[0].place.isIndirect && borrowed.contains(drop.operands[0].place.local);
+            });
+    }
+}
+
+} // namespace jade::mir

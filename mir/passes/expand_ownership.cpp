@@ -1,0 +1,121 @@
+#include "mir/builder.h"
+#include "mir/passes/passes.h"
+
+namespace jade::mir {
+namespace {
+
+class Expander {
+public:
+    explicit Expander(Program& program) : program_(program) {}
+
+    void expand(Function& function) {
+        function_ = &function;
+        for (Block& block : function.blocks) {
+            emptied_.clear();
+            for (Instruction& instruction : std::exchange(block, {})) {
+                location_ = instruction.location;
+                expand(std::move(instruction), block);
+            }
+        }
+        for (Local& local : function.locals) local.isOwned = false;
+    }
+
+private:
+    void append(Block& block, Instruction instruction) const {
+        instruction.location = location_;
+        block.push_back(std::move(instruction));
+    }
+
+    void expand(Instruction instruction, Block& block) {
+        Operand::Kind source = instruction.op == Op::Assign ? instruction.operands[0].kind : Operand::Read;
+        Place dropped = instruction.op == Op::Drop ? instruction.operands[0].place : instruction.result;
+        // What has just been taken holds zeros, so there is nothing to drop.
+        bool isEmpty = llvm::is_contained(emptied_, dropped);
+        llvm::erase_if(emptied_, [&](Place place) {
+            auto isLent = [&](const Operand& operand) { return operand.kind == Operand::Address && operand.place.local == place.local; };
+            return place.local == instruction.result.local || llvm::any_of(instruction.operands, isLent);
+        });
+        for (Operand& operand : instruction.operands) operand.kind = std::min(operand.kind, Operand::Read);
+
+        switch (instruction.op) {
+        case Op::Build:
+            for (const Operand& part : instruction.operands) append(block, {Op::Assign, instruction.result.part(part.type(), part.offset), {part}});
+            return;
+        case Op::Retain:
+        case Op::Drop:
+            if (!isEmpty) count(instruction.op, instruction.operands[0].place, block);
+            return;
+        case Op::Replace: {
+            Place old = function_->whole(function_->locals.add({dropped.type}));
+            if (!isEmpty) append(block, {Op::Assign, old, {Operand::read(dropped)}});
+            append(block, {Op::Assign, dropped, instruction.operands});
+            if (!isEmpty) count(Op::Drop, old, block);
+            return;
+        }
+        default: append(block, instruction);
+        }
+        if (source == Operand::Copy) count(Op::Retain, instruction.result, block);
+        if (source != Operand::Take) return;
+        Place taken = instruction.operands[0].place;
+        append(block, {Op::Zero, taken});
+        if (!taken.isIndirect) emptied_.push_back(taken);
+    }
+
+    /// Retains or drops each object in a place.
+    void count(Op op, Place place, Block& block) {
+        const Layout& layout = program_.layouts[place.type];
+        if (!layout.isCounted) return;
+        if (!layout.hasLeaves || layout.isCountedByTag) {
+            Place nothing = function_->whole(function_->locals.add({Types::Unit}));
+            return append(block, {Op::Call, nothing, {Operand::address(place)}, glueFor(op, place.type).index});
+        }
+        for (const Leaf& leaf : layout.leaves)
+            if (leaf.type == Types::Box) append(block, {op, {}, {Operand::read(place.part(Types::Box, leaf.offset))}, leaf.mayBeImmediate ? 1U : 0U});
+    }
+
+    FunctionId glueFor(Op op, TypeId type) {
+        auto [known, isNew] = glue_.try_emplace({op == Op::Drop ? 1 : 0, type});
+        if (!isNew) return known->second;
+        known->second = program_.functions.add({.name = program_.db.show(type) + (op == Op::Drop ? ".drop" : ".retain"), .canFail = false});
+        Builder builder(program_, known->second);
+        const Layout& layout = program_.layouts[type];
+        Place value = builder.pointee(Operand::read(builder.addParameter(Types::Address)), type);
+        BlockId done = builder.addBlock();
+        Instruction choice{Op::Switch};
+        for (unsigned variant = 0; variant < program_.layouts.variantCount(type); ++variant) {
+            const Fields& fields = program_.layouts.fieldsOf(type, variant);
+            bool isCounted = llvm::any_of(fields.types, [&](TypeId field) { return program_.layouts[field].isCounted; });
+            if (layout.shape == Shape::Tagged) builder.moveTo(choice.targets.emplace_back(isCounted ? builder.addBlock() : done));
+            if (!isCounted) continue;
+            for (size_t field = 0; field < fields.types.size(); ++field) builder.act(op, builder.fieldOf(value, field, variant));
+            builder.jump(done);
+        }
+        builder.moveTo(done);
+        builder.returnUnit();
+        if (layout.shape == Shape::Tagged) {
+            choice.operands = {Operand::read(value.part(layout.tagType))};
+            builder.moveTo(Function::Entry);
+            builder.append(std::move(choice));
+        }
+        return known->second;
+    }
+
+    Program& program_;
+    Function* function_ = nullptr;
+    uint32_t location_ = 0;
+    SmallVector<Place> emptied_;
+    DenseMap<std::pair<int, TypeId>, FunctionId> glue_;
+};
+
+} // namespace
+
+void expandOwnership(Program& program) {
+    Expander expander(program);
+    // The glue that this adds is expanded in its turn.
+    for (size_t index = 0; index < program.functions.size(); ++index) {
+        expander.expand(program.functions[FunctionId(index)]);
+        simplify(program, program.functions[FunctionId(index)]);
+    }
+}
+
+} // namespace jade::mir

@@ -1,0 +1,110 @@
+#include "mir/passes/passes.h"
+
+namespace jade::mir {
+namespace {
+
+constexpr size_t LargestInlined = 20;
+
+bool hasLoop(const Function& function, BlockId block, std::vector<bool>& isOnPath) {
+    if (isOnPath[block.index]) return true;
+    isOnPath[block.index] = true;
+    bool found = llvm::any_of(function.blocks[block].back().targets, [&](BlockId next) { return hasLoop(function, next, isOnPath); });
+    isOnPath[block.index] = false;
+    return found;
+}
+
+bool isSmallLeaf(const Function& function) {
+    size_t size = 0;
+    for (const Block& block : function.blocks) size += block.size();
+    std::vector<bool> isOnPath(function.blocks.size());
+    return function.isLibrary && size <= LargestInlined && !hasLoop(function, Function::Entry, isOnPath);
+}
+
+class Inliner {
+public:
+    explicit Inliner(Program& program) : program_(program), states_(program.functions.size()) {}
+
+    /// Callees come first, so that each is as small as it gets when it is judged.
+    void visit(FunctionId id) {
+        if (states_[id.index] != State::Unvisited) return;
+        states_[id.index] = State::Kept;
+        Function& function = program_.functions[id];
+        bool hasInlined = false;
+        for (size_t count = function.blocks.size(), index = 0; index < count; ++index) {
+            BlockId current(index);
+            for (Instruction& instruction : std::exchange(function.blocks[current], {})) {
+                bool callsLibrary = instruction.op == Op::Call && program_.functions[FunctionId(instruction.index)].isLibrary;
+                if (callsLibrary) visit(FunctionId(instruction.index));
+                if (callsLibrary && states_[instruction.index] == State::Inlined) {
+                    current = splice(function, current, instruction);
+                    hasInlined = true;
+                } else {
+                    function.blocks[current].push_back(std::move(instruction));
+                }
+            }
+        }
+        if (hasInlined) simplify(program_, function);
+        if (!function.isRemoved() && isSmallLeaf(function)) states_[id.index] = State::Inlined;
+    }
+
+private:
+    enum class State : uint8_t { Unvisited, Kept, Inlined };
+
+    /// Appends the callee to a block, and gives the block in which the caller goes on.
+    BlockId splice(Function& caller, BlockId block, const Instruction& call) {
+        const Function& callee = program_.functions[FunctionId(call.index)];
+        // Where each local now is. For an `inout` parameter, where the place that it points to is.
+        std::vector<Place> homes(callee.locals.size());
+        homes[Function::Status.local.index] = Function::Status;
+        for (auto [parameter, argument] : llvm::zip(callee.parameters, call.operands)) {
+            const Local& local = callee.locals[parameter];
+            bool isWholeLocal = argument.kind == Operand::Read && !argument.place.isIndirect && argument.place.offset == 0;
+            if (local.pointee || (isWholeLocal && !local.isOwned)) {
+                homes[parameter.index] = argument.place;
+                continue;
+            }
+            homes[parameter.index] = caller.whole(caller.locals.add(local));
+            caller.blocks[block].push_back({.op = Op::Assign, .result = homes[parameter.index], .operands = {argument}, .location = call.location});
+        }
+        auto relocate = [&](Place& place) {
+            if (!place) return;
+            Place& home = homes[place.local.index];
+            if (!home) home = caller.whole(caller.locals.add(callee.locals[place.local]));
+            if (callee.locals[place.local].pointee) place = {home.local, place.type, home.offset + place.offset, home.isIndirect, place.region};
+            else place.local = home.local;
+        };
+
+        size_t first = caller.blocks.size();
+        BlockId next(first + callee.blocks.size());
+        caller.blocks[block].push_back({.op = Op::Jump, .targets = {BlockId(first)}, .location = call.location});
+        for (Block copy : callee.blocks) {
+            for (Instruction& instruction : copy) {
+                instruction.location = call.location;
+                relocate(instruction.result);
+                for (Operand& operand : instruction.operands) relocate(operand.place);
+                instruction.forEachEdge([&](BlockId& target) { target = BlockId(first + target.index); });
+            }
+            if (copy.back().op == Op::Fail) {
+                copy.back() = {.op = Op::Jump, .targets = {call.failure}, .location = call.location};
+            } else if (copy.back().op == Op::Return) {
+                copy.back().op = Op::Assign;
+                copy.back().result = call.result;
+                copy.push_back({.op = Op::Jump, .targets = {next}, .location = call.location});
+            }
+            caller.blocks.add(std::move(copy));
+        }
+        return caller.blocks.add({});
+    }
+
+    Program& program_;
+    std::vector<State> states_;
+};
+
+} // namespace
+
+void inlineLibrary(Program& program) {
+    Inliner inliner(program);
+    for (FunctionId id : program.functions.ids()) inliner.visit(id);
+}
+
+} // namespace jade::mir

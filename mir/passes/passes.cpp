@@ -1,0 +1,89 @@
+#include "mir/passes/passes.h"
+
+namespace jade::mir {
+
+void runPasses(Program& program, llvm::function_ref<void(StringRef)> afterEach) {
+    struct Pass {
+        StringRef name;
+        void (*run)(Program&);
+    };
+    // Moving comes before borrowing: a borrowed value cannot be handed on, and a moved one needs no count at all.
+    static constexpr std::array<Pass, 9> Passes{{
+        {"simplify", simplifyAll},
+        {"inline", inlineLibrary},
+        {"remove-unused", removeUnused},
+        {"move-last-uses", moveLastUses},
+        {"borrow-copies", borrowCopies},
+        {"resolve-locks", resolveLocks},
+        {"check-stack", insertStackChecks},
+        {"prune-failures", pruneFailures},
+        {"expand-ownership", expandOwnership},
+    }};
+    for (const Pass& pass : Passes) {
+        pass.run(program);
+        afterEach(pass.name);
+    }
+}
+
+void removeUnused(Program& program) {
+    std::vector<bool> isUsed(program.functions.size());
+    std::vector<bool> isStaticUsed(program.statics.size());
+    std::vector<Operand> pending{Operand::of(program.entry)};
+    for (const Constant& constant : program.constants)
+        if (!constant.value) pending.push_back(Operand::of(constant.initialiser));
+    for (const ObjectCode& code : program.objectCode)
+        for (FunctionId function : {code.retainParts, code.dropParts, code.close})
+            if (function) pending.push_back(Operand::of(function));
+
+    while (!pending.empty()) {
+        Operand next = pending.back();
+        pending.pop_back();
+        auto isSeen = (next.kind == Operand::Static ? isStaticUsed : isUsed)[next.value];
+        if (isSeen) continue;
+        isSeen = true;
+        if (next.kind == Operand::Static) {
+            for (const Static::Pointer& pointer : program.statics[StaticId(next.value)].pointers) pending.push_back(pointer.target);
+            continue;
+        }
+        program.functions[FunctionId(next.value)].forEachInstruction([&](const Instruction& instruction) {
+            if (instruction.op == Op::Call) pending.push_back(Operand::of(FunctionId(instruction.index)));
+            for (const Operand& operand : instruction.operands)
+                if (operand.kind == Operand::Static || operand.kind == Operand::Function) pending.push_back(operand);
+        });
+    }
+    for (FunctionId id : program.functions.ids())
+        if (!isUsed[id.index]) program.functions[id].blocks = {};
+    for (StaticId id : program.statics.ids())
+        if (!isStaticUsed[id.index]) program.statics[id] = {};
+}
+
+void substituteConstants(Program& program) {
+    for (Function& function : program.functions) {
+        bool hasChanged = false;
+        for (Block& block : function.blocks) {
+            for (size_t position = 0; position < block.size(); ++position) {
+                Instruction& load = block[position];
+                if (load.op != Op::Evaluate) continue;
+                StaticId id = program.constants[ConstantId(load.index)].value;
+                const Static& value = program.statics[id];
+                hasChanged = true;
+                load.op = Op::Assign;
+                if (program.layouts[load.result.type].leaves.size() == 1) {
+                    Operand word = value.pointers.empty() ? Operand() : value.pointers[0].target;
+                    if (value.pointers.empty()) llvm::copy(value.bytes, reinterpret_cast<char*>(&word.value));
+                    word.place.type = load.result.type;
+                    load.operands = {word};
+                    continue;
+                }
+                Place address = function.whole(function.locals.add({Types::Address}));
+                load.operands = {Operand::read({address.local, load.result.type, 0, true})};
+                block.insert(block.begin() + static_cast<ptrdiff_t>(position),
+                             {.op = Op::Assign, .result = address, .operands = {Operand::of(id, Types::Address)}, .location = load.location});
+            }
+        }
+        if (hasChanged) simplify(program, function);
+    }
+    removeUnused(program);
+}
+
+} // namespace jade::mir

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "mir/mir.h"
+
+namespace jade::mir {
+
+/// Takes a freshly lowered program to the form that the back ends read, but for its constants.
+/// `afterEach` is told the name of each pass that has run.
+void runPasses(Program& program, llvm::function_ref<void(StringRef)> afterEach);
+
+/// Folds constants, and removes copies, jumps and blocks that do nothing.
+void simplify(Program& program, Function& function);
+void simplifyAll(Program& program);
+/// Inlines the small functions of the standard library, so that the passes below see what they do.
+void inlineLibrary(Program& program);
+/// Turns a copy into a move where the original is never used again.
+void moveLastUses(Program& program);
+/// Turns a copy into a borrow where the original stays as it is for as long as the copy is used.
+void borrowCopies(Program& program);
+/// Keeps only those locks that some code can run into, and spells them out.
+void resolveLocks(Program& program);
+/// Checks the stack in enough functions that every recursion passes a check.
+void insertStackChecks(Program& program);
+/// Removes the failure edges of calls that cannot fail.
+void pruneFailures(Program& program);
+/// Spells copies, moves and drops out as plain assignments and the counting of single pointers.
+void expandOwnership(Program& program);
+/// Empties the functions that nothing reaches.
+void removeUnused(Program& program);
+/// Replaces each Evaluate by the constant's computed value.
+void substituteConstants(Program& program);
+
+} // namespace jade::mir
