@@ -31,6 +31,9 @@ struct Object {
 /// A pointer up to this is no object, but null or a variant without a payload.
 constexpr uint64_t LargestImmediate = 0xFFFF;
 
+/// No list has more items, or more bytes.
+constexpr int64_t LargestList = int64_t{1} << 46;
+
 /// The items follow.
 struct List {
     Object header;
@@ -80,7 +83,7 @@ struct ProgramInfo {
 };
 
 /// The comments name the two values that come with a trap.
-enum class Trap : uint8_t {
+enum class Trap : uint32_t { // NOLINT(performance-enum-size): it is passed as a C int
     None,
     Message, // a string
     Overflow,

@@ -89,6 +89,8 @@ public:
     TypeId typeOf(DeclId decl);
     /// The types of the fields of a struct, tuple or record, or of one variant of an enum.
     TypeList fieldTypes(TypeId type, unsigned variant = 0);
+    /// Empty for a field that has only a position.
+    StringRef fieldName(TypeId type, size_t field, unsigned variant = 0) const;
     /// The protocol or service of a provide, if it has one.
     TypeId interfaceOf(DeclId provide);
     /// What an argument for this generic must provide.

@@ -108,6 +108,13 @@ TypeList CompilerDB::fieldTypes(TypeId type, unsigned variant) {
     return TypeList(llvm::map_range(owner.members, [&](DeclId field) { return types.substitute(typeOf(field), info.args); }));
 }
 
+StringRef CompilerDB::fieldName(TypeId type, size_t field, unsigned variant) const {
+    const Type& info = types[type];
+    if (info.kind != TypeKind::Nominal) return field < info.names.size() ? info.names[field] : "";
+    const Decl& decl = decls_[info.decl];
+    return decls_[(decl.kind == DeclKind::Enum ? decls_[decl.members[variant]] : decl).members[field]].name;
+}
+
 TypeId CompilerDB::interfaceOf(DeclId provide) {
     if (auto known = interfaces_.find(provide); known != interfaces_.end()) return known->second;
     auto [written, generics, members, subject] = tree[decls_[provide].node].parts<4>();

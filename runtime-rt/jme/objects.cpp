@@ -8,7 +8,6 @@ namespace {
 
 /// Deeper than this, dying objects wait in a list, so that a long chain needs no deep stack.
 constexpr unsigned DeepestDrop = 200;
-constexpr int64_t LargestList = int64_t{1} << 46;
 constexpr int64_t SmallestListBytes = 16;
 
 uint32_t& handleSlotOf(const Task* task, Object* object) {

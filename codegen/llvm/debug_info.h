@@ -1,0 +1,43 @@
+#pragma once
+
+#include "mir/mir.h"
+
+#include <llvm/IR/DIBuilder.h>
+
+namespace jade::native {
+
+/// DWARF for functions, lines, variables and types. It describes a string or list so that gdb shows its contents.
+class DebugInfo {
+public:
+    DebugInfo(mir::Program& program, llvm::Module& module);
+
+    /// Describes a function and its variables, whose addresses are in `locals`.
+    void begin(const mir::Function& function, llvm::BasicBlock& entry, ArrayRef<llvm::Value*> locals);
+    /// For an offset in the function that was begun last.
+    llvm::DILocation* locate(uint32_t offset);
+    void finish() { builder_.finalize(); }
+
+private:
+    struct Scope {
+        SourceRange range;
+        llvm::DILocalScope* node;
+        size_t parent;
+    };
+
+    llvm::DIFile* fileOf(FileId file);
+    size_t scopeAt(uint32_t offset) const;
+    llvm::DIType* describe(TypeId type);
+    llvm::DIType* describeList(TypeId type, llvm::DIType* item);
+    llvm::DIType* describeComposite(TypeId type);
+    llvm::DIType* describeVariants(TypeId type, llvm::DICompositeType* whole, uint64_t size);
+    llvm::DINodeArray membersOf(TypeId type, unsigned variant, llvm::DIScope* owner);
+
+    mir::Program& program_;
+    CompilerDB& db_;
+    llvm::DIBuilder builder_;
+    DenseMap<TypeId, llvm::TypedTrackingMDRef<llvm::DIType>> types_;
+    /// Sorted by their beginnings. The first is the whole function.
+    std::vector<Scope> scopes_;
+};
+
+} // namespace jade::native

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "codegen/llvm/module_builder.h"
+
+namespace jade::native {
+
+/// Translates one function. Every local is an alloca, which a release build turns into registers.
+class FunctionTranslator {
+public:
+    FunctionTranslator(ModuleBuilder& module, mir::FunctionId id);
+    void run();
+
+private:
+    using Values = SmallVector<llvm::Value*, 4>;
+
+    // translate_function.cpp
+    void addLocals();
+    void translate(const mir::Instruction& instruction);
+    llvm::Value* addressOf(mir::Place place);
+    llvm::Value* load(mir::Place place, bool isShared = false);
+    void store(mir::Place place, llvm::Value* value, bool isShared = false);
+    /// For an operand of one leaf.
+    llvm::Value* scalar(const mir::Operand& operand);
+    Values leavesOf(const mir::Operand& operand);
+    void storeLeaves(mir::Place place, ArrayRef<llvm::Value*> leaves);
+    /// Copies to an address that is known to overlap nothing.
+    void copyOut(llvm::Value* to, const mir::Operand& from);
+    void translateAssign(const mir::Instruction& instruction);
+    llvm::BasicBlock* addBlock();
+    void fail(const mir::Instruction& instruction, rt::Trap trap, llvm::Value* first = nullptr, llvm::Value* second = nullptr);
+    /// Goes on if the condition holds, and else traps.
+    void check(llvm::Value* condition, const mir::Instruction& instruction, rt::Trap trap, llvm::Value* first = nullptr, llvm::Value* second = nullptr);
+    void translateCall(const mir::Instruction& call);
+    void translateRuntimeCall(const mir::Instruction& call);
+    void translateReturn(const mir::Instruction& instruction);
+
+    // translate_operation.cpp
+    llvm::Value* compare(const mir::Instruction& instruction);
+    llvm::Value* arithmetic(const mir::Instruction& instruction);
+    llvm::Value* floatArithmetic(const mir::Instruction& instruction);
+    llvm::Value* convert(const mir::Operand& from, TypeId to);
+    llvm::Value* headerField(llvm::Value* object, size_t offset, llvm::Value* stored = nullptr);
+    void translateUnshare(const mir::Instruction& instruction);
+    void translateReserve(const mir::Instruction& instruction);
+    llvm::Value* element(const mir::Instruction& instruction);
+    void checkStack(const mir::Instruction& instruction);
+
+    ModuleBuilder& module_;
+    mir::Layouts& layouts_;
+    const mir::Function& function_;
+    llvm::Function* code_;
+    llvm::IRBuilder<> builder_;
+    llvm::Value* task_;
+    std::vector<llvm::Value*> locals_;
+    std::vector<llvm::BasicBlock*> blocks_;
+};
+
+} // namespace jade::native

@@ -1,0 +1,105 @@
+// From MIR to machine code: the target machine, the optimiser and the emitter.
+
+#include "codegen/llvm/module_builder.h"
+#include "codegen/llvm/native.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+
+namespace jade::native {
+namespace {
+
+llvm::Triple tripleOf(const Target& target) { return llvm::Triple(llvm::Triple::normalize(target.triple)); }
+
+/// Only the one back end that is needed is set up.
+const llvm::Target& backEndFor(const Target& target) {
+#define JADE_INITIALISE(name) (LLVMInitialize##name##TargetInfo(), LLVMInitialize##name##Target(), LLVMInitialize##name##TargetMC(), LLVMInitialize##name##AsmPrinter())
+    llvm::Triple triple = tripleOf(target);
+    triple.isX86() ? JADE_INITIALISE(X86) : triple.isAArch64() ? JADE_INITIALISE(AArch64) : JADE_INITIALISE(RISCV);
+#undef JADE_INITIALISE
+    std::string error;
+    return *llvm::TargetRegistry::lookupTarget(triple, error);
+}
+
+std::string featuresOf(const CodeOptions& options) {
+    if (options.cpu != "native") return options.target->features.str();
+    std::vector<std::string> features;
+    for (const auto& [name, isPresent] : llvm::sys::getHostCPUFeatures()) features.push_back((isPresent ? "+" : "-") + name.str());
+    llvm::sort(features);
+    return llvm::join(features, ",");
+}
+
+std::unique_ptr<llvm::TargetMachine> machineFor(const CodeOptions& options, bool isRelease) {
+    llvm::TargetOptions settings;
+    settings.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+    settings.MCOptions.ABIName = options.target->abi;
+    return std::unique_ptr<llvm::TargetMachine>(backEndFor(*options.target).createTargetMachine(
+        tripleOf(*options.target), resolveCpu(options).value_or(""), featuresOf(options), settings, options.isForJit ? llvm::Reloc::PIC_ : llvm::Reloc::Static,
+        std::nullopt, isRelease ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
+}
+
+void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
+    llvm::LoopAnalysisManager loops;
+    llvm::FunctionAnalysisManager functions;
+    llvm::CGSCCAnalysisManager components;
+    llvm::ModuleAnalysisManager modules;
+    llvm::PipelineTuningOptions tuning;
+    tuning.SLPVectorization = true;
+    tuning.MergeFunctions = false;
+    llvm::PassBuilder passes(&machine, tuning);
+    passes.registerModuleAnalyses(modules);
+    passes.registerCGSCCAnalyses(components);
+    passes.registerFunctionAnalyses(functions);
+    passes.registerLoopAnalyses(loops);
+    passes.crossRegisterProxies(loops, functions, components, modules);
+    passes.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
+}
+
+} // namespace
+
+std::expected<std::string, std::string> resolveCpu(const CodeOptions& options) {
+    const Target& target = *options.target;
+    if (options.cpu.empty()) return target.baselineCpu.str();
+    if (options.cpu == "native" && &target != &hostTarget()) return std::unexpected(fmt::format("`--cpu native` means this machine, which is no {}", target.triple));
+    if (options.cpu == "native") return llvm::sys::getHostCPUName().str();
+
+    std::unique_ptr<llvm::MCSubtargetInfo> baseline(backEndFor(target).createMCSubtargetInfo(tripleOf(target), "", ""));
+    SmallVector<StringRef> known;
+    for (const llvm::SubtargetSubTypeKV& cpu : baseline->getAllProcessorDescriptions()) {
+        std::unique_ptr<llvm::MCSubtargetInfo> info(backEndFor(target).createMCSubtargetInfo(tripleOf(target), cpu.Key, ""));
+        if (tripleOf(target).isAArch64() || info->checkFeatures("+64bit")) known.push_back(cpu.Key);
+    }
+    if (llvm::is_contained(known, options.cpu)) return options.cpu;
+    return std::unexpected(fmt::format("unknown CPU `{}` for {}; the known ones are: native, {}", options.cpu, target.triple, llvm::join(known, ", ")));
+}
+
+std::expected<std::string, std::string> generate(mir::Program& program, const CodeOptions& options, Output output, bool verifies) {
+    std::unique_ptr<llvm::TargetMachine> machine = machineFor(options, program.isRelease);
+    llvm::LLVMContext context;
+    llvm::Module module(program.db.sources[program.db.entryFile()].portablePath, context);
+    module.setTargetTriple(machine->getTargetTriple());
+    module.setDataLayout(machine->createDataLayout());
+    if (!options.isForJit) module.setUwtable(llvm::UWTableKind::Async);
+    ModuleBuilder(program, module, !program.isRelease && !options.isForJit).run();
+
+    llvm::SmallString<0> bytes;
+    llvm::raw_svector_ostream out(bytes);
+    if (verifies && llvm::verifyModule(module, &out)) return std::unexpected(bytes.str().str());
+    if (program.isRelease) optimise(module, *machine);
+    if (output == Output::LlvmIr) {
+        module.print(out, nullptr);
+    } else {
+        llvm::legacy::PassManager passes;
+        machine->addPassesToEmitFile(passes, out, nullptr, output == Output::Assembly ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile);
+        passes.run(module);
+    }
+    return bytes.str().str();
+}
+
+} // namespace jade::native

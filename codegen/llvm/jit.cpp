@@ -1,0 +1,62 @@
+// Running an object in the compiler's own process, against the runtime that is linked into it.
+
+#include "codegen/llvm/module_builder.h"
+#include "codegen/llvm/native.h"
+#include "runtime-rt/intrinsics.h"
+
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
+
+namespace jade::native {
+namespace {
+
+namespace orc = llvm::orc;
+
+orc::SymbolMap runtimeSymbols(orc::ExecutionSession& session) {
+    orc::SymbolMap symbols;
+#define JADE_SYMBOL(name) symbols[session.intern("jade_" #name)] = orc::ExecutorSymbolDef::fromPtr(&rt::jade_##name, llvm::JITSymbolFlags::Exported);
+#define JADE_RUNTIME(number, name, signature) JADE_SYMBOL(name)
+#include "runtime-rt/intrinsics.def"
+    JADE_SYMBOL(main)
+    JADE_SYMBOL(allocate)
+    JADE_SYMBOL(destroy)
+    JADE_SYMBOL(unshare)
+    JADE_SYMBOL(reserve)
+    JADE_SYMBOL(trap)
+    JADE_SYMBOL(trace)
+    JADE_SYMBOL(shield)
+#undef JADE_SYMBOL
+    return symbols;
+}
+
+llvm::Expected<orc::ExecutorSymbolDef> load(orc::ObjectLinkingLayer& linker, StringRef object) {
+    orc::ExecutionSession& session = linker.getExecutionSession();
+    orc::JITDylib& library = session.createBareJITDylib("program");
+    // LLVM itself calls the C library, for `memcpy`, `floor` and the like.
+    auto cLibrary = orc::DynamicLibrarySearchGenerator::GetForCurrentProcess('\0');
+    if (!cLibrary) return cLibrary.takeError();
+    library.addGenerator(std::move(*cLibrary));
+    if (llvm::Error error = library.define(orc::absoluteSymbols(runtimeSymbols(session)))) return error;
+    if (llvm::Error error = linker.add(library, llvm::MemoryBuffer::getMemBufferCopy(object))) return error;
+    return session.lookup({&library}, ProgramSymbol);
+}
+
+} // namespace
+
+std::expected<int, std::string> runInProcess(StringRef object, std::vector<char*> arguments) {
+    auto process = orc::SelfExecutorProcessControl::Create();
+    if (!process) return std::unexpected(llvm::toString(process.takeError()));
+    orc::ExecutionSession session(std::move(*process));
+    orc::ObjectLinkingLayer linker(session);
+    std::expected<int, std::string> status;
+    if (auto program = load(linker, object))
+        status = rt::jade_main(program->getAddress().toPtr<const rt::ProgramInfo*>(), static_cast<int>(arguments.size()), arguments.data());
+    else
+        status = std::unexpected(llvm::toString(program.takeError()));
+    llvm::consumeError(session.endSession());
+    return status;
+}
+
+} // namespace jade::native

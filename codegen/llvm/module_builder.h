@@ -1,0 +1,68 @@
+#pragma once
+
+#include "mir/sites.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+namespace jade::native {
+
+class DebugInfo;
+
+/// The name of the `rt::ProgramInfo` in an object.
+constexpr StringRef ProgramSymbol = "jade_program";
+
+/// What the translations of all functions share: symbols, the calling convention, and what is known about memory.
+class ModuleBuilder {
+public:
+    ModuleBuilder(mir::Program& program, llvm::Module& module, bool hasDebugInfo);
+    ~ModuleBuilder();
+
+    /// Translates the whole program.
+    void run();
+
+    mir::Program& program;
+    llvm::Module& module;
+    llvm::LLVMContext& context;
+    llvm::PointerType* pointerType;
+    mir::Sites sites;
+    std::unique_ptr<DebugInfo> debugInfo;
+
+    /// For a type of one leaf.
+    llvm::Type* scalarType(TypeId type);
+    llvm::Constant* constant(const mir::Operand& operand);
+    llvm::Function* functionFor(mir::FunctionId id);
+
+    /// Whether a parameter goes as its leaves, and not by its address.
+    bool passesLeaves(TypeId type);
+    /// Whether a result comes back beside the status, and not through a pointer.
+    bool returnsLeaves(TypeId type);
+    llvm::FunctionType* signature(ArrayRef<TypeId> parameters, TypeId result);
+
+    /// Tells LLVM which other accesses this one cannot overlap. Without a `leaf`, it may touch any data.
+    void describeAccess(llvm::Instruction* access, mir::Region region, llvm::Type* leaf);
+    /// For a branch whose first target is by far the likelier.
+    llvm::MDNode* likely() const;
+
+    // runtime_calls.cpp
+    llvm::CallInst* callRuntime(llvm::IRBuilder<>& builder, StringRef name, llvm::Type* result, ArrayRef<llvm::Value*> arguments);
+    llvm::Value* callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, bool hasResult, ArrayRef<llvm::Value*> arguments);
+    /// The fast paths, as small functions that a release build inlines. Each takes the task first.
+    llvm::Function* counter(mir::Op op, bool mayBeImmediate);
+    llvm::Function* allocator(mir::ObjectTypeId type);
+
+private:
+    llvm::Function* addFunction(llvm::FunctionType* type, const llvm::Twine& name);
+    llvm::GlobalVariable* staticFor(mir::StaticId id);
+    llvm::GlobalVariable* addData(llvm::Constant* value, const llvm::Twine& name);
+    void addProgramInfo();
+
+    std::vector<llvm::Function*> functions_;
+    std::vector<llvm::GlobalVariable*> statics_;
+    DenseMap<std::pair<int, llvm::Type*>, llvm::MDNode*> accessTags_;
+};
+
+/// Fills in the body of one function.
+void translate(ModuleBuilder& module, mir::FunctionId function);
+
+} // namespace jade::native

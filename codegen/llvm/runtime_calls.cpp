@@ -1,0 +1,94 @@
+// Calls into the runtime, and the fast paths that usually make them unnecessary.
+
+#include "codegen/llvm/module_builder.h"
+
+namespace jade::native {
+
+using namespace mir;
+
+llvm::CallInst* ModuleBuilder::callRuntime(llvm::IRBuilder<>& builder, StringRef name, llvm::Type* result, ArrayRef<llvm::Value*> arguments) {
+    auto types = llvm::to_vector(llvm::map_range(arguments, [](llvm::Value* argument) { return argument->getType(); }));
+    llvm::CallInst* call = builder.CreateCall(module.getOrInsertFunction(("jade_" + name).str(), llvm::FunctionType::get(result, types, false)), arguments);
+    call->setDoesNotThrow();
+    // RISC-V's convention leaves it to the caller to extend what is shorter than a register.
+    for (auto [position, type] : llvm::enumerate(types))
+        if (type->isIntegerTy(32)) call->addParamAttr(position, llvm::Attribute::SExt);
+    return call;
+}
+
+llvm::Value* ModuleBuilder::callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, bool hasResult, ArrayRef<llvm::Value*> arguments) {
+    auto call = [&](StringRef name, bool isPure) {
+        llvm::CallInst* made = callRuntime(builder, name, hasResult ? builder.getInt64Ty() : builder.getVoidTy(), arguments);
+        if (isPure) made->setDoesNotAccessMemory();
+        if (isPure) made->addFnAttr(llvm::Attribute::WillReturn);
+        return made;
+    };
+    switch (intrinsic) {
+#define JADE_RUNTIME(number, name, signature) case Intrinsic::name: return call(#name, false);
+#define JADE_PURE(number, name, signature) case Intrinsic::name: return call(#name, true);
+#include "runtime-rt/intrinsics.def"
+    default: llvm_unreachable("lowering has turned the other intrinsics into instructions");
+    }
+}
+
+llvm::Function* ModuleBuilder::counter(Op op, bool mayBeImmediate) {
+    std::string name = fmt::format("jade::{}{}", op == Op::Retain ? "retain" : "release", mayBeImmediate ? "Variant" : "");
+    if (llvm::Function* known = module.getFunction(name)) return known;
+    llvm::IRBuilder<> builder(context);
+    llvm::Function* function = addFunction(llvm::FunctionType::get(builder.getVoidTy(), {pointerType, pointerType}, false), name);
+    function->addFnAttr(llvm::Attribute::InlineHint);
+    auto block = [&] { return llvm::BasicBlock::Create(context, "", function); };
+    llvm::Value* object = function->getArg(1);
+    builder.SetInsertPoint(block());
+    llvm::BasicBlock* done = block();
+    auto goOnIf = [&](llvm::Value* condition, llvm::BasicBlock* otherwise) {
+        llvm::BasicBlock* next = block();
+        builder.CreateCondBr(condition, next, otherwise);
+        builder.SetInsertPoint(next);
+    };
+
+    goOnIf(builder.CreateICmpUGT(object, constant(Operand::bits(Types::Address, mayBeImmediate ? rt::LargestImmediate : 0))), done);
+    llvm::LoadInst* count = builder.CreateLoad(builder.getInt32Ty(), object);
+    describeAccess(count, Region::Count, nullptr);
+    llvm::BasicBlock* last = op == Op::Retain ? done : block();
+    goOnIf(builder.CreateICmpSGT(count, builder.getInt32(op == Op::Retain ? 0 : 1)), last);
+    describeAccess(builder.CreateStore(builder.CreateAdd(count, builder.getInt32(op == Op::Retain ? 1 : UINT32_MAX)), object), Region::Count, nullptr);
+    builder.CreateBr(done);
+    if (op == Op::Drop) {
+        builder.SetInsertPoint(last);
+        goOnIf(builder.CreateIsNotNull(count), done);
+        callRuntime(builder, "destroy", builder.getVoidTy(), {function->getArg(0), object});
+        builder.CreateBr(done);
+    }
+    builder.SetInsertPoint(done);
+    builder.CreateRetVoid();
+    return function;
+}
+
+llvm::Function* ModuleBuilder::allocator(ObjectTypeId type) {
+    std::string name = fmt::format("jade::allocate{}", type.index);
+    if (llvm::Function* known = module.getFunction(name)) return known;
+    llvm::Function* function = addFunction(llvm::FunctionType::get(pointerType, {pointerType}, false), name);
+    function->addFnAttr(llvm::Attribute::InlineHint);
+    llvm::IRBuilder<> builder(llvm::BasicBlock::Create(context, "", function));
+    llvm::Value* task = function->getArg(0);
+    if (uint32_t size = program.layouts[type].size; size <= rt::LargestCell) {
+        auto* fast = llvm::BasicBlock::Create(context, "", function);
+        auto* slow = llvm::BasicBlock::Create(context, "", function);
+        llvm::Value* lists = builder.CreateLoad(pointerType, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), task, offsetof(rt::TaskHeader, freeCells)));
+        llvm::Value* list = builder.CreateConstInBoundsGEP1_64(pointerType, lists, size / rt::CellGranule);
+        llvm::Value* cell = builder.CreateLoad(pointerType, list);
+        builder.CreateCondBr(builder.CreateIsNotNull(cell), fast, slow, likely());
+        builder.SetInsertPoint(fast);
+        builder.CreateStore(builder.CreateLoad(pointerType, cell), list);
+        builder.CreateStore(builder.getInt64(std::bit_cast<uint64_t>(rt::Object{1, type.index << rt::Object::TypeShift})), cell);
+        builder.CreateRet(cell);
+        builder.SetInsertPoint(slow);
+    }
+    llvm::CallInst* object = callRuntime(builder, "allocate", pointerType, {task, builder.getInt32(type.index)});
+    object->addRetAttr(llvm::Attribute::NonNull);
+    builder.CreateRet(object);
+    return function;
+}
+
+} // namespace jade::native

@@ -1,0 +1,147 @@
+// Operations on numbers and on lists.
+
+#include "codegen/llvm/function_translator.h"
+
+#include <llvm/TargetParser/Triple.h>
+
+namespace jade::native {
+
+using namespace mir;
+
+llvm::Value* FunctionTranslator::compare(const Instruction& instruction) {
+    using enum llvm::CmpInst::Predicate;
+    static constexpr std::array Floats{FCMP_OEQ, FCMP_UNE, FCMP_OLT, FCMP_OLE, FCMP_OGT, FCMP_OGE};
+    static constexpr std::array Signed{ICMP_EQ, ICMP_NE, ICMP_SLT, ICMP_SLE, ICMP_SGT, ICMP_SGE};
+    static constexpr std::array Unsigned{ICMP_EQ, ICMP_NE, ICMP_ULT, ICMP_ULE, ICMP_UGT, ICMP_UGE};
+    const Type& type = module_.program.db[instruction.operands[0].type()];
+    llvm::Value* a = scalar(instruction.operands[0]);
+    llvm::Value* b = scalar(instruction.operands[1]);
+    return builder_.CreateCmp((type.isFloat() ? Floats : type.isSigned() ? Signed : Unsigned)[static_cast<size_t>(instruction.comparison)], a, b);
+}
+
+llvm::Value* FunctionTranslator::arithmetic(const Instruction& instruction) {
+    namespace intrinsics = llvm::Intrinsic;
+    bool isSigned = module_.program.db[instruction.operands[0].type()].isSigned();
+    llvm::Value* a = scalar(instruction.operands[0]);
+    llvm::Value* b = instruction.operands.size() > 1 ? scalar(instruction.operands[1]) : nullptr;
+    llvm::Type* type = a->getType();
+    auto checked = [&](llvm::Instruction::BinaryOps wrapping, intrinsics::ID ifSigned, intrinsics::ID ifUnsigned) {
+        if (!instruction.failure) return builder_.CreateBinOp(wrapping, a, b);
+        llvm::Value* pair = builder_.CreateIntrinsic(isSigned ? ifSigned : ifUnsigned, {type}, {a, b});
+        llvm::Value* result = builder_.CreateExtractValue(pair, 0);
+        check(builder_.CreateNot(builder_.CreateExtractValue(pair, 1)), instruction, rt::Trap::Overflow);
+        return result;
+    };
+    auto isMinusOne = [&] { return builder_.CreateICmpEQ(b, llvm::Constant::getAllOnesValue(type)); };
+    switch (instruction.op) {
+    case Op::Add: return checked(llvm::Instruction::Add, intrinsics::sadd_with_overflow, intrinsics::uadd_with_overflow);
+    case Op::Sub: return checked(llvm::Instruction::Sub, intrinsics::ssub_with_overflow, intrinsics::usub_with_overflow);
+    case Op::Mul: return checked(llvm::Instruction::Mul, intrinsics::smul_with_overflow, intrinsics::umul_with_overflow);
+    case Op::Div:
+        if (instruction.failure) {
+            llvm::Value* isLowest = builder_.CreateICmpEQ(a, builder_.getInt(llvm::APInt::getSignedMinValue(type->getIntegerBitWidth())));
+            check(builder_.CreateNot(builder_.CreateAnd(isLowest, isMinusOne())), instruction, rt::Trap::Overflow);
+        }
+        return isSigned ? builder_.CreateSDiv(a, b) : builder_.CreateUDiv(a, b);
+    case Op::Rem: return isSigned ? builder_.CreateSRem(a, builder_.CreateSelect(isMinusOne(), llvm::ConstantInt::get(type, 1), b)) : builder_.CreateURem(a, b);
+    case Op::And: return builder_.CreateAnd(a, b);
+    case Op::Or: return builder_.CreateOr(a, b);
+    case Op::Xor: return builder_.CreateXor(a, b);
+    case Op::ShiftLeft: return builder_.CreateShl(a, b);
+    case Op::ShiftRight: return isSigned ? builder_.CreateAShr(a, b) : builder_.CreateLShr(a, b);
+    case Op::Increment: return builder_.CreateAdd(a, llvm::ConstantInt::get(type, 1), "", !isSigned, isSigned);
+    case Op::CountOnes: return builder_.CreateUnaryIntrinsic(intrinsics::ctpop, a);
+    case Op::LeadingZeros: return builder_.CreateBinaryIntrinsic(intrinsics::ctlz, a, builder_.getFalse());
+    case Op::TrailingZeros: return builder_.CreateBinaryIntrinsic(intrinsics::cttz, a, builder_.getFalse());
+    case Op::MultiplyHigh: {
+        llvm::Value* wide = builder_.CreateZExt(a, builder_.getInt128Ty());
+        return builder_.CreateTrunc(builder_.CreateLShr(builder_.CreateMul(wide, builder_.CreateZExt(b, wide->getType())), 64), type);
+    }
+    default: llvm_unreachable("the passes leave no other instruction");
+    }
+}
+
+llvm::Value* FunctionTranslator::floatArithmetic(const Instruction& instruction) {
+    using enum llvm::Instruction::BinaryOps;
+    namespace intrinsics = llvm::Intrinsic;
+    static constexpr std::array Binary{FAdd, FSub, FMul, FDiv, FRem};
+    static constexpr std::array Unary{intrinsics::sqrt, intrinsics::fabs, intrinsics::floor, intrinsics::ceil, intrinsics::round, intrinsics::trunc};
+    auto since = [&](Op first) { return static_cast<size_t>(instruction.op) - static_cast<size_t>(first); };
+    llvm::Value* a = scalar(instruction.operands[0]);
+    if (instruction.op <= Op::Rem) return builder_.CreateBinOp(Binary[since(Op::Add)], a, scalar(instruction.operands[1]));
+    return instruction.op == Op::Negate ? builder_.CreateFNeg(a) : builder_.CreateUnaryIntrinsic(Unary[since(Op::Sqrt)], a);
+}
+
+llvm::Value* FunctionTranslator::convert(const Operand& from, TypeId to) {
+    const CompilerDB& db = module_.program.db;
+    llvm::Value* value = scalar(from);
+    llvm::Type* type = module_.scalarType(to);
+    return builder_.CreateCast(llvm::CastInst::getCastOpcode(value, db[from.type()].isSigned(), type, db[to].isSigned()), value, type);
+}
+
+/// Loads or stores the count, or the length or capacity of a list.
+llvm::Value* FunctionTranslator::headerField(llvm::Value* object, size_t offset, llvm::Value* stored) {
+    bool isCount = offset == offsetof(rt::Object, count);
+    llvm::Value* address = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), object, offset);
+    auto* access = stored ? static_cast<llvm::Instruction*>(builder_.CreateStore(stored, address))
+                          : builder_.CreateLoad(builder_.getIntNTy(isCount ? 32 : 64), address);
+    module_.describeAccess(access, isCount ? Region::Count : Region::Length, nullptr);
+    return access;
+}
+
+void FunctionTranslator::translateUnshare(const Instruction& instruction) {
+    llvm::Value* object = load(instruction.result);
+    auto* done = llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
+    llvm::BasicBlock* shared = addBlock();
+    builder_.CreateCondBr(builder_.CreateICmpEQ(headerField(object, offsetof(rt::Object, count)), builder_.getInt32(1)), done, shared, module_.likely());
+    builder_.SetInsertPoint(shared);
+    bool isList = module_.program.db.is(instruction.result.type, module_.program.db.items.list);
+    llvm::Value* length = isList ? headerField(object, offsetof(rt::List, length)) : nullptr;
+    llvm::Value* copy = module_.callRuntime(builder_, "unshare", module_.pointerType, {task_, object});
+    // These stores change nothing, but from them LLVM knows the count and the length on both paths.
+    headerField(copy, offsetof(rt::Object, count), builder_.getInt32(1));
+    if (isList) headerField(copy, offsetof(rt::List, length), length);
+    store(instruction.result, copy);
+    builder_.CreateBr(done);
+    builder_.SetInsertPoint(done);
+}
+
+void FunctionTranslator::translateReserve(const Instruction& instruction) {
+    llvm::Value* list = load(instruction.result);
+    llvm::Value* extra = scalar(instruction.operands[0]);
+    llvm::Value* length = headerField(list, offsetof(rt::List, length));
+    llvm::Value* hasRoom = builder_.CreateICmpULE(extra, builder_.CreateSub(headerField(list, offsetof(rt::List, capacity)), length));
+    llvm::Value* isUnique = builder_.CreateICmpEQ(headerField(list, offsetof(rt::Object, count)), builder_.getInt32(1));
+    auto* done = llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
+    llvm::BasicBlock* grow = addBlock();
+    builder_.CreateCondBr(builder_.CreateAnd(isUnique, hasRoom), done, grow, module_.likely());
+    builder_.SetInsertPoint(grow);
+    llvm::Value* grown = module_.callRuntime(builder_, "reserve", module_.pointerType, {task_, list, extra, builder_.getInt32(instruction.index)});
+    check(builder_.CreateIsNotNull(grown), instruction, rt::Trap::OutOfMemory);
+    headerField(grown, offsetof(rt::Object, count), builder_.getInt32(1));
+    headerField(grown, offsetof(rt::List, length), length);
+    store(instruction.result, grown);
+    builder_.CreateBr(done);
+    builder_.SetInsertPoint(done);
+}
+
+llvm::Value* FunctionTranslator::element(const Instruction& instruction) {
+    llvm::Value* list = scalar(instruction.operands[0]);
+    llvm::Value* index = scalar(instruction.operands[1]);
+    if (instruction.failure) {
+        llvm::Value* length = headerField(list, offsetof(rt::List, length));
+        check(builder_.CreateICmpULT(index, length), instruction, rt::Trap::Index, index, length);
+    }
+    llvm::Value* items = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), list, sizeof(rt::List));
+    return builder_.CreateInBoundsGEP(llvm::ArrayType::get(builder_.getInt8Ty(), instruction.index), items, index);
+}
+
+void FunctionTranslator::checkStack(const Instruction& instruction) {
+    llvm::LLVMContext& context = module_.context;
+    auto* name = llvm::MDNode::get(context, llvm::MDString::get(context, module_.module.getTargetTriple().isX86() ? "rsp" : "sp"));
+    llvm::Value* top = builder_.CreateIntrinsic(llvm::Intrinsic::read_register, {builder_.getInt64Ty()}, {llvm::MetadataAsValue::get(context, name)});
+    static_assert(offsetof(rt::TaskHeader, stackLimit) == 0);
+    check(builder_.CreateICmpUGE(top, builder_.CreateLoad(builder_.getInt64Ty(), task_)), instruction, rt::Trap::StackOverflow);
+}
+
+} // namespace jade::native
