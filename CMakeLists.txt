@@ -35,6 +35,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/stdlib ${JADE_LIBRARY_DIR}/stdlib SYMBOLI
 # One library for each folder, which links only what that folder may use.
 function(jade_library name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX /main.cpp$)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
   add_dependencies(${name} unicode_tables)
@@ -48,3 +49,20 @@ include(cmake/Targets.cmake)
 jade_library(jade_frontend frontend LLVMSupport fmt::fmt)
 target_include_directories(jade_frontend SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 jade_library(jade_mir mir jade_frontend)
+
+jade_library(jade_bytecode codegen/bytecode jade_mir jade_runtime)
+set_source_files_properties(codegen/bytecode/interpreter.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-strict-aliasing")
+
+# LLVM is linked statically, which halves the time that jadec takes to start. lld's own CMake target would bring in
+# the shared library, so only its archives are named. It sets up every back end that LLVM has.
+llvm_map_components_to_libnames(llvm_libraries ${LLVM_TARGETS_TO_BUILD} passes orcjit lto dtlto option)
+find_library(LLD_ELF liblldELF.a HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
+find_library(LLD_COMMON liblldCommon.a HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
+jade_library(jade_llvm codegen/llvm jade_mir jade_runtime ${LLD_ELF} ${LLD_COMMON} ${llvm_libraries})
+
+jade_library(jade_driver tools/jadec jade_bytecode jade_llvm)
+target_compile_definitions(jade_driver PRIVATE JADE_VERSION="${PROJECT_VERSION}")
+add_executable(jadec tools/jadec/main.cpp)
+target_link_libraries(jadec PRIVATE jade_driver)
+# The build cache knows the compiler by this hash.
+target_link_options(jadec PRIVATE -Wl,--build-id=fast)

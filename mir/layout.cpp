@@ -152,7 +152,7 @@ Layout Layouts::computeEnum(TypeId type) {
 
 Fields Layouts::arrange(ArrayRef<TypeId> types, uint32_t start, bool keepsOrder) {
     Fields fields{TypeList(types), SmallVector<uint32_t>(types.size()), SmallVector<uint32_t>(types.size()), {}, start};
-    SmallVector<size_t> order(llvm::seq(types.size()));
+    auto order = llvm::to_vector(llvm::seq(types.size()));
     // The most aligned first, so that there are no gaps.
     if (!keepsOrder) llvm::stable_sort(order, [&](size_t a, size_t b) { return (*this)[types[a]].alignment > (*this)[types[b]].alignment; });
     for (size_t field : order) {

@@ -35,7 +35,7 @@ std::optional<CallGraph::Node> CallGraph::calleeOf(const Instruction& instructio
     }
 }
 
-SmallVector<CallGraph::Node> CallGraph::escaping() const { return SmallVector<Node>(llvm::concat<const Node>(callees_[indirect_], callees_[cleanup_])); }
+SmallVector<CallGraph::Node> CallGraph::escaping() const { return llvm::to_vector(llvm::concat<const Node>(callees_[indirect_], callees_[cleanup_])); }
 
 std::vector<bool> CallGraph::reaching(llvm::function_ref<bool(const Instruction&)> matches) const {
     std::vector<Node> pending;

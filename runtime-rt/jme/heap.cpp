@@ -16,7 +16,7 @@ void Heap::countObjects(size_t typeCount) {
 
 Object* Heap::allocateSlowly(size_t size, uint32_t type) {
     if (size > LargestCell || !liveObjects_.empty()) {
-        void* memory = size <= budget - std::min(budget, bytesInUse_) ? std::malloc(size) : nullptr;
+        void* memory = size <= budget ? std::malloc(size) : nullptr;
         if (!memory) return nullptr;
         bytesInUse_ += malloc_usable_size(memory);
         if (!liveObjects_.empty()) ++liveObjects_[type];
@@ -44,7 +44,7 @@ void Heap::freeLarge(Object* object) {
 
 Object* Heap::resizeLarge(Object* object, size_t size) {
     size_t others = bytesInUse_ - malloc_usable_size(object);
-    void* memory = size <= budget - std::min(budget, others) ? std::realloc(object, size) : nullptr;
+    void* memory = size <= budget ? std::realloc(object, size) : nullptr;
     if (memory) bytesInUse_ = others + malloc_usable_size(memory);
     return static_cast<Object*>(memory);
 }

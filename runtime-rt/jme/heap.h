@@ -18,7 +18,7 @@ public:
 
     /// Generated code takes cells from here by itself.
     FreeCells freeCells{};
-    /// Beyond this, large objects are refused and `isOverBudget` holds.
+    /// A single object that is larger is refused. For their sum, the owner asks `isOverBudget`.
     size_t budget = SIZE_MAX;
 
     /// Sets up the header. Null if there is no memory.

@@ -1,0 +1,105 @@
+#include "codegen/bytecode/machine.h"
+
+#include <llvm/Support/ErrorHandling.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace jade::bytecode {
+namespace {
+
+/// A call from the runtime also takes the compiler's own stack. Charging the program's for it bounds both.
+constexpr int32_t ReentryCost = 1024;
+
+} // namespace
+
+MachineParts::MachineParts(mir::Program& program, std::span<char* const> arguments) : routines(program.functions.size()), info(), ownRuntime(info, arguments) {
+    auto codeOf = [&](mir::FunctionId id) { return id ? reinterpret_cast<rt::Code>(&routines[id.index]) : nullptr; };
+    for (auto [object, code] : llvm::zip_equal(program.layouts.objects(), program.objectCode))
+        typeInfos.push_back({object.size, object.item ? 1U : 0U, object.name.c_str(), codeOf(code.retainParts), codeOf(code.dropParts), codeOf(code.close)});
+    info = {codeOf(program.entry), typeInfos.data(), nullptr, nullptr, static_cast<uint32_t>(typeInfos.size()), program.isRelease ? 1U : 0U};
+}
+
+Machine::Machine(mir::Program& program, std::span<char* const> arguments, Observer* observer)
+    : MachineParts(program, arguments), rt::Task(ownRuntime, stack), program(program), observer(observer), top(std::to_address(stack.bytes().end())), sites_(program) {
+    stubs_.resize(routines.size());
+    for (auto [index, routine] : llvm::enumerate(routines)) routine.entry = &(stubs_[index] = {Opcode::Emit, 0, 0, static_cast<int32_t>(index)});
+    interpret = [](rt::Task* task, rt::Code code, void* argument) { return static_cast<Machine*>(task)->call(*reinterpret_cast<const Routine*>(code), argument); };
+}
+
+int Machine::runMain() {
+    runtime.begin();
+    int32_t result = 0;
+    rt::Status status = run(info.entry, &result);
+    return observer && stepsLeft == 0 ? 0 : runtime.end(*this, status, result);
+}
+
+rt::Status Machine::call(const Routine& routine, void* argument, std::span<char> result) {
+    // The frame of a caller that does not exist. It holds the result and, for backtraces, the frame that waits.
+    llvm::SaveAndRestore outerTop(top);
+    llvm::SaveAndRestore outerWaiting(waiting);
+    auto resultSlot = static_cast<Slot>(-sizeof(Frame) - sizeof(uint64_t) - llvm::alignTo(result.size(), WordSize));
+    std::array<Instruction, 3> caller{{{Opcode::Halt, 0, resultSlot, 0, ReentryCost - resultSlot, 2}, {Opcode::Halt}, {Opcode::HaltFailed}}};
+    char* base = top;
+    std::memcpy(base - sizeof(Frame), &waiting, sizeof(Frame));
+
+    char* frame = base - caller[0].c;
+    const Instruction* from = caller.data();
+    std::memcpy(frame + CallerSlot, static_cast<const void*>(&from), WordSize);
+    std::memcpy(frame + StatusSlot - WordSize, static_cast<const void*>(&argument), WordSize);
+    rt::Status status = bytecode::interpret(*this, {routine.entry, frame});
+    std::copy_n(base + resultSlot, result.size(), result.data());
+    return status;
+}
+
+const Instruction* Machine::emit(mir::FunctionId id) {
+    const mir::Function& function = program.functions[id];
+    Routine& routine = routines[id.index] = bytecode::emit(program, function, sites_, [&](const mir::Operand& operand) { return addressOf(operand); });
+    if (auto fault = verifies ? verify(program, routine) : std::nullopt)
+        llvm::report_fatal_error(llvm::Twine(*fault) + " in\n" + disassemble(program, function, routine));
+    functionsByCode_[routine.code.data()] = id;
+    info.sites = sites_.table().data();
+    info.strings = sites_.strings().data();
+    return routine.entry = routine.code.data();
+}
+
+uint64_t Machine::addressOf(const mir::Operand& operand) {
+    SmallVector<uint64_t> unfilled;
+    auto reserve = [&](const mir::Operand& target) {
+        if (target.kind == mir::Operand::Function) return reinterpret_cast<uint64_t>(&routines[target.value]);
+        auto [known, isNew] = statics_.try_emplace(target.value);
+        if (isNew) {
+            known->second = static_cast<char*>(staticMemory_.Allocate(program.statics[mir::StaticId(target.value)].bytes.size() + 1, WordSize));
+            staticsByAddress_[reinterpret_cast<uint64_t>(known->second)] = mir::StaticId(target.value);
+            unfilled.push_back(target.value);
+        }
+        return reinterpret_cast<uint64_t>(known->second);
+    };
+    uint64_t address = reserve(operand);
+    while (!unfilled.empty()) {
+        const mir::Static& data = program.statics[mir::StaticId(unfilled.back())];
+        char* memory = statics_[unfilled.pop_back_val()];
+        llvm::copy(data.bytes, memory);
+        for (const mir::Static::Pointer& pointer : data.pointers) {
+            uint64_t target = reserve(pointer.target);
+            std::memcpy(memory + pointer.offset, &target, WordSize);
+        }
+    }
+    return address;
+}
+
+std::optional<mir::Operand> Machine::operandAt(uint64_t address) const {
+    uint64_t routine = (address - reinterpret_cast<uint64_t>(routines.data())) / sizeof(Routine);
+    if (routine < routines.size()) return mir::Operand::of(mir::FunctionId(routine));
+    mir::StaticId data = staticsByAddress_.lookup(address);
+    return data ? std::optional(mir::Operand::of(data, Types::Address)) : std::nullopt;
+}
+
+mir::FunctionId Machine::functionAt(const Instruction* pc) const { return std::prev(functionsByCode_.upper_bound(pc))->second; }
+
+std::optional<Frame> Machine::callerOf(Frame frame) const {
+    std::memcpy(static_cast<void*>(&frame.pc), frame.address + CallerSlot, WordSize);
+    frame.address += frame.pc->c;
+    if (frame.pc->opcode == Opcode::Halt) std::memcpy(&frame, frame.address - sizeof(Frame), sizeof(Frame));
+    return frame.pc ? std::optional(frame) : std::nullopt;
+}
+
+} // namespace jade::bytecode

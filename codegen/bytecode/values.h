@@ -1,0 +1,17 @@
+#pragma once
+
+#include "mir/mir.h"
+
+// Reading values out of the interpreter's memory.
+
+namespace jade::bytecode {
+
+uint64_t wordAt(const char* address, size_t size = sizeof(uint64_t));
+
+/// The variant of an enum; 0 for any other type. Absent for a boxed value that has been moved away.
+std::optional<unsigned> variantAt(mir::Layouts& layouts, TypeId type, const char* value);
+
+/// As it would be written in JDL. Long and deep values are cut short.
+std::string showValue(mir::Program& program, TypeId type, const char* value);
+
+} // namespace jade::bytecode

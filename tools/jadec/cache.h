@@ -1,0 +1,50 @@
+#pragma once
+
+#include "frontend/base/id.h"
+
+#include <expected>
+#include <llvm/Support/BLAKE3.h>
+#include <optional>
+#include <string>
+
+namespace jade::driver {
+
+/// A hash of all that a result depends on. It starts with the compiler's own build.
+class CacheKey {
+public:
+    CacheKey();
+    void add(StringRef part);
+    std::string text();
+
+private:
+    llvm::BLAKE3 hash_;
+};
+
+/// Results of earlier builds, one file each.
+///
+/// A file appears whole or not at all, so builds need no lock and may be killed. Each ends with a checksum, so a
+/// damaged one is a miss. Past the limits, those that were used longest ago are removed.
+class Cache {
+public:
+    struct Limits {
+        uint64_t bytes = uint64_t{512} << 20;
+        uint64_t files = 1000;
+    };
+
+    Cache(std::string folder, Limits limits) : folder_(std::move(folder)), limits_(limits) {}
+    /// In `$JADE_CACHE`, else `$XDG_CACHE_HOME/jadec`, else `~/.cache/jadec`.
+    static Cache standard();
+
+    std::optional<std::string> find(StringRef key) const;
+    std::expected<void, std::string> store(StringRef key, StringRef bytes) const;
+    /// Removes the entries, and nothing else that is in the folder.
+    std::expected<void, std::string> clear() const;
+
+private:
+    std::string pathOf(StringRef key) const;
+
+    std::string folder_;
+    Limits limits_;
+};
+
+} // namespace jade::driver

@@ -1,0 +1,94 @@
+#include "tools/jadec/commands.h"
+
+#include "codegen/bytecode/machine.h"
+#include "mir/print.h"
+#include "tools/jadec/cache.h"
+#include "tools/jadec/compilation.h"
+#include "tools/jadec/debugger.h"
+
+#include <llvm/Config/llvm-config.h>
+#include <llvm/Support/FileSystem.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace jade::driver {
+namespace {
+
+Compilation::Outcome<std::string> produce(Compilation& compilation, std::optional<Emit> kind) {
+    if (!kind) return compilation.executable();
+    if (kind == Emit::Ast) return compilation.syntaxTree();
+    if (kind >= Emit::Llvm) return compilation.nativeCode(static_cast<native::Output>(static_cast<int>(*kind) - static_cast<int>(Emit::Llvm)));
+    auto program = compilation.program();
+    if (!program) return std::unexpected(program.error());
+    return kind == Emit::Mir ? mir::print(**program) : bytecode::disassemble(**program);
+}
+
+int build(const Options& options) {
+    Compilation compilation(options);
+    auto bytes = produce(compilation, options.emit);
+    if (!bytes) return bytes.error();
+    std::string path = options.output;
+    if (path.empty()) {
+        path = !options.emit ? compilation.loader().programName() : options.emit == Emit::Obj ? compilation.loader().programName() + ".o" : "-";
+        // `jadec build app` must not take the name of the folder itself.
+        if (llvm::sys::fs::is_directory(path)) path += "/" + path;
+    }
+    if (compilation.isSource(path)) return complain(options, WrongCall, fmt::format("the output would overwrite the source {}; name another with -o", path));
+    auto written = writeFile(path, *bytes, !options.emit);
+    return written ? Success : complain(options, ProgramError, written.error());
+}
+
+/// Replaces this process, so that signals and the exit status are the program's own.
+int runExecutable(const Options& options, StringRef executable, std::vector<char*> arguments) {
+    int file = memfd_create("program", MFD_CLOEXEC);
+    arguments.push_back(nullptr);
+    if (file >= 0 && write(file, executable.data(), executable.size()) == std::ssize(executable)) fexecve(file, arguments.data(), environ);
+    return complain(options, ProgramError, "cannot start the program: " + llvm::errnoAsErrorCode().message());
+}
+
+int run(const Options& options, llvm::function_ref<void()> beforeRunning) {
+    Compilation compilation(options);
+    if (options.command == Command::Debug || options.backend == Backend::Interp) {
+        auto program = compilation.program();
+        if (!program) return program.error();
+        beforeRunning();
+        if (options.command == Command::Debug) return debug(**program, options.arguments);
+        bytecode::Machine machine(**program, options.arguments);
+        machine.verifies = options.verifies;
+        return machine.runMain();
+    }
+
+    auto code = options.backend == Backend::Jit ? compilation.objectForJit() : compilation.executable();
+    if (!code) return code.error();
+    std::string name = compilation.loader().programName();
+    std::vector<char*> arguments{name.data()};
+    llvm::append_range(arguments, options.arguments);
+    beforeRunning();
+    if (options.backend == Backend::Native) return runExecutable(options, *code, arguments);
+    auto status = native::runInProcess(*code, arguments);
+    return status ? *status : reportFault("cannot load the program: " + status.error());
+}
+
+} // namespace
+
+int execute(const Options& options, llvm::function_ref<void()> beforeRunning) {
+    if (auto cpu = native::resolveCpu(options.code); !cpu) return complain(options, WrongCall, cpu.error());
+    switch (options.command) {
+    case Command::Build: return build(options);
+    case Command::Run:
+    case Command::Debug: return run(options, beforeRunning);
+    case Command::Check: {
+        auto program = Compilation(options).program();
+        return program ? Success : program.error();
+    }
+    case Command::Clean: {
+        auto cleared = Cache::standard().clear();
+        return cleared ? Success : complain(options, ProgramError, cleared.error());
+    }
+    case Command::Help: llvm::outs() << usage(); break;
+    case Command::Version: llvm::outs() << "jadec " JADE_VERSION " (LLVM " LLVM_VERSION_STRING ")\n"; break;
+    }
+    return Success;
+}
+
+} // namespace jade::driver

@@ -1,0 +1,151 @@
+#include "tools/jadec/compilation.h"
+
+#include "codegen/bytecode/constants.h"
+#include "frontend/check/checks.h"
+#include "frontend/diagnostics/render.h"
+#include "mir/lower/lower.h"
+#include "mir/passes/passes.h"
+#include "mir/verify.h"
+#include "tools/jadec/cache.h"
+
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/JSON.h>
+
+namespace jade::driver {
+namespace {
+
+namespace fs = llvm::sys::fs;
+
+bool usesColor(const Options& options) {
+    const char* noColor = std::getenv("NO_COLOR");
+    if (options.color != Color::Auto) return options.color == Color::Always;
+    return !(noColor && *noColor != '\0') && llvm::errs().has_colors();
+}
+
+void show(const Options& options, const Diagnostic& diagnostic, const Sources& sources) {
+    if (options.isJson) (llvm::outs() << renderJson(diagnostic, sources)).flush();
+    else llvm::errs() << renderText(diagnostic, sources, usesColor(options));
+}
+
+} // namespace
+
+ExitStatus complain(const Options& options, ExitStatus status, StringRef message) {
+    if (options.isJson && status == ProgramError) show(options, {Diag::FileError, message.str(), {{}}}, {});
+    else llvm::errs() << "jadec: " << (status == Success ? "warning: " : "error: ") << message << "\n";
+    return status;
+}
+
+ExitStatus reportFault(StringRef detail) {
+    llvm::errs() << "jadec: internal error: " << detail << "\n"
+                 << "This is a fault of the compiler, not of your program. Please report it to the Jade project, with the\n"
+                    "program, the command and the output of `jadec --version`.\n";
+    return CompilerFault;
+}
+
+bool Compilation::isSource(StringRef path) const {
+    return llvm::any_of(db_.sources.ids(), [&](FileId file) { return !db_.sources[file].isLibrary && fs::equivalent(db_.sources[file].path, path); });
+}
+
+Compilation::Outcome<void> Compilation::flushDiagnostics() {
+    std::vector<const Diagnostic*> all = db_.diagnostics.sorted();
+    for (const Diagnostic* diagnostic : ArrayRef(all).take_front(limits::ShownErrors))
+        if (shown_.insert(diagnostic).second) show(options_, *diagnostic, db_.sources);
+    if (all.size() > limits::ShownErrors && !options_.isJson && shown_.insert(nullptr).second)
+        llvm::errs() << fmt::format("and {} more\n", all.size() - limits::ShownErrors);
+    if (db_.diagnostics.errorCount() > 0) return std::unexpected(ProgramError);
+    return {};
+}
+
+Compilation::Outcome<void> Compilation::load() {
+    auto entry = loader_.loadEntry();
+    if (!entry) return std::unexpected(complain(options_, ProgramError, entry.error()));
+    return db_.load(loader_.entryModule(), std::move(*entry)) ? Outcome<void>() : flushDiagnostics();
+}
+
+Compilation::Outcome<std::string> Compilation::syntaxTree() {
+    if (!load() || !flushDiagnostics()) return std::unexpected(ProgramError);
+    return db_.tree.dump(db_.syntaxOf(db_.entryModule()), db_.sources);
+}
+
+Compilation::Outcome<void> Compilation::check() {
+    if (std::exchange(isChecked_, true)) return {};
+    if (auto loaded = load(); !loaded) return loaded;
+    checkProgram(db_, options_.verifies);
+    return flushDiagnostics();
+}
+
+Compilation::Outcome<mir::Program*> Compilation::program() {
+    if (auto checked = check(); !checked) return std::unexpected(checked.error());
+    std::optional<std::string> fault;
+    auto verifyAfter = [&](StringRef pass) {
+        if (!options_.verifies || fault) return;
+        if (auto found = mir::verify(*program_)) fault = fmt::format("invalid MIR after {}: {}", pass, *found);
+    };
+    program_ = mir::lower(db_, options_.isRelease);
+    if (program_) mir::runPasses(*program_, verifyAfter);
+    if (program_ && !fault && bytecode::computeConstants(*program_)) {
+        mir::substituteConstants(*program_);
+        verifyAfter("constants");
+    }
+    if (fault) return std::unexpected(reportFault(*fault));
+    if (auto flushed = flushDiagnostics(); !flushed) return std::unexpected(flushed.error());
+    return program_.get();
+}
+
+Compilation::Outcome<std::string> Compilation::generate(const native::CodeOptions& code, native::Output output) {
+    auto lowered = program();
+    if (!lowered) return std::unexpected(lowered.error());
+    auto bytes = native::generate(**lowered, code, output, options_.verifies);
+    if (!bytes) return std::unexpected(reportFault("invalid LLVM IR: " + bytes.error()));
+    return std::move(*bytes);
+}
+
+Compilation::Outcome<std::string> Compilation::nativeCode(native::Output output) { return generate(options_.code, output); }
+
+/// The program is checked even if the result is at hand, which is quick and gives the same warnings.
+Compilation::Outcome<std::string> Compilation::cached(StringRef kind, llvm::function_ref<Outcome<std::string>()> make) {
+    if (auto checked = check(); !checked) return std::unexpected(checked.error());
+    if (options_.verifies) return make();
+    CacheKey key;
+    key.add(fmt::format("{} {} {} {} {}", kind, options_.isRelease, options_.code.target->triple, options_.code.cpu, native::resolveCpu(options_.code).value_or("")));
+    for (FileId file : db_.sources.ids()) {
+        key.add(db_.sources[file].portablePath);
+        key.add(db_.sources[file].text);
+    }
+    Cache cache = Cache::standard();
+    std::string name = key.text();
+    if (auto found = cache.find(name)) return std::move(*found);
+    Outcome<std::string> made = make();
+    if (!made) return made;
+    if (auto stored = cache.store(name, *made); !stored) complain(options_, Success, "the build cache is not used: " + stored.error());
+    return made;
+}
+
+Compilation::Outcome<std::string> Compilation::objectForJit() {
+    native::CodeOptions code = options_.code;
+    code.isForJit = true;
+    return cached("jit", [&] { return generate(code, native::Output::Object); });
+}
+
+Compilation::Outcome<std::string> Compilation::executable() {
+    const native::Target& target = *options_.code.target;
+    std::string folder = fmt::format("{}/{}", libraryFolder(), target.triple);
+    std::string kind = "executable";
+    for (StringRef input : native::linkInputs()) {
+        fs::file_status status;
+        if (fs::status(folder + "/" + input, status))
+            return std::unexpected(complain(options_, WrongCall, fmt::format("the target {0} is not installed; on Debian, run `apt install libc6-dev-{1}-cross "
+                                                                             "libstdc++-12-dev-{1}-cross libgcc-12-dev-{1}-cross`, then `tools/dev build`",
+                                                                             target.triple, target.debianName)));
+        kind += fmt::format(" {} {}", status.getSize(), status.getLastModificationTime().time_since_epoch().count());
+    }
+    return cached(kind, [&]() -> Outcome<std::string> {
+        auto object = nativeCode(native::Output::Object);
+        if (!object) return object;
+        auto linked = native::link(*object, folder);
+        if (!linked) return std::unexpected(complain(options_, ProgramError, "cannot link: " + linked.error()));
+        return std::move(*linked);
+    });
+}
+
+} // namespace jade::driver

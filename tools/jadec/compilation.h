@@ -1,0 +1,49 @@
+#pragma once
+
+#include "codegen/llvm/native.h"
+#include "tools/jadec/files.h"
+#include "tools/jadec/options.h"
+
+namespace jade::driver {
+
+/// Prints one line about a problem that has no place in the source, and gives the status.
+ExitStatus complain(const Options& options, ExitStatus status, StringRef message);
+/// Says that the compiler itself has failed, and how to report that.
+ExitStatus reportFault(StringRef detail);
+
+/// One program on its way through the compiler. Each step runs those before it, and a failed one has been reported.
+class Compilation {
+public:
+    template <typename Value> using Outcome = std::expected<Value, ExitStatus>;
+
+    explicit Compilation(const Options& options) : options_(options), loader_(options.path), db_(loader_) {}
+
+    const FileLoader& loader() const { return loader_; }
+    /// Whether a path is one of the files that the program was read from.
+    bool isSource(StringRef path) const;
+
+    Outcome<std::string> syntaxTree();
+    /// After all passes, with its constants computed.
+    Outcome<mir::Program*> program();
+    Outcome<std::string> nativeCode(native::Output output);
+    /// These two come from the cache where they can.
+    Outcome<std::string> objectForJit();
+    Outcome<std::string> executable();
+
+private:
+    Outcome<void> load();
+    Outcome<void> check();
+    /// Shows the diagnostics that have not been shown, and fails if there is an error among them.
+    Outcome<void> flushDiagnostics();
+    Outcome<std::string> generate(const native::CodeOptions& code, native::Output output);
+    Outcome<std::string> cached(StringRef kind, llvm::function_ref<Outcome<std::string>()> make);
+
+    const Options& options_;
+    FileLoader loader_;
+    CompilerDB db_;
+    bool isChecked_ = false;
+    DenseSet<const Diagnostic*> shown_;
+    std::unique_ptr<mir::Program> program_;
+};
+
+} // namespace jade::driver

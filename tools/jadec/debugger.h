@@ -1,0 +1,12 @@
+#pragma once
+
+#include "mir/mir.h"
+
+#include <span>
+
+namespace jade::driver {
+
+/// Runs a program on the interpreter, under commands from standard input. Gives the program's exit status.
+int debug(mir::Program& program, std::span<char* const> arguments);
+
+} // namespace jade::driver

@@ -1,0 +1,136 @@
+#include "tools/jadec/options.h"
+
+#include "frontend/diagnostics/diagnostics.h"
+
+#include <llvm/Support/FileSystem.h>
+
+namespace jade::driver {
+namespace {
+
+constexpr std::array<StringRef, 7> CommandNames{"build", "run", "check", "debug", "clean", "help", "version"};
+constexpr std::array<StringRef, 8> PlannedCommands{"describe", "test", "fmt", "new", "repl", "lsp", "doc", "explain"};
+
+struct OptionSyntax {
+    StringRef name;
+    bool takesValue;
+    /// The commands that have it.
+    StringRef commands;
+    /// The values that it can have, in the order of its enum. Empty for any.
+    StringRef choices;
+};
+
+constexpr std::array<OptionSyntax, 9> KnownOptions{{
+    {"-o", true, "build"},
+    {"--release", false, "build run check"},
+    {"--target", true, "build check", "x86_64-linux-gnu aarch64-linux-gnu riscv64-linux-gnu"},
+    {"--cpu", true, "build run check"},
+    {"--emit", true, "build", "ast mir bytecode llvm asm obj"},
+    {"--backend", true, "run", "jit interp native"},
+    {"--message-format", true, "build run check debug", "text json"},
+    {"--color", true, "build run check debug", "auto always never"},
+    {"--verify", false, "build run check debug"},
+}};
+
+std::unexpected<std::string> unknown(StringRef what, StringRef written, ArrayRef<StringRef> known) {
+    Diagnostic hint;
+    hint.suggest(written, known);
+    return std::unexpected(fmt::format("unknown {} `{}`; {}", what, written, hint.fixes.empty() ? "see `jadec help`" : hint.fixes[0]));
+}
+
+std::expected<void, std::string> apply(Options& options, const OptionSyntax& option, StringRef value) {
+    auto choices = llvm::to_vector(llvm::split(option.choices, ' '));
+    size_t choice = llvm::find(choices, value) - choices.begin();
+    if (!option.choices.empty() && choice == choices.size())
+        return std::unexpected(fmt::format("unknown value `{}` for {}; the known ones are: {}", value, option.name, llvm::join(choices, ", ")));
+    if (option.name == "-o") options.output = value;
+    if (option.name == "--release") options.isRelease = true;
+    if (option.name == "--target") options.code.target = &native::Targets[choice];
+    if (option.name == "--cpu") options.code.cpu = value;
+    if (option.name == "--emit") options.emit = static_cast<Emit>(choice);
+    if (option.name == "--backend") options.backend = static_cast<Backend>(choice);
+    if (option.name == "--message-format") options.isJson = value == "json";
+    if (option.name == "--color") options.color = static_cast<Color>(choice);
+    if (option.name == "--verify") options.verifies = true;
+    return {};
+}
+
+/// Reads the option that `words` begins with, and its value.
+std::expected<void, std::string> parseOption(Options& options, ArrayRef<char*>& words) {
+    StringRef word = words.consume_front();
+    auto [name, value] = word.split('=');
+    if (name == "--watch") return std::unexpected("`--watch` is not implemented");
+    const auto* option = llvm::find_if(KnownOptions, [&](const OptionSyntax& known) { return known.name == name; });
+    if (option == KnownOptions.end()) return unknown("option", name, llvm::to_vector(llvm::map_range(KnownOptions, [](const auto& known) { return known.name; })));
+    StringRef command = CommandNames[static_cast<size_t>(options.command)];
+    if (!option->commands.contains(command)) return std::unexpected(fmt::format("`jadec {}` has no option {}", command, name));
+    if (option->takesValue && name == word && !words.empty()) value = words.consume_front();
+    if (option->takesValue == value.empty()) return std::unexpected(fmt::format("{} {}", name, option->takesValue ? "needs a value" : "takes no value"));
+    return apply(options, *option, value);
+}
+
+} // namespace
+
+std::expected<Options, std::string> parseOptions(ArrayRef<char*> words) {
+    Options options;
+    if (words.empty()) return std::unexpected("no command given; see `jadec help`");
+    StringRef first = words[0];
+    const auto* command = llvm::find(CommandNames, first == "-h" || first == "--help" ? "help" : first == "--version" ? "version" : first);
+    // `#!/usr/bin/env jadec` puts the script first, and all that follows is for it.
+    bool isScript = command == CommandNames.end() && (first.ends_with(".jdl") || (first.contains('/') && llvm::sys::fs::is_regular_file(first)));
+    if (llvm::is_contained(PlannedCommands, first)) return std::unexpected(fmt::format("`jadec {}` is not implemented", first));
+    if (command == CommandNames.end() && !isScript) return unknown("command", first, CommandNames);
+    options.command = isScript ? Command::Run : static_cast<Command>(command - CommandNames.begin());
+    if (options.command >= Command::Help) return options;
+    if (!isScript) words.consume_front();
+
+    bool runs = options.command == Command::Run || options.command == Command::Debug;
+    bool hasPath = false;
+    while (!words.empty()) {
+        StringRef word = words[0];
+        if (runs && word == "--") {
+            words.consume_front();
+            break;
+        }
+        if (word == "-h" || word == "--help") return Options{.command = Command::Help};
+        if (word.starts_with("-")) {
+            if (auto parsed = parseOption(options, words); !parsed) return std::unexpected(parsed.error());
+            continue;
+        }
+        if (runs && hasPath) break;
+        if (hasPath || options.command == Command::Clean) return std::unexpected(fmt::format("unexpected argument `{}`; see `jadec help`", word));
+        options.path = words.consume_front();
+        hasPath = true;
+        if (isScript) break;
+    }
+    options.arguments.assign(words.begin(), words.end());
+    return options;
+}
+
+StringRef usage() {
+    return R"(jadec compiles JDL, the language of Jade.
+
+Usage:
+  jadec build [PATH] [-o OUT] [--release] [--target TRIPLE] [--cpu NAME] [--emit KIND]
+  jadec run [PATH] [--release] [--backend jit|interp|native] [-- ARGS]
+  jadec check [PATH]
+  jadec debug [PATH] [-- ARGS]
+  jadec clean
+  jadec SCRIPT [ARGS]
+  jadec help | --version
+
+PATH is a .jdl file, or a folder with a main.jdl. The default is the current folder.
+
+Options:
+  -o OUT                 where the result goes; `-` is standard output
+  --release              optimise, and leave out debug information
+  --target TRIPLE        x86_64-linux-gnu, aarch64-linux-gnu or riscv64-linux-gnu
+  --cpu NAME             use the instructions of this CPU; `native` is this machine's
+  --emit KIND            stop early and give ast, mir, bytecode, llvm, asm or obj
+  --backend NAME         how to run: jit (the default), interp or native
+  --message-format json  print diagnostics to standard output, one JSON object a line
+  --color WHEN           auto, always or never
+  --verify               check the compiler's own work after each step
+)";
+}
+
+} // namespace jade::driver

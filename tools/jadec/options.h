@@ -1,0 +1,38 @@
+#pragma once
+
+#include "codegen/llvm/target.h"
+
+#include <expected>
+#include <optional>
+
+namespace jade::driver {
+
+/// The exit statuses of jadec itself.
+enum ExitStatus : uint8_t { Success = 0, ProgramError = 1, WrongCall = 2, CompilerFault = 70 };
+
+enum class Command : uint8_t { Build, Run, Check, Debug, Clean, Help, Version };
+enum class Backend : uint8_t { Jit, Interp, Native };
+enum class Emit : uint8_t { Ast, Mir, Bytecode, Llvm, Asm, Obj };
+enum class Color : uint8_t { Auto, Always, Never };
+
+struct Options {
+    Command command = Command::Help;
+    std::string path = ".";
+    std::string output;
+    bool isRelease = false;
+    Backend backend = Backend::Jit;
+    std::optional<Emit> emit;
+    native::CodeOptions code;
+    bool isJson = false;
+    Color color = Color::Auto;
+    /// Run every verifier, and check the standard library too.
+    bool verifies = false;
+    /// For the program that is run.
+    std::vector<char*> arguments;
+};
+
+/// Takes the words after the program's name. An error is one line that says what is wrong with the call.
+std::expected<Options, std::string> parseOptions(ArrayRef<char*> words);
+StringRef usage();
+
+} // namespace jade::driver
