@@ -4,6 +4,7 @@
 #include <csignal>
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/Signals.h>
+#include <llvm/Support/raw_ostream.h>
 #include <llvm/Support/thread.h>
 #include <unistd.h>
 
