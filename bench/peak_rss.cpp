@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-int main(int argc, char **argv) {
+int main(int argc, char** argv) {
     if (argc < 2) {
         std::fputs("usage: peak_rss PROGRAM [ARGUMENT...]\n", stderr);
         return 2;

@@ -3,12 +3,14 @@
 namespace jade::mir {
 
 Builder::Builder(Program& program, FunctionId function)
-    : program(program), layouts(program.layouts), function(program.functions[function]), location(this->function.location),
-      block_(addBlock()) {
+    : program(program), layouts(program.layouts), function(program.functions[function]),
+      location(this->function.location), block_(addBlock()) {
     addLocal(Function::Status.type);
 }
 
-Place Builder::addLocal(TypeId type, bool isOwned) { return function.whole(function.locals.add({type, isOwned && layouts[type].isCounted})); }
+Place Builder::addLocal(TypeId type, bool isOwned) {
+    return function.whole(function.locals.add({type, isOwned && layouts[type].isCounted}));
+}
 
 Place Builder::addParameter(TypeId type, bool isOwned) {
     Place parameter = addLocal(type, isOwned);
@@ -31,12 +33,14 @@ Operand Builder::compute(Op op, TypeId type, ArrayRef<Operand> operands, uint32_
 Operand Builder::convert(const Operand& value, TypeId type) {
     const Type& from = program.db[value.type()];
     if (value.type() == type) return value;
-    if (value.kind != Operand::Bits || from.isFloat() || program.db[type].isFloat()) return compute(Op::Convert, type, value);
+    if (value.kind != Operand::Bits || from.isFloat() || program.db[type].isFloat())
+        return compute(Op::Convert, type, value);
     return integer(type, from.isSigned() ? llvm::SignExtend64(value.value, from.bitWidth()) : value.value);
 }
 
 Operand Builder::real(TypeId type, double value) {
-    return Operand::bits(type, type == Types::F32 ? std::bit_cast<uint32_t>(static_cast<float>(value)) : std::bit_cast<uint64_t>(value));
+    return Operand::bits(type, type == Types::F32 ? std::bit_cast<uint32_t>(static_cast<float>(value))
+                                                  : std::bit_cast<uint64_t>(value));
 }
 
 void Builder::branch(Comparison comparison, const Operand& a, const Operand& b, BlockId yes, BlockId no) {
@@ -68,7 +72,8 @@ Place Builder::pointee(const Operand& pointer, TypeId type, uint32_t offset, Reg
 
 Place Builder::fieldOf(Place value, unsigned field, unsigned variant) {
     const Fields& fields = layouts.fieldsOf(value.type, variant);
-    if (layouts[value.type].shape == Shape::Boxed) return pointee(Operand::read(value), fields.types[field], fields.offsets[field]);
+    if (layouts[value.type].shape == Shape::Boxed)
+        return pointee(Operand::read(value), fields.types[field], fields.offsets[field]);
     return value.part(fields.types[field], fields.offsets[field]);
 }
 
@@ -82,18 +87,23 @@ void Builder::requireVariant(Place value, unsigned variant, BlockId otherwise) {
     if (count == 1) return;
     const Fields& fields = layouts.fieldsOf(value.type, variant);
     if (layout.shape == Shape::Tagged)
-        return require(Comparison::Equal, Operand::read(value.part(layout.tagType)), integer(layout.tagType, variant), otherwise);
+        return require(Comparison::Equal, Operand::read(value.part(layout.tagType)), integer(layout.tagType, variant),
+                       otherwise);
 
     Operand word = Operand::read(value.part(Types::Address, layout.niche.value_or(0)));
     if (layout.shape == Shape::Nullable)
-        return require(fields.types.empty() ? Comparison::Equal : Comparison::NotEqual, word, integer(Types::Address, 0), otherwise);
+        return require(fields.types.empty() ? Comparison::Equal : Comparison::NotEqual, word,
+                       integer(Types::Address, 0), otherwise);
     if (!fields.object) return require(Comparison::Equal, word, integer(Types::Address, variant + 1), otherwise);
 
-    auto objects = llvm::count_if(llvm::seq(count), [&](size_t other) { return bool(layouts.fieldsOf(value.type, other).object); });
-    if (std::cmp_less(objects, count)) require(Comparison::Greater, word, integer(Types::Address, rt::LargestImmediate), otherwise);
+    auto objects = llvm::count_if(llvm::seq(count),
+                                  [&](size_t other) { return bool(layouts.fieldsOf(value.type, other).object); });
+    if (std::cmp_less(objects, count))
+        require(Comparison::Greater, word, integer(Types::Address, rt::LargestImmediate), otherwise);
     if (objects == 1) return;
     Place info = pointee(Operand::read(value), Types::U32, offsetof(rt::Object, info), Region::Header);
-    Operand type = compute(Op::ShiftRight, Types::U32, {Operand::read(info), integer(Types::U32, rt::Object::TypeShift)});
+    Operand type =
+        compute(Op::ShiftRight, Types::U32, {Operand::read(info), integer(Types::U32, rt::Object::TypeShift)});
     require(Comparison::Equal, type, integer(Types::U32, fields.object.index), otherwise);
 }
 

@@ -28,7 +28,9 @@ public:
     /// An instruction that cannot fail and gives a scalar.
     Operand compute(Op op, TypeId type, ArrayRef<Operand> operands, uint32_t index = 0);
     Operand convert(const Operand& value, TypeId type);
-    Operand integer(TypeId type, uint64_t value) { return Operand::bits(type, value & llvm::maxUIntN(program.db[type].bitWidth())); }
+    Operand integer(TypeId type, uint64_t value) {
+        return Operand::bits(type, value & llvm::maxUIntN(program.db[type].bitWidth()));
+    }
     Operand real(TypeId type, double value);
 
     void jump(BlockId target) { append({.op = Op::Jump, .targets = {target}}); }
@@ -42,8 +44,12 @@ public:
     Place placeOf(const Operand& value);
     /// Memory at an offset from the address that the operand holds.
     Place pointee(const Operand& pointer, TypeId type, uint32_t offset = 0, Region region = Region::Data);
-    Place lengthOf(const Operand& list) { return pointee(list, Types::I64, offsetof(rt::List, length), Region::Length); }
-    Place countOf(const Operand& object) { return pointee(object, Types::I32, offsetof(rt::Object, count), Region::Count); }
+    Place lengthOf(const Operand& list) {
+        return pointee(list, Types::I64, offsetof(rt::List, length), Region::Length);
+    }
+    Place countOf(const Operand& object) {
+        return pointee(object, Types::I32, offsetof(rt::Object, count), Region::Count);
+    }
     Place fieldOf(Place value, unsigned field, unsigned variant = 0);
     /// An item that is known to exist.
     Place itemOf(const Operand& list, const Operand& index, TypeId item);

@@ -7,16 +7,21 @@ namespace {
 
 constexpr uint32_t Word = 8;
 
-TypeId unsignedOfSize(uint32_t size) { return size == 1 ? Types::U8 : size == 2 ? Types::U16 : size == 4 ? Types::U32 : Types::U64; }
+TypeId unsignedOfSize(uint32_t size) {
+    return size == 1 ? Types::U8 : size == 2 ? Types::U16 : size == 4 ? Types::U32 : Types::U64;
+}
 
 } // namespace
 
-size_t Layouts::variantCount(TypeId type) const { return db_.is(type, DeclKind::Enum) ? db_[db_[type].decl].members.size() : 1; }
+size_t Layouts::variantCount(TypeId type) const {
+    return db_.is(type, DeclKind::Enum) ? db_[db_[type].decl].members.size() : 1;
+}
 
 TypeList Layouts::partsOf(TypeId type, unsigned variant) {
     const Type& info = db_[type];
     if (info.kind == TypeKind::Function || info.kind == TypeKind::Dyn) return {Types::Address, Types::Box};
-    bool hasFields = info.kind == TypeKind::Tuple || info.kind == TypeKind::Record || (info.kind == TypeKind::Nominal && db_[info.decl].isDataType());
+    bool hasFields = info.kind == TypeKind::Tuple || info.kind == TypeKind::Record ||
+                     (info.kind == TypeKind::Nominal && db_[info.decl].isDataType());
     return hasFields ? db_.fieldTypes(type, variant) : TypeList();
 }
 
@@ -43,14 +48,16 @@ bool Layouts::isRecursive(DeclId enumeration) {
         const Policies& policies = db_.policiesOf(part);
         return !db_.is(part, db_.items.list) && !policies.isShared && !policies.isHeap && !policies.dropMethod;
     };
-    return known->second = anyPart(db_.typeOf(enumeration), [&](TypeId part) { return db_.is(part, enumeration); }, isInline);
+    return known->second =
+               anyPart(db_.typeOf(enumeration), [&](TypeId part) { return db_.is(part, enumeration); }, isInline);
 }
 
 bool Layouts::isBoxed(TypeId type) {
     auto isAlwaysBoxed = [&](TypeId part) {
         const Policies& policies = db_.policiesOf(part);
-        return part == Types::Box || db_.is(part, db_.items.list) || db_.is(part, DeclKind::Service) || policies.isShared ||
-               policies.isHeap || policies.dropMethod || (db_.is(part, DeclKind::Enum) && isRecursive(db_[part].decl));
+        return part == Types::Box || db_.is(part, db_.items.list) || db_.is(part, DeclKind::Service) ||
+               policies.isShared || policies.isHeap || policies.dropMethod ||
+               (db_.is(part, DeclKind::Enum) && isRecursive(db_[part].decl));
     };
     if (isAlwaysBoxed(type)) return true;
     // `Option[Node]` is recursive where `Node` is a struct that holds one.
@@ -63,7 +70,8 @@ bool Layouts::isObservable(TypeId type) {
     auto [known, isNew] = observable_.try_emplace(type);
     if (!isNew) return known->second;
     auto observes = [&](TypeId part) {
-        return part == Types::Box || db_.is(part, DeclKind::Service) || db_.policiesOf(part).dropMethod || observers_.weakTargets.contains(part);
+        return part == Types::Box || db_.is(part, DeclKind::Service) || db_.policiesOf(part).dropMethod ||
+               observers_.weakTargets.contains(part);
     };
     return known->second = observes(type) || anyPart(type, observes, [](TypeId) { return true; });
 }
@@ -71,7 +79,8 @@ bool Layouts::isObservable(TypeId type) {
 bool Layouts::canHold(TypeId whole, TypeId part) {
     auto [known, isNew] = holds_.try_emplace({whole, part});
     if (!isNew) return known->second;
-    return known->second = whole == part || anyPart(whole, [&](TypeId other) { return other == part; }, [](TypeId) { return true; });
+    return known->second = whole == part ||
+                           anyPart(whole, [&](TypeId other) { return other == part; }, [](TypeId) { return true; });
 }
 
 const Layout& Layouts::operator[](TypeId type) {
@@ -86,7 +95,9 @@ const Layout& Layouts::operator[](TypeId type) {
 Layout Layouts::compute(TypeId type) {
     const Type& info = db_[type];
     if (info.isScalar() || type == Types::Address || info.kind == TypeKind::Throw || db_.is(type, db_.items.pointer))
-        return {.size = info.bitWidth() / 8, .alignment = info.bitWidth() / 8, .leaves = {{0, info.isScalar() ? type : Types::Address}}};
+        return {.size = info.bitWidth() / 8,
+                .alignment = info.bitWidth() / 8,
+                .leaves = {{0, info.isScalar() ? type : Types::Address}}};
     if (isBoxed(type)) {
         Layout boxed{Shape::Boxed, Word, Word, true};
         boxed.leaves = {{.type = Types::Box, .mayBeImmediate = db_.is(type, DeclKind::Enum)}};
@@ -154,7 +165,9 @@ Fields Layouts::arrange(ArrayRef<TypeId> types, uint32_t start, bool keepsOrder)
     Fields fields{TypeList(types), SmallVector<uint32_t>(types.size()), SmallVector<uint32_t>(types.size()), {}, start};
     auto order = llvm::to_vector(llvm::seq(types.size()));
     // The most aligned first, so that there are no gaps.
-    if (!keepsOrder) llvm::stable_sort(order, [&](size_t a, size_t b) { return (*this)[types[a]].alignment > (*this)[types[b]].alignment; });
+    if (!keepsOrder)
+        llvm::stable_sort(
+            order, [&](size_t a, size_t b) { return (*this)[types[a]].alignment > (*this)[types[b]].alignment; });
     for (size_t field : order) {
         const Layout& layout = (*this)[types[field]];
         fields.offsets[field] = llvm::alignTo(fields.end, layout.alignment);
@@ -167,7 +180,8 @@ Fields Layouts::arrange(ArrayRef<TypeId> types, uint32_t start, bool keepsOrder)
 void Layouts::addObject(Fields& fields, std::string name, TypeId type) {
     uint32_t handleSize = observers_.weakTargets.contains(type) ? sizeof(uint32_t) : 0;
     fields.object = ObjectTypeId(objects_.size());
-    objects_.add({std::move(name), type, fields, {}, static_cast<uint32_t>(llvm::alignTo(fields.end + handleSize, Word))});
+    objects_.add(
+        {std::move(name), type, fields, {}, static_cast<uint32_t>(llvm::alignTo(fields.end + handleSize, Word))});
 }
 
 const Fields& Layouts::fieldsOf(TypeId type, unsigned variant) {
@@ -176,13 +190,16 @@ const Fields& Layouts::fieldsOf(TypeId type, unsigned variant) {
     const Decl& decl = db_[db_[type].decl];
     const Policies& policies = db_.policiesOf(type);
     std::vector<Fields> variants;
-    for (unsigned index = 0; index < variantCount(type); ++index) variants.push_back(arrange(partsOf(type, index), sizeof(rt::Object), false));
+    for (unsigned index = 0; index < variantCount(type); ++index)
+        variants.push_back(arrange(partsOf(type, index), sizeof(rt::Object), false));
     for (auto [index, fields] : llvm::enumerate(variants)) {
         bool isEnum = decl.kind == DeclKind::Enum;
         for (auto [field, lock] : llvm::zip(decl.members, fields.locks))
             if (policies.isShared && !isEnum && db_[field].modifiers.isVar) lock = fields.end++;
-        bool isImmediate = isEnum && fields.types.empty() && !policies.isShared && !policies.dropMethod && index < rt::LargestImmediate;
-        if (!isImmediate) addObject(fields, db_.show(type) + (isEnum ? "." + db_[decl.members[index]].name.str() : ""), type);
+        bool isImmediate = isEnum && fields.types.empty() && !policies.isShared && !policies.dropMethod &&
+                           index < rt::LargestImmediate;
+        if (!isImmediate)
+            addObject(fields, db_.show(type) + (isEnum ? "." + db_[decl.members[index]].name.str() : ""), type);
     }
     return (variants_[type] = std::move(variants))[variant];
 }
@@ -191,7 +208,8 @@ ObjectTypeId Layouts::listObject(TypeId list) {
     TypeId item = db_[list].args[0];
     uint32_t itemSize = (*this)[item].size;
     auto [known, isNew] = objectsByKey_.try_emplace({"list", list});
-    if (isNew) known->second = objects_.add({item == Types::U8 ? "str or [u8]" : db_.show(list), list, {}, item, itemSize});
+    if (isNew)
+        known->second = objects_.add({item == Types::U8 ? "str or [u8]" : db_.show(list), list, {}, item, itemSize});
     return known->second;
 }
 

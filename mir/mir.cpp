@@ -21,14 +21,17 @@ std::vector<LocalId> Function::usedLocals() const {
 }
 
 void Static::store(size_t offset, size_t size, const Operand& constant) {
-    if (constant.kind == Operand::Bits) std::memcpy(bytes.data() + offset, &constant.value, std::min(size, sizeof constant.value));
-    else pointers.push_back({static_cast<uint32_t>(offset), constant});
+    if (constant.kind == Operand::Bits)
+        std::memcpy(bytes.data() + offset, &constant.value, std::min(size, sizeof constant.value));
+    else
+        pointers.push_back({static_cast<uint32_t>(offset), constant});
 }
 
 Static Program::newObject(ObjectTypeId type, size_t length) const {
     const ObjectType& info = layouts[type];
     Static object{std::string(info.item ? sizeof(rt::List) + length * info.size : info.size, '\0')};
-    rt::List header{{0, type.index << rt::Object::TypeShift}, static_cast<int64_t>(length), static_cast<int64_t>(length)};
+    rt::List header{
+        {0, type.index << rt::Object::TypeShift}, static_cast<int64_t>(length), static_cast<int64_t>(length)};
     std::memcpy(object.bytes.data(), &header, info.item ? sizeof header : sizeof header.header);
     return object;
 }

@@ -26,7 +26,9 @@ struct Place {
 
     explicit operator bool() const { return bool(local); }
     bool operator==(const Place&) const = default;
-    Place part(TypeId partType, uint32_t partOffset = 0) const { return {local, partType, offset + partOffset, isIndirect, region}; }
+    Place part(TypeId partType, uint32_t partOffset = 0) const {
+        return {local, partType, offset + partOffset, isIndirect, region};
+    }
 };
 
 struct Operand {
@@ -167,7 +169,8 @@ struct ObjectCode {
 };
 
 struct Program {
-    Program(CompilerDB& db, bool isRelease, Observers observers) : db(db), isRelease(isRelease), layouts(db, std::move(observers)) {}
+    Program(CompilerDB& db, bool isRelease, Observers observers)
+        : db(db), isRelease(isRelease), layouts(db, std::move(observers)) {}
 
     CompilerDB& db;
     bool isRelease;

@@ -11,7 +11,8 @@ constexpr std::array ComparisonNames{"==", "!=", "<", "<=", ">", ">="};
 
 StringRef intrinsicName(uint32_t wanted) {
     switch (static_cast<Intrinsic>(wanted)) {
-#define JADE_RUNTIME(number, name, signature) case Intrinsic::name: return #name;
+#define JADE_RUNTIME(number, name, signature)                                                                          \
+    case Intrinsic::name: return #name;
 #include "runtime-rt/intrinsics.def"
     default: return "?";
     }
@@ -19,21 +20,28 @@ StringRef intrinsicName(uint32_t wanted) {
 
 /// `%3` is a local, `%3+8:i64` a part of it, and `[%3+8]:i64` memory that it points to.
 std::string show(const Program& program, Place place, bool isWhole) {
-    std::string text = fmt::format("%{}", place.local.index) + (place.offset != 0 ? fmt::format("+{}", place.offset) : "");
-    return isWhole ? text : fmt::format("{}:{}", place.isIndirect ? "[" + text + "]" : text, program.db.show(place.type));
+    std::string text =
+        fmt::format("%{}", place.local.index) + (place.offset != 0 ? fmt::format("+{}", place.offset) : "");
+    return isWhole ? text
+                   : fmt::format("{}:{}", place.isIndirect ? "[" + text + "]" : text, program.db.show(place.type));
 }
 
-std::string show(const Program& program, const Function& function, Place place) { return show(program, place, place == function.whole(place.local)); }
+std::string show(const Program& program, const Function& function, Place place) {
+    return show(program, place, place == function.whole(place.local));
+}
 
 std::string show(const Program& program, const Function& function, const Operand& operand) {
     const Type& type = program.db[operand.type()];
     switch (operand.kind) {
     case Operand::Bits:
         if (type.kind == TypeKind::F64) return fmt::format("{:#}", std::bit_cast<double>(operand.value));
-        return type.isSigned() ? fmt::to_string(llvm::SignExtend64(operand.value, type.bitWidth())) : fmt::to_string(operand.value);
+        return type.isSigned() ? fmt::to_string(llvm::SignExtend64(operand.value, type.bitWidth()))
+                               : fmt::to_string(operand.value);
     case Operand::Static: return fmt::format("static{}", operand.value);
     case Operand::Function: return "@" + program.functions[FunctionId(operand.value)].name;
-    default: return std::array{"&", "", "move ", "copy ", "take "}[operand.kind - Operand::Address] + show(program, function, operand.place);
+    default:
+        return std::array{"&", "", "move ", "copy ", "take "}[operand.kind - Operand::Address] +
+               show(program, function, operand.place);
     }
 }
 
@@ -49,10 +57,14 @@ std::string print(const Program& program, const Function& function, const Instru
     if (op == Op::Evaluate) text += " " + program.constants[ConstantId(instruction.index)].name;
 
     bool compares = op == Op::Compare || op == Op::Guard || op == Op::Branch;
-    std::string separator = compares ? fmt::format(" {} ", ComparisonNames[static_cast<size_t>(instruction.comparison)]) : ", ";
+    std::string separator =
+        compares ? fmt::format(" {} ", ComparisonNames[static_cast<size_t>(instruction.comparison)]) : ", ";
     if (op != Op::Assign && !instruction.operands.empty()) text += " ";
-    text += joined(instruction.operands, separator, [&](const Operand& operand) { return show(program, function, operand); });
-    if (!instruction.targets.empty()) text += " -> " + joined(instruction.targets, ", ", [](BlockId block) { return fmt::format("b{}", block.index); });
+    text += joined(instruction.operands, separator,
+                   [&](const Operand& operand) { return show(program, function, operand); });
+    if (!instruction.targets.empty())
+        text +=
+            " -> " + joined(instruction.targets, ", ", [](BlockId block) { return fmt::format("b{}", block.index); });
     if (instruction.failure) text += fmt::format(" else b{}", instruction.failure.index);
     return text;
 }
@@ -60,11 +72,17 @@ std::string print(const Program& program, const Function& function, const Instru
 std::string print(const Program& program, const Function& function) {
     auto declare = [&](LocalId id) {
         const Local& local = function.locals[id];
-        return fmt::format("%{}: {}{}", id.index, local.isOwned ? "own " : local.pointee ? "inout " : "", program.db.show(local.pointee ? local.pointee : local.type));
+        return fmt::format("%{}: {}{}", id.index,
+                           local.isOwned   ? "own "
+                           : local.pointee ? "inout "
+                                           : "",
+                           program.db.show(local.pointee ? local.pointee : local.type));
     };
-    std::string text = fmt::format("def {}({}) -> {} {{\n", function.name, joined(function.parameters, ", ", declare), program.db.show(function.result));
+    std::string text = fmt::format("def {}({}) -> {} {{\n", function.name, joined(function.parameters, ", ", declare),
+                                   program.db.show(function.result));
     for (LocalId local : function.usedLocals())
-        if (!llvm::is_contained(function.parameters, local) && local != Function::Status.local) text += "    " + declare(local) + "\n";
+        if (!llvm::is_contained(function.parameters, local) && local != Function::Status.local)
+            text += "    " + declare(local) + "\n";
     for (BlockId block : function.blocks.ids()) {
         text += fmt::format("  b{}:\n", block.index);
         for (const Instruction& instruction : function.blocks[block]) {

@@ -13,7 +13,8 @@ uint32_t Sites::of(const Function& function, const Instruction& instruction) {
     auto [known, isNew] = known_.try_emplace({name, instruction.location}, table_.size());
     if (isNew) {
         SourcePosition position = sources.position(instruction.location);
-        table_.push_back({name, intern(sources[position.file].portablePath), position.line, position.column, function.isLibrary});
+        table_.push_back(
+            {name, intern(sources[position.file].portablePath), position.line, position.column, function.isLibrary});
     }
     return known->second;
 }

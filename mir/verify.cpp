@@ -9,7 +9,8 @@ namespace {
 
 class Verifier {
 public:
-    Verifier(Program& program, const Function& function) : program_(program), function_(function), atEntry_(function.blocks.size()) {}
+    Verifier(Program& program, const Function& function)
+        : program_(program), function_(function), atEntry_(function.blocks.size()) {}
 
     std::optional<std::string> run() {
         Held held;
@@ -21,11 +22,13 @@ public:
             const Block& block = function_.blocks[id];
             held = atEntry_[id.index].value_or(Held());
             for (const Instruction& instruction : block) {
-                expect(instruction.isTerminator() == (&instruction == &block.back()), "a block must end with its only terminator");
+                expect(instruction.isTerminator() == (&instruction == &block.back()),
+                       "a block must end with its only terminator");
                 checkTypes(instruction);
                 if (fault_.empty()) checkOwnership(instruction, held);
                 if (!fault_.empty())
-                    return fmt::format("{}, at `{}` in b{} of\n{}", fault_, print(program_, function_, instruction), id.index, print(program_, function_));
+                    return fmt::format("{}, at `{}` in b{} of\n{}", fault_, print(program_, function_, instruction),
+                                       id.index, print(program_, function_));
             }
         }
         return std::nullopt;
@@ -44,7 +47,8 @@ private:
     void checkPlace(Place place) {
         if (!place) return;
         uint32_t available = sizeOf(function_.locals[place.local].type);
-        expect(place.isIndirect ? available >= sizeof(uint64_t) : place.offset + sizeOf(place.type) <= available, "a place must lie within its local");
+        expect(place.isIndirect ? available >= sizeof(uint64_t) : place.offset + sizeOf(place.type) <= available,
+               "a place must lie within its local");
     }
 
     void checkTypes(const Instruction& instruction) {
@@ -56,48 +60,64 @@ private:
             expect(operand.kind < Operand::Copy || op == Op::Assign, "only an assignment can copy or take");
             expect(!operand.isConstant() || sizeOf(operand.type()) <= sizeof(uint64_t), "a constant is at most a word");
         }
-        if (op == Op::Assign || op == Op::Replace) expect(sizeOf(operands[0].type()) == sizeOf(instruction.result.type), "the sizes must agree");
-        if (op >= Op::Add && op <= Op::MultiplyHigh) expect(operands[0].type() == instruction.result.type, "the result has the operands' type");
-        if ((op >= Op::Add && op <= Op::Compare) || op == Op::Guard || op == Op::Branch) expect(operands[0].type() == operands[1].type(), "the operands' types must agree");
-        if (op == Op::Return) expect(sizeOf(operands[0].type()) == sizeOf(function_.result), "the result's size must be the function's");
-        if (op == Op::Guard || op == Op::Trap || op == Op::Reserve || op == Op::CallIndirect) expect(bool(instruction.failure), "this needs a failure edge");
+        if (op == Op::Assign || op == Op::Replace)
+            expect(sizeOf(operands[0].type()) == sizeOf(instruction.result.type), "the sizes must agree");
+        if (op >= Op::Add && op <= Op::MultiplyHigh)
+            expect(operands[0].type() == instruction.result.type, "the result has the operands' type");
+        if ((op >= Op::Add && op <= Op::Compare) || op == Op::Guard || op == Op::Branch)
+            expect(operands[0].type() == operands[1].type(), "the operands' types must agree");
+        if (op == Op::Return)
+            expect(sizeOf(operands[0].type()) == sizeOf(function_.result), "the result's size must be the function's");
+        if (op == Op::Guard || op == Op::Trap || op == Op::Reserve || op == Op::CallIndirect)
+            expect(bool(instruction.failure), "this needs a failure edge");
         if (op != Op::Call) return;
 
         const Function& callee = program_.functions[FunctionId(instruction.index)];
         expect(!callee.isRemoved() && callee.parameters.size() == operands.size(), "a call must fit its callee");
-        expect(callee.result == instruction.result.type && (instruction.failure || !callee.canFail), "a call must take what its callee gives");
+        expect(callee.result == instruction.result.type && (instruction.failure || !callee.canFail),
+               "a call must take what its callee gives");
         for (auto [parameter, argument] : llvm::zip(callee.parameters, operands)) {
             const Local& local = callee.locals[parameter];
             expect(sizeOf(local.type) == sizeOf(argument.type()), "an argument must fit its parameter");
-            expect(argument.isConstant() || local.isOwned == (argument.kind == Operand::Move), "just the owned parameters are moved into");
+            expect(argument.isConstant() || local.isOwned == (argument.kind == Operand::Move),
+                   "just the owned parameters are moved into");
         }
     }
 
     void reach(BlockId block, const Held& held) {
         std::optional<Held>& known = atEntry_[block.index];
-        if (known) return expect(*known == held || function_.blocks[block][0].op == Op::Unreachable, "all ways into a block must hold the same values");
+        if (known)
+            return expect(*known == held || function_.blocks[block][0].op == Op::Unreachable,
+                          "all ways into a block must hold the same values");
         known = held;
         pending_.push_back(block);
     }
 
     void checkOwnership(const Instruction& instruction, Held& held) {
-        auto expectHeld = [&](Place place) { expect(!place || !function_.locals[place.local].isOwned || held.test(place.local.index), "a value is used after its end"); };
+        auto expectHeld = [&](Place place) {
+            expect(!place || !function_.locals[place.local].isOwned || held.test(place.local.index),
+                   "a value is used after its end");
+        };
         Place result = instruction.result;
         for (const Operand& operand : instruction.operands) expectHeld(operand.place);
         if (result.isIndirect || instruction.updatesResult()) expectHeld(result);
         for (const Operand& operand : instruction.operands) {
             if (!isTracked(operand.place) || (operand.kind != Operand::Move && instruction.op != Op::Drop)) continue;
-            expect(operand.place == function_.whole(operand.place.local) && held.test(operand.place.local.index), "only a whole value ends, and only once");
+            expect(operand.place == function_.whole(operand.place.local) && held.test(operand.place.local.index),
+                   "only a whole value ends, and only once");
             held.reset(operand.place.local.index);
         }
         if (instruction.failure) reach(instruction.failure, held);
 
         if (isTracked(result) && !instruction.updatesResult() && program_.layouts[result.type].isCounted) {
             expect(held.test_and_set(result.local.index), "a value is overwritten without being dropped");
-            bool isBorrowed = llvm::any_of(instruction.operands, [&](const Operand& operand) { return operand.kind == Operand::Read && program_.layouts[operand.type()].isCounted; });
+            bool isBorrowed = llvm::any_of(instruction.operands, [&](const Operand& operand) {
+                return operand.kind == Operand::Read && program_.layouts[operand.type()].isCounted;
+            });
             expect(instruction.op > Op::Build || !isBorrowed, "an owner cannot take what is only borrowed");
         }
-        if (instruction.op == Op::Return || instruction.op == Op::Fail) expect(held.empty(), "a value is never dropped");
+        if (instruction.op == Op::Return || instruction.op == Op::Fail)
+            expect(held.empty(), "a value is never dropped");
         for (BlockId target : instruction.targets) reach(target, held);
     }
 

@@ -36,7 +36,8 @@ public:
     void resize(size_t size) {
         if (size > capacity_) {
             capacity_ = std::max(size, 2 * capacity_);
-            void* grown = std::realloc(static_cast<void*>(items_), capacity_ * sizeof(Item)); // NOLINT(bugprone-sizeof-expression)
+            void* grown = std::realloc(static_cast<void*>(items_),
+                                       capacity_ * sizeof(Item)); // NOLINT(bugprone-sizeof-expression)
             if (!grown) exitOutOfMemory();
             items_ = static_cast<Item*>(grown);
         }

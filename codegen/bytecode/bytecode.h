@@ -45,7 +45,8 @@ struct Routine {
 };
 
 /// `addressOf` gives the value of a Static or Function operand.
-Routine emit(mir::Program& program, const mir::Function& function, mir::Sites& sites, llvm::function_ref<uint64_t(const mir::Operand&)> addressOf);
+Routine emit(mir::Program& program, const mir::Function& function, mir::Sites& sites,
+             llvm::function_ref<uint64_t(const mir::Operand&)> addressOf);
 
 /// Checks that every slot lies in the frame and every jump in the code. Describes the first fault.
 std::optional<std::string> verify(const mir::Program& program, const Routine& routine);

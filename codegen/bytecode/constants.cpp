@@ -11,7 +11,8 @@ using namespace mir;
 /// Copies a value and all that it points to into statics. It goes by type, so that padding is always zero.
 class Freezer {
 public:
-    Freezer(Program& program, Machine& machine) : program_(program), db_(program.db), layouts_(program.layouts), machine_(machine) {}
+    Freezer(Program& program, Machine& machine)
+        : program_(program), db_(program.db), layouts_(program.layouts), machine_(machine) {}
 
     /// What the value holds that no constant can, if anything.
     std::string obstacle;
@@ -25,25 +26,33 @@ public:
             copyFields(program_.statics[id], 0, info.fields, reinterpret_cast<const char*>(object));
             auto* list = reinterpret_cast<rt::List*>(object);
             for (int64_t index = 0; info.item && info.size > 0 && index < list->length; ++index)
-                copyValue(program_.statics[id], sizeof(rt::List) + index * info.size, info.item, list->items() + index * info.size);
+                copyValue(program_.statics[id], sizeof(rt::List) + index * info.size, info.item,
+                          list->items() + index * info.size);
         }
         return root;
     }
 
 private:
     void copyFields(Static& data, size_t offset, const Fields& fields, const char* base) {
-        for (auto [type, start] : llvm::zip(fields.types, fields.offsets)) copyValue(data, offset + start, type, base + start);
+        for (auto [type, start] : llvm::zip(fields.types, fields.offsets))
+            copyValue(data, offset + start, type, base + start);
     }
 
     void copyValue(Static& data, size_t offset, TypeId type, const char* value) {
         const Layout& layout = layouts_[type];
-        if (db_[type].isScalar()) return data.store(offset, layout.size, Operand::bits(type, wordAt(value, layout.size)));
-        if (layout.shape == Shape::Scalar || layout.shape == Shape::Boxed) return data.store(offset, layout.size, pointerTo(wordAt(value)));
+        if (db_[type].isScalar())
+            return data.store(offset, layout.size, Operand::bits(type, wordAt(value, layout.size)));
+        if (layout.shape == Shape::Scalar || layout.shape == Shape::Boxed)
+            return data.store(offset, layout.size, pointerTo(wordAt(value)));
         // A struct that only a shared object fits, as `Weak`, refers to one in some way of its own.
-        auto needsObject = [&](DeclId generic) { return llvm::is_contained(db_.boundsOf(generic), db_.typeOf(db_.items.sharedObject)); };
-        if (db_[type].decl && llvm::any_of(db_[db_[type].decl].generics, needsObject)) obstacle = fmt::format("a `{}`", db_.show(type));
+        auto needsObject = [&](DeclId generic) {
+            return llvm::is_contained(db_.boundsOf(generic), db_.typeOf(db_.items.sharedObject));
+        };
+        if (db_[type].decl && llvm::any_of(db_[db_[type].decl].generics, needsObject))
+            obstacle = fmt::format("a `{}`", db_.show(type));
         unsigned variant = variantAt(layouts_, type, value).value_or(0);
-        if (layout.shape == Shape::Tagged) data.store(offset, layouts_[layout.tagType].size, Operand::bits(layout.tagType, variant));
+        if (layout.shape == Shape::Tagged)
+            data.store(offset, layouts_[layout.tagType].size, Operand::bits(layout.tagType, variant));
         copyFields(data, offset, layouts_.fieldsOf(type, variant), value);
     }
 
@@ -56,9 +65,13 @@ private:
             ObjectTypeId id(object->type());
             const ObjectType& info = layouts_[id];
             const Policies& policies = db_.policiesOf(info.type);
-            if (policies.isShared || policies.dropMethod) obstacle = fmt::format("a `{}`, which {}", db_.show(info.type), policies.isShared ? "is `Own(Shared)`" : "has a `Drop` method");
-            else if (llvm::any_of(info.fields.locks, std::identity())) obstacle = "a captured `var`";
-            frozen->second = program_.statics.add(program_.newObject(id, info.item ? reinterpret_cast<rt::List*>(object)->length : 0));
+            if (policies.isShared || policies.dropMethod)
+                obstacle = fmt::format("a `{}`, which {}", db_.show(info.type),
+                                       policies.isShared ? "is `Own(Shared)`" : "has a `Drop` method");
+            else if (llvm::any_of(info.fields.locks, std::identity()))
+                obstacle = "a captured `var`";
+            frozen->second = program_.statics.add(
+                program_.newObject(id, info.item ? reinterpret_cast<rt::List*>(object)->length : 0));
             pending_.emplace_back(object, frozen->second);
         }
         return Operand::of(frozen->second, Types::Address);
@@ -82,7 +95,8 @@ public:
 
     const char* valueOf(ConstantId id) override {
         if (!program_.constants[id].value && !compute(id)) return nullptr;
-        return std::bit_cast<const char*>(machine_.addressOf(Operand::of(program_.constants[id].value, Types::Address)));
+        return std::bit_cast<const char*>(
+            machine_.addressOf(Operand::of(program_.constants[id].value, Types::Address)));
     }
 
 private:
@@ -95,7 +109,8 @@ private:
 
     uint64_t step(Frame /*frame*/) override {
         if ((attempts_.back().steps += StepsBetweenChecks) > budget_.steps)
-            fail(fmt::format("it takes more than {} steps", budget_.steps)).fix("compute it in `main` instead, if it does end");
+            fail(fmt::format("it takes more than {} steps", budget_.steps))
+                .fix("compute it in `main` instead, if it does end");
         else if (machine_.heap.isOverBudget())
             fail(fmt::format("it takes more than {} MB of memory", budget_.bytes >> 20));
         return hasFailed_ ? 0 : StepsBetweenChecks;
@@ -105,7 +120,9 @@ private:
         hasFailed_ = true;
         machine_.stepsLeft = 0;
         // The library's constants fail only through what the program gave them.
-        auto own = llvm::find_if(llvm::reverse(attempts_), [&](Attempt attempt) { return !program_.db.sources.isLibrary(program_.constants[attempt.constant].range.begin); });
+        auto own = llvm::find_if(llvm::reverse(attempts_), [&](Attempt attempt) {
+            return !program_.db.sources.isLibrary(program_.constants[attempt.constant].range.begin);
+        });
         const Constant& constant = program_.constants[(own != attempts_.rend() ? *own : attempts_.back()).constant];
         return program_.db.report(Diag::ConstantFailed, constant.range, constant.name, reason);
     }
@@ -113,8 +130,10 @@ private:
     bool compute(ConstantId id) {
         auto cycle = llvm::find_if(attempts_, [&](Attempt attempt) { return attempt.constant == id; });
         if (cycle != attempts_.end()) {
-            Diagnostic& error = program_.db.report(Diag::Cycle, program_.constants[id].range, program_.constants[id].name);
-            for (Attempt step : llvm::make_range(cycle + 1, attempts_.end())) error.label(program_.constants[step.constant].range, "by way of this");
+            Diagnostic& error =
+                program_.db.report(Diag::Cycle, program_.constants[id].range, program_.constants[id].name);
+            for (Attempt step : llvm::make_range(cycle + 1, attempts_.end()))
+                error.label(program_.constants[step.constant].range, "by way of this");
             hasFailed_ = true;
             machine_.stepsLeft = 0;
             return false;
@@ -123,11 +142,14 @@ private:
         FunctionId initialiser = program_.constants[id].initialiser;
         TypeId type = program_.functions[initialiser].result;
         std::vector<char> value(program_.layouts[type].size);
-        if (machine_.call(machine_.routines[initialiser.index], nullptr, value) != rt::Success && !hasFailed_) reportTrap();
+        if (machine_.call(machine_.routines[initialiser.index], nullptr, value) != rt::Success && !hasFailed_)
+            reportTrap();
         if (!hasFailed_) {
             Freezer freezer(program_, machine_);
             program_.constants[id].value = freezer.freeze(type, value.data());
-            if (!freezer.obstacle.empty()) fail("it holds " + freezer.obstacle).note("a constant is frozen into the executable, so it holds only plain values");
+            if (!freezer.obstacle.empty())
+                fail("it holds " + freezer.obstacle)
+                    .note("a constant is frozen into the executable, so it holds only plain values");
         }
         attempts_.pop_back();
         return !hasFailed_;
@@ -137,7 +159,8 @@ private:
         const rt::TrapRecord& trap = machine_.trap;
         Diagnostic& error = fail("trap: " + std::string(trap.message.begin(), trap.message.end()));
         const rt::Site& site = machine_.info.sites[trap.position];
-        if (trap.position != 0) error.note("the trap is at {}:{}:{}", machine_.info.strings + site.file, site.line, uint32_t{site.column});
+        if (trap.position != 0)
+            error.note("the trap is at {}:{}:{}", machine_.info.strings + site.file, site.line, uint32_t{site.column});
     }
 
     Program& program_;

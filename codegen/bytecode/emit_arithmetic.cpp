@@ -45,7 +45,8 @@ Opcode opcodeFor(const mir::Instruction& instruction, bool isHuge) {
 std::optional<int32_t> Emitter::immediate(const Operand& operand) const {
     const Type& type = db_[operand.type()];
     int64_t value = llvm::SignExtend64(operand.value, type.isSigned() ? type.bitWidth() : 64);
-    return operand.kind == Operand::Bits && !type.isFloat() && llvm::isInt<32>(value) ? std::optional<int32_t>(value) : std::nullopt;
+    return operand.kind == Operand::Bits && !type.isFloat() && llvm::isInt<32>(value) ? std::optional<int32_t>(value)
+                                                                                      : std::nullopt;
 }
 
 Slot Emitter::widened(const Operand& operand) {
@@ -53,13 +54,18 @@ Slot Emitter::widened(const Operand& operand) {
     if (auto value = immediate(operand)) return load(Operand::bits(Types::I64, *value));
     Slot slot = load(operand);
     if (type.bitWidth() == 64) return slot;
-    return add(type.isFloat() ? Opcode::SingleToDouble : type.isSigned() ? Opcode::SignExtend : Opcode::ZeroExtend, scratch(), slot, int32_t(64 - type.bitWidth())).a;
+    return add(type.isFloat()    ? Opcode::SingleToDouble
+               : type.isSigned() ? Opcode::SignExtend
+                                 : Opcode::ZeroExtend,
+               scratch(), slot, int32_t(64 - type.bitWidth()))
+        .a;
 }
 
 void Emitter::translateInteger(const mir::Instruction& instruction) {
     const Type& type = db_[instruction.result.type];
     Opcode opcode = opcodeFor(instruction, instruction.operands[0].type() == Types::U64);
-    Operand second = instruction.op == Op::Increment ? Operand::bits(instruction.result.type, 1) : instruction.operands.back();
+    Operand second =
+        instruction.op == Op::Increment ? Operand::bits(instruction.result.type, 1) : instruction.operands.back();
     std::optional<int32_t> number = opcode < Opcode::UnsignedAdd ? immediate(second) : std::nullopt;
     if (number == -1 && (opcode == Opcode::Div || opcode == Opcode::Rem)) number.reset();
     Slot first = widened(instruction.operands[0]);
@@ -82,7 +88,9 @@ void Emitter::translateFloat(const mir::Instruction& instruction) {
     Slot first = widened(instruction.operands[0]);
     Slot second = isBinary ? widened(instruction.operands[1]) : 0;
     Slot result = resultSlot(instruction.result);
-    add(isBinary ? offsetBy(Opcode::FloatAdd, instruction.op, Op::Add) : offsetBy(Opcode::Negate, instruction.op, Op::Negate), result, first, second);
+    add(isBinary ? offsetBy(Opcode::FloatAdd, instruction.op, Op::Add)
+                 : offsetBy(Opcode::Negate, instruction.op, Op::Negate),
+        result, first, second);
     if (instruction.result.type == Types::F32) add(Opcode::DoubleToSingle, result, result);
     store(instruction.result, result);
 }
@@ -93,8 +101,11 @@ void Emitter::translateConvert(const mir::Instruction& instruction) {
     const Type& to = db_[instruction.result.type];
     bool isSingle = to.kind == TypeKind::F32;
     Opcode opcode = Move8;
-    if (from.isFloat()) opcode = isSingle ? DoubleToSingle : to.isFloat() ? Move8 : to.isSigned() ? DoubleToSigned : DoubleToUnsigned;
-    else if (to.isFloat()) opcode = from.isSigned() ? (isSingle ? SignedToSingle : SignedToDouble) : (isSingle ? UnsignedToSingle : UnsignedToDouble);
+    if (from.isFloat())
+        opcode = isSingle ? DoubleToSingle : to.isFloat() ? Move8 : to.isSigned() ? DoubleToSigned : DoubleToUnsigned;
+    else if (to.isFloat())
+        opcode = from.isSigned() ? (isSingle ? SignedToSingle : SignedToDouble)
+                                 : (isSingle ? UnsignedToSingle : UnsignedToDouble);
     Slot value = widened(instruction.operands[0]);
     store(instruction.result, add(opcode, resultSlot(instruction.result), value).a);
 }
@@ -105,12 +116,16 @@ void Emitter::jumpIf(Comparison comparison, ArrayRef<Operand> operands) {
     bool isHuge = !isEquality && type.bitWidth() == 64 && !type.isSigned() && !type.isFloat();
     std::optional<int32_t> number = isHuge ? std::nullopt : immediate(operands[1]);
     if (number && isEquality && type.bitWidth() == 8) {
-        add(offsetBy(Opcode::IfByteEqualN, comparison, Comparison::Equal), load(operands[0]), static_cast<int32_t>(operands[1].value));
+        add(offsetBy(Opcode::IfByteEqualN, comparison, Comparison::Equal), load(operands[0]),
+            static_cast<int32_t>(operands[1].value));
         return;
     }
     Slot first = widened(operands[0]);
     Opcode opcode = isHuge ? offsetBy(Opcode::IfUnsignedLess, comparison, Comparison::Less)
-                           : offsetBy(type.isFloat() ? Opcode::IfFloatEqual : number ? Opcode::IfEqualN : Opcode::IfEqual, comparison, Comparison::Equal);
+                           : offsetBy(type.isFloat() ? Opcode::IfFloatEqual
+                                      : number       ? Opcode::IfEqualN
+                                                     : Opcode::IfEqual,
+                                      comparison, Comparison::Equal);
     add(opcode, first, number ? *number : widened(operands[1]));
 }
 

@@ -16,7 +16,8 @@ Opcode after(Opcode first, int steps) { return static_cast<Opcode>(static_cast<i
 
 } // namespace
 
-Routine emit(mir::Program& program, const mir::Function& function, mir::Sites& sites, llvm::function_ref<uint64_t(const Operand&)> addressOf) {
+Routine emit(mir::Program& program, const mir::Function& function, mir::Sites& sites,
+             llvm::function_ref<uint64_t(const Operand&)> addressOf) {
     return Emitter(program, function, sites, addressOf).run();
 }
 
@@ -29,11 +30,14 @@ Routine Emitter::run() {
         for (auto [position, instruction] : llvm::enumerate(block)) {
             location_ = instruction.location;
             usedScratch_ = 0;
-            if (instruction.op == Op::Element && !fusedElement_ && isFusedElement(instruction, block[position + 1])) fusedElement_ = &instruction;
-            else translate(instruction);
+            if (instruction.op == Op::Element && !fusedElement_ && isFusedElement(instruction, block[position + 1]))
+                fusedElement_ = &instruction;
+            else
+                translate(instruction);
         }
     }
-    for (auto [position, field, target] : fixups_) routine_.code[position].*field = static_cast<int32_t>(starts[target.index] - position);
+    for (auto [position, field, target] : fixups_)
+        routine_.code[position].*field = static_cast<int32_t>(starts[target.index] - position);
     return std::move(routine_);
 }
 
@@ -41,7 +45,8 @@ void Emitter::layOutFrame() {
     routine_.slots.resize(function_.locals.size());
     Slot next = routine_.slots[mir::Function::Status.local.index] = StatusSlot;
     auto place = [&](mir::LocalId local) {
-        if (routine_.slots[local.index] == 0) routine_.slots[local.index] = next -= wholeWords(sizeOf(function_.locals[local].type));
+        if (routine_.slots[local.index] == 0)
+            routine_.slots[local.index] = next -= wholeWords(sizeOf(function_.locals[local].type));
     };
     llvm::for_each(function_.parameters, place);
     llvm::for_each(function_.usedLocals(), place);
@@ -72,10 +77,14 @@ void Emitter::failsAs(const mir::Instruction& source) {
 Slot Emitter::scratch() { return firstScratch_ + usedScratch_++ % ScratchWords * WordSize; }
 
 bool Emitter::hasRoomForWord(Place place) {
-    return !place.isIndirect && (sizeOf(place.type) == WordSize || (place.offset == 0 && sizeOf(function_.locals[place.local].type) == sizeOf(place.type)));
+    return !place.isIndirect &&
+           (sizeOf(place.type) == WordSize ||
+            (place.offset == 0 && sizeOf(function_.locals[place.local].type) == sizeOf(place.type)));
 }
 
-void Emitter::constant(Slot to, uint64_t bits) { add(Opcode::Constant, to, static_cast<int32_t>(bits), static_cast<int32_t>(bits >> 32)); }
+void Emitter::constant(Slot to, uint64_t bits) {
+    add(Opcode::Constant, to, static_cast<int32_t>(bits), static_cast<int32_t>(bits >> 32));
+}
 
 void Emitter::loadInto(Slot to, const Operand& from) {
     Place place = from.place;
@@ -85,10 +94,17 @@ void Emitter::loadInto(Slot to, const Operand& from) {
     if (from.isConstant()) return constant(to, from.kind == Operand::Bits ? from.value : addressOf_(from));
     if (isFused) return accessItem(Opcode::GetItem1, to);
     auto offset = static_cast<int32_t>(place.offset);
-    if (from.kind == Operand::Address) place.isIndirect ? add(Opcode::AddN, to, slotOf(place), offset) : add(Opcode::AddressOf, to, slotOf(place));
-    else if (place.isIndirect) add(size == WordSize ? Opcode::Load8 : size == 1 ? Opcode::Load1 : Opcode::LoadN, to, slotOf(place), offset, size);
-    else if (size <= WordSize && std::has_single_bit(size)) add(after(Opcode::Move1, std::countr_zero(size)), to, slotOf(place));
-    else add(Opcode::MoveN, to, slotOf(place), 0, size);
+    if (from.kind == Operand::Address)
+        place.isIndirect ? add(Opcode::AddN, to, slotOf(place), offset) : add(Opcode::AddressOf, to, slotOf(place));
+    else if (place.isIndirect)
+        add(size == WordSize ? Opcode::Load8
+            : size == 1      ? Opcode::Load1
+                             : Opcode::LoadN,
+            to, slotOf(place), offset, size);
+    else if (size <= WordSize && std::has_single_bit(size))
+        add(after(Opcode::Move1, std::countr_zero(size)), to, slotOf(place));
+    else
+        add(Opcode::MoveN, to, slotOf(place), 0, size);
 }
 
 Slot Emitter::load(const Operand& operand) {
@@ -101,8 +117,13 @@ Slot Emitter::load(const Operand& operand) {
 void Emitter::store(Place to, Slot from) {
     uint32_t size = sizeOf(to.type);
     if (fusedElement_ && to.local == fusedElement_->result.local) return accessItem(Opcode::SetItem1, from);
-    if (to.isIndirect) add(size == WordSize ? Opcode::Store8 : size == 1 ? Opcode::Store1 : Opcode::StoreN, slotOf(to), from, static_cast<int32_t>(to.offset), size);
-    else if (slotOf(to) != from) add(Opcode::MoveN, slotOf(to), from, 0, size);
+    if (to.isIndirect)
+        add(size == WordSize ? Opcode::Store8
+            : size == 1      ? Opcode::Store1
+                             : Opcode::StoreN,
+            slotOf(to), from, static_cast<int32_t>(to.offset), size);
+    else if (slotOf(to) != from)
+        add(Opcode::MoveN, slotOf(to), from, 0, size);
 }
 
 void Emitter::translateAssign(const mir::Instruction& instruction) {
@@ -116,15 +137,23 @@ void Emitter::translateAssign(const mir::Instruction& instruction) {
     bool isInFrame = from.kind == Operand::Read && !from.place.isIndirect;
     if (!to.isIndirect && (hasRoomForWord(to) || isInFrame || size > WordSize)) return loadInto(slotOf(to), from);
     if (size <= WordSize || isInFrame) return store(to, load(from));
-    add(Opcode::MoveBytes, load(Operand::address(to)), load(Operand::address(from.place)), load(Operand::bits(Types::I64, size)));
+    add(Opcode::MoveBytes, load(Operand::address(to)), load(Operand::address(from.place)),
+        load(Operand::bits(Types::I64, size)));
 }
 
 bool Emitter::isFusedElement(const mir::Instruction& element, const mir::Instruction& next) {
-    if (!element.failure || element.result.isIndirect || mentions_[element.result.local.index] != 2 || (element.index != 1 && element.index != WordSize)) return false;
-    auto isItem = [&](Place place) { return place.local == element.result.local && place.isIndirect && place.offset == 0 && sizeOf(place.type) == element.index; };
+    if (!element.failure || element.result.isIndirect || mentions_[element.result.local.index] != 2 ||
+        (element.index != 1 && element.index != WordSize))
+        return false;
+    auto isItem = [&](Place place) {
+        return place.local == element.result.local && place.isIndirect && place.offset == 0 &&
+               sizeOf(place.type) == element.index;
+    };
     bool readsFirst = next.op == Op::Assign || next.op == Op::Branch || (next.op >= Op::Add && next.op <= Op::Truncate);
     return (next.op == Op::Assign && isItem(next.result)) ||
-           (readsFirst && llvm::any_of(next.operands, [&](const Operand& operand) { return operand.kind == Operand::Read && isItem(operand.place); }));
+           (readsFirst && llvm::any_of(next.operands, [&](const Operand& operand) {
+                return operand.kind == Operand::Read && isItem(operand.place);
+            }));
 }
 
 void Emitter::accessItem(Opcode forBytes, Slot value) {
@@ -138,7 +167,8 @@ void Emitter::translateCall(const mir::Instruction& call) {
     ArrayRef<Operand> operands = call.operands;
     Slot callee = call.op == Op::Call ? static_cast<int32_t>(call.index) : load(operands.consume_front());
     Slot next = StatusSlot;
-    for (const Operand& operand : operands) loadInto((next -= wholeWords(sizeOf(operand.type()))) - routine_.frameSize, operand);
+    for (const Operand& operand : operands)
+        loadInto((next -= wholeWords(sizeOf(operand.type()))) - routine_.frameSize, operand);
     routine_.argumentSize = std::max(routine_.argumentSize, -next);
     add(call.op == Op::Call ? Opcode::Call : Opcode::CallIndirect, slotOf(call.result), callee, routine_.frameSize);
     failsAs(call);
@@ -153,7 +183,9 @@ void Emitter::translate(const mir::Instruction& instruction) {
     case Op::Zero: return translateAssign(instruction);
     case Op::Retain: add(Opcode::Retain, load(operands[0])); return;
     case Op::Drop: add(Opcode::Release, load(operands[0]), 0, frameSize); return;
-    case Op::Evaluate: add(Opcode::Evaluate, load(Operand::address(result)), static_cast<int32_t>(instruction.index), frameSize); return;
+    case Op::Evaluate:
+        add(Opcode::Evaluate, load(Operand::address(result)), static_cast<int32_t>(instruction.index), frameSize);
+        return;
     case Op::Allocate: return store(result, add(Opcode::Allocate, resultSlot(result), 0, 0, instruction.index).a);
     case Op::Unshare: return store(result, add(Opcode::Unshare, load(Operand::read(result)), 0, frameSize).a);
     case Op::Reserve:
@@ -161,7 +193,10 @@ void Emitter::translate(const mir::Instruction& instruction) {
         bool isReserve = instruction.op == Op::Reserve;
         Slot slot = isReserve ? load(Operand::read(result)) : resultSlot(result);
         Slot first = load(operands[0]);
-        add(isReserve ? Opcode::Reserve : instruction.failure ? Opcode::CheckedItem : Opcode::Item, slot, first, isReserve ? frameSize : load(operands[1]), instruction.index);
+        add(isReserve             ? Opcode::Reserve
+            : instruction.failure ? Opcode::CheckedItem
+                                  : Opcode::Item,
+            slot, first, isReserve ? frameSize : load(operands[1]), instruction.index);
         failsAs(instruction);
         return store(result, slot);
     }
@@ -186,7 +221,9 @@ void Emitter::translate(const mir::Instruction& instruction) {
             jumpsTo(target);
         }
         return;
-    case Op::Trap: add(Opcode::Trap, load(operands[0]), firstScratch_, 0, static_cast<uint32_t>(instruction.trap)); return failsAs(instruction);
+    case Op::Trap:
+        add(Opcode::Trap, load(operands[0]), firstScratch_, 0, static_cast<uint32_t>(instruction.trap));
+        return failsAs(instruction);
     case Op::Return: {
         uint32_t size = sizeOf(function_.result);
         // A large result that lies elsewhere goes by way of the space for arguments.

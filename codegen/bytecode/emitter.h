@@ -7,7 +7,8 @@ namespace jade::bytecode {
 /// Translates one function. Operands that are not simply a local pass through scratch slots.
 class Emitter {
 public:
-    Emitter(mir::Program& program, const mir::Function& function, mir::Sites& sites, llvm::function_ref<uint64_t(const mir::Operand&)> addressOf)
+    Emitter(mir::Program& program, const mir::Function& function, mir::Sites& sites,
+            llvm::function_ref<uint64_t(const mir::Operand&)> addressOf)
         : db_(program.db), layouts_(program.layouts), function_(function), sites_(sites), addressOf_(addressOf) {}
 
     Routine run();
@@ -31,7 +32,9 @@ private:
     void jumpsTo(mir::BlockId target) { fixups_.push_back({routine_.code.size() - 1, &Instruction::c, target}); }
     Slot scratch();
     uint32_t sizeOf(TypeId type) { return layouts_[type].size; }
-    Slot slotOf(mir::Place place) const { return routine_.slots[place.local.index] + (place.isIndirect ? 0 : Slot(place.offset)); }
+    Slot slotOf(mir::Place place) const {
+        return routine_.slots[place.local.index] + (place.isIndirect ? 0 : Slot(place.offset));
+    }
     /// Whether a whole word may be written there, however small the value is.
     bool hasRoomForWord(mir::Place place);
     void constant(Slot to, uint64_t bits);

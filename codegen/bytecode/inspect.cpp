@@ -17,7 +17,8 @@ constexpr std::array Descriptions{
 
 auto operandsOf(const Instruction& instruction) {
     StringRef kinds = Descriptions[static_cast<size_t>(instruction.opcode)].operands;
-    return std::array{std::pair(kinds[0], instruction.a), std::pair(kinds[1], instruction.b), std::pair(kinds[2], instruction.c)};
+    return std::array{std::pair(kinds[0], instruction.a), std::pair(kinds[1], instruction.b),
+                      std::pair(kinds[2], instruction.c)};
 }
 
 bool goesOn(Opcode opcode) { return opcode != Opcode::Jump && (opcode < Opcode::Return || opcode > Opcode::Trap); }
@@ -32,9 +33,11 @@ std::optional<std::string> verify(const mir::Program& program, const Routine& ro
         if (instruction.opcode >= Opcode::Emit) return fault("belongs in no function");
         if (!isInCode(instruction.failure)) return fault("fails to a place outside the code");
         for (auto [kind, operand] : operandsOf(instruction)) {
-            if (kind == 'S' && (operand >= CallerSlot || operand < -routine.frameSize - routine.argumentSize)) return fault("has a slot outside the frame");
+            if (kind == 'S' && (operand >= CallerSlot || operand < -routine.frameSize - routine.argumentSize))
+                return fault("has a slot outside the frame");
             if (kind == 'J' && !isInCode(operand)) return fault("jumps outside the code");
-            if (kind == 'F' && (std::cmp_greater_equal(uint32_t(operand), program.functions.size()) || program.functions[mir::FunctionId(operand)].isRemoved()))
+            if (kind == 'F' && (std::cmp_greater_equal(uint32_t(operand), program.functions.size()) ||
+                                program.functions[mir::FunctionId(operand)].isRemoved()))
                 return fault("calls no function");
         }
     }
@@ -53,7 +56,9 @@ std::string disassemble(const mir::Program& program, const mir::Function& functi
         }
         if (instruction.d != 0) parts.push_back(fmt::format("d={}", uint32_t{instruction.d}));
         if (instruction.failure != 0) parts.push_back(fmt::format("else {}", position + instruction.failure));
-        std::string line = fmt::format("{:>6}  {:<16} {}", position, Descriptions[static_cast<size_t>(instruction.opcode)].name, llvm::join(parts, ", "));
+        std::string line =
+            fmt::format("{:>6}  {:<16} {}", position, Descriptions[static_cast<size_t>(instruction.opcode)].name,
+                        llvm::join(parts, ", "));
         text += StringRef(line).rtrim().str() + "\n";
     }
     return text + "\n";
@@ -65,7 +70,9 @@ std::string disassemble(mir::Program& program) {
     for (bool isLibrary : {false, true})
         for (const mir::Function& function : program.functions)
             if (!function.isRemoved() && function.isLibrary == isLibrary)
-                text += disassemble(program, function, emit(program, function, sites, [](const mir::Operand& operand) { return operand.value; }));
+                text += disassemble(program, function, emit(program, function, sites, [](const mir::Operand& operand) {
+                                        return operand.value;
+                                    }));
     return text;
 }
 

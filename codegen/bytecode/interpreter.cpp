@@ -15,16 +15,20 @@ struct Handlers {
     std::array<Handler, static_cast<size_t>(Opcode::HaltFailed) + 1> byOpcode;
 };
 
-template <typename Result, typename... Parameters> uint64_t callWithWords(Result (*function)(rt::Task*, Parameters...), rt::Task* task, const uint64_t* words) {
+template <typename Result, typename... Parameters>
+uint64_t callWithWords(Result (*function)(rt::Task*, Parameters...), rt::Task* task, const uint64_t* words) {
     return [&]<size_t... Positions>(std::index_sequence<Positions...>) {
-        if constexpr (std::is_void_v<Result>) return function(task, std::bit_cast<Parameters>(words[Positions])...), uint64_t{0};
-        else return std::bit_cast<uint64_t>(function(task, std::bit_cast<Parameters>(words[Positions])...));
+        if constexpr (std::is_void_v<Result>)
+            return function(task, std::bit_cast<Parameters>(words[Positions])...), uint64_t{0};
+        else
+            return std::bit_cast<uint64_t>(function(task, std::bit_cast<Parameters>(words[Positions])...));
     }(std::index_sequence_for<Parameters...>());
 }
 
 uint64_t callIntrinsic(rt::Task* task, Intrinsic intrinsic, const uint64_t* words) {
     switch (intrinsic) {
-#define JADE_RUNTIME(number, name, signature) case Intrinsic::name: return callWithWords(rt::jade_##name, task, words);
+#define JADE_RUNTIME(number, name, signature)                                                                          \
+    case Intrinsic::name: return callWithWords(rt::jade_##name, task, words);
 #include "runtime-rt/intrinsics.def"
     default: llvm_unreachable("lowering has turned the other intrinsics into instructions");
     }
@@ -33,7 +37,8 @@ uint64_t callIntrinsic(rt::Task* task, Intrinsic intrinsic, const uint64_t* word
 bool isObject(const rt::Object* object) { return reinterpret_cast<uintptr_t>(object) > rt::LargestImmediate; }
 
 void retain(rt::Object* object) {
-    if (isObject(object) && object->count > 0) object->count = static_cast<int32_t>(static_cast<uint32_t>(object->count) + 1);
+    if (isObject(object) && object->count > 0)
+        object->count = static_cast<int32_t>(static_cast<uint32_t>(object->count) + 1);
 }
 
 /// Otherwise, it counts one holder less.
@@ -59,7 +64,9 @@ struct Step {
     char* target(Slot pointer) const { return at<char*>(slot(pointer)); }
     rt::Object*& object(Slot pointer) const { return at<rt::Object*>(slot(pointer)); }
     rt::List*& list(Slot pointer) const { return at<rt::List*>(slot(pointer)); }
-    char* item(Slot items, Slot index, size_t size) const { return list(items)->items() + at<int64_t>(slot(index)) * size; }
+    char* item(Slot items, Slot index, size_t size) const {
+        return list(items)->items() + at<int64_t>(slot(index)) * size;
+    }
     static rt::Status& statusOf(char* address) { return at<rt::Status>(address + StatusSlot); }
 
     /// Before the runtime is called, which may call back.
@@ -79,7 +86,8 @@ struct Step {
         mir::ConstantId constant(b);
         yield();
         const char* value = machine->observer->valueOf(constant);
-        if (value) copy(target(a), value, machine->program.statics[machine->program.constants[constant].value].bytes.size());
+        if (value)
+            copy(target(a), value, machine->program.statics[machine->program.constants[constant].value].bytes.size());
         return value != nullptr;
     }
     void enter(const Instruction* entry) {
@@ -106,21 +114,35 @@ struct Step {
 #define FA at<double>(slot(a))
 #define FB at<double>(slot(b))
 #define FC at<double>(slot(c))
-#define JUMP_IF(condition) if (condition) { pc += c - 1; return Jumped; }
+#define JUMP_IF(condition)                                                                                             \
+    if (condition) {                                                                                                   \
+        pc += c - 1;                                                                                                   \
+        return Jumped;                                                                                                 \
+    }
 #define TRAP_WITH(kind, first, second) [[unlikely]] return machine->raised = {kind, first, second}, Raised
 #define TRAP(kind) TRAP_WITH(rt::Trap::kind, 0, 0)
-#define CHECK_INDEX if (UC >= uint64_t(list(b)->length)) TRAP_WITH(rt::Trap::Index, UC, uint64_t(list(b)->length))
-#define CHECKED(operation, result, x, y) auto exact = x; if (__builtin_##operation##_overflow(x, y, &exact)) TRAP(Overflow); result = exact
+#define CHECK_INDEX                                                                                                    \
+    if (UC >= uint64_t(list(b)->length)) TRAP_WITH(rt::Trap::Index, UC, uint64_t(list(b)->length))
+#define CHECKED(operation, result, x, y)                                                                               \
+    auto exact = x;                                                                                                    \
+    if (__builtin_##operation##_overflow(x, y, &exact)) TRAP(Overflow);                                                \
+    result = exact
 
     /// An instruction's outcome is one of these, or the status with which the run ends.
     static constexpr rt::Status WentOn = 2, Jumped = 3, Raised = 4;
 
-#define JADE_OPCODE(name, operands, ...) [[gnu::always_inline]] rt::Status name() { __VA_ARGS__; return WentOn; }
+#define JADE_OPCODE(name, operands, ...)                                                                               \
+    [[gnu::always_inline]] rt::Status name() {                                                                         \
+        __VA_ARGS__;                                                                                                   \
+        return WentOn;                                                                                                 \
+    }
 #include "codegen/bytecode/opcodes.def"
     // NOLINTEND(bugprone-macro-parentheses,readability-identifier-naming,readability-make-member-function-const)
 };
 
-Handler handlerOf(const Instruction* pc, const Handlers* handlers) { return handlers->byOpcode[static_cast<size_t>(pc->opcode)]; }
+Handler handlerOf(const Instruction* pc, const Handlers* handlers) {
+    return handlers->byOpcode[static_cast<size_t>(pc->opcode)];
+}
 
 [[gnu::noinline]] rt::Status raise(const Instruction* pc, char* frame, Machine* machine, const Handlers* handlers) {
     rt::jade_trap(machine, pc->site, machine->raised.kind, machine->raised.first, machine->raised.second);
@@ -130,10 +152,12 @@ Handler handlerOf(const Instruction* pc, const Handlers* handlers) { return hand
     [[clang::musttail]] return handlerOf(pc, handlers)(pc, frame, machine, handlers);
 }
 
-template <rt::Status (Step::*Execute)()> rt::Status handle(const Instruction* pc, char* frame, Machine* machine, const Handlers* handlers) {
+template <rt::Status (Step::*Execute)()>
+rt::Status handle(const Instruction* pc, char* frame, Machine* machine, const Handlers* handlers) {
     Step step{pc, frame, machine};
     rt::Status outcome = (step.*Execute)();
-    if (outcome == Step::Raised) [[clang::musttail]] return raise(pc, frame, machine, handlers);
+    if (outcome == Step::Raised) [[clang::musttail]]
+        return raise(pc, frame, machine, handlers);
     if (outcome <= rt::Trapped) return outcome;
     // A jump that is taken has a dispatch of its own, which the processor predicts apart from the other.
     if (outcome == Step::Jumped) {

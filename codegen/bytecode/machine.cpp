@@ -11,18 +11,25 @@ constexpr int32_t ReentryCost = 1024;
 
 } // namespace
 
-MachineParts::MachineParts(mir::Program& program, std::span<char* const> arguments) : routines(program.functions.size()), info(), ownRuntime(info, arguments) {
+MachineParts::MachineParts(mir::Program& program, std::span<char* const> arguments)
+    : routines(program.functions.size()), info(), ownRuntime(info, arguments) {
     auto codeOf = [&](mir::FunctionId id) { return id ? reinterpret_cast<rt::Code>(&routines[id.index]) : nullptr; };
     for (auto [object, code] : llvm::zip_equal(program.layouts.objects(), program.objectCode))
-        typeInfos.push_back({object.size, object.item ? 1U : 0U, object.name.c_str(), codeOf(code.retainParts), codeOf(code.dropParts), codeOf(code.close)});
-    info = {codeOf(program.entry), typeInfos.data(), nullptr, nullptr, static_cast<uint32_t>(typeInfos.size()), program.isRelease ? 1U : 0U};
+        typeInfos.push_back({object.size, object.item ? 1U : 0U, object.name.c_str(), codeOf(code.retainParts),
+                             codeOf(code.dropParts), codeOf(code.close)});
+    info = {codeOf(program.entry),      typeInfos.data(), nullptr, nullptr, static_cast<uint32_t>(typeInfos.size()),
+            program.isRelease ? 1U : 0U};
 }
 
 Machine::Machine(mir::Program& program, std::span<char* const> arguments, Observer* observer)
-    : MachineParts(program, arguments), rt::Task(ownRuntime, stack), program(program), observer(observer), top(std::to_address(stack.bytes().end())), sites_(program) {
+    : MachineParts(program, arguments), rt::Task(ownRuntime, stack), program(program), observer(observer),
+      top(std::to_address(stack.bytes().end())), sites_(program) {
     stubs_.resize(routines.size());
-    for (auto [index, routine] : llvm::enumerate(routines)) routine.entry = &(stubs_[index] = {Opcode::Emit, 0, 0, static_cast<int32_t>(index)});
-    interpret = [](rt::Task* task, rt::Code code, void* argument) { return static_cast<Machine*>(task)->call(*reinterpret_cast<const Routine*>(code), argument); };
+    for (auto [index, routine] : llvm::enumerate(routines))
+        routine.entry = &(stubs_[index] = {Opcode::Emit, 0, 0, static_cast<int32_t>(index)});
+    interpret = [](rt::Task* task, rt::Code code, void* argument) {
+        return static_cast<Machine*>(task)->call(*reinterpret_cast<const Routine*>(code), argument);
+    };
 }
 
 int Machine::runMain() {
@@ -37,7 +44,8 @@ rt::Status Machine::call(const Routine& routine, void* argument, std::span<char>
     llvm::SaveAndRestore outerTop(top);
     llvm::SaveAndRestore outerWaiting(waiting);
     auto resultSlot = static_cast<Slot>(-sizeof(Frame) - sizeof(uint64_t) - llvm::alignTo(result.size(), WordSize));
-    std::array<Instruction, 3> caller{{{Opcode::Halt, 0, resultSlot, 0, ReentryCost - resultSlot, 2}, {Opcode::Halt}, {Opcode::HaltFailed}}};
+    std::array<Instruction, 3> caller{
+        {{Opcode::Halt, 0, resultSlot, 0, ReentryCost - resultSlot, 2}, {Opcode::Halt}, {Opcode::HaltFailed}}};
     char* base = top;
     std::memcpy(base - sizeof(Frame), &waiting, sizeof(Frame));
 
@@ -52,7 +60,8 @@ rt::Status Machine::call(const Routine& routine, void* argument, std::span<char>
 
 const Instruction* Machine::emit(mir::FunctionId id) {
     const mir::Function& function = program.functions[id];
-    Routine& routine = routines[id.index] = bytecode::emit(program, function, sites_, [&](const mir::Operand& operand) { return addressOf(operand); });
+    Routine& routine = routines[id.index] =
+        bytecode::emit(program, function, sites_, [&](const mir::Operand& operand) { return addressOf(operand); });
     if (auto fault = verifies ? verify(program, routine) : std::nullopt)
         llvm::report_fatal_error(llvm::Twine(*fault) + " in\n" + disassemble(program, function, routine));
     functionsByCode_[routine.code.data()] = id;
@@ -67,7 +76,8 @@ uint64_t Machine::addressOf(const mir::Operand& operand) {
         if (target.kind == mir::Operand::Function) return reinterpret_cast<uint64_t>(&routines[target.value]);
         auto [known, isNew] = statics_.try_emplace(target.value);
         if (isNew) {
-            known->second = static_cast<char*>(staticMemory_.Allocate(program.statics[mir::StaticId(target.value)].bytes.size() + 1, WordSize));
+            known->second = static_cast<char*>(
+                staticMemory_.Allocate(program.statics[mir::StaticId(target.value)].bytes.size() + 1, WordSize));
             staticsByAddress_[reinterpret_cast<uint64_t>(known->second)] = mir::StaticId(target.value);
             unfilled.push_back(target.value);
         }
@@ -93,7 +103,9 @@ std::optional<mir::Operand> Machine::operandAt(uint64_t address) const {
     return data ? std::optional(mir::Operand::of(data, Types::Address)) : std::nullopt;
 }
 
-mir::FunctionId Machine::functionAt(const Instruction* pc) const { return std::prev(functionsByCode_.upper_bound(pc))->second; }
+mir::FunctionId Machine::functionAt(const Instruction* pc) const {
+    return std::prev(functionsByCode_.upper_bound(pc))->second;
+}
 
 std::optional<Frame> Machine::callerOf(Frame frame) const {
     std::memcpy(static_cast<void*>(&frame.pc), frame.address + CallerSlot, WordSize);

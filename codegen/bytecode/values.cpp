@@ -18,9 +18,12 @@ std::string quote(StringRef text, char mark) {
     for (auto [position, byte] : llvm::enumerate(text)) {
         size_t escape = StringRef("\n\r\t\0\\", 5).find(byte);
         bool needsSlash = byte == mark || text.substr(position).starts_with("${");
-        if (escape != StringRef::npos) shown += {'\\', "nrt0\\"[escape]};
-        else if (byte >= 0 && !llvm::isPrint(byte)) shown += fmt::format("\\u{{{:X}}}", int(byte));
-        else shown += needsSlash ? std::string{'\\', byte} : std::string{byte};
+        if (escape != StringRef::npos)
+            shown += {'\\', "nrt0\\"[escape]};
+        else if (byte >= 0 && !llvm::isPrint(byte))
+            shown += fmt::format("\\u{{{:X}}}", int(byte));
+        else
+            shown += needsSlash ? std::string{'\\', byte} : std::string{byte};
     }
     return shown + mark;
 }
@@ -33,17 +36,20 @@ public:
         const Type& info = db_[type];
         if (info.isScalar()) return showScalar(info, wordAt(value, info.bitWidth() / 8));
         if (depth > Deepest || ++shown_ > LongestText) return "...";
-        if (info.kind == TypeKind::Function || layouts_[type].shape == mir::Shape::Scalar) return fmt::format("<{}>", db_.show(type));
+        if (info.kind == TypeKind::Function || layouts_[type].shape == mir::Shape::Scalar)
+            return fmt::format("<{}>", db_.show(type));
         if (info.kind == TypeKind::Dyn) {
             auto* box = pointerAt<rt::Object>(value + layouts_.fieldsOf(type).offsets[1]);
             if (!box) return "<moved>";
             const mir::Fields& held = layouts_[mir::ObjectTypeId(box->type())].fields;
             return show(held.types[0], reinterpret_cast<const char*>(box) + held.offsets[0], depth);
         }
-        if (type == db_.strType() || db_.is(type, db_.items.list)) return showList(type, pointerAt<rt::List>(value), depth);
+        if (type == db_.strType() || db_.is(type, db_.items.list))
+            return showList(type, pointerAt<rt::List>(value), depth);
         auto variant = variantAt(layouts_, type, value);
         if (!variant) return "<moved>";
-        return showFields(type, *variant, layouts_[type].shape == mir::Shape::Boxed ? pointerAt<const char>(value) : value, depth);
+        return showFields(type, *variant,
+                          layouts_[type].shape == mir::Shape::Boxed ? pointerAt<const char>(value) : value, depth);
     }
 
 private:
@@ -51,8 +57,11 @@ private:
         std::array<char, 32> text{};
         char* end = text.data();
         if (type.kind == TypeKind::Bool) return bits != 0 ? "true" : "false";
-        if (type.kind == TypeKind::Char) return llvm::ConvertCodePointToUTF8(bits, end) ? quote({text.data(), size_t(end - text.data())}, '\'') : "?";
-        if (type.isInteger()) return type.isSigned() ? fmt::to_string(llvm::SignExtend64(bits, type.bitWidth())) : fmt::to_string(bits);
+        if (type.kind == TypeKind::Char)
+            return llvm::ConvertCodePointToUTF8(bits, end) ? quote({text.data(), size_t(end - text.data())}, '\'')
+                                                           : "?";
+        if (type.isInteger())
+            return type.isSigned() ? fmt::to_string(llvm::SignExtend64(bits, type.bitWidth())) : fmt::to_string(bits);
         bool isSingle = type.kind == TypeKind::F32;
         if (isSingle) bits = std::bit_cast<uint64_t>(double{std::bit_cast<float>(static_cast<uint32_t>(bits))});
         return {text.data(), static_cast<size_t>(rt::jade_formatShortest(nullptr, bits, isSingle ? 1 : 0, end))};
@@ -60,11 +69,15 @@ private:
 
     std::string showList(TypeId type, rt::List* list, unsigned depth) {
         if (!list) return "<moved>";
-        if (type == db_.strType()) return quote(StringRef(list->items(), list->length).take_front(LongestText), '"') + (std::cmp_greater(list->length, LongestText) ? "..." : "");
+        if (type == db_.strType())
+            return quote(StringRef(list->items(), list->length).take_front(LongestText), '"') +
+                   (std::cmp_greater(list->length, LongestText) ? "..." : "");
         TypeId item = db_[type].args[0];
-        std::string items = joined(llvm::seq(std::min(list->length, MostItems)), ", ",
-                                   [&](int64_t index) { return show(item, list->items() + index * layouts_[item].size, depth + 1); });
-        return list->length > MostItems ? fmt::format("[{}, ... {} more]", items, list->length - MostItems) : "[" + items + "]";
+        std::string items = joined(llvm::seq(std::min(list->length, MostItems)), ", ", [&](int64_t index) {
+            return show(item, list->items() + index * layouts_[item].size, depth + 1);
+        });
+        return list->length > MostItems ? fmt::format("[{}, ... {} more]", items, list->length - MostItems)
+                                        : "[" + items + "]";
     }
 
     std::string showFields(TypeId type, unsigned variant, const char* base, unsigned depth) {
@@ -72,9 +85,12 @@ private:
         const mir::Fields& fields = layouts_.fieldsOf(type, variant);
         bool hasNames = info.kind == TypeKind::Record || db_.is(type, DeclKind::Struct);
         std::string inner = joined(llvm::seq(fields.types.size()), ", ", [&](size_t field) {
-            return (hasNames ? db_.fieldName(type, field).str() + ": " : "") + show(fields.types[field], base + fields.offsets[field], depth + 1);
+            return (hasNames ? db_.fieldName(type, field).str() + ": " : "") +
+                   show(fields.types[field], base + fields.offsets[field], depth + 1);
         });
-        std::string name = !info.decl ? "" : db_[db_.is(type, DeclKind::Enum) ? db_[info.decl].members[variant] : info.decl].name.str();
+        std::string name =
+            !info.decl ? ""
+                       : db_[db_.is(type, DeclKind::Enum) ? db_[info.decl].members[variant] : info.decl].name.str();
         if (hasNames) return name + (name.empty() ? "" : " ") + (inner.empty() ? "{}" : "{ " + inner + " }");
         return inner.empty() && info.decl ? name : name + "(" + inner + ")";
     }
@@ -95,7 +111,8 @@ uint64_t wordAt(const char* address, size_t size) {
 std::optional<unsigned> variantAt(mir::Layouts& layouts, TypeId type, const char* value) {
     const mir::Layout& layout = layouts[type];
     if (layout.shape == mir::Shape::Tagged) return wordAt(value, layouts[layout.tagType].size);
-    if (layout.shape == mir::Shape::Nullable) return (wordAt(value + layout.niche.value_or(0)) == 0) == layouts.fieldsOf(type, 0).types.empty() ? 0 : 1;
+    if (layout.shape == mir::Shape::Nullable)
+        return (wordAt(value + layout.niche.value_or(0)) == 0) == layouts.fieldsOf(type, 0).types.empty() ? 0 : 1;
     if (layout.shape != mir::Shape::Boxed) return 0;
     uint64_t word = wordAt(value);
     if (word <= rt::LargestImmediate) return word == 0 ? std::nullopt : std::optional<unsigned>(word - 1);
@@ -104,6 +121,8 @@ std::optional<unsigned> variantAt(mir::Layouts& layouts, TypeId type, const char
     return variant;
 }
 
-std::string showValue(mir::Program& program, TypeId type, const char* value) { return ValuePrinter(program).show(type, value, 0); }
+std::string showValue(mir::Program& program, TypeId type, const char* value) {
+    return ValuePrinter(program).show(type, value, 0);
+}
 
 } // namespace jade::bytecode

@@ -29,8 +29,9 @@ void DebugInfo::begin(const Function& function, llvm::BasicBlock& entry, ArrayRe
     SourcePosition start = db_.sources.position(function.location);
     llvm::DIFile* file = fileOf(start.file);
     auto flags = llvm::DISubprogram::SPFlagDefinition | llvm::DISubprogram::SPFlagLocalToUnit;
-    llvm::DISubprogram* subprogram = builder_.createFunction(file, function.name, "", file, start.line,
-                                                             builder_.createSubroutineType(builder_.getOrCreateTypeArray({nullptr})), start.line, NoFlags, flags);
+    llvm::DISubprogram* subprogram = builder_.createFunction(
+        file, function.name, "", file, start.line,
+        builder_.createSubroutineType(builder_.getOrCreateTypeArray({nullptr})), start.line, NoFlags, flags);
     entry.getParent()->setSubprogram(subprogram);
     scopes_ = {{{0, UINT32_MAX}, subprogram, 0}};
 
@@ -42,22 +43,28 @@ void DebugInfo::begin(const Function& function, llvm::BasicBlock& entry, ArrayRe
         SourcePosition position = db_.sources.position(name.scope.begin);
         llvm::DILocalVariable* variable = nullptr;
         if (name.isParameter) {
-            variable = builder_.createParameterVariable(subprogram, name.name, ++parameterCount, file, position.line, describe(name.place.type), true);
+            variable = builder_.createParameterVariable(subprogram, name.name, ++parameterCount, file, position.line,
+                                                        describe(name.place.type), true);
         } else {
             size_t parent = scopeAt(name.scope.begin);
-            scopes_.push_back({name.scope, builder_.createLexicalBlock(scopes_[parent].node, file, position.line, position.column), parent});
-            variable = builder_.createAutoVariable(scopes_.back().node, name.name, file, position.line, describe(name.place.type), true);
+            scopes_.push_back({name.scope,
+                               builder_.createLexicalBlock(scopes_[parent].node, file, position.line, position.column),
+                               parent});
+            variable = builder_.createAutoVariable(scopes_.back().node, name.name, file, position.line,
+                                                   describe(name.place.type), true);
         }
         SmallVector<uint64_t> path;
         if (name.place.isIndirect) path.push_back(DW_OP_deref);
         if (name.place.offset != 0) path.append({DW_OP_plus_uconst, name.place.offset});
         builder_.insertDeclare(locals[name.place.local.index], variable, builder_.createExpression(path),
-                               llvm::DILocation::get(entry.getContext(), position.line, 0, variable->getScope()), &entry);
+                               llvm::DILocation::get(entry.getContext(), position.line, 0, variable->getScope()),
+                               &entry);
     }
 }
 
 size_t DebugInfo::scopeAt(uint32_t offset) const {
-    size_t scope = std::ranges::upper_bound(scopes_, offset, {}, [](const Scope& other) { return other.range.begin; }) - scopes_.begin() - 1;
+    size_t scope = std::ranges::upper_bound(scopes_, offset, {}, [](const Scope& other) { return other.range.begin; }) -
+                   scopes_.begin() - 1;
     while (!scopes_[scope].range.contains(offset)) scope = scopes_[scope].parent;
     return scope;
 }
@@ -73,7 +80,11 @@ llvm::DIType* DebugInfo::describe(TypeId type) {
     const Type& info = db_[type];
     llvm::DIType* described = nullptr;
     if (info.isScalar()) {
-        unsigned encoding = info.isFloat() ? DW_ATE_float : info.isSigned() ? DW_ATE_signed : type == Types::Bool ? DW_ATE_boolean : type == Types::Char ? DW_ATE_UTF : DW_ATE_unsigned;
+        unsigned encoding = info.isFloat()        ? DW_ATE_float
+                            : info.isSigned()     ? DW_ATE_signed
+                            : type == Types::Bool ? DW_ATE_boolean
+                            : type == Types::Char ? DW_ATE_UTF
+                                                  : DW_ATE_unsigned;
         described = builder_.createBasicType(db_.show(type), info.bitWidth(), encoding);
     } else if (type == db_.strType()) {
         described = describeList(type, builder_.createBasicType("char", Bits, DW_ATE_signed_char));
@@ -94,10 +105,12 @@ llvm::DIType* DebugInfo::describeList(TypeId type, llvm::DIType* item) {
         llvm::append_range(steps, then);
         return builder_.createExpression(steps);
     };
-    llvm::Metadata* length = builder_.getOrCreateSubrange(header(offsetof(rt::List, length), {DW_OP_deref}), nullptr, nullptr, nullptr);
+    llvm::Metadata* length =
+        builder_.getOrCreateSubrange(header(offsetof(rt::List, length), {DW_OP_deref}), nullptr, nullptr, nullptr);
     // A value that has been moved away is null.
     llvm::DIExpression* isPresent = builder_.createExpression({DW_OP_push_object_address, DW_OP_deref});
-    llvm::DIType* array = builder_.createArrayType(WordBits, 0, item, builder_.getOrCreateArray(length), header(sizeof(rt::List), {}), nullptr, isPresent);
+    llvm::DIType* array = builder_.createArrayType(WordBits, 0, item, builder_.getOrCreateArray(length),
+                                                   header(sizeof(rt::List), {}), nullptr, isPresent);
     return builder_.createTypedef(array, db_.show(type), nullptr, 0, nullptr);
 }
 
@@ -106,8 +119,9 @@ llvm::DINodeArray DebugInfo::membersOf(TypeId type, unsigned variant, llvm::DISc
     SmallVector<llvm::Metadata*> members;
     for (auto [index, field, offset] : llvm::enumerate(fields.types, fields.offsets)) {
         StringRef name = db_.fieldName(type, index, variant);
-        members.push_back(builder_.createMemberType(owner, name.empty() ? fmt::format("_{}", index) : name.str(), nullptr, 0,
-                                                    program_.layouts[field].size * Bits, 0, offset * Bits, NoFlags, describe(field)));
+        members.push_back(builder_.createMemberType(owner, name.empty() ? fmt::format("_{}", index) : name.str(),
+                                                    nullptr, 0, program_.layouts[field].size * Bits, 0, offset * Bits,
+                                                    NoFlags, describe(field)));
     }
     return builder_.getOrCreateArray(members);
 }
@@ -117,40 +131,58 @@ llvm::DIType* DebugInfo::describeComposite(TypeId type) {
     bool isEnum = db_.is(type, DeclKind::Enum);
     if (layout.shape == Shape::Tagged && db_.hasMarker(type, db_.items.plainEnum)) {
         SmallVector<llvm::Metadata*> cases;
-        for (DeclId variant : db_[db_[type].decl].members) cases.push_back(builder_.createEnumerator(db_[variant].name, db_[variant].index, true));
-        return builder_.createEnumerationType(nullptr, db_.show(type), nullptr, 0, layout.size * Bits, 0, builder_.getOrCreateArray(cases), describe(layout.tagType));
+        for (DeclId variant : db_[db_[type].decl].members)
+            cases.push_back(builder_.createEnumerator(db_[variant].name, db_[variant].index, true));
+        return builder_.createEnumerationType(nullptr, db_.show(type), nullptr, 0, layout.size * Bits, 0,
+                                              builder_.getOrCreateArray(cases), describe(layout.tagType));
     }
     uint64_t size = layout.size * Bits;
-    for (unsigned variant = 0; variant < program_.layouts.variantCount(type); ++variant) size = std::max(size, program_.layouts.fieldsOf(type, variant).end * Bits);
+    for (unsigned variant = 0; variant < program_.layouts.variantCount(type); ++variant)
+        size = std::max(size, program_.layouts.fieldsOf(type, variant).end * Bits);
     // Its fields may lead back to it, so it is known before they are described.
-    llvm::DICompositeType* whole = builder_.createStructType(nullptr, db_.show(type), nullptr, 0, size, 0, NoFlags, nullptr, {});
+    llvm::DICompositeType* whole =
+        builder_.createStructType(nullptr, db_.show(type), nullptr, 0, size, 0, NoFlags, nullptr, {});
     whole = llvm::MDNode::replaceWithDistinct(whole->clone());
-    llvm::DIType* described = layout.shape == Shape::Boxed ? static_cast<llvm::DIType*>(builder_.createPointerType(whole, WordBits)) : whole;
+    llvm::DIType* described =
+        layout.shape == Shape::Boxed ? static_cast<llvm::DIType*>(builder_.createPointerType(whole, WordBits)) : whole;
     types_[type].reset(described);
-    builder_.replaceArrays(whole, isEnum ? builder_.getOrCreateArray(describeVariants(type, whole, size)) : membersOf(type, 0, whole));
+    builder_.replaceArrays(whole, isEnum ? builder_.getOrCreateArray(describeVariants(type, whole, size))
+                                         : membersOf(type, 0, whole));
     return described;
 }
 
 llvm::DIType* DebugInfo::describeVariants(TypeId type, llvm::DICompositeType* whole, uint64_t size) {
     const Layout& layout = program_.layouts[type];
-    TypeId tagType = layout.shape == Shape::Tagged ? layout.tagType : layout.shape == Shape::Nullable ? Types::U64 : Types::U32;
+    TypeId tagType = layout.shape == Shape::Tagged     ? layout.tagType
+                     : layout.shape == Shape::Nullable ? Types::U64
+                                                       : Types::U32;
     constexpr uint64_t InfoOffset = offsetof(rt::Object, info) * Bits;
     llvm::DIDerivedType* tag =
         layout.shape == Shape::Boxed
-            ? builder_.createBitFieldMemberType(whole, "", nullptr, 0, 32 - rt::Object::TypeShift, InfoOffset + rt::Object::TypeShift, InfoOffset, llvm::DINode::FlagArtificial, describe(tagType))
-            : builder_.createMemberType(whole, "", nullptr, 0, db_[tagType].bitWidth(), 0, layout.niche.value_or(0) * Bits, llvm::DINode::FlagArtificial, describe(tagType));
+            ? builder_.createBitFieldMemberType(whole, "", nullptr, 0, 32 - rt::Object::TypeShift,
+                                                InfoOffset + rt::Object::TypeShift, InfoOffset,
+                                                llvm::DINode::FlagArtificial, describe(tagType))
+            : builder_.createMemberType(whole, "", nullptr, 0, db_[tagType].bitWidth(), 0,
+                                        layout.niche.value_or(0) * Bits, llvm::DINode::FlagArtificial,
+                                        describe(tagType));
     SmallVector<llvm::Metadata*> variants;
     for (DeclId id : db_[db_[type].decl].members) {
         const Decl& variant = db_[id];
         const Fields& fields = program_.layouts.fieldsOf(type, variant.index);
         if (layout.shape == Shape::Boxed && !fields.object) continue;
-        uint64_t value = layout.shape == Shape::Boxed ? fields.object.index : layout.shape == Shape::Tagged ? variant.index : 0;
+        uint64_t value = layout.shape == Shape::Boxed    ? fields.object.index
+                         : layout.shape == Shape::Tagged ? variant.index
+                                                         : 0;
         bool isDefault = layout.shape == Shape::Nullable && !fields.types.empty();
-        llvm::DIType* payload = builder_.createStructType(nullptr, variant.name, nullptr, 0, size, 0, NoFlags, nullptr, membersOf(type, variant.index, whole));
-        variants.push_back(builder_.createVariantMemberType(whole, variant.name, nullptr, 0, size, 0, 0,
-                                                            isDefault ? nullptr : llvm::ConstantInt::get(llvm::Type::getInt64Ty(whole->getContext()), value), NoFlags, payload));
+        llvm::DIType* payload = builder_.createStructType(nullptr, variant.name, nullptr, 0, size, 0, NoFlags, nullptr,
+                                                          membersOf(type, variant.index, whole));
+        variants.push_back(builder_.createVariantMemberType(
+            whole, variant.name, nullptr, 0, size, 0, 0,
+            isDefault ? nullptr : llvm::ConstantInt::get(llvm::Type::getInt64Ty(whole->getContext()), value), NoFlags,
+            payload));
     }
-    return builder_.createVariantPart(whole, "", nullptr, 0, size, 0, NoFlags, tag, builder_.getOrCreateArray(variants));
+    return builder_.createVariantPart(whole, "", nullptr, 0, size, 0, NoFlags, tag,
+                                      builder_.getOrCreateArray(variants));
 }
 
 } // namespace jade::native

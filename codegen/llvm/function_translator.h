@@ -27,9 +27,11 @@ private:
     void copyOut(llvm::Value* to, const mir::Operand& from);
     void translateAssign(const mir::Instruction& instruction);
     llvm::BasicBlock* addBlock();
-    void fail(const mir::Instruction& instruction, rt::Trap trap, llvm::Value* first = nullptr, llvm::Value* second = nullptr);
+    void fail(const mir::Instruction& instruction, rt::Trap trap, llvm::Value* first = nullptr,
+              llvm::Value* second = nullptr);
     /// Goes on if the condition holds, and else traps.
-    void check(llvm::Value* condition, const mir::Instruction& instruction, rt::Trap trap, llvm::Value* first = nullptr, llvm::Value* second = nullptr);
+    void check(llvm::Value* condition, const mir::Instruction& instruction, rt::Trap trap, llvm::Value* first = nullptr,
+               llvm::Value* second = nullptr);
     void translateCall(const mir::Instruction& call);
     void translateRuntimeCall(const mir::Instruction& call);
     void translateReturn(const mir::Instruction& instruction);

@@ -19,7 +19,9 @@ llvm::Triple tripleOf(const Target& target) { return llvm::Triple(llvm::Triple::
 
 /// Only the one back end that is needed is set up.
 const llvm::Target& backEndFor(const Target& target) {
-#define JADE_INITIALISE(name) (LLVMInitialize##name##TargetInfo(), LLVMInitialize##name##Target(), LLVMInitialize##name##TargetMC(), LLVMInitialize##name##AsmPrinter())
+#define JADE_INITIALISE(name)                                                                                          \
+    (LLVMInitialize##name##TargetInfo(), LLVMInitialize##name##Target(), LLVMInitialize##name##TargetMC(),             \
+     LLVMInitialize##name##AsmPrinter())
     llvm::Triple triple = tripleOf(target);
     triple.isX86() ? JADE_INITIALISE(X86) : triple.isAArch64() ? JADE_INITIALISE(AArch64) : JADE_INITIALISE(RISCV);
 #undef JADE_INITIALISE
@@ -30,7 +32,8 @@ const llvm::Target& backEndFor(const Target& target) {
 std::string featuresOf(const CodeOptions& options) {
     if (options.cpu != "native") return options.target->features.str();
     std::vector<std::string> features;
-    for (const auto& [name, isPresent] : llvm::sys::getHostCPUFeatures()) features.push_back((isPresent ? "+" : "-") + name.str());
+    for (const auto& [name, isPresent] : llvm::sys::getHostCPUFeatures())
+        features.push_back((isPresent ? "+" : "-") + name.str());
     llvm::sort(features);
     return llvm::join(features, ",");
 }
@@ -39,9 +42,11 @@ std::unique_ptr<llvm::TargetMachine> machineFor(const CodeOptions& options, bool
     llvm::TargetOptions settings;
     settings.AllowFPOpFusion = llvm::FPOpFusion::Strict;
     settings.MCOptions.ABIName = options.target->abi;
-    return std::unique_ptr<llvm::TargetMachine>(backEndFor(*options.target).createTargetMachine(
-        tripleOf(*options.target), resolveCpu(options).value_or(""), featuresOf(options), settings, options.isForJit ? llvm::Reloc::PIC_ : llvm::Reloc::Static,
-        std::nullopt, isRelease ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
+    return std::unique_ptr<llvm::TargetMachine>(
+        backEndFor(*options.target)
+            .createTargetMachine(tripleOf(*options.target), resolveCpu(options).value_or(""), featuresOf(options),
+                                 settings, options.isForJit ? llvm::Reloc::PIC_ : llvm::Reloc::Static, std::nullopt,
+                                 isRelease ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
 }
 
 void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
@@ -66,20 +71,24 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
 std::expected<std::string, std::string> resolveCpu(const CodeOptions& options) {
     const Target& target = *options.target;
     if (options.cpu.empty()) return target.baselineCpu.str();
-    if (options.cpu == "native" && &target != &hostTarget()) return std::unexpected(fmt::format("`--cpu native` means this machine, which is no {}", target.triple));
+    if (options.cpu == "native" && &target != &hostTarget())
+        return std::unexpected(fmt::format("`--cpu native` means this machine, which is no {}", target.triple));
     if (options.cpu == "native") return llvm::sys::getHostCPUName().str();
 
     std::unique_ptr<llvm::MCSubtargetInfo> baseline(backEndFor(target).createMCSubtargetInfo(tripleOf(target), "", ""));
     SmallVector<StringRef> known;
     for (const llvm::SubtargetSubTypeKV& cpu : baseline->getAllProcessorDescriptions()) {
-        std::unique_ptr<llvm::MCSubtargetInfo> info(backEndFor(target).createMCSubtargetInfo(tripleOf(target), cpu.Key, ""));
+        std::unique_ptr<llvm::MCSubtargetInfo> info(
+            backEndFor(target).createMCSubtargetInfo(tripleOf(target), cpu.Key, ""));
         if (tripleOf(target).isAArch64() || info->checkFeatures("+64bit")) known.push_back(cpu.Key);
     }
     if (llvm::is_contained(known, options.cpu)) return options.cpu;
-    return std::unexpected(fmt::format("unknown CPU `{}` for {}; the known ones are: native, {}", options.cpu, target.triple, llvm::join(known, ", ")));
+    return std::unexpected(fmt::format("unknown CPU `{}` for {}; the known ones are: native, {}", options.cpu,
+                                       target.triple, llvm::join(known, ", ")));
 }
 
-std::expected<std::string, std::string> generate(mir::Program& program, const CodeOptions& options, Output output, bool verifies) {
+std::expected<std::string, std::string> generate(mir::Program& program, const CodeOptions& options, Output output,
+                                                 bool verifies) {
     std::unique_ptr<llvm::TargetMachine> machine = machineFor(options, program.isRelease);
     llvm::LLVMContext context;
     llvm::Module module(program.db.sources[program.db.entryFile()].portablePath, context);
@@ -96,7 +105,9 @@ std::expected<std::string, std::string> generate(mir::Program& program, const Co
         module.print(out, nullptr);
     } else {
         llvm::legacy::PassManager passes;
-        machine->addPassesToEmitFile(passes, out, nullptr, output == Output::Assembly ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile);
+        machine->addPassesToEmitFile(passes, out, nullptr,
+                                     output == Output::Assembly ? llvm::CodeGenFileType::AssemblyFile
+                                                                : llvm::CodeGenFileType::ObjectFile);
         passes.run(module);
     }
     return bytes.str().str();

@@ -16,7 +16,9 @@ namespace orc = llvm::orc;
 
 orc::SymbolMap runtimeSymbols(orc::ExecutionSession& session) {
     orc::SymbolMap symbols;
-#define JADE_SYMBOL(name) symbols[session.intern("jade_" #name)] = orc::ExecutorSymbolDef::fromPtr(&rt::jade_##name, llvm::JITSymbolFlags::Exported);
+#define JADE_SYMBOL(name)                                                                                              \
+    symbols[session.intern("jade_" #name)] =                                                                           \
+        orc::ExecutorSymbolDef::fromPtr(&rt::jade_##name, llvm::JITSymbolFlags::Exported);
 #define JADE_RUNTIME(number, name, signature) JADE_SYMBOL(name)
 #include "runtime-rt/intrinsics.def"
     JADE_SYMBOL(main)
@@ -52,7 +54,8 @@ std::expected<int, std::string> runInProcess(StringRef object, std::vector<char*
     orc::ObjectLinkingLayer linker(session);
     std::expected<int, std::string> status;
     if (auto program = load(linker, object))
-        status = rt::jade_main(program->getAddress().toPtr<const rt::ProgramInfo*>(), static_cast<int>(arguments.size()), arguments.data());
+        status = rt::jade_main(program->getAddress().toPtr<const rt::ProgramInfo*>(),
+                               static_cast<int>(arguments.size()), arguments.data());
     else
         status = std::unexpected(llvm::toString(program.takeError()));
     llvm::consumeError(session.endSession());

@@ -9,9 +9,9 @@ namespace jade::native {
 using namespace mir;
 
 ModuleBuilder::ModuleBuilder(Program& program, llvm::Module& module, bool hasDebugInfo)
-    : program(program), module(module), context(module.getContext()), pointerType(llvm::PointerType::get(context, 0)), sites(program),
-      debugInfo(hasDebugInfo ? std::make_unique<DebugInfo>(program, module) : nullptr), functions_(program.functions.size()),
-      statics_(program.statics.size()) {}
+    : program(program), module(module), context(module.getContext()), pointerType(llvm::PointerType::get(context, 0)),
+      sites(program), debugInfo(hasDebugInfo ? std::make_unique<DebugInfo>(program, module) : nullptr),
+      functions_(program.functions.size()), statics_(program.statics.size()) {}
 
 ModuleBuilder::~ModuleBuilder() = default;
 
@@ -24,7 +24,8 @@ void ModuleBuilder::run() {
 
 llvm::Type* ModuleBuilder::scalarType(TypeId type) {
     const Type& leaf = program.db[program.layouts[type].leaves[0].type];
-    if (leaf.isFloat()) return leaf.kind == TypeKind::F32 ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
+    if (leaf.isFloat())
+        return leaf.kind == TypeKind::F32 ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
     return leaf.isScalar() ? llvm::Type::getIntNTy(context, leaf.bitWidth()) : static_cast<llvm::Type*>(pointerType);
 }
 
@@ -32,13 +33,17 @@ llvm::Constant* ModuleBuilder::constant(const Operand& operand) {
     if (operand.kind == Operand::Static) return staticFor(StaticId(operand.value));
     if (operand.kind == Operand::Function) return functionFor(FunctionId(operand.value));
     llvm::Type* type = scalarType(operand.type());
-    if (type->isPointerTy()) return llvm::ConstantExpr::getIntToPtr(llvm::ConstantInt::get(llvm::Type::getInt64Ty(context), operand.value), type);
+    if (type->isPointerTy())
+        return llvm::ConstantExpr::getIntToPtr(llvm::ConstantInt::get(llvm::Type::getInt64Ty(context), operand.value),
+                                               type);
     llvm::APInt bits(type->getScalarSizeInBits(), operand.value);
     if (type->isIntegerTy()) return llvm::ConstantInt::get(context, bits);
     return llvm::ConstantFP::get(context, llvm::APFloat(type->getFltSemantics(), bits));
 }
 
-bool ModuleBuilder::passesLeaves(TypeId type) { return program.layouts[type].hasLeaves && program.layouts[type].leaves.size() <= 4; }
+bool ModuleBuilder::passesLeaves(TypeId type) {
+    return program.layouts[type].hasLeaves && program.layouts[type].leaves.size() <= 4;
+}
 
 /// LLVM's fast instruction selection, which debug builds use, cannot return several values.
 bool ModuleBuilder::returnsLeaves(TypeId type) {
@@ -52,9 +57,11 @@ llvm::FunctionType* ModuleBuilder::signature(ArrayRef<TypeId> parameters, TypeId
     auto addLeaves = [&](SmallVector<llvm::Type*>& list, TypeId type) {
         for (const Leaf& leaf : program.layouts[type].leaves) list.push_back(scalarType(leaf.type));
     };
-    for (TypeId parameter : parameters) passesLeaves(parameter) ? addLeaves(inputs, parameter) : inputs.push_back(pointerType);
+    for (TypeId parameter : parameters)
+        passesLeaves(parameter) ? addLeaves(inputs, parameter) : inputs.push_back(pointerType);
     returnsLeaves(result) ? addLeaves(outputs, result) : inputs.push_back(pointerType);
-    return llvm::FunctionType::get(outputs.size() == 1 ? outputs[0] : llvm::StructType::get(context, outputs), inputs, false);
+    return llvm::FunctionType::get(outputs.size() == 1 ? outputs[0] : llvm::StructType::get(context, outputs), inputs,
+                                   false);
 }
 
 llvm::Function* ModuleBuilder::addFunction(llvm::FunctionType* type, const llvm::Twine& name) {
@@ -70,7 +77,8 @@ llvm::Function* ModuleBuilder::addFunction(llvm::FunctionType* type, const llvm:
 llvm::Function* ModuleBuilder::functionFor(FunctionId id) {
     if (functions_[id.index]) return functions_[id.index];
     const Function& function = program.functions[id];
-    TypeList parameters(llvm::map_range(function.parameters, [&](LocalId local) { return function.locals[local].type; }));
+    TypeList parameters(
+        llvm::map_range(function.parameters, [&](LocalId local) { return function.locals[local].type; }));
     // A plain name could be that of a C function.
     bool isPlain = function.name.find_first_of(".:") == std::string::npos;
     StringRef prefix = !isPlain ? "" : function.isLibrary ? "jade::" : "app::";
@@ -78,7 +86,8 @@ llvm::Function* ModuleBuilder::functionFor(FunctionId id) {
 }
 
 llvm::GlobalVariable* ModuleBuilder::addData(llvm::Constant* value, const llvm::Twine& name) {
-    auto* global = new llvm::GlobalVariable(module, value->getType(), true, llvm::GlobalValue::PrivateLinkage, value, name);
+    auto* global =
+        new llvm::GlobalVariable(module, value->getType(), true, llvm::GlobalValue::PrivateLinkage, value, name);
     global->setAlignment(llvm::Align(sizeof(uint64_t)));
     return global;
 }
@@ -90,7 +99,8 @@ llvm::GlobalVariable* ModuleBuilder::staticFor(StaticId root) {
         Static& data = program.statics[id];
         size_t waiting = pending.size();
         for (const Static::Pointer& pointer : data.pointers)
-            if (pointer.target.kind == Operand::Static && !statics_[pointer.target.value]) pending.emplace_back(pointer.target.value);
+            if (pointer.target.kind == Operand::Static && !statics_[pointer.target.value])
+                pending.emplace_back(pointer.target.value);
         if (pending.size() > waiting) continue;
         pending.pop_back();
         if (statics_[id.index]) continue;
@@ -99,15 +109,19 @@ llvm::GlobalVariable* ModuleBuilder::staticFor(StaticId root) {
         SmallVector<llvm::Constant*> parts;
         size_t done = 0;
         auto addBytesUpTo = [&](size_t end) {
-            if (end > done) parts.push_back(llvm::ConstantDataArray::getString(context, StringRef(data.bytes).slice(done, end), false));
+            if (end > done)
+                parts.push_back(
+                    llvm::ConstantDataArray::getString(context, StringRef(data.bytes).slice(done, end), false));
             done = end + sizeof(uint64_t);
         };
         for (const Static::Pointer& pointer : data.pointers) {
             addBytesUpTo(pointer.offset);
-            parts.push_back(pointer.target.kind == Operand::Static ? statics_[pointer.target.value] : constant(pointer.target));
+            parts.push_back(pointer.target.kind == Operand::Static ? statics_[pointer.target.value]
+                                                                   : constant(pointer.target));
         }
         addBytesUpTo(data.bytes.size());
-        statics_[id.index] = addData(llvm::ConstantStruct::getAnon(context, parts, true), "static" + llvm::Twine(id.index));
+        statics_[id.index] =
+            addData(llvm::ConstantStruct::getAnon(context, parts, true), "static" + llvm::Twine(id.index));
     }
     return statics_[root.index];
 }
@@ -118,16 +132,19 @@ void ModuleBuilder::addProgramInfo() {
     auto text = [&](StringRef bytes) { return addData(llvm::ConstantDataArray::getString(context, bytes), "text"); };
     SmallVector<llvm::Constant*> types;
     for (auto [object, glue] : llvm::zip_equal(program.layouts.objects(), program.objectCode))
-        types.push_back(llvm::ConstantStruct::getAnon({builder.getInt32(object.size), builder.getInt32(object.item ? 1 : 0), text(object.name),
-                                                       code(glue.retainParts), code(glue.dropParts), code(glue.close)}));
+        types.push_back(llvm::ConstantStruct::getAnon(
+            {builder.getInt32(object.size), builder.getInt32(object.item ? 1 : 0), text(object.name),
+             code(glue.retainParts), code(glue.dropParts), code(glue.close)}));
     StringRef siteBytes(reinterpret_cast<const char*>(sites.table().data()), sites.table().size() * sizeof(rt::Site));
-    llvm::GlobalVariable* info = addData(llvm::ConstantStruct::getAnon({code(program.entry), addData(llvm::ConstantStruct::getAnon(context, types), "types"),
-                                                                        text(siteBytes), text(sites.strings()), builder.getInt32(types.size()),
-                                                                        builder.getInt32(program.isRelease ? 1 : 0)}),
-                                         ProgramSymbol);
+    llvm::GlobalVariable* info = addData(
+        llvm::ConstantStruct::getAnon(
+            {code(program.entry), addData(llvm::ConstantStruct::getAnon(context, types), "types"), text(siteBytes),
+             text(sites.strings()), builder.getInt32(types.size()), builder.getInt32(program.isRelease ? 1 : 0)}),
+        ProgramSymbol);
     info->setLinkage(llvm::GlobalValue::ExternalLinkage);
 
-    llvm::Function* main = addFunction(llvm::FunctionType::get(builder.getInt32Ty(), {builder.getInt32Ty(), pointerType}, false), "main");
+    llvm::Function* main =
+        addFunction(llvm::FunctionType::get(builder.getInt32Ty(), {builder.getInt32Ty(), pointerType}, false), "main");
     main->setLinkage(llvm::GlobalValue::ExternalLinkage);
     builder.SetInsertPoint(llvm::BasicBlock::Create(context, "", main));
     builder.CreateRet(callRuntime(builder, "main", builder.getInt32Ty(), {info, main->getArg(0), main->getArg(1)}));
@@ -139,14 +156,19 @@ void ModuleBuilder::describeAccess(llvm::Instruction* access, Region region, llv
     llvm::MDNode*& tag = accessTags_[{static_cast<int>(region), leaf}];
     if (!tag) {
         static constexpr std::array RegionNames{"data", "count", "header", "length"};
-        llvm::MDNode* type = metadata.createTBAAScalarTypeNode(RegionNames[static_cast<size_t>(region)], metadata.createTBAARoot("jade"));
+        llvm::MDNode* type = metadata.createTBAAScalarTypeNode(RegionNames[static_cast<size_t>(region)],
+                                                               metadata.createTBAARoot("jade"));
         if (leaf && region == Region::Data)
-            type = metadata.createTBAAScalarTypeNode(leaf->isPointerTy() ? "pointer" : fmt::format("{}{}", leaf->isIntegerTy() ? 'i' : 'f', leaf->getScalarSizeInBits()), type);
+            type = metadata.createTBAAScalarTypeNode(
+                leaf->isPointerTy() ? "pointer"
+                                    : fmt::format("{}{}", leaf->isIntegerTy() ? 'i' : 'f', leaf->getScalarSizeInBits()),
+                type);
         tag = metadata.createTBAAStructTagNode(type, type, 0);
     }
     access->setMetadata(llvm::LLVMContext::MD_tbaa, tag);
     if (region == Region::Length && llvm::isa<llvm::LoadInst>(access))
-        access->setMetadata(llvm::LLVMContext::MD_range, metadata.createRange(llvm::APInt(64, 0), llvm::APInt(64, rt::LargestList + 1)));
+        access->setMetadata(llvm::LLVMContext::MD_range,
+                            metadata.createRange(llvm::APInt(64, 0), llvm::APInt(64, rt::LargestList + 1)));
 }
 
 llvm::MDNode* ModuleBuilder::likely() const { return llvm::MDBuilder(context).createLikelyBranchWeights(); }

@@ -45,8 +45,10 @@ public:
     llvm::MDNode* likely() const;
 
     // runtime_calls.cpp
-    llvm::CallInst* callRuntime(llvm::IRBuilder<>& builder, StringRef name, llvm::Type* result, ArrayRef<llvm::Value*> arguments);
-    llvm::Value* callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, bool hasResult, ArrayRef<llvm::Value*> arguments);
+    llvm::CallInst* callRuntime(llvm::IRBuilder<>& builder, StringRef name, llvm::Type* result,
+                                ArrayRef<llvm::Value*> arguments);
+    llvm::Value* callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, bool hasResult,
+                               ArrayRef<llvm::Value*> arguments);
     /// The fast paths, as small functions that a release build inlines. Each takes the task first.
     llvm::Function* counter(mir::Op op, bool mayBeImmediate);
     llvm::Function* allocator(mir::ObjectTypeId type);

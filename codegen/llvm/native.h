@@ -15,7 +15,8 @@ enum class Output : uint8_t { LlvmIr, Assembly, Object };
 std::expected<std::string, std::string> resolveCpu(const CodeOptions& options);
 
 /// With `verifies`, an error is LLVM's complaint about the IR, and so a fault of the compiler.
-std::expected<std::string, std::string> generate(mir::Program& program, const CodeOptions& options, Output output, bool verifies);
+std::expected<std::string, std::string> generate(mir::Program& program, const CodeOptions& options, Output output,
+                                                 bool verifies);
 
 /// The files in a target's folder that linking reads, in the order in which it reads them.
 ArrayRef<StringRef> linkInputs();

@@ -6,9 +6,11 @@ namespace jade::native {
 
 using namespace mir;
 
-llvm::CallInst* ModuleBuilder::callRuntime(llvm::IRBuilder<>& builder, StringRef name, llvm::Type* result, ArrayRef<llvm::Value*> arguments) {
+llvm::CallInst* ModuleBuilder::callRuntime(llvm::IRBuilder<>& builder, StringRef name, llvm::Type* result,
+                                           ArrayRef<llvm::Value*> arguments) {
     auto types = llvm::to_vector(llvm::map_range(arguments, [](llvm::Value* argument) { return argument->getType(); }));
-    llvm::CallInst* call = builder.CreateCall(module.getOrInsertFunction(("jade_" + name).str(), llvm::FunctionType::get(result, types, false)), arguments);
+    llvm::CallInst* call = builder.CreateCall(
+        module.getOrInsertFunction(("jade_" + name).str(), llvm::FunctionType::get(result, types, false)), arguments);
     call->setDoesNotThrow();
     // RISC-V's convention leaves it to the caller to extend what is shorter than a register.
     for (auto [position, type] : llvm::enumerate(types))
@@ -16,26 +18,32 @@ llvm::CallInst* ModuleBuilder::callRuntime(llvm::IRBuilder<>& builder, StringRef
     return call;
 }
 
-llvm::Value* ModuleBuilder::callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, bool hasResult, ArrayRef<llvm::Value*> arguments) {
+llvm::Value* ModuleBuilder::callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, bool hasResult,
+                                          ArrayRef<llvm::Value*> arguments) {
     auto call = [&](StringRef name, bool isPure) {
-        llvm::CallInst* made = callRuntime(builder, name, hasResult ? builder.getInt64Ty() : builder.getVoidTy(), arguments);
+        llvm::CallInst* made =
+            callRuntime(builder, name, hasResult ? builder.getInt64Ty() : builder.getVoidTy(), arguments);
         if (isPure) made->setDoesNotAccessMemory();
         if (isPure) made->addFnAttr(llvm::Attribute::WillReturn);
         return made;
     };
     switch (intrinsic) {
-#define JADE_RUNTIME(number, name, signature) case Intrinsic::name: return call(#name, false);
-#define JADE_PURE(number, name, signature) case Intrinsic::name: return call(#name, true);
+#define JADE_RUNTIME(number, name, signature)                                                                          \
+    case Intrinsic::name: return call(#name, false);
+#define JADE_PURE(number, name, signature)                                                                             \
+    case Intrinsic::name: return call(#name, true);
 #include "runtime-rt/intrinsics.def"
     default: llvm_unreachable("lowering has turned the other intrinsics into instructions");
     }
 }
 
 llvm::Function* ModuleBuilder::counter(Op op, bool mayBeImmediate) {
-    std::string name = fmt::format("jade::{}{}", op == Op::Retain ? "retain" : "release", mayBeImmediate ? "Variant" : "");
+    std::string name =
+        fmt::format("jade::{}{}", op == Op::Retain ? "retain" : "release", mayBeImmediate ? "Variant" : "");
     if (llvm::Function* known = module.getFunction(name)) return known;
     llvm::IRBuilder<> builder(context);
-    llvm::Function* function = addFunction(llvm::FunctionType::get(builder.getVoidTy(), {pointerType, pointerType}, false), name);
+    llvm::Function* function =
+        addFunction(llvm::FunctionType::get(builder.getVoidTy(), {pointerType, pointerType}, false), name);
     function->addFnAttr(llvm::Attribute::InlineHint);
     auto block = [&] { return llvm::BasicBlock::Create(context, "", function); };
     llvm::Value* object = function->getArg(1);
@@ -47,12 +55,16 @@ llvm::Function* ModuleBuilder::counter(Op op, bool mayBeImmediate) {
         builder.SetInsertPoint(next);
     };
 
-    goOnIf(builder.CreateICmpUGT(object, constant(Operand::bits(Types::Address, mayBeImmediate ? rt::LargestImmediate : 0))), done);
+    goOnIf(builder.CreateICmpUGT(object,
+                                 constant(Operand::bits(Types::Address, mayBeImmediate ? rt::LargestImmediate : 0))),
+           done);
     llvm::LoadInst* count = builder.CreateLoad(builder.getInt32Ty(), object);
     describeAccess(count, Region::Count, nullptr);
     llvm::BasicBlock* last = op == Op::Retain ? done : block();
     goOnIf(builder.CreateICmpSGT(count, builder.getInt32(op == Op::Retain ? 0 : 1)), last);
-    describeAccess(builder.CreateStore(builder.CreateAdd(count, builder.getInt32(op == Op::Retain ? 1 : UINT32_MAX)), object), Region::Count, nullptr);
+    describeAccess(
+        builder.CreateStore(builder.CreateAdd(count, builder.getInt32(op == Op::Retain ? 1 : UINT32_MAX)), object),
+        Region::Count, nullptr);
     builder.CreateBr(done);
     if (op == Op::Drop) {
         builder.SetInsertPoint(last);
@@ -75,13 +87,16 @@ llvm::Function* ModuleBuilder::allocator(ObjectTypeId type) {
     if (uint32_t size = program.layouts[type].size; size <= rt::LargestCell) {
         auto* fast = llvm::BasicBlock::Create(context, "", function);
         auto* slow = llvm::BasicBlock::Create(context, "", function);
-        llvm::Value* lists = builder.CreateLoad(pointerType, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), task, offsetof(rt::TaskHeader, freeCells)));
+        llvm::Value* lists =
+            builder.CreateLoad(pointerType, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), task,
+                                                                               offsetof(rt::TaskHeader, freeCells)));
         llvm::Value* list = builder.CreateConstInBoundsGEP1_64(pointerType, lists, size / rt::CellGranule);
         llvm::Value* cell = builder.CreateLoad(pointerType, list);
         builder.CreateCondBr(builder.CreateIsNotNull(cell), fast, slow, likely());
         builder.SetInsertPoint(fast);
         builder.CreateStore(builder.CreateLoad(pointerType, cell), list);
-        builder.CreateStore(builder.getInt64(std::bit_cast<uint64_t>(rt::Object{1, type.index << rt::Object::TypeShift})), cell);
+        builder.CreateStore(
+            builder.getInt64(std::bit_cast<uint64_t>(rt::Object{1, type.index << rt::Object::TypeShift})), cell);
         builder.CreateRet(cell);
         builder.SetInsertPoint(slow);
     }

@@ -10,8 +10,9 @@ using namespace mir;
 void translate(ModuleBuilder& module, FunctionId function) { FunctionTranslator(module, function).run(); }
 
 FunctionTranslator::FunctionTranslator(ModuleBuilder& module, FunctionId id)
-    : module_(module), layouts_(module.program.layouts), function_(module.program.functions[id]), code_(module.functionFor(id)),
-      builder_(module.context), task_(code_->getArg(0)), locals_(function_.locals.size()) {}
+    : module_(module), layouts_(module.program.layouts), function_(module.program.functions[id]),
+      code_(module.functionFor(id)), builder_(module.context), task_(code_->getArg(0)),
+      locals_(function_.locals.size()) {}
 
 void FunctionTranslator::run() {
     builder_.SetInsertPoint(addBlock());
@@ -36,19 +37,25 @@ void FunctionTranslator::addLocals() {
         TypeId type = function_.locals[id].type;
         if (!module_.passesLeaves(type) && llvm::is_contained(function_.parameters, id)) continue;
         const Layout& layout = layouts_[type];
-        llvm::Type* storage = layout.leaves.size() == 1 ? module_.scalarType(type) : llvm::ArrayType::get(builder_.getInt8Ty(), layout.size);
-        locals_[id.index] = layout.size == 0 ? task_ : builder_.Insert(new llvm::AllocaInst(storage, 0, nullptr, llvm::Align(layout.alignment)));
+        llvm::Type* storage = layout.leaves.size() == 1 ? module_.scalarType(type)
+                                                        : llvm::ArrayType::get(builder_.getInt8Ty(), layout.size);
+        locals_[id.index] =
+            layout.size == 0
+                ? task_
+                : builder_.Insert(new llvm::AllocaInst(storage, 0, nullptr, llvm::Align(layout.alignment)));
     }
     llvm::Argument* argument = code_->arg_begin() + 1;
     for (LocalId id : function_.parameters) {
         const Local& local = function_.locals[id];
         if (local.pointee && layouts_[local.pointee].size > 0) {
             argument->addAttr(llvm::Attribute::NoAlias);
-            argument->addAttr(llvm::Attribute::getWithDereferenceableBytes(module_.context, layouts_[local.pointee].size));
+            argument->addAttr(
+                llvm::Attribute::getWithDereferenceableBytes(module_.context, layouts_[local.pointee].size));
         }
         Values leaves;
         if (!module_.passesLeaves(local.type)) locals_[id.index] = argument++;
-        while (module_.passesLeaves(local.type) && leaves.size() < layouts_[local.type].leaves.size()) leaves.push_back(argument++);
+        while (module_.passesLeaves(local.type) && leaves.size() < layouts_[local.type].leaves.size())
+            leaves.push_back(argument++);
         storeLeaves(function_.whole(id), leaves);
     }
 }
@@ -78,45 +85,59 @@ llvm::Value* FunctionTranslator::scalar(const Operand& operand) {
 FunctionTranslator::Values FunctionTranslator::leavesOf(const Operand& operand) {
     Values leaves;
     for (const Leaf& leaf : layouts_[operand.type()].leaves)
-        leaves.push_back(operand.kind == Operand::Read ? load(operand.place.part(leaf.type, leaf.offset), leaf.isShared) : scalar(operand));
+        leaves.push_back(operand.kind == Operand::Read ? load(operand.place.part(leaf.type, leaf.offset), leaf.isShared)
+                                                       : scalar(operand));
     return leaves;
 }
 
 void FunctionTranslator::storeLeaves(Place place, ArrayRef<llvm::Value*> leaves) {
-    for (auto [leaf, value] : llvm::zip(layouts_[place.type].leaves, leaves)) store(place.part(leaf.type, leaf.offset), value, leaf.isShared);
+    for (auto [leaf, value] : llvm::zip(layouts_[place.type].leaves, leaves))
+        store(place.part(leaf.type, leaf.offset), value, leaf.isShared);
 }
 
 void FunctionTranslator::copyOut(llvm::Value* to, const Operand& from) {
     const Layout& layout = layouts_[from.type()];
-    if (!layout.hasLeaves) builder_.CreateMemCpy(to, llvm::Align(layout.alignment), addressOf(from.place), llvm::Align(layout.alignment), layout.size);
+    if (!layout.hasLeaves)
+        builder_.CreateMemCpy(to, llvm::Align(layout.alignment), addressOf(from.place), llvm::Align(layout.alignment),
+                              layout.size);
     for (auto [leaf, value] : llvm::zip(layout.leaves, leavesOf(from)))
-        builder_.CreateStore(value, leaf.offset == 0 ? to : builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), to, leaf.offset));
+        builder_.CreateStore(
+            value, leaf.offset == 0 ? to : builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), to, leaf.offset));
 }
 
 void FunctionTranslator::translateAssign(const Instruction& instruction) {
     const Layout& layout = layouts_[instruction.result.type];
     bool isZero = instruction.op == Op::Zero;
     if (layout.hasLeaves) {
-        auto zeroOf = [&](const Leaf& leaf) -> llvm::Value* { return llvm::Constant::getNullValue(module_.scalarType(leaf.type)); };
-        return storeLeaves(instruction.result, isZero ? Values(llvm::map_range(layout.leaves, zeroOf)) : leavesOf(instruction.operands[0]));
+        auto zeroOf = [&](const Leaf& leaf) -> llvm::Value* {
+            return llvm::Constant::getNullValue(module_.scalarType(leaf.type));
+        };
+        return storeLeaves(instruction.result,
+                           isZero ? Values(llvm::map_range(layout.leaves, zeroOf)) : leavesOf(instruction.operands[0]));
     }
     llvm::Align alignment(layout.alignment);
     llvm::Value* to = addressOf(instruction.result);
-    llvm::CallInst* call = isZero ? builder_.CreateMemSet(to, builder_.getInt8(0), layout.size, alignment)
-                                  : builder_.CreateMemCpy(to, alignment, addressOf(instruction.operands[0].place), alignment, layout.size);
+    llvm::CallInst* call =
+        isZero ? builder_.CreateMemSet(to, builder_.getInt8(0), layout.size, alignment)
+               : builder_.CreateMemCpy(to, alignment, addressOf(instruction.operands[0].place), alignment, layout.size);
     module_.describeAccess(call, Region::Data, nullptr);
 }
 
 void FunctionTranslator::fail(const Instruction& instruction, rt::Trap trap, llvm::Value* first, llvm::Value* second) {
-    auto word = [&](llvm::Value* value) { return value ? builder_.CreateBitOrPointerCast(value, builder_.getInt64Ty()) : builder_.getInt64(0); };
+    auto word = [&](llvm::Value* value) {
+        return value ? builder_.CreateBitOrPointerCast(value, builder_.getInt64Ty()) : builder_.getInt64(0);
+    };
     llvm::Value* site = builder_.getInt32(module_.sites.of(function_, instruction));
-    module_.callRuntime(builder_, "trap", builder_.getVoidTy(), {task_, site, builder_.getInt32(static_cast<uint32_t>(trap)), word(first), word(second)})
+    module_
+        .callRuntime(builder_, "trap", builder_.getVoidTy(),
+                     {task_, site, builder_.getInt32(static_cast<uint32_t>(trap)), word(first), word(second)})
         ->addFnAttr(llvm::Attribute::Cold);
     store(Function::Status, module_.constant(Operand::bits(Types::Address, rt::Trapped)));
     builder_.CreateBr(blocks_[instruction.failure.index]);
 }
 
-void FunctionTranslator::check(llvm::Value* condition, const Instruction& instruction, rt::Trap trap, llvm::Value* first, llvm::Value* second) {
+void FunctionTranslator::check(llvm::Value* condition, const Instruction& instruction, rt::Trap trap,
+                               llvm::Value* first, llvm::Value* second) {
     auto* holds = llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
     llvm::BasicBlock* fails = addBlock();
     builder_.CreateCondBr(condition, holds, fails, module_.likely());
@@ -127,12 +148,14 @@ void FunctionTranslator::check(llvm::Value* condition, const Instruction& instru
 
 void FunctionTranslator::translateCall(const Instruction& call) {
     ArrayRef<Operand> operands = call.operands;
-    llvm::Value* callee = call.op == Op::Call ? module_.functionFor(FunctionId(call.index)) : scalar(operands.consume_front());
+    llvm::Value* callee =
+        call.op == Op::Call ? module_.functionFor(FunctionId(call.index)) : scalar(operands.consume_front());
     TypeList parameters;
     Values arguments{task_};
     for (const Operand& operand : operands) {
         parameters.push_back(operand.type());
-        module_.passesLeaves(operand.type()) ? arguments.append(leavesOf(operand)) : arguments.push_back(addressOf(operand.place));
+        module_.passesLeaves(operand.type()) ? arguments.append(leavesOf(operand))
+                                             : arguments.push_back(addressOf(operand.place));
     }
     bool returnsLeaves = module_.returnsLeaves(call.result.type);
     if (!returnsLeaves) arguments.push_back(addressOf(call.result));
@@ -140,18 +163,21 @@ void FunctionTranslator::translateCall(const Instruction& call) {
 
     if (call.failure) {
         llvm::Value* status = outcome->getType()->isStructTy() ? builder_.CreateExtractValue(outcome, 0) : outcome;
-        auto* succeeded = llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
+        auto* succeeded =
+            llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
         llvm::BasicBlock* failed = addBlock();
         builder_.CreateCondBr(builder_.CreateIsNull(status), succeeded, failed, module_.likely());
         builder_.SetInsertPoint(failed);
         store(Function::Status, status);
         if (uint32_t site = module_.sites.of(function_, call))
-            module_.callRuntime(builder_, "trace", builder_.getVoidTy(), {task_, builder_.getInt32(site), status})->addFnAttr(llvm::Attribute::Cold);
+            module_.callRuntime(builder_, "trace", builder_.getVoidTy(), {task_, builder_.getInt32(site), status})
+                ->addFnAttr(llvm::Attribute::Cold);
         builder_.CreateBr(blocks_[call.failure.index]);
         builder_.SetInsertPoint(succeeded);
     }
     Values leaves;
-    while (returnsLeaves && leaves.size() < layouts_[call.result.type].leaves.size()) leaves.push_back(builder_.CreateExtractValue(outcome, leaves.size() + 1));
+    while (returnsLeaves && leaves.size() < layouts_[call.result.type].leaves.size())
+        leaves.push_back(builder_.CreateExtractValue(outcome, leaves.size() + 1));
     storeLeaves(call.result, leaves);
 }
 
@@ -168,7 +194,8 @@ void FunctionTranslator::translateRuntimeCall(const Instruction& call) {
 void FunctionTranslator::translateReturn(const Instruction& instruction) {
     bool succeeds = instruction.op == Op::Return;
     llvm::Value* outcome = succeeds ? llvm::Constant::getNullValue(module_.pointerType) : load(Function::Status);
-    if (succeeds && !module_.returnsLeaves(function_.result)) copyOut(code_->getArg(code_->arg_size() - 1), instruction.operands[0]);
+    if (succeeds && !module_.returnsLeaves(function_.result))
+        copyOut(code_->getArg(code_->arg_size() - 1), instruction.operands[0]);
     if (!succeeds && module_.program.isRelease) builder_.CreateAssumption(builder_.CreateIsNotNull(outcome));
     if (code_->getReturnType()->isStructTy()) {
         outcome = builder_.CreateInsertValue(llvm::PoisonValue::get(code_->getReturnType()), outcome, 0);
@@ -185,25 +212,34 @@ void FunctionTranslator::translate(const Instruction& instruction) {
     case Op::Assign:
     case Op::Zero: return translateAssign(instruction);
     case Op::Retain:
-    case Op::Drop: builder_.CreateCall(module_.counter(instruction.op, instruction.index != 0), {task_, scalar(operands[0])}); return;
-    case Op::Allocate: return store(instruction.result, builder_.CreateCall(module_.allocator(ObjectTypeId(instruction.index)), task_));
+    case Op::Drop:
+        builder_.CreateCall(module_.counter(instruction.op, instruction.index != 0), {task_, scalar(operands[0])});
+        return;
+    case Op::Allocate:
+        return store(instruction.result,
+                     builder_.CreateCall(module_.allocator(ObjectTypeId(instruction.index)), task_));
     case Op::Unshare: return translateUnshare(instruction);
     case Op::Reserve: return translateReserve(instruction);
     case Op::Element: return store(instruction.result, element(instruction));
     case Op::MoveBytes: {
         Values values{scalar(operands[0]), scalar(operands[1]), scalar(operands[2])};
-        return module_.describeAccess(builder_.CreateMemMove(values[0], {}, values[1], {}, values[2]), Region::Data, nullptr);
+        return module_.describeAccess(builder_.CreateMemMove(values[0], {}, values[1], {}, values[2]), Region::Data,
+                                      nullptr);
     }
     case Op::Compare: return store(instruction.result, builder_.CreateZExt(compare(instruction), builder_.getInt8Ty()));
     case Op::Convert: return store(instruction.result, convert(operands[0], instruction.result.type));
     case Op::Call:
     case Op::CallIndirect: return translateCall(instruction);
     case Op::CallRuntime: return translateRuntimeCall(instruction);
-    case Op::Shield: module_.callRuntime(builder_, "shield", builder_.getVoidTy(), {task_, scalar(operands[0]), scalar(operands[1])}); return;
+    case Op::Shield:
+        module_.callRuntime(builder_, "shield", builder_.getVoidTy(),
+                            {task_, scalar(operands[0]), scalar(operands[1])});
+        return;
     case Op::CheckStack: return checkStack(instruction);
     case Op::Guard:
         if (instruction.trap != rt::Trap::Shift) return check(compare(instruction), instruction, instruction.trap);
-        return check(compare(instruction), instruction, instruction.trap, scalar(operands[0]), module_.constant(operands[1]));
+        return check(compare(instruction), instruction, instruction.trap, scalar(operands[0]),
+                     module_.constant(operands[1]));
     case Op::Jump: builder_.CreateBr(target(0)); return;
     case Op::Branch: builder_.CreateCondBr(compare(instruction), target(0), target(1)); return;
     case Op::Switch: {
@@ -217,7 +253,9 @@ void FunctionTranslator::translate(const Instruction& instruction) {
     case Op::Return:
     case Op::Fail: return translateReturn(instruction);
     case Op::Unreachable: builder_.CreateUnreachable(); return;
-    default: return store(instruction.result, module_.program.db[operands[0].type()].isFloat() ? floatArithmetic(instruction) : arithmetic(instruction));
+    default:
+        return store(instruction.result, module_.program.db[operands[0].type()].isFloat() ? floatArithmetic(instruction)
+                                                                                          : arithmetic(instruction));
     }
 }
 

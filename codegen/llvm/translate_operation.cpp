@@ -16,7 +16,10 @@ llvm::Value* FunctionTranslator::compare(const Instruction& instruction) {
     const Type& type = module_.program.db[instruction.operands[0].type()];
     llvm::Value* a = scalar(instruction.operands[0]);
     llvm::Value* b = scalar(instruction.operands[1]);
-    return builder_.CreateCmp((type.isFloat() ? Floats : type.isSigned() ? Signed : Unsigned)[static_cast<size_t>(instruction.comparison)], a, b);
+    return builder_.CreateCmp((type.isFloat()    ? Floats
+                               : type.isSigned() ? Signed
+                                                 : Unsigned)[static_cast<size_t>(instruction.comparison)],
+                              a, b);
 }
 
 llvm::Value* FunctionTranslator::arithmetic(const Instruction& instruction) {
@@ -34,16 +37,23 @@ llvm::Value* FunctionTranslator::arithmetic(const Instruction& instruction) {
     };
     auto isMinusOne = [&] { return builder_.CreateICmpEQ(b, llvm::Constant::getAllOnesValue(type)); };
     switch (instruction.op) {
-    case Op::Add: return checked(llvm::Instruction::Add, intrinsics::sadd_with_overflow, intrinsics::uadd_with_overflow);
-    case Op::Sub: return checked(llvm::Instruction::Sub, intrinsics::ssub_with_overflow, intrinsics::usub_with_overflow);
-    case Op::Mul: return checked(llvm::Instruction::Mul, intrinsics::smul_with_overflow, intrinsics::umul_with_overflow);
+    case Op::Add:
+        return checked(llvm::Instruction::Add, intrinsics::sadd_with_overflow, intrinsics::uadd_with_overflow);
+    case Op::Sub:
+        return checked(llvm::Instruction::Sub, intrinsics::ssub_with_overflow, intrinsics::usub_with_overflow);
+    case Op::Mul:
+        return checked(llvm::Instruction::Mul, intrinsics::smul_with_overflow, intrinsics::umul_with_overflow);
     case Op::Div:
         if (instruction.failure) {
-            llvm::Value* isLowest = builder_.CreateICmpEQ(a, builder_.getInt(llvm::APInt::getSignedMinValue(type->getIntegerBitWidth())));
+            llvm::Value* isLowest =
+                builder_.CreateICmpEQ(a, builder_.getInt(llvm::APInt::getSignedMinValue(type->getIntegerBitWidth())));
             check(builder_.CreateNot(builder_.CreateAnd(isLowest, isMinusOne())), instruction, rt::Trap::Overflow);
         }
         return isSigned ? builder_.CreateSDiv(a, b) : builder_.CreateUDiv(a, b);
-    case Op::Rem: return isSigned ? builder_.CreateSRem(a, builder_.CreateSelect(isMinusOne(), llvm::ConstantInt::get(type, 1), b)) : builder_.CreateURem(a, b);
+    case Op::Rem:
+        return isSigned
+                   ? builder_.CreateSRem(a, builder_.CreateSelect(isMinusOne(), llvm::ConstantInt::get(type, 1), b))
+                   : builder_.CreateURem(a, b);
     case Op::And: return builder_.CreateAnd(a, b);
     case Op::Or: return builder_.CreateOr(a, b);
     case Op::Xor: return builder_.CreateXor(a, b);
@@ -55,7 +65,8 @@ llvm::Value* FunctionTranslator::arithmetic(const Instruction& instruction) {
     case Op::TrailingZeros: return builder_.CreateBinaryIntrinsic(intrinsics::cttz, a, builder_.getFalse());
     case Op::MultiplyHigh: {
         llvm::Value* wide = builder_.CreateZExt(a, builder_.getInt128Ty());
-        return builder_.CreateTrunc(builder_.CreateLShr(builder_.CreateMul(wide, builder_.CreateZExt(b, wide->getType())), 64), type);
+        return builder_.CreateTrunc(
+            builder_.CreateLShr(builder_.CreateMul(wide, builder_.CreateZExt(b, wide->getType())), 64), type);
     }
     default: llvm_unreachable("the passes leave no other instruction");
     }
@@ -65,18 +76,22 @@ llvm::Value* FunctionTranslator::floatArithmetic(const Instruction& instruction)
     using enum llvm::Instruction::BinaryOps;
     namespace intrinsics = llvm::Intrinsic;
     static constexpr std::array Binary{FAdd, FSub, FMul, FDiv, FRem};
-    static constexpr std::array Unary{intrinsics::sqrt, intrinsics::fabs, intrinsics::floor, intrinsics::ceil, intrinsics::round, intrinsics::trunc};
+    static constexpr std::array Unary{intrinsics::sqrt, intrinsics::fabs,  intrinsics::floor,
+                                      intrinsics::ceil, intrinsics::round, intrinsics::trunc};
     auto since = [&](Op first) { return static_cast<size_t>(instruction.op) - static_cast<size_t>(first); };
     llvm::Value* a = scalar(instruction.operands[0]);
-    if (instruction.op <= Op::Rem) return builder_.CreateBinOp(Binary[since(Op::Add)], a, scalar(instruction.operands[1]));
-    return instruction.op == Op::Negate ? builder_.CreateFNeg(a) : builder_.CreateUnaryIntrinsic(Unary[since(Op::Sqrt)], a);
+    if (instruction.op <= Op::Rem)
+        return builder_.CreateBinOp(Binary[since(Op::Add)], a, scalar(instruction.operands[1]));
+    return instruction.op == Op::Negate ? builder_.CreateFNeg(a)
+                                        : builder_.CreateUnaryIntrinsic(Unary[since(Op::Sqrt)], a);
 }
 
 llvm::Value* FunctionTranslator::convert(const Operand& from, TypeId to) {
     const CompilerDB& db = module_.program.db;
     llvm::Value* value = scalar(from);
     llvm::Type* type = module_.scalarType(to);
-    return builder_.CreateCast(llvm::CastInst::getCastOpcode(value, db[from.type()].isSigned(), type, db[to].isSigned()), value, type);
+    return builder_.CreateCast(
+        llvm::CastInst::getCastOpcode(value, db[from.type()].isSigned(), type, db[to].isSigned()), value, type);
 }
 
 /// Loads or stores the count, or the length or capacity of a list.
@@ -93,7 +108,8 @@ void FunctionTranslator::translateUnshare(const Instruction& instruction) {
     llvm::Value* object = load(instruction.result);
     auto* done = llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
     llvm::BasicBlock* shared = addBlock();
-    builder_.CreateCondBr(builder_.CreateICmpEQ(headerField(object, offsetof(rt::Object, count)), builder_.getInt32(1)), done, shared, module_.likely());
+    builder_.CreateCondBr(builder_.CreateICmpEQ(headerField(object, offsetof(rt::Object, count)), builder_.getInt32(1)),
+                          done, shared, module_.likely());
     builder_.SetInsertPoint(shared);
     bool isList = module_.program.db.is(instruction.result.type, module_.program.db.items.list);
     llvm::Value* length = isList ? headerField(object, offsetof(rt::List, length)) : nullptr;
@@ -110,13 +126,15 @@ void FunctionTranslator::translateReserve(const Instruction& instruction) {
     llvm::Value* list = load(instruction.result);
     llvm::Value* extra = scalar(instruction.operands[0]);
     llvm::Value* length = headerField(list, offsetof(rt::List, length));
-    llvm::Value* hasRoom = builder_.CreateICmpULE(extra, builder_.CreateSub(headerField(list, offsetof(rt::List, capacity)), length));
+    llvm::Value* hasRoom =
+        builder_.CreateICmpULE(extra, builder_.CreateSub(headerField(list, offsetof(rt::List, capacity)), length));
     llvm::Value* isUnique = builder_.CreateICmpEQ(headerField(list, offsetof(rt::Object, count)), builder_.getInt32(1));
     auto* done = llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
     llvm::BasicBlock* grow = addBlock();
     builder_.CreateCondBr(builder_.CreateAnd(isUnique, hasRoom), done, grow, module_.likely());
     builder_.SetInsertPoint(grow);
-    llvm::Value* grown = module_.callRuntime(builder_, "reserve", module_.pointerType, {task_, list, extra, builder_.getInt32(instruction.index)});
+    llvm::Value* grown = module_.callRuntime(builder_, "reserve", module_.pointerType,
+                                             {task_, list, extra, builder_.getInt32(instruction.index)});
     check(builder_.CreateIsNotNull(grown), instruction, rt::Trap::OutOfMemory);
     headerField(grown, offsetof(rt::Object, count), builder_.getInt32(1));
     headerField(grown, offsetof(rt::List, length), length);
@@ -138,10 +156,13 @@ llvm::Value* FunctionTranslator::element(const Instruction& instruction) {
 
 void FunctionTranslator::checkStack(const Instruction& instruction) {
     llvm::LLVMContext& context = module_.context;
-    auto* name = llvm::MDNode::get(context, llvm::MDString::get(context, module_.module.getTargetTriple().isX86() ? "rsp" : "sp"));
-    llvm::Value* top = builder_.CreateIntrinsic(llvm::Intrinsic::read_register, {builder_.getInt64Ty()}, {llvm::MetadataAsValue::get(context, name)});
+    auto* name = llvm::MDNode::get(
+        context, llvm::MDString::get(context, module_.module.getTargetTriple().isX86() ? "rsp" : "sp"));
+    llvm::Value* top = builder_.CreateIntrinsic(llvm::Intrinsic::read_register, {builder_.getInt64Ty()},
+                                                {llvm::MetadataAsValue::get(context, name)});
     static_assert(offsetof(rt::TaskHeader, stackLimit) == 0);
-    check(builder_.CreateICmpUGE(top, builder_.CreateLoad(builder_.getInt64Ty(), task_)), instruction, rt::Trap::StackOverflow);
+    check(builder_.CreateICmpUGE(top, builder_.CreateLoad(builder_.getInt64Ty(), task_)), instruction,
+          rt::Trap::StackOverflow);
 }
 
 } // namespace jade::native

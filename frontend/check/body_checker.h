@@ -11,7 +11,8 @@ namespace jade {
 /// `check` takes it as a help, `checkAs` also enforces it. Unknown types are settled at the end of each statement.
 class BodyChecker {
 public:
-    BodyChecker(CompilerDB& db, DeclId decl, Body& body) : db_(db), types_(db.types), decl_(decl), body_(body), solver_(db) {}
+    BodyChecker(CompilerDB& db, DeclId decl, Body& body)
+        : db_(db), types_(db.types), decl_(decl), body_(body), solver_(db) {}
     void run();
 
 private:
@@ -94,7 +95,9 @@ private:
 
     // check_name.cpp
     VariableId declare(StringRef name, TypeId type, SourceRange range, VariableKind kind);
-    VariableId hidden(TypeId type, SourceRange range, VariableKind kind = VariableKind::Val) { return declare("", type, range, kind); }
+    VariableId hidden(TypeId type, SourceRange range, VariableKind kind = VariableKind::Val) {
+        return declare("", type, range, kind);
+    }
     ExprId use(VariableId variable, SourceRange range);
     /// Absent for anything that is evaluated, such as a variable.
     std::optional<Entity> entityOf(NodeId node, TypeId expected = {});

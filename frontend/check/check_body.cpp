@@ -32,7 +32,9 @@ void BodyChecker::run() {
             type = db_.typeOf(decl_);
         } else {
             bool isInferred = decl.kind == DeclKind::Constant && !db_[decl.node].children[1];
-            TypeId result = decl.kind == DeclKind::Module ? Types::I32 : isInferred ? fresh(decl.range) : db_.typeOf(decl_);
+            TypeId result = decl.kind == DeclKind::Module ? Types::I32
+                            : isInferred                  ? fresh(decl.range)
+                                                          : db_.typeOf(decl_);
             type = types_.function({}, types_.withoutInout(result), Types::EmptyRow);
         }
         body_.resultType = db_[type].result();
@@ -43,7 +45,8 @@ void BodyChecker::run() {
                 VariableKind kind = parameter.modifiers.isInout ? VariableKind::InoutParameter
                                     : parameter.modifiers.isOwn ? VariableKind::OwnParameter
                                                                 : VariableKind::Parameter;
-                function.parameters.push_back(declare(parameter.name, types_.withoutInout(parameterType), parameter.range, kind));
+                function.parameters.push_back(
+                    declare(parameter.name, types_.withoutInout(parameterType), parameter.range, kind));
             }
             return checkDefinition(body_.resultType);
         });
@@ -61,7 +64,8 @@ void BodyChecker::run() {
         // A value with a `Drop` method, or a shared object, can have a purpose just by being alive.
         if (isBinding && !variable.isUsed && !variable.name.starts_with("_") && !db_.isLibrary(decl_) &&
             db_.isCopyable(variable.type) && !db_.policiesOf(variable.type).dropMethod)
-            db_.report(Diag::UnusedName, variable.range, "variable", variable.name).fix("remove it, or name it `_{}`", variable.name);
+            db_.report(Diag::UnusedName, variable.range, "variable", variable.name)
+                .fix("remove it, or name it `_{}`", variable.name);
     }
 }
 
@@ -87,7 +91,11 @@ ExprId BodyChecker::add(ExprKind kind, TypeId type, SourceRange range, ArrayRef<
 
 ExprId BodyChecker::block(ArrayRef<ExprId> items, bool hasValue, SourceRange range) {
     bool diverges = llvm::any_of(items, [&](ExprId item) { return typeOf(item) == Types::Never; });
-    ExprId id = add(ExprKind::Block, hasValue ? typeOf(items.back()) : diverges ? Types::Never : Types::Unit, range, items);
+    ExprId id = add(ExprKind::Block,
+                    hasValue   ? typeOf(items.back())
+                    : diverges ? Types::Never
+                               : Types::Unit,
+                    range, items);
     body_[id].hasValue = hasValue;
     return id;
 }
@@ -135,7 +143,8 @@ ExprId BodyChecker::statement(llvm::function_ref<ExprId()> check) {
     ExprId checked = check();
     // Solving makes further unknowns, and settling those can solve more.
     do {
-        while (solveObligations()) {}
+        while (solveObligations()) {
+        }
         noteNewVariables();
         settle(first, checked);
     } while (solveObligations() || seenVariables_ < solver_.variableCount());
@@ -146,15 +155,20 @@ ExprId BodyChecker::statement(llvm::function_ref<ExprId()> check) {
 void BodyChecker::settle(size_t firstVariable, ExprId checked) {
     TypeList own;
     for (size_t number : ArrayRef(openVariables_).drop_front(firstVariable)) own.push_back(solver_.variable(number));
-    auto isOpen = [&](TypeId variable) { return solver_.unknown(variable) && solver_.unknown(variable)->level >= solver_.level; };
+    auto isOpen = [&](TypeId variable) {
+        return solver_.unknown(variable) && solver_.unknown(variable)->level >= solver_.level;
+    };
     for (TypeId variable : own)
         if (isOpen(variable)) solver_.defaultLiterals(variable);
-    while (solveObligations()) {}
+    while (solveObligations()) {
+    }
     for (TypeId variable : own) {
         if (isOpen(variable)) solver_.closeRow(variable);
-        if (isOpen(variable) && solver_.unknown(variable)->fallback) solver_.unify(variable, solver_.unknown(variable)->fallback);
+        if (isOpen(variable) && solver_.unknown(variable)->fallback)
+            solver_.unify(variable, solver_.unknown(variable)->fallback);
     }
-    while (solveObligations()) {}
+    while (solveObligations()) {
+    }
     for (TypeId variable : own)
         if (isOpen(variable) && solver_.unknown(variable)->origin) reportUnsettled(variable, checked);
     for (TypeId variable : own)
@@ -181,11 +195,13 @@ void BodyChecker::reportUnsettled(TypeId variable, ExprId statement) {
             .fix("write it out, as in `{}: {}`", name, solver_.show(bound));
     } else if (unknown.generic) {
         StringRef owner = db_[db_[unknown.generic].parent].name;
-        db_.report(Diag::CannotInfer, unknown.origin, fmt::format("the type argument `{}`{}", db_[unknown.generic].name,
-                                                                   owner.empty() ? "" : fmt::format(" of `{}`", owner)))
+        db_.report(Diag::CannotInfer, unknown.origin,
+                   fmt::format("the type argument `{}`{}", db_[unknown.generic].name,
+                               owner.empty() ? "" : fmt::format(" of `{}`", owner)))
             .fix("give it in brackets, as in `Option[i64].None` or `parse[i64](text)`");
     } else {
-        db_.report(Diag::CannotInfer, unknown.origin, fmt::format("the type of {}", quoted(unknown.origin))).fix("write the type");
+        db_.report(Diag::CannotInfer, unknown.origin, fmt::format("the type of {}", quoted(unknown.origin)))
+            .fix("write the type");
     }
     solver_.unify(variable, Types::Error);
 }
@@ -204,7 +220,8 @@ void BodyChecker::finish() {
         // Operands were added before the expressions that hold them, so theirs is already known.
         bool isCode = expr.kind >= ExprKind::Subscript && expr.kind <= ExprKind::CallValue;
         bool mayDrop = expr.kind >= ExprKind::Block;
-        expr.runsCode = isCode || mayDrop || llvm::any_of(expr.operands, [&](ExprId operand) { return body_[operand].runsCode; });
+        expr.runsCode =
+            isCode || mayDrop || llvm::any_of(expr.operands, [&](ExprId operand) { return body_[operand].runsCode; });
     }
     for (Pattern& pattern : body_.patterns) resolve(pattern.type);
     for (Variable& variable : body_.variables) resolve(variable.type);
@@ -225,13 +242,16 @@ void BodyChecker::finishNumber(Expr& number) {
         return db_.report(Diag::LiteralOutOfRange, number.range, db_.sources.text(number.range), db_.show(number.type));
     };
     llvm::APInt magnitude;
-    bool hasRadix = digits.size() > 2 && digits[0] == '0' && llvm::isAlpha(digits[1]) && llvm::toLower(digits[1]) != 'e';
+    bool hasRadix =
+        digits.size() > 2 && digits[0] == '0' && llvm::isAlpha(digits[1]) && llvm::toLower(digits[1]) != 'e';
     bool isInteger = !StringRef(digits).getAsInteger(hasRadix ? 0 : 10, magnitude);
 
     if (db_.hasMarker(number.type, db_.items.floating)) {
         llvm::APFloat value(type.kind == TypeKind::F32 ? llvm::APFloat::IEEEsingle() : llvm::APFloat::IEEEdouble());
-        if (isInteger) value.convertFromAPInt(magnitude, false, llvm::RoundingMode::NearestTiesToEven);
-        else llvm::consumeError(value.convertFromString(digits, llvm::RoundingMode::NearestTiesToEven).takeError());
+        if (isInteger)
+            value.convertFromAPInt(magnitude, false, llvm::RoundingMode::NearestTiesToEven);
+        else
+            llvm::consumeError(value.convertFromString(digits, llvm::RoundingMode::NearestTiesToEven).takeError());
         if (value.isInfinity()) reportRange();
         number.bits = std::bit_cast<uint64_t>(isNegative ? -value.convertToDouble() : value.convertToDouble());
         return;

@@ -12,7 +12,8 @@ BodyChecker::Arguments BodyChecker::written(ArrayRef<NodeId> nodes) {
 ExprId BodyChecker::abandon(ArrayRef<Argument> arguments, SourceRange range) {
     for (Argument argument : arguments) {
         NodeId node = argument.node;
-        while (node && (db_[node].kind == NodeKind::Labeled || db_[node].kind == NodeKind::Inout)) node = db_[node].children.back();
+        while (node && (db_[node].kind == NodeKind::Labeled || db_[node].kind == NodeKind::Inout))
+            node = db_[node].children.back();
         // A bare name may be a variant of the type that is now unknown.
         bool needsType = node && db_[node].kind == NodeKind::Name && !variables_.lookup(db_[node].text);
         if (node && !needsType) checkAs(node, Types::Error);
@@ -30,20 +31,25 @@ ExprId BodyChecker::checkCall(NodeId node, TypeId expected) {
 
     Arguments arguments = written(syntax.children.drop_front());
     auto entity = entityOf(callee, expected);
-    if (!entity || db_[entity->decl].kind == DeclKind::Constant) return callValue(check(callee), arguments, syntax.range);
+    if (!entity || db_[entity->decl].kind == DeclKind::Constant)
+        return callValue(check(callee), arguments, syntax.range);
     const Decl& decl = db_[entity->decl];
     if (decl.modifiers.isBroken) return abandon(arguments, syntax.range);
     if (entity->decl == db_.mainFunction()) {
         db_.report(Diag::MainIsNoValue, head.range);
         return abandon(arguments, syntax.range);
     }
-    if (decl.isValue()) return call(instantiate({entity->decl}, entity->typeArguments, head.range), arguments, syntax.range, expected);
+    if (decl.isValue())
+        return call(instantiate({entity->decl}, entity->typeArguments, head.range), arguments, syntax.range, expected);
 
     TypeId type = typeNamedBy(*entity, head.range);
-    if (db_.is(type, DeclKind::Newtype)) return call({db_[type].decl, TypeList(db_[type].args)}, arguments, syntax.range, expected);
+    if (db_.is(type, DeclKind::Newtype))
+        return call({db_[type].decl, TypeList(db_[type].args)}, arguments, syntax.range, expected);
     if (type != Types::Error) {
-        Diagnostic& wrong = db_.report(Diag::WrongKind, head.range, "a function", db_.describe(entity->decl), decl.name);
-        if (db_.is(type, DeclKind::Struct) && !db_.isLibrary(db_[type].decl)) wrong.fix("write `{} {{ field: value }}`", decl.name);
+        Diagnostic& wrong =
+            db_.report(Diag::WrongKind, head.range, "a function", db_.describe(entity->decl), decl.name);
+        if (db_.is(type, DeclKind::Struct) && !db_.isLibrary(db_[type].decl))
+            wrong.fix("write `{} {{ field: value }}`", decl.name);
         if (db_[type].isScalar()) wrong.fix("convert with `value as {}`", decl.name);
         solver_.unify(type, Types::Error);
     }
@@ -56,7 +62,8 @@ ExprId BodyChecker::checkMethodCall(NodeId node, NodeId member, ArrayRef<NodeId>
     Arguments arguments = written(syntax.children.drop_front());
     // After a field, getter or constant, the brackets were an index.
     auto callResult = [&](ExprId value) {
-        if (!typeArguments.empty()) value = subscript(value, "subscript", "", written(typeArguments), rangeOf(syntax.children[0]));
+        if (!typeArguments.empty())
+            value = subscript(value, "subscript", "", written(typeArguments), rangeOf(syntax.children[0]));
         return callValue(value, arguments, syntax.range);
     };
 
@@ -77,11 +84,13 @@ ExprId BodyChecker::checkMethodCall(NodeId node, NodeId member, ArrayRef<NodeId>
         return abandon(arguments, syntax.range);
     }
     if (!db_.hasSelf(found->decl)) {
-        db_.report(Diag::StaticOnValue, rangeOf(name), db_[name].text).fix("write `{}.{}`", solver_.show(type), db_[name].text);
+        db_.report(Diag::StaticOnValue, rangeOf(name), db_[name].text)
+            .fix("write `{}.{}`", solver_.show(type), db_[name].text);
         return abandon(arguments, syntax.range);
     }
     Argument self{.checked = receiver, .isImplicit = true};
-    if (db_[found->decl].modifiers.isGetter) return callResult(call(instantiate(*found, {}, rangeOf(name)), {self}, rangeOf(member)));
+    if (db_[found->decl].modifiers.isGetter)
+        return callResult(call(instantiate(*found, {}, rangeOf(name)), {self}, rangeOf(member)));
     arguments.insert(arguments.begin(), self);
     return call(instantiate(*found, typeArguments, rangeOf(name)), arguments, syntax.range, expected);
 }
@@ -109,7 +118,8 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
 
     // What is expected of the result can tell the type arguments, and through them guide the arguments.
     TypeKind expectedKind = expected ? shape(expected).kind : TypeKind::Error;
-    bool mayConvert = expectedKind == TypeKind::Dyn || (expectedKind == TypeKind::Function && !solver_.unknown(expr.type));
+    bool mayConvert =
+        expectedKind == TypeKind::Dyn || (expectedKind == TypeKind::Function && !solver_.unknown(expr.type));
     if (expected && !mayConvert && expr.type != Types::Never) solver_.unify(expr.type, expected);
     // A protocol's provide can tell the types of the arguments, so it is looked for first.
     SmallVector<Obligation> obligations = solver_.obligationsOf(callee, range);
@@ -123,7 +133,8 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
     for (Obligation& obligation : obligations) {
         // Show the argument that has the type in question, if there is one.
         for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots))
-            if (obligation.range.end == range.end && parameters[slot] == obligation.type) obligation.range = body_[operand].range;
+            if (obligation.range.end == range.end && parameters[slot] == obligation.type)
+                obligation.range = body_[operand].range;
         oblige(obligation);
     }
 
@@ -193,15 +204,18 @@ bool BodyChecker::assignSlots(Expr& call, DeclId callee, size_t count, Arguments
             DeclId member = callee ? db_.memberNamed(callee, label.text) : DeclId();
             if (label.kind == NodeKind::Error) return false;
             if (!member)
-                return showDeclaration(db_.report(Diag::UnknownLabel, label.range, name, noun, label.text)
-                                           .suggest(label.text, callee ? db_.memberNames(callee) : SmallVector<StringRef>()));
-            if (!db_.isVisible(member, decl_)) db_.report(Diag::Private, label.range, label.text, db_[db_[member].module].name);
+                return showDeclaration(
+                    db_.report(Diag::UnknownLabel, label.range, name, noun, label.text)
+                        .suggest(label.text, callee ? db_.memberNames(callee) : SmallVector<StringRef>()));
+            if (!db_.isVisible(member, decl_))
+                db_.report(Diag::Private, label.range, label.text, db_[db_[member].module].name);
             slot = db_[member].index;
             argument.node = db_[argument.node].children[1];
         }
         size_t implicit = arguments[0].isImplicit ? 1 : 0;
         if (slot >= count)
-            return showDeclaration(db_.report(Diag::ArgumentCount, range, name, counted(count - implicit, "argument"), arguments.size() - implicit));
+            return showDeclaration(db_.report(Diag::ArgumentCount, range, name, counted(count - implicit, "argument"),
+                                              arguments.size() - implicit));
         if (isGiven[slot]) return showDeclaration(db_.report(Diag::GivenTwice, range, noun, db_[members[slot]].name));
         isGiven[slot] = true;
         call.slots.push_back(slot);
@@ -211,13 +225,18 @@ bool BodyChecker::assignSlots(Expr& call, DeclId callee, size_t count, Arguments
     SmallVector<StringRef> missing;
     for (size_t slot = 0; slot < count; ++slot) {
         if (isGiven[slot]) continue;
-        if (callee && db_.definitionOf(members[slot])) call.slots.push_back(slot);
-        else missing.push_back(callee ? db_[members[slot]].name : "");
+        if (callee && db_.definitionOf(members[slot]))
+            call.slots.push_back(slot);
+        else
+            missing.push_back(callee ? db_[members[slot]].name : "");
     }
     if (missing.empty()) return true;
-    if (missing[0].empty()) return showDeclaration(db_.report(Diag::ArgumentCount, call.range, name, counted(count, "argument"), arguments.size()));
+    if (missing[0].empty())
+        return showDeclaration(
+            db_.report(Diag::ArgumentCount, call.range, name, counted(count, "argument"), arguments.size()));
     std::string listed = joined(missing, ", ", [](StringRef word) { return fmt::format("`{}`", word); });
-    return showDeclaration(db_.report(Diag::MissingArgument, call.range, name, noun, missing.size() > 1 ? "s" : "", listed));
+    return showDeclaration(
+        db_.report(Diag::MissingArgument, call.range, name, noun, missing.size() > 1 ? "s" : "", listed));
 }
 
 ExprId BodyChecker::checkArgument(Argument argument, TypeId parameter) {
@@ -248,7 +267,8 @@ ExprId BodyChecker::finishCall(Expr call, ArrayRef<TypeId> parameters) {
         if (!types_.isInout(parameters[slot])) continue;
         for (ExprId earlier : places) {
             if (!mayOverlap(earlier, operand)) continue;
-            db_.report(Diag::OverlappingInout, body_[operand].range, quoted(body_[earlier].range), quoted(body_[operand].range))
+            db_.report(Diag::OverlappingInout, body_[operand].range, quoted(body_[earlier].range),
+                       quoted(body_[operand].range))
                 .label(body_[earlier].range, "the first")
                 .note("distinct fields never overlap; two indices always may")
                 .fix("copy one into a `var`, pass that, and store it back");

@@ -8,12 +8,14 @@ namespace jade {
 namespace {
 
 bool isChoice(NodeKind kind) {
-    return kind == NodeKind::Block || kind == NodeKind::If || kind == NodeKind::Match || kind == NodeKind::Try || kind == NodeKind::With;
+    return kind == NodeKind::Block || kind == NodeKind::If || kind == NodeKind::Match || kind == NodeKind::Try ||
+           kind == NodeKind::With;
 }
 
 } // namespace
 
-ExprId BodyChecker::withPattern(ExprKind kind, TypeId type, SourceRange range, ArrayRef<ExprId> operands, PatternId pattern) {
+ExprId BodyChecker::withPattern(ExprKind kind, TypeId type, SourceRange range, ArrayRef<ExprId> operands,
+                                PatternId pattern) {
     ExprId id = add(kind, type, range, operands);
     body_[id].pattern = pattern;
     return id;
@@ -28,9 +30,12 @@ ExprId BodyChecker::checkBlock(NodeId node, TypeId expected) {
     bool hasWarned = db_.isLibrary(decl_);
     for (NodeId item : syntax.children) {
         if (!items.empty() && typeOf(items.back()) == Types::Never && !std::exchange(hasWarned, true))
-            db_.report(Diag::Unreachable, rangeOf(item), "code").label(body_[items.back()].range, "this never finishes");
-        if (hasValue && item == syntax.children.back()) items.push_back(check(item, expected));
-        else items.push_back(statement([&] { return checkDiscarded(item); }));
+            db_.report(Diag::Unreachable, rangeOf(item), "code")
+                .label(body_[items.back()].range, "this never finishes");
+        if (hasValue && item == syntax.children.back())
+            items.push_back(check(item, expected));
+        else
+            items.push_back(statement([&] { return checkDiscarded(item); }));
     }
     // A last item without a value does not hide that an earlier one never finishes.
     return block(items, hasValue && typeOf(items.back()) != Types::Unit, syntax.range);
@@ -53,7 +58,9 @@ ExprId BodyChecker::checkBranch(NodeId node, TypeId result) {
 TypeId BodyChecker::resultVariable(TypeId expected, SourceRange range) { return expected ? expected : fresh(range); }
 
 TypeId BodyChecker::joinedType(TypeId result, ArrayRef<ExprId> branches) {
-    auto diverges = [&](ExprId branch) { return body_[branch].kind == ExprKind::Absurd || typeOf(branch) == Types::Never; };
+    auto diverges = [&](ExprId branch) {
+        return body_[branch].kind == ExprKind::Absurd || typeOf(branch) == Types::Never;
+    };
     return llvm::all_of(branches, diverges) ? Types::Never : result;
 }
 
@@ -69,7 +76,8 @@ ExprId BodyChecker::checkBinding(NodeId node) {
     if (otherwise) {
         ExprId escape = checkDiscarded(otherwise);
         if (typeOf(escape) != Types::Never && !db_.diagnostics.hasErrorIn(rangeOf(otherwise)))
-            db_.report(Diag::ElseMustLeave, rangeOf(otherwise)).fix("end it with `return`, `break`, `continue`, `throw` or `trap`");
+            db_.report(Diag::ElseMustLeave, rangeOf(otherwise))
+                .fix("end it with `return`, `break`, `continue`, `throw` or `trap`");
         operands.push_back(escape);
     }
     if (!type) type = typeOf(operands[0]);
@@ -77,8 +85,10 @@ ExprId BodyChecker::checkBinding(NodeId node) {
     // On its own, a name is a new variable even if it starts with a capital.
     const Node& name = db_[pattern];
     bool isPlainName = name.kind == NodeKind::Name && name.text != "_" && !otherwise;
-    PatternId checked = isPlainName ? bindingPattern(declare(name.text, type, name.range, kind)) : checkPattern(pattern, type, kind);
-    return withPattern(ExprKind::Bind, typeOf(operands[0]) == Types::Never ? Types::Never : Types::Unit, syntax.range, operands, checked);
+    PatternId checked =
+        isPlainName ? bindingPattern(declare(name.text, type, name.range, kind)) : checkPattern(pattern, type, kind);
+    return withPattern(ExprKind::Bind, typeOf(operands[0]) == Types::Never ? Types::Never : Types::Unit, syntax.range,
+                       operands, checked);
 }
 
 ExprId BodyChecker::checkCondition(NodeId node) {
@@ -86,7 +96,8 @@ ExprId BodyChecker::checkCondition(NodeId node) {
     return statement([&] {
         if (syntax.kind != NodeKind::Test) return checkAs(node, Types::Bool);
         ExprId value = check(syntax.children[1]);
-        PatternId pattern = checkPattern(syntax.children[0], typeOf(value), syntax.modifiers.isVar ? VariableKind::Var : VariableKind::Val);
+        PatternId pattern = checkPattern(syntax.children[0], typeOf(value),
+                                         syntax.modifiers.isVar ? VariableKind::Var : VariableKind::Val);
         return withPattern(ExprKind::Test, Types::Bool, syntax.range, value, pattern);
     });
 }
@@ -127,7 +138,8 @@ ExprId BodyChecker::checkFor(NodeId node) {
     ExprId subject = statement([&] { return check(written); });
     TypeId type = known(typeOf(subject), rangeOf(written));
     const Expr& range = body_[subject];
-    bool isRange = range.kind == ExprKind::Aggregate && (db_.is(type, db_.items.range) || db_.is(type, db_.items.closedRange)) &&
+    bool isRange = range.kind == ExprKind::Aggregate &&
+                   (db_.is(type, db_.items.range) || db_.is(type, db_.items.closedRange)) &&
                    range.slots == ArrayRef<uint32_t>{0, 1} && isNumber(db_[type].args[0], db_.items.integer);
     if (!isRange && !db_.is(type, db_.items.list)) return checkIteration(node, subject);
 
@@ -135,7 +147,8 @@ ExprId BodyChecker::checkFor(NodeId node) {
     PatternId item = checkPattern(pattern, db_[type].args[0], VariableKind::Val);
     ExprList operands = isRange ? ExprList(range.operands.begin(), range.operands.end()) : ExprList{subject};
     operands.push_back(checkLoopBody(block, loop));
-    ExprId id = withPattern(isRange ? ExprKind::ForRange : ExprKind::ForList, Types::Unit, rangeOf(node), operands, item);
+    ExprId id =
+        withPattern(isRange ? ExprKind::ForRange : ExprKind::ForList, Types::Unit, rangeOf(node), operands, item);
     body_[id].op = db_.is(type, db_.items.range) ? Tok::DotDot : Tok::DotDotEqual;
     return id;
 }
@@ -147,14 +160,19 @@ ExprId BodyChecker::checkIteration(NodeId node, ExprId subject) {
     VariableId cursor;
     ExprId next;
     ExprId start = statement([&] {
-        auto provides = [&](DeclId protocol) { return solver_.solve(typeOf(subject), types_.nominal(protocol, fresh({}))) != Verdict::No; };
+        auto provides = [&](DeclId protocol) {
+            return solver_.solve(typeOf(subject), types_.nominal(protocol, fresh({}))) != Verdict::No;
+        };
         if (!provides(db_.items.iterator) && provides(db_.items.iterable)) {
             subject = callProtocol(db_.items.iterable, "iterator", subject, {}, range);
         } else if (!provides(db_.items.iterator)) {
             Diagnostic& wrong = db_.report(Diag::NotIterable, range, solver_.show(typeOf(subject)));
-            if (typeOf(subject) == db_.strType()) wrong.fix("walk its `chars()`, `bytes()` or `lines()`");
-            else if (isNumber(typeOf(subject))) wrong.fix("write a range: `0..{}`", db_.sources.text(range));
-            else wrong.note("`for` takes a list, a range, or a value that provides `Iterator`");
+            if (typeOf(subject) == db_.strType())
+                wrong.fix("walk its `chars()`, `bytes()` or `lines()`");
+            else if (isNumber(typeOf(subject)))
+                wrong.fix("write a range: `0..{}`", db_.sources.text(range));
+            else
+                wrong.note("`for` takes a list, a range, or a value that provides `Iterator`");
             subject = error(range);
         }
         cursor = hidden(typeOf(subject), range, VariableKind::Var);
@@ -163,7 +181,8 @@ ExprId BodyChecker::checkIteration(NodeId node, ExprId subject) {
     });
     TypeId option = typeOf(next);
     PatternId item = checkPattern(pattern, option == Types::Error ? option : db_[option].args[0], VariableKind::Val);
-    ExprId test = withPattern(ExprKind::Test, Types::Bool, rangeOf(pattern), next, variantPattern(option, 1, item, rangeOf(pattern)));
+    ExprId test = withPattern(ExprKind::Test, Types::Bool, rangeOf(pattern), next,
+                              variantPattern(option, 1, item, rangeOf(pattern)));
     body_[test].op = Tok::For;
     Loop loop;
     ExprId body = checkLoopBody(loopBody, loop);
@@ -181,7 +200,8 @@ ExprId BodyChecker::checkMatch(NodeId node, TypeId expected) {
         PatternId checked = checkPattern(pattern, typeOf(operands[0]), VariableKind::Val);
         ExprId condition = guard ? checkAs(guard, Types::Bool) : ExprId();
         branches.push_back(checkBranch(value, result));
-        operands.push_back(withPattern(ExprKind::Arm, result, rangeOf(arm), ArrayRef({branches.back(), condition}).take_front(guard ? 2 : 1), checked));
+        operands.push_back(withPattern(ExprKind::Arm, result, rangeOf(arm),
+                                       ArrayRef({branches.back(), condition}).take_front(guard ? 2 : 1), checked));
     }
     if (auto* unknown = solver_.unknown(result); unknown && branches.empty()) unknown->fallback = Types::Never;
     return add(ExprKind::Match, joinedType(result, branches), syntax.range, operands);
@@ -191,11 +211,14 @@ ExprId BodyChecker::checkJump(NodeId node) {
     const Node& syntax = db_[node];
     if (syntax.kind != NodeKind::Return) {
         bool isBreak = syntax.kind == NodeKind::Break;
-        if (loop_) loop_->hasBreak |= isBreak;
-        else db_.report(Diag::JumpOutside, syntax.range, isBreak ? "break" : "continue", "a loop");
+        if (loop_)
+            loop_->hasBreak |= isBreak;
+        else
+            db_.report(Diag::JumpOutside, syntax.range, isBreak ? "break" : "continue", "a loop");
         return add(isBreak ? ExprKind::Break : ExprKind::Continue, Types::Never, syntax.range);
     }
-    if (lambda_ == Body::Outermost && db_[decl_].kind != DeclKind::Function) db_.report(Diag::JumpOutside, syntax.range, "return", "a function");
+    if (lambda_ == Body::Outermost && db_[decl_].kind != DeclKind::Function)
+        db_.report(Diag::JumpOutside, syntax.range, "return", "a function");
     NodeId written = syntax.children[0];
     ExprId value = written ? checkAs(written, currentResult()) : coerce(unit(syntax.range), currentResult());
     return add(ExprKind::Return, Types::Never, syntax.range, value);
@@ -216,9 +239,12 @@ ExprId BodyChecker::checkPropagate(NodeId node) {
     args[0] = fresh(range);
     TypeId returned = types_.nominal(db_[type].decl, args);
     if (!solver_.unify(returned, currentResult())) {
-        Diagnostic& wrong = db_.report(Diag::CannotPropagate, range, solver_.show(returned), solver_.show(currentResult()));
-        if (db_.is(solver_.shallow(currentResult()), db_.items.result)) wrong.fix(fmt::runtime(isResult ? "convert the error with `mapErr`" : "give it an error with `okOr`"));
-        else wrong.fix("change the function's result, or handle both cases with `match`");
+        Diagnostic& wrong =
+            db_.report(Diag::CannotPropagate, range, solver_.show(returned), solver_.show(currentResult()));
+        if (db_.is(solver_.shallow(currentResult()), db_.items.result))
+            wrong.fix(fmt::runtime(isResult ? "convert the error with `mapErr`" : "give it an error with `okOr`"));
+        else
+            wrong.fix("change the function's result, or handle both cases with `match`");
         solver_.unify(args[0], Types::Error);
     }
 
@@ -233,8 +259,10 @@ ExprId BodyChecker::checkPropagate(NodeId node) {
         reasons.push_back({.checked = use(reason, range)});
     }
     uint32_t failing = isResult ? 1 : 0;
-    ExprId leave = add(ExprKind::Return, Types::Never, range, call({db_[db_[type].decl].members[failing], args}, reasons, range));
-    ExprId failure = withPattern(ExprKind::Arm, body_[payload].type, range, coerce(leave, body_[payload].type), variantPattern(type, failing, parts, range));
+    ExprId leave =
+        add(ExprKind::Return, Types::Never, range, call({db_[db_[type].decl].members[failing], args}, reasons, range));
+    ExprId failure = withPattern(ExprKind::Arm, body_[payload].type, range, coerce(leave, body_[payload].type),
+                                 variantPattern(type, failing, parts, range));
     return add(ExprKind::Match, body_[payload].type, range, {block(value, true, body_[value].range), success, failure});
 }
 

@@ -33,7 +33,8 @@ Need BodyChecker::require(TypeId entry, SourceRange range) {
 }
 
 /// `original` is given for the row of a function value, whose entries need no substitution.
-SmallVector<Need, 0> BodyChecker::requireRow(TypeId declared, ArrayRef<TypeId> args, SourceRange range, TypeId original) {
+SmallVector<Need, 0> BodyChecker::requireRow(TypeId declared, ArrayRef<TypeId> args, SourceRange range,
+                                             TypeId original) {
     SmallVector<Need, 0> needs;
     for (TypeId entry : db_[types_.row(declared)].args) {
         TypeId actual = original ? entry : types_.substitute(entry, args);
@@ -49,7 +50,9 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
     bool isThrow = db_[entry].kind == TypeKind::Throw;
     bool isInLambda = lambda_ != Body::Outermost;
     bool isMain = decl_ == db_.mainFunction() && !isInLambda;
-    std::string holder = isInLambda ? "this lambda's row" : isMain ? "the root context of `main`" : fmt::format("the row of `{}`", decl.name);
+    std::string holder = isInLambda ? "this lambda's row"
+                         : isMain   ? "the root context of `main`"
+                                    : fmt::format("the row of `{}`", decl.name);
     Diagnostic& error = db_.report(Diag::MissingRowEntry, range, name, holder);
     if (SourceRange origin = entryOrigins_.lookup(entry); range.contains(origin.begin) && origin.begin != range.begin)
         error.label(origin, "needed here");
@@ -58,12 +61,14 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
     if (isInLambda) {
         error.note("it has to be a `{}`", solver_.show(body_[lambda_].type));
     } else if (decl.kind != DeclKind::Function) {
-        error.note("a {} is computed with an empty row", decl.kind == DeclKind::Constant ? "constant" : "default value");
+        error.note("a {} is computed with an empty row",
+                   decl.kind == DeclKind::Constant ? "constant" : "default value");
     } else if (!isMain) {
         error.label(decl.range, "declared here")
             .fix("write the row: `->{} {}`", solver_.show(types_.row({row, entry})), solver_.show(currentResult()));
     }
-    if (isThrow) error.fix("catch it: `try {{ ... }} catch e: {} {{ ... }}`", solver_.show(db_[entry].args[0]));
+    if (isThrow)
+        error.fix("catch it: `try {{ ... }} catch e: {} {{ ... }}`", solver_.show(db_[entry].args[0]));
     else if (db_[entry].kind == TypeKind::Nominal && (isMain || !db_.isLibrary(db_[entry].decl)))
         error.fix("bind a handler: `with {} = handler {{ ... }}`", name);
     solver_.unify(entry, Types::Error);
@@ -76,7 +81,8 @@ ExprId BodyChecker::checkThrow(NodeId node) {
     TypeId expected;
     for (const Supplier& supplier : suppliers_)
         for (const Need& offered : supplier.supplies)
-            if (db_[offered.entry].kind == TypeKind::Throw && !db_.lookup(decl_, head) && expectedVariant(head, db_[offered.entry].args[0]))
+            if (db_[offered.entry].kind == TypeKind::Throw && !db_.lookup(decl_, head) &&
+                expectedVariant(head, db_[offered.entry].args[0]))
                 expected = db_[offered.entry].args[0];
     ExprId value = check(written, expected);
     if (typeOf(value) == Types::Never) return value;
@@ -94,7 +100,8 @@ ExprId BodyChecker::checkTry(NodeId node, TypeId expected) {
     for (NodeId clause : catches) {
         NodeId written = db_[clause].children[1];
         TypeId entry = types_.make(TypeKind::Throw, db_.resolveType(written, decl_));
-        if (!db_[entry].hasError && llvm::any_of(catcher.supplies, [&](const Need& earlier) { return earlier.entry == entry; }))
+        if (!db_[entry].hasError &&
+            llvm::any_of(catcher.supplies, [&](const Need& earlier) { return earlier.entry == entry; }))
             db_.report(Diag::GivenTwice, rangeOf(written), "catch for", db_.show(db_[entry].args[0]));
         catcher.supplies.push_back({entry, supply(entry)});
     }
@@ -108,7 +115,8 @@ ExprId BodyChecker::checkTry(NodeId node, TypeId expected) {
         const Node& name = db_[db_[clause].children[0]];
         VariableId variable = declare(name.text, db_[caught.entry].args[0], name.range, VariableKind::Val);
         branches.push_back(checkBranch(db_[clause].children[2], result));
-        operands.push_back(withPattern(ExprKind::Catch, result, rangeOf(clause), branches.back(), bindingPattern(variable)));
+        operands.push_back(
+            withPattern(ExprKind::Catch, result, rangeOf(clause), branches.back(), bindingPattern(variable)));
         body_[operands.back()].supply = caught.supply;
     }
     return add(ExprKind::Try, joinedType(result, branches), syntax.range, operands);
@@ -121,7 +129,8 @@ ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRang
     const Node& name = db_[target];
     NameScope scope(*this);
     DeclId named = name.kind == NodeKind::Name ? db_.lookup(decl_, name.text) : DeclId();
-    bool isScope = name.kind == NodeKind::Name && !(named && db_[named].kind == DeclKind::Service) && !llvm::isUpper(name.text[0]);
+    bool isScope =
+        name.kind == NodeKind::Name && !(named && db_[named].kind == DeclKind::Service) && !llvm::isUpper(name.text[0]);
     Expr expr{.kind = isScope ? ExprKind::Scope : ExprKind::Handle, .range = range};
     ExprId value = statement([&] { return check(written); });
 
@@ -135,7 +144,8 @@ ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRang
         auto entity = name.kind == NodeKind::Error ? std::nullopt : entityOf(target);
         TypeId service = entity ? typeNamedBy(*entity, name.range) : Types::Error;
         if (service != Types::Error && !db_.is(service, DeclKind::Service)) {
-            db_.report(Diag::WrongKind, name.range, "a service", db_.describe(entity->decl), db_.sources.text(name.range));
+            db_.report(Diag::WrongKind, name.range, "a service", db_.describe(entity->decl),
+                       db_.sources.text(name.range));
             service = Types::Error;
         }
         expr.needs = requireHandler(value, service);
@@ -154,17 +164,23 @@ SmallVector<Need, 0> BodyChecker::requireHandler(ExprId handler, TypeId service)
     SourceRange range = body_[handler].range;
     TypeId type = known(typeOf(handler), range);
     Instance provide;
-    if (solver_.solve(type, service, &provide) != Verdict::Yes || (!provide.decl && db_[type].kind == TypeKind::Param)) {
-        if (solver_.solve(type, service) != Verdict::Yes) solver_.reportUnmet({type, service, range});
-        else db_.report(Diag::NotImplemented, range, "a handler whose type is a parameter");
+    if (solver_.solve(type, service, &provide) != Verdict::Yes ||
+        (!provide.decl && db_[type].kind == TypeKind::Param)) {
+        if (solver_.solve(type, service) != Verdict::Yes)
+            solver_.reportUnmet({type, service, range});
+        else
+            db_.report(Diag::NotImplemented, range, "a handler whose type is a parameter");
         solver_.unify(service, Types::Error);
     }
     SmallVector<Need, 0> needs;
     if (!provide.decl) return needs;
     for (DeclId method : db_[provide.decl].members) {
-        if (db_[db_.typeOf(method)].kind != TypeKind::Function || !db_.memberNamed(db_[service].decl, db_[method].name)) continue;
+        if (db_[db_.typeOf(method)].kind != TypeKind::Function || !db_.memberNamed(db_[service].decl, db_[method].name))
+            continue;
         for (TypeId entry : db_[solver_.resolve(types_.substitute(db_[db_.typeOf(method)].row(), provide.args))].args) {
-            if (db_[entry].kind == TypeKind::Throw || llvm::any_of(needs, [&](const Need& need) { return need.entry == entry; })) continue;
+            if (db_[entry].kind == TypeKind::Throw ||
+                llvm::any_of(needs, [&](const Need& need) { return need.entry == entry; }))
+                continue;
             needs.push_back(require(entry, range));
         }
     }

@@ -36,7 +36,8 @@ ExprId BodyChecker::check(NodeId node, TypeId expected) {
     case NodeKind::Match: return checkMatch(node, expected);
     case NodeKind::Try: return checkTry(node, expected);
     case NodeKind::With:
-        return checkWith(db_.tree.items(syntax.children[0]), syntax.children[1], syntax.range, resultVariable(expected, syntax.range));
+        return checkWith(db_.tree.items(syntax.children[0]), syntax.children[1], syntax.range,
+                         resultVariable(expected, syntax.range));
     case NodeKind::Throw: return checkThrow(node);
     case NodeKind::Return:
     case NodeKind::Break:
@@ -82,14 +83,19 @@ Diagnostic& BodyChecker::reportMismatch(SourceRange range, TypeId expected, Type
     };
     Diagnostic& error = db_.report(Diag::TypeMismatch, range, describe(expected), describe(found));
     auto wraps = [&](TypeId outer, TypeId inner) {
-        return db_.is(solver_.shallow(outer), db_.items.option) && solver_.show(shape(outer).args[0]) == solver_.show(inner);
+        return db_.is(solver_.shallow(outer), db_.items.option) &&
+               solver_.show(shape(outer).args[0]) == solver_.show(inner);
     };
     if (isNumber(expected) && isNumber(found))
         error.note("numbers never convert by themselves").fix("convert it with `as {}`", solver_.show(expected));
-    else if (wraps(expected, found)) error.fix("wrap it in `Some(...)`");
-    else if (wraps(found, expected)) error.fix("take the value out with `match`, `if val Some(x) =`, `?` or `unwrapOr`");
-    else if (solver_.shallow(expected) == db_.strType() && shape(found).isScalar()) error.fix("interpolate it: \"${{...}}\"");
-    else if (describe(expected) == describe(found)) error.note("these are different types with the same name");
+    else if (wraps(expected, found))
+        error.fix("wrap it in `Some(...)`");
+    else if (wraps(found, expected))
+        error.fix("take the value out with `match`, `if val Some(x) =`, `?` or `unwrapOr`");
+    else if (solver_.shallow(expected) == db_.strType() && shape(found).isScalar())
+        error.fix("interpolate it: \"${{...}}\"");
+    else if (describe(expected) == describe(found))
+        error.note("these are different types with the same name");
     // Whatever depended on the two being equal is unknown through this one mistake.
     solver_.unify(found, Types::Error);
     if (!solver_.unknown(expected)) solver_.unify(expected, Types::Error);
@@ -139,7 +145,8 @@ ExprId BodyChecker::checkInterpolation(NodeId node) {
     size_t guess = 0;
     for (NodeId part : syntax.children) guess += db_[part].op == Tok::String ? db_[part].text.size() : BytesPerValue;
     ExprList steps{bind(out, text("", syntax.range))};
-    steps.push_back(call({db_.items.reserveBytes}, {target(), {.checked = number(Types::I64, guess, syntax.range)}}, syntax.range));
+    steps.push_back(
+        call({db_.items.reserveBytes}, {target(), {.checked = number(Types::I64, guess, syntax.range)}}, syntax.range));
     for (NodeId part : syntax.children) {
         if (db_[part].op == Tok::String && db_[part].text.empty()) continue;
         steps.push_back(callProtocol(db_.items.display, "showInto", check(part), {target()}, rangeOf(part)));
@@ -150,7 +157,8 @@ ExprId BodyChecker::checkInterpolation(NodeId node) {
 
 ExprId BodyChecker::checkTuple(NodeId node, TypeId expected) {
     const Node& syntax = db_[node];
-    bool isGuided = expected && shape(expected).kind == TypeKind::Tuple && shape(expected).args.size() == syntax.children.size();
+    bool isGuided =
+        expected && shape(expected).kind == TypeKind::Tuple && shape(expected).args.size() == syntax.children.size();
     Expr tuple{.kind = ExprKind::Aggregate, .range = syntax.range};
     TypeList parts;
     for (auto [position, item] : llvm::enumerate(syntax.children)) {
@@ -183,7 +191,8 @@ ExprId BodyChecker::checkRecord(NodeId node, TypeId expected) {
         }
         ArrayRef<StringRef> names = expected ? shape(expected).names : ArrayRef<StringRef>();
         const auto* match = llvm::find(names, name);
-        fields.emplace_back(name, match != names.end() ? shape(expected).args[match - names.begin()] : fresh(rangeOf(value)));
+        fields.emplace_back(name,
+                            match != names.end() ? shape(expected).args[match - names.begin()] : fresh(rangeOf(value)));
         record.operands.push_back(checkAs(value, fields.back().second));
     }
     record.type = types_.record(fields);
@@ -200,8 +209,9 @@ ExprId BodyChecker::checkStructLiteral(NodeId node, TypeId expected) {
     TypeId type = entity && !db_[entity->decl].isValue() ? typeNamedBy(*entity, rangeOf(name)) : TypeId();
     if (type == Types::Error) return abandon(fields, syntax.range);
     if (!type || !db_.is(type, DeclKind::Struct)) {
-        Diagnostic& error = db_.report(Diag::WrongKind, rangeOf(name), "a struct", entity ? db_.describe(entity->decl) : "variable",
-                                       db_.sources.text(rangeOf(name)));
+        Diagnostic& error =
+            db_.report(Diag::WrongKind, rangeOf(name), "a struct", entity ? db_.describe(entity->decl) : "variable",
+                       db_.sources.text(rangeOf(name)));
         if (entity && (db_[entity->decl].kind == DeclKind::Variant || db_[entity->decl].kind == DeclKind::Newtype))
             error.fix("write `{}(...)`", db_[entity->decl].name);
         return abandon(fields, syntax.range);

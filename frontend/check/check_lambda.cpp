@@ -37,11 +37,15 @@ ExprId BodyChecker::checkLambda(NodeId node, TypeId expected) {
     for (auto [position, parameter] : llvm::enumerate(written)) {
         const Node& syntax = db_[parameter];
         auto [name, annotation, fallback] = syntax.parts<3>();
-        if (fallback || syntax.modifiers.isOwn) db_.report(Diag::InvalidDeclaration, syntax.range, "a lambda's parameter has no default and is not `own`");
-        TypeId type = annotation ? db_.resolveType(annotation, decl_) : isLost || !name ? Types::Error : fresh(syntax.range);
+        if (fallback || syntax.modifiers.isOwn)
+            db_.report(Diag::InvalidDeclaration, syntax.range, "a lambda's parameter has no default and is not `own`");
+        TypeId type = annotation        ? db_.resolveType(annotation, decl_)
+                      : isLost || !name ? Types::Error
+                                        : fresh(syntax.range);
         parameters.push_back(syntax.modifiers.isInout ? types_.make(TypeKind::Inout, type) : type);
         if (!isGuided || solver_.unify(parameters.back(), guide.args[position])) continue;
-        db_.report(Diag::TypeMismatch, syntax.range, fmt::format("a parameter of type `{}`", solver_.show(guide.args[position])),
+        db_.report(Diag::TypeMismatch, syntax.range,
+                   fmt::format("a parameter of type `{}`", solver_.show(guide.args[position])),
                    fmt::format("`{}`", db_.sources.text(syntax.range)));
         parameters.back() = guide.args[position];
         solver_.unify(type, Types::Error);
@@ -54,7 +58,8 @@ ExprId BodyChecker::checkLambda(NodeId node, TypeId expected) {
         for (auto [parameter, parameterType] : llvm::zip(written, parameters)) {
             const Node& name = db_[db_[parameter].children.empty() ? parameter : db_[parameter].children[0]];
             for (VariableId earlier : function.parameters)
-                if (body_[earlier].name == name.text && name.text != "_") db_.report(Diag::DuplicateName, name.range, name.text);
+                if (body_[earlier].name == name.text && name.text != "_")
+                    db_.report(Diag::DuplicateName, name.range, name.text);
             VariableKind kind = types_.isInout(parameterType) ? VariableKind::InoutParameter : VariableKind::Parameter;
             function.parameters.push_back(declare(name.text, types_.withoutInout(parameterType), name.range, kind));
         }
@@ -73,7 +78,8 @@ ExprId BodyChecker::forwarder(TypeId type, SourceRange range, llvm::function_ref
         for (TypeId parameter : db_[type].parameters()) {
             VariableKind kind = types_.isInout(parameter) ? VariableKind::InoutParameter : VariableKind::Parameter;
             function.parameters.push_back(hidden(types_.withoutInout(parameter), range, kind));
-            arguments.push_back({.checked = use(function.parameters.back(), range), .isImplicit = types_.isInout(parameter)});
+            arguments.push_back(
+                {.checked = use(function.parameters.back(), range), .isImplicit = types_.isInout(parameter)});
         }
         return coerce(call(arguments), db_[type].result());
     });
@@ -95,9 +101,11 @@ ExprId BodyChecker::functionValue(const Instance& function, SourceRange range, T
     TypeId ownRow = solver_.fresh(Unknown::Row, range);
     TypeId type = types_.function(parameters, result, types_.row(ownRow));
     if (const Type& guide = shape(expected ? expected : Types::Unit); guide.kind == TypeKind::Function) {
-        if (solver_.unify(types_.function(parameters, result, guide.row(), guide.isSend), expected)) type = solver_.shallow(expected);
+        if (solver_.unify(types_.function(parameters, result, guide.row(), guide.isSend), expected))
+            type = solver_.shallow(expected);
     }
-    ExprId lambda = forwarder(type, range, [&](Arguments arguments) { return call(function, std::move(arguments), range); });
+    ExprId lambda =
+        forwarder(type, range, [&](Arguments arguments) { return call(function, std::move(arguments), range); });
     solver_.closeRow(ownRow);
     return lambda;
 }
@@ -112,10 +120,12 @@ ExprId BodyChecker::widen(ExprId function, TypeId expected) {
     auto isOpen = [&](TypeId entry) { return solver_.unknown(entry) || db_[entry].hasError; };
     ArrayRef<TypeId> allowed = db_[solver_.resolve(to.row())].args;
     const auto* excess = llvm::find_if(db_[from.row()].args, [&](TypeId entry) {
-        return !isOpen(entry) && llvm::none_of(allowed, [&](TypeId other) { return isOpen(other) || solver_.unify(entry, other); });
+        return !isOpen(entry) &&
+               llvm::none_of(allowed, [&](TypeId other) { return isOpen(other) || solver_.unify(entry, other); });
     });
     bool fitsRow = excess == db_[from.row()].args.end();
-    if (!fitsRow || (to.isSend && !from.isSend) || !solver_.unify(types_.function(from.parameters(), from.result(), to.row(), to.isSend), expected)) {
+    if (!fitsRow || (to.isSend && !from.isSend) ||
+        !solver_.unify(types_.function(from.parameters(), from.result(), to.row(), to.isSend), expected)) {
         std::string needed = fitsRow ? "" : solver_.show(*excess);
         Diagnostic& mismatch = reportMismatch(range, expected, actual);
         if (!fitsRow) mismatch.note("it needs `{}`, which the expected row lacks", needed);
@@ -123,7 +133,9 @@ ExprId BodyChecker::widen(ExprId function, TypeId expected) {
     }
     VariableId narrow = hidden(actual, range);
     ExprId binding = bind(narrow, function);
-    ExprId wide = forwarder(expected, range, [&](Arguments arguments) { return callValue(use(narrow, range), std::move(arguments), range); });
+    ExprId wide = forwarder(expected, range, [&](Arguments arguments) {
+        return callValue(use(narrow, range), std::move(arguments), range);
+    });
     ExprId id = add(ExprKind::Widen, expected, range, {binding, wide});
     body_[id].hasValue = true;
     return id;

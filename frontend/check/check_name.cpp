@@ -58,7 +58,8 @@ std::optional<BodyChecker::Entity> BodyChecker::entityOf(NodeId node, TypeId exp
     SmallVector<StringRef> others;
     for (const auto& [name, variable] : variables_)
         if (variable) others.push_back(name);
-    if (expected && db_.is(solver_.shallow(expected), DeclKind::Enum)) llvm::append_range(others, db_.memberNames(shape(expected).decl));
+    if (expected && db_.is(solver_.shallow(expected), DeclKind::Enum))
+        llvm::append_range(others, db_.memberNames(shape(expected).decl));
     return Entity{db_.resolveName(node, decl_, others)};
 }
 
@@ -75,18 +76,21 @@ TypeId BodyChecker::typeNamedBy(const Entity& entity, SourceRange range) {
     Instance partial{entity.decl};
     if (decl.isInterface()) partial.args.push_back(Types::Unit);
     Instance instance = instantiate(partial, entity.typeArguments, range);
-    return decl.kind == DeclKind::Generic ? db_.typeOf(entity.decl) : types_.substitute(db_.typeOf(entity.decl), instance.args);
+    return decl.kind == DeclKind::Generic ? db_.typeOf(entity.decl)
+                                          : types_.substitute(db_.typeOf(entity.decl), instance.args);
 }
 
 Instance BodyChecker::instantiate(Instance partial, ArrayRef<NodeId> typeArguments, SourceRange range) {
     const Decl& decl = db_[partial.decl];
     ArrayRef<DeclId> generics = ArrayRef(decl.generics).drop_front(partial.args.size());
     if (typeArguments.size() > generics.size()) {
-        db_.report(Diag::TypeArgumentCount, range, decl.name, counted(generics.size(), "type argument"), typeArguments.size());
+        db_.report(Diag::TypeArgumentCount, range, decl.name, counted(generics.size(), "type argument"),
+                   typeArguments.size());
         partial.args.resize(decl.generics.size(), Types::Error);
         return partial;
     }
-    for (auto [node, generic] : llvm::zip(typeArguments, generics)) partial.args.push_back(db_.resolveArgument(node, decl_, generic));
+    for (auto [node, generic] : llvm::zip(typeArguments, generics))
+        partial.args.push_back(db_.resolveArgument(node, decl_, generic));
     size_t given = partial.args.size();
     partial.args = solver_.freshArguments(partial.decl, range, partial.args);
     for (size_t position = given; position < decl.generics.size(); ++position) {
@@ -105,8 +109,10 @@ ExprId BodyChecker::checkName(NodeId node, TypeId expected) {
     const Decl& decl = db_[entity->decl];
     if (decl.modifiers.isBroken) return error(range);
     if (decl.isValue()) return valueOf(instantiate({entity->decl}, entity->typeArguments, range), range, expected);
-    if (decl.kind == DeclKind::Newtype) return functionValue(instantiate({entity->decl}, entity->typeArguments, range), range, expected);
-    Diagnostic& wrong = db_.report(Diag::WrongKind, range, "a value", db_.describe(entity->decl), db_.sources.text(range));
+    if (decl.kind == DeclKind::Newtype)
+        return functionValue(instantiate({entity->decl}, entity->typeArguments, range), range, expected);
+    Diagnostic& wrong =
+        db_.report(Diag::WrongKind, range, "a value", db_.describe(entity->decl), db_.sources.text(range));
     if (decl.kind == DeclKind::Struct) wrong.fix("write `{} {{ ... }}`", decl.name);
     return error(range);
 }
@@ -144,8 +150,10 @@ ExprId BodyChecker::checkMember(NodeId node, TypeId expected) {
     const Decl& decl = db_[member->decl];
     if (decl.modifiers.isGetter && db_.hasSelf(member->decl))
         return call(instantiate(*member, {}, range), {{.checked = value, .isImplicit = true}}, range, expected);
-    if (db_.hasSelf(member->decl)) db_.report(Diag::MethodNotCalled, rangeOf(name), decl.name).fix("write `{}(...)`", decl.name);
-    else db_.report(Diag::StaticOnValue, rangeOf(name), decl.name).fix("write `{}.{}`", solver_.show(type), decl.name);
+    if (db_.hasSelf(member->decl))
+        db_.report(Diag::MethodNotCalled, rangeOf(name), decl.name).fix("write `{}(...)`", decl.name);
+    else
+        db_.report(Diag::StaticOnValue, rangeOf(name), decl.name).fix("write `{}.{}`", solver_.show(type), decl.name);
     return error(range);
 }
 
@@ -157,11 +165,14 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
     size_t index = 0;
     TypeId fieldType;
     if (info.kind == TypeKind::Tuple || info.kind == TypeKind::Record) {
-        if (info.kind == TypeKind::Record || word.getAsInteger(10, index)) index = llvm::find(info.names, word) - info.names.begin();
+        if (info.kind == TypeKind::Record || word.getAsInteger(10, index))
+            index = llvm::find(info.names, word) - info.names.begin();
         if (index >= info.args.size() || (info.kind == TypeKind::Tuple && !llvm::isDigit(word[0]))) return {};
         fieldType = info.args[index];
     } else {
-        DeclId field = db_.is(type, DeclKind::Struct) || db_.is(type, DeclKind::Newtype) ? db_.memberNamed(info.decl, word) : DeclId();
+        DeclId field = db_.is(type, DeclKind::Struct) || db_.is(type, DeclKind::Newtype)
+                           ? db_.memberNamed(info.decl, word)
+                           : DeclId();
         if (!field) return {};
         if (!db_.isVisible(field, decl_)) {
             // A private field may share its name with a method or getter that shows it.
@@ -183,16 +194,20 @@ std::optional<Instance> BodyChecker::findMember(TypeId type, StringRef name, Sou
         found = solver_.findMembers(type, name, decl_);
     }
     if (found.empty()) return std::nullopt;
-    if (found.size() > 1 && found[0].provide && !db_[solver_.resolve(type)].hasVariables) found.truncate(1); // reported where it is declared
+    if (found.size() > 1 && found[0].provide && !db_[solver_.resolve(type)].hasVariables)
+        found.truncate(1); // reported where it is declared
     if (found.size() > 1) {
         Diagnostic& error = db_.report(Diag::AmbiguousMember, range, solver_.show(type), name);
         for (Solver::Member member : found) error.label(db_[member.decl].range, "this is one");
-        if (found[0].provide) error.fix("write the type out");
-        else error.fix("name the protocol: `{}.{}(value)`", db_[db_[found[0].decl].parent].name, name);
+        if (found[0].provide)
+            error.fix("write the type out");
+        else
+            error.fix("name the protocol: `{}.{}(value)`", db_[db_[found[0].decl].parent].name, name);
     }
     DeclId member = found[0].decl;
     if (!db_.isVisible(member, decl_)) db_.report(Diag::Private, range, name, db_[db_[member].module].name);
-    if (NodeId dropMethod = db_.policiesOf(solver_.shallow(type)).dropMethod; dropMethod && db_[dropMethod].text == name)
+    if (NodeId dropMethod = db_.policiesOf(solver_.shallow(type)).dropMethod;
+        dropMethod && db_[dropMethod].text == name)
         db_.report(Diag::DropCalledByHand, range, name).fix("write `drop(value)` to end the value early");
     return solver_.instantiateMember(type, found[0], range);
 }
@@ -203,7 +218,8 @@ std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId na
     if (type == Types::Error || db_[name].kind == NodeKind::Error) return std::nullopt;
     const Type& info = db_[type];
     if (db_.is(type, DeclKind::Tag)) {
-        db_.report(Diag::WrongKind, range, "a value", "tag", db_.sources.text(range)).note("a tag exists only as a type argument");
+        db_.report(Diag::WrongKind, range, "a value", "tag", db_.sources.text(range))
+            .note("a tag exists only as a type argument");
         return std::nullopt;
     }
     bool isInterface = info.kind == TypeKind::Nominal && db_[info.decl].isInterface();
@@ -217,7 +233,10 @@ std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId na
     }
     auto member = isInterface ? std::nullopt : findMember(type, word, rangeOf(name));
     if (!member)
-        reportUnknownMember(type, name, db_.is(type, DeclKind::Service) ? "operation" : db_.is(type, DeclKind::Enum) ? "variant" : "member");
+        reportUnknownMember(type, name,
+                            db_.is(type, DeclKind::Service) ? "operation"
+                            : db_.is(type, DeclKind::Enum)  ? "variant"
+                                                            : "member");
     return member;
 }
 
@@ -232,17 +251,21 @@ void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) 
         llvm::append_range(names, db_.memberNames(provide));
         if (db_.interfaceOf(provide)) protocols.push_back(db_.interfaceOf(provide));
     }
-    llvm::erase_if(names, [&](StringRef other) { return info.names.empty() && solver_.findMembers(type, other, decl_).empty(); });
+    llvm::erase_if(
+        names, [&](StringRef other) { return info.names.empty() && solver_.findMembers(type, other, decl_).empty(); });
     for (TypeId owner : protocols)
         if (db_[owner].decl) llvm::append_range(names, db_.memberNames(db_[owner].decl));
 
     StringRef word = db_[name].text;
-    Diagnostic& error = db_.report(Diag::UnknownMember, rangeOf(name), solver_.show(type), noun, word).suggest(word, names);
+    Diagnostic& error =
+        db_.report(Diag::UnknownMember, rangeOf(name), solver_.show(type), noun, word).suggest(word, names);
     if (error.fixes.empty() && (word == "length" || word == "size")) error.suggest("len_", names);
     for (DeclId id : db_.decls()) {
         if (db_[id].kind != DeclKind::Protocol || !db_.memberNamed(id, word) || !error.fixes.empty()) continue;
-        if (info.kind == TypeKind::Param) error.fix("add the bound: `{}: {}`", db_.show(type), db_[id].name);
-        else error.fix("it belongs to `{}`, which `{}` does not provide", db_[id].name, solver_.show(type));
+        if (info.kind == TypeKind::Param)
+            error.fix("add the bound: `{}: {}`", db_.show(type), db_[id].name);
+        else
+            error.fix("it belongs to `{}`, which `{}` does not provide", db_[id].name, solver_.show(type));
     }
     solver_.unify(type, Types::Error);
 }

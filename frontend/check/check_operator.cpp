@@ -56,10 +56,12 @@ ExprId BodyChecker::checkUnary(NodeId node, TypeId expected) {
     NodeId inner = syntax.children[0];
     if (syntax.op == Tok::Minus && (db_[inner].op == Tok::Integer || db_[inner].op == Tok::Float))
         return checkLiteral(inner, true, syntax.range);
-    ExprId operand = syntax.op == Tok::Bang ? checkAs(inner, Types::Bool) : check(inner, expected && isNumber(expected) ? expected : TypeId());
+    ExprId operand = syntax.op == Tok::Bang ? checkAs(inner, Types::Bool)
+                                            : check(inner, expected && isNumber(expected) ? expected : TypeId());
     TypeId type = isNumber(typeOf(operand)) ? typeOf(operand) : known(typeOf(operand), rangeOf(inner));
     if (type == Types::Error) return error(syntax.range);
-    if (syntax.op == Tok::Minus && !isNumber(type)) return callProtocol(db_.items.neg, "neg", operand, {}, syntax.range);
+    if (syntax.op == Tok::Minus && !isNumber(type))
+        return callProtocol(db_.items.neg, "neg", operand, {}, syntax.range);
     if (syntax.op == Tok::Tilde && !isNumber(type, db_.items.integer)) {
         db_.report(Diag::InvalidOperand, syntax.range, "~", solver_.show(type));
         return error(syntax.range);
@@ -80,13 +82,17 @@ ExprId BodyChecker::checkBinary(NodeId node, TypeId expected) {
     Argument second{innermost.children[1]};
     ExprId value;
     // In `Red == light`, the right side has to say which enum is meant.
-    bool isBareVariant = db_[first].kind == NodeKind::Name && !variables_.lookup(db_[first].text) && !db_.lookup(decl_, db_[first].text);
+    bool isBareVariant =
+        db_[first].kind == NodeKind::Name && !variables_.lookup(db_[first].text) && !db_.lookup(decl_, db_[first].text);
     if (isBareVariant && isComparison(innermost.op)) {
         second = {.checked = check(second.node)};
         value = check(first, typeOf(second.checked));
     } else {
         bool keepsType = llvm::all_of(chain, [&](NodeId link) { return db_[link].op >= Tok::Plus; });
-        value = check(first, keepsType && expected && shape(expected).kind != TypeKind::Dyn && shape(expected).kind != TypeKind::Variable ? expected : TypeId());
+        value = check(first, keepsType && expected && shape(expected).kind != TypeKind::Dyn &&
+                                     shape(expected).kind != TypeKind::Variable
+                                 ? expected
+                                 : TypeId());
     }
 
     ExprList steps;
@@ -118,7 +124,8 @@ ExprId BodyChecker::applyOperator(Tok op, ExprId left, Argument right, SourceRan
 
     // Where the left side is still unknown, the right side may tell.
     if (solver_.unknown(typeOf(left)) && !isNumber(typeOf(left))) solveObligations();
-    if (solver_.unknown(typeOf(left)) && !isNumber(typeOf(left)) && !isShift(op)) right = {.checked = checkArgument(right, typeOf(left))};
+    if (solver_.unknown(typeOf(left)) && !isNumber(typeOf(left)) && !isShift(op))
+        right = {.checked = checkArgument(right, typeOf(left))};
     TypeId type = isNumber(typeOf(left)) ? typeOf(left) : known(typeOf(left), body_[left].range);
     if (type == Types::Error) return abandon(right, range);
     if (isBuiltIn(op, type)) return applyToScalars(op, left, right.node ? check(right.node) : right.checked, range);
@@ -139,14 +146,18 @@ ExprId BodyChecker::applyOperator(Tok op, ExprId left, Argument right, SourceRan
 ExprId BodyChecker::applyToScalars(Tok op, ExprId left, ExprId right, SourceRange range) {
     TypeId type = typeOf(left);
     // `2.0 * vector` may have a provide.
-    if (DeclId protocol = protocolFor(op); protocol && !isComparison(op) && shape(typeOf(right)).kind == TypeKind::Nominal) {
+    if (DeclId protocol = protocolFor(op);
+        protocol && !isComparison(op) && shape(typeOf(right)).kind == TypeKind::Nominal) {
         for (TypeId candidate : {type, Types::I64, Types::F64}) {
-            if (solver_.solve(candidate, types_.nominal(protocol, typeOf(right))) == Verdict::Yes && solver_.unify(type, candidate))
+            if (solver_.solve(candidate, types_.nominal(protocol, typeOf(right))) == Verdict::Yes &&
+                solver_.unify(type, candidate))
                 return callProtocol(protocol, methodFor(op), left, {{.checked = right}}, range);
         }
     }
-    if (!isShift(op)) right = coerce(right, type);
-    else if (!isNumber(typeOf(right), db_.items.integer)) right = coerce(right, Types::I64);
+    if (!isShift(op))
+        right = coerce(right, type);
+    else if (!isNumber(typeOf(right), db_.items.integer))
+        right = coerce(right, Types::I64);
     bool needsIntegers = op >= Tok::PlusWrap && typeOf(left) != Types::Bool;
     for (ExprId operand : {left, right})
         if (needsIntegers) oblige({typeOf(operand), db_.typeOf(db_.items.integer), range});
@@ -167,14 +178,18 @@ ExprId BodyChecker::checkCast(NodeId node) {
     if (db_[to].kind == TypeKind::Dyn || from == Types::Never) return coerce(value, to);
 
     auto isInteger = [&](TypeId type) { return isNumber(type, db_.items.integer); };
-    bool fits = (isNumber(from) && (isNumber(to) || to == Types::Char)) || (from == Types::Char && (isNumber(to) || to == from)) ||
-                (from == Types::Bool && isInteger(to));
+    bool fits = (isNumber(from) && (isNumber(to) || to == Types::Char)) ||
+                (from == Types::Char && (isNumber(to) || to == from)) || (from == Types::Bool && isInteger(to));
     if (fits) return add(ExprKind::Cast, to, range, value);
     Diagnostic& error = db_.report(Diag::InvalidCast, range, solver_.show(from), db_.show(to));
-    if (to == db_.strType()) error.fix("interpolate it: \"${{...}}\"");
-    else if (from == db_.strType()) error.fix("parse it with `toInt()` or `toFloat()`");
-    else if (to == Types::Bool) error.fix("compare it, as in `x != 0`");
-    else error.note("`as` converts among numbers and `char`, and from `bool` to an integer");
+    if (to == db_.strType())
+        error.fix("interpolate it: \"${{...}}\"");
+    else if (from == db_.strType())
+        error.fix("parse it with `toInt()` or `toFloat()`");
+    else if (to == Types::Bool)
+        error.fix("compare it, as in `x != 0`");
+    else
+        error.note("`as` converts among numbers and `char`, and from `bool` to an integer");
     return add(ExprKind::Error, to, range);
 }
 

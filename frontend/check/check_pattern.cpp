@@ -22,7 +22,8 @@ bool isBindingName(const Node& node) {
 
 PatternId BodyChecker::bindingPattern(VariableId variable) {
     const Variable& info = body_[variable];
-    return body_.patterns.add({.kind = PatternKind::Bind, .type = info.type, .range = info.range, .variable = variable});
+    return body_.patterns.add(
+        {.kind = PatternKind::Bind, .type = info.type, .range = info.range, .variable = variable});
 }
 
 PatternId BodyChecker::variantPattern(TypeId type, uint32_t index, ArrayRef<PatternId> parts, SourceRange range) {
@@ -51,7 +52,8 @@ PatternId BodyChecker::checkSubpattern(NodeId node, TypeId type) {
             return failPattern(node);
         }
         pattern.kind = PatternKind::Fields;
-        for (auto [part, partType] : llvm::zip(syntax.children, parts)) pattern.parts.push_back(checkSubpattern(part, partType));
+        for (auto [part, partType] : llvm::zip(syntax.children, parts))
+            pattern.parts.push_back(checkSubpattern(part, partType));
         return body_.patterns.add(pattern);
     }
     case NodeKind::Literal:
@@ -81,9 +83,11 @@ PatternId BodyChecker::checkBindingPattern(NodeId node, TypeId type) {
     auto hasName = [&](VariableId variable) { return body_[variable].name == name.text; };
     if (llvm::any_of(patternVariables_, hasName)) db_.report(Diag::DuplicateName, name.range, name.text);
     const auto* earlier = llvm::find_if(alternativeVariables_, hasName);
-    VariableId variable = earlier != alternativeVariables_.end() ? *earlier : declare(name.text, type, name.range, patternKind_);
+    VariableId variable =
+        earlier != alternativeVariables_.end() ? *earlier : declare(name.text, type, name.range, patternKind_);
     if (!solver_.unify(body_[variable].type, type))
-        reportMismatch(name.range, body_[variable].type, type).note("all alternatives must give `{}` the same type", name.text);
+        reportMismatch(name.range, body_[variable].type, type)
+            .note("all alternatives must give `{}` the same type", name.text);
     patternVariables_.push_back(variable);
     return bindingPattern(variable);
 }
@@ -103,7 +107,8 @@ PatternId BodyChecker::checkAlternatives(NodeId node, TypeId type) {
         }
         for (VariableId variable : llvm::concat<const VariableId>(first, bound))
             if (!llvm::is_contained(first, variable) || !llvm::is_contained(bound, variable))
-                db_.report(Diag::UnevenAlternatives, rangeOf(alternative), body_[variable].name).label(body_[variable].range, "bound here");
+                db_.report(Diag::UnevenAlternatives, rangeOf(alternative), body_[variable].name)
+                    .label(body_[variable].range, "bound here");
     }
     return body_.patterns.add(pattern);
 }
@@ -120,20 +125,28 @@ PatternId BodyChecker::checkConstructorPattern(NodeId node, TypeId type) {
     bool isMember = db_[head].kind == NodeKind::Member;
     auto entity = entityOf(isMember ? db_[head].children[0] : head, isMember ? TypeId() : type);
     std::optional<Instance> named;
-    if (!entity) db_.report(Diag::WrongKind, range, "a pattern", "variable", db_.sources.text(range)).fix("compare it in a guard");
-    else if (isMember) named = staticMember(*entity, db_[head].children[1], range);
-    else if (db_[entity->decl].isValue()) named = instantiate({entity->decl}, {}, range);
+    if (!entity)
+        db_.report(Diag::WrongKind, range, "a pattern", "variable", db_.sources.text(range))
+            .fix("compare it in a guard");
+    else if (isMember)
+        named = staticMember(*entity, db_[head].children[1], range);
+    else if (db_[entity->decl].isValue())
+        named = instantiate({entity->decl}, {}, range);
     else if (TypeId written = typeNamedBy(*entity, range); written != Types::Error)
-        named = Instance{db_[written].kind == TypeKind::Nominal ? db_[written].decl : entity->decl, TypeList(db_[written].args)};
+        named = Instance{db_[written].kind == TypeKind::Nominal ? db_[written].decl : entity->decl,
+                         TypeList(db_[written].args)};
     if (!named) return failPattern(node);
 
     const Decl& decl = db_[named->decl];
-    if (decl.kind == DeclKind::Constant && !hasParts) return checkEqualityPattern(coerce(valueOf(*named, range, type), type), type);
-    bool fitsSyntax = syntax.kind == NodeKind::StructLiteral ? decl.kind == DeclKind::Struct
-                                                             : decl.kind == DeclKind::Variant || (decl.kind == DeclKind::Newtype && hasParts);
+    if (decl.kind == DeclKind::Constant && !hasParts)
+        return checkEqualityPattern(coerce(valueOf(*named, range, type), type), type);
+    bool fitsSyntax = syntax.kind == NodeKind::StructLiteral
+                          ? decl.kind == DeclKind::Struct
+                          : decl.kind == DeclKind::Variant || (decl.kind == DeclKind::Newtype && hasParts);
     TypeId own = types_.substitute(db_.typeOf(named->decl), named->args);
     if (!fitsSyntax) {
-        db_.report(Diag::WrongKind, range, syntax.kind == NodeKind::StructLiteral ? "a struct" : "a variant", db_.describe(named->decl), decl.name);
+        db_.report(Diag::WrongKind, range, syntax.kind == NodeKind::StructLiteral ? "a struct" : "a variant",
+                   db_.describe(named->decl), decl.name);
         solver_.unify(own, Types::Error);
         return failPattern(node);
     }
@@ -141,7 +154,9 @@ PatternId BodyChecker::checkConstructorPattern(NodeId node, TypeId type) {
         reportMismatch(range, type, own);
         return failPattern(node);
     }
-    Pattern pattern{.kind = decl.kind == DeclKind::Variant ? PatternKind::Variant : PatternKind::Fields, .type = own, .range = syntax.range};
+    Pattern pattern{.kind = decl.kind == DeclKind::Variant ? PatternKind::Variant : PatternKind::Fields,
+                    .type = own,
+                    .range = syntax.range};
     pattern.index = decl.kind == DeclKind::Variant ? decl.index : 0;
     return checkFieldPatterns(node, named->decl, pattern, hasParts ? syntax.children.drop_front() : ArrayRef<NodeId>());
 }
@@ -151,10 +166,12 @@ PatternId BodyChecker::checkFieldPatterns(NodeId node, DeclId owner, Pattern pat
     TypeList fields = db_.fieldTypes(pattern.type, pattern.index);
     auto isLabeled = [&](NodeId part) { return db_[part].kind == NodeKind::Labeled; };
     // With labels, fields may be left out.
-    bool isComplete = decl.kind == DeclKind::Struct || llvm::any_of(parts, isLabeled) ? parts.size() <= fields.size() : parts.size() == fields.size();
+    bool isComplete = decl.kind == DeclKind::Struct || llvm::any_of(parts, isLabeled) ? parts.size() <= fields.size()
+                                                                                      : parts.size() == fields.size();
     if (!isComplete && decl.kind != DeclKind::Struct) {
         db_.report(Diag::PatternArity, pattern.range, decl.name, counted(fields.size(), "field"), parts.size())
-            .fix("write `{}{}`", decl.name, fields.empty() ? "" : "(" + joined(fields, ", ", [](TypeId) { return "_"; }) + ")");
+            .fix("write `{}{}`", decl.name,
+                 fields.empty() ? "" : "(" + joined(fields, ", ", [](TypeId) { return "_"; }) + ")");
         return failPattern(node);
     }
     pattern.parts.resize(fields.size());
@@ -164,14 +181,19 @@ PatternId BodyChecker::checkFieldPatterns(NodeId node, DeclId owner, Pattern pat
             const Node& label = db_[db_[part].children[0]];
             DeclId field = db_.memberNamed(owner, label.text);
             if (!field && label.kind != NodeKind::Error)
-                db_.report(Diag::UnknownLabel, label.range, fmt::format("`{}`", decl.name), "field", label.text).suggest(label.text, db_.memberNames(owner));
-            if (field && !db_.isVisible(field, decl_)) db_.report(Diag::Private, label.range, label.text, db_[decl.module].name);
+                db_.report(Diag::UnknownLabel, label.range, fmt::format("`{}`", decl.name), "field", label.text)
+                    .suggest(label.text, db_.memberNames(owner));
+            if (field && !db_.isVisible(field, decl_))
+                db_.report(Diag::Private, label.range, label.text, db_[decl.module].name);
             slot = field ? db_[field].index : fields.size();
             part = db_[part].children[1];
         }
-        if (slot < fields.size() && pattern.parts[slot]) db_.report(Diag::GivenTwice, rangeOf(part), "field", db_[decl.members[slot]].name);
-        if (slot < fields.size()) pattern.parts[slot] = checkSubpattern(part, fields[slot]);
-        else failPattern(part);
+        if (slot < fields.size() && pattern.parts[slot])
+            db_.report(Diag::GivenTwice, rangeOf(part), "field", db_[decl.members[slot]].name);
+        if (slot < fields.size())
+            pattern.parts[slot] = checkSubpattern(part, fields[slot]);
+        else
+            failPattern(part);
         ++slot;
     }
     for (auto [part, field] : llvm::zip(pattern.parts, fields))
@@ -183,14 +205,20 @@ PatternId BodyChecker::checkEqualityPattern(ExprId value, TypeId type) {
     SourceRange range = body_[value].range;
     VariableId subject = hidden(type, range);
     ExprId condition = applyOperator(Tok::EqualEqual, use(subject, range), {.checked = value}, range);
-    return body_.patterns.add({.kind = PatternKind::Condition, .type = type, .range = range, .variable = subject, .low = condition, .high = value});
+    return body_.patterns.add({.kind = PatternKind::Condition,
+                               .type = type,
+                               .range = range,
+                               .variable = subject,
+                               .low = condition,
+                               .high = value});
 }
 
 /// Declares the names in a pattern that is wrong, so that their uses are not reported too.
 PatternId BodyChecker::failPattern(NodeId node) {
     const Node& syntax = db_[node];
     if (isBindingName(syntax) && syntax.text != "_") checkBindingPattern(node, Types::Error);
-    bool hasHead = syntax.kind == NodeKind::Call || syntax.kind == NodeKind::StructLiteral || syntax.kind == NodeKind::Labeled;
+    bool hasHead =
+        syntax.kind == NodeKind::Call || syntax.kind == NodeKind::StructLiteral || syntax.kind == NodeKind::Labeled;
     if (hasHead || syntax.kind == NodeKind::Tuple || syntax.kind == NodeKind::Paren)
         for (NodeId part : syntax.children.drop_front(hasHead ? 1 : 0)) failPattern(part);
     if (syntax.kind == NodeKind::Alternatives) failPattern(syntax.children[0]);

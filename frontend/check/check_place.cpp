@@ -25,7 +25,8 @@ ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, 
     std::string name = accessor.str() + label.take_front().upper() + label.substr(1).str();
     auto member = findMember(type, name, range);
     if (!member || !db_.hasSelf(member->decl)) {
-        Diagnostic& error = db_.report(Diag::NotIndexable, range, solver_.show(type), accessor == "subscript" ? "indexed like this" : "changed through this index");
+        Diagnostic& error = db_.report(Diag::NotIndexable, range, solver_.show(type),
+                                       accessor == "subscript" ? "indexed like this" : "changed through this index");
         if (type == db_.strType()) error.fix("use `byteAt(i)`, `chars()[i]` or `slice(from, to)`");
         if (db_[type].kind == TypeKind::Tuple) error.fix("write `.0`, `.1` and so on");
         return abandon(keys, range);
@@ -42,7 +43,8 @@ ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, 
 }
 
 BodyChecker::Arguments BodyChecker::keysOf(ExprId subscript) {
-    return Arguments(llvm::map_range(llvm::drop_begin(body_[subscript].operands), [](ExprId key) { return Argument{.checked = key}; }));
+    return Arguments(llvm::map_range(llvm::drop_begin(body_[subscript].operands),
+                                     [](ExprId key) { return Argument{.checked = key}; }));
 }
 
 ExprId BodyChecker::makeMutable(ExprId place, SourceRange whole) {
@@ -52,12 +54,15 @@ ExprId BodyChecker::makeMutable(ExprId place, SourceRange whole) {
         markChanged(place, whole);
         return place;
     }
-    if ((expr.kind == ExprKind::Subscript || expr.kind == ExprKind::Call) && !expr.text.empty() && !expr.operands.empty())
+    if ((expr.kind == ExprKind::Subscript || expr.kind == ExprKind::Call) && !expr.text.empty() &&
+        !expr.operands.empty())
         return subscript(expr.operands[0], "subscriptPlace", expr.text.trim("[]"), keysOf(place), expr.range);
     if (!Body::isStep(expr.kind)) {
         Diagnostic& error = db_.report(Diag::NotMutable, whole, quoted(whole));
-        if (expr.kind == ExprKind::Evaluate) error.note("`{}` is a constant", db_[expr.instance.decl].name);
-        else error.note("{} is a temporary value, so the change would be lost", quoted(expr.range));
+        if (expr.kind == ExprKind::Evaluate)
+            error.note("`{}` is a constant", db_[expr.instance.decl].name);
+        else
+            error.note("{} is a temporary value, so the change would be lost", quoted(expr.range));
         error.fix("bind it with `var` first");
         return place;
     }
@@ -68,8 +73,10 @@ ExprId BodyChecker::makeMutable(ExprId place, SourceRange whole) {
         if (!db_[field].modifiers.isVar) {
             Diagnostic& error = db_.report(Diag::NotMutable, whole, quoted(whole));
             error.note("the field `{}` of `{}` is not marked `var`", db_[field].name, solver_.show(owner));
-            if (db_.is(owner, DeclKind::Newtype)) error.fix("assign a whole new `{}(...)`", solver_.show(owner));
-            else if (!db_.isLibrary(field)) error.label(db_[field].range, "declared here").fix("write `var {}`", db_[field].name);
+            if (db_.is(owner, DeclKind::Newtype))
+                error.fix("assign a whole new `{}(...)`", solver_.show(owner));
+            else if (!db_.isLibrary(field))
+                error.label(db_[field].range, "declared here").fix("write `var {}`", db_[field].name);
             return place;
         }
         if (db_.policiesOf(owner).isShared) return place;
@@ -88,13 +95,15 @@ void BodyChecker::markChanged(ExprId variable, SourceRange whole) {
 
     Diagnostic& error = db_.report(Diag::NotMutable, whole, quoted(whole)).label(info.range, "declared here");
     if (isInout)
-        error.note("a lambda captures the `inout` parameter `{}` by value, read-only", info.name).fix("work on a `var` copy, and store it back");
+        error.note("a lambda captures the `inout` parameter `{}` by value, read-only", info.name)
+            .fix("work on a `var` copy, and store it back");
     else if (info.kind == VariableKind::Val)
         error.note("`{}` is not a `var`", info.name).fix("declare it with `var`");
     else if (info.name == "self")
         error.note("`self` is read-only").fix("declare the method with `inout self`");
     else
-        error.note("the parameter `{}` is read-only", info.name).fix("declare it `inout`, or copy it: `var {0} = {0}`", info.name);
+        error.note("the parameter `{}` is read-only", info.name)
+            .fix("declare it `inout`, or copy it: `var {0} = {0}`", info.name);
 }
 
 bool BodyChecker::mayOverlap(ExprId a, ExprId b) {
@@ -170,7 +179,8 @@ ExprId BodyChecker::assignParts(NodeId places, Argument value, SourceRange range
         }
         Pattern tuple{PatternKind::Fields, {}, syntax.range};
         for (NodeId item : syntax.children) tuple.parts.push_back(self(item));
-        tuple.type = types_.make(TypeKind::Tuple, TypeList(llvm::map_range(tuple.parts, [&](PatternId part) { return body_[part].type; })));
+        tuple.type = types_.make(
+            TypeKind::Tuple, TypeList(llvm::map_range(tuple.parts, [&](PatternId part) { return body_[part].type; })));
         return body_.patterns.add(tuple);
     };
     PatternId pattern = patternFor(places);

@@ -14,7 +14,8 @@ public:
         for (DeclId outer = id; outer; outer = db_[outer].parent)
             if (db_[outer].modifiers.isBroken) return;
         db_.typeOf(id);
-        if (decl.isDataType() || decl.isInterface() || decl.kind == DeclKind::Tag || decl.kind == DeclKind::Function) db_.policiesOf(id);
+        if (decl.isDataType() || decl.isInterface() || decl.kind == DeclKind::Tag || decl.kind == DeclKind::Function)
+            db_.policiesOf(id);
         if (decl.isDataType()) checkDataType(id);
         switch (decl.kind) {
         case DeclKind::Generic: std::ignore = db_.boundsOf(id); break;
@@ -26,12 +27,15 @@ public:
             db_.bodyOf(id);
             break;
         case DeclKind::Variant:
-            if (db_[decl.parent].kind == DeclKind::Tag && !decl.members.empty()) reject(id, "a tag's cases have no payload");
+            if (db_[decl.parent].kind == DeclKind::Tag && !decl.members.empty())
+                reject(id, "a tag's cases have no payload");
             break;
         case DeclKind::Field:
         case DeclKind::Parameter:
-            if (db_.definitionOf(id) && decl.modifiers.isInout) reject(id, "an `inout` parameter has no default");
-            else if (db_.definitionOf(id)) db_.bodyOf(id);
+            if (db_.definitionOf(id) && decl.modifiers.isInout)
+                reject(id, "an `inout` parameter has no default");
+            else if (db_.definitionOf(id))
+                db_.bodyOf(id);
             break;
         default: break;
         }
@@ -41,7 +45,8 @@ public:
         DeclId id = db_.mainFunction();
         if (!id) {
             uint32_t start = db_.sources[db_.entryFile()].firstOffset;
-            if (db_.diagnostics.errorCount() == 0) db_.report(Diag::MissingMain, {start, start}).fix("add `def main() {{ ... }}`");
+            if (db_.diagnostics.errorCount() == 0)
+                db_.report(Diag::MissingMain, {start, start}).fix("add `def main() {{ ... }}`");
             return;
         }
         const Decl& main = db_[id];
@@ -49,7 +54,8 @@ public:
         TypeId result = db_[db_.typeOf(id)].result();
         NodeId row = db_[main.node].children[3];
         if (row && !db_[row].children.empty())
-            db_.report(Diag::InvalidMain, db_[row].range, "an empty row").note("it runs in the root context, which binds the standard services");
+            db_.report(Diag::InvalidMain, db_[row].range, "an empty row")
+                .note("it runs in the root context, which binds the standard services");
         else if (!main.members.empty() || !main.generics.empty())
             db_.report(Diag::InvalidMain, main.range, "no parameters").fix("read the arguments with `Env.args()`");
         else if (result != Types::Unit && result != Types::I32)
@@ -63,16 +69,20 @@ private:
         const Decl& decl = db_[id];
         const Decl& owner = db_[decl.parent];
         bool hasBody = bool(db_.definitionOf(id));
-        if (decl.modifiers.isGetter && decl.members.size() > size_t(db_.hasSelf(id))) reject(id, "a getter has no parameters but `self`");
+        if (decl.modifiers.isGetter && decl.members.size() > size_t(db_.hasSelf(id)))
+            reject(id, "a getter has no parameters but `self`");
         if (owner.kind == DeclKind::Service) {
             if (hasBody) return reject(id, "an operation has no body; its handlers do");
             if (decl.generics.size() > owner.generics.size()) return reject(id, "an operation is not generic");
             for (TypeId entry : db_[db_[db_.typeOf(id)].row()].args)
                 if (db_[entry].kind != TypeKind::Throw && !db_[entry].hasError)
-                    reject(id, fmt::format("an operation's row holds only `Throw`; list `{}` on the handler's method", db_.show(entry)));
+                    reject(id, fmt::format("an operation's row holds only `Throw`; list `{}` on the handler's method",
+                                           db_.show(entry)));
         }
-        if (hasBody) db_.bodyOf(id);
-        else if (!owner.isInterface() && !db_.intrinsicOf(id)) reject(id, fmt::format("`{}` has no body", decl.name));
+        if (hasBody)
+            db_.bodyOf(id);
+        else if (!owner.isInterface() && !db_.intrinsicOf(id))
+            reject(id, fmt::format("`{}` has no body", decl.name));
     }
 
     void checkDataType(DeclId id) {
@@ -81,7 +91,8 @@ private:
         TypeId type = db_.typeOf(id);
         DenseSet<DeclId> visited;
         if (decl.kind != DeclKind::Enum && holds(type, id, visited, true))
-            db_.report(Diag::EndlessType, decl.range, decl.name).fix("hold it in an `Option`, a list or an enum, which can end the chain");
+            db_.report(Diag::EndlessType, decl.range, decl.name)
+                .fix("hold it in an `Option`, a list or an enum, which can end the chain");
         if (policies.dropMethod) checkDropMethod(type, db_[policies.dropMethod]);
 
         for (DeclId member : decl.members) {
@@ -91,9 +102,11 @@ private:
                         reject(field, fmt::format("no field can have the phantom type `{}`", db_[generic].name));
                 if (policies.sharing < Sharing::Send) continue;
                 if (policies.isShared && policies.sharing == Sharing::Sync && db_[field].modifiers.isVar)
-                    reject(field, fmt::format("a `Share(Sync)` object has no `var` fields, but `{}` is one", db_[field].name));
+                    reject(field,
+                           fmt::format("a `Share(Sync)` object has no `var` fields, but `{}` is one", db_[field].name));
                 if (!db_[db_.typeOf(field)].hasParams && !db_.hasMarker(db_.typeOf(field), db_.items.send))
-                    reject(field, fmt::format("`{}` is declared `Send`, but holds a `{}`, which is not", decl.name, db_.show(db_.typeOf(field))));
+                    reject(field, fmt::format("`{}` is declared `Send`, but holds a `{}`, which is not", decl.name,
+                                              db_.show(db_.typeOf(field))));
             }
         }
     }
@@ -107,7 +120,8 @@ private:
         } else if (info.kind != TypeKind::Tuple && info.kind != TypeKind::Record) {
             return false;
         }
-        bool result = llvm::any_of(db_.fieldTypes(type), [&](TypeId field) { return holds(field, target, visited, false); });
+        bool result =
+            llvm::any_of(db_.fieldTypes(type), [&](TypeId field) { return holds(field, target, visited, false); });
         // With other arguments, the same generic type holds other things.
         if (info.kind == TypeKind::Nominal && !info.args.empty()) visited.erase(info.decl);
         return result;
@@ -119,7 +133,8 @@ private:
         TypeId actual = method.decl ? db_.types.substitute(db_.typeOf(method.decl), method.args) : Types::Unit;
         if (db_[actual].hasError && (!method.decl || db_[db_.typeOf(method.decl)].hasError)) return;
         if (actual == wanted && db_.hasSelf(method.decl)) return;
-        Diagnostic& error = db_.report(Diag::InvalidDropMethod, method.decl ? db_[method.decl].range : name.range, db_.show(type), name.text);
+        Diagnostic& error = db_.report(Diag::InvalidDropMethod, method.decl ? db_[method.decl].range : name.range,
+                                       db_.show(type), name.text);
         if (db_[actual].kind == TypeKind::Function && db_[actual].row() != Types::EmptyRow)
             error.note("a drop runs anywhere, so its row is empty; it needs `{}`", db_.show(db_[actual].row()));
     }

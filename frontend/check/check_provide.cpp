@@ -22,9 +22,12 @@ private:
     void checkGenerics() {
         for (DeclId generic : provide_.generics) {
             auto mentionsIt = [&](TypeId type) { return type && db_.types.mentions(type, db_.typeOf(generic)); };
-            auto isBoundToIt = [&](DeclId other) { return other != generic && llvm::any_of(db_.boundsOf(other), mentionsIt); };
+            auto isBoundToIt = [&](DeclId other) {
+                return other != generic && llvm::any_of(db_.boundsOf(other), mentionsIt);
+            };
             if (!mentionsIt(subject_) && !mentionsIt(interface_) && llvm::none_of(provide_.generics, isBoundToIt))
-                db_.report(Diag::InvalidDeclaration, db_[generic].range, fmt::format("nothing in this provide's header determines `{}`", db_[generic].name));
+                db_.report(Diag::InvalidDeclaration, db_[generic].range,
+                           fmt::format("nothing in this provide's header determines `{}`", db_[generic].name));
         }
     }
 
@@ -32,7 +35,8 @@ private:
     bool overlapsEarlier(DeclId other) {
         bool isEarlier = db_.isLibrary(other) == db_.isLibrary(id_) ? other < id_ : db_.isLibrary(other);
         bool isBlanket = db_[db_.typeOf(other)].kind == TypeKind::Param;
-        return other != id_ && (isEarlier || (isBlanket && db_[subject_].kind != TypeKind::Param)) && solver_.overlap(id_, other);
+        return other != id_ && (isEarlier || (isBlanket && db_[subject_].kind != TypeKind::Param)) &&
+               solver_.overlap(id_, other);
     }
 
     void checkOwnMembers() {
@@ -40,10 +44,14 @@ private:
             const Decl& member = db_[id];
             bool hasOwnNames = db_[subject_].kind == TypeKind::Nominal;
             DeclId field = hasOwnNames ? db_.memberNamed(db_[subject_].decl, member.name) : DeclId();
-            bool isHidden = field && (db_[field].kind == DeclKind::Variant || (member.modifiers.isGetter && !db_[field].modifiers.isPrivate));
-            if (isHidden) db_.report(Diag::DuplicateName, member.range, member.name).label(db_[field].range, "first declared here");
+            bool isHidden = field && (db_[field].kind == DeclKind::Variant ||
+                                      (member.modifiers.isGetter && !db_[field].modifiers.isPrivate));
+            if (isHidden)
+                db_.report(Diag::DuplicateName, member.range, member.name)
+                    .label(db_[field].range, "first declared here");
             for (DeclId other : db_.providesOffering(subject_, member.name)) {
-                if (!interface_ && !db_.interfaceOf(other) && db_.isLibrary(other) == db_.isLibrary(id_) && overlapsEarlier(other))
+                if (!interface_ && !db_.interfaceOf(other) && db_.isLibrary(other) == db_.isLibrary(id_) &&
+                    overlapsEarlier(other))
                     db_.report(Diag::DuplicateName, member.range, member.name)
                         .label(db_[db_.memberNamed(other, member.name)].range, "first declared here");
             }
@@ -53,7 +61,8 @@ private:
     void checkInterface() {
         DeclId interface = db_[interface_].decl;
         if (db_.isMarker(interface) || db_[interface].kind == DeclKind::Tag) {
-            db_.report(Diag::InvalidDeclaration, provide_.range, fmt::format("`{}` cannot be provided by hand", db_[interface].name));
+            db_.report(Diag::InvalidDeclaration, provide_.range,
+                       fmt::format("`{}` cannot be provided by hand", db_[interface].name));
             return;
         }
         for (DeclId other : db_.providesOf(subject_, interface)) {
@@ -65,9 +74,11 @@ private:
         TypeList args{subject_};
         llvm::append_range(args, db_[interface_].args);
         SmallVector<Obligation> obligations = solver_.obligationsOf({interface, args}, provide_.range);
-        for (TypeId required : db_.withRequirements(interface_, subject_)) obligations.push_back({subject_, required, provide_.range});
+        for (TypeId required : db_.withRequirements(interface_, subject_))
+            obligations.push_back({subject_, required, provide_.range});
         for (const Obligation& obligation : obligations)
-            if (obligation.bound != interface_ && solver_.solve(obligation.type, obligation.bound) == Verdict::No) solver_.reportUnmet(obligation);
+            if (obligation.bound != interface_ && solver_.solve(obligation.type, obligation.bound) == Verdict::No)
+                solver_.reportUnmet(obligation);
 
         bool hasStray = false;
         for (DeclId member : provide_.members) {
@@ -75,7 +86,8 @@ private:
             if (requirement) checkAgainst(member, requirement, args);
             if (requirement || db_[member].name.empty()) continue;
             hasStray = true;
-            Diagnostic& error = db_.report(Diag::UnknownMember, db_[member].range, db_[interface].name, "function", db_[member].name);
+            Diagnostic& error =
+                db_.report(Diag::UnknownMember, db_[member].range, db_[interface].name, "function", db_[member].name);
             if (error.suggest(db_[member].name, db_.memberNames(interface)).fixes.empty())
                 error.fix("move it into `provide {} {{ ... }}`", db_.show(subject_));
         }
@@ -92,17 +104,20 @@ private:
         const Decl& requirement = db_[requirementId];
         if (db_[db_.typeOf(id)].hasError || db_[db_.typeOf(requirementId)].hasError) return;
         auto differ = [&](const std::string& how) {
-            db_.report(Diag::SignatureMismatch, member.range, member.name, db_.show(interface_), how).label(requirement.range, "declared here");
+            db_.report(Diag::SignatureMismatch, member.range, member.name, db_.show(interface_), how)
+                .label(requirement.range, "declared here");
         };
         ArrayRef<DeclId> generics = ArrayRef(member.generics).drop_front(provide_.generics.size());
         ArrayRef<DeclId> wantedGenerics = ArrayRef(requirement.generics).drop_front(args.size());
         if (member.kind != requirement.kind || member.modifiers.isGetter != requirement.modifiers.isGetter)
             return differ(requirement.modifiers.isGetter ? "it must be a getter" : "it must be a `def`");
-        if (generics.size() != wantedGenerics.size()) return differ("it must have " + counted(wantedGenerics.size(), "type parameter"));
+        if (generics.size() != wantedGenerics.size())
+            return differ("it must have " + counted(wantedGenerics.size(), "type parameter"));
         for (DeclId generic : generics) args.push_back(db_.typeOf(generic));
         for (auto [generic, wanted] : llvm::zip(generics, wantedGenerics)) {
             TypeList granted = db_.types.substituteAll(db_.assumedProtocols(db_.typeOf(wanted)), args);
-            bool asksMore = llvm::any_of(db_.boundsOf(generic), [&](TypeId bound) { return !llvm::is_contained(granted, bound); });
+            bool asksMore =
+                llvm::any_of(db_.boundsOf(generic), [&](TypeId bound) { return !llvm::is_contained(granted, bound); });
             if (asksMore || db_[generic].modifiers.isRow != db_[wanted].modifiers.isRow)
                 return differ(fmt::format("`{}` has other bounds", db_[generic].name));
         }
@@ -113,12 +128,16 @@ private:
         const Type& actual = db_[db_.typeOf(id)];
         TypeList parameters(wanted.parameters());
         if (isHandler) parameters.insert(parameters.begin(), subject_);
-        if (actual.parameters() != ArrayRef(parameters) || actual.result() != wanted.result() || db_.hasSelf(id) != (isHandler || db_.hasSelf(requirementId)))
-            return differ(fmt::format("its type must be `{}`{}", db_.show(db_.types.function(parameters, wanted.result(), wanted.row())),
+        if (actual.parameters() != ArrayRef(parameters) || actual.result() != wanted.result() ||
+            db_.hasSelf(id) != (isHandler || db_.hasSelf(requirementId)))
+            return differ(fmt::format("its type must be `{}`{}",
+                                      db_.show(db_.types.function(parameters, wanted.result(), wanted.row())),
                                       isHandler ? ", with a plain `self` first" : ""));
         for (auto [position, parameter] : llvm::enumerate(member.members)) {
-            bool isOwn = (!isHandler || position > 0) && db_[requirement.members[position - size_t(isHandler)]].modifiers.isOwn;
-            if (db_[parameter].modifiers.isOwn != isOwn) return differ(fmt::format("`{}` must {}be `own`", db_[parameter].name, isOwn ? "" : "not "));
+            bool isOwn =
+                (!isHandler || position > 0) && db_[requirement.members[position - size_t(isHandler)]].modifiers.isOwn;
+            if (db_[parameter].modifiers.isOwn != isOwn)
+                return differ(fmt::format("`{}` must {}be `own`", db_[parameter].name, isOwn ? "" : "not "));
         }
         for (TypeId entry : db_[actual.row()].args) {
             bool isFurtherService = isHandler && db_[entry].kind == TypeKind::Nominal;

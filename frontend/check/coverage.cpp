@@ -31,7 +31,8 @@ public:
             const Expr& arm = body_[id];
             if (!isSound(arm.pattern)) return;
             if (!db_.sources.isLibrary(arm.range.begin) && !isReachable(rows, arm.pattern, type))
-                db_.report(Diag::Unreachable, body_[arm.pattern].range, "arm").note("the arms before it match all that it does");
+                db_.report(Diag::Unreachable, body_[arm.pattern].range, "arm")
+                    .note("the arms before it match all that it does");
             if (arm.operands.size() == 1) rows.push_back({arm.pattern});
         }
         if (db_[type].hasError) return;
@@ -53,19 +54,25 @@ public:
         steps_ = 0;
         if (auto missing = findUnmatched({{pattern}}, {PatternId()}, {info.type}))
             db_.report(Diag::RefutablePattern, info.range, missing->back())
-                .fix(fmt::runtime(isLoop ? "bind a name, and test it in the loop with `if val`" : "add `else {{ ... }}`, or use `if val` or `match`"));
+                .fix(fmt::runtime(isLoop ? "bind a name, and test it in the loop with `if val`"
+                                         : "add `else {{ ... }}`, or use `if val` or `match`"));
     }
 
     void checkRange(const Pattern& pattern) {
-        if (pattern.kind != PatternKind::Range || !domainOf(pattern.type) || body_[pattern.low].kind != ExprKind::Number) return;
-        if (Constructor range = constructorOf(pattern); range.low > range.high) db_.report(Diag::EmptyRange, pattern.range);
+        if (pattern.kind != PatternKind::Range || !domainOf(pattern.type) ||
+            body_[pattern.low].kind != ExprKind::Number)
+            return;
+        if (Constructor range = constructorOf(pattern); range.low > range.high)
+            db_.report(Diag::EmptyRange, pattern.range);
     }
 
 private:
     bool isSound(PatternId id) const {
         const Pattern& pattern = body_[id];
-        bool hasWrongBound = pattern.low && (db_[body_[pattern.low].type].hasError || db_[body_[pattern.high].type].hasError);
-        return !db_[pattern.type].hasError && !hasWrongBound && llvm::all_of(pattern.parts, [&](PatternId part) { return isSound(part); });
+        bool hasWrongBound =
+            pattern.low && (db_[body_[pattern.low].type].hasError || db_[body_[pattern.high].type].hasError);
+        return !db_[pattern.type].hasError && !hasWrongBound &&
+               llvm::all_of(pattern.parts, [&](PatternId part) { return isSound(part); });
     }
 
     /// A warning is not worth much work, so all arms of a match share a small budget.
@@ -90,7 +97,8 @@ private:
     Constructor constructorOf(const Pattern& pattern) const {
         if (pattern.kind != PatternKind::Range) return {pattern.index, pattern.index};
         auto value = [&](ExprId number) {
-            return db_[pattern.type].isSigned() ? Wide(static_cast<int64_t>(body_[number].bits)) : Wide(body_[number].bits);
+            return db_[pattern.type].isSigned() ? Wide(static_cast<int64_t>(body_[number].bits))
+                                                : Wide(body_[number].bits);
         };
         return {value(pattern.low), value(pattern.high) - Wide(pattern.excludesHigh)};
     }
@@ -119,7 +127,8 @@ private:
         SmallVector<Wide> cuts{whole.low, whole.high + 1};
         if (type == Types::Char) cuts.append({Surrogates.low, Surrogates.high + 1});
         for (const Row& row : rows)
-            if (!isWildcard(row.back())) cuts.append({constructorOf(body_[row.back()]).low, constructorOf(body_[row.back()]).high + 1});
+            if (!isWildcard(row.back()))
+                cuts.append({constructorOf(body_[row.back()]).low, constructorOf(body_[row.back()]).high + 1});
         llvm::sort(cuts);
         SmallVector<Constructor> pieces;
         for (auto [from, to] : llvm::zip(cuts, llvm::drop_begin(cuts))) {
@@ -137,7 +146,8 @@ private:
             row.append(arity, PatternId());
             return row;
         }
-        if (Constructor own = constructorOf(body_[head]); constructor.low < own.low || constructor.high > own.high) return std::nullopt;
+        if (Constructor own = constructorOf(body_[head]); constructor.low < own.low || constructor.high > own.high)
+            return std::nullopt;
         llvm::append_range(row, llvm::reverse(body_[head].parts));
         return row;
     }
@@ -149,16 +159,21 @@ private:
         if (info.isInteger()) return fmt::to_string(value);
         bool isStruct = db_.is(type, DeclKind::Struct);
         std::string inner = joined(llvm::seq(arity), ", ", [&](size_t field) {
-            return isStruct ? fmt::format("{}: {}", db_[db_[info.decl].members[field]].name, parts.pop_back_val()) : parts.pop_back_val();
+            return isStruct ? fmt::format("{}: {}", db_[db_[info.decl].members[field]].name, parts.pop_back_val())
+                            : parts.pop_back_val();
         });
         if (info.kind == TypeKind::Tuple) return "(" + inner + ")";
         StringRef name = db_[db_.is(type, DeclKind::Enum) ? db_[info.decl].members[size_t(value)] : info.decl].name;
-        return isStruct ? fmt::format("{} {{ {} }}", name, inner) : arity == 0 ? name.str() : fmt::format("{}({})", name, inner);
+        return isStruct     ? fmt::format("{} {{ {} }}", name, inner)
+               : arity == 0 ? name.str()
+                            : fmt::format("{}({})", name, inner);
     }
 
     /// A value that `wanted` matches and none of the rows does.
     std::optional<Witness> findUnmatched(const std::vector<Row>& given, Row wanted, TypeList types) {
-        auto matchesAll = [&](const Row& row) { return llvm::all_of(row, [&](PatternId part) { return isWildcard(part); }); };
+        auto matchesAll = [&](const Row& row) {
+            return llvm::all_of(row, [&](PatternId part) { return isWildcard(part); });
+        };
         if (steps_ > limits::MatchSteps || llvm::any_of(given, matchesAll)) return std::nullopt;
         if (wanted.empty()) return Witness();
         if (PatternId head = wanted.back(); !isWildcard(head) && body_[head].kind == PatternKind::Alternatives) {
@@ -173,15 +188,22 @@ private:
         for (const Row& row : given) addExpanded(rows, row);
 
         TypeId type = types.pop_back_val();
-        bool isLookedAt = !isWildcard(wanted.back()) || llvm::any_of(rows, [&](const Row& row) { return !isWildcard(row.back()); });
-        bool isListed = isLookedAt || type == Types::Never || (rows.empty() && wanted.size() == 1 && db_.is(type, DeclKind::Enum) && !hasDescended_);
+        bool isLookedAt =
+            !isWildcard(wanted.back()) || llvm::any_of(rows, [&](const Row& row) { return !isWildcard(row.back()); });
+        bool isListed = isLookedAt || type == Types::Never ||
+                        (rows.empty() && wanted.size() == 1 && db_.is(type, DeclKind::Enum) && !hasDescended_);
         llvm::SaveAndRestore descended(hasDescended_, true);
         SmallVector<Constructor> pieces{{}};
-        if (isListed) pieces = split(isWildcard(wanted.back()) ? *domainOf(type) : constructorOf(body_[wanted.back()]), rows, type);
+        if (isListed)
+            pieces =
+                split(isWildcard(wanted.back()) ? *domainOf(type) : constructorOf(body_[wanted.back()]), rows, type);
         for (Constructor piece : pieces) {
             // The variants within one piece are matched alike, but one of them may be impossible to build.
-            while (db_.is(type, DeclKind::Enum) && piece.low < piece.high && llvm::is_contained(db_.fieldTypes(type, unsigned(piece.low)), Types::Never)) ++piece.low;
-            TypeList fields = isListed && !db_[type].isScalar() ? db_.fieldTypes(type, unsigned(piece.low)) : TypeList();
+            while (db_.is(type, DeclKind::Enum) && piece.low < piece.high &&
+                   llvm::is_contained(db_.fieldTypes(type, unsigned(piece.low)), Types::Never))
+                ++piece.low;
+            TypeList fields =
+                isListed && !db_[type].isScalar() ? db_.fieldTypes(type, unsigned(piece.low)) : TypeList();
             std::vector<Row> remaining;
             for (const Row& row : rows)
                 if (auto rest = specialize(row, piece, fields.size())) remaining.push_back(std::move(*rest));
@@ -210,8 +232,10 @@ void checkCoverage(CompilerDB& db, const Body& body) {
     for (const Expr& expr : body.exprs) {
         if (expr.kind == ExprKind::Match) coverage.checkMatch(expr);
         if (expr.kind == ExprKind::Bind && expr.operands.size() == 1) coverage.checkIrrefutable(expr.pattern, false);
-        if (expr.kind == ExprKind::ForRange || expr.kind == ExprKind::ForList) coverage.checkIrrefutable(expr.pattern, true);
-        if (expr.kind == ExprKind::Test && expr.op == Tok::For) coverage.checkIrrefutable(body[expr.pattern].parts[0], true);
+        if (expr.kind == ExprKind::ForRange || expr.kind == ExprKind::ForList)
+            coverage.checkIrrefutable(expr.pattern, true);
+        if (expr.kind == ExprKind::Test && expr.op == Tok::For)
+            coverage.checkIrrefutable(body[expr.pattern].parts[0], true);
     }
 }
 

@@ -44,7 +44,8 @@ public:
                     .label(variable.range, "this is a `{}`", db_.show(variable.type))
                     .fix("pass it as an argument, or make its type `Own(Shared)`");
             else if (db_[lambda.type].isSend && !isSendable && !variable.name.empty())
-                db_.report(Diag::InvalidCapture, lambda.range, variable.name, "a `Send` function holds no `var` and only `Send` values")
+                db_.report(Diag::InvalidCapture, lambda.range, variable.name,
+                           "a `Send` function holds no `var` and only `Send` values")
                     .label(variable.range, "declared here");
         }
     }
@@ -68,9 +69,12 @@ private:
         const Variable& variable = body_[id];
         bool isSamePlace = move->second.begin == range.begin;
         Diagnostic& error = db_.report(Diag::UseAfterMove, range, variable.name);
-        if (isSamePlace) error.here("moved here, in an earlier round of the loop");
-        else error.label(move->second, "moved here");
-        error.note("`{}` is not `Copyable`, so binding, storing or returning it, or passing it as `own`, moves it", db_.show(variable.type));
+        if (isSamePlace)
+            error.here("moved here, in an earlier round of the loop");
+        else
+            error.label(move->second, "moved here");
+        error.note("`{}` is not `Copyable`, so binding, storing or returning it, or passing it as `own`, moves it",
+                   db_.show(variable.type));
         state_.moved.erase(move);
     }
 
@@ -84,14 +88,18 @@ private:
         } else if (expr.kind == ExprKind::Variable) {
             Variable& variable = body_[expr.variable];
             variable.changes.push_back(expr.range.begin);
-            bool isParameter = variable.kind == VariableKind::Parameter || variable.kind == VariableKind::InoutParameter;
+            bool isParameter =
+                variable.kind == VariableKind::Parameter || variable.kind == VariableKind::InoutParameter;
             if (!isParameter && !loans_.contains(expr.variable)) {
                 state_.moved[expr.variable] = everMoved_[expr.variable] = expr.range;
                 return;
             }
-            Diagnostic& error = db_.report(Diag::CannotMove, expr.range, db_.sources.text(expr.range), db_.show(expr.type));
-            if (isParameter) error.note("a parameter is only borrowed").fix("declare it as `own {}`", variable.name);
-            else error.label(variable.range, "only borrowed here").note("`for`, `match` and `with` borrow such a value");
+            Diagnostic& error =
+                db_.report(Diag::CannotMove, expr.range, db_.sources.text(expr.range), db_.show(expr.type));
+            if (isParameter)
+                error.note("a parameter is only borrowed").fix("declare it as `own {}`", variable.name);
+            else
+                error.label(variable.range, "only borrowed here").note("`for`, `match` and `with` borrow such a value");
         }
     }
 
@@ -100,7 +108,8 @@ private:
         const Pattern& pattern = body_[id];
         if (pattern.kind == PatternKind::Bind) {
             state_.moved.erase(pattern.variable);
-            if (!isOwned && moves(pattern.type)) loans_[pattern.variable] = {subject ? body_[body_.rootOf(subject)].variable : VariableId()};
+            if (!isOwned && moves(pattern.type))
+                loans_[pattern.variable] = {subject ? body_[body_.rootOf(subject)].variable : VariableId()};
             if (!isOwned && moves(pattern.type) && body_[pattern.variable].kind == VariableKind::Var)
                 db_.report(Diag::CannotMove, pattern.range, body_[pattern.variable].name, db_.show(pattern.type))
                     .note("the value that is matched is only borrowed");
@@ -211,7 +220,7 @@ private:
             break;
         }
         case ExprKind::Block:
-            for (ExprId item : operands) expr.hasValue && item == operands.back() ? consume(item) : borrow(item);
+            for (ExprId item : operands) expr.hasValue&& item == operands.back() ? consume(item) : borrow(item);
             break;
         case ExprKind::Bind:
             body_[expr.pattern].kind == PatternKind::Any ? borrow(operands[0]) : consume(operands[0]);
@@ -227,7 +236,8 @@ private:
             break;
         case ExprKind::Assign:
             consume(operands[1]);
-            if (expr.op == Tok::Equal && body_[operands[0]].kind == ExprKind::Variable) state_.moved.erase(body_[operands[0]].variable);
+            if (expr.op == Tok::Equal && body_[operands[0]].kind == ExprKind::Variable)
+                state_.moved.erase(body_[operands[0]].variable);
             borrow(operands[0]);
             break;
         case ExprKind::If: visitIf(operands); break;
@@ -251,7 +261,9 @@ private:
             consume(operands[1]);
             break;
         case ExprKind::Break:
-        case ExprKind::Continue: (expr.kind == ExprKind::Break ? loop_->atBreak : loop_->atContinue).join(state_); break;
+        case ExprKind::Continue:
+            (expr.kind == ExprKind::Break ? loop_->atBreak : loop_->atContinue).join(state_);
+            break;
         default: llvm::for_each(operands, [&](ExprId operand) { consume(operand); });
         }
         if (expr.type == Types::Never) state_.isReachable = false;

@@ -105,7 +105,9 @@ public:
     TypeList ownArguments(DeclId decl);
     TypeId strType() { return types.nominal(items.str); }
     TypeId listOf(TypeId element) { return types.nominal(items.list, element); }
-    bool is(TypeId type, DeclId decl) const { return types[type].kind == TypeKind::Nominal && types[type].decl == decl; }
+    bool is(TypeId type, DeclId decl) const {
+        return types[type].kind == TypeKind::Nominal && types[type].decl == decl;
+    }
     bool is(TypeId type, DeclKind kind) const {
         return types[type].kind == TypeKind::Nominal && decls_[types[type].decl].kind == kind;
     }

@@ -34,7 +34,8 @@ Verdict Solver::solve(TypeId type, TypeId bound, Instance* provide) {
     if (assumed.size() == 1 && unify(assumed[0], bound)) return Verdict::Yes;
     if (assumed.size() > 1 && db_[bound].hasVariables) return Verdict::Unknown;
     // No value of this type exists, so no method can be called on one.
-    if (type == Types::Never && llvm::all_of(db_[interface].members, [&](DeclId member) { return db_.hasSelf(member); }))
+    if (type == Types::Never &&
+        llvm::all_of(db_[interface].members, [&](DeclId member) { return db_.hasSelf(member); }))
         return Verdict::Yes;
 
     bool isSettled = !info.hasVariables && !db_[bound].hasVariables && !provide;
@@ -48,7 +49,9 @@ Verdict Solver::solve(TypeId type, TypeId bound, Instance* provide) {
 Verdict Solver::solveMarker(TypeId type, DeclId marker) {
     bool looksInside = marker == db_.items.copyable || marker == db_.items.send;
     if (const Variable* variable = unknown(type))
-        return looksInside && (variable->kind == Unknown::Integer || variable->kind == Unknown::Float) ? Verdict::Yes : Verdict::Unknown;
+        return looksInside && (variable->kind == Unknown::Integer || variable->kind == Unknown::Float)
+                   ? Verdict::Yes
+                   : Verdict::Unknown;
     if (!db_.hasMarker(type, marker)) return Verdict::No;
     return looksInside && db_[type].hasVariables ? Verdict::Unknown : Verdict::Yes;
 }
@@ -59,7 +62,9 @@ Verdict Solver::solveByProvide(TypeId type, TypeId bound, Instance* chosen) {
     SmallVector<DeclId> candidates = db_.providesOf(type, db_[bound].decl);
     // Provides for any type seldom apply. Ruling them out first spares trying the likely one twice.
     auto cannotApply = [&](DeclId provide) { return attempt(provide, type, bound) == Verdict::No; };
-    llvm::erase_if(candidates, [&](DeclId provide) { return db_[db_.typeOf(provide)].kind == TypeKind::Param && cannotApply(provide); });
+    llvm::erase_if(candidates, [&](DeclId provide) {
+        return db_[db_.typeOf(provide)].kind == TypeKind::Param && cannotApply(provide);
+    });
     if (candidates.size() > 1) llvm::erase_if(candidates, cannotApply);
     if (candidates.size() > 1) llvm::erase_if(candidates, [&](DeclId provide) { return db_.isFallback(provide); });
     if (candidates.empty()) return Verdict::No;
@@ -68,15 +73,20 @@ Verdict Solver::solveByProvide(TypeId type, TypeId bound, Instance* chosen) {
     Snapshot before = snapshot();
     Instance provide{candidates[0]};
     Verdict verdict = apply(provide, type, bound);
-    if (verdict == Verdict::No) rollBack(before);
-    else if (chosen) *chosen = provide;
+    if (verdict == Verdict::No)
+        rollBack(before);
+    else if (chosen)
+        *chosen = provide;
     return verdict;
 }
 
 Verdict Solver::apply(Instance& provide, TypeId type, TypeId bound) {
     provide.args = freshArguments(provide.decl, {});
-    auto matches = [&](TypeId pattern, TypeId actual) { return unify(db_.types.substitute(pattern, provide.args), actual); };
-    if (!matches(db_.typeOf(provide.decl), type) || (bound && !matches(db_.interfaceOf(provide.decl), bound))) return Verdict::No;
+    auto matches = [&](TypeId pattern, TypeId actual) {
+        return unify(db_.types.substitute(pattern, provide.args), actual);
+    };
+    if (!matches(db_.typeOf(provide.decl), type) || (bound && !matches(db_.interfaceOf(provide.decl), bound)))
+        return Verdict::No;
     return solveAll(provide);
 }
 
@@ -109,14 +119,16 @@ bool Solver::overlap(DeclId first, DeclId second) {
     Instance one{first, freshArguments(first, {})};
     Instance other{second};
     TypeId interface = db_.interfaceOf(first);
-    bool isSameInterface = interface && db_.interfaceOf(second) && db_[interface].decl == db_[db_.interfaceOf(second)].decl;
+    bool isSameInterface =
+        interface && db_.interfaceOf(second) && db_[interface].decl == db_[db_.interfaceOf(second)].decl;
     bool overlaps = apply(other, db_.types.substitute(db_.typeOf(first), one.args),
                           isSameInterface ? db_.types.substitute(interface, one.args) : TypeId()) != Verdict::No &&
                     solveAll(one) != Verdict::No;
     if (overlaps) {
         // No type is in two of the sealed families, such as `Integer` and `Float`.
         DenseMap<TypeId, DeclId> families;
-        for (const Obligation& obligation : llvm::concat<Obligation>(obligationsOf(one, {}), obligationsOf(other, {}))) {
+        for (const Obligation& obligation :
+             llvm::concat<Obligation>(obligationsOf(one, {}), obligationsOf(other, {}))) {
             DeclId marker = db_[obligation.bound].decl;
             if (!db_.isMarker(marker) || marker == db_.items.copyable || marker == db_.items.send) continue;
             overlaps &= families.try_emplace(resolve(obligation.type), marker).first->second == marker;
@@ -142,14 +154,16 @@ SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, Dec
     for (DeclId provide : db_.providesOffering(type, name)) {
         TypeId interface = db_.interfaceOf(provide);
         bool isProtocol = interface && db_.is(interface, DeclKind::Protocol);
-        Member member{db_.memberNamed(isProtocol ? db_[interface].decl : provide, name), isProtocol ? DeclId() : provide};
+        Member member{db_.memberNamed(isProtocol ? db_[interface].decl : provide, name),
+                      isProtocol ? DeclId() : provide};
         if (db_.isLibrary(scope) && !db_.isLibrary(provide)) continue;
         if (attempt(provide, type, {}) != Verdict::No) {
             addOnce(!db_.isVisible(member.decl, scope) ? unmet : isProtocol ? ofProtocols : own, member);
         } else if (db_[db_.typeOf(provide)].kind != TypeKind::Param) {
             // Using it all the same gives the better message: which bound is not met.
             Snapshot before = snapshot();
-            if (unify(db_.types.substitute(db_.typeOf(provide), freshArguments(provide, {})), type)) unmet.assign({member});
+            if (unify(db_.types.substitute(db_.typeOf(provide), freshArguments(provide, {})), type))
+                unmet.assign({member});
             rollBack(before);
         }
     }
@@ -175,13 +189,17 @@ void Solver::reportUnmet(const Obligation& obligation) {
     TypeId bound = resolve(obligation.bound);
     bool isRow = db_[type].kind == TypeKind::Row;
     Diagnostic& error = db_.report(Diag::UnmetBound, obligation.range, show(type),
-                                   db_.is(bound, DeclKind::Tag) ? "is no case of" : db_.isMarker(db_[bound].decl) ? "is not" : "does not provide",
+                                   db_.is(bound, DeclKind::Tag)    ? "is no case of"
+                                   : db_.isMarker(db_[bound].decl) ? "is not"
+                                                                   : "does not provide",
                                    isRow ? "Sync" : show(bound));
     if (obligation.generic && db_[obligation.generic].node) {
         const Decl& generic = db_[obligation.generic];
         StringRef owner = db_[generic.parent].name;
-        if (!db_.isLibrary(obligation.generic)) error.label(generic.range, "required by this parameter");
-        else if (!owner.empty()) error.note("`{}` requires it of its `{}`", owner, generic.name);
+        if (!db_.isLibrary(obligation.generic))
+            error.label(generic.range, "required by this parameter");
+        else if (!owner.empty())
+            error.note("`{}` requires it of its `{}`", owner, generic.name);
         if (db_.is(bound, db_.items.copyable) && !db_.isLibrary(obligation.generic))
             error.fix("if it is never copied, declare it as `{}: ?Copyable`", generic.name);
     }
@@ -193,7 +211,9 @@ void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
     DeclId interface = db_[bound].decl;
     for (DeclId provide : db_.providesOf(type, interface)) {
         Instance instance{provide, freshArguments(provide, {})};
-        if (db_[db_.typeOf(provide)].kind == TypeKind::Param || !unify(db_.types.substitute(db_.typeOf(provide), instance.args), type)) continue;
+        if (db_[db_.typeOf(provide)].kind == TypeKind::Param ||
+            !unify(db_.types.substitute(db_.typeOf(provide), instance.args), type))
+            continue;
         for (const Obligation& inner : obligationsOf(instance, {})) {
             if (error.notes.size() > 3 || solve(inner.type, inner.bound) != Verdict::No) continue;
             error.note("that needs `{}` to provide `{}`", show(inner.type), show(inner.bound));
@@ -201,11 +221,16 @@ void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
         }
     }
     const Type& info = db_[type];
-    if (info.kind == TypeKind::Param && interface == db_.items.copyable) error.note("`{}` is declared `?Copyable`", show(type));
-    else if (info.kind == TypeKind::Param) error.fix("add the bound: `{}: {}`", show(type), show(bound));
-    else if (interface == db_.items.copyable) error.note("a value with a `Drop` method moves and is never copied, nor is one that holds it");
-    else if (interface == db_.items.sharedObject) error.note("only types declared `:> Own(Shared)` are");
-    else if (info.kind == TypeKind::Nominal && db_[interface].isInterface() && !db_.isMarker(interface) && !db_.isLibrary(info.decl))
+    if (info.kind == TypeKind::Param && interface == db_.items.copyable)
+        error.note("`{}` is declared `?Copyable`", show(type));
+    else if (info.kind == TypeKind::Param)
+        error.fix("add the bound: `{}: {}`", show(type), show(bound));
+    else if (interface == db_.items.copyable)
+        error.note("a value with a `Drop` method moves and is never copied, nor is one that holds it");
+    else if (interface == db_.items.sharedObject)
+        error.note("only types declared `:> Own(Shared)` are");
+    else if (info.kind == TypeKind::Nominal && db_[interface].isInterface() && !db_.isMarker(interface) &&
+             !db_.isLibrary(info.decl))
         error.fix("write `provide {} for {} {{ ... }}`", show(bound), show(type));
 }
 

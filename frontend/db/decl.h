@@ -6,18 +6,18 @@
 namespace jade {
 
 enum class DeclKind : uint8_t {
-    Module,    // members: its items
-    Builtin,   // index: the TypeKind
-    Struct,    // members: Fields
-    Newtype,   // members: one Field
-    Enum,      // members: Variants
-    Tag,       // members: Variants
-    Variant,   // members: Fields
-    Alias,     // of a type or, with `isRow`, of a row
-    Protocol,  // members: Functions
-    Service,   // members: Functions
-    Provide,   // members: Functions and Constants
-    Function,  // members: Parameters, `self` included
+    Module,   // members: its items
+    Builtin,  // index: the TypeKind
+    Struct,   // members: Fields
+    Newtype,  // members: one Field
+    Enum,     // members: Variants
+    Tag,      // members: Variants
+    Variant,  // members: Fields
+    Alias,    // of a type or, with `isRow`, of a row
+    Protocol, // members: Functions
+    Service,  // members: Functions
+    Provide,  // members: Functions and Constants
+    Function, // members: Parameters, `self` included
     Constant,
     Field,
     Parameter,
@@ -42,7 +42,9 @@ struct Decl {
 
     bool isInterface() const { return kind == DeclKind::Protocol || kind == DeclKind::Service; }
     bool isDataType() const { return kind == DeclKind::Struct || kind == DeclKind::Newtype || kind == DeclKind::Enum; }
-    bool isValue() const { return kind == DeclKind::Function || kind == DeclKind::Constant || kind == DeclKind::Variant; }
+    bool isValue() const {
+        return kind == DeclKind::Function || kind == DeclKind::Constant || kind == DeclKind::Variant;
+    }
 };
 
 enum class Sharing : uint8_t { Inferred, Local, Send, Sync };

@@ -100,9 +100,10 @@ DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
     if (auto offset = firstInvalidByte(file.text)) {
         StringRef text = file.text;
         bool isUtf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
-        std::string cause = isUtf16 ? "it is UTF-16"
-                                    : fmt::format("line {} holds the byte 0x{:02X}", text.take_front(*offset).count('\n') + 1,
-                                                  text.bytes_begin()[*offset]);
+        std::string cause = isUtf16
+                                ? "it is UTF-16"
+                                : fmt::format("line {} holds the byte 0x{:02X}",
+                                              text.take_front(*offset).count('\n') + 1, text.bytes_begin()[*offset]);
         report(Diag::NotUtf8, {}, file.path, cause);
         return modulesByPath_[path] = broken_;
     }
@@ -190,7 +191,8 @@ DeclId CompilerDB::declare(DeclKind kind, NodeId node, DeclId parent) {
     if (kind == DeclKind::Variant) declareMembers(id, second);
     if (kind == DeclKind::Variant || kind >= DeclKind::Constant) return id;
     if (decl.isInterface())
-        decl.generics.push_back(decls_.add({.kind = DeclKind::Generic, .name = "Self", .parent = id, .module = decl.module}));
+        decl.generics.push_back(
+            decls_.add({.kind = DeclKind::Generic, .name = "Self", .parent = id, .module = decl.module}));
     declareGenerics(id, second);
     if (kind != DeclKind::Alias) declareMembers(id, third);
     return id;

@@ -32,7 +32,8 @@ DeclId CompilerDB::resolveBinding(Binding& binding) {
     binding.isUsed = true;
     if (binding.decl) return binding.decl;
     if (!binding.origin) {
-        report(Diag::Cycle, binding.range, tree[binding.originalName].text).note("the modules import it from each other");
+        report(Diag::Cycle, binding.range, tree[binding.originalName].text)
+            .note("the modules import it from each other");
         return broken_;
     }
     return binding.decl = resolveExport(std::exchange(binding.origin, {}), binding.originalName);

@@ -18,7 +18,8 @@ constexpr std::array<PolicySyntax, 5> KnownPolicies{{
     {"Drop", {}},
 }};
 
-constexpr std::array<StringRef, 6> LibraryRefinements{"Derive", "Cache", "Retry", "Timeout", "CircuitBreaker", "Transactional"};
+constexpr std::array<StringRef, 6> LibraryRefinements{"Derive",  "Cache",          "Retry",
+                                                      "Timeout", "CircuitBreaker", "Transactional"};
 
 constexpr Policies DefaultPolicies;
 
@@ -53,12 +54,15 @@ void CompilerDB::applyRefinement(DeclId decl, NodeId refinement, Policies& polic
     }
     bool isShare = name.text == "Share";
     if (!(decl && decls_[decl].isDataType()) && !(isShare && (!decl || decls_[decl].kind == DeclKind::Service))) {
-        report(Diag::MisplacedRefinement, name.range, name.text, isShare ? "types and services" : "structs, enums and newtypes");
+        report(Diag::MisplacedRefinement, name.range, name.text,
+               isShare ? "types and services" : "structs, enums and newtypes");
         return;
     }
 
-    bool hasOneName = syntax.kind == NodeKind::Call && syntax.children.size() == 2 && tree[syntax.children[1]].kind == NodeKind::Name;
-    const auto* choice = hasOneName ? llvm::find(policy->choices, tree[syntax.children[1]].text) : policy->choices.end();
+    bool hasOneName =
+        syntax.kind == NodeKind::Call && syntax.children.size() == 2 && tree[syntax.children[1]].kind == NodeKind::Name;
+    const auto* choice =
+        hasOneName ? llvm::find(policy->choices, tree[syntax.children[1]].text) : policy->choices.end();
     if (name.text == "Drop" ? !hasOneName : choice == policy->choices.end()) {
         auto choices = llvm::make_filter_range(policy->choices, [](StringRef word) { return !word.empty(); });
         std::string listed = joined(choices, " or ", [](StringRef word) { return fmt::format("`{}`", word); });
@@ -74,7 +78,8 @@ void CompilerDB::applyRefinement(DeclId decl, NodeId refinement, Policies& polic
 }
 
 bool CompilerDB::isMarker(DeclId protocol) const {
-    return llvm::is_contained({items.copyable, items.send, items.integer, items.floating, items.plainEnum, items.sharedObject}, protocol);
+    return llvm::is_contained(
+        {items.copyable, items.send, items.integer, items.floating, items.plainEnum, items.sharedObject}, protocol);
 }
 
 bool CompilerDB::hasMarker(TypeId type, DeclId marker) {
@@ -90,7 +95,9 @@ bool CompilerDB::hasMarker(TypeId type, DeclId marker) {
         auto isPlain = [&](DeclId variant) { return decls_[variant].members.empty(); };
         result = is(type, DeclKind::Enum) && llvm::all_of(decls_[info.decl].members, isPlain) && isCopyable(type);
     } else {
-        result = marker == items.integer ? info.isInteger() : marker == items.floating ? info.isFloat() : policiesOf(type).isShared;
+        result = marker == items.integer    ? info.isInteger()
+                 : marker == items.floating ? info.isFloat()
+                                            : policiesOf(type).isShared;
     }
     return markers_[{type, marker}] = result;
 }
@@ -114,7 +121,9 @@ bool CompilerDB::partsHaveMarker(TypeId type, DeclId marker, DenseSet<DeclId>& v
     if (!isSend && policies.dropMethod) return false;
     if (isSend && decl.kind == DeclKind::Service) return policies.sharing == Sharing::Sync;
     if (isSend && policies.isShared && policies.sharing != Sharing::Sync) return false;
-    if (isSend && (policies.sharing == Sharing::Local || (policies.dropMethod && policies.sharing == Sharing::Inferred))) return false;
+    if (isSend &&
+        (policies.sharing == Sharing::Local || (policies.dropMethod && policies.sharing == Sharing::Inferred)))
+        return false;
     for (auto [generic, arg] : llvm::zip(decl.generics, info.args))
         if (!decls_[generic].modifiers.isPhantom && !decls_[generic].modifiers.isRow && !holds(arg)) return false;
     if (!decl.isDataType() || !visited.insert(info.decl).second) return true;

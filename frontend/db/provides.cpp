@@ -25,7 +25,8 @@ void CompilerDB::indexProvides() {
         DeclId protocol = interface && is(interface, DeclKind::Protocol) ? types[interface].decl : DeclId();
         providesByInterface_[{head, DeclId()}].push_back(id);
         if (interface && interface != Types::Error) providesByInterface_[{head, types[interface].decl}].push_back(id);
-        for (DeclId member : decls_[protocol ? protocol : id].members) providesByMember_[{head, decls_[member].name}].push_back(id);
+        for (DeclId member : decls_[protocol ? protocol : id].members)
+            providesByMember_[{head, decls_[member].name}].push_back(id);
     }
 }
 

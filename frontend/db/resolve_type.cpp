@@ -17,7 +17,8 @@ std::optional<StringRef> obstacleToDispatch(CompilerDB& db, DeclId function) {
     if (db[decl.members[0]].modifiers.isOwn) return "takes `own self`";
     const Type& signature = db[db.typeOf(function)];
     auto mentionsSelf = [&](TypeId type) { return db.types.mentions(type, db.typeOf(decl.generics[0])); };
-    if (!signature.hasError && llvm::any_of(signature.args.drop_front(), mentionsSelf)) return "takes or gives another `Self`";
+    if (!signature.hasError && llvm::any_of(signature.args.drop_front(), mentionsSelf))
+        return "takes or gives another `Self`";
     return std::nullopt;
 }
 
@@ -35,7 +36,11 @@ TypeId CompilerDB::resolveType(NodeId node, DeclId scope) {
     if (!isTag && !isRow && !is(type, DeclKind::Protocol) && !is(type, DeclKind::Service)) return type;
 
     StringRef written = sources.text(tree[node].range);
-    Diagnostic& error = report(Diag::WrongKind, tree[node].range, "a type", isRow ? "row" : isTag ? "tag" : describe(info.decl), written);
+    Diagnostic& error = report(Diag::WrongKind, tree[node].range, "a type",
+                               isRow   ? "row"
+                               : isTag ? "tag"
+                                       : describe(info.decl),
+                               written);
     if (is(type, DeclKind::Protocol)) error.fix("write `dyn {0}`, or take a type parameter `T: {0}`", written);
     if (is(type, DeclKind::Service)) error.fix("list it in a row: `->{{{}}}`", written);
     if (isTag) error.note("a tag exists only as a type argument");
@@ -114,7 +119,8 @@ TypeId CompilerDB::resolveNamed(NodeId node, DeclId scope, TypeId self) {
                                                  : types.substitute(resolveArgument(fallback, id, generic), args));
     }
     if (args.size() < generics.size() || written.size() > generics.size() - hidden) {
-        report(Diag::TypeArgumentCount, syntax.range, decl.name, counted(generics.size() - hidden, "type argument"), written.size())
+        report(Diag::TypeArgumentCount, syntax.range, decl.name, counted(generics.size() - hidden, "type argument"),
+               written.size())
             .label(decl.range, "declared here");
         return Types::Error;
     }
@@ -163,7 +169,8 @@ TypeId CompilerDB::resolveRefined(NodeId node, DeclId scope) {
         type.isSend = policies.sharing >= Sharing::Send;
         if (type.kind == TypeKind::Function || type.kind == TypeKind::Dyn) continue;
         if (type.kind != TypeKind::Error)
-            report(Diag::MisplacedRefinement, tree[refinement].range, "Share", "declarations, function types and `dyn` types");
+            report(Diag::MisplacedRefinement, tree[refinement].range, "Share",
+                   "declarations, function types and `dyn` types");
         return Types::Error;
     }
     return types.intern(type);
@@ -197,7 +204,8 @@ TypeId CompilerDB::resolveRowEntry(NodeId node, DeclId scope) {
     const Node& syntax = tree[node];
     if (tree[syntax.kind == NodeKind::Bracket ? syntax.children[0] : node].text == "Throw") {
         if (syntax.children.size() == 2) return types.make(TypeKind::Throw, resolveType(syntax.children[1], scope));
-        report(Diag::TypeArgumentCount, syntax.range, "Throw", "1 type argument", std::max<size_t>(syntax.children.size(), 1) - 1)
+        report(Diag::TypeArgumentCount, syntax.range, "Throw", "1 type argument",
+               std::max<size_t>(syntax.children.size(), 1) - 1)
             .fix("write one `Throw[E]` for each type of error");
         return Types::Error;
     }
@@ -207,8 +215,10 @@ TypeId CompilerDB::resolveRowEntry(NodeId node, DeclId scope) {
     if (type == Types::Error || isRowParam || info.kind == TypeKind::Row || is(type, DeclKind::Service)) return type;
     Diagnostic& error = report(Diag::WrongKind, syntax.range, "a service, a `Throw` or a row",
                                is(type, DeclKind::Protocol) ? "protocol" : "type", show(type));
-    if (info.kind == TypeKind::Param) error.fix("declare it as `row {}`", show(type));
-    else if (!is(type, DeclKind::Protocol)) error.fix("to throw it, write `Throw[{}]`", show(type));
+    if (info.kind == TypeKind::Param)
+        error.fix("declare it as `row {}`", show(type));
+    else if (!is(type, DeclKind::Protocol))
+        error.fix("to throw it, write `Throw[{}]`", show(type));
     return Types::Error;
 }
 

@@ -80,7 +80,8 @@ TypeId CompilerDB::computeParameterType(DeclId id) {
             type = typeOf(lookup(id, "Self"));
         else
             report(Diag::MisplacedSelf, decl.range)
-                .note("{}", owner == DeclKind::Service ? "an operation has none; its handler's method does" : "it has no written type");
+                .note("{}", owner == DeclKind::Service ? "an operation has none; its handler's method does"
+                                                       : "it has no written type");
     } else if (written) {
         type = resolveType(written, id);
     } else {
@@ -105,7 +106,8 @@ TypeList CompilerDB::fieldTypes(TypeId type, unsigned variant) {
     if (info.kind != TypeKind::Nominal) return TypeList(info.args);
     const Decl& decl = decls_[info.decl];
     const Decl& owner = decl.kind == DeclKind::Enum ? decls_[decl.members[variant]] : decl;
-    return TypeList(llvm::map_range(owner.members, [&](DeclId field) { return types.substitute(typeOf(field), info.args); }));
+    return TypeList(
+        llvm::map_range(owner.members, [&](DeclId field) { return types.substitute(typeOf(field), info.args); }));
 }
 
 StringRef CompilerDB::fieldName(TypeId type, size_t field, unsigned variant) const {
@@ -121,7 +123,8 @@ TypeId CompilerDB::interfaceOf(DeclId provide) {
     TypeId self = typeOf(provide);
     bool hasNoSubject = !written && self == Types::Unit && tree[subject].kind != NodeKind::Tuple;
     if (hasNoSubject && is(resolveAnyType(subject, provide), DeclKind::Protocol)) written = subject;
-    TypeId interface = written && !decls_[provide].modifiers.isBroken ? resolveInterface(written, provide, self) : TypeId();
+    TypeId interface =
+        written && !decls_[provide].modifiers.isBroken ? resolveInterface(written, provide, self) : TypeId();
     return interfaces_[provide] = interface;
 }
 
@@ -139,8 +142,10 @@ TypeList CompilerDB::computeBounds(DeclId id) {
     for (NodeId node : tree.items(tree[decl.node].children[1])) {
         const Node& syntax = tree[node];
         if (decl.modifiers.isRow) {
-            if (syntax.text == "Sync") bounds.push_back(typeOf(items.send));
-            else report(Diag::InvalidBound, syntax.range, "a row's only bound is `Sync`");
+            if (syntax.text == "Sync")
+                bounds.push_back(typeOf(items.send));
+            else
+                report(Diag::InvalidBound, syntax.range, "a row's only bound is `Sync`");
         } else if (syntax.kind == NodeKind::Unary) {
             TypeId relaxed = resolveInterface(syntax.children[0], decl.parent, typeOf(id));
             if (relaxed != Types::Error && !is(relaxed, items.copyable))
@@ -169,7 +174,8 @@ TypeList CompilerDB::withRequirements(TypeId protocol, TypeId self) {
         for (NodeId node : tree.items(tree[decl.node].children[4])) {
             TypeId required = types.substitute(resolveInterface(node, info.decl, typeOf(decl.generics[0])), args);
             if (!is(required, DeclKind::Protocol)) {
-                if (required != Types::Error) report(Diag::InvalidBound, tree[node].range, "a protocol can require only protocols");
+                if (required != Types::Error)
+                    report(Diag::InvalidBound, tree[node].range, "a protocol can require only protocols");
             } else if (is(required, types[protocol].decl) && required != protocol && types[required].isTooLarge()) {
                 report(Diag::Cycle, tree[node].range, decl.name);
             } else if (!llvm::is_contained(all, required)) {

@@ -62,7 +62,9 @@ public:
     std::string show(TypeId type);
 
     size_t variableCount() const { return variables_.size(); }
-    TypeId variable(size_t number) { return db_.types.intern({.kind = TypeKind::Variable, .number = uint32_t(number)}); }
+    TypeId variable(size_t number) {
+        return db_.types.intern({.kind = TypeKind::Variable, .number = uint32_t(number)});
+    }
     uint32_t level = 0;
 
     // conformance.cpp

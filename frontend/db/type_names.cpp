@@ -9,7 +9,9 @@ std::string CompilerDB::show(TypeId type) const {
     const Type& info = types[type];
     auto part = [&](TypeId arg) { return types[arg].weight > LongestShown ? "..." : show(arg); };
     auto list = [&](ArrayRef<TypeId> args) { return joined(args, ", ", part); };
-    auto shared = [&](const std::string& text) { return info.isSend ? fmt::format("({} :> Share(Send))", text) : text; };
+    auto shared = [&](const std::string& text) {
+        return info.isSend ? fmt::format("({} :> Share(Send))", text) : text;
+    };
     switch (info.kind) {
     case TypeKind::Tuple: return fmt::format("({})", list(info.args));
     case TypeKind::Record: {

@@ -16,7 +16,8 @@ TypeList Solver::freshArguments(DeclId decl, SourceRange origin, TypeList args) 
 }
 
 TypeId Solver::shallow(TypeId type) const {
-    while (db_[type].kind == TypeKind::Variable && variables_[db_[type].number].value) type = variables_[db_[type].number].value;
+    while (db_[type].kind == TypeKind::Variable && variables_[db_[type].number].value)
+        type = variables_[db_[type].number].value;
     return type;
 }
 
@@ -65,7 +66,8 @@ bool Solver::unifyParts(TypeId a, TypeId b) {
     const Type& second = db_[b];
     if (first.kind == TypeKind::Row || second.kind == TypeKind::Row) return unifyRows(a, b);
     // The younger of two unknowns points to the older, which keeps chains short.
-    if (first.kind == TypeKind::Variable && (second.kind != TypeKind::Variable || first.number > second.number)) return assign(a, b);
+    if (first.kind == TypeKind::Variable && (second.kind != TypeKind::Variable || first.number > second.number))
+        return assign(a, b);
     if (second.kind == TypeKind::Variable) return assign(b, a);
     if (a == Types::Error || b == Types::Error) {
         for (TypeId arg : llvm::concat<const TypeId>(first.args, second.args))
@@ -75,7 +77,8 @@ bool Solver::unifyParts(TypeId a, TypeId b) {
     if (first.kind != second.kind || first.decl != second.decl || first.isSend != second.isSend ||
         first.names != second.names || first.args.size() != second.args.size())
         return false;
-    return llvm::all_of(llvm::zip(first.args, second.args), [&](auto pair) { return unifyParts(std::get<0>(pair), std::get<1>(pair)); });
+    return llvm::all_of(llvm::zip(first.args, second.args),
+                        [&](auto pair) { return unifyParts(std::get<0>(pair), std::get<1>(pair)); });
 }
 
 bool Solver::assign(TypeId variable, TypeId value) {
@@ -87,7 +90,8 @@ bool Solver::assign(TypeId variable, TypeId value) {
         if (!other.fallback) other.fallback = variables_[number].fallback;
         llvm::append_range(other.entries, variables_[number].entries);
     } else if (value != Types::Error && (kind == Unknown::Integer || kind == Unknown::Float)) {
-        bool fitsInteger = kind == Unknown::Integer && !db_[value].hasVariables && db_.hasMarker(value, db_.items.integer);
+        bool fitsInteger =
+            kind == Unknown::Integer && !db_[value].hasVariables && db_.hasMarker(value, db_.items.integer);
         if (!fitsInteger && (db_[value].hasVariables || !db_.hasMarker(value, db_.items.floating))) return false;
     }
     value = resolve(value);
@@ -101,8 +105,10 @@ bool Solver::assign(TypeId variable, TypeId value) {
 bool Solver::adopt(TypeId type, uint32_t variable) {
     const Type& info = db_[type];
     if (!info.hasVariables) return true;
-    if (info.kind != TypeKind::Variable) return llvm::all_of(info.args, [&](TypeId arg) { return adopt(arg, variable); });
-    if (variables_[info.number].level > variables_[variable].level) change(info.number).level = variables_[variable].level;
+    if (info.kind != TypeKind::Variable)
+        return llvm::all_of(info.args, [&](TypeId arg) { return adopt(arg, variable); });
+    if (variables_[info.number].level > variables_[variable].level)
+        change(info.number).level = variables_[variable].level;
     return info.number != variable;
 }
 
@@ -114,9 +120,12 @@ bool Solver::unifyRows(TypeId a, TypeId b) {
     auto split = [&](TypeId row) {
         Side side;
         for (TypeId entry : db_[db_.types.row(resolve(row))].args) {
-            if (db_[entry].kind != TypeKind::Variable) side.named.push_back(entry);
-            else if (!side.open) side.open = entry;
-            else closeRow(entry);
+            if (db_[entry].kind != TypeKind::Variable)
+                side.named.push_back(entry);
+            else if (!side.open)
+                side.open = entry;
+            else
+                closeRow(entry);
         }
         return side;
     };
@@ -125,10 +134,12 @@ bool Solver::unifyRows(TypeId a, TypeId b) {
     bool hasError = llvm::is_contained(first.named, Types::Error) || llvm::is_contained(second.named, Types::Error);
     llvm::erase_if(first.named, [&](TypeId entry) {
         auto* partner = llvm::find(second.named, entry);
-        if (partner == second.named.end()) partner = llvm::find_if(second.named, [&](TypeId other) { return unify(entry, other); });
+        if (partner == second.named.end())
+            partner = llvm::find_if(second.named, [&](TypeId other) { return unify(entry, other); });
         return partner != second.named.end() && second.named.erase(partner) != nullptr;
     });
-    if (first.open && second.open && first.named.empty() && second.named.empty()) return unifyParts(first.open, second.open);
+    if (first.open && second.open && first.named.empty() && second.named.empty())
+        return unifyParts(first.open, second.open);
 
     // An open side takes what is left on the other, which must cover what it has gathered.
     auto absorbs = [&](TypeId open, ArrayRef<TypeId> rest) {

@@ -36,8 +36,8 @@ Diagnostic& Diagnostic::suggest(StringRef written, ArrayRef<StringRef> candidate
     std::optional<std::pair<unsigned, StringRef>> best;
     for (StringRef candidate : candidates) {
         if (candidate == written || candidate.empty()) continue;
-        bool isAbbreviation = candidate.size() >= 3 && written.size() <= 2 * candidate.size() &&
-                              written.starts_with(candidate);
+        bool isAbbreviation =
+            candidate.size() >= 3 && written.size() <= 2 * candidate.size() && written.starts_with(candidate);
         std::pair score{isAbbreviation ? limit : typingDistance(written, candidate), candidate};
         if (score.first <= limit && (!best || score < *best)) best = score;
     }

@@ -110,7 +110,8 @@ private:
         size_t end = std::min<size_t>(to, begin + label.range.end - label.range.begin);
         std::string marks(std::max<size_t>(1, columnsOf(printable(line.slice(begin, end)))), isPrimary ? '^' : '-');
         if (!label.text.empty()) marks += " " + printable(label.text);
-        out_ += fmt::format("{} {:{}}{}\n", gutter(""), "", columnsOf(before), paint(isPrimary ? accent_ : Blue, marks));
+        out_ +=
+            fmt::format("{} {:{}}{}\n", gutter(""), "", columnsOf(before), paint(isPrimary ? accent_ : Blue, marks));
     }
 
     const Diagnostic& diagnostic_;

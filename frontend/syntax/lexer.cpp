@@ -307,7 +307,8 @@ private:
         if (kind == Tok::Invalid) return rejectCharacter();
         if (kind == Tok::CloseBrace) {
             // A brace also ends the brackets that were left open inside it, so one slip stays local.
-            while (closeInnermost(Tok::OpenParen) || closeInnermost(Tok::OpenBracket)) {}
+            while (closeInnermost(Tok::OpenParen) || closeInnermost(Tok::OpenBracket)) {
+            }
             if (!open_.empty() && isInterpolation(open_.pop_back_val()))
                 return lexStringPart(Tok::StringTail, Tok::StringMiddle);
         }

@@ -87,7 +87,8 @@ NodeId Parser::parseImport() {
 
 NodeId Parser::parseFunction() {
     const Token& keyword = take();
-    if (isForeignDef(keyword.text)) diagnostics_.report(Diag::ForeignKeyword, keyword.range, keyword.text).fix("write `def`");
+    if (isForeignDef(keyword.text))
+        diagnostics_.report(Diag::ForeignKeyword, keyword.range, keyword.text).fix("write `def`");
     Modifiers modifiers;
     modifiers.isGetter = keyword.text == "get";
     // Any word can follow a `.`, so a member may be named like a keyword.

@@ -70,7 +70,8 @@ NodeId Parser::parsePostfix() {
     do {
         if (accept(Tok::Dot)) {
             bool isMember = isWord(peek().kind) || at(Tok::Integer);
-            value = make(NodeKind::Member, begin, {value, isMember ? leaf(NodeKind::Name) : missing("a member's name")});
+            value =
+                make(NodeKind::Member, begin, {value, isMember ? leaf(NodeKind::Name) : missing("a member's name")});
         } else if (atOnSameLine(Tok::OpenParen)) {
             Nodes parts{value};
             parseSeparated(Tok::OpenParen, Tok::CloseParen, parts, argument);

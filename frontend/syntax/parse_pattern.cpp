@@ -27,7 +27,8 @@ NodeId Parser::parseSinglePattern() {
     if (atOnSameLine(Tok::OpenBrace)) return parseFields(NodeKind::StructLiteral, begin, head, pattern);
     if (!atOnSameLine(Tok::OpenParen)) return head;
     Nodes parts{head};
-    parseSeparated(Tok::OpenParen, Tok::CloseParen, parts, [&] { return atLabel() ? parseLabeled(pattern) : pattern(); });
+    parseSeparated(Tok::OpenParen, Tok::CloseParen, parts,
+                   [&] { return atLabel() ? parseLabeled(pattern) : pattern(); });
     return make(NodeKind::Call, begin, parts);
 }
 

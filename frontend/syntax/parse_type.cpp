@@ -9,7 +9,8 @@ NodeId Parser::parseType() {
         switch (peek().kind) {
         case Tok::OpenParen: return parseParenthesizedType();
         case Tok::Dyn: take(); return make(NodeKind::DynType, begin, {parseType()});
-        case Tok::OpenBrace: return atLabel(1) ? parseFields(NodeKind::Record, begin, {}, type) : parseRow(Tok::OpenBrace);
+        case Tok::OpenBrace:
+            return atLabel(1) ? parseFields(NodeKind::Record, begin, {}, type) : parseRow(Tok::OpenBrace);
         case Tok::OpenBracket: {
             take();
             NodeId element = parseType();

@@ -172,8 +172,8 @@ void Parser::recover(size_t itemStart, bool isDeclaration) {
     for (cursor_ = itemStart; !at(Tok::End); ++cursor_) {
         const Token& token = peek();
         if (cursor_ >= failedAt) {
-            bool continuesItem = at(Tok::CloseBrace) || at(Tok::CloseParen) || at(Tok::CloseBracket) ||
-                                 at(Tok::Else) || at(Tok::Catch) || at(Tok::OpenBrace);
+            bool continuesItem = at(Tok::CloseBrace) || at(Tok::CloseParen) || at(Tok::CloseBracket) || at(Tok::Else) ||
+                                 at(Tok::Catch) || at(Tok::OpenBrace);
             bool canStartItem = isDeclaration ? atDeclaration() : !continuesItem;
             if (token.isFirstOnLine && indentationOf(cursor_) < indentation + (canStartItem ? 1 : 0)) return;
             if (at(Tok::CloseBrace) && braces == 0 && !tokens_[itemStart].isFirstOnLine) return;

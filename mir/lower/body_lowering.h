@@ -11,8 +11,10 @@ namespace jade::mir {
 /// that code cannot change it, else a temporary copy.
 class BodyLowering : ScopedBuilder {
 public:
-    BodyLowering(Specializer& specializer, Program& program, FunctionId function, const Body& body, const Instance& instance)
-        : ScopedBuilder(program, function), specializer_(specializer), db_(program.db), body_(body), instance_(instance) {}
+    BodyLowering(Specializer& specializer, Program& program, FunctionId function, const Body& body,
+                 const Instance& instance)
+        : ScopedBuilder(program, function), specializer_(specializer), db_(program.db), body_(body),
+          instance_(instance) {}
 
     void run(LambdaId lambda);
 
@@ -45,7 +47,9 @@ private:
     // lower_function.cpp
     TypeId concrete(TypeId type);
     TypeId typeOf(ExprId expr);
-    Instance concrete(const Instance& instance) { return {instance.decl, db_.types.substituteAll(instance.args, instance_.args)}; }
+    Instance concrete(const Instance& instance) {
+        return {instance.decl, db_.types.substituteAll(instance.args, instance_.args)};
+    }
     void addEvidenceParameters(const Lambda& lambda);
     EvidenceList evidenceFor(ArrayRef<Need> needs);
     const Fields& cellOf(TypeId type) { return layouts[layouts.boxObject("captured variable", type, true)].fields; }
@@ -91,7 +95,8 @@ private:
     // lower_call.cpp
     Operand lowerCall(ExprId id, TypeId type);
     /// Evaluates a call's operands in their order, and gives them in that of the parameters.
-    SmallVector<Operand> argumentsOf(const Expr& call, ArrayRef<ExprId> operands, llvm::function_ref<Passing(size_t)> passing);
+    SmallVector<Operand> argumentsOf(const Expr& call, ArrayRef<ExprId> operands,
+                                     llvm::function_ref<Passing(size_t)> passing);
     Operand lowerCallValue(const Expr& expr);
     void lowerThrow(const Expr& expr);
     void lowerTry(const Expr& expr, Place result);

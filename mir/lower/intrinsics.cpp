@@ -4,7 +4,8 @@
 
 namespace jade::mir {
 
-Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instance, ArrayRef<Operand> arguments, TypeId type) {
+Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instance, ArrayRef<Operand> arguments,
+                                     TypeId type) {
     TypeId subject = instance.args.empty() ? TypeId() : instance.args[0];
     Operand unit = Operand::bits(Types::Unit, 0);
     auto slot = [&] { return pointee(arguments[0], subject); };
@@ -16,7 +17,8 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
 
     case Intrinsic::listLength: return copy(lengthOf(arguments[0]));
     case Intrinsic::listReserve:
-        emitFallible({Op::Reserve, arguments[0].place, {arguments[1]}, layouts.listObject(arguments[0].place.type).index});
+        emitFallible(
+            {Op::Reserve, arguments[0].place, {arguments[1]}, layouts.listObject(arguments[0].place.type).index});
         return unit;
     case Intrinsic::listSetLength: assign(lengthOf(arguments[0]), arguments[1]); return unit;
     case Intrinsic::listSlot: return compute(Op::Element, type, arguments, layouts[subject].size);
@@ -28,7 +30,10 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
         store(slot(), arguments[1]);
         return unit;
     case Intrinsic::moveItems:
-        append({Op::MoveBytes, {}, {arguments[0], arguments[1], compute(Op::Mul, Types::I64, {arguments[2], integer(Types::I64, layouts[subject].size)})}});
+        append({Op::MoveBytes,
+                {},
+                {arguments[0], arguments[1],
+                 compute(Op::Mul, Types::I64, {arguments[2], integer(Types::I64, layouts[subject].size)})}});
         return unit;
     case Intrinsic::swap: {
         Operand first = copy(arguments[0].place, Operand::Take);
@@ -43,7 +48,9 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     case Intrinsic::isSigned: return integer(type, db_[subject].isSigned() ? 1 : 0);
     case Intrinsic::variantIndex: return variantOf(placeOf(arguments[0]));
     case Intrinsic::variantName: return variantName(placeOf(arguments[0]));
-    case Intrinsic::sameObject: return compute(Op::Compare, type, {retyped(arguments[0], Types::Address), retyped(arguments[1], Types::Address)});
+    case Intrinsic::sameObject:
+        return compute(Op::Compare, type,
+                       {retyped(arguments[0], Types::Address), retyped(arguments[1], Types::Address)});
 
     case Intrinsic::wrap: return compute(Op::Convert, type, arguments);
     case Intrinsic::countOnes: return compute(Op::CountOnes, type, arguments);
@@ -66,7 +73,9 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
 
 Operand BodyLowering::callRuntime(Intrinsic intrinsic, ArrayRef<Operand> arguments, TypeId type) {
     Instruction call{Op::CallRuntime, {}, {}, static_cast<uint32_t>(intrinsic)};
-    for (const Operand& argument : arguments) call.operands.push_back(layouts[argument.type()].size < sizeof(uint64_t) ? convert(argument, Types::U64) : argument);
+    for (const Operand& argument : arguments)
+        call.operands.push_back(layouts[argument.type()].size < sizeof(uint64_t) ? convert(argument, Types::U64)
+                                                                                 : argument);
     if (type == Types::Unit) {
         append(call);
         return Operand::bits(type, 0);
@@ -83,7 +92,8 @@ Operand BodyLowering::variantName(Place value) {
     TypeId list = db_.listOf(text);
     Static names = program.newObject(layouts.listObject(list), variants.size());
     for (auto [index, variant] : llvm::enumerate(variants))
-        names.store(sizeof(rt::List) + index * layouts[text].size, 0, Operand::of(specializer_.listData(db_.listOf(Types::U8), db_[variant].name), text));
+        names.store(sizeof(rt::List) + index * layouts[text].size, 0,
+                    Operand::of(specializer_.listData(db_.listOf(Types::U8), db_[variant].name), text));
     return copy(itemOf(Operand::of(program.statics.add(std::move(names)), list), variantOf(value), text));
 }
 

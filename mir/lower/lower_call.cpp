@@ -6,7 +6,8 @@
 
 namespace jade::mir {
 
-SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, ArrayRef<ExprId> operands, llvm::function_ref<Passing(size_t)> passing) {
+SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, ArrayRef<ExprId> operands,
+                                               llvm::function_ref<Passing(size_t)> passing) {
     // An intrinsic runs no code of the program's, but its other operands may.
     During whole{call.range, !call.instance.decl || !db_.intrinsicOf(call.instance.decl) ||
                                  llvm::any_of(operands, [&](ExprId operand) { return body_[operand].runsCode; })};
@@ -14,8 +15,10 @@ SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, ArrayRef<ExprId
     bool isPrepared = call.kind == ExprKind::Subscript && operands.size() > 1 && prepared_.contains(operands[1]);
     SmallVector<Operand> arguments(operands.size());
     for (auto [operand, slot] : llvm::zip(operands, call.slots)) {
-        if (passing(slot) != Passing::Inout) arguments[slot] = passing(slot) == Passing::Owned ? owned(operand, whole) : hold(operand, whole);
-        else if (!isPrepared) prepare(operand, whole);
+        if (passing(slot) != Passing::Inout)
+            arguments[slot] = passing(slot) == Passing::Owned ? owned(operand, whole) : hold(operand, whole);
+        else if (!isPrepared)
+            prepare(operand, whole);
     }
     llvm::SaveAndRestore inOperation(operation_, isPrepared ? operation_ : call.range);
     SmallVector<ExprId> entered;
@@ -35,7 +38,8 @@ Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
     if (db_[decl.parent].kind == DeclKind::Service) {
         TypeId signature = specializer_.signatureOf(declared);
         Operand record = evidence[0].value;
-        auto arguments = argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(declared, slot); });
+        auto arguments =
+            argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(declared, slot); });
         Place code = pointee(record, Types::Address, sizeof(rt::Object) + decl.index * sizeof(uint64_t));
         Instruction call{Op::CallIndirect, {}, {Operand::read(code), record}};
         call.operands.append(arguments);
@@ -43,7 +47,8 @@ Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
     }
 
     Instance callee = specializer_.resolve(declared);
-    auto arguments = argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(callee, slot); });
+    auto arguments =
+        argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(callee, slot); });
     if (auto intrinsic = db_.intrinsicOf(callee.decl)) return lowerIntrinsic(*intrinsic, callee, arguments, type);
     if (callee.decl == db_.items.drop && arguments[0].kind == Operand::Move && !function.blocks[currentBlock()].empty())
         function.blocks[currentBlock()].back().isLetGo = true;
@@ -52,7 +57,8 @@ Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
 
 Operand BodyLowering::lowerCallValue(const Expr& expr) {
     Place closure = placeOf(hold(expr.operands[0], {expr.range}));
-    auto arguments = argumentsOf(expr, ArrayRef(expr.operands).drop_front(), [&](size_t slot) { return specializer_.passingOf(closure.type, slot, {}); });
+    auto arguments = argumentsOf(expr, ArrayRef(expr.operands).drop_front(),
+                                 [&](size_t slot) { return specializer_.passingOf(closure.type, slot, {}); });
     Instruction call{Op::CallIndirect, {}, {Operand::read(fieldOf(closure, 0)), Operand::read(fieldOf(closure, 1))}};
     call.operands.append(arguments);
     return specializer_.finishCall(*this, std::move(call), closure.type, evidenceFor(expr.needs));
@@ -109,8 +115,10 @@ void BodyLowering::bindHandler(const Expr& expr) {
     llvm::append_range(args, db_[service].args);
     for (const Evidence& used : evidenceFor(expr.needs)) fields.push_back(copy(used.value.place));
 
-    ObjectTypeId object = layouts.boxObject("handler", TypeList(llvm::map_range(fields, [](const Operand& field) { return field.type(); })));
-    for (auto [field, operation] : llvm::zip(fields, operations)) field = Operand::of(specializer_.operationFor({operation, args}, object, expr.range));
+    ObjectTypeId object = layouts.boxObject(
+        "handler", TypeList(llvm::map_range(fields, [](const Operand& field) { return field.type(); })));
+    for (auto [field, operation] : llvm::zip(fields, operations))
+        field = Operand::of(specializer_.operationFor({operation, args}, object, expr.range));
     Place record = addLocal(service, true);
     store(record, allocate(service, layouts[object].fields, fields));
     keep(record, Life::Scope);

@@ -55,15 +55,19 @@ void BodyLowering::lowerBranch(ExprId id, Place result) {
 void BodyLowering::lowerStatement(ExprId id) {
     llvm::SaveAndRestore at(location, body_[id].range.begin);
     Mark statement = mark();
-    if (body_[id].kind >= ExprKind::Block && layouts[typeOf(id)].size == 0) lowerControl(id, {});
-    else view(id);
+    if (body_[id].kind >= ExprKind::Block && layouts[typeOf(id)].size == 0)
+        lowerControl(id, {});
+    else
+        view(id);
     end(statement, Life::Statement);
 }
 
 void BodyLowering::lowerBlock(const Expr& expr, Place result) {
     for (ExprId item : expr.operands) {
-        if (expr.hasValue && item == expr.operands.back()) lowerBranch(item, result);
-        else lowerStatement(item);
+        if (expr.hasValue && item == expr.operands.back())
+            lowerBranch(item, result);
+        else
+            lowerStatement(item);
     }
 }
 
@@ -149,7 +153,8 @@ void BodyLowering::lowerForList(const Expr& expr) {
     Operand list = hold(expr.operands[0], {body_[expr.operands[1]].range});
     Operand length = copy(lengthOf(list));
     BlockId done = addBlock();
-    countUp(integer(Types::I64, 0), length, [&](const Operand& index) { lowerRound(expr, itemOf(list, index, db_[list.type()].args[0]), done); });
+    countUp(integer(Types::I64, 0), length,
+            [&](const Operand& index) { lowerRound(expr, itemOf(list, index, db_[list.type()].args[0]), done); });
     jump(done);
     moveTo(done);
 }

@@ -27,7 +27,8 @@ void BodyLowering::run(LambdaId id) {
         }
     }
     for (auto [position, variable] : llvm::enumerate(lambda.parameters))
-        name(variable, {specializer_.addParameter(*this, signature, position, id == Body::Outermost ? instance_.decl : DeclId())});
+        name(variable, {specializer_.addParameter(*this, signature, position,
+                                                  id == Body::Outermost ? instance_.decl : DeclId())});
     addEvidenceParameters(lambda);
 
     Operand result = value(lambda.code);
@@ -56,7 +57,8 @@ void BodyLowering::addEvidenceParameters(const Lambda& lambda) {
     std::vector<EvidenceList> groups(written.size());
     for (auto [entry, position] : entries) groups[position].push_back({entry, Operand::read(addParameter(entry))});
     for (const Need& need : lambda.supplies)
-        if (const auto* entry = llvm::find(written, need.entry); entry != written.end()) supplies_[need.supply] = groups[entry - written.begin()];
+        if (const auto* entry = llvm::find(written, need.entry); entry != written.end())
+            supplies_[need.supply] = groups[entry - written.begin()];
 }
 
 EvidenceList BodyLowering::evidenceFor(ArrayRef<Need> needs) {
@@ -67,7 +69,8 @@ EvidenceList BodyLowering::evidenceFor(ArrayRef<Need> needs) {
 
 const Fields& BodyLowering::capturesOf(const Lambda& lambda) {
     TypeList types;
-    for (VariableId variable : lambda.captures) types.push_back(body_[variable].isCell ? Types::Box : concrete(body_[variable].type));
+    for (VariableId variable : lambda.captures)
+        types.push_back(body_[variable].isCell ? Types::Box : concrete(body_[variable].type));
     return layouts[layouts.boxObject("closure", types)].fields;
 }
 
@@ -78,7 +81,8 @@ Operand BodyLowering::lowerLambda(const Expr& expr, TypeId type) {
         const Slot& slot = slots_.at(variable);
         captured.push_back(copy(slot.cell ? slot.cell : slot.place));
     }
-    Operand captures = captured.empty() ? Operand::bits(Types::Box, 0) : allocate(Types::Box, capturesOf(lambda), captured);
+    Operand captures =
+        captured.empty() ? Operand::bits(Types::Box, 0) : allocate(Types::Box, capturesOf(lambda), captured);
     return build(type, 0, {Operand::of(specializer_.lambdaFor(instance_, expr.lambda)), captures});
 }
 
@@ -95,7 +99,8 @@ void BodyLowering::name(VariableId variable, Slot slot) {
     const Variable& info = body_[variable];
     slots_[variable] = slot;
     if (info.name.empty() || info.name == "_" || program.isRelease) return;
-    function.names.push_back({info.name, slot.place, {info.range.end, scopeEnd_}, info.kind >= VariableKind::Parameter});
+    function.names.push_back(
+        {info.name, slot.place, {info.range.end, scopeEnd_}, info.kind >= VariableKind::Parameter});
 }
 
 } // namespace jade::mir

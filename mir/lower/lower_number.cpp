@@ -12,7 +12,9 @@ constexpr uint64_t LastCharacter = 0x10FFFF;
 constexpr uint64_t FirstSurrogate = 0xD800;
 constexpr uint64_t SurrogateCount = 0x800;
 
-Comparison comparisonFor(Tok op) { return static_cast<Comparison>(static_cast<int>(op) - static_cast<int>(Tok::EqualEqual)); }
+Comparison comparisonFor(Tok op) {
+    return static_cast<Comparison>(static_cast<int>(op) - static_cast<int>(Tok::EqualEqual));
+}
 
 Op instructionFor(Tok op) {
     switch (op) {
@@ -41,7 +43,8 @@ uint64_t highestOf(const Type& type) {
 
 Operand BodyLowering::lowerUnary(const Expr& expr, TypeId type) {
     Operand operand = view(expr.operands[0]);
-    if (expr.op != Tok::Minus) return compute(Op::Xor, type, {operand, integer(type, expr.op == Tok::Bang ? 1 : UINT64_MAX)});
+    if (expr.op != Tok::Minus)
+        return compute(Op::Xor, type, {operand, integer(type, expr.op == Tok::Bang ? 1 : UINT64_MAX)});
     if (db_[type].isFloat()) return compute(Op::Negate, type, operand);
     Place result = addLocal(type);
     arithmetic(Tok::Minus, result, integer(type, 0), operand);
@@ -65,8 +68,10 @@ Operand BodyLowering::lowerBinary(ExprId id, TypeId type) {
     }
     Operand left = hold(expr.operands[0], during(expr.operands[1]));
     Operand right = view(expr.operands[1]);
-    if (isComparison(expr.op)) append({.op = Op::Compare, .result = result, .operands = {left, right}, .comparison = comparisonFor(expr.op)});
-    else arithmetic(expr.op, result, left, right);
+    if (isComparison(expr.op))
+        append({.op = Op::Compare, .result = result, .operands = {left, right}, .comparison = comparisonFor(expr.op)});
+    else
+        arithmetic(expr.op, result, left, right);
     return Operand::read(result);
 }
 
@@ -74,8 +79,10 @@ void BodyLowering::arithmetic(Tok op, Place result, const Operand& a, Operand b)
     const Type& type = db_[result.type];
     bool mayOverflow = type.isInteger() && op <= Tok::Star;
     if (type.isInteger() && (op == Tok::Slash || op == Tok::Percent)) {
-        if (!b.isConstant() || b.value == 0) guard(Comparison::NotEqual, b, integer(result.type, 0), rt::Trap::DivisionByZero);
-        mayOverflow = op == Tok::Slash && type.isSigned() && (!b.isConstant() || b.value == llvm::maxUIntN(type.bitWidth()));
+        if (!b.isConstant() || b.value == 0)
+            guard(Comparison::NotEqual, b, integer(result.type, 0), rt::Trap::DivisionByZero);
+        mayOverflow =
+            op == Tok::Slash && type.isSigned() && (!b.isConstant() || b.value == llvm::maxUIntN(type.bitWidth()));
     }
     if (op == Tok::ShiftLeft || op == Tok::ShiftRight) {
         if (!b.isConstant() || convert(b, Types::U64).value >= type.bitWidth())
@@ -89,13 +96,17 @@ void BodyLowering::arithmetic(Tok op, Place result, const Operand& a, Operand b)
 Operand BodyLowering::lowerCast(const Operand& from, TypeId type) {
     const Type& source = db_[from.type()];
     const Type& target = db_[type];
-    auto check = [&](Comparison comparison, const Operand& a, const Operand& b) { guard(comparison, a, b, rt::Trap::Conversion); };
+    auto check = [&](Comparison comparison, const Operand& a, const Operand& b) {
+        guard(comparison, a, b, rt::Trap::Conversion);
+    };
     if (target.isFloat()) return compute(Op::Convert, type, from);
     if (source.isFloat()) {
         if (type == Types::Char) return lowerCast(lowerCast(from, Types::U32), type);
         // Both bounds lie just outside the range. Below -2^63, the next double is 2048 away.
         double limit = std::ldexp(1.0, static_cast<int>(target.bitWidth()) - int(target.isSigned()));
-        double below = !target.isSigned() ? -1.0 : target.bitWidth() < 64 ? -limit - 1 : std::nextafter(-limit, -INFINITY);
+        double below = !target.isSigned()       ? -1.0
+                       : target.bitWidth() < 64 ? -limit - 1
+                                                : std::nextafter(-limit, -INFINITY);
         Operand wide = convert(from, Types::F64);
         check(Comparison::Greater, wide, real(Types::F64, below));
         check(Comparison::Less, wide, real(Types::F64, limit));
@@ -104,9 +115,11 @@ Operand BodyLowering::lowerCast(const Operand& from, TypeId type) {
 
     if (source.isSigned() && (!target.isSigned() || target.bitWidth() < source.bitWidth()))
         check(Comparison::GreaterEqual, from, integer(from.type(), target.isSigned() ? ~highestOf(target) : 0));
-    if (highestOf(source) > highestOf(target)) check(Comparison::LessEqual, from, integer(from.type(), highestOf(target)));
+    if (highestOf(source) > highestOf(target))
+        check(Comparison::LessEqual, from, integer(from.type(), highestOf(target)));
     if (type == Types::Char && from.type() != type && highestOf(source) >= FirstSurrogate) {
-        Operand distance = compute(Op::Sub, Types::U32, {convert(from, Types::U32), integer(Types::U32, FirstSurrogate)});
+        Operand distance =
+            compute(Op::Sub, Types::U32, {convert(from, Types::U32), integer(Types::U32, FirstSurrogate)});
         check(Comparison::GreaterEqual, distance, integer(Types::U32, SurrogateCount));
     }
     return from.isConstant() ? convert(from, type) : compute(Op::Convert, type, from);

@@ -26,8 +26,11 @@ void BodyLowering::test(PatternId id, Subject subject, BlockId otherwise, Bindin
     case PatternKind::Alternatives: return testAlternatives(pattern, subject, otherwise, bindings);
     case PatternKind::Range:
         if (!otherwise) return;
-        require(pattern.low == pattern.high ? Comparison::Equal : Comparison::GreaterEqual, actual, value(pattern.low), otherwise);
-        if (pattern.low != pattern.high) require(pattern.excludesHigh ? Comparison::Less : Comparison::LessEqual, actual, value(pattern.high), otherwise);
+        require(pattern.low == pattern.high ? Comparison::Equal : Comparison::GreaterEqual, actual, value(pattern.low),
+                otherwise);
+        if (pattern.low != pattern.high)
+            require(pattern.excludesHigh ? Comparison::Less : Comparison::LessEqual, actual, value(pattern.high),
+                    otherwise);
         return;
     case PatternKind::Condition:
         slots_[pattern.variable] = {subject.place};
@@ -43,7 +46,8 @@ void BodyLowering::test(PatternId id, Subject subject, BlockId otherwise, Bindin
         if (body_[part].kind == PatternKind::Any) continue;
         Place field = fieldOf(subject.place, index, pattern.index);
         bool isSharedVar = pattern.kind == PatternKind::Fields && checkLock(field, type, index);
-        test(part, {field, subject.isFleeting || isSharedVar, subject.isOwned && layouts[type].shape != Shape::Boxed}, otherwise, bindings);
+        test(part, {field, subject.isFleeting || isSharedVar, subject.isOwned && layouts[type].shape != Shape::Boxed},
+             otherwise, bindings);
     }
 }
 
@@ -56,9 +60,11 @@ void BodyLowering::testAlternatives(const Pattern& pattern, Subject subject, Blo
         Bindings found;
         test(alternative, subject, next, found);
         for (auto [variable, part] : found) {
-            auto* shared = std::find_if(bindings.begin() + first, bindings.end(), [&](const auto& known) { return known.first == variable; });
+            auto* shared = std::find_if(bindings.begin() + first, bindings.end(),
+                                        [&](const auto& known) { return known.first == variable; });
             if (shared == bindings.end())
-                shared = &bindings.emplace_back(variable, Subject{pointee(Operand::read(addLocal(Types::Address)), part.place.type), false, true});
+                shared = &bindings.emplace_back(
+                    variable, Subject{pointee(Operand::read(addLocal(Types::Address)), part.place.type), false, true});
             assign(function.whole(shared->second.place.local), Operand::address(part.place));
             shared->second.isFleeting |= part.isFleeting;
             shared->second.isOwned &= part.isOwned;
@@ -75,8 +81,10 @@ void BodyLowering::bindVariables(const Bindings& bindings, bool isBeforeGuard) {
         bool isTaken = part.isOwned && layouts[part.place.type].isCounted;
         bool needsOwn = info.kind == VariableKind::Var || part.isFleeting || isTaken || !info.changes.empty();
         // If a guard fails, the next arm needs the subject whole.
-        if (!needsOwn || (isBeforeGuard && isTaken)) name(variable, {part.place});
-        else define(variable, copy(part.place, isTaken ? Operand::Take : Operand::Copy));
+        if (!needsOwn || (isBeforeGuard && isTaken))
+            name(variable, {part.place});
+        else
+            define(variable, copy(part.place, isTaken ? Operand::Take : Operand::Copy));
     }
 }
 
@@ -94,7 +102,8 @@ void BodyLowering::lowerBind(const Expr& expr) {
     // A part of something that stays as it is can be borrowed. One of a variable is copied, in case it can be moved.
     bool isCopyable = db_.isCopyable(body_[initial].type);
     bool isBorrowed = isCopyable && body_[initial].kind == ExprKind::Element && body_[body_.rootOf(initial)].variable &&
-                      !body_[initial].runsCode && layouts[typeOf(initial)].isCounted && isStable(initial, {{expr.range.begin, scopeEnd_}});
+                      !body_[initial].runsCode && layouts[typeOf(initial)].isCounted &&
+                      isStable(initial, {{expr.range.begin, scopeEnd_}});
     if (pattern.kind == PatternKind::Bind && !isBorrowed) return define(pattern.variable, value(initial));
 
     // The `else` comes first, while no cleanup of the subject or the variables is pending. It never comes back.
@@ -110,7 +119,8 @@ void BodyLowering::lowerBind(const Expr& expr) {
     Mark temporaries = mark();
     Operand whole = isCopyable && isPlace(initial) ? view(initial) : value(initial);
     if (isBorrowed) whole = compute(Op::Assign, whole.type(), whole);
-    match(expr.pattern, {placeOf(whole), !isBorrowed, whole.kind == Operand::Move}, otherwise ? exitTo(temporaries, otherwise) : otherwise);
+    match(expr.pattern, {placeOf(whole), !isBorrowed, whole.kind == Operand::Move},
+          otherwise ? exitTo(temporaries, otherwise) : otherwise);
 }
 
 void BodyLowering::lowerMatch(const Expr& expr, Place result) {

@@ -6,12 +6,15 @@
 
 namespace jade::mir {
 
-bool BodyLowering::isPlace(ExprId id) const { return body_[id].kind == ExprKind::Variable || Body::isStep(body_[id].kind); }
+bool BodyLowering::isPlace(ExprId id) const {
+    return body_[id].kind == ExprKind::Variable || Body::isStep(body_[id].kind);
+}
 
 bool BodyLowering::isStable(ExprId id, During during) {
     for (; Body::isStep(body_[id].kind); id = body_[id].operands[0]) {
         const Expr& step = body_[id];
-        bool isSharedField = step.kind == ExprKind::Field && layouts.fieldsOf(typeOf(step.operands[0])).locks[step.index] != 0;
+        bool isSharedField =
+            step.kind == ExprKind::Field && layouts.fieldsOf(typeOf(step.operands[0])).locks[step.index] != 0;
         if (isSharedField && during.runsCode) return false;
     }
     if (body_[id].kind != ExprKind::Variable) return true;
@@ -69,7 +72,9 @@ std::optional<Instruction> BodyLowering::checkLock(Place value, TypeId owner, un
     return check;
 }
 
-std::optional<Instruction> BodyLowering::checkLock(const Slot& slot) { return slot.cell ? checkLock(slot.place, Types::Box, 0) : std::nullopt; }
+std::optional<Instruction> BodyLowering::checkLock(const Slot& slot) {
+    return slot.cell ? checkLock(slot.place, Types::Box, 0) : std::nullopt;
+}
 
 void BodyLowering::prepare(ExprId place, During during) {
     const Expr& expr = body_[place];
@@ -134,9 +139,11 @@ Place BodyLowering::enter(ExprId place, bool isForCode, ArrayRef<ExprId> entered
     if (policies.dropMethod) {
         // It cannot be copied, so a second holder is a borrow. The runtime holds it too while it is closed.
         Place info = pointee(Operand::read(whole), Types::U32, offsetof(rt::Object, info), Region::Count);
-        Operand closing = compute(Op::And, Types::U32, {Operand::read(info), integer(Types::U32, rt::Object::IsClosed)});
+        Operand closing =
+            compute(Op::And, Types::U32, {Operand::read(info), integer(Types::U32, rt::Object::IsClosed)});
         Operand holders = Operand::read({info.local, Types::U32, offsetof(rt::Object, count), true, Region::Count});
-        guard(Comparison::LessEqual, holders, compute(Op::Or, Types::U32, {closing, integer(Types::U32, 1)}), rt::Trap::ValueInUse);
+        guard(Comparison::LessEqual, holders, compute(Op::Or, Types::U32, {closing, integer(Types::U32, 1)}),
+              rt::Trap::ValueInUse);
     } else if (layouts[owner].shape == Shape::Boxed) {
         append({Op::Unshare, whole});
     }

@@ -38,7 +38,8 @@ Operand BodyLowering::valueOf(ExprId id) {
     case ExprKind::ToDyn: {
         Operand inner = value(expr.operands[0]);
         Operand box = allocate(Types::Box, layouts[layouts.boxObject("dyn value", inner.type())].fields, inner);
-        return build(type, 0, {Operand::of(specializer_.tableFor(type, inner.type(), expr.range), Types::Address), box});
+        return build(type, 0,
+                     {Operand::of(specializer_.tableFor(type, inner.type(), expr.range), Types::Address), box});
     }
     case ExprKind::Widen:
         // Often the row that was still open has turned out the same.
@@ -52,12 +53,17 @@ Operand BodyLowering::valueOf(ExprId id) {
 }
 
 void BodyLowering::evaluateInto(Place result, ExprId id) {
-    if (!result || layouts[result.type].size == 0) lowerStatement(id);
-    else if (body_[id].kind >= ExprKind::Block) lowerControl(id, result);
-    else store(result, value(id));
+    if (!result || layouts[result.type].size == 0)
+        lowerStatement(id);
+    else if (body_[id].kind >= ExprKind::Block)
+        lowerControl(id, result);
+    else
+        store(result, value(id));
 }
 
-Operand BodyLowering::owned(ExprId id, During during) { return layouts[typeOf(id)].isCounted ? value(id) : hold(id, during); }
+Operand BodyLowering::owned(ExprId id, During during) {
+    return layouts[typeOf(id)].isCounted ? value(id) : hold(id, during);
+}
 
 /// A shared object that is running its `Drop` method must not get a new holder that could outlast it.
 void BodyLowering::checkStorable(const Operand& value) {
@@ -72,7 +78,8 @@ Operand BodyLowering::allocate(TypeId type, const Fields& object, ArrayRef<Opera
     for (const Operand& field : fields) checkStorable(field);
     Place result = addLocal(type, true);
     append({Op::Allocate, result, {}, object.object.index});
-    for (auto [field, fieldType, offset, lock] : llvm::reverse(llvm::zip(fields, object.types, object.offsets, object.locks))) {
+    for (auto [field, fieldType, offset, lock] :
+         llvm::reverse(llvm::zip(fields, object.types, object.offsets, object.locks))) {
         store(pointee(Operand::read(result), fieldType, offset), field);
         if (lock != 0) assign(pointee(Operand::read(result), Types::U8, lock), integer(Types::U8, 0));
     }
@@ -82,8 +89,10 @@ Operand BodyLowering::allocate(TypeId type, const Fields& object, ArrayRef<Opera
 Operand BodyLowering::build(TypeId type, unsigned variant, ArrayRef<Operand> fields) {
     const Layout& layout = layouts[type];
     const Fields& places = layouts.fieldsOf(type, variant);
-    if (layout.shape == Shape::Boxed) return places.object ? allocate(type, places, fields) : Operand::bits(type, variant + 1);
-    if (layout.leaves.size() <= 1 && layout.hasLeaves && fields.empty()) return Operand::bits(type, layout.shape == Shape::Tagged ? variant : 0);
+    if (layout.shape == Shape::Boxed)
+        return places.object ? allocate(type, places, fields) : Operand::bits(type, variant + 1);
+    if (layout.leaves.size() <= 1 && layout.hasLeaves && fields.empty())
+        return Operand::bits(type, layout.shape == Shape::Tagged ? variant : 0);
 
     for (const Operand& field : fields) checkStorable(field);
     Place result = addLocal(type, true);
@@ -96,7 +105,8 @@ Operand BodyLowering::build(TypeId type, unsigned variant, ArrayRef<Operand> fie
 
 Operand BodyLowering::lowerAggregate(const Expr& expr, TypeId type) {
     SmallVector<Operand> fields(expr.operands.size());
-    for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots)) fields[slot] = owned(operand, {expr.range, expr.runsCode});
+    for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots))
+        fields[slot] = owned(operand, {expr.range, expr.runsCode});
     return build(type, expr.index, fields);
 }
 
@@ -109,7 +119,8 @@ Operand BodyLowering::literal(const Expr& expr, TypeId type) {
 bool BodyLowering::isLiteral(ExprId id) {
     const Expr& expr = body_[id];
     if (expr.kind == ExprKind::Number || expr.kind == ExprKind::Text) return true;
-    bool isInline = expr.kind == ExprKind::List || (expr.kind == ExprKind::Aggregate && layouts[typeOf(id)].shape != Shape::Boxed);
+    bool isInline =
+        expr.kind == ExprKind::List || (expr.kind == ExprKind::Aggregate && layouts[typeOf(id)].shape != Shape::Boxed);
     return isInline && llvm::all_of(expr.operands, [&](ExprId operand) { return isLiteral(operand); });
 }
 
@@ -117,9 +128,12 @@ void BodyLowering::storeLiteral(Static& data, size_t offset, ExprId id) {
     const Expr& expr = body_[id];
     TypeId type = typeOf(id);
     const Layout& layout = layouts[type];
-    if (expr.kind != ExprKind::Aggregate) return data.store(offset, layout.size, expr.kind == ExprKind::List ? lowerList(id, type) : literal(expr, type));
-    if (layout.shape == Shape::Tagged) data.store(offset, layouts[layout.tagType].size, integer(layout.tagType, expr.index));
-    for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots)) storeLiteral(data, offset + layouts.fieldsOf(type, expr.index).offsets[slot], operand);
+    if (expr.kind != ExprKind::Aggregate)
+        return data.store(offset, layout.size, expr.kind == ExprKind::List ? lowerList(id, type) : literal(expr, type));
+    if (layout.shape == Shape::Tagged)
+        data.store(offset, layouts[layout.tagType].size, integer(layout.tagType, expr.index));
+    for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots))
+        storeLiteral(data, offset + layouts.fieldsOf(type, expr.index).offsets[slot], operand);
 }
 
 Operand BodyLowering::lowerList(ExprId id, TypeId type) {
@@ -128,7 +142,8 @@ Operand BodyLowering::lowerList(ExprId id, TypeId type) {
     if (items.empty()) return Operand::of(specializer_.listData(type), type);
     if (isLiteral(id)) {
         Static data = program.newObject(object, items.size());
-        for (auto [position, item] : llvm::enumerate(items)) storeLiteral(data, sizeof(rt::List) + position * layouts[object].size, item);
+        for (auto [position, item] : llvm::enumerate(items))
+            storeLiteral(data, sizeof(rt::List) + position * layouts[object].size, item);
         return Operand::of(program.statics.add(std::move(data)), type);
     }
 
@@ -140,7 +155,8 @@ Operand BodyLowering::lowerList(ExprId id, TypeId type) {
     for (auto [position, item] : llvm::enumerate(items)) {
         Operand stored = value(item);
         checkStorable(stored);
-        store(pointee(Operand::read(list), layouts[object].item, sizeof(rt::List) + position * layouts[object].size), stored);
+        store(pointee(Operand::read(list), layouts[object].item, sizeof(rt::List) + position * layouts[object].size),
+              stored);
         assign(lengthOf(Operand::read(list)), integer(Types::I64, position + 1));
     }
     return result;

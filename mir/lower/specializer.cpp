@@ -22,7 +22,8 @@ std::unique_ptr<Program> lower(CompilerDB& db, bool isRelease) {
 void Specializer::lowerProgram() {
     program_.entry = addEntry();
     for (DeclId id : db_.decls())
-        if (db_[id].kind == DeclKind::Constant && db_[id].generics.empty() && !db_.isLibrary(id)) constantFor({id}, db_[id].range);
+        if (db_[id].kind == DeclKind::Constant && db_[id].generics.empty() && !db_.isLibrary(id))
+            constantFor({id}, db_[id].range);
     // Taking the newest first finds an endless specialisation after the fewest steps.
     while (db_.diagnostics.errorCount() == 0) {
         if (!jobs_.empty()) {
@@ -30,7 +31,8 @@ void Specializer::lowerProgram() {
             jobs_.pop_back();
             current_ = job.function;
             const Body& body = db_.bodyOf(job.instance.decl);
-            if (db_.diagnostics.errorCount() == 0) BodyLowering(*this, program_, job.function, body, job.instance).run(job.lambda);
+            if (db_.diagnostics.errorCount() == 0)
+                BodyLowering(*this, program_, job.function, body, job.instance).run(job.lambda);
         } else if (program_.objectCode.size() < program_.layouts.objects().size()) {
             addObjectCode(ObjectTypeId(program_.objectCode.size()));
         } else {
@@ -40,7 +42,10 @@ void Specializer::lowerProgram() {
 }
 
 FunctionId Specializer::addFunction(std::string name, SourceRange range, TypeId result) {
-    return program_.functions.add({.name = std::move(name), .location = range.begin, .isLibrary = db_.sources.isLibrary(range.begin), .result = result});
+    return program_.functions.add({.name = std::move(name),
+                                   .location = range.begin,
+                                   .isLibrary = db_.sources.isLibrary(range.begin),
+                                   .result = result});
 }
 
 FunctionId Specializer::functionFor(const Instance& instance, SourceRange use) {
@@ -74,7 +79,8 @@ void Specializer::reportEndless(const Instance& instance, SourceRange use) {
         auto isSameFunction = [&](const Origin& other) { return other.decl == step.decl; };
         if (!step.decl || db_.sources.isLibrary(step.use.begin) || llvm::count_if(path, isSameFunction) < 2) continue;
         db_.report(Diag::EndlessSpecialisation, step.use, db_[step.decl].name)
-            .note("generic code is compiled for each type that it is used with, and this call makes the type larger each time")
+            .note("generic code is compiled for each type that it is used with, and this call makes the type larger "
+                  "each time")
             .fix("recurse with the same type arguments, or hide the type behind `dyn`");
         return;
     }
@@ -84,15 +90,19 @@ void Specializer::reportEndless(const Instance& instance, SourceRange use) {
 
 bool Specializer::isWithinLimits(TypeId type, SourceRange use) {
     if (db_.diagnostics.errorCount() > 0) return false;
-    if (db_[type].isTooLarge()) reportEndless({}, use);
+    if (db_[type].isTooLarge())
+        reportEndless({}, use);
     else if (program_.layouts[type].size > limits::ValueBytes)
-        db_.report(Diag::ValueTooLarge, use, db_.show(type), limits::ValueBytes).fix("put a part of it in a list, or declare one `:> Memory(Heap)`");
+        db_.report(Diag::ValueTooLarge, use, db_.show(type), limits::ValueBytes)
+            .fix("put a part of it in a list, or declare one `:> Memory(Heap)`");
     return db_.diagnostics.errorCount() == 0;
 }
 
 ConstantId Specializer::constantFor(const Instance& instance, SourceRange use) {
     auto [known, isNew] = constants_.try_emplace(instance);
-    if (isNew) known->second = program_.constants.add({db_.show(instance), db_[instance.decl].range, functionFor(instance, use)});
+    if (isNew)
+        known->second =
+            program_.constants.add({db_.show(instance), db_[instance.decl].range, functionFor(instance, use)});
     return known->second;
 }
 
@@ -107,7 +117,8 @@ Passing Specializer::passingOf(TypeId signature, size_t parameter, DeclId functi
     if (function && db_[db_[function].members[parameter]].modifiers.isOwn) return Passing::Owned;
     // What can end up in the result is handed over, so that `xs = added(xs, x)` changes the list in place.
     Layouts& layouts = program_.layouts;
-    bool mayBeKept = layouts[type].isCounted && !layouts.isObservable(type) && layouts.canHold(db_[signature].result(), type);
+    bool mayBeKept =
+        layouts[type].isCounted && !layouts.isObservable(type) && layouts.canHold(db_[signature].result(), type);
     return mayBeKept && !(function && db_.intrinsicOf(function)) ? Passing::Owned : Passing::Borrowed;
 }
 

@@ -30,7 +30,9 @@ public:
     ConstantId constantFor(const Instance& instance, SourceRange use);
     /// What a protocol's or service's function stands for; any other instance stays as it is.
     Instance resolve(const Instance& instance);
-    TypeId signatureOf(const Instance& function) { return db_.types.substitute(db_.typeOf(function.decl), function.args); }
+    TypeId signatureOf(const Instance& function) {
+        return db_.types.substitute(db_.typeOf(function.decl), function.args);
+    }
     /// It follows from the signature alone. `function` is absent for a function value.
     Passing passingOf(TypeId signature, size_t parameter, DeclId function);
     Passing passingOf(const Instance& function, size_t parameter);
@@ -47,7 +49,8 @@ public:
     /// Calls a method with `inout self` on the address that it is given.
     FunctionId exitFor(const Instance& method, SourceRange use);
     /// Calls a function with these arguments, and with those of the evidence that it needs. Gives its result.
-    Operand call(ScopedBuilder& builder, const Instance& callee, SmallVector<Operand> arguments, ArrayRef<Evidence> evidence, SourceRange use);
+    Operand call(ScopedBuilder& builder, const Instance& callee, SmallVector<Operand> arguments,
+                 ArrayRef<Evidence> evidence, SourceRange use);
     /// Gives the place of its value.
     Place addParameter(ScopedBuilder& builder, TypeId signature, size_t position, DeclId function);
     /// Completes and emits a call whose other operands are set.

@@ -4,7 +4,8 @@
 
 namespace jade::mir {
 
-Operand Specializer::finishCall(ScopedBuilder& builder, Instruction call, TypeId signature, ArrayRef<Evidence> evidence) {
+Operand Specializer::finishCall(ScopedBuilder& builder, Instruction call, TypeId signature,
+                                ArrayRef<Evidence> evidence) {
     // The callee's row may be narrower than that of the protocol through which it is called.
     EvidenceList unused(evidence);
     for (TypeId entry : db_[db_[signature].row()].args) {
@@ -12,14 +13,16 @@ Operand Specializer::finishCall(ScopedBuilder& builder, Instruction call, TypeId
         call.operands.push_back(found->value);
         call.mayThrow |= db_[entry].kind == TypeKind::Throw;
         // Two of a handler's entries can be specialised to one service, of which its record holds only one.
-        if (llvm::count_if(unused, [&](const Evidence& offered) { return offered.entry == entry; }) > 1) unused.erase(found);
+        if (llvm::count_if(unused, [&](const Evidence& offered) { return offered.entry == entry; }) > 1)
+            unused.erase(found);
     }
     Place result = call.result = builder.addLocal(db_[signature].result(), true);
     builder.emitFallible(std::move(call));
     return builder.temporary(result);
 }
 
-Operand Specializer::call(ScopedBuilder& builder, const Instance& callee, SmallVector<Operand> arguments, ArrayRef<Evidence> evidence, SourceRange use) {
+Operand Specializer::call(ScopedBuilder& builder, const Instance& callee, SmallVector<Operand> arguments,
+                          ArrayRef<Evidence> evidence, SourceRange use) {
     TypeId signature = signatureOf(callee);
     if (db_[db_[callee.decl].parent].kind == DeclKind::Protocol && callee.args[0] == Types::Never) {
         builder.emit({Op::Unreachable, {}, {arguments.begin(), arguments.end()}});
@@ -30,7 +33,10 @@ Operand Specializer::call(ScopedBuilder& builder, const Instance& callee, SmallV
         Place self = arguments[0].kind == Operand::Address ? arguments[0].place : builder.placeOf(arguments[0]);
         if (arguments[0].kind == Operand::Address) builder.append({Op::Unshare, builder.fieldOf(self, 1)});
         arguments[0] = Operand::read(builder.fieldOf(self, 1));
-        call = {Op::CallIndirect, {}, {Operand::read(builder.pointee(Operand::read(builder.fieldOf(self, 0)), Types::Address, *slot * sizeof(uint64_t)))}};
+        call = {Op::CallIndirect,
+                {},
+                {Operand::read(builder.pointee(Operand::read(builder.fieldOf(self, 0)), Types::Address,
+                                               *slot * sizeof(uint64_t)))}};
     } else {
         call.index = functionFor(callee, use).index;
     }
@@ -49,7 +55,8 @@ std::optional<size_t> Specializer::dispatchSlot(const Instance& function) {
 Place Specializer::addParameter(ScopedBuilder& builder, TypeId signature, size_t position, DeclId function) {
     TypeId type = db_.types.withoutInout(db_[signature].args[position]);
     Passing passing = passingOf(signature, position, function);
-    Place parameter = builder.addParameter(passing == Passing::Inout ? Types::Address : type, passing == Passing::Owned);
+    Place parameter =
+        builder.addParameter(passing == Passing::Inout ? Types::Address : type, passing == Passing::Owned);
     builder.keep(parameter, ScopedBuilder::Life::Scope);
     if (passing != Passing::Inout) return parameter;
     builder.function.locals[parameter.local].pointee = type;
@@ -96,20 +103,24 @@ FunctionId Specializer::addThunk(const Instance& requirement, const Fields& obje
     auto field = [&](size_t index) { return builder.pointee(holder, object.types[index], object.offsets[index]); };
 
     SmallVector<Place> arguments{field(selfField)};
-    for (size_t position = db_.hasSelf(requirement.decl) ? 1 : 0; position < db_[signature].parameters().size(); ++position)
+    for (size_t position = db_.hasSelf(requirement.decl) ? 1 : 0; position < db_[signature].parameters().size();
+         ++position)
         arguments.push_back(addParameter(builder, signature, position, requirement.decl));
     EvidenceList evidence;
-    for (TypeId entry : db_[db_[signature].row()].args) evidence.push_back({entry, Operand::read(builder.addParameter(entry))});
-    for (size_t index = selfField + 1; index < object.types.size(); ++index) evidence.push_back({object.types[index], Operand::read(field(index))});
+    for (TypeId entry : db_[db_[signature].row()].args)
+        evidence.push_back({entry, Operand::read(builder.addParameter(entry))});
+    for (size_t index = selfField + 1; index < object.types.size(); ++index)
+        evidence.push_back({object.types[index], Operand::read(field(index))});
 
     Instance method = resolve(requirement);
     SmallVector<Operand> operands;
     for (auto [position, place] : llvm::enumerate(arguments)) {
         Passing passing = passingOf(method, position);
         bool isOurs = !place.isIndirect && builder.function.locals[place.local].isOwned;
-        operands.push_back(passing == Passing::Inout      ? Operand::address(place)
-                           : passing == Passing::Borrowed ? Operand::read(place)
-                                                          : builder.copy(place, isOurs ? Operand::Take : Operand::Copy));
+        operands.push_back(passing == Passing::Inout ? Operand::address(place)
+                           : passing == Passing::Borrowed
+                               ? Operand::read(place)
+                               : builder.copy(place, isOurs ? Operand::Take : Operand::Copy));
     }
     builder.leaveFunction(call(builder, method, operands, evidence, use));
     return id;
@@ -154,7 +165,8 @@ FunctionId Specializer::addPartsGlue(ObjectTypeId id, Op op) {
     Operand self = Operand::read(builder.addParameter(Types::Address));
     if (object.item) {
         Operand length = builder.compute(Op::Assign, Types::I64, Operand::read(builder.lengthOf(self)));
-        builder.countUp(builder.integer(Types::I64, 0), length, [&](const Operand& index) { builder.act(op, builder.itemOf(self, index, object.item)); });
+        builder.countUp(builder.integer(Types::I64, 0), length,
+                        [&](const Operand& index) { builder.act(op, builder.itemOf(self, index, object.item)); });
     }
     for (auto [type, offset] : llvm::zip(object.fields.types, object.fields.offsets))
         if (isCounted(type)) builder.act(op, builder.pointee(self, type, offset));

@@ -3,7 +3,8 @@
 namespace jade::mir {
 
 CallGraph::CallGraph(Program& program)
-    : program_(program), indirect_(program.functions.size()), cleanup_(indirect_ + 1), callees_(cleanup_ + 1), callers_(cleanup_ + 1) {
+    : program_(program), indirect_(program.functions.size()), cleanup_(indirect_ + 1), callees_(cleanup_ + 1),
+      callers_(cleanup_ + 1) {
     DenseSet<std::pair<Node, Node>> edges;
     auto connect = [&](Node caller, Node callee) {
         if (!edges.insert({caller, callee}).second) return;
@@ -14,7 +15,8 @@ CallGraph::CallGraph(Program& program)
         program.functions[id].forEachInstruction([&](const Instruction& instruction) {
             if (auto callee = calleeOf(instruction)) connect(id.index, *callee);
             for (const Operand& operand : instruction.operands)
-                if (operand.kind == Operand::Function && instruction.op != Op::Shield) connect(indirect_, operand.value);
+                if (operand.kind == Operand::Function && instruction.op != Op::Shield)
+                    connect(indirect_, operand.value);
         });
     }
     for (const Static& data : program.statics)
@@ -30,17 +32,22 @@ std::optional<CallGraph::Node> CallGraph::calleeOf(const Instruction& instructio
     case Op::CallIndirect: return indirect_;
     case Op::Shield: return instruction.operands[0].value;
     case Op::Drop:
-    case Op::Replace: return program_.layouts.isObservable(instruction.operands[0].type()) ? std::optional(cleanup_) : std::nullopt;
+    case Op::Replace:
+        return program_.layouts.isObservable(instruction.operands[0].type()) ? std::optional(cleanup_) : std::nullopt;
     default: return std::nullopt;
     }
 }
 
-SmallVector<CallGraph::Node> CallGraph::escaping() const { return llvm::to_vector(llvm::concat<const Node>(callees_[indirect_], callees_[cleanup_])); }
+SmallVector<CallGraph::Node> CallGraph::escaping() const {
+    return llvm::to_vector(llvm::concat<const Node>(callees_[indirect_], callees_[cleanup_]));
+}
 
 std::vector<bool> CallGraph::reaching(llvm::function_ref<bool(const Instruction&)> matches) const {
     std::vector<Node> pending;
     for (FunctionId id : program_.functions.ids())
-        if (llvm::any_of(program_.functions[id].blocks, [&](const Block& block) { return llvm::any_of(block, matches); })) pending.push_back(id.index);
+        if (llvm::any_of(program_.functions[id].blocks,
+                         [&](const Block& block) { return llvm::any_of(block, matches); }))
+            pending.push_back(id.index);
     std::vector<bool> reaches(size());
     while (!pending.empty()) {
         Node node = pending.back();

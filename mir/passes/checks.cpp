@@ -19,9 +19,13 @@ size_t frameSizeOf(Program& program, const Function& function) {
 void addStackCheck(Function& function) {
     Block unwind;
     for (LocalId parameter : llvm::reverse(function.parameters))
-        if (function.locals[parameter].isOwned) unwind.push_back({Op::Drop, {}, {Operand::read(function.whole(parameter))}});
+        if (function.locals[parameter].isOwned)
+            unwind.push_back({Op::Drop, {}, {Operand::read(function.whole(parameter))}});
     unwind.push_back({Op::Fail});
-    Instruction check{.op = Op::CheckStack, .trap = rt::Trap::StackOverflow, .failure = function.blocks.add(std::move(unwind)), .location = function.location};
+    Instruction check{.op = Op::CheckStack,
+                      .trap = rt::Trap::StackOverflow,
+                      .failure = function.blocks.add(std::move(unwind)),
+                      .location = function.location};
     Block& entry = function.blocks[Function::Entry];
     entry.insert(entry.begin(), std::move(check));
 }
@@ -30,7 +34,8 @@ void addStackCheck(Function& function) {
 
 void resolveLocks(Program& program) {
     CallGraph calls(program);
-    std::vector<bool> checksLocks = calls.reaching([](const Instruction& instruction) { return instruction.op == Op::CheckLock; });
+    std::vector<bool> checksLocks =
+        calls.reaching([](const Instruction& instruction) { return instruction.op == Op::CheckLock; });
     DenseSet<uint32_t> neededKeys;
     std::vector<DenseSet<std::pair<LocalId, uint32_t>>> neededLocks(program.functions.size());
     for (auto [function, needed] : llvm::zip(program.functions, neededLocks)) {
@@ -40,7 +45,9 @@ void resolveLocks(Program& program) {
                 bool isUnseen = followPaths(function, block, position, [&](const Instruction& next, bool& /*flag*/) {
                     if (next.op == Op::Unlock && next.operands[0].place == lock.operands[0].place) return Step::EndPath;
                     auto callee = calls.calleeOf(next);
-                    return (next.op == Op::CheckLock && next.index == lock.index) || (callee && checksLocks[*callee]) ? Step::Abort : Step::Continue;
+                    return (next.op == Op::CheckLock && next.index == lock.index) || (callee && checksLocks[*callee])
+                               ? Step::Abort
+                               : Step::Continue;
                 });
                 if (isUnseen) continue;
                 neededKeys.insert(lock.index);
@@ -53,7 +60,8 @@ void resolveLocks(Program& program) {
         for (Block& block : function.blocks) {
             llvm::erase_if(block, [&](const Instruction& instruction) {
                 if (instruction.op == Op::CheckLock) return !neededKeys.contains(instruction.index);
-                return (instruction.op == Op::Lock || instruction.op == Op::Unlock) && !needed.contains({instruction.operands[0].place.local, instruction.index});
+                return (instruction.op == Op::Lock || instruction.op == Op::Unlock) &&
+                       !needed.contains({instruction.operands[0].place.local, instruction.index});
             });
         }
         function.forEachInstruction([](Instruction& instruction) {
@@ -77,7 +85,9 @@ void insertStackChecks(Program& program) {
     for (const ObjectCode& code : program.objectCode)
         if (code.dropParts) isRecursive[code.dropParts.index] = false;
     for (auto [index, function] : llvm::enumerate(program.functions))
-        if (!function.isRemoved() && (isChecked[index] || isRecursive[index] || frameSizeOf(program, function) > LargestUncheckedFrame)) addStackCheck(function);
+        if (!function.isRemoved() &&
+            (isChecked[index] || isRecursive[index] || frameSizeOf(program, function) > LargestUncheckedFrame))
+            addStackCheck(function);
 }
 
 void pruneFailures(Program& program) {
@@ -87,8 +97,10 @@ void pruneFailures(Program& program) {
     for (FunctionId id : program.functions.ids()) {
         program.functions[id].canFail = false;
         program.functions[id].forEachInstruction([&](const Instruction& instruction) {
-            if (instruction.op == Op::Call) callers[instruction.index].push_back(id);
-            else if (instruction.failure || instruction.result == Function::Status) failing.push_back(id);
+            if (instruction.op == Op::Call)
+                callers[instruction.index].push_back(id);
+            else if (instruction.failure || instruction.result == Function::Status)
+                failing.push_back(id);
         });
     }
     while (!failing.empty()) {

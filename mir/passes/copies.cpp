@@ -20,7 +20,8 @@ void forEachCopy(Program& program, Function& function, llvm::function_ref<void(c
 
 /// Whether an instruction can let go of something that another function can see.
 bool releasesIndirectly(const Instruction& instruction) {
-    return (instruction.updatesResult() && instruction.result.isIndirect) || llvm::any_of(instruction.operands, [](const Operand& operand) {
+    return (instruction.updatesResult() && instruction.result.isIndirect) ||
+           llvm::any_of(instruction.operands, [](const Operand& operand) {
                return operand.place.isIndirect && (operand.kind == Operand::Take || operand.kind == Operand::Move);
            });
 }
@@ -29,12 +30,16 @@ bool releasesIndirectly(const Instruction& instruction) {
 std::vector<bool> readOnlyLocals(const Function& function) {
     std::vector<uint32_t> changes(function.locals.size());
     function.forEachInstruction([&](const Instruction& instruction) {
-        if (instruction.result && (!instruction.result.isIndirect || instruction.result.region == Region::Length)) ++changes[instruction.result.local.index];
+        if (instruction.result && (!instruction.result.isIndirect || instruction.result.region == Region::Length))
+            ++changes[instruction.result.local.index];
         for (const Operand& operand : instruction.operands)
-            if (!operand.isConstant() && !operand.place.isIndirect && operand.kind != Operand::Read && operand.kind != Operand::Copy) changes[operand.place.local.index] += 2;
+            if (!operand.isConstant() && !operand.place.isIndirect && operand.kind != Operand::Read &&
+                operand.kind != Operand::Copy)
+                changes[operand.place.local.index] += 2;
     });
     std::vector<bool> isReadOnly;
-    for (LocalId local : function.locals.ids()) isReadOnly.push_back(function.locals[local].isOwned && changes[local.index] == 1);
+    for (LocalId local : function.locals.ids())
+        isReadOnly.push_back(function.locals[local].isOwned && changes[local.index] == 1);
     return isReadOnly;
 }
 
@@ -43,24 +48,29 @@ std::vector<bool> readOnlyLocals(const Function& function) {
 void moveLastUses(Program& program) {
     // Without cleanup code, nobody sees what a trap leaves in an `inout` argument.
     CallGraph calls(program);
-    bool hasCleanupCode = llvm::any_of(program.objectCode, [](const ObjectCode& code) { return bool(code.close); }) ||
-                          llvm::is_contained(calls.reaching([](const Instruction& instruction) { return instruction.op == Op::Shield; }), true);
-    for (Function& function : program.functions) forEachCopy(program, function, [&](const Loans& loans, BlockId block, size_t position) {
-        Instruction& copy = function.blocks[block][position];
-        Place source = copy.operands[0].place;
-        if (!loans.isOwner(source) || (program.layouts.isObservable(source.type) && !copy.isLetGo)) return;
-        auto covers = [&](Place place) {
-            return loans.overlap(place, source) && place.offset <= source.offset &&
-                   place.offset + program.layouts[place.type].size >= source.offset + program.layouts[source.type].size;
-        };
-        bool isLastUse = followPaths(function, block, position, [&](const Instruction& next, bool& /*flag*/) {
-            if (loans.uses(next, source) || (source.isIndirect && (next.op == Op::Return || next.op == Op::Fail))) return Step::Abort;
-            Place ended = next.op == Op::Drop ? next.operands[0].place : next.result;
-            if (ended && covers(ended)) return Step::EndPath;
-            return source.isIndirect && !hasCleanupCode && !next.mayThrow ? Step::SkipFailure : Step::Continue;
+    bool hasCleanupCode =
+        llvm::any_of(program.objectCode, [](const ObjectCode& code) { return bool(code.close); }) ||
+        llvm::is_contained(calls.reaching([](const Instruction& instruction) { return instruction.op == Op::Shield; }),
+                           true);
+    for (Function& function : program.functions)
+        forEachCopy(program, function, [&](const Loans& loans, BlockId block, size_t position) {
+            Instruction& copy = function.blocks[block][position];
+            Place source = copy.operands[0].place;
+            if (!loans.isOwner(source) || (program.layouts.isObservable(source.type) && !copy.isLetGo)) return;
+            auto covers = [&](Place place) {
+                return loans.overlap(place, source) && place.offset <= source.offset &&
+                       place.offset + program.layouts[place.type].size >=
+                           source.offset + program.layouts[source.type].size;
+            };
+            bool isLastUse = followPaths(function, block, position, [&](const Instruction& next, bool& /*flag*/) {
+                if (loans.uses(next, source) || (source.isIndirect && (next.op == Op::Return || next.op == Op::Fail)))
+                    return Step::Abort;
+                Place ended = next.op == Op::Drop ? next.operands[0].place : next.result;
+                if (ended && covers(ended)) return Step::EndPath;
+                return source.isIndirect && !hasCleanupCode && !next.mayThrow ? Step::SkipFailure : Step::Continue;
+            });
+            if (isLastUse) copy.operands[0].kind = Operand::Take;
         });
-        if (isLastUse) copy.operands[0].kind = Operand::Take;
-    });
 }
 
 void borrowCopies(Program& program) {
@@ -74,14 +84,20 @@ void borrowCopies(Program& program) {
             Place held = copy.result;
             SmallVector<Place, 2> lenders = loans.lendersOf(copy.operands[0].place);
             // A copy that has become a borrow keeps nothing alive for others.
-            if (held.isIndirect || !isCandidate[held.local.index] || llvm::any_of(lenders, [&](Place lender) { return borrowed.contains(lender.local); })) return;
+            if (held.isIndirect || !isCandidate[held.local.index] ||
+                llvm::any_of(lenders, [&](Place lender) { return borrowed.contains(lender.local); }))
+                return;
 
-            auto isLender = [&](Place place) { return place && llvm::any_of(lenders, [&](Place lender) { return loans.overlap(lender, place); }); };
+            auto isLender = [&](Place place) {
+                return place && llvm::any_of(lenders, [&](Place lender) { return loans.overlap(lender, place); });
+            };
             auto endangers = [&](const Instruction& next) {
                 auto callee = calls.calleeOf(next);
                 return (callee && releases[*callee]) || releasesIndirectly(next) || isLender(next.result) ||
                        llvm::any_of(next.operands, [&](const Operand& operand) {
-                           return (next.op == Op::Drop || (operand.kind != Operand::Read && operand.kind != Operand::Copy)) && isLender(operand.place);
+                           return (next.op == Op::Drop ||
+                                   (operand.kind != Operand::Read && operand.kind != Operand::Copy)) &&
+                                  isLender(operand.place);
                        });
             };
             bool isSafe = followPaths(function, block, position, [&](const Instruction& next, bool& isEndangered) {
@@ -98,7 +114,8 @@ void borrowCopies(Program& program) {
         for (LocalId local : borrowed) function.locals[local].isOwned = false;
         for (Block& block : function.blocks)
             llvm::erase_if(block, [&](const Instruction& drop) {
-                return drop.op == Op::Drop && !drop.operands[0].place.isIndirect && borrowed.contains(drop.operands[0].place.local);
+                return drop.op == Op::Drop && !drop.operands[0].place.isIndirect &&
+                       borrowed.contains(drop.operands[0].place.local);
             });
     }
 }

@@ -32,14 +32,17 @@ private:
         // What has just been taken holds zeros, so there is nothing to drop.
         bool isEmpty = llvm::is_contained(emptied_, dropped);
         llvm::erase_if(emptied_, [&](Place place) {
-            auto isLent = [&](const Operand& operand) { return operand.kind == Operand::Address && operand.place.local == place.local; };
+            auto isLent = [&](const Operand& operand) {
+                return operand.kind == Operand::Address && operand.place.local == place.local;
+            };
             return place.local == instruction.result.local || llvm::any_of(instruction.operands, isLent);
         });
         for (Operand& operand : instruction.operands) operand.kind = std::min(operand.kind, Operand::Read);
 
         switch (instruction.op) {
         case Op::Build:
-            for (const Operand& part : instruction.operands) append(block, {Op::Assign, instruction.result.part(part.type(), part.offset), {part}});
+            for (const Operand& part : instruction.operands)
+                append(block, {Op::Assign, instruction.result.part(part.type(), part.offset), {part}});
             return;
         case Op::Retain:
         case Op::Drop:
@@ -70,13 +73,16 @@ private:
             return append(block, {Op::Call, nothing, {Operand::address(place)}, glueFor(op, place.type).index});
         }
         for (const Leaf& leaf : layout.leaves)
-            if (leaf.type == Types::Box) append(block, {op, {}, {Operand::read(place.part(Types::Box, leaf.offset))}, leaf.mayBeImmediate ? 1U : 0U});
+            if (leaf.type == Types::Box)
+                append(block,
+                       {op, {}, {Operand::read(place.part(Types::Box, leaf.offset))}, leaf.mayBeImmediate ? 1U : 0U});
     }
 
     FunctionId glueFor(Op op, TypeId type) {
         auto [known, isNew] = glue_.try_emplace({op == Op::Drop ? 1 : 0, type});
         if (!isNew) return known->second;
-        known->second = program_.functions.add({.name = program_.db.show(type) + (op == Op::Drop ? ".drop" : ".retain"), .canFail = false});
+        known->second = program_.functions.add(
+            {.name = program_.db.show(type) + (op == Op::Drop ? ".drop" : ".retain"), .canFail = false});
         Builder builder(program_, known->second);
         const Layout& layout = program_.layouts[type];
         Place value = builder.pointee(Operand::read(builder.addParameter(Types::Address)), type);
@@ -84,10 +90,13 @@ private:
         Instruction choice{Op::Switch};
         for (unsigned variant = 0; variant < program_.layouts.variantCount(type); ++variant) {
             const Fields& fields = program_.layouts.fieldsOf(type, variant);
-            bool isCounted = llvm::any_of(fields.types, [&](TypeId field) { return program_.layouts[field].isCounted; });
-            if (layout.shape == Shape::Tagged) builder.moveTo(choice.targets.emplace_back(isCounted ? builder.addBlock() : done));
+            bool isCounted =
+                llvm::any_of(fields.types, [&](TypeId field) { return program_.layouts[field].isCounted; });
+            if (layout.shape == Shape::Tagged)
+                builder.moveTo(choice.targets.emplace_back(isCounted ? builder.addBlock() : done));
             if (!isCounted) continue;
-            for (size_t field = 0; field < fields.types.size(); ++field) builder.act(op, builder.fieldOf(value, field, variant));
+            for (size_t field = 0; field < fields.types.size(); ++field)
+                builder.act(op, builder.fieldOf(value, field, variant));
             builder.jump(done);
         }
         builder.moveTo(done);

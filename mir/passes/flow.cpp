@@ -2,7 +2,8 @@
 
 namespace jade::mir {
 
-bool followPaths(const Function& function, BlockId block, size_t position, llvm::function_ref<Step(const Instruction&, bool& flag)> visit) {
+bool followPaths(const Function& function, BlockId block, size_t position,
+                 llvm::function_ref<Step(const Instruction&, bool& flag)> visit) {
     // This keeps the passes linear on huge functions.
     constexpr size_t MostSteps = 4000;
     struct Path {
@@ -16,7 +17,8 @@ bool followPaths(const Function& function, BlockId block, size_t position, llvm:
     while (!pending.empty()) {
         Path path = pending.pop_back_val();
         auto follow = [&](BlockId target) {
-            if (target && seen.insert(2 * target.index + uint32_t(path.flag)).second) pending.push_back({target, 0, path.flag});
+            if (target && seen.insert(2 * target.index + uint32_t(path.flag)).second)
+                pending.push_back({target, 0, path.flag});
         };
         for (const Instruction& instruction : llvm::drop_begin(function.blocks[path.block], path.position)) {
             Step step = ++steps > MostSteps ? Step::Abort : visit(instruction, path.flag);
@@ -29,7 +31,8 @@ bool followPaths(const Function& function, BlockId block, size_t position, llvm:
     return true;
 }
 
-Loans::Loans(Program& program, const Function& function) : layouts_(program.layouts), function_(function), lenders_(function.locals.size()) {
+Loans::Loans(Program& program, const Function& function)
+    : layouts_(program.layouts), function_(function), lenders_(function.locals.size()) {
     auto canBorrow = [&](Place result) {
         if (!result || result.isIndirect || function.locals[result.local].isOwned) return false;
         const Layout& layout = layouts_[result.type];
@@ -62,7 +65,8 @@ SmallVector<Place, 2> Loans::lendersOf(Place place) const {
 }
 
 bool Loans::overlap(Place a, Place b) const {
-    return a.local == b.local && a.isIndirect == b.isIndirect && a.offset < b.offset + layouts_[b.type].size && b.offset < a.offset + layouts_[a.type].size;
+    return a.local == b.local && a.isIndirect == b.isIndirect && a.offset < b.offset + layouts_[b.type].size &&
+           b.offset < a.offset + layouts_[a.type].size;
 }
 
 bool Loans::uses(const Instruction& instruction, Place place) const {
@@ -74,7 +78,8 @@ bool Loans::uses(const Instruction& instruction, Place place) const {
     auto needsToReach = [&](Place target) { return target && target.isIndirect && !isOwner(target) && needs(target); };
     if (instruction.op == Op::Drop) return needsToReach(instruction.operands[0].place);
     if (llvm::any_of(instruction.operands, [&](const Operand& operand) { return needs(operand.place); })) return true;
-    return instruction.op == Op::Unshare || instruction.op == Op::Reserve ? needs(instruction.result) : needsToReach(instruction.result);
+    return instruction.op == Op::Unshare || instruction.op == Op::Reserve ? needs(instruction.result)
+                                                                          : needsToReach(instruction.result);
 }
 
 } // namespace jade::mir

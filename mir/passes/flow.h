@@ -15,7 +15,8 @@ enum class Step : uint8_t {
 
 /// Follows every path that starts after one instruction. Each path carries a flag that `visit` may set.
 /// False if `visit` aborted, or if the paths are too long to be worth following.
-bool followPaths(const Function& function, BlockId block, size_t position, llvm::function_ref<Step(const Instruction&, bool& flag)> visit);
+bool followPaths(const Function& function, BlockId block, size_t position,
+                 llvm::function_ref<Step(const Instruction&, bool& flag)> visit);
 
 /// Which places the locals that own nothing look into. Using such a local uses those places.
 class Loans {

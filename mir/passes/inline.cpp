@@ -8,7 +8,8 @@ constexpr size_t LargestInlined = 20;
 bool hasLoop(const Function& function, BlockId block, std::vector<bool>& isOnPath) {
     if (isOnPath[block.index]) return true;
     isOnPath[block.index] = true;
-    bool found = llvm::any_of(function.blocks[block].back().targets, [&](BlockId next) { return hasLoop(function, next, isOnPath); });
+    bool found = llvm::any_of(function.blocks[block].back().targets,
+                              [&](BlockId next) { return hasLoop(function, next, isOnPath); });
     isOnPath[block.index] = false;
     return found;
 }
@@ -33,7 +34,8 @@ public:
         for (size_t count = function.blocks.size(), index = 0; index < count; ++index) {
             BlockId current(index);
             for (Instruction& instruction : std::exchange(function.blocks[current], {})) {
-                bool callsLibrary = instruction.op == Op::Call && program_.functions[FunctionId(instruction.index)].isLibrary;
+                bool callsLibrary =
+                    instruction.op == Op::Call && program_.functions[FunctionId(instruction.index)].isLibrary;
                 if (callsLibrary) visit(FunctionId(instruction.index));
                 if (callsLibrary && states_[instruction.index] == State::Inlined) {
                     current = splice(function, current, instruction);
@@ -58,20 +60,26 @@ private:
         homes[Function::Status.local.index] = Function::Status;
         for (auto [parameter, argument] : llvm::zip(callee.parameters, call.operands)) {
             const Local& local = callee.locals[parameter];
-            bool isWholeLocal = argument.kind == Operand::Read && !argument.place.isIndirect && argument.place.offset == 0;
+            bool isWholeLocal =
+                argument.kind == Operand::Read && !argument.place.isIndirect && argument.place.offset == 0;
             if (local.pointee || (isWholeLocal && !local.isOwned)) {
                 homes[parameter.index] = argument.place;
                 continue;
             }
             homes[parameter.index] = caller.whole(caller.locals.add(local));
-            caller.blocks[block].push_back({.op = Op::Assign, .result = homes[parameter.index], .operands = {argument}, .location = call.location});
+            caller.blocks[block].push_back({.op = Op::Assign,
+                                            .result = homes[parameter.index],
+                                            .operands = {argument},
+                                            .location = call.location});
         }
         auto relocate = [&](Place& place) {
             if (!place) return;
             Place& home = homes[place.local.index];
             if (!home) home = caller.whole(caller.locals.add(callee.locals[place.local]));
-            if (callee.locals[place.local].pointee) place = {home.local, place.type, home.offset + place.offset, home.isIndirect, place.region};
-            else place.local = home.local;
+            if (callee.locals[place.local].pointee)
+                place = {home.local, place.type, home.offset + place.offset, home.isIndirect, place.region};
+            else
+                place.local = home.local;
         };
 
         size_t first = caller.blocks.size();

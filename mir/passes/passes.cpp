@@ -42,7 +42,8 @@ void removeUnused(Program& program) {
         if (isSeen) continue;
         isSeen = true;
         if (next.kind == Operand::Static) {
-            for (const Static::Pointer& pointer : program.statics[StaticId(next.value)].pointers) pending.push_back(pointer.target);
+            for (const Static::Pointer& pointer : program.statics[StaticId(next.value)].pointers)
+                pending.push_back(pointer.target);
             continue;
         }
         program.functions[FunctionId(next.value)].forEachInstruction([&](const Instruction& instruction) {
@@ -78,7 +79,10 @@ void substituteConstants(Program& program) {
                 Place address = function.whole(function.locals.add({Types::Address}));
                 load.operands = {Operand::read({address.local, load.result.type, 0, true})};
                 block.insert(block.begin() + static_cast<ptrdiff_t>(position),
-                             {.op = Op::Assign, .result = address, .operands = {Operand::of(id, Types::Address)}, .location = load.location});
+                             {.op = Op::Assign,
+                              .result = address,
+                              .operands = {Operand::of(id, Types::Address)},
+                              .location = load.location});
             }
         }
         if (hasChanged) simplify(program, function);

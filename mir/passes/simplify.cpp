@@ -4,13 +4,15 @@ namespace jade::mir {
 namespace {
 
 template <typename Number> bool holds(Comparison comparison, Number a, Number b) {
-    std::array outcomes{a == b, a != b, a < b, a <= b, a > b, a >= b};
+    std::array outcomes{a == b, a != b, a<b, a <= b, a> b, a >= b};
     return outcomes[static_cast<size_t>(comparison)];
 }
 
 bool hasNoEffect(const Instruction& instruction) {
-    bool isPure = instruction.op == Op::Assign || instruction.op == Op::Element || (instruction.op >= Op::Add && instruction.op <= Op::Truncate);
-    return isPure && !instruction.failure && llvm::all_of(instruction.operands, [](const Operand& operand) { return operand.kind <= Operand::Read; });
+    bool isPure = instruction.op == Op::Assign || instruction.op == Op::Element ||
+                  (instruction.op >= Op::Add && instruction.op <= Op::Truncate);
+    return isPure && !instruction.failure &&
+           llvm::all_of(instruction.operands, [](const Operand& operand) { return operand.kind <= Operand::Read; });
 }
 
 class Simplifier {
@@ -43,7 +45,8 @@ private:
         predecessors[0] = 2;
         auto reach = [&](BlockId& target) {
             // An endless empty loop has no end to follow it to.
-            for (int hops = 0; hops < 64 && blocks[target].size() == 1 && blocks[target][0].op == Op::Jump; ++hops) target = blocks[target][0].targets[0];
+            for (int hops = 0; hops < 64 && blocks[target].size() == 1 && blocks[target][0].op == Op::Jump; ++hops)
+                target = blocks[target][0].targets[0];
             if (predecessors[target.index]++ == 0) order.push_back(target);
         };
         for (size_t next = 0; next < order.size(); ++next) {
@@ -66,7 +69,9 @@ private:
         for (BlockId id : order)
             if (!blocks[id].empty()) renamed[id.index] = kept.add(std::move(blocks[id]));
         blocks = std::move(kept);
-        function_.forEachInstruction([&](Instruction& instruction) { instruction.forEachEdge([&](BlockId& target) { target = renamed[target.index]; }); });
+        function_.forEachInstruction([&](Instruction& instruction) {
+            instruction.forEachEdge([&](BlockId& target) { target = renamed[target.index]; });
+        });
     }
 
     void countUses() {
@@ -79,13 +84,15 @@ private:
                 if (operand.isConstant()) continue;
                 Uses& uses = uses_[operand.place.local.index];
                 ++uses.reads;
-                if (!operand.place.isIndirect && (operand.kind == Operand::Address || operand.kind == Operand::Take)) uses.writes += 2;
+                if (!operand.place.isIndirect && (operand.kind == Operand::Address || operand.kind == Operand::Take))
+                    uses.writes += 2;
             }
             if (!instruction.result) return;
             Uses& uses = uses_[instruction.result.local.index];
             if (instruction.result.isIndirect || instruction.updatesResult()) ++uses.reads;
             if (!instruction.result.isIndirect) ++uses.writes;
-            if (instruction.op == Op::Assign && instruction.operands[0].isConstant() && isWhole(instruction.result) && !function_.locals[instruction.result.local].isOwned)
+            if (instruction.op == Op::Assign && instruction.operands[0].isConstant() && isWhole(instruction.result) &&
+                !function_.locals[instruction.result.local].isOwned)
                 uses.constant = instruction.operands[0];
         });
     }
@@ -94,7 +101,9 @@ private:
 
     /// A local that one instruction writes and the next one reads, and that is nothing else.
     bool onlyPasses(const Instruction& writer, const Operand& read) const {
-        if (!isWhole(writer.result) || read.kind < Operand::Read || read.kind > Operand::Move || read.place != writer.result) return false;
+        if (!isWhole(writer.result) || read.kind < Operand::Read || read.kind > Operand::Move ||
+            read.place != writer.result)
+            return false;
         const Uses& uses = uses_[read.place.local.index];
         return uses.reads == 1 && uses.writes == 1 && !uses.isNamed && !writer.updatesResult();
     }
@@ -112,7 +121,8 @@ private:
     bool fold(Instruction& instruction) {
         for (Operand& operand : instruction.operands) {
             if (operand.kind != Operand::Read || !isWhole(operand.place)) continue;
-            if (const Uses& uses = uses_[operand.place.local.index]; uses.constant && uses.writes == 1 && instruction.op != Op::Retain && instruction.op != Op::Drop) {
+            if (const Uses& uses = uses_[operand.place.local.index];
+                uses.constant && uses.writes == 1 && instruction.op != Op::Retain && instruction.op != Op::Drop) {
                 uint32_t offset = operand.offset;
                 operand = *uses.constant;
                 operand.offset = offset;
@@ -123,7 +133,8 @@ private:
         if (auto outcome = isTest ? outcomeOf(instruction) : std::nullopt) {
             if (instruction.op == Op::Guard) return !*outcome;
             if (instruction.op == Op::Branch) instruction.targets = {instruction.targets[*outcome ? 0 : 1]};
-            instruction.operands.assign(instruction.op == Op::Branch ? 0 : 1, Operand::bits(Types::Bool, *outcome ? 1 : 0));
+            instruction.operands.assign(instruction.op == Op::Branch ? 0 : 1,
+                                        Operand::bits(Types::Bool, *outcome ? 1 : 0));
             instruction.op = instruction.op == Op::Branch ? Op::Jump : Op::Assign;
             hasChanged_ = true;
         }
@@ -138,19 +149,27 @@ private:
         if (second.operands.empty() || !onlyPasses(first, second.operands[0])) return false;
         const Operand& passed = second.operands[0];
         if (second.op == Op::Branch && first.op == Op::Compare) {
-            if (second.operands[1].kind != Operand::Bits || second.operands[1].value != 0 || second.comparison != Comparison::NotEqual) return false;
-            first = {.op = Op::Branch, .operands = first.operands, .comparison = first.comparison, .targets = second.targets, .location = first.location};
+            if (second.operands[1].kind != Operand::Bits || second.operands[1].value != 0 ||
+                second.comparison != Comparison::NotEqual)
+                return false;
+            first = {.op = Op::Branch,
+                     .operands = first.operands,
+                     .comparison = first.comparison,
+                     .targets = second.targets,
+                     .location = first.location};
             return true;
         }
-        if (second.op == Op::Branch && first.op == Op::Xor && passed.type() == Types::Bool && first.operands[1].kind == Operand::Bits &&
-            first.operands[1].value == 1 && second.comparison <= Comparison::NotEqual) {
+        if (second.op == Op::Branch && first.op == Op::Xor && passed.type() == Types::Bool &&
+            first.operands[1].kind == Operand::Bits && first.operands[1].value == 1 &&
+            second.comparison <= Comparison::NotEqual) {
             second.operands[0] = first.operands[0];
             std::swap(second.targets[0], second.targets[1]);
             first = std::move(second);
             return true;
         }
         bool keepsOwnership = function_.locals[passed.place.local].isOwned == (passed.kind == Operand::Move);
-        if (second.op == Op::Return && first.op == Op::Assign && first.operands[0].kind <= Operand::Move && keepsOwnership) {
+        if (second.op == Op::Return && first.op == Op::Assign && first.operands[0].kind <= Operand::Move &&
+            keepsOwnership) {
             second.operands = first.operands;
             first = std::move(second);
             return true;
@@ -159,8 +178,10 @@ private:
         // An instruction on scalars reads before it writes. Any other may not write what it, or a catch, still reads.
         bool isScalar = program_.layouts[first.result.type].shape == Shape::Scalar;
         bool isFresh = isWhole(second.result) && uses_[second.result.local.index].writes == 1;
-        bool isUnrelated = isWhole(second.result) && !first.failure &&
-                           llvm::none_of(first.operands, [&](const Operand& operand) { return operand.place.local == second.result.local; });
+        bool isUnrelated =
+            isWhole(second.result) && !first.failure && llvm::none_of(first.operands, [&](const Operand& operand) {
+                return operand.place.local == second.result.local;
+            });
         if (!(isScalar && first.op < Op::Call) && !isFresh && !(isUnrelated && first.op < Op::Call)) return false;
         first.result = second.result;
         return true;
@@ -169,8 +190,10 @@ private:
     void tidyInstructions(Block& block) {
         size_t kept = 0;
         for (Instruction& instruction : block) {
-            if (!fold(instruction) || (kept > 0 && fuse(block[kept - 1], instruction))) hasChanged_ = true;
-            else if (&block[kept++] != &instruction) block[kept - 1] = std::move(instruction);
+            if (!fold(instruction) || (kept > 0 && fuse(block[kept - 1], instruction)))
+                hasChanged_ = true;
+            else if (&block[kept++] != &instruction)
+                block[kept - 1] = std::move(instruction);
         }
         block.resize(kept);
     }

@@ -5,9 +5,13 @@
 
 namespace jade::rt {
 
-void jade_writeOutput(Task* task, const char* bytes, int64_t count) { task->runtime.console.write({bytes, size_t(count)}); }
+void jade_writeOutput(Task* task, const char* bytes, int64_t count) {
+    task->runtime.console.write({bytes, size_t(count)});
+}
 
-void jade_writeError(Task* task, const char* bytes, int64_t count) { task->runtime.console.writeError({bytes, size_t(count)}); }
+void jade_writeError(Task* task, const char* bytes, int64_t count) {
+    task->runtime.console.writeError({bytes, size_t(count)});
+}
 
 int64_t jade_awaitInputLine(Task* task) { return static_cast<int64_t>(task->runtime.console.awaitLine()); }
 
@@ -19,6 +23,8 @@ const char* jade_argument(Task* task, int64_t index) { return task->runtime.argu
 
 const char* jade_environmentValue(Task* /*task*/, const char* name) { return std::getenv(name); }
 
-int64_t jade_terminatedLength(Task* /*task*/, const char* text) { return text ? static_cast<int64_t>(std::strlen(text)) : -1; }
+int64_t jade_terminatedLength(Task* /*task*/, const char* text) {
+    return text ? static_cast<int64_t>(std::strlen(text)) : -1;
+}
 
 } // namespace jade::rt

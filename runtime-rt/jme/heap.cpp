@@ -61,14 +61,16 @@ Cell* Heap::cellsOfNewPage(size_t granules) {
 
     char* first = reinterpret_cast<char*>(page + 1);
     char* last = first + (page->cellCount - 1) * size;
-    for (char* cell = first; cell < last; cell += size) reinterpret_cast<Cell*>(cell)->next = reinterpret_cast<Cell*>(cell + size);
+    for (char* cell = first; cell < last; cell += size)
+        reinterpret_cast<Cell*>(cell)->next = reinterpret_cast<Cell*>(cell + size);
     reinterpret_cast<Cell*>(last)->next = nullptr;
     return reinterpret_cast<Cell*>(first);
 }
 
 bool Heap::addChunk() {
     // One page more than is used, so that the others can be aligned.
-    void* chunk = mmap(nullptr, (PagesPerChunk + 1) * PageSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* chunk =
+        mmap(nullptr, (PagesPerChunk + 1) * PageSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (chunk == MAP_FAILED) return false;
     chunks_.push(chunk);
     for (size_t page = PagesPerChunk; page > 0; --page)

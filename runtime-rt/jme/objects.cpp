@@ -89,14 +89,17 @@ List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type) {
 
     bool isUnique = list->header.count == 1;
     bool growsInPlace = isUnique && (list->header.info & Object::IsLarge);
-    auto* grown = reinterpret_cast<List*>(growsInPlace ? task->heap.resizeLarge(&list->header, bytes) : task->heap.allocate(bytes, type));
+    auto* grown = reinterpret_cast<List*>(growsInPlace ? task->heap.resizeLarge(&list->header, bytes)
+                                                       : task->heap.allocate(bytes, type));
     if (!grown) return nullptr;
     grown->capacity = capacity;
     if (growsInPlace) return grown;
     grown->length = list->length;
     std::memcpy(grown->items(), list->items(), list->length * itemSize);
-    if (isUnique) task->heap.free(&list->header);
-    else adoptParts(task, &grown->header, &list->header);
+    if (isUnique)
+        task->heap.free(&list->header);
+    else
+        adoptParts(task, &grown->header, &list->header);
     return grown;
 }
 

@@ -10,19 +10,25 @@
 
 namespace jade::rt {
 
-int64_t jade_compareBytes(Task* /*task*/, const char* a, const char* b, int64_t count) { return std::memcmp(a, b, count); }
+int64_t jade_compareBytes(Task* /*task*/, const char* a, const char* b, int64_t count) {
+    return std::memcmp(a, b, count);
+}
 
 int64_t jade_findBytes(Task* /*task*/, const char* text, int64_t length, const char* wanted, int64_t count) {
     const void* found = count == 1 ? std::memchr(text, *wanted, length) : memmem(text, length, wanted, count);
     return found ? static_cast<const char*>(found) - text : -1;
 }
 
-uint64_t jade_hashBytes(Task* /*task*/, const char* bytes, int64_t count, uint64_t seed) { return XXH3_64bits_withSeed(bytes, count, seed); }
+uint64_t jade_hashBytes(Task* /*task*/, const char* bytes, int64_t count, uint64_t seed) {
+    return XXH3_64bits_withSeed(bytes, count, seed);
+}
 
 uint64_t jade_hashSeed(Task* task) {
     uint64_t& state = task->runtime.seedState;
     // The kernel gives each process 16 random bytes.
-    if (state == 0) state = XXH3_64bits(reinterpret_cast<const void*>(getauxval(AT_RANDOM)), 16); // NOLINT(performance-no-int-to-ptr)
+    if (state == 0)
+        state =
+            XXH3_64bits(reinterpret_cast<const void*>(getauxval(AT_RANDOM)), 16); // NOLINT(performance-no-int-to-ptr)
     ++state;
     return XXH3_64bits(&state, sizeof state);
 }

@@ -29,7 +29,8 @@ void enterMain(uint32_t high, uint32_t low) {
 Stack::Stack() {
     // Under a limit on address space, a smaller stack is better than none.
     for (size_t size = StackSize; size > 2 * Reserve; size /= 2) {
-        void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+        void* memory =
+            mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
         if (memory == MAP_FAILED) continue;
         bytes_ = {static_cast<char*>(memory), size};
         return;

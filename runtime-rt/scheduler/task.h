@@ -65,7 +65,8 @@ private:
 
 struct Task : TaskHeader {
     Task(Runtime& runtime, const Stack& stack)
-        : TaskHeader{stack.limit(), &runtime.heap.freeCells}, types(runtime.program.types), heap(runtime.heap), runtime(runtime) {}
+        : TaskHeader{stack.limit(), &runtime.heap.freeCells}, types(runtime.program.types), heap(runtime.heap),
+          runtime(runtime) {}
 
     const TypeInfo* types;
     Heap& heap;

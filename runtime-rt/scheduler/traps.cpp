@@ -47,9 +47,12 @@ void jade_trace(Task* task, uint32_t site, Status status) {
     if (status != Trapped || site == 0) return;
     TrapRecord& trap = task->trap;
     if (trap.position == 0 && !task->runtime.program.sites[site].isLibrary) trap.position = site;
-    if (trap.furtherFrames == 0 && !trap.frames.empty() && trap.frames.end()[-1].site == site) ++trap.frames.end()[-1].repeats;
-    else if (trap.frames.size() < TrapRecord::KeptFrames) trap.frames.push({site, 1});
-    else ++trap.furtherFrames;
+    if (trap.furtherFrames == 0 && !trap.frames.empty() && trap.frames.end()[-1].site == site)
+        ++trap.frames.end()[-1].repeats;
+    else if (trap.frames.size() < TrapRecord::KeptFrames)
+        trap.frames.push({site, 1});
+    else
+        ++trap.furtherFrames;
 }
 
 void jade_shield(Task* task, Code code, void* argument) {
@@ -67,7 +70,9 @@ void Runtime::report(const TrapRecord& trap) {
     console.writeError("trap: ");
     console.writeError({trap.message.begin(), trap.message.size()});
     console.writeError("\n");
-    auto printSite = [&](const Site& site) { console.printError("%s:%u:%u", program.strings + site.file, site.line, site.column); };
+    auto printSite = [&](const Site& site) {
+        console.printError("%s:%u:%u", program.strings + site.file, site.line, site.column);
+    };
     if (trap.position != 0) {
         console.writeError("  at ");
         printSite(program.sites[trap.position]);
@@ -83,7 +88,9 @@ void Runtime::report(const TrapRecord& trap) {
     if (trap.furtherFrames > 0) console.printError("  and %zu more\n", trap.furtherFrames);
 }
 
-void Runtime::reportStoredWhileDying(const char* type) { console.printError("trap: %s: a `%s`\n", formatOf(Trap::DyingObject), type); }
+void Runtime::reportStoredWhileDying(const char* type) {
+    console.printError("trap: %s: a `%s`\n", formatOf(Trap::DyingObject), type);
+}
 
 void Runtime::exitOutOfMemory() {
     console.flush();

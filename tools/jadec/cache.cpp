@@ -24,7 +24,9 @@ StringRef buildIdentity() {
     dl_iterate_phdr(
         [](dl_phdr_info* executable, size_t /*size*/, void* found) {
             for (const ElfW(Phdr) & segment : ArrayRef(executable->dlpi_phdr, executable->dlpi_phnum))
-                if (segment.p_type == PT_NOTE && segment.p_align == 4) *static_cast<StringRef*>(found) = {std::bit_cast<const char*>(executable->dlpi_addr + segment.p_vaddr), segment.p_memsz};
+                if (segment.p_type == PT_NOTE && segment.p_align == 4)
+                    *static_cast<StringRef*>(found) = {
+                        std::bit_cast<const char*>(executable->dlpi_addr + segment.p_vaddr), segment.p_memsz};
             return 1;
         },
         &notes);
@@ -32,7 +34,9 @@ StringRef buildIdentity() {
 }
 
 /// It covers the key too, so that one entry cannot pass for another.
-std::string checksumOf(StringRef key, StringRef bytes) { return fmt::format("{:016x}", llvm::xxh3_64bits(bytes) ^ llvm::xxh3_64bits(key)); }
+std::string checksumOf(StringRef key, StringRef bytes) {
+    return fmt::format("{:016x}", llvm::xxh3_64bits(bytes) ^ llvm::xxh3_64bits(key));
+}
 
 } // namespace
 
@@ -47,7 +51,8 @@ std::string CacheKey::text() { return llvm::toHex(hash_.final<20>(), true); }
 
 Cache Cache::standard() {
     for (auto [variable, below] : {std::pair("JADE_CACHE", ""), std::pair("XDG_CACHE_HOME", "/jadec")})
-        if (const char* folder = std::getenv(variable); folder && *folder != '\0') return {std::string(folder) + below, {}};
+        if (const char* folder = std::getenv(variable); folder && *folder != '\0')
+            return {std::string(folder) + below, {}};
     llvm::SmallString<128> home;
     llvm::sys::path::home_directory(home);
     return {(home + "/.cache/jadec").str(), {}};
@@ -67,7 +72,8 @@ std::optional<std::string> Cache::find(StringRef key) const {
 }
 
 std::expected<void, std::string> Cache::store(StringRef key, StringRef bytes) const {
-    if (std::error_code error = fs::create_directories(folder_)) return std::unexpected(fmt::format("cannot create {}: {}", folder_, error.message()));
+    if (std::error_code error = fs::create_directories(folder_))
+        return std::unexpected(fmt::format("cannot create {}: {}", folder_, error.message()));
     if (auto written = writeFile(pathOf(key), bytes.str() + checksumOf(key, bytes)); !written) return written;
     llvm::CachePruningPolicy policy;
     policy.Interval = policy.Expiration = std::chrono::seconds(0);
@@ -81,8 +87,10 @@ std::expected<void, std::string> Cache::store(StringRef key, StringRef bytes) co
 std::expected<void, std::string> Cache::clear() const {
     std::error_code error;
     for (fs::directory_iterator entry(folder_, error), end; !error && entry != end; entry.increment(error))
-        if (llvm::sys::path::filename(entry->path()).starts_with(OwnPrefix) && (error = fs::remove(entry->path()))) break;
-    if (error && error != std::errc::no_such_file_or_directory) return std::unexpected(fmt::format("cannot empty {}: {}", folder_, error.message()));
+        if (llvm::sys::path::filename(entry->path()).starts_with(OwnPrefix) && (error = fs::remove(entry->path())))
+            break;
+    if (error && error != std::errc::no_such_file_or_directory)
+        return std::unexpected(fmt::format("cannot empty {}: {}", folder_, error.message()));
     return {};
 }
 

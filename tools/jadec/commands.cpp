@@ -17,7 +17,9 @@ namespace {
 Compilation::Outcome<std::string> produce(Compilation& compilation, std::optional<Emit> kind) {
     if (!kind) return compilation.executable();
     if (kind == Emit::Ast) return compilation.syntaxTree();
-    if (kind >= Emit::Llvm) return compilation.nativeCode(static_cast<native::Output>(static_cast<int>(*kind) - static_cast<int>(Emit::Llvm)));
+    if (kind >= Emit::Llvm)
+        return compilation.nativeCode(
+            static_cast<native::Output>(static_cast<int>(*kind) - static_cast<int>(Emit::Llvm)));
     auto program = compilation.program();
     if (!program) return std::unexpected(program.error());
     return kind == Emit::Mir ? mir::print(**program) : bytecode::disassemble(**program);
@@ -29,11 +31,15 @@ int build(const Options& options) {
     if (!bytes) return bytes.error();
     std::string path = options.output;
     if (path.empty()) {
-        path = !options.emit ? compilation.loader().programName() : options.emit == Emit::Obj ? compilation.loader().programName() + ".o" : "-";
+        path = !options.emit               ? compilation.loader().programName()
+               : options.emit == Emit::Obj ? compilation.loader().programName() + ".o"
+                                           : "-";
         // `jadec build app` must not take the name of the folder itself.
         if (llvm::sys::fs::is_directory(path)) path += "/" + path;
     }
-    if (compilation.isSource(path)) return complain(options, WrongCall, fmt::format("the output would overwrite the source {}; name another with -o", path));
+    if (compilation.isSource(path))
+        return complain(options, WrongCall,
+                        fmt::format("the output would overwrite the source {}; name another with -o", path));
     auto written = writeFile(path, *bytes, !options.emit);
     return written ? Success : complain(options, ProgramError, written.error());
 }
@@ -42,7 +48,8 @@ int build(const Options& options) {
 int runExecutable(const Options& options, StringRef executable, std::vector<char*> arguments) {
     int file = memfd_create("program", MFD_CLOEXEC);
     arguments.push_back(nullptr);
-    if (file >= 0 && write(file, executable.data(), executable.size()) == std::ssize(executable)) fexecve(file, arguments.data(), environ);
+    if (file >= 0 && write(file, executable.data(), executable.size()) == std::ssize(executable))
+        fexecve(file, arguments.data(), environ);
     return complain(options, ProgramError, "cannot start the program: " + llvm::errnoAsErrorCode().message());
 }
 

@@ -23,27 +23,34 @@ bool usesColor(const Options& options) {
 }
 
 void show(const Options& options, const Diagnostic& diagnostic, const Sources& sources) {
-    if (options.isJson) (llvm::outs() << renderJson(diagnostic, sources)).flush();
-    else llvm::errs() << renderText(diagnostic, sources, usesColor(options));
+    if (options.isJson)
+        (llvm::outs() << renderJson(diagnostic, sources)).flush();
+    else
+        llvm::errs() << renderText(diagnostic, sources, usesColor(options));
 }
 
 } // namespace
 
 ExitStatus complain(const Options& options, ExitStatus status, StringRef message) {
-    if (options.isJson && status == ProgramError) show(options, {Diag::FileError, message.str(), {{}}}, {});
-    else llvm::errs() << "jadec: " << (status == Success ? "warning: " : "error: ") << message << "\n";
+    if (options.isJson && status == ProgramError)
+        show(options, {Diag::FileError, message.str(), {{}}}, {});
+    else
+        llvm::errs() << "jadec: " << (status == Success ? "warning: " : "error: ") << message << "\n";
     return status;
 }
 
 ExitStatus reportFault(StringRef detail) {
-    llvm::errs() << "jadec: internal error: " << detail << "\n"
-                 << "This is a fault of the compiler, not of your program. Please report it to the Jade project, with the\n"
-                    "program, the command and the output of `jadec --version`.\n";
+    llvm::errs()
+        << "jadec: internal error: " << detail << "\n"
+        << "This is a fault of the compiler, not of your program. Please report it to the Jade project, with the\n"
+           "program, the command and the output of `jadec --version`.\n";
     return CompilerFault;
 }
 
 bool Compilation::isSource(StringRef path) const {
-    return llvm::any_of(db_.sources.ids(), [&](FileId file) { return !db_.sources[file].isLibrary && fs::equivalent(db_.sources[file].path, path); });
+    return llvm::any_of(db_.sources.ids(), [&](FileId file) {
+        return !db_.sources[file].isLibrary && fs::equivalent(db_.sources[file].path, path);
+    });
 }
 
 Compilation::Outcome<void> Compilation::flushDiagnostics() {
@@ -100,14 +107,17 @@ Compilation::Outcome<std::string> Compilation::generate(const native::CodeOption
     return std::move(*bytes);
 }
 
-Compilation::Outcome<std::string> Compilation::nativeCode(native::Output output) { return generate(options_.code, output); }
+Compilation::Outcome<std::string> Compilation::nativeCode(native::Output output) {
+    return generate(options_.code, output);
+}
 
 /// The program is checked even if the result is at hand, which is quick and gives the same warnings.
 Compilation::Outcome<std::string> Compilation::cached(StringRef kind, llvm::function_ref<Outcome<std::string>()> make) {
     if (auto checked = check(); !checked) return std::unexpected(checked.error());
     if (options_.verifies) return make();
     CacheKey key;
-    key.add(fmt::format("{} {} {} {} {}", kind, options_.isRelease, options_.code.target->triple, options_.code.cpu, native::resolveCpu(options_.code).value_or("")));
+    key.add(fmt::format("{} {} {} {} {}", kind, options_.isRelease, options_.code.target->triple, options_.code.cpu,
+                        native::resolveCpu(options_.code).value_or("")));
     for (FileId file : db_.sources.ids()) {
         key.add(db_.sources[file].portablePath);
         key.add(db_.sources[file].text);
@@ -117,7 +127,8 @@ Compilation::Outcome<std::string> Compilation::cached(StringRef kind, llvm::func
     if (auto found = cache.find(name)) return std::move(*found);
     Outcome<std::string> made = make();
     if (!made) return made;
-    if (auto stored = cache.store(name, *made); !stored) complain(options_, Success, "the build cache is not used: " + stored.error());
+    if (auto stored = cache.store(name, *made); !stored)
+        complain(options_, Success, "the build cache is not used: " + stored.error());
     return made;
 }
 
@@ -134,9 +145,11 @@ Compilation::Outcome<std::string> Compilation::executable() {
     for (StringRef input : native::linkInputs()) {
         fs::file_status status;
         if (fs::status(folder + "/" + input, status))
-            return std::unexpected(complain(options_, WrongCall, fmt::format("the target {0} is not installed; on Debian, run `apt install libc6-dev-{1}-cross "
-                                                                             "libstdc++-12-dev-{1}-cross libgcc-12-dev-{1}-cross`, then `tools/dev build`",
-                                                                             target.triple, target.debianName)));
+            return std::unexpected(
+                complain(options_, WrongCall,
+                         fmt::format("the target {0} is not installed; on Debian, run `apt install libc6-dev-{1}-cross "
+                                     "libstdc++-12-dev-{1}-cross libgcc-12-dev-{1}-cross`, then `tools/dev build`",
+                                     target.triple, target.debianName)));
         kind += fmt::format(" {} {}", status.getSize(), status.getLastModificationTime().time_since_epoch().count());
     }
     return cached(kind, [&]() -> Outcome<std::string> {

@@ -21,7 +21,8 @@ std::string within(StringRef folder, const llvm::Twine& name) {
 std::expected<SourceFile, std::string> readSource(const std::string& path, StringRef portablePath, bool isLibrary) {
     auto failure = [&](StringRef cause) { return std::unexpected(fmt::format("cannot read {}: {}", path, cause)); };
     fs::file_status status;
-    if (!fs::status(path, status) && status.getSize() > limits::SourceFileBytes) return failure(fmt::format("it is larger than {} MB", limits::SourceFileBytes >> 20));
+    if (!fs::status(path, status) && status.getSize() > limits::SourceFileBytes)
+        return failure(fmt::format("it is larger than {} MB", limits::SourceFileBytes >> 20));
     if (status.type() == fs::file_type::character_file && path != "/dev/stdin") return failure("it is a device");
     auto buffer = llvm::MemoryBuffer::getFile(path, false, false, true);
     if (!buffer) return failure(buffer.getError().message());
@@ -30,10 +31,14 @@ std::expected<SourceFile, std::string> readSource(const std::string& path, Strin
 
 } // namespace
 
-std::string libraryFolder() { return within(paths::parent_path(paths::parent_path(fs::getMainExecutable(nullptr, nullptr))), "lib/jade"); }
+std::string libraryFolder() {
+    return within(paths::parent_path(paths::parent_path(fs::getMainExecutable(nullptr, nullptr))), "lib/jade");
+}
 
 std::expected<void, std::string> writeFile(StringRef path, StringRef bytes, bool isExecutable) {
-    auto failure = [&](const std::string& cause) { return std::unexpected(fmt::format("cannot write {}: {}", path, cause)); };
+    auto failure = [&](const std::string& cause) {
+        return std::unexpected(fmt::format("cannot write {}: {}", path, cause));
+    };
     auto writeAll = [&](llvm::raw_fd_ostream& out) {
         (out << bytes).flush();
         std::error_code error = out.error();
@@ -45,7 +50,8 @@ std::expected<void, std::string> writeFile(StringRef path, StringRef bytes, bool
         llvm::raw_fd_ostream out(path, error);
         if (!error) error = writeAll(out);
     } else {
-        auto temporary = fs::TempFile::create(path + ".%%%%%%.tmp", fs::all_read | fs::all_write | (isExecutable ? fs::all_exe : fs::no_perms));
+        auto temporary = fs::TempFile::create(path + ".%%%%%%.tmp", fs::all_read | fs::all_write |
+                                                                        (isExecutable ? fs::all_exe : fs::no_perms));
         if (!temporary) return failure(llvm::errorToErrorCode(temporary.takeError()).message());
         llvm::raw_fd_ostream out(temporary->FD, false);
         error = writeAll(out);
@@ -57,15 +63,19 @@ std::expected<void, std::string> writeFile(StringRef path, StringRef bytes, bool
 }
 
 FileLoader::FileLoader(StringRef path)
-    : entry_(fs::is_directory(path) ? within(path, "main.jdl") : path.str()), standardLibrary_(within(libraryFolder(), "stdlib")) {}
+    : entry_(fs::is_directory(path) ? within(path, "main.jdl") : path.str()),
+      standardLibrary_(within(libraryFolder(), "stdlib")) {}
 
-std::expected<SourceFile, std::string> FileLoader::loadEntry() const { return readSource(entry_, paths::filename(entry_), false); }
+std::expected<SourceFile, std::string> FileLoader::loadEntry() const {
+    return readSource(entry_, paths::filename(entry_), false);
+}
 
 std::string FileLoader::entryModule() const { return "app::" + paths::stem(entry_).str(); }
 
 std::string FileLoader::programName() const {
     llvm::SmallString<128> folder;
-    bool isNamedByFolder = paths::stem(entry_) == "main" && !fs::real_path(within(paths::parent_path(entry_), "."), folder) && folder != "/";
+    bool isNamedByFolder = paths::stem(entry_) == "main" &&
+                           !fs::real_path(within(paths::parent_path(entry_), "."), folder) && folder != "/";
     return (isNamedByFolder ? paths::filename(folder) : paths::stem(entry_)).str();
 }
 
@@ -73,7 +83,8 @@ std::expected<SourceFile, std::string> FileLoader::load(StringRef modulePath) {
     std::string relative = llvm::join(llvm::split(modulePath, "::"), "/") + ".jdl";
     StringRef own = relative;
     if (own.consume_front("app/")) return readSource(within(paths::parent_path(entry_), own), own, false);
-    if (!fs::exists(within(standardLibrary_, relative)) && fs::exists(standardLibrary_)) return std::unexpected("the standard library has no such module");
+    if (!fs::exists(within(standardLibrary_, relative)) && fs::exists(standardLibrary_))
+        return std::unexpected("the standard library has no such module");
     return readSource(within(standardLibrary_, relative), "stdlib/" + relative, true);
 }
 

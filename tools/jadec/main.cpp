@@ -16,9 +16,11 @@ constexpr unsigned StackBytes = 512U << 20;
 constexpr std::array FaultSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
 
 void exitOnFaults() {
-    llvm::install_fatal_error_handler([](void* /*data*/, const char* reason, bool /*isCrash*/) { _exit(reportFault(reason)); });
+    llvm::install_fatal_error_handler(
+        [](void* /*data*/, const char* reason, bool /*isCrash*/) { _exit(reportFault(reason)); });
     std::set_new_handler([] { _exit(complain({}, ProgramError, "out of memory")); });
-    llvm::install_bad_alloc_error_handler([](void* /*data*/, const char* /*reason*/, bool /*isCrash*/) { std::get_new_handler()(); });
+    llvm::install_bad_alloc_error_handler(
+        [](void* /*data*/, const char* /*reason*/, bool /*isCrash*/) { std::get_new_handler()(); });
     struct sigaction action{};
     action.sa_flags = SA_ONSTACK | SA_RESETHAND;
     action.sa_handler = [](int signal) {

@@ -34,14 +34,16 @@ constexpr std::array<OptionSyntax, 9> KnownOptions{{
 std::unexpected<std::string> unknown(StringRef what, StringRef written, ArrayRef<StringRef> known) {
     Diagnostic hint;
     hint.suggest(written, known);
-    return std::unexpected(fmt::format("unknown {} `{}`; {}", what, written, hint.fixes.empty() ? "see `jadec help`" : hint.fixes[0]));
+    return std::unexpected(
+        fmt::format("unknown {} `{}`; {}", what, written, hint.fixes.empty() ? "see `jadec help`" : hint.fixes[0]));
 }
 
 std::expected<void, std::string> apply(Options& options, const OptionSyntax& option, StringRef value) {
     auto choices = llvm::to_vector(llvm::split(option.choices, ' '));
     size_t choice = llvm::find(choices, value) - choices.begin();
     if (!option.choices.empty() && choice == choices.size())
-        return std::unexpected(fmt::format("unknown value `{}` for {}; the known ones are: {}", value, option.name, llvm::join(choices, ", ")));
+        return std::unexpected(fmt::format("unknown value `{}` for {}; the known ones are: {}", value, option.name,
+                                           llvm::join(choices, ", ")));
     if (option.name == "-o") options.output = value;
     if (option.name == "--release") options.isRelease = true;
     if (option.name == "--target") options.code.target = &native::Targets[choice];
@@ -60,11 +62,15 @@ std::expected<void, std::string> parseOption(Options& options, ArrayRef<char*>& 
     auto [name, value] = word.split('=');
     if (name == "--watch") return std::unexpected("`--watch` is not implemented");
     const auto* option = llvm::find_if(KnownOptions, [&](const OptionSyntax& known) { return known.name == name; });
-    if (option == KnownOptions.end()) return unknown("option", name, llvm::to_vector(llvm::map_range(KnownOptions, [](const auto& known) { return known.name; })));
+    if (option == KnownOptions.end())
+        return unknown("option", name,
+                       llvm::to_vector(llvm::map_range(KnownOptions, [](const auto& known) { return known.name; })));
     StringRef command = CommandNames[static_cast<size_t>(options.command)];
-    if (!option->commands.contains(command)) return std::unexpected(fmt::format("`jadec {}` has no option {}", command, name));
+    if (!option->commands.contains(command))
+        return std::unexpected(fmt::format("`jadec {}` has no option {}", command, name));
     if (option->takesValue && name == word && !words.empty()) value = words.consume_front();
-    if (option->takesValue == value.empty()) return std::unexpected(fmt::format("{} {}", name, option->takesValue ? "needs a value" : "takes no value"));
+    if (option->takesValue == value.empty())
+        return std::unexpected(fmt::format("{} {}", name, option->takesValue ? "needs a value" : "takes no value"));
     return apply(options, *option, value);
 }
 
@@ -74,10 +80,14 @@ std::expected<Options, std::string> parseOptions(ArrayRef<char*> words) {
     Options options;
     if (words.empty()) return std::unexpected("no command given; see `jadec help`");
     StringRef first = words[0];
-    const auto* command = llvm::find(CommandNames, first == "-h" || first == "--help" ? "help" : first == "--version" ? "version" : first);
+    const auto* command = llvm::find(CommandNames, first == "-h" || first == "--help" ? "help"
+                                                   : first == "--version"             ? "version"
+                                                                                      : first);
     // `#!/usr/bin/env jadec` puts the script first, and all that follows is for it.
-    bool isScript = command == CommandNames.end() && (first.ends_with(".jdl") || (first.contains('/') && llvm::sys::fs::is_regular_file(first)));
-    if (llvm::is_contained(PlannedCommands, first)) return std::unexpected(fmt::format("`jadec {}` is not implemented", first));
+    bool isScript = command == CommandNames.end() &&
+                    (first.ends_with(".jdl") || (first.contains('/') && llvm::sys::fs::is_regular_file(first)));
+    if (llvm::is_contained(PlannedCommands, first))
+        return std::unexpected(fmt::format("`jadec {}` is not implemented", first));
     if (command == CommandNames.end() && !isScript) return unknown("command", first, CommandNames);
     options.command = isScript ? Command::Run : static_cast<Command>(command - CommandNames.begin());
     if (options.command >= Command::Help) return options;
@@ -97,7 +107,8 @@ std::expected<Options, std::string> parseOptions(ArrayRef<char*> words) {
             continue;
         }
         if (runs && hasPath) break;
-        if (hasPath || options.command == Command::Clean) return std::unexpected(fmt::format("unexpected argument `{}`; see `jadec help`", word));
+        if (hasPath || options.command == Command::Clean)
+            return std::unexpected(fmt::format("unexpected argument `{}`; see `jadec help`", word));
         options.path = words.consume_front();
         hasPath = true;
         if (isScript) break;

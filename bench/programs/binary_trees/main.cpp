@@ -25,7 +25,7 @@ Tree build(int depth, std::int64_t value) {
     return std::make_unique<Node>(build(depth - 1, 2 * value), value, build(depth - 1, 2 * value + 1));
 }
 
-std::int64_t total(const Tree &tree) { return tree ? total(tree->left) + tree->value + total(tree->right) : 0; }
+std::int64_t total(const Tree& tree) { return tree ? total(tree->left) + tree->value + total(tree->right) : 0; }
 
 } // namespace
 

@@ -24,7 +24,7 @@ Matrix patterned(std::size_t stride) {
 }
 
 // NOLINTNEXTLINE(bugprone-easily-swappable-parameters): both factors of a product have one type
-Matrix product(const Matrix &a, const Matrix &b) {
+Matrix product(const Matrix& a, const Matrix& b) {
     const std::size_t n = a.size();
     Matrix result(n, std::vector<double>(n));
     for (std::size_t i = 0; i < n; ++i) {
@@ -48,7 +48,7 @@ int main() {
     }
 
     double total = 0.0;
-    for (const auto &line : matrix) {
+    for (const auto& line : matrix) {
         for (const double cell : line) {
             total += cell;
         }

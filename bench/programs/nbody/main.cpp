@@ -30,7 +30,7 @@ std::vector<Body> cluster() {
     return bodies;
 }
 
-void advance(std::vector<Body> &bodies, double dt) {
+void advance(std::vector<Body>& bodies, double dt) {
     const std::size_t count = bodies.size();
     for (std::size_t i = 0; i < count; ++i) {
         for (std::size_t j = i + 1; j < count; ++j) {
@@ -49,16 +49,16 @@ void advance(std::vector<Body> &bodies, double dt) {
             bodies[j].vz -= dz * onSecond;
         }
     }
-    for (Body &body : bodies) {
+    for (Body& body : bodies) {
         body.x += body.vx * dt;
         body.y += body.vy * dt;
         body.z += body.vz * dt;
     }
 }
 
-double kineticEnergy(const std::vector<Body> &bodies) {
+double kineticEnergy(const std::vector<Body>& bodies) {
     double total = 0.0;
-    for (const Body &body : bodies) {
+    for (const Body& body : bodies) {
         total += 0.5 * body.mass * (body.vx * body.vx + body.vy * body.vy + body.vz * body.vz);
     }
     return total;

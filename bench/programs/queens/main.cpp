@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::int64_t size = 13;
 
-bool isSafe(std::int64_t rank, const std::vector<std::int64_t> &columns, std::int64_t column) {
+bool isSafe(std::int64_t rank, const std::vector<std::int64_t>& columns, std::int64_t column) {
     for (std::int64_t earlier = 0; earlier < rank; ++earlier) {
         const std::int64_t offset = columns[earlier] - column;
         if (offset == 0 || std::abs(offset) == rank - earlier) {
@@ -19,7 +19,7 @@ bool isSafe(std::int64_t rank, const std::vector<std::int64_t> &columns, std::in
     return true;
 }
 
-std::int64_t solutions(std::vector<std::int64_t> &columns, std::int64_t rank) {
+std::int64_t solutions(std::vector<std::int64_t>& columns, std::int64_t rank) {
     if (rank == size) {
         return 1;
     }

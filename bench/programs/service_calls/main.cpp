@@ -9,34 +9,34 @@ constexpr int batches = 200'000;
 constexpr std::int64_t batchSize = 1000;
 
 class Tariff {
-  public:
+public:
     virtual ~Tariff() = default;
     virtual std::int64_t price(std::int64_t units) = 0;
 };
 
 class Flat final : public Tariff {
-  public:
+public:
     explicit Flat(std::int64_t rate) : rate_(rate) {}
     std::int64_t price(std::int64_t units) override { return units * rate_; }
 
-  private:
+private:
     std::int64_t rate_;
 };
 
 class Metered final : public Tariff {
-  public:
+public:
     std::int64_t price(std::int64_t units) override {
         used_ += units;
         return units + (used_ & 63);
     }
     [[nodiscard]] std::int64_t used() const { return used_; }
 
-  private:
+private:
     std::int64_t used_ = 0;
 };
 
 /// Recursive, so that inlining alone does not reveal the handler.
-std::int64_t bill(Tariff &tariff, std::int64_t first, std::int64_t count) {
+std::int64_t bill(Tariff& tariff, std::int64_t first, std::int64_t count) {
     if (count > 64) {
         const std::int64_t half = count / 2;
         // Named, because the operands of + may run in either order.

@@ -39,7 +39,7 @@ int main() {
     for (const std::int64_t number : numbers) {
         checksum = (checksum * 31 + number) % modulus;
     }
-    for (const Order &order : orders) {
+    for (const Order& order : orders) {
         checksum = (checksum * 31 + order.id) % modulus;
     }
     std::cout << checksum << '\n';

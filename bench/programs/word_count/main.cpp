@@ -15,12 +15,12 @@ namespace {
 constexpr int lines = 250'000;
 constexpr int wordsPerLine = 12;
 
-std::int64_t nextRandom(std::int64_t &state) {
+std::int64_t nextRandom(std::int64_t& state) {
     state = state * 48271 % 2147483647;
     return state;
 }
 
-std::string makeLine(const std::vector<std::string> &syllables, std::int64_t &state) {
+std::string makeLine(const std::vector<std::string>& syllables, std::int64_t& state) {
     std::string line;
     for (int i = 0; i < wordsPerLine; ++i) {
         if (i > 0) {
@@ -60,7 +60,7 @@ int main() {
 
     // A sum, because the twins iterate in different orders.
     std::int64_t checksum = 0;
-    for (const auto &[word, count] : counts) {
+    for (const auto& [word, count] : counts) {
         checksum += std::ssize(word) * count * count;
     }
     std::cout << counts.size() << ' ' << checksum << '\n';
