@@ -8,7 +8,6 @@ lit_config = globals()["lit_config"]
 here = os.path.dirname(__file__)
 sys.path.insert(0, here)
 os.environ["PYTHONPATH"] = here  # for lit's worker processes
-sys.dont_write_bytecode = True
 from jdl_format import JdlFormat  # noqa: E402
 
 build = os.path.abspath(lit_config.params.get("build", os.path.join(here, "../../build")))
