@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(Jade VERSION 0.1.0 LANGUAGES C CXX)
 
+if(NOT CMAKE_BUILD_TYPE)
+  # Most of a compile is spent in LLVM, which is optimised already. This keeps the project's own build short.
+  add_compile_options(-O1)
+endif()
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -66,3 +70,11 @@ add_executable(jadec tools/jadec/main.cpp)
 target_link_libraries(jadec PRIVATE jade_driver)
 # The build cache knows the compiler by this hash.
 target_link_options(jadec PRIVATE -Wl,--build-id=fast)
+
+find_package(GTest)
+if(GTest_FOUND)
+  file(GLOB unit_test_sources CONFIGURE_DEPENDS test/unit/*.cpp)
+  add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_test_sources})
+  target_compile_options(unit_tests PRIVATE -O0)
+  target_link_libraries(unit_tests PRIVATE jade_driver GTest::gtest_main)
+endif()

@@ -2,9 +2,12 @@
 
 namespace jade::mir {
 
-Builder::Builder(Program& program, FunctionId function)
+Builder::Builder(Program& program, FunctionId function, BlockId block)
     : program(program), layouts(program.layouts), function(program.functions[function]),
-      location(this->function.location), block_(addBlock()) {
+      location(this->function.location), block_(block) {}
+
+Builder::Builder(Program& program, FunctionId function) : Builder(program, function, Function::Entry) {
+    addBlock();
     addLocal(Function::Status.type);
 }
 

@@ -9,6 +9,8 @@ class Builder {
 public:
     /// Begins the function's first block.
     Builder(Program& program, FunctionId function);
+    /// Goes on in a function that has its code.
+    Builder(Program& program, FunctionId function, BlockId block);
 
     Program& program;
     Layouts& layouts;

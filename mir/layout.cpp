@@ -83,6 +83,11 @@ bool Layouts::canHold(TypeId whole, TypeId part) {
                            anyPart(whole, [&](TypeId other) { return other == part; }, [](TypeId) { return true; });
 }
 
+bool Layouts::canReach(TypeId whole, TypeId part) {
+    auto leadsThere = [&](TypeId start) { return canHold(start, part) || canHold(start, Types::Box); };
+    return leadsThere(whole) || llvm::any_of(observers_.weakTargets, leadsThere);
+}
+
 const Layout& Layouts::operator[](TypeId type) {
     if (const Layout* known = layoutsByType_.lookup(type)) return *known;
     Layout layout = compute(type);

@@ -94,6 +94,8 @@ public:
     bool isObservable(TypeId type);
     /// Whether a value of one type can have one of the other within it.
     bool canHold(TypeId whole, TypeId part);
+    /// Likewise, or get at one through a closure, a `dyn` value or a `Weak`.
+    bool canReach(TypeId whole, TypeId part);
 
 private:
     bool isBoxed(TypeId type);

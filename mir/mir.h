@@ -76,6 +76,8 @@ struct Instruction {
     uint32_t index = 0;
     Comparison comparison = Comparison::Equal;
     rt::Trap trap = rt::Trap::None;
+    /// For a Branch: it nearly always goes to its first target.
+    bool isLikely = false;
     /// For a call: it has a `Throw` among its evidence.
     bool mayThrow = false;
     /// For a Copy: the program has said that it is done with the value, so it may move even if that can be observed.

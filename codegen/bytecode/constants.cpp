@@ -93,13 +93,27 @@ public:
         machine_.runtime.seedState = 1;
     }
 
+    /// After a failure it goes on with the next constant, unless that failure has used up a budget.
+    bool computeAll() {
+        for (ConstantId id : program_.constants.ids()) {
+            hasFailed_ = false;
+            machine_.stepsLeft = 1;
+            if (!isExhausted_) valueOf(id);
+        }
+        return failed_.empty();
+    }
+
+private:
     const char* valueOf(ConstantId id) override {
+        if (failed_.contains(id)) {
+            hasFailed_ = true;
+            return nullptr;
+        }
         if (!program_.constants[id].value && !compute(id)) return nullptr;
         return std::bit_cast<const char*>(
             machine_.addressOf(Operand::of(program_.constants[id].value, Types::Address)));
     }
 
-private:
     static constexpr uint64_t StepsBetweenChecks = 16;
 
     struct Attempt {
@@ -113,6 +127,7 @@ private:
                 .fix("compute it in `main` instead, if it does end");
         else if (machine_.heap.isOverBudget())
             fail(fmt::format("it takes more than {} MB of memory", budget_.bytes >> 20));
+        isExhausted_ |= hasFailed_;
         return hasFailed_ ? 0 : StepsBetweenChecks;
     }
 
@@ -152,6 +167,7 @@ private:
                     .note("a constant is frozen into the executable, so it holds only plain values");
         }
         attempts_.pop_back();
+        if (hasFailed_) failed_.insert(id);
         return !hasFailed_;
     }
 
@@ -167,15 +183,15 @@ private:
     Budget budget_;
     Machine machine_;
     std::vector<Attempt> attempts_;
+    DenseSet<ConstantId> failed_;
+    bool isExhausted_ = false;
     bool hasFailed_ = false;
 };
 
 } // namespace
 
 bool computeConstants(Program& program, Budget budget) {
-    if (program.constants.size() == 0) return true;
-    Evaluator evaluator(program, budget);
-    return llvm::all_of(program.constants.ids(), [&](ConstantId id) { return evaluator.valueOf(id) != nullptr; });
+    return program.constants.size() == 0 || Evaluator(program, budget).computeAll();
 }
 
 } // namespace jade::bytecode

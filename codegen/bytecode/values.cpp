@@ -121,8 +121,29 @@ std::optional<unsigned> variantAt(mir::Layouts& layouts, TypeId type, const char
     return variant;
 }
 
-std::string showValue(mir::Program& program, TypeId type, const char* value) {
-    return ValuePrinter(program).show(type, value, 0);
+std::string showValue(mir::Program& program, TypeId type, const char* value, StringRef path) {
+    if (path.empty()) return ValuePrinter(program).show(type, value, 0);
+    CompilerDB& db = program.db;
+    StringRef step = path.take_front(path.find_first_of(".[", 1));
+    StringRef rest = path.drop_front(step.size());
+    if (program.layouts[type].shape == mir::Shape::Boxed) value = pointerAt<const char>(value);
+    if (!value) return "<moved>";
+
+    uint64_t index = 0;
+    bool isPosition = !step.trim(".[]").getAsInteger(10, index);
+    if (db.is(type, db.items.list) && isPosition && step.starts_with("[")) {
+        TypeId item = db[type].args[0];
+        uint64_t length = wordAt(value + offsetof(rt::List, length));
+        if (index >= length) return fmt::format("<out of range for a length of {}>", length);
+        return showValue(program, item, value + sizeof(rt::List) + index * program.layouts[item].size, rest);
+    }
+    bool hasFields = db[type].kind == TypeKind::Tuple || db[type].kind == TypeKind::Record ||
+                     db.is(type, DeclKind::Struct) || db.is(type, DeclKind::Newtype);
+    for (auto [field, fieldType] : llvm::enumerate(hasFields ? db.fieldTypes(type) : TypeList())) {
+        if (step.starts_with(".") && (isPosition ? index == field : step.drop_front() == db.fieldName(type, field)))
+            return showValue(program, fieldType, value + program.layouts.fieldsOf(type).offsets[field], rest);
+    }
+    return fmt::format("<`{}` has no `{}`>", db.show(type), step);
 }
 
 } // namespace jade::bytecode

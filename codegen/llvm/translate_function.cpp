@@ -241,7 +241,10 @@ void FunctionTranslator::translate(const Instruction& instruction) {
         return check(compare(instruction), instruction, instruction.trap, scalar(operands[0]),
                      module_.constant(operands[1]));
     case Op::Jump: builder_.CreateBr(target(0)); return;
-    case Op::Branch: builder_.CreateCondBr(compare(instruction), target(0), target(1)); return;
+    case Op::Branch:
+        builder_.CreateCondBr(compare(instruction), target(0), target(1),
+                              instruction.isLikely ? module_.likely() : nullptr);
+        return;
     case Op::Switch: {
         llvm::Value* index = scalar(operands[0]);
         llvm::SwitchInst* choice = builder_.CreateSwitch(index, target(0));

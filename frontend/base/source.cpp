@@ -29,6 +29,7 @@ SourcePosition Sources::position(uint32_t offset) const {
 }
 
 StringRef Sources::text(SourceRange range) const {
+    if (!range) return "";
     const SourceFile& file = files_[fileAt(range.begin)];
     return StringRef(file.text).slice(range.begin - file.firstOffset, range.end - file.firstOffset);
 }

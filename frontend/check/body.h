@@ -35,6 +35,7 @@ enum class ExprKind : uint8_t {
     Widen,     // Bind, Lambda: the bound function, called through a lambda with a wider row
     Absurd,    // a value of type Never
     Lambda,    // lambda
+    Sequence,  // Bind or step..., value: unlike a Block, it leaves its temporaries to the statement around it
     Block,     // statement..., and a last value if `hasValue`
     Bind,      // value, otherwise?; pattern
     Test,      // value; pattern: the condition of an `if val` or `while val`
@@ -72,6 +73,8 @@ struct Expr {
     bool hasValue = false;
     /// Evaluating it may call a function or assign, and so change shared objects and captured variables.
     bool runsCode = false;
+    /// A variable whose value leaves it here, since that is not Copyable.
+    bool isMoved = false;
     uint32_t index = 0;
     uint64_t bits = 0;
     StringRef text;

@@ -62,6 +62,7 @@ private:
     ExprId error(SourceRange range) { return add(ExprKind::Error, Types::Error, range); }
     ExprId unit(SourceRange range) { return add(ExprKind::Aggregate, Types::Unit, range); }
     ExprId block(ArrayRef<ExprId> items, bool hasValue, SourceRange range);
+    ExprId sequence(ArrayRef<ExprId> steps, SourceRange range);
     TypeId typeOf(ExprId expr) const { return solver_.shallow(body_[expr].type); }
     const Type& shape(TypeId type) const { return db_[solver_.shallow(type)]; }
     SourceRange rangeOf(NodeId node) const { return db_[node].range; }
@@ -146,6 +147,8 @@ private:
     bool mayOverlap(ExprId a, ExprId b);
     ExprId checkAssignment(NodeId node);
     ExprId assign(ExprId place, Tok op, Argument value, SourceRange range);
+    /// Adds steps that compute the indices of a place, and has the place use their results.
+    void evaluateIndices(ExprId place, ExprList& steps);
     ExprId assignParts(NodeId places, Argument value, SourceRange range);
 
     // check_control.cpp

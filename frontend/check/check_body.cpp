@@ -100,6 +100,12 @@ ExprId BodyChecker::block(ArrayRef<ExprId> items, bool hasValue, SourceRange ran
     return id;
 }
 
+ExprId BodyChecker::sequence(ArrayRef<ExprId> steps, SourceRange range) {
+    ExprId id = block(steps, true, range);
+    body_[id].kind = ExprKind::Sequence;
+    return id;
+}
+
 std::string BodyChecker::quoted(SourceRange range) const {
     constexpr size_t Longest = 40;
     StringRef source = db_.sources.text(range);
@@ -192,7 +198,7 @@ void BodyChecker::reportUnsettled(TypeId variable, ExprId statement) {
         db_.report(Diag::CannotInfer, body_[expr.pattern].range, fmt::format("the type of `{}`", name))
             .here("so far it is `{}`", solver_.show(bound))
             .note("a local's type is settled by its own statement")
-            .fix("write it out, as in `{}: {}`", name, solver_.show(bound));
+            .fix("write `{}: {}`, with a type in place of each `_`", name, solver_.show(bound));
     } else if (unknown.generic) {
         StringRef owner = db_[db_[unknown.generic].parent].name;
         db_.report(Diag::CannotInfer, unknown.origin,

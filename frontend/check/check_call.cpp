@@ -75,6 +75,14 @@ ExprId BodyChecker::checkMethodCall(NodeId node, NodeId member, ArrayRef<NodeId>
     }
 
     ExprId receiver = check(base);
+    // In `val x: u8 = 2.pow(3)`, the method gives its receiver's type, so that is expected of the literal.
+    if (expected && solver_.unknown(typeOf(receiver)) && isNumber(typeOf(receiver)) && shape(expected).isScalar() &&
+        shape(expected).isFloat() == (solver_.unknown(typeOf(receiver))->kind == Unknown::Float)) {
+        for (Solver::Member method : solver_.findMembers(expected, db_[name].text, decl_))
+            if (const Type& signature = db_[db_.typeOf(method.decl)];
+                db_.hasSelf(method.decl) && !signature.hasError && signature.result() == signature.args[0])
+                solver_.unify(typeOf(receiver), expected);
+    }
     TypeId type = known(typeOf(receiver), rangeOf(base));
     if (type == Types::Error || db_[name].kind == NodeKind::Error) return abandon(arguments, syntax.range);
     auto found = findMember(type, db_[name].text, rangeOf(name));
@@ -213,6 +221,9 @@ bool BodyChecker::assignSlots(Expr& call, DeclId callee, size_t count, Arguments
             argument.node = db_[argument.node].children[1];
         }
         size_t implicit = arguments[0].isImplicit ? 1 : 0;
+        if (slot >= count && arguments.size() <= count)
+            return showDeclaration(db_.report(Diag::Expected, range, "a label", "an argument without one")
+                                       .note("it follows the last {}", noun));
         if (slot >= count)
             return showDeclaration(db_.report(Diag::ArgumentCount, range, name, counted(count - implicit, "argument"),
                                               arguments.size() - implicit));

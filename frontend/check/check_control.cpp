@@ -43,6 +43,17 @@ ExprId BodyChecker::checkBlock(NodeId node, TypeId expected) {
 
 ExprId BodyChecker::checkDiscarded(NodeId node) {
     ExprId value = check(node, isChoice(db_[node].kind) ? Types::Unit : TypeId());
+    const Node& syntax = db_[node];
+    if ((syntax.kind == NodeKind::Binary || syntax.kind == NodeKind::Unary) && syntax.op != Tok::AmpAmp &&
+        syntax.op != Tok::PipePipe) {
+        Diagnostic& warning = db_.report(Diag::UnusedValue, syntax.range, spelling(syntax.op));
+        if (syntax.kind == NodeKind::Unary)
+            warning.fix("to go on from the line before, end that with the operator");
+        else if (syntax.op == Tok::EqualEqual)
+            warning.fix("assign with `=`");
+        else if (node == db_.definitionOf(decl_))
+            warning.fix("give `{}` a result: `-> {}`", db_[decl_].name, solver_.show(typeOf(value)));
+    }
     if (db_.is(typeOf(value), db_.items.result))
         db_.report(Diag::DiscardedResult, rangeOf(node), solver_.show(typeOf(value)))
             .fix("handle it with `match`, pass it on with `?`, or write `val _ = ...` to ignore it");
@@ -220,6 +231,16 @@ ExprId BodyChecker::checkJump(NodeId node) {
     if (lambda_ == Body::Outermost && db_[decl_].kind != DeclKind::Function)
         db_.report(Diag::JumpOutside, syntax.range, "return", "a function");
     NodeId written = syntax.children[0];
+    if (written && lambda_ == Body::Outermost && db_[decl_].kind == DeclKind::Function &&
+        !db_[db_[decl_].node].children[4]) {
+        ExprId value = check(written);
+        if (typeOf(value) != Types::Never && !solver_.unify(typeOf(value), Types::Unit)) {
+            std::string found = solver_.show(typeOf(value));
+            reportMismatch(rangeOf(written), Types::Unit, typeOf(value))
+                .fix("give `{}` a result: `-> {}`", db_[decl_].name, found);
+        }
+        return add(ExprKind::Return, Types::Never, syntax.range, value);
+    }
     ExprId value = written ? checkAs(written, currentResult()) : coerce(unit(syntax.range), currentResult());
     return add(ExprKind::Return, Types::Never, syntax.range, value);
 }
@@ -227,7 +248,14 @@ ExprId BodyChecker::checkJump(NodeId node) {
 /// `match { value } { Ok(x) => x, Err(e) => return Err(e) }`, and likewise for an Option.
 ExprId BodyChecker::checkPropagate(NodeId node) {
     SourceRange range = rangeOf(node);
-    ExprId value = check(db_[node].children[0]);
+    // The function's result tells the type of the error, which helps a call such as `okOr(Missing)`.
+    TypeId guide;
+    const Node& operand = db_[db_[node].children[0]];
+    if (db_.is(solver_.shallow(currentResult()), db_.items.result) && operand.kind == NodeKind::Call &&
+        operand.children.size() > 1) {
+        guide = types_.nominal(db_.items.result, {fresh({}), shape(currentResult()).args[1]});
+    }
+    ExprId value = check(db_[node].children[0], guide);
     TypeId type = known(typeOf(value), body_[value].range);
     if (type == Types::Error) return error(range);
     bool isResult = db_.is(type, db_.items.result);
@@ -263,7 +291,7 @@ ExprId BodyChecker::checkPropagate(NodeId node) {
         add(ExprKind::Return, Types::Never, range, call({db_[db_[type].decl].members[failing], args}, reasons, range));
     ExprId failure = withPattern(ExprKind::Arm, body_[payload].type, range, coerce(leave, body_[payload].type),
                                  variantPattern(type, failing, parts, range));
-    return add(ExprKind::Match, body_[payload].type, range, {block(value, true, body_[value].range), success, failure});
+    return add(ExprKind::Match, body_[payload].type, range, {sequence(value, body_[value].range), success, failure});
 }
 
 } // namespace jade

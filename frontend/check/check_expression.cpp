@@ -72,6 +72,8 @@ ExprId BodyChecker::coerce(ExprId value, TypeId expected) {
     while (body_[value].kind == ExprKind::Block && !body_[value].operands.empty()) value = body_[value].operands.back();
     Diagnostic& mismatch = reportMismatch(body_[value].range, to, from);
     if (body_[value].kind == ExprKind::If && from == Types::Unit) mismatch.note("an `if` without `else` has no value");
+    if (body_[value].kind >= ExprKind::While && body_[value].kind <= ExprKind::ForList)
+        mismatch.note("a loop has no value, and this one can end");
     return error(range);
 }
 
@@ -152,7 +154,7 @@ ExprId BodyChecker::checkInterpolation(NodeId node) {
         steps.push_back(callProtocol(db_.items.display, "showInto", check(part), {target()}, rangeOf(part)));
     }
     steps.push_back(use(out, syntax.range));
-    return block(steps, true, syntax.range);
+    return sequence(steps, syntax.range);
 }
 
 ExprId BodyChecker::checkTuple(NodeId node, TypeId expected) {

@@ -65,7 +65,8 @@ ExprId BodyChecker::checkLambda(NodeId node, TypeId expected) {
         }
         return checkBranch(code, result);
     });
-    if (ownRow) solver_.closeRow(ownRow);
+    // Among the items of a list or the branches of an `if`, a later lambda may still add to the row.
+    if (ownRow && !expected) solver_.closeRow(ownRow);
     if (isLost) return error(range);
     ExprId id = add(ExprKind::Lambda, type, range);
     body_[id].lambda = lambda;

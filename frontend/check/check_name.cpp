@@ -45,6 +45,17 @@ std::optional<BodyChecker::Entity> BodyChecker::entityOf(NodeId node, TypeId exp
         base->typeArguments = syntax.children.drop_front();
         return base;
     }
+    if (syntax.kind == NodeKind::List && syntax.children.size() == 1) {
+        // `[i64].filled(3, 0)`
+        NodeId head = syntax.children[0];
+        while (!db_[head].children.empty() && (db_[head].kind == NodeKind::List || db_[head].kind == NodeKind::Bracket))
+            head = db_[head].children[0];
+        DeclId item = db_[head].kind == NodeKind::Name && !variables_.lookup(db_[head].text)
+                          ? db_.lookup(decl_, db_[head].text)
+                          : DeclId();
+        if (item && !db_[item].isValue() && db_[item].kind != DeclKind::Newtype)
+            return Entity{db_.items.list, db_.resolveType(node, decl_)};
+    }
     if (syntax.kind != NodeKind::Name && syntax.kind != NodeKind::Path) return std::nullopt;
     if (syntax.kind == NodeKind::Name) {
         if (variables_.lookup(syntax.text)) return std::nullopt;
@@ -259,7 +270,16 @@ void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) 
     StringRef word = db_[name].text;
     Diagnostic& error =
         db_.report(Diag::UnknownMember, rangeOf(name), solver_.show(type), noun, word).suggest(word, names);
-    if (error.fixes.empty() && (word == "length" || word == "size")) error.suggest("len_", names);
+    if (error.fixes.empty() && (word == "length" || word == "size")) error.fix("write `len()`");
+    if (error.fixes.empty() && (word == "toString" || word == "to_string"))
+        error.fix("write `show()`, or interpolate it");
+    bool isWrapper = db_.is(type, db_.items.option) || db_.is(type, db_.items.result);
+    if (isWrapper && !solver_.unknown(info.args[0]) &&
+        (db_.memberNamed(db_[info.args[0]].decl, word) || !solver_.findMembers(info.args[0], word, decl_).empty())) {
+        error.fixes.clear();
+        error.fix("it belongs to the `{}` that this may hold; take that out with `match`, `if val`, `?` or `unwrapOr`",
+                  solver_.show(info.args[0]));
+    }
     for (DeclId id : db_.decls()) {
         if (db_[id].kind != DeclKind::Protocol || !db_.memberNamed(id, word) || !error.fixes.empty()) continue;
         if (info.kind == TypeKind::Param)

@@ -107,7 +107,7 @@ ExprId BodyChecker::checkBinary(NodeId node, TypeId expected) {
     }
     if (steps.empty()) return value;
     steps.push_back(value);
-    return block(steps, true, rangeOf(node));
+    return sequence(steps, rangeOf(node));
 }
 
 ExprId BodyChecker::applyOperator(Tok op, ExprId left, Argument right, SourceRange range) {

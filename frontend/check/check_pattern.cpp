@@ -73,9 +73,20 @@ PatternId BodyChecker::checkSubpattern(NodeId node, TypeId type) {
     pattern.low = bound(isRange ? syntax.children[0] : node);
     pattern.high = isRange ? bound(syntax.children[1]) : pattern.low;
     pattern.excludesHigh = isRange && syntax.op == Tok::DotDot;
-    if (body_[pattern.low].kind != ExprKind::Text) return body_.patterns.add(pattern);
-    if (isRange) db_.report(Diag::InvalidOperand, syntax.range, spelling(syntax.op), "str");
-    return checkEqualityPattern(pattern.low, type);
+    auto isNumber = [&](ExprId end) { return body_[end].kind <= ExprKind::Number; };
+    if (isNumber(pattern.low) && isNumber(pattern.high)) return body_.patterns.add(pattern);
+    if (!isRange) return checkEqualityPattern(pattern.low, type);
+
+    pattern.kind = PatternKind::Condition;
+    pattern.variable = hidden(type, syntax.range);
+    auto compare = [&](Tok op, ExprId end) {
+        return applyOperator(op, use(pattern.variable, syntax.range), {.checked = end}, syntax.range);
+    };
+    ExprId isAbove = compare(Tok::GreaterEqual, pattern.low);
+    pattern.low = applyOperator(Tok::AmpAmp, isAbove,
+                                {.checked = compare(pattern.excludesHigh ? Tok::Less : Tok::LessEqual, pattern.high)},
+                                syntax.range);
+    return body_.patterns.add(pattern);
 }
 
 PatternId BodyChecker::checkBindingPattern(NodeId node, TypeId type) {

@@ -19,6 +19,11 @@ ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, 
     TypeId type = known(typeOf(base), body_[base].range);
     if (type == Types::Error) return abandon(keys, range);
     if (db_.is(type, db_.items.list) && keys.size() == 1 && label.empty()) {
+        if (Tok op = keys[0].node ? db_[keys[0].node].op : Tok::End; op == Tok::DotDot || op == Tok::DotDotEqual) {
+            db_.report(Diag::NotIndexable, range, solver_.show(type), "indexed by a range")
+                .fix("use `slice(from, to)`");
+            return error(range);
+        }
         ExprId position = checkArgument(keys[0], Types::I64);
         return add(ExprKind::Element, db_[type].args[0], range, {base, position});
     }
@@ -98,7 +103,10 @@ void BodyChecker::markChanged(ExprId variable, SourceRange whole) {
         error.note("a lambda captures the `inout` parameter `{}` by value, read-only", info.name)
             .fix("work on a `var` copy, and store it back");
     else if (info.kind == VariableKind::Val)
-        error.note("`{}` is not a `var`", info.name).fix("declare it with `var`");
+        error.note("`{}` is not a `var`", info.name)
+            .fix("{}", db_.sources.text({info.range.begin - 4, info.range.begin}) == "val "
+                           ? "declare it with `var`"
+                           : fmt::format("change the place that it came from, or copy it: `var {0} = {0}`", info.name));
     else if (info.name == "self")
         error.note("`self` is read-only").fix("declare the method with `inout self`");
     else
@@ -117,8 +125,11 @@ bool BodyChecker::mayOverlap(ExprId a, ExprId b) {
     auto second = pathOf(b);
     // Two ways to one shared object show only at run time.
     if (!first[0]->variable || first[0]->variable != second[0]->variable) return false;
-    for (auto [one, other] : llvm::drop_begin(llvm::zip(first, second)))
-        if (one->kind == ExprKind::Field && other->kind == ExprKind::Field && one->index != other->index) return false;
+    for (auto [one, other] : llvm::drop_begin(llvm::zip(first, second))) {
+        // Finding one entry of a map may move all the others.
+        if (one->kind == ExprKind::Subscript) return true;
+        if (one->kind == ExprKind::Field && one->index != other->index) return false;
+    }
     return true;
 }
 
@@ -143,7 +154,8 @@ ExprId BodyChecker::assign(ExprId place, Tok op, Argument value, SourceRange ran
     if (op == Tok::Equal && isIndexed && !target.operands.empty()) {
         Arguments arguments = keysOf(place);
         arguments.push_back(value);
-        return subscript(target.operands[0], "subscriptSet", "", arguments, range);
+        // It gives the old value, which is dropped once the place is left.
+        return block(subscript(target.operands[0], "subscriptSet", "", arguments, range), false, range);
     }
     if (op != Tok::Equal && !isBuiltIn(op, type)) {
         DeclId protocol = protocolFor(op);
@@ -165,15 +177,28 @@ ExprId BodyChecker::assign(ExprId place, Tok op, Argument value, SourceRange ran
     return id;
 }
 
+void BodyChecker::evaluateIndices(ExprId place, ExprList& steps) {
+    Expr& expr = body_[place];
+    if (!Body::isStep(expr.kind) || expr.operands.empty()) return;
+    evaluateIndices(expr.operands[0], steps);
+    for (ExprId& index : llvm::drop_begin(expr.operands)) {
+        VariableId ready = hidden(typeOf(index), body_[index].range);
+        steps.push_back(bind(ready, index));
+        index = use(ready, body_[index].range);
+    }
+}
+
 /// `(a, b) = value` is `{ val (x, y) = value; a = x; b = y }`.
 ExprId BodyChecker::assignParts(NodeId places, Argument value, SourceRange range) {
     ExprList targets;
+    ExprList steps;
     SmallVector<VariableId> parts;
     auto patternFor = [&](this auto& self, NodeId node) -> PatternId {
         const Node& syntax = db_[node];
         if (syntax.text == "_") return body_.patterns.add({PatternKind::Any, fresh(syntax.range), syntax.range});
         if (syntax.kind != NodeKind::Tuple) {
             targets.push_back(check(node));
+            evaluateIndices(targets.back(), steps);
             parts.push_back(hidden(typeOf(targets.back()), syntax.range));
             return bindingPattern(parts.back());
         }
@@ -184,7 +209,8 @@ ExprId BodyChecker::assignParts(NodeId places, Argument value, SourceRange range
         return body_.patterns.add(tuple);
     };
     PatternId pattern = patternFor(places);
-    ExprList steps{withPattern(ExprKind::Bind, Types::Unit, range, checkArgument(value, body_[pattern].type), pattern)};
+    steps.push_back(
+        withPattern(ExprKind::Bind, Types::Unit, range, checkArgument(value, body_[pattern].type), pattern));
     for (auto [target, part] : llvm::zip(targets, parts))
         steps.push_back(assign(target, Tok::Equal, {.checked = use(part, body_[target].range)}, body_[target].range));
     return block(steps, false, range);

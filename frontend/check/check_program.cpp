@@ -26,6 +26,10 @@ public:
             if (db_[decl.parent].isInterface()) return reject(id, "a protocol or service holds only functions");
             db_.bodyOf(id);
             break;
+        case DeclKind::Alias:
+            if (db_[db_[decl.node].children[2]].kind == NodeKind::Record)
+                reject(id, fmt::format("an alias cannot name a record; write `type {} : struct {{ ... }}`", decl.name));
+            break;
         case DeclKind::Variant:
             if (db_[decl.parent].kind == DeclKind::Tag && !decl.members.empty())
                 reject(id, "a tag's cases have no payload");

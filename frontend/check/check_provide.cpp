@@ -65,6 +65,12 @@ private:
                        fmt::format("`{}` cannot be provided by hand", db_[interface].name));
             return;
         }
+        if (!db_[provide_.node].children[0] &&
+            llvm::any_of(db_[interface].members, [&](DeclId member) { return db_.hasSelf(member); })) {
+            db_.report(Diag::InvalidDeclaration, provide_.range,
+                       fmt::format("`{}` has methods, so its provide needs `for Type`", db_[interface].name));
+            return;
+        }
         for (DeclId other : db_.providesOf(subject_, interface)) {
             if (db_.isFallback(other) == db_.isFallback(id_) && overlapsEarlier(other))
                 db_.report(Diag::OverlappingProvides, provide_.range, db_.show(subject_), db_.show(interface_))
@@ -136,6 +142,10 @@ private:
         for (auto [position, parameter] : llvm::enumerate(member.members)) {
             bool isOwn =
                 (!isHandler || position > 0) && db_[requirement.members[position - size_t(isHandler)]].modifiers.isOwn;
+            DeclId namesake = db_.memberNamed(requirementId, db_[parameter].name);
+            if (namesake && db_[namesake].index + size_t(isHandler) != position)
+                return differ(fmt::format("`{}` is in another position", db_[parameter].name));
+            if (!isHandler && db_.definitionOf(parameter)) return differ("defaults belong to the protocol");
             if (db_[parameter].modifiers.isOwn != isOwn)
                 return differ(fmt::format("`{}` must {}be `own`", db_[parameter].name, isOwn ? "" : "not "));
         }

@@ -30,9 +30,13 @@ public:
         for (ExprId id : llvm::drop_begin(match.operands)) {
             const Expr& arm = body_[id];
             if (!isSound(arm.pattern)) return;
-            if (!db_.sources.isLibrary(arm.range.begin) && !isReachable(rows, arm.pattern, type))
-                db_.report(Diag::Unreachable, body_[arm.pattern].range, "arm")
-                    .note("the arms before it match all that it does");
+            if (!db_.sources.isLibrary(arm.range.begin) && !isReachable(rows, arm.pattern, type)) {
+                Diagnostic& warning = db_.report(Diag::Unreachable, body_[arm.pattern].range, "arm")
+                                          .note("the arms before it match all that it does");
+                if (const Pattern& last = body_[rows.empty() ? arm.pattern : rows.back()[0]];
+                    last.kind == PatternKind::Bind)
+                    warning.label(last.range, "a lower-case name matches anything; compare with a variable in a guard");
+            }
             if (arm.operands.size() == 1) rows.push_back({arm.pattern});
         }
         if (db_[type].hasError) return;

@@ -88,6 +88,7 @@ private:
         } else if (expr.kind == ExprKind::Variable) {
             Variable& variable = body_[expr.variable];
             variable.changes.push_back(expr.range.begin);
+            body_[id].isMoved = true;
             bool isParameter =
                 variable.kind == VariableKind::Parameter || variable.kind == VariableKind::InoutParameter;
             if (!isParameter && !loans_.contains(expr.variable)) {
@@ -219,6 +220,7 @@ private:
             state_.join(skipped);
             break;
         }
+        case ExprKind::Sequence:
         case ExprKind::Block:
             for (ExprId item : operands) expr.hasValue&& item == operands.back() ? consume(item) : borrow(item);
             break;

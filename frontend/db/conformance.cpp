@@ -156,7 +156,7 @@ SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, Dec
         bool isProtocol = interface && db_.is(interface, DeclKind::Protocol);
         Member member{db_.memberNamed(isProtocol ? db_[interface].decl : provide, name),
                       isProtocol ? DeclId() : provide};
-        if (db_.isLibrary(scope) && !db_.isLibrary(provide)) continue;
+        if (!member.decl || (db_.isLibrary(scope) && !db_.isLibrary(provide))) continue;
         if (attempt(provide, type, {}) != Verdict::No) {
             addOnce(!db_.isVisible(member.decl, scope) ? unmet : isProtocol ? ofProtocols : own, member);
         } else if (db_[db_.typeOf(provide)].kind != TypeKind::Param) {
@@ -183,6 +183,10 @@ Instance Solver::instantiateMember(TypeId type, Member member, SourceRange origi
     return instance;
 }
 
+std::string Solver::showBound(TypeId bound) {
+    return db_[resolve(bound)].hasVariables ? db_[db_[bound].decl].name.str() : show(bound);
+}
+
 void Solver::reportUnmet(const Obligation& obligation) {
     defaultLiterals(obligation.type);
     TypeId type = resolve(obligation.type);
@@ -192,7 +196,7 @@ void Solver::reportUnmet(const Obligation& obligation) {
                                    db_.is(bound, DeclKind::Tag)    ? "is no case of"
                                    : db_.isMarker(db_[bound].decl) ? "is not"
                                                                    : "does not provide",
-                                   isRow ? "Sync" : show(bound));
+                                   isRow ? "Sync" : showBound(bound));
     if (obligation.generic && db_[obligation.generic].node) {
         const Decl& generic = db_[obligation.generic];
         StringRef owner = db_[generic.parent].name;
@@ -224,14 +228,18 @@ void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
     if (info.kind == TypeKind::Param && interface == db_.items.copyable)
         error.note("`{}` is declared `?Copyable`", show(type));
     else if (info.kind == TypeKind::Param)
-        error.fix("add the bound: `{}: {}`", show(type), show(bound));
+        error.fix("add the bound: `{}: {}`", show(type), showBound(bound));
     else if (interface == db_.items.copyable)
         error.note("a value with a `Drop` method moves and is never copied, nor is one that holds it");
     else if (interface == db_.items.sharedObject)
         error.note("only types declared `:> Own(Shared)` are");
     else if (info.kind == TypeKind::Nominal && db_[interface].isInterface() && !db_.isMarker(interface) &&
              !db_.isLibrary(info.decl))
-        error.fix("write `provide {} for {} {{ ... }}`", show(bound), show(type));
+        error.fix("write `provide {} for {} {{ ... }}`", showBound(bound), show(type));
+    else if (type == Types::Unit)
+        error.note("a function without `->` in its signature gives `()`");
+    else if (db_.is(type, db_.items.option) || db_.is(type, db_.items.result))
+        error.fix("to use what it may hold, take that out with `match`, `if val`, `?` or `unwrapOr`");
 }
 
 } // namespace jade

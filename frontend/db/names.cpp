@@ -1,6 +1,7 @@
 // What a name means.
 
 #include "frontend/db/compiler_db.h"
+#include "frontend/syntax/habits.h"
 
 namespace jade {
 
@@ -83,6 +84,13 @@ DeclId CompilerDB::resolveName(NodeId node, DeclId scope, ArrayRef<StringRef> ot
             error.fix("import the module, then name it by its last part");
             return broken_;
         }
+        if (auto advice = adviceForName(first.text)) error.fix("{}", *advice);
+        DeclId owner = decls_[scope].parent;
+        if (owner && decls_[owner].kind == DeclKind::Provide && hasSelf(scope) &&
+            (memberNamed(owner, first.text) || memberNamed(types[typeOf(owner)].decl, first.text)))
+            error.fixes = {fmt::format(
+                "write `{}.{}`", is(typeOf(owner), DeclKind::Enum) && !memberNamed(owner, first.text) ? "Self" : "self",
+                first.text)};
         for (DeclId id : decls()) {
             const Decl& decl = decls_[id];
             if (decl.name != first.text || !decl.parent || !error.fixes.empty()) continue;

@@ -176,8 +176,8 @@ TypeList CompilerDB::withRequirements(TypeId protocol, TypeId self) {
             if (!is(required, DeclKind::Protocol)) {
                 if (required != Types::Error)
                     report(Diag::InvalidBound, tree[node].range, "a protocol can require only protocols");
-            } else if (is(required, types[protocol].decl) && required != protocol && types[required].isTooLarge()) {
-                report(Diag::Cycle, tree[node].range, decl.name);
+            } else if (is(required, types[protocol].decl) || types[required].isTooLarge()) {
+                report(Diag::Cycle, tree[node].range, decls_[types[required].decl].name);
             } else if (!llvm::is_contained(all, required)) {
                 all.push_back(required);
             }

@@ -104,6 +104,8 @@ private:
     Verdict apply(Instance& provide, TypeId type, TypeId bound);
     Verdict solveAll(const Instance& instance);
     Verdict attempt(DeclId provide, TypeId type, TypeId bound);
+    /// Without arguments, if those are not known.
+    std::string showBound(TypeId bound);
     void explain(Diagnostic& error, TypeId type, TypeId bound);
 
     CompilerDB& db_;

@@ -3,6 +3,9 @@
 namespace jade {
 namespace {
 
+bool isForeignType(StringRef word) {
+    return llvm::is_contained({"struct", "enum", "class", "trait", "interface", "impl"}, word);
+}
 bool isForeignDef(StringRef word) { return word == "fn" || word == "func" || word == "fun" || word == "function"; }
 
 } // namespace
@@ -20,8 +23,11 @@ bool Parser::atDeclaration() const {
     case Tok::Service:
     case Tok::Typefn:
     case Tok::Extern: return true;
-    default: return (atWord("tag") || atWord("row") || atWord("get") || atWord("private")) && isWord(peek(1).kind);
+    default: break;
     }
+    bool isSpecialWord = atWord("tag") || atWord("row") || atWord("get") || atWord("private");
+    return at(Tok::Name) && (isSpecialWord || isForeignType(peek().text) || isForeignDef(peek().text)) &&
+           isWord(peek(1).kind);
 }
 
 NodeId Parser::parseItem() {
@@ -54,15 +60,26 @@ NodeId Parser::parseItemBody() {
         if (atWord("tag")) return parseTypeDeclaration();
         if (atWord("row")) return parseRowAlias();
         if (isForeignDef(peek().text)) return parseFunction();
+        if (isForeignType(peek().text)) return parseForeignType();
     }
-    StringRef word = peek().text;
-    StringRef next = peek(1).text;
-    Diagnostic& error = failExpecting("a declaration");
-    if (word == "struct" || word == "enum")
-        error.fix("write `type {} : {}`", next, word);
-    else
-        error.note("a file holds declarations such as `def`, `type` and `val`; statements go into `def main()`");
+    failExpecting("a declaration")
+        .note("a file holds declarations such as `def`, `type` and `val`; statements go into `def main()`");
     return make(NodeKind::Error, here());
+}
+
+/// Declares the name all the same, so that its uses are not reported too.
+NodeId Parser::parseForeignType() {
+    const Token& keyword = take();
+    NodeId typeName = name();
+    bool isProtocol = keyword.text == "trait" || keyword.text == "interface";
+    std::string_view form = keyword.text == "impl"   ? "provide {} {{ ... }}"
+                            : isProtocol             ? "protocol {} {{ ... }}"
+                            : keyword.text == "enum" ? "type {} : enum = | A | B"
+                                                     : "type {} : struct {{ ... }}";
+    fail(Diag::ForeignKeyword, keyword.range, keyword.text)
+        .fix("write `{}`", fmt::format(fmt::runtime(form), tree_[typeName].text));
+    return make(keyword.text == "impl" ? NodeKind::Error : NodeKind::Struct, keyword.range.begin,
+                {typeName, NodeId(), NodeId(), NodeId()});
 }
 
 NodeId Parser::parseImport() {
@@ -299,7 +316,8 @@ NodeId Parser::parseMembers() {
         if (isFunction || at(Tok::Val) || at(Tok::Var)) {
             member = isFunction ? parseFunction() : parseConstant();
         } else if (atDeclaration()) {
-            fail(Diag::UnclosedBrace, open.range).label(peek().range, "the next declaration starts here");
+            SourceRange next = peek().range;
+            fail(Diag::UnclosedBrace, open.range).label(next, "the next declaration starts here");
             member = make(NodeKind::Error, here());
         } else {
             member = missing("`def`, `get` or `val`");

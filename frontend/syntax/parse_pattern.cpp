@@ -15,15 +15,13 @@ NodeId Parser::parseSinglePattern() {
     uint32_t begin = here();
     auto pattern = [&] { return parsePattern(); };
     if (at(Tok::OpenParen)) return parseParenthesized(pattern);
-    if (!at(Tok::Name) && !at(Tok::SelfType)) {
-        NodeId low = parseLiteralPattern();
-        if (!at(Tok::DotDot) && !at(Tok::DotDotEqual)) return low;
+    bool isNamed = at(Tok::Name) || at(Tok::SelfType);
+    NodeId head = parseSimplePattern();
+    if (at(Tok::DotDot) || at(Tok::DotDotEqual)) {
         Tok op = take().kind;
-        return make(NodeKind::Binary, begin, {low, parseLiteralPattern()}, op);
+        return make(NodeKind::Binary, begin, {head, parseSimplePattern()}, op);
     }
-
-    NodeId head = parsePath();
-    if (accept(Tok::Dot)) head = make(NodeKind::Member, begin, {head, name()});
+    if (!isNamed) return head;
     if (atOnSameLine(Tok::OpenBrace)) return parseFields(NodeKind::StructLiteral, begin, head, pattern);
     if (!atOnSameLine(Tok::OpenParen)) return head;
     Nodes parts{head};
@@ -32,8 +30,13 @@ NodeId Parser::parseSinglePattern() {
     return make(NodeKind::Call, begin, parts);
 }
 
-NodeId Parser::parseLiteralPattern() {
+/// A literal or a name.
+NodeId Parser::parseSimplePattern() {
     uint32_t begin = here();
+    if (at(Tok::Name) || at(Tok::SelfType)) {
+        NodeId path = parsePath();
+        return accept(Tok::Dot) ? make(NodeKind::Member, begin, {path, name()}) : path;
+    }
     if (at(Tok::Minus) && (at(Tok::Integer, 1) || at(Tok::Float, 1))) {
         take();
         return make(NodeKind::Unary, begin, {leaf(NodeKind::Literal)}, Tok::Minus);

@@ -21,7 +21,8 @@ NodeId Parser::parseBlock() {
                 fail(Diag::NestedDeclaration, peek().range, peek().text)
                     .fix("move it to the top level; for a local function, bind a lambda with `val`");
             } else {
-                fail(Diag::UnclosedBrace, open.range).label(peek().range, "the next declaration starts here");
+                SourceRange next = peek().range;
+                fail(Diag::UnclosedBrace, open.range).label(next, "the next declaration starts here");
                 isOutOfStep_ = true;
             }
             return make(NodeKind::Error, here());

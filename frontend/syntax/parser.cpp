@@ -1,6 +1,7 @@
 #include "frontend/syntax/parser.h"
 
 #include "frontend/base/limits.h"
+#include "frontend/syntax/habits.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -42,7 +43,7 @@ void Parser::expect(Tok kind) {
 }
 
 void Parser::expectCloser(Tok closer, const Token& opener) {
-    if (accept(closer)) return;
+    if (isLost_ || accept(closer)) return;
     if (closer == Tok::CloseBrace && at(Tok::End)) {
         fail(Diag::UnclosedBrace, opener.range).fix("add the missing `}}`");
         isOutOfStep_ = true;
@@ -70,7 +71,9 @@ Diagnostic& Parser::failExpecting(StringRef what) {
     SourceRange range = found.range;
     if (found.isFirstOnLine && cursor_ > declarationStart_)
         range = {tokens_[cursor_ - 1].range.end, tokens_[cursor_ - 1].range.end};
-    return fail(Diag::Expected, range, what, description);
+    Diagnostic& error = fail(Diag::Expected, range, what, description);
+    auto advice = adviceAt(tokens_, cursor_);
+    return advice ? error.fix("{}", *advice) : error;
 }
 
 NodeId Parser::missing(StringRef what) {
@@ -130,7 +133,7 @@ void Parser::parseSeparated(Tok opener, Tok closer, Nodes& items, Rule item) {
         bool acceptsSemicolon = opener == Tok::OpenBrace;
         if (!accept(Tok::Comma) && !(acceptsSemicolon && accept(Tok::Semicolon)) && !peek().breaksLine) break;
     }
-    if (!isLost_) expectCloser(closer, open);
+    expectCloser(closer, open);
 }
 
 NodeId Parser::group(Tok opener, Tok closer, Rule item) {

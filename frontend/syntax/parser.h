@@ -65,6 +65,7 @@ private:
     bool atDeclaration() const;
     NodeId parseItem();
     NodeId parseItemBody();
+    NodeId parseForeignType();
     NodeId parseImport();
     NodeId parseFunction();
     NodeId parseParameter();
@@ -92,7 +93,7 @@ private:
     // parse_pattern.cpp
     NodeId parsePattern();
     NodeId parseSinglePattern();
-    NodeId parseLiteralPattern();
+    NodeId parseSimplePattern();
 
     // parse_statement.cpp
     NodeId parseBlock();

@@ -56,7 +56,7 @@ private:
     const Fields& capturesOf(const Lambda& lambda);
     Operand lowerLambda(const Expr& expr, TypeId type);
     /// Makes a variable the owner of a value.
-    void define(VariableId variable, const Operand& value);
+    void define(VariableId variable, const Operand& value, Life life = Life::Scope);
     void name(VariableId variable, Slot slot);
 
     // lower_value.cpp

@@ -86,12 +86,12 @@ Operand BodyLowering::lowerLambda(const Expr& expr, TypeId type) {
     return build(type, 0, {Operand::of(specializer_.lambdaFor(instance_, expr.lambda)), captures});
 }
 
-void BodyLowering::define(VariableId variable, const Operand& value) {
+void BodyLowering::define(VariableId variable, const Operand& value, Life life) {
     TypeId type = concrete(body_[variable].type);
     bool isCell = body_[variable].isCell;
     Place local = addLocal(isCell ? Types::Box : type, true);
     store(local, isCell ? allocate(Types::Box, cellOf(type), value) : value);
-    keep(local, Life::Scope);
+    keep(local, life);
     name(variable, isCell ? Slot{pointee(Operand::read(local), type, cellOf(type).offsets[0]), local} : Slot{local});
 }
 

@@ -55,14 +55,12 @@ Operand BodyLowering::lowerBinary(ExprId id, TypeId type) {
     const Expr& expr = body_[id];
     Place result = addLocal(type);
     if (expr.op == Tok::AmpAmp || expr.op == Tok::PipePipe) {
-        std::array<BlockId, 2> outcomes{addBlock(), addBlock()};
         BlockId done = addBlock();
-        branchOn(id, outcomes[1], outcomes[0]);
-        for (auto [truth, block] : llvm::enumerate(outcomes)) {
-            moveTo(block);
-            assign(result, integer(type, truth));
-            jump(done);
-        }
+        assign(result, value(expr.operands[0]));
+        require(expr.op == Tok::AmpAmp ? Comparison::NotEqual : Comparison::Equal, Operand::read(result),
+                integer(type, 0), done);
+        lowerBranch(expr.operands[1], result);
+        jump(done);
         moveTo(done);
         return Operand::read(result);
     }

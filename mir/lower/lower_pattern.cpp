@@ -42,12 +42,17 @@ void BodyLowering::test(PatternId id, Subject subject, BlockId otherwise, Bindin
     case PatternKind::Fields: break;
     }
     TypeId type = subject.place.type;
+    if (subject.isOwned && layouts[type].shape == Shape::Boxed) {
+        // What cannot be copied has to be taken out of its box.
+        const Policies& policies = db_.policiesOf(type);
+        subject.isOwned = !pattern.parts.empty() && !db_.isCopyable(type) && !policies.dropMethod;
+        if (subject.isOwned) append({Op::Unshare, subject.place});
+    }
     for (auto [index, part] : llvm::enumerate(pattern.parts)) {
         if (body_[part].kind == PatternKind::Any) continue;
         Place field = fieldOf(subject.place, index, pattern.index);
         bool isSharedVar = pattern.kind == PatternKind::Fields && checkLock(field, type, index);
-        test(part, {field, subject.isFleeting || isSharedVar, subject.isOwned && layouts[type].shape != Shape::Boxed},
-             otherwise, bindings);
+        test(part, {field, subject.isFleeting || isSharedVar, subject.isOwned}, otherwise, bindings);
     }
 }
 
@@ -103,7 +108,7 @@ void BodyLowering::lowerBind(const Expr& expr) {
     bool isCopyable = db_.isCopyable(body_[initial].type);
     bool isBorrowed = isCopyable && body_[initial].kind == ExprKind::Element && body_[body_.rootOf(initial)].variable &&
                       !body_[initial].runsCode && layouts[typeOf(initial)].isCounted &&
-                      isStable(initial, {{expr.range.begin, scopeEnd_}});
+                      !layouts.isObservable(typeOf(initial)) && isStable(initial, {{expr.range.begin, scopeEnd_}});
     if (pattern.kind == PatternKind::Bind && !isBorrowed) return define(pattern.variable, value(initial));
 
     // The `else` comes first, while no cleanup of the subject or the variables is pending. It never comes back.

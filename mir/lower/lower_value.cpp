@@ -20,8 +20,8 @@ Operand BodyLowering::valueOf(ExprId id) {
     TypeId type = typeOf(id);
     if (isPlace(id)) {
         Operand seen = view(id);
-        // The checker has made sure that a value that is not Copyable may be moved from here.
-        return seen.isConstant() ? seen : copy(seen.place, db_.isCopyable(expr.type) ? Operand::Copy : Operand::Take);
+
+        return seen.isConstant() ? seen : copy(seen.place, expr.isMoved ? Operand::Take : Operand::Copy);
     }
     switch (expr.kind) {
     case ExprKind::Number:
@@ -37,10 +37,19 @@ Operand BodyLowering::valueOf(ExprId id) {
     case ExprKind::Lambda: return lowerLambda(expr, type);
     case ExprKind::ToDyn: {
         Operand inner = value(expr.operands[0]);
+        checkStorable(inner);
         Operand box = allocate(Types::Box, layouts[layouts.boxObject("dyn value", inner.type())].fields, inner);
         return build(type, 0,
                      {Operand::of(specializer_.tableFor(type, inner.type(), expr.range), Types::Address), box});
     }
+    case ExprKind::Sequence:
+        for (ExprId step : ArrayRef(expr.operands).drop_back()) {
+            if (body_[step].kind == ExprKind::Bind)
+                define(body_[body_[step].pattern].variable, value(body_[step].operands[0]), Life::Operation);
+            else
+                value(step);
+        }
+        return value(expr.operands.back());
     case ExprKind::Widen:
         // Often the row that was still open has turned out the same.
         if (ExprId narrow = body_[expr.operands[0]].operands[0]; body_[narrow].type == expr.type) return value(narrow);
@@ -75,7 +84,6 @@ void BodyLowering::checkStorable(const Operand& value) {
 }
 
 Operand BodyLowering::allocate(TypeId type, const Fields& object, ArrayRef<Operand> fields) {
-    for (const Operand& field : fields) checkStorable(field);
     Place result = addLocal(type, true);
     append({Op::Allocate, result, {}, object.object.index});
     for (auto [field, fieldType, offset, lock] :
@@ -89,12 +97,12 @@ Operand BodyLowering::allocate(TypeId type, const Fields& object, ArrayRef<Opera
 Operand BodyLowering::build(TypeId type, unsigned variant, ArrayRef<Operand> fields) {
     const Layout& layout = layouts[type];
     const Fields& places = layouts.fieldsOf(type, variant);
+    for (const Operand& field : fields) checkStorable(field);
     if (layout.shape == Shape::Boxed)
         return places.object ? allocate(type, places, fields) : Operand::bits(type, variant + 1);
     if (layout.leaves.size() <= 1 && layout.hasLeaves && fields.empty())
         return Operand::bits(type, layout.shape == Shape::Tagged ? variant : 0);
 
-    for (const Operand& field : fields) checkStorable(field);
     Place result = addLocal(type, true);
     Instruction parts{layout.shape == Shape::Nullable && fields.empty() ? Op::Zero : Op::Build, result};
     if (layout.shape == Shape::Tagged) parts.operands.push_back(integer(layout.tagType, variant));

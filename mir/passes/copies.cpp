@@ -4,6 +4,8 @@
 #include "mir/passes/flow.h"
 #include "mir/passes/passes.h"
 
+#include <llvm/ADT/SetVector.h>
+
 namespace jade::mir {
 namespace {
 
@@ -18,9 +20,9 @@ void forEachCopy(Program& program, Function& function, llvm::function_ref<void(c
     }
 }
 
-/// Whether an instruction can let go of something that another function can see.
+/// Whether an instruction can let go of something that another function can see, or relies on its count.
 bool releasesIndirectly(const Instruction& instruction) {
-    return (instruction.updatesResult() && instruction.result.isIndirect) ||
+    return instruction.trap == rt::Trap::ValueInUse || (instruction.updatesResult() && instruction.result.isIndirect) ||
            llvm::any_of(instruction.operands, [](const Operand& operand) {
                return operand.place.isIndirect && (operand.kind == Operand::Take || operand.kind == Operand::Move);
            });
@@ -46,12 +48,17 @@ std::vector<bool> readOnlyLocals(const Function& function) {
 } // namespace
 
 void moveLastUses(Program& program) {
-    // Without cleanup code, nobody sees what a trap leaves in an `inout` argument.
-    CallGraph calls(program);
-    bool hasCleanupCode =
-        llvm::any_of(program.objectCode, [](const ObjectCode& code) { return bool(code.close); }) ||
-        llvm::is_contained(calls.reaching([](const Instruction& instruction) { return instruction.op == Op::Shield; }),
-                           true);
+    // Only cleanup code can see what a trap leaves in an `inout` argument.
+    llvm::SmallSetVector<TypeId, 4> cleanedUp;
+    for (auto [object, code] : llvm::zip(program.layouts.objects(), program.objectCode))
+        if (code.close) cleanedUp.insert(object.type);
+    for (const Function& function : program.functions)
+        function.forEachInstruction([&](const Instruction& exit) {
+            if (exit.op == Op::Shield) cleanedUp.insert(exit.operands[1].place.type);
+        });
+    auto isSeenAfterTrap = [&](TypeId type) {
+        return llvm::any_of(cleanedUp, [&](TypeId owner) { return program.layouts.canReach(owner, type); });
+    };
     for (Function& function : program.functions)
         forEachCopy(program, function, [&](const Loans& loans, BlockId block, size_t position) {
             Instruction& copy = function.blocks[block][position];
@@ -62,12 +69,13 @@ void moveLastUses(Program& program) {
                        place.offset + program.layouts[place.type].size >=
                            source.offset + program.layouts[source.type].size;
             };
+            bool ignoresTraps = source.isIndirect && !isSeenAfterTrap(source.type);
             bool isLastUse = followPaths(function, block, position, [&](const Instruction& next, bool& /*flag*/) {
                 if (loans.uses(next, source) || (source.isIndirect && (next.op == Op::Return || next.op == Op::Fail)))
                     return Step::Abort;
                 Place ended = next.op == Op::Drop ? next.operands[0].place : next.result;
                 if (ended && covers(ended)) return Step::EndPath;
-                return source.isIndirect && !hasCleanupCode && !next.mayThrow ? Step::SkipFailure : Step::Continue;
+                return ignoresTraps && !next.mayThrow ? Step::SkipFailure : Step::Continue;
             });
             if (isLastUse) copy.operands[0].kind = Operand::Take;
         });

@@ -8,7 +8,7 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef)> afterEach) 
         void (*run)(Program&);
     };
     // Moving comes before borrowing: a borrowed value cannot be handed on, and a moved one needs no count at all.
-    static constexpr std::array<Pass, 9> Passes{{
+    static constexpr std::array<Pass, 10> Passes{{
         {"simplify", simplifyAll},
         {"inline", inlineLibrary},
         {"remove-unused", removeUnused},
@@ -18,6 +18,7 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef)> afterEach) 
         {"check-stack", insertStackChecks},
         {"prune-failures", pruneFailures},
         {"expand-ownership", expandOwnership},
+        {"split-loops", splitLoops},
     }};
     for (const Pass& pass : Passes) {
         pass.run(program);

@@ -55,7 +55,8 @@ void jade_destroy(Task* task, Object* object) {
         task->runtime.handles.remove(handleSlotOf(task, object));
         object->info &= ~Object::HasHandle;
     }
-    if (task->dropDepth == DeepestDrop) [[unlikely]]
+    // Cleanup code may go deeper, so that what it drops is gone when it expects that.
+    if (task->dropDepth >= DeepestDrop && (!task->isShielded || task->dropDepth >= 2 * DeepestDrop)) [[unlikely]]
         return task->dying.push(object);
     ++task->dropDepth;
     finish(task, object);

@@ -3,6 +3,7 @@
 #include "frontend/diagnostics/diagnostics.h"
 
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
 
 namespace jade::driver {
 namespace {
@@ -56,6 +57,12 @@ std::expected<void, std::string> apply(Options& options, const OptionSyntax& opt
     return {};
 }
 
+bool startsWithShebang(StringRef path) {
+    if (!llvm::sys::fs::is_regular_file(path)) return false;
+    auto start = llvm::MemoryBuffer::getFile(path);
+    return start && (*start)->getBuffer().starts_with("#!");
+}
+
 /// Reads the option that `words` begins with, and its value.
 std::expected<void, std::string> parseOption(Options& options, ArrayRef<char*>& words) {
     StringRef word = words.consume_front();
@@ -101,6 +108,11 @@ std::expected<Options, std::string> parseOptions(ArrayRef<char*> words) {
             words.consume_front();
             break;
         }
+        // `#!/usr/bin/env -S jadec run` puts the script's own options where jadec's could be.
+        auto isWord = [&](const OptionSyntax& known) {
+            return known.name == word.split('=').first && known.commands.contains("run");
+        };
+        if (runs && hasPath && llvm::none_of(KnownOptions, isWord) && startsWithShebang(options.path)) break;
         if (word == "-h" || word == "--help") return Options{.command = Command::Help};
         if (word.starts_with("-")) {
             if (auto parsed = parseOption(options, words); !parsed) return std::unexpected(parsed.error());

@@ -1,0 +1,87 @@
+#include "frontend/syntax/habits.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace jade {
+namespace {
+
+struct Habit {
+    /// Tokens with spaces between them. `$` is any one, and the one after `@` is where the parser fails.
+    StringRef pattern;
+    StringRef advice;
+};
+
+constexpr auto Habits = std::to_array<Habit>({
+    {"@and", "write `&&`"},
+    {"@or", "write `||`"},
+    {"not @$", "write `!`"},
+    {"@elif", "write `else if`"},
+    {"let @$", "write `val`"},
+    {"switch @$", "write `match`"},
+    {"loop { @$", "write `while true`"},
+    {"for ( $ @in", "remove the parentheses"},
+    {"* @*", "write `base.pow(exponent)`"},
+    {"+ @+", "write `+= 1`"},
+    {".. @.", "write `..=`"},
+    {".. @<", "write `..`, which leaves out its end"},
+    {": @inout", "write `inout` before the name"},
+    {": @&", "there are no references: leave out the `&`, or write `inout` before the name"},
+    {"( @& self", "write `self`"},
+    {"( @& mut", "write `inout`"},
+    {"mut @$", "write `inout` for a parameter, or `var` for a variable"},
+    {": $ @?", "write `Option[T]`"},
+    {"-> $ @?", "write `Option[T]`"},
+    {"$ @< $ >", "type arguments stand in square brackets"},
+    {"$ @< $ ,", "type arguments stand in square brackets"},
+    {"= struct @{", "write `type Name : struct { ... }`"},
+    {"@val $ :", "a field is read-only without a keyword"},
+    {"? @$ :", "write `if condition { a } else { b }`"},
+    {"@. $", "a variant needs no dot where its type is expected"},
+    {"@->", "a match arm or a lambda has `=>`"},
+    {"@else =>", "write `_ =>`"},
+    {"$ @! (", "there are no macros: write `print(\"${x}\")`"},
+    {"[ $ @:", "there is no map literal: start from `Map.new()`"},
+    {"( @| $", "write a lambda as `(x) => ...`"},
+    {". $ @{", "pass a lambda in parentheses: `f((x) => ...)`"},
+    {", @.. }", "leave out the `..`: a struct pattern need not name every field"},
+    {"@+", "to go on in the next line, end this one with the operator"},
+});
+
+constexpr auto Names = std::to_array<Habit>({
+    {"int Int usize long", "write `i64`"},
+    {"float Float double Double", "write `f64`"},
+    {"String string", "write `str`"},
+    {"Bool boolean Boolean", "write `bool`"},
+    {"void Void Unit", "leave the result out, or write `()`"},
+    {"Vec Array", "write `[T]`"},
+    {"HashMap Dictionary", "write `Map`"},
+    {"null nil", "write `None`"},
+    {"True", "write `true`"},
+    {"False", "write `false`"},
+    {"this", "write `self`"},
+    {"self", "make `self` the function's first parameter"},
+    {"println printf", "write `print`"},
+    {"panic", "write `trap`"},
+    {"len abs sqrt pow floor round sin cos", "it is a method: write it after a `.`"},
+});
+
+} // namespace
+
+std::optional<StringRef> adviceAt(ArrayRef<Token> tokens, size_t position) {
+    for (const Habit& habit : Habits) {
+        size_t next = position - habit.pattern.split('@').first.count(' ');
+        auto matches = [&](StringRef word) {
+            return next < tokens.size() && (tokens[next++].text == word.ltrim('@') || word.ends_with("$"));
+        };
+        if (llvm::all_of(llvm::split(habit.pattern, ' '), matches)) return habit.advice;
+    }
+    return std::nullopt;
+}
+
+std::optional<StringRef> adviceForName(StringRef name) {
+    const auto* habit = llvm::find_if(
+        Names, [&](const Habit& known) { return llvm::is_contained(llvm::split(known.pattern, ' '), name); });
+    return habit != Names.end() ? std::optional(habit->advice) : std::nullopt;
+}
+
+} // namespace jade

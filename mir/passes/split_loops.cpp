@@ -1,0 +1,172 @@
+// Takes the slow paths of copy on write out of small inner loops.
+//
+// A slow path calls the runtime, which may change any memory, so while one is in a loop LLVM hoists nothing out of
+// it. The loop becomes three copies of its body:
+//
+//     first   runs one round, so that the checks which do not vary have been made and passed
+//     fast    the loop proper
+//     slow    the only one with slow paths. The other two leave for it where they would need one; it finishes that
+//             round, and goes back to `first`
+
+#include "mir/builder.h"
+#include "mir/passes/call_graph.h"
+#include "mir/passes/passes.h"
+
+namespace jade::mir {
+namespace {
+
+constexpr size_t LargestLoop = 160;
+
+bool hasSlowPath(const Instruction& instruction) {
+    return instruction.op == Op::Unshare || instruction.op == Op::Reserve;
+}
+
+bool alwaysCallsOut(const Instruction& instruction) {
+    return instruction.op == Op::Drop || instruction.op == Op::Allocate || instruction.op == Op::CallIndirect ||
+           instruction.op == Op::Shield || instruction.op == Op::CheckStack;
+}
+
+/// Its header comes first.
+using Loop = SmallVector<BlockId>;
+
+/// The loops that have no other within them, and are small.
+std::vector<Loop> innerLoops(const Function& function) {
+    std::vector<SmallVector<BlockId, 2>> predecessors(function.blocks.size());
+    std::map<BlockId, Loop> latchesByHeader;
+    enum class Visit : uint8_t { Not, Open, Done };
+    std::vector<Visit> visits(function.blocks.size());
+    for (SmallVector<std::pair<BlockId, BlockId>> pending{{{}, Function::Entry}}; !pending.empty();) {
+        auto [from, block] = pending.pop_back_val();
+        if (!block) {
+            visits[from.index] = Visit::Done;
+            continue;
+        }
+        if (from) predecessors[block.index].push_back(from);
+        if (visits[block.index] == Visit::Open) latchesByHeader[block].push_back(from);
+        if (visits[block.index] != Visit::Not) continue;
+        visits[block.index] = Visit::Open;
+        pending.emplace_back(block, BlockId());
+        for (const Instruction& instruction : function.blocks[block])
+            instruction.forEachEdge([&](BlockId next) { pending.emplace_back(block, next); });
+    }
+
+    std::vector<Loop> loops;
+    for (auto [header, pending] : latchesByHeader) {
+        Loop loop{header};
+        size_t size = function.blocks[header].size();
+        while (!pending.empty() && size <= LargestLoop) {
+            BlockId block = pending.pop_back_val();
+            if (llvm::is_contained(loop, block)) continue;
+            loop.push_back(block);
+            size += latchesByHeader.contains(block) ? LargestLoop : function.blocks[block].size();
+            pending.append(predecessors[block.index]);
+        }
+        if (size <= LargestLoop) loops.push_back(loop);
+    }
+    return loops;
+}
+
+/// Whether a round checks the same index into the same list as the one before.
+bool repeatsIndexCheck(const Function& function, const Loop& loop) {
+    DenseSet<LocalId> written;
+    for (BlockId block : loop)
+        for (const Instruction& instruction : function.blocks[block])
+            if (instruction.result && !instruction.result.isIndirect) written.insert(instruction.result.local);
+    auto isInvariant = [&](const Operand& operand) { return !written.contains(operand.place.local); };
+    return llvm::any_of(loop, [&](BlockId block) {
+        return llvm::any_of(function.blocks[block], [&](const Instruction& access) {
+            return access.op == Op::Element && access.failure && llvm::all_of(access.operands, isInvariant);
+        });
+    });
+}
+
+/// Makes each instruction with a slow path the first of its block, and never that of the header.
+void startBlocksAtSlowPaths(Function& function, Loop& loop) {
+    for (size_t next = 0; next < loop.size(); ++next) {
+        Block& block = function.blocks[loop[next]];
+        auto cut = std::find_if(block.begin() + (next == 0 ? 0 : 1), block.end(), hasSlowPath);
+        if (cut == block.end()) continue;
+        Block rest(cut, block.end());
+        block.erase(cut, block.end());
+        block.push_back({.op = Op::Jump, .targets = {BlockId(function.blocks.size())}});
+        loop.push_back(function.blocks.add(std::move(rest)));
+    }
+}
+
+/// Copies a loop's blocks. Its back edges go to `nextRound`, or else to the copy's own header.
+Loop copyOf(Function& function, const Loop& loop, BlockId nextRound) {
+    Loop copy;
+    for (BlockId block : loop) copy.push_back(function.blocks.add(function.blocks[block]));
+    for (BlockId block : copy) {
+        for (Instruction& instruction : function.blocks[block]) {
+            instruction.forEachEdge([&](BlockId& target) {
+                size_t position = llvm::find(loop, target) - loop.begin();
+                if (position < loop.size()) target = position == 0 && nextRound ? nextRound : copy[position];
+            });
+        }
+    }
+    return copy;
+}
+
+void leaveInsteadOfSlowPath(Builder& builder, BlockId block, BlockId slow) {
+    Block rest = std::exchange(builder.function.blocks[block], {});
+    builder.moveTo(block);
+    builder.location = rest[0].location;
+    Operand object = Operand::read(rest[0].result);
+    auto expect = [&](Comparison comparison, const Operand& a, const Operand& b) {
+        BlockId next = builder.addBlock();
+        builder.append({.op = Op::Branch,
+                        .operands = {a, b},
+                        .comparison = comparison,
+                        .isLikely = true,
+                        .targets = {next, slow}});
+        builder.moveTo(next);
+    };
+    expect(Comparison::Equal, Operand::read(builder.countOf(object)), builder.integer(Types::I32, 1));
+    if (rest[0].op == Op::Reserve) {
+        Place capacity = builder.pointee(object, Types::I64, offsetof(rt::List, capacity), Region::Length);
+        Operand room =
+            builder.compute(Op::Sub, Types::I64, {Operand::read(capacity), Operand::read(builder.lengthOf(object))});
+        expect(Comparison::LessEqual, builder.convert(rest[0].operands[0], Types::U64),
+               builder.convert(room, Types::U64));
+    }
+    llvm::append_range(builder.function.blocks[builder.currentBlock()], llvm::drop_begin(rest));
+}
+
+void split(Program& program, FunctionId id, Loop first) {
+    Function& function = program.functions[id];
+    startBlocksAtSlowPaths(function, first);
+    Loop slow = copyOf(function, first, first[0]);
+    Loop fast = copyOf(function, first, {});
+    for (BlockId block : first)
+        for (Instruction& instruction : function.blocks[block])
+            instruction.forEachEdge([&](BlockId& target) { target = target == first[0] ? fast[0] : target; });
+    Builder builder(program, id, fast[0]);
+    for (const Loop& copy : {first, fast})
+        for (auto [block, fallback] : llvm::zip(copy, slow))
+            if (hasSlowPath(function.blocks[block][0])) leaveInsteadOfSlowPath(builder, block, fallback);
+}
+
+} // namespace
+
+void splitLoops(Program& program) {
+    if (!program.isRelease) return;
+    CallGraph calls(program);
+    std::vector<bool> callsOut = calls.reaching(
+        [](const Instruction& instruction) { return alwaysCallsOut(instruction) || hasSlowPath(instruction); });
+    for (FunctionId id : program.functions.ids()) {
+        Function& function = program.functions[id];
+        for (const Loop& loop : function.isRemoved() ? std::vector<Loop>() : innerLoops(function)) {
+            auto has = [&](auto matches) {
+                return llvm::any_of(loop, [&](BlockId block) { return llvm::any_of(function.blocks[block], matches); });
+            };
+            bool isHopeless = has([&](const Instruction& step) {
+                return alwaysCallsOut(step) || (step.op == Op::Call && callsOut[step.index]);
+            });
+            if (!isHopeless && (has(hasSlowPath) || repeatsIndexCheck(function, loop))) split(program, id, loop);
+        }
+        simplify(program, function);
+    }
+}
+
+} // namespace jade::mir

@@ -1,0 +1,68 @@
+#include "mir/verify.h"
+#include "test/unit/support.h"
+
+namespace jade::test {
+namespace {
+
+TEST(Layout, ValuesAreCompact) {
+    Lowered lowered(R"(
+        type Mixed : struct { a: u8, b: i64, c: u16 }
+        type Tree : enum = | Leaf | Node(Tree, Tree)
+        type Link : struct { value: i64, next: Option[Link] }
+        type Color : enum = | Red | Green
+        type Text = Option[str]
+        type Twice = Option[Option[str]]
+        type Branch = Option[Tree]
+        def main() {}
+    )");
+    auto sizeOf = [&](StringRef name) { return lowered.program->layouts[lowered.type(name)].size; };
+    EXPECT_EQ(sizeOf("Mixed"), 16U);
+    EXPECT_EQ(sizeOf("Tree"), 8U);
+    EXPECT_EQ(sizeOf("Link"), 16U);
+    EXPECT_EQ(sizeOf("Color"), 1U);
+    EXPECT_EQ(sizeOf("Text"), 8U);
+    EXPECT_EQ(sizeOf("Twice"), 16U);
+    EXPECT_EQ(sizeOf("Branch"), 8U);
+}
+
+class MirVerifier : public testing::Test {
+protected:
+    void SetUp() override {
+        mir::simplifyAll(*lowered_.program);
+        ASSERT_EQ(mir::verify(*lowered_.program), std::nullopt);
+    }
+    /// Plants a fault at the first instruction of a kind, and gives the verifier's complaint.
+    std::string complaint(mir::Op op, llvm::function_ref<void(mir::Block&, mir::Block::iterator)> plant) {
+        for (mir::Block& block : lowered_.function("width").blocks) {
+            auto found =
+                llvm::find_if(block, [&](const mir::Instruction& instruction) { return instruction.op == op; });
+            if (found == block.end()) continue;
+            plant(block, found);
+            break;
+        }
+        return mir::verify(*lowered_.program).value_or("");
+    }
+
+private:
+    Lowered lowered_{"def width(s: str) -> i64 { val t = s + s; t.len() }\ndef main() { print(width(\"a\")) }"};
+};
+
+TEST_F(MirVerifier, FindsAMissingDrop) {
+    EXPECT_TRUE(
+        complaint(mir::Op::Drop, [](mir::Block& block, auto drop) { block.erase(drop); }).contains("def width"));
+}
+
+TEST_F(MirVerifier, FindsASecondDrop) {
+    EXPECT_TRUE(complaint(mir::Op::Drop, [](mir::Block& block, auto drop) {
+                    block.insert(drop, *drop);
+                }).contains("after its end"));
+}
+
+TEST_F(MirVerifier, FindsAMissingArgument) {
+    EXPECT_TRUE(complaint(mir::Op::Call, [](mir::Block& /*block*/, auto call) {
+                    call->operands.pop_back();
+                }).contains("must fit its callee"));
+}
+
+} // namespace
+} // namespace jade::test

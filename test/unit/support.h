@@ -1,0 +1,33 @@
+#pragma once
+
+#include "frontend/check/checks.h"
+#include "mir/lower/lower.h"
+#include "mir/passes/passes.h"
+#include "tools/jadec/files.h"
+
+#include <gtest/gtest.h>
+
+namespace jade::test {
+
+/// A program of one file, checked and lowered against the real standard library.
+struct Lowered {
+    explicit Lowered(const std::string& source) : db(loader) {
+        EXPECT_TRUE(db.load("app::main", {"main.jdl", "main.jdl", source}));
+        checkProgram(db, false);
+        if (db.diagnostics.errorCount() == 0) program = mir::lower(db, false);
+    }
+
+    void runPasses() const {
+        mir::runPasses(*program, [](StringRef /*pass*/) {});
+    }
+    mir::Function& function(StringRef name) const {
+        return *llvm::find_if(program->functions, [&](const mir::Function& other) { return other.name == name; });
+    }
+    TypeId type(StringRef name) { return db.typeOf(db.lookup(db.entryModule(), name)); }
+
+    driver::FileLoader loader{"."};
+    CompilerDB db;
+    std::unique_ptr<mir::Program> program;
+};
+
+} // namespace jade::test
