@@ -87,9 +87,9 @@ llvm::DIType* DebugInfo::describe(TypeId type) {
                                                   : DW_ATE_unsigned;
         described = builder_.createBasicType(db_.show(type), info.bitWidth(), encoding);
     } else if (type == db_.strType()) {
-        described = describeList(type, builder_.createBasicType("char", Bits, DW_ATE_signed_char));
+        described = describeList(builder_.createBasicType("char", Bits, DW_ATE_signed_char));
     } else if (db_.is(type, db_.items.list)) {
-        described = describeList(type, describe(info.args[0]));
+        described = describeList(describe(info.args[0]));
     } else if (program_.layouts[type].shape == Shape::Scalar || type == Types::Box || info.isTooLarge()) {
         described = builder_.createPointerType(nullptr, WordBits);
     } else {
@@ -99,7 +99,7 @@ llvm::DIType* DebugInfo::describe(TypeId type) {
     return described;
 }
 
-llvm::DIType* DebugInfo::describeList(TypeId type, llvm::DIType* item) {
+llvm::DIType* DebugInfo::describeList(llvm::DIType* item) {
     auto header = [&](uint64_t offset, ArrayRef<uint64_t> then) {
         SmallVector<uint64_t> steps{DW_OP_push_object_address, DW_OP_deref, DW_OP_plus_uconst, offset};
         llvm::append_range(steps, then);
@@ -109,9 +109,9 @@ llvm::DIType* DebugInfo::describeList(TypeId type, llvm::DIType* item) {
         builder_.getOrCreateSubrange(header(offsetof(rt::List, length), {DW_OP_deref}), nullptr, nullptr, nullptr);
     // A value that has been moved away is null.
     llvm::DIExpression* isPresent = builder_.createExpression({DW_OP_push_object_address, DW_OP_deref});
-    llvm::DIType* array = builder_.createArrayType(WordBits, 0, item, builder_.getOrCreateArray(length),
-                                                   header(sizeof(rt::List), {}), nullptr, isPresent);
-    return builder_.createTypedef(array, db_.show(type), nullptr, 0, nullptr);
+    // With a typedef around it, gdb would not follow the location of a field of this type.
+    return builder_.createArrayType(WordBits, 0, item, builder_.getOrCreateArray(length), header(sizeof(rt::List), {}),
+                                    nullptr, isPresent);
 }
 
 llvm::DINodeArray DebugInfo::membersOf(TypeId type, unsigned variant, llvm::DIScope* owner) {
@@ -159,10 +159,10 @@ llvm::DIType* DebugInfo::describeVariants(TypeId type, llvm::DICompositeType* wh
     constexpr uint64_t InfoOffset = offsetof(rt::Object, info) * Bits;
     llvm::DIDerivedType* tag =
         layout.shape == Shape::Boxed
-            ? builder_.createBitFieldMemberType(whole, "", nullptr, 0, 32 - rt::Object::TypeShift,
+            ? builder_.createBitFieldMemberType(whole, "tag", nullptr, 0, 32 - rt::Object::TypeShift,
                                                 InfoOffset + rt::Object::TypeShift, InfoOffset,
                                                 llvm::DINode::FlagArtificial, describe(tagType))
-            : builder_.createMemberType(whole, "", nullptr, 0, db_[tagType].bitWidth(), 0,
+            : builder_.createMemberType(whole, "tag", nullptr, 0, db_[tagType].bitWidth(), 0,
                                         layout.niche.value_or(0) * Bits, llvm::DINode::FlagArtificial,
                                         describe(tagType));
     SmallVector<llvm::Metadata*> variants;

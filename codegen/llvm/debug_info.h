@@ -27,7 +27,7 @@ private:
     llvm::DIFile* fileOf(FileId file);
     size_t scopeAt(uint32_t offset) const;
     llvm::DIType* describe(TypeId type);
-    llvm::DIType* describeList(TypeId type, llvm::DIType* item);
+    llvm::DIType* describeList(llvm::DIType* item);
     llvm::DIType* describeComposite(TypeId type);
     llvm::DIType* describeVariants(TypeId type, llvm::DICompositeType* whole, uint64_t size);
     llvm::DINodeArray membersOf(TypeId type, unsigned variant, llvm::DIScope* owner);

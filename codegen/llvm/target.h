@@ -17,7 +17,7 @@ struct Target {
     StringRef debianName;
 };
 
-constexpr std::array<Target, 3> Targets{{
+inline constexpr std::array<Target, 3> Targets{{
     {"x86_64-linux-gnu", "x86-64", "", "", "amd64"},
     {"aarch64-linux-gnu", "generic", "+neon", "", "arm64"},
     {"riscv64-linux-gnu", "generic-rv64", "+m,+a,+f,+d,+c", "lp64d", "riscv64"},

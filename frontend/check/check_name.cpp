@@ -12,7 +12,8 @@ BodyChecker::NameScope::~NameScope() {
 
 VariableId BodyChecker::declare(StringRef name, TypeId type, SourceRange range, VariableKind kind) {
     if (db_[solver_.resolve(type)].isTooLarge()) {
-        db_.report(Diag::TypeTooLarge, range, limits::TypeWeight, limits::TypeDepth);
+        if (!db_[solver_.resolve(type)].hasError)
+            db_.report(Diag::TypeTooLarge, range, limits::TypeWeight, limits::TypeDepth);
         type = Types::Error;
     }
     VariableId id = body_.variables.add({name, type, range, kind, lambda_, false, name.empty()});
@@ -252,6 +253,7 @@ std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId na
 }
 
 void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) {
+    solver_.defaultLiterals(type);
     type = solver_.resolve(type);
     const Type& info = db_[type];
     if (info.hasError) return;

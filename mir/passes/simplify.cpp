@@ -37,25 +37,35 @@ private:
         std::optional<Operand> constant;
     };
 
-    /// Follows jumps, joins blocks that only follow each other, and keeps those that can be reached.
+    BlockId afterJumps(BlockId target) const {
+        const auto& blocks = function_.blocks;
+        // An endless empty loop has no end to follow it to.
+        for (int hops = 0; hops < 64 && blocks[target].size() == 1 && blocks[target][0].op == Op::Jump; ++hops)
+            target = blocks[target][0].targets[0];
+        return target;
+    }
+
+    /// Joins blocks that only follow each other, and keeps those that can be reached. They come in reverse postorder,
+    /// so only a loop jumps backward, and a branch falls through to its first target.
     void tidyBlocks() {
         auto& blocks = function_.blocks;
-        std::vector<BlockId> order{Function::Entry};
+        std::vector<BlockId> order;
         std::vector<uint32_t> predecessors(blocks.size());
-        predecessors[0] = 2;
-        auto reach = [&](BlockId& target) {
-            // An endless empty loop has no end to follow it to.
-            for (int hops = 0; hops < 64 && blocks[target].size() == 1 && blocks[target][0].op == Op::Jump; ++hops)
-                target = blocks[target][0].targets[0];
-            if (predecessors[target.index]++ == 0) order.push_back(target);
-        };
-        for (size_t next = 0; next < order.size(); ++next) {
-            Block& block = blocks[order[next]];
+        predecessors[0] = 1;
+        for (std::vector<std::pair<BlockId, bool>> pending{{Function::Entry, false}}; !pending.empty();) {
+            auto [id, isFinished] = pending.back();
+            pending.pop_back();
+            if (isFinished) order.push_back(id);
+            if (isFinished || ++predecessors[id.index] > (pending.empty() ? 2 : 1)) continue;
+            pending.emplace_back(id, true);
+            Block& block = blocks[id];
             if (block.empty() || !block.back().isTerminator()) block.push_back({Op::Unreachable});
-            for (Instruction& instruction : block) instruction.forEachEdge(reach);
+            for (Instruction& instruction : llvm::reverse(block))
+                instruction.forEachEdge(
+                    [&](BlockId& target) { pending.emplace_back(target = afterJumps(target), false); });
         }
+        std::ranges::reverse(order);
 
-        llvm::sort(order);
         IdVector<BlockId, Block> kept;
         std::vector<BlockId> renamed(blocks.size());
         for (BlockId id : order) {
