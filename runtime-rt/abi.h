@@ -20,7 +20,8 @@ struct Object {
     /// Its last four bytes are its place in the handle table.
     static constexpr uint32_t HasHandle = 4;
 
-    /// The number of holders. 0 marks an immortal object; a count that has overflowed stays negative.
+    /// The number of holders. It is negated, and changed atomically, once a second task can reach the object; then
+    /// so are those of its parts. 0 marks an immortal object.
     int32_t count;
     /// The index of its type, above the flags.
     uint32_t info;
@@ -60,6 +61,7 @@ struct TypeInfo {
     Code retainParts;
     Code dropParts;
     Code close;
+Code shareParts;
 };
 
 /// A place in the source. Its names are offsets into the program's strings.
@@ -97,6 +99,8 @@ enum class Trap : uint32_t { // NOLINT(performance-enum-size): it is passed as a
     ValueInUse,
     DyingObject,
     OutOfMemory,
+/// The task is cancelled, or would wait forever.
+Interrupted,
 };
 
 constexpr size_t CellGranule = 8;
@@ -111,7 +115,8 @@ using FreeCells = std::array<Cell*, LargestCell / CellGranule + 1>;
 
 /// The start of a `Task`, which every function gets as its first parameter.
 struct TaskHeader {
-    /// Stacks grow downward. A function that can recurse traps when its frame lies below this.
+    /// Stacks grow downward. Code that can recurse or loop calls `jade_checkpoint` when its frame lies below this.
+    /// Other threads raise it to get the task's attention.
     uintptr_t stackLimit;
     FreeCells* freeCells;
 };
@@ -124,6 +129,10 @@ int jade_main(const ProgramInfo* program, int argumentCount, char** arguments);
 
 /// For when no cell is at hand. The header is filled in.
 Object* jade_allocate(Task* task, uint32_t type);
+/// For when a retain finds the count negative.
+void jade_retain(Task* task, Object* object);
+/// Makes an object and its parts safe for other tasks to hold.
+void jade_share(Task* task, Object* object);
 /// For when a release finds the count at 1 or negative.
 void jade_destroy(Task* task, Object* object);
 /// Exchanges a reference to an object for the only reference to a copy of it.
@@ -131,6 +140,8 @@ Object* jade_unshare(Task* task, Object* object);
 /// Exchanges a reference to a list for the only one to a list with room for `extra` more. Null if that is too large.
 List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type);
 
+/// Checks the stack, lets other tasks run, and notices cancellation. Gives the trap to raise, if it may unwind.
+Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t mayUnwind);
 /// Begins a trap. The caller goes on to unwind with the status `Trapped`.
 void jade_trap(Task* task, uint32_t site, Trap kind, uint64_t first, uint64_t second);
 /// Notes that a failure has come out of the call at this site.

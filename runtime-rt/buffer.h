@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdlib>
 #include <cstring>
+#include <new>
 #include <span>
 #include <utility>
 
@@ -10,6 +12,18 @@ namespace jade::rt {
 
 /// Ends the process with a message. There is no way to go on when even the runtime's own tables cannot grow.
 [[noreturn]] void exitOutOfMemory();
+
+/// `new` and `delete`, without the C++ library.
+template <typename Value, typename... Arguments> Value* create(Arguments&&... arguments) {
+    void* memory = alignof(Value) > alignof(max_align_t) ? std::aligned_alloc(alignof(Value), sizeof(Value)) : std::malloc(sizeof(Value));
+    if (!memory) exitOutOfMemory();
+    return new (memory) Value(std::forward<Arguments>(arguments)...);
+}
+
+template <typename Value> void dispose(Value* value) {
+    if (value) value->~Value();
+    std::free(value);
+}
 
 /// A growable array of plain values. The runtime links no C++ library, so it has no `std::vector`.
 template <typename Item> class Buffer {

@@ -6,6 +6,12 @@
 
 namespace jade::rt {
 
+struct Channel;
+struct Engine;
+struct Lock;
+struct SelectCase;
+union SocketAddress;
+
 // NOLINTBEGIN(readability-identifier-naming): these are the names in object files
 extern "C" {
 
@@ -41,12 +47,76 @@ uint64_t jade_lowerCase(Task* task, uint64_t character);
 
 void jade_writeOutput(Task* task, const char* bytes, int64_t count);
 void jade_writeError(Task* task, const char* bytes, int64_t count);
-int64_t jade_awaitInputLine(Task* task);
-void jade_takeInput(Task* task, char* out, int64_t count);
+int64_t jade_readInputLine(Task* task, char* out, int64_t capacity);
+void jade_exitProcess(Task* task, int64_t status);
 int64_t jade_argumentCount(Task* task);
 const char* jade_argument(Task* task, int64_t index);
 const char* jade_environmentValue(Task* task, const char* name);
 int64_t jade_terminatedLength(Task* task, const char* text);
+
+Task* jade_startTask(Task* task, Engine* engine, Code code, Object* argument);
+int64_t jade_awaitTask(Task* task, Task* other, uint64_t asOwner);
+uint64_t jade_isTaskDone(Task* task, Task* other);
+int64_t jade_trapMessage(Task* task, Task* other, char* out, int64_t capacity);
+void jade_cancelTask(Task* task, Task* other);
+void jade_releaseTask(Task* task, Task* other);
+int64_t jade_yieldTask(Task* task);
+uint64_t jade_isUnwinding(Task* task);
+Engine* jade_newEngine(Task* task, int64_t taskLimit, int64_t parallelism, int64_t weight, int64_t reductionLimit);
+void jade_pauseEngine(Task* task, Engine* engine, uint64_t isPaused);
+void jade_releaseEngine(Task* task, Engine* engine);
+
+Channel* jade_newChannel(Task* task, int64_t capacity, int64_t itemSize);
+int64_t jade_send(Task* task, Channel* channel, char* item);
+int64_t jade_receive(Task* task, Channel* channel, char* item);
+int64_t jade_select(Task* task, const SelectCase* cases, int64_t count, int64_t deadline);
+void jade_closeChannel(Task* task, Channel* channel);
+int64_t jade_channelLength(Task* task, Channel* channel);
+void jade_freeChannel(Task* task, Channel* channel);
+Lock* jade_newLock(Task* task);
+int64_t jade_acquireLock(Task* task, Lock* lock);
+void jade_releaseLock(Task* task, Lock* lock, Status status);
+void jade_freeLock(Task* task, Lock* lock);
+uint64_t jade_atomicLoad(Task* task, uint64_t* slot);
+uint64_t jade_atomicSwap(Task* task, uint64_t* slot, uint64_t value);
+uint64_t jade_atomicCompareAndSet(Task* task, uint64_t* slot, uint64_t old, uint64_t value);
+
+int64_t jade_monotonicTime(Task* task);
+int64_t jade_calendarTime(Task* task);
+int64_t jade_sleepUntil(Task* task, int64_t deadline);
+int64_t jade_secureRandom(Task* task, char* out, int64_t count);
+
+const char* jade_errorText(Task* task, int64_t error);
+int64_t jade_readFrom(Task* task, int64_t handle, char* out, int64_t capacity, int64_t deadline);
+int64_t jade_writeTo(Task* task, int64_t handle, const char* bytes, int64_t count, int64_t deadline);
+int64_t jade_closeHandle(Task* task, int64_t handle);
+
+int64_t jade_openPath(Task* task, int64_t folder, const char* path, int64_t flags, int64_t permissions);
+int64_t jade_pathStatus(Task* task, int64_t folder, const char* path, uint64_t followsLink, int64_t* out);
+int64_t jade_makeFolder(Task* task, int64_t folder, const char* path);
+int64_t jade_removePath(Task* task, int64_t folder, const char* path, uint64_t isFolder);
+int64_t jade_renamePath(Task* task, int64_t folder, const char* from, const char* to);
+int64_t jade_readLink(Task* task, int64_t folder, const char* path, char* out, int64_t capacity);
+int64_t jade_listFolder(Task* task, int64_t handle, char* out, int64_t capacity);
+int64_t jade_seekFile(Task* task, int64_t handle, int64_t offset, int64_t from);
+int64_t jade_syncFile(Task* task, int64_t handle);
+int64_t jade_setPermissions(Task* task, int64_t handle, int64_t permissions);
+
+int64_t jade_lookUpName(Task* task, const char* host, int64_t port, SocketAddress* out, int64_t mostAddresses);
+int64_t jade_unixAddress(Task* task, const char* path, SocketAddress* out);
+int64_t jade_addressText(Task* task, const SocketAddress* address, char* out);
+int64_t jade_openSocket(Task* task, const SocketAddress* address, int64_t role, int64_t deadline);
+int64_t jade_acceptStream(Task* task, int64_t handle, int64_t deadline);
+int64_t jade_socketAddress(Task* task, int64_t handle, uint64_t ofPeer, SocketAddress* out);
+int64_t jade_endWriting(Task* task, int64_t handle);
+int64_t jade_sendDatagram(Task* task, int64_t handle, const char* bytes, int64_t count, const SocketAddress* to, int64_t deadline);
+int64_t jade_receiveDatagram(Task* task, int64_t handle, char* out, int64_t capacity, SocketAddress* from, int64_t deadline);
+
+int64_t jade_startProcess(Task* task, char* words, int64_t arguments, int64_t variables, uint64_t inherits, int64_t* streams);
+int64_t jade_awaitProcess(Task* task, int64_t handle, int64_t deadline);
+int64_t jade_signalProcess(Task* task, int64_t handle, int64_t signal);
+int64_t jade_processId(Task* task, int64_t handle);
+int64_t jade_watchSignals(Task* task, uint64_t signals);
 }
 // NOLINTEND(readability-identifier-naming)
 

@@ -2,7 +2,7 @@
 
 #include <cerrno>
 #include <csignal>
-#include <cstdarg>
+
 #include <cstdio>
 #include <poll.h>
 #include <unistd.h>
@@ -43,49 +43,64 @@ void writeOutput(std::string_view text) {
 Console::Console() : isTerminal_(isatty(STDOUT_FILENO) != 0) {}
 
 void Console::write(std::string_view text) {
-    if (output_.size() + text.size() > BufferSize) flush();
+    Guard guard(outputLock_);
+    if (output_.size() + text.size() > BufferSize) flushLocked();
     if (text.size() > BufferSize) return writeOutput(text);
     output_.append(text);
-    if (isTerminal_ && text.contains('\n')) flush();
+    if (isTerminal_ && text.contains('\n')) flushLocked();
 }
 
 void Console::flush() {
+    Guard guard(outputLock_);
+    flushLocked();
+}
+
+void Console::flushLocked() {
     writeOutput({output_.begin(), output_.size()});
     output_.resize(0);
 }
 
 void Console::writeError(std::string_view text) {
-    flush();
+    Guard guard(outputLock_);
+    flushLocked();
     writeAll(STDERR_FILENO, text);
 }
 
-void Console::printError(const char* format, ...) { // NOLINT(modernize-avoid-variadic-functions)
-    flush();
-    va_list arguments;
-    va_start(arguments, format);
-    vdprintf(STDERR_FILENO, format, arguments);
-    va_end(arguments);
+size_t Console::lineLength() {
+    std::string_view waiting(input_.begin() + inputStart_, input_.size() - inputStart_);
+    searched_ = std::min(waiting.find('\n', searched_), waiting.size());
+    return searched_ < waiting.size() ? searched_ + 1 : isAtEnd_ ? searched_ : 0;
 }
 
-size_t Console::awaitLine() {
-    for (size_t searched = 0;;) {
-        std::string_view waiting(input_.begin() + inputStart_, input_.size() - inputStart_);
-        if (size_t end = waiting.find('\n', searched); end != std::string_view::npos) return end + 1;
-        searched = waiting.size();
-        if (std::exchange(inputStart_, 0) > 0) std::ranges::copy(waiting, input_.begin());
+void Console::readMore(bool mayBlock) {
+ Guard guard(inputLock_);
+ pollfd request{STDIN_FILENO, POLLIN, 0};
+ if (!mayBlock && poll(&request, 1, 0) <= 0) return;
+    size_t kept = input_.size() - inputStart_;
+    if (inputStart_ > 0) std::memmove(input_.begin(), input_.begin() + std::exchange(inputStart_, 0), kept);
+    input_.resize(kept + BufferSize);
+    ssize_t count = read(STDIN_FILENO, input_.begin() + kept, BufferSize);
+    input_.resize(kept + std::max<ssize_t>(count, 0));
+    isAtEnd_ = count == 0 || (count < 0 && errno == EBADF);
+    if (count < 0 && !isAtEnd_ && !shouldRetry(STDIN_FILENO, POLLIN)) exitAfterFailure("read standard input");
+}
 
-        flush();
-        input_.resize(searched + BufferSize);
-        ssize_t count = read(STDIN_FILENO, input_.begin() + searched, BufferSize);
-        input_.resize(searched + std::max<ssize_t>(count, 0));
-        if (count == 0 || (count < 0 && errno == EBADF)) return searched;
-        if (count < 0 && !shouldRetry(STDIN_FILENO, POLLIN)) exitAfterFailure("read standard input");
+std::optional<size_t> Console::takeLine(std::span<char> out) {
+    constexpr std::string_view ByteOrderMark = "\xEF\xBB\xBF";
+    Guard guard(inputLock_);
+    if (lineLength() == 0 && !isAtEnd_) return std::nullopt;
+if (std::exchange(isAtFirstLine_, false) && std::string_view(input_.begin(), lineLength()).starts_with(ByteOrderMark)) {
+        inputStart_ = ByteOrderMark.size();
+        searched_ = 0;
     }
-}
-
-void Console::takeInput(char* out, size_t count) {
-    std::memcpy(out, input_.begin() + inputStart_, count);
-    inputStart_ += count;
+    size_t length = lineLength();
+    if (length > out.size()) return length;
+    std::copy_n(input_.begin() + inputStart_, length, out.data());
+    inputStart_ += length;
+    searched_ = 0;
+    // On a terminal, more can be typed after the end.
+    isAtEnd_ &= length > 0;
+    return length;
 }
 
 } // namespace jade::rt

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "runtime-rt/buffer.h"
+#include "runtime-rt/threads.h"
 
+#include <optional>
 #include <string_view>
 
 namespace jade::rt {
@@ -14,18 +16,29 @@ public:
     void write(std::string_view text);
     /// Flushes the output first, so that the two streams keep their order.
     void writeError(std::string_view text);
-    [[gnu::format(printf, 2, 3)]] void printError(const char* format, ...);
+    
     void flush();
 
-    /// Waits for a whole line, or for the end of the input. Gives its length with the line break.
-    size_t awaitLine();
-    void takeInput(char* out, size_t count);
+    /// The length of the next line with its line break, and 0 at the end. If it fits, it is copied and consumed.
+    /// Absent until `readMore` has brought a whole one.
+    std::optional<size_t> takeLine(std::span<char> out);
+    void readMore(bool mayBlock);
 
 private:
+    void flushLocked();
+    size_t lineLength();
+
+    Mutex outputLock_;
     Buffer<char> output_;
+    bool isTerminal_;
+
+    Mutex inputLock_;
     Buffer<char> input_;
     size_t inputStart_ = 0;
-    bool isTerminal_;
+    /// This many bytes from the start hold no line break.
+    size_t searched_ = 0;
+    bool isAtFirstLine_ = true;
+    bool isAtEnd_ = false;
 };
 
 } // namespace jade::rt

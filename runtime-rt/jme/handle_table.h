@@ -34,7 +34,7 @@ public:
     void remove(uint32_t slot) {
         entries_[slot].target = nullptr;
         // A slot that has used up its generations is retired, since an old handle could match again.
-        if (++entries_[slot].generation != 0) freeSlots_.push(slot);
+        if (++entries_[slot].generation < INT32_MAX) freeSlots_.push(slot);
     }
 
 private:

@@ -22,6 +22,8 @@ Object* Heap::allocateSlowly(size_t size, uint32_t type) {
         if (!liveObjects_.empty()) ++liveObjects_[type];
         return initialise(memory, type, Object::IsLarge);
     }
+    // This pairs with the release in `giveBack`: what the other thread did with a cell is over.
+    for (Cell* cell = givenBack_.exchange(nullptr, std::memory_order_acquire); cell;) freeOwn(std::exchange(cell, cell->next));
     size_t granules = granulesOf(size);
     Cell* cells = nullptr;
     if (Page* page = pagesWithRoom_[granules]) {
@@ -32,8 +34,13 @@ Object* Heap::allocateSlowly(size_t size, uint32_t type) {
         cells = cellsOfNewPage(granules);
     }
     if (!cells) return nullptr;
-    freeCells[granules] = cells->next;
+    (*this)[granules] = cells->next;
     return initialise(cells, type, 0);
+}
+
+void Heap::giveBack(Cell* cell) {
+    cell->next = givenBack_.load(std::memory_order_relaxed);
+    while (!givenBack_.compare_exchange_weak(cell->next, cell, std::memory_order_release, std::memory_order_relaxed)) {}
 }
 
 void Heap::freeLarge(Object* object) {
@@ -56,7 +63,7 @@ Cell* Heap::cellsOfNewPage(size_t granules) {
     Page* page = emptyPages_.empty() ? coldPages_.pop() : emptyPages_.pop();
     size_t size = granules * CellGranule;
     size_t bytes = std::exchange(isSizeInUse_[granules], true) ? PageSize : FirstUseBytes;
-    *page = {nullptr, 0, static_cast<uint32_t>((bytes - sizeof(Page)) / size), granules, nullptr, nullptr};
+    *page = {nullptr, 0, static_cast<uint32_t>((bytes - sizeof(Page)) / size), this, granules, nullptr, nullptr};
     bytesInUse_ += PageSize;
 
     char* first = reinterpret_cast<char*>(page + 1);

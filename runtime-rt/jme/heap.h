@@ -3,29 +3,33 @@
 #include "runtime-rt/abi.h"
 #include "runtime-rt/buffer.h"
 
+#include <atomic>
+
 namespace jade::rt {
 
 /// Memory for objects. Small ones are cells in pages of one size each; large ones come from `malloc`.
 ///
 /// A freed cell goes back to its own page, so that cells handed out together stay close together, and a page
 /// that has become empty can serve another size or return to the system.
-class Heap {
+///
+/// Each worker has one, and only that worker uses it. A cell of another's is handed back to that one.
+class Heap : public FreeCells {
 public:
-    Heap() = default;
+    /// Generated code takes cells from the FreeCells by itself.
+Heap() : FreeCells{} {}
     Heap(const Heap&) = delete;
     Heap& operator=(const Heap&) = delete;
     ~Heap();
 
-    /// Generated code takes cells from here by itself.
-    FreeCells freeCells{};
+    
     /// A single object that is larger is refused. For their sum, the owner asks `isOverBudget`.
     size_t budget = SIZE_MAX;
 
     /// Sets up the header. Null if there is no memory.
     Object* allocate(size_t size, uint32_t type) {
-        Cell* cell = size <= LargestCell ? freeCells[granulesOf(size)] : nullptr;
+        Cell* cell = size <= LargestCell ? (*this)[granulesOf(size)] : nullptr;
         if (!cell) return allocateSlowly(size, type);
-        freeCells[granulesOf(size)] = cell->next;
+        (*this)[granulesOf(size)] = cell->next;
         return initialise(cell, type, 0);
     }
 
@@ -33,17 +37,15 @@ public:
         if (object->info & Object::IsLarge) [[unlikely]]
             return freeLarge(object);
         auto* cell = reinterpret_cast<Cell*>(object);
-        Page* page = pageOf(cell);
-        cell->next = std::exchange(page->freed, cell);
-        if (++page->freedCount == page->cellCount || !cell->next) [[unlikely]]
-            reconsider(page);
+        Heap* owner = pageOf(cell)->owner;
+        owner == this ? freeOwn(cell) : owner->giveBack(cell);
     }
 
     /// Changes the size of a large object. Null if there is no memory, and the object is as it was.
     Object* resizeLarge(Object* object, size_t size);
     bool isOverBudget() const { return bytesInUse_ > budget; }
 
-    /// From now on, every object is large and is counted by its type.
+    /// From now on, every object is large and is counted by its type. There is one further type, for the runtime's own.
     void countObjects(size_t typeCount);
     std::span<const int64_t> liveObjects() const { return {liveObjects_.begin(), liveObjects_.size()}; }
 
@@ -57,7 +59,8 @@ private:
         Cell* freed;
         uint32_t freedCount;
         uint32_t cellCount;
-        size_t granules;
+        Heap* owner;
+size_t granules;
         /// Among the pages of its size that have freed cells.
         Page* previous;
         Page* next;
@@ -73,6 +76,13 @@ private:
         return object;
     }
 
+    void freeOwn(Cell* cell) {
+        Page* page = pageOf(cell);
+        cell->next = std::exchange(page->freed, cell);
+        if (++page->freedCount == page->cellCount || !cell->next) [[unlikely]] reconsider(page);
+    }
+    /// From any thread.
+    void giveBack(Cell* cell);
     Object* allocateSlowly(size_t size, uint32_t type);
     void freeLarge(Object* object);
     Cell* cellsOfNewPage(size_t granules);
@@ -89,6 +99,8 @@ private:
     Buffer<void*> chunks_;
     Buffer<int64_t> liveObjects_;
     size_t bytesInUse_ = 0;
+/// On a cache line of its own, since other threads write it.
+alignas(64) std::atomic<Cell*> givenBack_ = nullptr;
 };
 
 } // namespace jade::rt

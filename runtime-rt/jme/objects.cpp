@@ -1,7 +1,7 @@
 // The life of an object: allocation, copying on write, weak handles and destruction.
 
 #include "runtime-rt/intrinsics.h"
-#include "runtime-rt/scheduler/task.h"
+#include "runtime-rt/scheduler/runtime.h"
 
 namespace jade::rt {
 namespace {
@@ -11,7 +11,28 @@ constexpr unsigned DeepestDrop = 200;
 constexpr int64_t SmallestListBytes = 16;
 
 uint32_t& handleSlotOf(const Task* task, Object* object) {
-    return reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(object) + task->types[object->type()].size)[-1];
+    return reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(object) + task->worker().types[object->type()].size)[-1];
+}
+
+std::atomic_ref<int32_t> countOf(Object* object) { return std::atomic_ref(object->count); }
+
+/// Whether the caller is the only holder. If so, no other task can reach the object, and it counts plainly again.
+bool claim(Object* object) {
+    // Acquire: all that the other holders did is over.
+    int32_t count = countOf(object).load(std::memory_order_acquire);
+    if (count == -1) object->count = 1;
+    return count == 1 || count == -1;
+}
+
+void release(Task* task, Object* object) {
+    int32_t count = countOf(object).load(std::memory_order_relaxed);
+    if (count > 1) --object->count;
+    else if (count != 0) jade_destroy(task, object);
+}
+
+void postpone(Task* task, Object* object) {
+    if (!task->pending) task->pending = create<Buffer<Object*>>();
+    task->pending->push(object);
 }
 
 /// Runs the `Drop` method. Whether the object is still to be freed.
@@ -20,56 +41,83 @@ uint32_t& handleSlotOf(const Task* task, Object* object) {
     // The method gets a reference of its own, which it releases. This one keeps the object until then.
     ++object->count;
     jade_shield(task, method, object);
-    if (object->count == 1) return true;
-    --object->count;
-    task->runtime.reportStoredWhileDying(task->types[object->type()].name);
+    if (claim(object)) return true;
+    task->runtime().reportStoredWhileDying(task->worker().types[object->type()].name);
+    release(task, object);
     return false;
 }
 
+/// Counts one holder less of an object that several tasks can reach. Whether that was the last.
+[[gnu::noinline]] bool releaseShared(Object* object) {
+    // A count of 0 turns an upgrade away.
+    return countOf(object).fetch_add(1, std::memory_order_acq_rel) == -1;
+}
+
+[[gnu::noinline]] void removeHandle(Task* task, Object* object) {
+    Guard guard(task->runtime().weakLock);
+    task->runtime().weakHandles.remove(handleSlotOf(task, object));
+    object->info &= ~Object::HasHandle;
+}
+
 void finish(Task* task, Object* object) {
-    const TypeInfo& type = task->types[object->type()];
+    const TypeInfo& type = task->worker().types[object->type()];
     if (type.close && !(object->info & Object::IsClosed) && !close(task, object, type.close)) [[unlikely]]
         return;
     if (type.dropParts) task->run(type.dropParts, object);
-    task->heap.free(object);
+    task->worker().free(object);
 }
 
 /// Completes a copy whose bytes are in place.
 void adoptParts(Task* task, Object* copy, Object* original) {
-    if (Code retainParts = task->types[copy->type()].retainParts) task->run(retainParts, copy);
-    if (original->count > 1) --original->count;
+    if (Code retainParts = task->worker().types[copy->type()].retainParts) task->run(retainParts, copy);
+    release(task, original);
 }
 
 } // namespace
 
 Object* jade_allocate(Task* task, uint32_t type) {
-    Object* object = task->heap.allocate(task->types[type].size, type);
-    if (!object) task->runtime.exitOutOfMemory();
+    Object* object = task->worker().allocate(task->worker().types[type].size, type);
+    if (!object) task->runtime().exitOutOfMemory();
     return object;
 }
 
+void jade_retain(Task* /*task*/, Object* object) { countOf(object).fetch_sub(1, std::memory_order_relaxed); }
+
 void jade_destroy(Task* task, Object* object) {
-    if (object->count < 0) [[unlikely]]
-        return;
-    if (object->info & Object::HasHandle) [[unlikely]] {
-        task->runtime.handles.remove(handleSlotOf(task, object));
-        object->info &= ~Object::HasHandle;
-    }
+    if (countOf(object).load(std::memory_order_relaxed) < 0 && !releaseShared(object)) [[unlikely]] return;
+    if (object->info & Object::HasHandle) [[unlikely]] removeHandle(task, object);
+    object->count = 1;
     // Cleanup code may go deeper, so that what it drops is gone when it expects that.
-    if (task->dropDepth >= DeepestDrop && (!task->isShielded || task->dropDepth >= 2 * DeepestDrop)) [[unlikely]]
-        return task->dying.push(object);
-    ++task->dropDepth;
+    if (task->depth >= DeepestDrop && (!task->isShielded || task->depth >= 2 * DeepestDrop)) [[unlikely]] return postpone(task, object);
+    ++task->depth;
     finish(task, object);
-    while (!task->dying.empty() && task->dropDepth == 1) [[unlikely]]
-        finish(task, task->dying.pop());
-    --task->dropDepth;
+    while (task->pending && task->depth == 1 && !task->pending->empty()) [[unlikely]] finish(task, task->pending->pop());
+    --task->depth;
+}
+
+void jade_share(Task* task, Object* object) {
+    // The parts of one that is shared are shared already.
+    if (countOf(object).load(std::memory_order_relaxed) <= 0) return;
+    object->count = -object->count;
+    if (!task->worker().types[object->type()].shareParts) return;
+    // Nothing here waits, so the list can be the worker's.
+    Worker& worker = task->worker();
+    worker.toShare.push(object);
+    if (std::exchange(worker.isSharing, true)) return;
+    while (!worker.toShare.empty()) {
+        Object* next = worker.toShare.pop();
+        task->run(worker.types[next->type()].shareParts, next);
+    }
+    worker.isSharing = false;
 }
 
 Object* jade_unshare(Task* task, Object* object) {
-    const TypeInfo& type = task->types[object->type()];
+    const TypeInfo& type = task->worker().types[object->type()];
+    // A value with a `Drop` method is never copied.
+    if (claim(object) || type.close) return object;
     if (type.isList) {
         List* copy = jade_reserve(task, reinterpret_cast<List*>(object), 0, object->type());
-        if (!copy) task->runtime.exitOutOfMemory();
+        if (!copy) task->runtime().exitOutOfMemory();
         return &copy->header;
     }
     Object* copy = jade_allocate(task, object->type());
@@ -79,42 +127,50 @@ Object* jade_unshare(Task* task, Object* object) {
 }
 
 List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type) {
-    int64_t itemSize = task->types[type].size;
+    int64_t itemSize = task->worker().types[type].size;
     int64_t most = LargestList / std::max<int64_t>(itemSize, 1);
     if (extra < 0 || extra > most - list->length) return nullptr;
+    bool isUnique = claim(&list->header);
+    if (isUnique && extra <= list->capacity - list->length) return list;
     int64_t capacity = list->length + extra;
     if (extra > 0) capacity = std::clamp(2 * list->length, capacity, most);
     size_t bytes = sizeof(List) + std::max(capacity * itemSize, extra > 0 ? SmallestListBytes : 0);
     bytes = (bytes + CellGranule - 1) / CellGranule * CellGranule;
     capacity = itemSize == 0 ? most : static_cast<int64_t>(bytes - sizeof(List)) / itemSize;
 
-    bool isUnique = list->header.count == 1;
+    
     bool growsInPlace = isUnique && (list->header.info & Object::IsLarge);
-    auto* grown = reinterpret_cast<List*>(growsInPlace ? task->heap.resizeLarge(&list->header, bytes)
-                                                       : task->heap.allocate(bytes, type));
+    auto* grown = reinterpret_cast<List*>(growsInPlace ? task->worker().resizeLarge(&list->header, bytes)
+                                                       : task->worker().allocate(bytes, type));
     if (!grown) return nullptr;
     grown->capacity = capacity;
     if (growsInPlace) return grown;
     grown->length = list->length;
     std::memcpy(grown->items(), list->items(), list->length * itemSize);
     if (isUnique)
-        task->heap.free(&list->header);
+        task->worker().free(&list->header);
     else
         adoptParts(task, &grown->header, &list->header);
     return grown;
 }
 
 uint64_t jade_weakHandle(Task* task, Object* object) {
+    Guard guard(task->runtime().weakLock);
     if (object->info & Object::IsClosed) return HandleTable::Stale;
-    if (!(object->info & Object::HasHandle)) handleSlotOf(task, object) = task->runtime.handles.add(object);
-    object->info |= Object::HasHandle;
-    return task->runtime.handles.handleOf(handleSlotOf(task, object));
+    HandleTable& handles = task->runtime().weakHandles;
+    if (!(object->info & Object::HasHandle)) {
+        handleSlotOf(task, object) = handles.add(object);
+        object->info |= Object::HasHandle;
+    }
+    return handles.handleOf(handleSlotOf(task, object));
 }
 
 Object* jade_weakUpgrade(Task* task, uint64_t handle) {
-    auto* object = static_cast<Object*>(task->runtime.handles.find(handle));
-    if (object && object->count > 0) object->count = static_cast<int32_t>(static_cast<uint32_t>(object->count) + 1);
-    return object;
+    Guard guard(task->runtime().weakLock);
+    auto* object = static_cast<Object*>(task->runtime().weakHandles.find(handle));
+    int32_t count = object ? countOf(object).load(std::memory_order_relaxed) : 0;
+    while (count != 0 && !countOf(object).compare_exchange_weak(count, count + (count > 0 ? 1 : -1), std::memory_order_relaxed)) {}
+    return count != 0 ? object : nullptr;
 }
 
 } // namespace jade::rt

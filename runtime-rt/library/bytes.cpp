@@ -1,11 +1,11 @@
 // The intrinsics that compare, search, hash and classify text.
 
 #include "runtime-rt/intrinsics.h"
-#include "runtime-rt/scheduler/task.h"
+#include "runtime-rt/scheduler/worker.h"
 #include "unicode_tables.h"
 
 #define XXH_INLINE_ALL
-#include <sys/auxv.h>
+
 #include <xxhash.h>
 
 namespace jade::rt {
@@ -24,13 +24,8 @@ uint64_t jade_hashBytes(Task* /*task*/, const char* bytes, int64_t count, uint64
 }
 
 uint64_t jade_hashSeed(Task* task) {
-    uint64_t& state = task->runtime.seedState;
-    // The kernel gives each process 16 random bytes.
-    if (state == 0)
-        state =
-            XXH3_64bits(reinterpret_cast<const void*>(getauxval(AT_RANDOM)), 16); // NOLINT(performance-no-int-to-ptr)
-    ++state;
-    return XXH3_64bits(&state, sizeof state);
+    uint64_t next = ++task->worker().seedState;
+    return XXH3_64bits(&next, sizeof next);
 }
 
 uint64_t jade_isLetter(Task* /*task*/, uint64_t character) { return unicode::isLetter(character) ? 1 : 0; }

@@ -1,17 +1,44 @@
 #pragma once
 
-#include "runtime-rt/io/console.h"
-#include "runtime-rt/jme/handle_table.h"
-#include "runtime-rt/jme/heap.h"
+#include "runtime-rt/abi.h"
+#include "runtime-rt/buffer.h"
+#include "runtime-rt/ring.h"
+#include "runtime-rt/scheduler/context.h"
+#include "runtime-rt/spin_lock.h"
+
+#include <cerrno>
 
 namespace jade::rt {
 
-constexpr int TrapExitStatus = 101;
+struct Engine;
+struct Runtime;
+class Stack;
+class Worker;
 
-/// A trap on its way out.
+/// How a wait ends, unless what it waited for has happened.
+constexpr int32_t Interrupted = -EINTR;
+constexpr int32_t TimedOut = -ETIMEDOUT;
+constexpr int64_t NoDeadline = INT64_MAX;
+
+/// Each parked task records why, for the report of a deadlock.
+enum class WaitReason : uint8_t { Join, Send, Receive, Select, Lock, Outside };
+enum class Outcome : uint8_t { Returned, Cancelled, Trapped, Running };
+
+/// When a task that can run gets its turn.
+enum class Turn : uint8_t {
+    /// As soon as the running one waits, which a task that has woken another usually is about to do.
+    Next,
+    /// Newest first, so that a tree of tasks is walked depth first and stays small.
+    Soon,
+    /// Oldest first: after a time slice, a timer or I/O.
+    Last,
+};
+
+/// A trap or cancellation on its way out.
 struct TrapRecord {
     static constexpr size_t KeptFrames = 32;
 
+    bool isCancellation = false;
     Buffer<char> message;
     /// The innermost site outside the standard library.
     uint32_t position = 0;
@@ -24,62 +51,89 @@ struct TrapRecord {
     size_t furtherFrames = 0;
 };
 
-/// One run of a program. The compiler makes several, to compute constants, so nothing here is global.
-struct Runtime {
-    Runtime(const ProgramInfo& program, std::span<char* const> arguments) : program(program), arguments(arguments) {}
-
-    const ProgramInfo& program;
-    std::span<char* const> arguments;
-    Console console;
-    Heap heap;
-    HandleTable handles;
-    /// The state of the generator of hash seeds; 0 until the first is needed.
-    uint64_t seedState = 0;
-
-    /// Obeys `JADE_LEAK_CHECK`.
-    void begin();
-    /// Flushes the output, reports a trap and leaks, and gives the exit status.
-    int end(const Task& main, Status status, int32_t result);
-    void report(const TrapRecord& trap);
-    void reportStoredWhileDying(const char* type);
-    [[noreturn]] void exitOutOfMemory();
+/// A task in the queue of something that it waits for. The lock of that thing guards it.
+struct Waiter {
+    Waiter* previous = nullptr;
+    Waiter* next = nullptr;
+    /// Null once this is what has woken the task.
+    Task* task = nullptr;
+    /// For a channel, where the item is or goes.
+    char* item = nullptr;
 };
+using WaitQueue = Ring<Waiter>;
 
-/// A large range of addresses whose memory is committed as it is used.
-class Stack {
-public:
-    /// Below the limit, there is this much for the functions that do not check, and as much again for cleanup code.
-    static constexpr size_t Reserve = size_t{8} << 20;
-
-    Stack();
-    Stack(const Stack&) = delete;
-    Stack& operator=(const Stack&) = delete;
-    ~Stack();
-
-    std::span<char> bytes() const { return bytes_; }
-    uintptr_t limit() const { return reinterpret_cast<uintptr_t>(bytes_.data()) + 2 * Reserve; }
-
-private:
-    std::span<char> bytes_;
-};
-
+/// A million of these may be parked at once, so every byte counts.
 struct Task : TaskHeader {
-    Task(Runtime& runtime, const Stack& stack)
-        : TaskHeader{stack.limit(), &runtime.heap.freeCells}, types(runtime.program.types), heap(runtime.heap),
-          runtime(runtime) {}
+    enum class Waiting : uint8_t { No, Yes, Interruptibly };
 
-    const TypeInfo* types;
-    Heap& heap;
-    Runtime& runtime;
-    /// Set when the program's code is bytecode.
-    Status (*interpret)(Task* task, Code code, void* argument) = nullptr;
+    /// In the list of live tasks of the worker `home`, under that list's lock.
+    Task* previous = nullptr;
+    Task* next = nullptr;
+    /// Null for the default engine.
+    Engine* engine = nullptr;
+    /// Null until it first runs; then the same for life.
+    Stack* stack = nullptr;
+    char* stackPointer = nullptr;
+    /// Its frames, while another task has the stack.
+    Object* saved = nullptr;
+    /// The lower end of the interpreter's frames. Null until it first runs.
+    char* frames = nullptr;
+    TrapRecord* trap = nullptr;
 
-    TrapRecord trap;
+    /// Nothing may point into a parked task's stack, so what others reach while it waits is here.
+    Waiter waiter;
+    std::array<char, 16> mail;
+    /// Under `lock`, as is the change of `outcome`.
+    WaitQueue joiners;
+    /// Objects that wait to be destroyed or shared, so that a long chain needs no deep stack.
+    Buffer<Object*>* pending = nullptr;
+
+    /// Written by whoever has ended the wait.
+    int16_t wakeCode = 0;
+    uint16_t home = 0;
+    uint16_t depth = 0;
+    uint16_t heldLocks = 0;
+    SpinLock lock;
+    /// Whoever changes this back to No wakes the task, and nobody else.
+    std::atomic<Waiting> waiting = Waiting::No;
+    std::atomic<Outcome> outcome = Outcome::Running;
+    std::atomic<bool> isCancelled = false;
+    std::atomic<bool> isDeadlocked = false;
+    std::atomic<bool> isAskedAbout = false;
+    /// The task itself while it runs, and its handle.
+    std::atomic<uint8_t> holders = 2;
+    WaitReason reason = WaitReason::Outside;
     bool isShielded = false;
-    unsigned dropDepth = 0;
-    Buffer<Object*> dying;
+    bool isUnwinding = false;
+    [[no_unique_address]] Fiber fiber;
 
-    Status run(Code code, void* argument) { return interpret ? interpret(this, code, argument) : code(this, argument); }
+    /// The one that runs it now. That can change at every wait.
+    Worker& worker() const;
+    Runtime& runtime() const;
+    Status run(Code function, void* parameter);
+    bool isCancellable() const { return !isShielded && heldLocks == 0; }
+
+    // waiting.cpp
+    /// Call this before the task becomes visible to those that may wake it, and then `park`.
+    void beginWait(WaitReason why, bool isInterruptible);
+    /// Gives the code that it was woken with.
+    int32_t park();
+    int32_t parkUntil(int64_t deadline);
+    /// Waits in one queue. The lock is held on entry, and released.
+    int32_t waitIn(WaitQueue& queue, SpinLock& held, WaitReason why, int64_t deadline = NoDeadline, bool isAlwaysInterruptible = false);
+    /// If it is waiting, the caller alone must now make it run.
+    bool claim(int32_t withCode, Waiting atLeast = Waiting::Yes);
+    void cancel(Worker& by);
+    /// Makes its next check call `jade_checkpoint`.
+    void alert() { std::atomic_ref(stackLimit).store(UINTPTR_MAX); }
+    /// What `stackLimit` is when nobody wants its attention.
+uintptr_t trueLimit() const;
+void resetLimit();
 };
+
+/// Takes the first waiter whose task can be claimed.
+Waiter* claimFirst(WaitQueue& queue, int32_t code);
+/// Claims all in a queue, and makes them run.
+void wakeAll(Worker& by, WaitQueue& queue, int32_t code, Turn turn = Turn::Next);
 
 } // namespace jade::rt

@@ -1,8 +1,9 @@
 // Recording and reporting traps.
 
-#include "runtime-rt/scheduler/task.h"
+#include "runtime-rt/scheduler/runtime.h"
 
 #include <cinttypes>
+#include <cstdarg>
 #include <cstdio>
 #include <unistd.h>
 
@@ -22,7 +23,8 @@ const char* formatOf(Trap kind) {
     case Trap::ValueInUse: return "a value with a Drop method is changed while it is borrowed";
     case Trap::DyingObject: return "a dying object cannot be stored";
     case Trap::OutOfMemory: return "out of memory";
-    case Trap::None:
+    case Trap::Interrupted: return "deadlock: every task waits, and nothing can wake one";
+case Trap::None:
     case Trap::Message: break;
     }
     return "";
@@ -30,66 +32,72 @@ const char* formatOf(Trap kind) {
 
 } // namespace
 
+void appendFormatted(Buffer<char>& text, const char* format, ...) { // NOLINT(modernize-avoid-variadic-functions)
+    char* formatted = nullptr;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&formatted, format, arguments);
+    va_end(arguments);
+    if (length < 0) exitOutOfMemory();
+    text.append({formatted, static_cast<size_t>(length)});
+    std::free(formatted);
+}
+
 void jade_trap(Task* task, uint32_t site, Trap kind, uint64_t first, uint64_t second) {
-    task->trap = {};
-    if (kind == Trap::Message) {
-        auto* text = reinterpret_cast<List*>(first); // NOLINT(performance-no-int-to-ptr)
-        task->trap.message.append({text->items(), static_cast<size_t>(text->length)});
-    } else {
-        std::array<char, 128> text{};
-        int length = std::snprintf(text.data(), text.size(), formatOf(kind), first, second);
-        task->trap.message.append({text.data(), static_cast<size_t>(length)});
-    }
+    dispose(std::exchange(task->trap, create<TrapRecord>()));
+    task->trap->isCancellation = kind == Trap::Interrupted && task->isCancelled && task->isCancellable();
+    auto* text = std::bit_cast<List*>(first);
+    if (kind == Trap::Message) task->trap->message.append({text->items(), static_cast<size_t>(text->length)});
+    else if (!task->trap->isCancellation) appendFormatted(task->trap->message, formatOf(kind), first, second);
     jade_trace(task, site, Trapped);
 }
 
 void jade_trace(Task* task, uint32_t site, Status status) {
     if (status != Trapped || site == 0) return;
-    TrapRecord& trap = task->trap;
-    if (trap.position == 0 && !task->runtime.program.sites[site].isLibrary) trap.position = site;
-    if (trap.furtherFrames == 0 && !trap.frames.empty() && trap.frames.end()[-1].site == site)
-        ++trap.frames.end()[-1].repeats;
-    else if (trap.frames.size() < TrapRecord::KeptFrames)
-        trap.frames.push({site, 1});
-    else
-        ++trap.furtherFrames;
+    TrapRecord& trap = *task->trap;
+    if (trap.position == 0 && !task->runtime().program.sites[site].isLibrary) trap.position = site;
+    if (trap.isCancellation) return;
+    if (trap.furtherFrames == 0 && !trap.frames.empty() && trap.frames.end()[-1].site == site) ++trap.frames.end()[-1].repeats;
+    else if (trap.frames.size() < TrapRecord::KeptFrames) trap.frames.push({site, 1});
+    else ++trap.furtherFrames;
 }
 
 void jade_shield(Task* task, Code code, void* argument) {
-    TrapRecord outer = std::move(task->trap);
-    uintptr_t limit = task->stackLimit;
+    TrapRecord* outer = std::exchange(task->trap, nullptr);
+    bool wasUnwinding = std::exchange(task->isUnwinding, outer != nullptr);
     bool wasShielded = std::exchange(task->isShielded, true);
-    if (!wasShielded) task->stackLimit -= Stack::Reserve;
-    if (task->run(code, argument) != Success) task->runtime.report(task->trap);
+    if (task->run(code, argument) != Success && task->trap) task->runtime().report(*task->trap);
     task->isShielded = wasShielded;
-    task->stackLimit = limit;
-    task->trap = std::move(outer);
+    task->isUnwinding = wasUnwinding;
+    dispose(std::exchange(task->trap, outer));
+    // A check in there may have lowered the limit, or put off a cancellation.
+    if (task->stack->isDeep || task->isCancelled) task->resetLimit();
 }
 
 void Runtime::report(const TrapRecord& trap) {
-    console.writeError("trap: ");
-    console.writeError({trap.message.begin(), trap.message.size()});
-    console.writeError("\n");
-    auto printSite = [&](const Site& site) {
-        console.printError("%s:%u:%u", program.strings + site.file, site.line, site.column);
-    };
-    if (trap.position != 0) {
-        console.writeError("  at ");
-        printSite(program.sites[trap.position]);
-        console.writeError("\n");
+    Buffer<char> text;
+    auto appendSite = [&](const Site& site) { appendFormatted(text, "at %s:%u:%u", program.strings + site.file, site.line, site.column); };
+    text.append(std::string_view("trap: "));
+    text.append(trap.message);
+    text.append(std::string_view(trap.position != 0 ? "\n  " : ""));
+    if (trap.position != 0) appendSite(program.sites[trap.position]);
+    if (!program.isRelease && !trap.frames.empty()) {
+        text.append(std::string_view("\nbacktrace:"));
+        for (auto [site, repeats] : trap.frames) {
+            appendFormatted(text, "\n  %s ", program.strings + program.sites[site].function);
+            appendSite(program.sites[site]);
+            if (repeats > 1) appendFormatted(text, " (%u times)", repeats);
+        }
+        if (trap.furtherFrames > 0) appendFormatted(text, "\n  and %zu more", trap.furtherFrames);
     }
-    if (program.isRelease || trap.frames.empty()) return;
-    console.writeError("backtrace:\n");
-    for (auto [site, repeats] : trap.frames) {
-        console.printError("  %s at ", program.strings + program.sites[site].function);
-        printSite(program.sites[site]);
-        console.printError(repeats > 1 ? " (%u times)\n" : "\n", repeats);
-    }
-    if (trap.furtherFrames > 0) console.printError("  and %zu more\n", trap.furtherFrames);
+    text.push('\n');
+    console.writeError({text.begin(), text.size()});
 }
 
 void Runtime::reportStoredWhileDying(const char* type) {
-    console.printError("trap: %s: a `%s`\n", formatOf(Trap::DyingObject), type);
+    TrapRecord trap;
+    appendFormatted(trap.message, "%s: a `%s`", formatOf(Trap::DyingObject), type);
+    report(trap);
 }
 
 void Runtime::exitOutOfMemory() {

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "runtime-rt/scheduler/task.h"
+#include "runtime-rt/threads.h"
+
+namespace jade::rt {
+
+/// Threads for calls that block, so that a task waits for them and its worker does not.
+class BlockingPool {
+public:
+    /// Gives the call's result. The task's stack may move meanwhile, so the call holds no pointer into it.
+    template <typename Call> int64_t run(Task* task, Call call) {
+        if (isAlone(task)) return call();
+        struct CallJob : Job {
+            explicit CallJob(Call call) : call(call) {}
+            Call call;
+        };
+        auto* job = create<CallJob>(call);
+        job->execute = [](Job* self) -> int64_t { return static_cast<CallJob*>(self)->call(); };
+        await(task, job);
+        int64_t result = job->result;
+        dispose(job);
+        return result;
+    }
+
+    void stop();
+
+private:
+    struct Job {
+        Job* previous = nullptr;
+        Job* next = nullptr;
+        Task* task = nullptr;
+        Worker* worker = nullptr;
+        int64_t (*execute)(Job*) = nullptr;
+        int64_t result = 0;
+    };
+
+    /// Whether blocking its worker keeps no other task from running, or must not change the order of tasks.
+    static bool isAlone(const Task* task);
+    void await(Task* task, Job* job);
+    void serve();
+
+    /// Guards all below.
+    Mutex lock_;
+    Condition jobArrived_;
+    Ring<Job> jobs_;
+    Buffer<pthread_t> threads_;
+    size_t unfinished_ = 0;
+    bool isStopped_ = false;
+};
+
+} // namespace jade::rt

@@ -1,0 +1,176 @@
+// Child processes and signals.
+
+#include "runtime-rt/intrinsics.h"
+#include "runtime-rt/scheduler/runtime.h"
+
+#include <csignal>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace jade::rt {
+namespace {
+
+enum Stream : uint8_t { Inherited, Piped, Absent };
+
+constexpr int LastSignal = 63;
+
+/// For each signal, one more than the pipe that it goes to. Signals are the process's, so this one table is too.
+std::array<std::atomic<int>, LastSignal + 1> signalPipes;
+
+void forwardSignal(int signal) {
+    int saved = errno;
+    auto byte = static_cast<char>(signal);
+    [[maybe_unused]] ssize_t written = write(signalPipes[signal] - 1, &byte, 1);
+    errno = saved;
+}
+
+char* takeWord(char*& words) { return std::exchange(words, words + std::strlen(words) + 1); }
+
+Buffer<char*> environmentFor(char* words, int64_t count, bool inherits) {
+    Buffer<char*> variables;
+    while (std::cmp_less(variables.size(), count)) variables.push(takeWord(words));
+    for (char** inherited = environ; inherits && *inherited; ++inherited) {
+        auto hasSameName = [&](const char* own) { return std::strncmp(own, *inherited, std::strcspn(own, "=") + 1) == 0; };
+        if (std::none_of(variables.begin(), variables.begin() + count, hasSameName)) variables.push(*inherited);
+    }
+    variables.push(nullptr);
+    return variables;
+}
+
+/// Gives the child's id. `ends` are the child's ends of its pipes.
+int64_t spawn(char* words, int64_t argumentCount, int64_t variableCount, bool inherits, const int64_t* streams, std::array<int, 3> ends) {
+    const char* folder = takeWord(words);
+    Buffer<char*> arguments;
+    while (std::cmp_less(arguments.size(), argumentCount)) arguments.push(takeWord(words));
+    arguments.push(nullptr);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (*folder != '\0') posix_spawn_file_actions_addchdir_np(&actions, folder);
+    for (int stream = 0; stream < 3; ++stream) {
+        if (ends[stream] >= 0) posix_spawn_file_actions_adddup2(&actions, ends[stream], stream);
+        if (streams[stream] == Absent) posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+    }
+    // This process ignores SIGPIPE, and a child would inherit that.
+    sigset_t defaults;
+    sigemptyset(&defaults);
+    sigaddset(&defaults, SIGPIPE);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &defaults);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+
+    pid_t child = 0;
+    int error = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.begin(), environmentFor(words, variableCount, inherits).begin());
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error != 0 ? -error : child;
+}
+
+/// Gives the handle of this process's end.
+int64_t openPipe(Task* task, bool isReadHere, Resource::Kind kind, int& otherEnd) {
+    std::array<int, 2> ends{};
+    if (int64_t made = orError(pipe2(ends.data(), O_CLOEXEC)); made < 0) return made;
+    otherEnd = ends[isReadHere ? 1 : 0];
+    auto* resource = create<Resource>(ends[isReadHere ? 0 : 1], kind);
+    if (kind == Resource::Kind::Signals) resource->writingEnd = otherEnd;
+    fcntl(resource->descriptor, F_SETFL, O_NONBLOCK);
+    return task->runtime().resources.add(task, resource);
+}
+
+int64_t adoptChild(Task* task, pid_t child) {
+    int64_t descriptor = orError(syscall(SYS_pidfd_open, child, 0));
+    if (descriptor < 0) {
+        kill(child, SIGKILL);
+        waitpid(child, nullptr, 0);
+        return descriptor;
+    }
+    auto* resource = create<Resource>(static_cast<int>(descriptor), Resource::Kind::Process);
+    resource->process = child;
+    return task->runtime().resources.add(task, resource);
+}
+
+void reapOrphans(Resources& resources) {
+    Guard guard(resources.lock);
+    auto gone = std::ranges::remove_if(resources.orphans, [](pid_t orphan) { return waitpid(orphan, nullptr, WNOHANG) != 0; });
+    resources.orphans.resize(gone.begin() - resources.orphans.begin());
+}
+
+} // namespace
+
+/// A child is reaped only when its handle is closed. Until then its id cannot be given to another process.
+void forgetProcess(Runtime& runtime, const Resource& resource) {
+    if (waitpid(resource.process, nullptr, WNOHANG) != 0) return;
+    Guard guard(runtime.resources.lock);
+    runtime.resources.orphans.push(resource.process);
+}
+
+void forgetSignals(const Resource& resource) {
+    for (int signal = 1; signal <= LastSignal; ++signal)
+        if (int own = resource.writingEnd + 1; signalPipes[signal].compare_exchange_strong(own, 0)) std::signal(signal, signal == SIGPIPE ? SIG_IGN : SIG_DFL);
+    close(resource.writingEnd);
+}
+
+int64_t jade_startProcess(Task* task, char* words, int64_t arguments, int64_t variables, uint64_t inherits, int64_t* streams) {
+    Runtime& runtime = task->runtime();
+    reapOrphans(runtime.resources);
+    // The child may write to the same place.
+    runtime.console.flush();
+    runtime.events.poller();
+    std::array ends{-1, -1, -1};
+    int64_t result = 0;
+    for (size_t stream = 0; stream < ends.size() && result >= 0; ++stream)
+        if (streams[stream] == Piped) result = streams[stream] = openPipe(task, stream != STDIN_FILENO, Resource::Kind::Pipe, ends[stream]);
+    if (result >= 0) result = runtime.blocking.run(task, [=] { return spawn(words, arguments, variables, inherits != 0, streams, ends); });
+    for (int end : ends)
+        if (end >= 0) close(end);
+    if (result >= 0) result = adoptChild(task, static_cast<pid_t>(result));
+    for (size_t stream = 0; stream < ends.size() && result < 0; ++stream)
+        if (ends[stream] >= 0) runtime.resources.close(task, streams[stream]);
+    return result;
+}
+
+int64_t jade_awaitProcess(Task* task, int64_t handle, int64_t deadline) {
+    constexpr int SignalBase = 256;
+    Use child(task, handle);
+    return child.retry(Direction::Read, deadline, [&](int /*descriptor*/) -> int64_t {
+        siginfo_t info{};
+        if (int64_t result = orError(waitid(P_PID, child->process, &info, WEXITED | WNOHANG | WNOWAIT)); result < 0) return result;
+        return info.si_pid == 0 ? -EAGAIN : info.si_status + (info.si_code == CLD_EXITED ? 0 : SignalBase);
+    });
+}
+
+int64_t jade_signalProcess(Task* task, int64_t handle, int64_t signal) {
+    Use child(task, handle);
+    return child && child->process != 0 ? orError(kill(child->process, static_cast<int>(signal))) : -EBADF;
+}
+
+int64_t jade_processId(Task* task, int64_t handle) {
+    Use child(task, handle);
+    return child ? child->process : -EBADF;
+}
+
+int64_t jade_watchSignals(Task* task, uint64_t signals) {
+    int writingEnd = -1;
+    task->runtime().events.poller();
+    int64_t handle = openPipe(task, true, Resource::Kind::Signals, writingEnd);
+    if (handle < 0) return handle;
+    fcntl(writingEnd, F_SETFL, O_NONBLOCK);
+    struct sigaction action{};
+    action.sa_handler = forwardSignal;
+    action.sa_flags = SA_RESTART;
+    for (int signal = 1; signal <= LastSignal; ++signal) {
+        if ((signals >> signal & 1) == 0) continue;
+        int unwatched = 0;
+        int64_t result = signalPipes[signal].compare_exchange_strong(unwatched, writingEnd + 1) ? orError(sigaction(signal, &action, nullptr)) : -EBUSY;
+        if (result == 0) continue;
+        task->runtime().resources.close(task, handle);
+        return result;
+    }
+    return handle;
+}
+
+} // namespace jade::rt

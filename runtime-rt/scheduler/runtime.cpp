@@ -1,0 +1,187 @@
+// The beginning and the end of a program.
+
+#include "runtime-rt/scheduler/runtime.h"
+
+#include "runtime-rt/scheduler/engine.h"
+
+#include <charconv>
+#include <cinttypes>
+#include <csignal>
+#include <cstdio>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+namespace jade::rt {
+namespace {
+
+constexpr size_t MainStackBytes = size_t{256} << 20;
+constexpr uint64_t MostWorkers = 1024;
+
+std::optional<uint64_t> numberFrom(const char* variable, uint64_t lowest, uint64_t highest) {
+    const char* text = std::getenv(variable);
+    if (!text || *text == '\0') return std::nullopt;
+    uint64_t number = 0;
+    auto [end, error] = std::from_chars(text, text + std::strlen(text), number);
+    if (error == std::errc() && *end == '\0' && number >= lowest && number <= highest) return number;
+    dprintf(STDERR_FILENO, "error: %s must be a number from %" PRIu64 " to %" PRIu64 "\n", variable, lowest, highest);
+    _exit(2);
+}
+
+size_t usableCores() {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+uint64_t randomSeed() {
+    // The kernel gives each process 16 random bytes. The C library makes its stack guard from each half alone.
+    std::array<uint64_t, 2> halves{};
+    std::memcpy(halves.data(), std::bit_cast<const void*>(getauxval(AT_RANDOM)), sizeof halves);
+    return halves[0] ^ halves[1];
+}
+
+} // namespace
+
+Settings Settings::fromEnvironment(bool isRelease, std::span<char* const> arguments) {
+    Settings settings{.seed = numberFrom("JADE_SEED", 0, UINT64_MAX), .arguments = arguments};
+    settings.workerCount = settings.seed ? 1 : numberFrom("JADE_WORKERS", 1, MostWorkers).value_or(usableCores());
+    settings.checksLeaks = !isRelease && numberFrom("JADE_LEAK_CHECK", 0, 1) == 1;
+    return settings;
+}
+
+Runtime::Runtime(const ProgramInfo& program, Settings settings) : program(program), settings(settings), seed_(settings.seed ? *settings.seed * 0x9E3779B97F4A7C15 : randomSeed()) {
+    workers_.resize(settings.workerCount);
+    workers_[0] = addWorker();
+    workerCount_ = 1;
+}
+
+Runtime::~Runtime() {
+    if (mainTask) {
+        dispose(mainTask->trap);
+        workers_[0]->free(reinterpret_cast<Object*>(mainTask) - 1);
+    }
+    for (Worker* worker : workers()) dispose(worker);
+    dispose(mainStack_);
+}
+
+Worker* Runtime::addWorker() {
+    auto* worker = create<Worker>(*this, workerCount_.load(), seed_);
+    if (settings.checksLeaks) worker->countObjects(program.typeCount);
+    return worker;
+}
+
+void Runtime::startWorkers() {
+    hasSpawned = true;
+    if (isDeterministic()) return;
+    while (workerCount_ < settings.workerCount) {
+        Worker* worker = workers_[workerCount_] = addWorker();
+        ++workerCount_;
+        if (!startThread<&Worker::run>(worker->thread, worker)) exitOutOfMemory();
+    }
+    idlers.startMonitor();
+}
+
+void Runtime::run(Code main, void* argument) {
+    // Under a limit on address space, a smaller stack is better than none.
+    for (size_t size = MainStackBytes; !mainStack_; size /= 2) {
+        if (size <= 2 * Stack::Reserve) exitOutOfMemory();
+        mainStack_ = Stack::map(size, settings.interpret != nullptr, 0);
+    }
+    mainTask = newTask(*workers_[0], main, static_cast<Object*>(argument));
+    mainTask->stack = mainStack_;
+    workers_[0]->schedule(mainTask, Turn::Next);
+    workers_[0]->run();
+    for (Worker* worker : workers().subspan(1)) pthread_join(worker->thread, nullptr);
+    idlers.joinMonitor();
+    blocking.stop();
+}
+
+void Runtime::forEachLiveTask(auto visit) {
+    for (Worker* worker : workers()) worker->liveLock.lock();
+    for (Worker* worker : workers())
+        for (Task* task = worker->live.first(); task && visit(task);) task = worker->live.after(task);
+    for (Worker* worker : workers()) worker->liveLock.unlock();
+}
+
+void Runtime::windDown(Worker& worker, bool isMain) {
+    isEnding = true;
+    bool isAnyLeft = false;
+    forEachLiveTask([&](Task* task) {
+        isAnyLeft = true;
+        if (isMain) task->cancel(worker);
+        if (isMain && task->engine) task->engine->setPaused(worker, false);
+        return isMain;
+    });
+    if (!isAnyLeft) idlers.stop();
+}
+
+/// The main task traps, and all others are cancelled. Only cleanup code can go on after a trap; if that is what
+/// waits, it alone is woken.
+void Runtime::resolveDeadlock(Worker& worker) {
+    bool endsProgram = !isEnding && !mainTask->isShielded;
+    bool isResolved = false;
+    Buffer<Task*> woken;
+    forEachLiveTask([&](Task* task) {
+        bool traps = !isResolved && (isEnding || task == mainTask);
+        if (endsProgram && task != mainTask) task->isCancelled = true;
+        if ((traps || endsProgram) && task->claim(Interrupted, traps ? Task::Waiting::Yes : Task::Waiting::Interruptibly)) {
+            task->isDeadlocked = true;
+            isResolved |= traps;
+            woken.push(task);
+        }
+        return true;
+    });
+    for (Task* task : woken) worker.schedule(task, Turn::Last);
+}
+
+void Runtime::noteDeadlocked(const Task& task) {
+    Guard guard(stuckLock_);
+    auto isSame = [&](const StuckTask& other) { return other.reason == task.reason && other.site == task.trap->position; };
+    if (StuckTask* known = std::ranges::find_if(stuck_, isSame); known != stuck_.end()) ++known->count;
+    else stuck_.push({task.reason, task.trap->position, 1});
+}
+
+void Runtime::reportStuckTasks() {
+    static constexpr std::array Reasons{"for another task", "to send", "to receive", "in a select", "for a lock", ""};
+    std::ranges::sort(stuck_, {}, &StuckTask::site);
+    Buffer<char> text;
+    for (auto [reason, site, count] : stuck_) {
+        appendFormatted(text, count == 1 ? "%zu other task waits %s" : "%zu other tasks wait %s", count, Reasons[static_cast<size_t>(reason)]);
+        const Site& place = program.sites[site];
+        appendFormatted(text, site == 0 ? "\n" : " at %s:%u:%u\n", program.strings + place.file, place.line, place.column);
+    }
+    console.writeError({text.begin(), text.size()});
+}
+
+void Runtime::reportLeaks() {
+    Buffer<char> lines;
+    int64_t total = 0;
+    for (size_t type = 0; type < program.typeCount; ++type) {
+        int64_t live = 0;
+        for (Worker* worker : workers()) live += worker->liveObjects()[type];
+        if (live != 0) appendFormatted(lines, "  %" PRId64 " of %s\n", live, program.types[type].name);
+        total += live;
+    }
+    Buffer<char> text;
+    if (total != 0) appendFormatted(text, "leak: %" PRId64 " objects\n", total);
+    text.append(lines);
+    console.writeError({text.begin(), text.size()});
+}
+
+int Runtime::runProgram() {
+    // A reader that has gone away shows as an error of the write.
+    std::signal(SIGPIPE, SIG_IGN);
+    int32_t result = 0;
+    run([](Task* task, void* out) { return task->run(task->runtime().program.entry, out); }, &result);
+    console.flush();
+    if (mainTask->trap) report(*mainTask->trap);
+    reportStuckTasks();
+    if (settings.checksLeaks) reportLeaks();
+    return mainTask->trap ? TrapExitStatus : result;
+}
+
+int jade_main(const ProgramInfo* program, int argumentCount, char** arguments) {
+    auto own = std::span(arguments, argumentCount).subspan(argumentCount > 0 ? 1 : 0);
+    return Runtime(*program, Settings::fromEnvironment(program->isRelease != 0, own)).runProgram();
+}
+
+} // namespace jade::rt

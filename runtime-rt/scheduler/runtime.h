@@ -1,0 +1,102 @@
+#pragma once
+
+#include "runtime-rt/io/blocking_pool.h"
+#include "runtime-rt/io/console.h"
+#include "runtime-rt/io/event_loop.h"
+#include "runtime-rt/io/resources.h"
+#include "runtime-rt/scheduler/idlers.h"
+#include "runtime-rt/scheduler/worker.h"
+
+#include <optional>
+
+namespace jade::rt {
+
+constexpr int TrapExitStatus = 101;
+
+struct Settings {
+    size_t workerCount = 1;
+    /// With a seed, there is one worker, the order of tasks follows from the seed, and time is virtual.
+    std::optional<uint64_t> seed;
+    bool checksLeaks = false;
+    std::span<char* const> arguments;
+    /// For a program that is bytecode: how to run it, and what that needs.
+    Status (*interpret)(Task* task, Code code, void* argument) = nullptr;
+    void* interpreter = nullptr;
+
+    /// By `JADE_WORKERS`, `JADE_SEED` and `JADE_LEAK_CHECK`. Ends the process if one makes no sense.
+    static Settings fromEnvironment(bool isRelease, std::span<char* const> arguments);
+};
+
+/// One run of a program. The compiler makes its own to compute constants, so nothing here is global.
+struct Runtime {
+    Runtime(const ProgramInfo& program, Settings settings);
+    Runtime(const Runtime&) = delete;
+    Runtime& operator=(const Runtime&) = delete;
+    ~Runtime();
+
+    const ProgramInfo& program;
+    const Settings settings;
+    /// A program starts no thread before its second task.
+    bool hasSpawned = false;
+    /// The main task has finished, and the others are being cancelled.
+    std::atomic<bool> isEnding = false;
+    std::atomic<bool> isStopped = false;
+    Task* mainTask = nullptr;
+
+    Console console;
+    StackPool stacks;
+    Idlers idlers{*this};
+    EventLoop events{*this};
+    BlockingPool blocking;
+    Resources resources;
+    SpinLock weakLock;
+    HandleTable weakHandles;
+
+    bool isDeterministic() const { return settings.seed.has_value(); }
+    std::span<Worker* const> workers() const { return {workers_.begin(), workerCount_.load(std::memory_order_acquire)}; }
+
+    // runtime.cpp
+    /// Runs native code as the main task, until all tasks have finished.
+    void run(Code main, void* argument);
+    /// Runs the program, reports how it ended, and gives its exit status.
+    int runProgram();
+    void startWorkers();
+    /// Called for each task that has finished once the main one has, that one included.
+    void windDown(Worker& worker, bool isMain);
+    void resolveDeadlock(Worker& worker);
+    /// A deadlocked task has unwound, and so knows where it waited.
+    void noteDeadlocked(const Task& task);
+
+    // traps.cpp
+    void report(const TrapRecord& trap);
+    void reportStoredWhileDying(const char* type);
+    [[noreturn]] void exitOutOfMemory();
+
+private:
+    struct StuckTask {
+        WaitReason reason;
+        uint32_t site;
+        size_t count;
+    };
+
+    Worker* addWorker();
+    /// With all lists of live tasks locked.
+    void forEachLiveTask(auto visit);
+    void reportStuckTasks();
+    void reportLeaks();
+
+    uint64_t seed_;
+    Buffer<Worker*> workers_;
+    std::atomic<size_t> workerCount_ = 0;
+    Stack* mainStack_ = nullptr;
+    SpinLock stuckLock_;
+    Buffer<StuckTask> stuck_;
+};
+
+/// Appends to a message that will be written in one piece.
+[[gnu::format(printf, 2, 3)]] void appendFormatted(Buffer<char>& text, const char* format, ...);
+
+/// A task that has not been scheduled yet. In tasks.cpp.
+Task* newTask(Worker& worker, Code code, Object* argument);
+
+} // namespace jade::rt

@@ -1,0 +1,97 @@
+#include "runtime-rt/scheduler/stacks.h"
+
+#include "runtime-rt/scheduler/runtime.h"
+
+#include <sys/mman.h>
+
+namespace jade::rt {
+namespace {
+
+constexpr size_t TaskStackBytes = size_t{64} << 20;
+constexpr size_t MostStacks = 256;
+constexpr size_t SparePerWorker = 16;
+
+} // namespace
+
+Stack* Stack::map(size_t size, bool isInterpreted, size_t stagger) {
+    size_t total = isInterpreted ? 2 * size : size;
+    void* memory = mmap(nullptr, total, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (memory == MAP_FAILED) return nullptr;
+    // A huge page would make the first touch cost two megabytes.
+    madvise(memory, total, MADV_NOHUGEPAGE);
+    return create<Stack>(std::span(static_cast<char*>(memory), total), size, stagger);
+}
+
+Stack::~Stack() { munmap(bytes_.data(), bytes_.size()); }
+
+std::array<std::span<char>, 2> Stack::framesOf(const Task* task) const { return {{{task->stackPointer, top()}, {task->frames, framesTop()}}}; }
+
+bool Stack::occupy(Task* task, Worker& worker) {
+    Task* evicted = nullptr;
+    {
+        Guard guard(lock_);
+        if (std::exchange(isRunning_, true)) {
+            turnedAway_.push(task);
+            return false;
+        }
+        evicted = std::exchange(resident_, task);
+    }
+    if (evicted == task) return true;
+    if (evicted) {
+        auto [machine, interpreter] = framesOf(evicted);
+        evicted->saved = worker.allocateOwn(machine.size() + interpreter.size());
+        std::ranges::copy(interpreter, std::ranges::copy(machine, reinterpret_cast<char*>(evicted->saved + 1)).out);
+    }
+    // A task that has never run has no frames yet.
+    if (!task->frames) return true;
+    const char* saved = reinterpret_cast<char*>(task->saved + 1);
+    for (std::span<char> part : framesOf(task)) saved = std::ranges::copy_n(saved, std::ssize(part), part.data()).in;
+    worker.free(task->saved);
+    return true;
+}
+
+bool Stack::vacate(Worker& worker, bool hasFinished) {
+    if (hasFinished && isDeep) madvise(bytes_.data(), bytes_.size(), MADV_DONTNEED);
+    isDeep &= !hasFinished;
+    Guard guard(lock_);
+    isRunning_ = false;
+    while (!turnedAway_.empty()) worker.schedule(turnedAway_.pop(), Turn::Soon);
+    if (!hasFinished) return false;
+    resident_ = nullptr;
+    return --users_ == 0 && !std::exchange(isListedAsFree_, true);
+}
+
+void Stack::alertOccupant() {
+    Guard guard(lock_);
+    if (isRunning_) resident_->alert();
+}
+
+StackPool::~StackPool() {
+    for (Stack* stack : all_) dispose(stack);
+}
+
+Stack* StackPool::assign(Buffer<Stack*>& spare, bool isInterpreted) {
+    Stack* stack = spare.empty() ? nullptr : spare.pop();
+    bool wasListed = true;
+    if (!stack) {
+        Guard guard(lock_);
+        wasListed = !free_.empty();
+        // Tops at different offsets in their pages do not all compete for the same cache sets.
+        if (wasListed) stack = free_.pop();
+        else if (all_.size() < MostStacks && (stack = Stack::map(TaskStackBytes, isInterpreted, all_.size() % 8 * 256))) all_.push(stack);
+        else if (all_.empty()) exitOutOfMemory();
+        else stack = all_[nextShared_++ % all_.size()];
+    }
+    Guard guard(stack->lock_);
+    ++stack->users_;
+    stack->isListedAsFree_ &= !wasListed;
+    return stack;
+}
+
+void StackPool::recycle(Stack* stack, Buffer<Stack*>& spare) {
+    if (spare.size() < SparePerWorker) return spare.push(stack);
+    Guard guard(lock_);
+    free_.push(stack);
+}
+
+} // namespace jade::rt

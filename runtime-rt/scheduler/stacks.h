@@ -1,0 +1,77 @@
+#pragma once
+
+#include "runtime-rt/scheduler/task.h"
+
+namespace jade::rt {
+
+/// A large range of addresses whose memory is committed as it is used.
+///
+/// When there are more tasks than stacks, several share one, each at the same addresses. The frames of the one that
+/// ran last stay until another needs the room, and only then are copied out.
+class Stack {
+public:
+    /// Below the limit, there is this much for the functions that do not check, and as much again for cleanup code.
+    static constexpr size_t Reserve = size_t{8} << 20;
+
+    /// An interpreted program has a second half for the interpreter's frames. Null if there are no addresses left.
+    static Stack* map(size_t size, bool isInterpreted, size_t stagger);
+    Stack(std::span<char> bytes, size_t size, size_t stagger) : bytes_(bytes), size_(size), stagger_(stagger) {}
+    Stack(const Stack&) = delete;
+    Stack& operator=(const Stack&) = delete;
+    ~Stack();
+
+    char* top() const { return bytes_.data() + bytes_.size() - stagger_; }
+    /// The top of the frames that the limit is about: `top`, or that of the second half.
+    char* framesTop() const { return bytes_.data() + size_ - stagger_; }
+    /// At first it is shallow, so that the stack learns when a task has gone deep.
+    uintptr_t limit() const { return reinterpret_cast<uintptr_t>(isDeep ? bytes_.data() + 2 * Reserve : framesTop() - ShallowBytes); }
+    /// Only the running task and its worker use this.
+    bool isDeep = false;
+
+    /// Puts the task's frames in place. If another task is running here, this keeps it for later and gives false.
+    bool occupy(Task* task, Worker& worker);
+    /// Whether it has no user left.
+    bool vacate(Worker& worker, bool hasFinished);
+    /// From any thread.
+    void alertOccupant();
+
+private:
+    static constexpr size_t ShallowBytes = size_t{128} << 10;
+
+    /// Where a task's frames are: the machine's, and the interpreter's.
+    std::array<std::span<char>, 2> framesOf(const Task* task) const;
+
+    std::span<char> bytes_;
+    size_t size_;
+    size_t stagger_;
+
+    /// Guards all below.
+    SpinLock lock_;
+    bool isRunning_ = false;
+    bool isListedAsFree_ = false;
+    uint32_t users_ = 0;
+    Task* resident_ = nullptr;
+    Buffer<Task*> turnedAway_;
+
+    friend class StackPool;
+};
+
+class StackPool {
+public:
+    StackPool() = default;
+    StackPool(const StackPool&) = delete;
+    StackPool& operator=(const StackPool&) = delete;
+    ~StackPool();
+
+    /// One that is free, else a new one, else one to share. `spare` is the worker's own list of free ones.
+    Stack* assign(Buffer<Stack*>& spare, bool isInterpreted);
+    void recycle(Stack* stack, Buffer<Stack*>& spare);
+
+private:
+    SpinLock lock_;
+    Buffer<Stack*> all_;
+    Buffer<Stack*> free_;
+    size_t nextShared_ = 0;
+};
+
+} // namespace jade::rt

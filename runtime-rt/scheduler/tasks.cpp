@@ -1,0 +1,125 @@
+// The life of a task.
+
+#include "runtime-rt/intrinsics.h"
+#include "runtime-rt/scheduler/engine.h"
+#include "runtime-rt/scheduler/runtime.h"
+
+namespace jade::rt {
+namespace {
+
+/// What a task is to run. It stays in its `mail` until the task has started.
+struct Job {
+    Code code;
+    Object* argument;
+};
+
+void enter(void* parameter) {
+    auto* task = static_cast<Task*>(parameter);
+    auto [code, argument] = std::bit_cast<Job>(task->mail);
+    if (task == task->runtime().mainTask) {
+        code(task, argument);
+    } else {
+        task->isCancelled ? jade_trap(task, 0, Trap::Interrupted, 0, 0) : void(task->run(code, argument));
+        jade_destroy(task, argument);
+    }
+    task->worker().switchFrom(task, Worker::Leave::Finish);
+}
+
+void release(Worker& worker, Task* task) {
+    if (--task->holders > 0) return;
+    if (task->outcome == Outcome::Trapped && !task->isAskedAbout) worker.runtime.report(*task->trap);
+    dispose(task->trap);
+    worker.free(reinterpret_cast<Object*>(task) - 1);
+}
+
+} // namespace
+
+Task* newTask(Worker& worker, Code code, Object* argument) {
+    auto* task = new (worker.allocateOwn(sizeof(Task)) + 1) Task;
+    task->mail = std::bit_cast<decltype(task->mail)>(Job{code, argument});
+    task->home = worker.index;
+    Guard guard(worker.liveLock);
+    worker.live.push(task);
+    // Read under the lock, so that `windDown` either finds the task or has been seen.
+    if (worker.runtime.isEnding.load(std::memory_order_relaxed)) task->isCancelled = true;
+    return task;
+}
+
+char* firstContextOf(Task* task) {
+    task->frames = task->stack->framesTop();
+    task->fiber.create();
+    return newContext(task->stack->top(), enter);
+}
+
+void retire(Worker& worker, Task* task) {
+    Runtime& runtime = worker.runtime;
+    task->fiber.destroy();
+    dispose(task->pending);
+    Worker* home = runtime.workers()[task->home];
+    home->liveLock.lock();
+    home->live.remove(task);
+    home->liveLock.unlock();
+    if (task->engine) task->engine->removeTask();
+
+    bool isCancelled = task->trap && task->trap->isCancellation;
+    if (isCancelled && task->isDeadlocked) runtime.noteDeadlocked(*task);
+    {
+        Guard guard(task->lock);
+        task->outcome.store(isCancelled ? Outcome::Cancelled : task->trap ? Outcome::Trapped : Outcome::Returned, std::memory_order_release);
+        wakeAll(worker, task->joiners, 0);
+    }
+    bool isMain = task == runtime.mainTask;
+    release(worker, task);
+    if (isMain || runtime.isEnding) runtime.windDown(worker, isMain);
+}
+
+Task* jade_startTask(Task* task, Engine* engine, Code code, Object* argument) {
+    if (engine && !engine->addTask()) {
+        jade_destroy(task, argument);
+        return nullptr;
+    }
+    if (!task->runtime().hasSpawned) task->runtime().startWorkers();
+    Task* child = newTask(task->worker(), code, argument);
+    child->engine = engine;
+    task->worker().schedule(child, Turn::Soon);
+    return child;
+}
+
+int64_t jade_awaitTask(Task* task, Task* other, uint64_t asOwner) {
+    if (other->outcome.load(std::memory_order_acquire) == Outcome::Running) {
+        other->lock.lock();
+        if (other->outcome != Outcome::Running) other->lock.unlock();
+        else if (task->waitIn(other->joiners, other->lock, WaitReason::Join, NoDeadline, asOwner != 0) == Interrupted) return Interrupted;
+    }
+    if (asOwner == 0) other->isAskedAbout.store(true, std::memory_order_relaxed);
+    return static_cast<int64_t>(other->outcome.load());
+}
+
+uint64_t jade_isTaskDone(Task* /*task*/, Task* other) { return other->outcome != Outcome::Running ? 1 : 0; }
+
+int64_t jade_trapMessage(Task* /*task*/, Task* other, char* out, int64_t capacity) {
+    const Buffer<char>& message = other->trap->message;
+    std::copy_n(message.begin(), std::min<size_t>(message.size(), capacity), out);
+    return static_cast<int64_t>(message.size());
+}
+
+void jade_cancelTask(Task* task, Task* other) { other->cancel(task->worker()); }
+
+void jade_releaseTask(Task* task, Task* other) { release(task->worker(), other); }
+
+int64_t jade_yieldTask(Task* task) {
+    task->worker().switchFrom(task, Worker::Leave::Yield);
+    return task->isCancellable() && task->isCancelled ? Interrupted : 0;
+}
+
+uint64_t jade_isUnwinding(Task* task) { return task->isUnwinding ? 1 : 0; }
+
+Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t mayUnwind) {
+    if (frame < task->stack->limit()) task->stack->isDeep = true;
+    if (mayUnwind != 0 && frame < task->trueLimit()) return Trap::StackOverflow;
+    if (task->runtime().hasSpawned && task->worker().isTurnOver(task)) task->worker().switchFrom(task, Worker::Leave::Yield);
+    task->resetLimit();
+    return mayUnwind != 0 && task->isCancellable() && task->isCancelled ? Trap::Interrupted : Trap::None;
+}
+
+} // namespace jade::rt

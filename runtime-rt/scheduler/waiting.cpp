@@ -1,0 +1,77 @@
+// Parking and waking.
+//
+// A task may wait for several things at once. Each tries to claim it under its own lock, and only one succeeds.
+// Before the task goes on, it leaves the queues of the others under theirs, so none of them can end a later wait.
+
+#include "runtime-rt/scheduler/runtime.h"
+
+namespace jade::rt {
+
+uintptr_t Task::trueLimit() const { return stack->limit() - (isShielded && stack->isDeep ? Stack::Reserve : 0); }
+
+void Task::resetLimit() {
+    // Sequentially consistent: a canceller's flag is seen below, or its alert comes after this store.
+    std::atomic_ref(stackLimit).store(trueLimit());
+    if ((isCancellable() && isCancelled) || (worker().isSliceOver() && runtime().hasSpawned)) alert();
+}
+
+void Task::beginWait(WaitReason why, bool isInterruptible) {
+    // What a deadlocked task waits for while it unwinds is not what is to be reported.
+    if (!isDeadlocked.load(std::memory_order_relaxed)) reason = why;
+    // Sequentially consistent: `park` sees a canceller's flag, or the canceller sees this.
+    waiting = isInterruptible ? Waiting::Interruptibly : Waiting::Yes;
+}
+
+bool Task::claim(int32_t withCode, Waiting atLeast) {
+    Waiting seen = waiting;
+    if (seen < atLeast || !waiting.compare_exchange_strong(seen, Waiting::No)) return false;
+    wakeCode = static_cast<int16_t>(withCode);
+    return true;
+}
+
+int32_t Task::park() {
+    // If another has claimed it, that one schedules it, so it has to leave even if it need not wait.
+    if (!isCancelled || !claim(Interrupted, Waiting::Interruptibly)) worker().switchFrom(this, Worker::Leave::Park);
+    return wakeCode;
+}
+
+[[gnu::noinline]] int32_t Task::parkUntil(int64_t deadline) {
+    if (deadline == NoDeadline) return park();
+    Object* memory = worker().allocateOwn(sizeof(Timer));
+    auto* timer = new (memory + 1) Timer{.task = this};
+    runtime().events.addTimer(timer, deadline);
+    int32_t woken = park();
+    runtime().events.removeTimer(timer);
+    worker().free(memory);
+    return woken;
+}
+
+int32_t Task::waitIn(WaitQueue& queue, SpinLock& held, WaitReason why, int64_t deadline, bool isAlwaysInterruptible) {
+    waiter.task = this;
+    queue.push(&waiter);
+    beginWait(why, isCancellable() || isAlwaysInterruptible);
+    held.unlock();
+    if ((deadline == NoDeadline ? park() : parkUntil(deadline)) < 0) {
+        Guard guard(held);
+        if (waiter.next) queue.remove(&waiter);
+    }
+    return wakeCode;
+}
+
+void Task::cancel(Worker& by) {
+    isCancelled = true;
+    alert();
+    if (claim(Interrupted, Waiting::Interruptibly)) by.schedule(this, Turn::Last);
+}
+
+Waiter* claimFirst(WaitQueue& queue, int32_t code) {
+    Waiter* waiter = queue.pop();
+    while (waiter && !waiter->task->claim(code)) waiter = queue.pop();
+    return waiter;
+}
+
+void wakeAll(Worker& by, WaitQueue& queue, int32_t code, Turn turn) {
+    while (Waiter* waiter = claimFirst(queue, code)) by.schedule(std::exchange(waiter->task, nullptr), turn);
+}
+
+} // namespace jade::rt
