@@ -6,6 +6,14 @@ namespace jade::mir {
 
 static_assert(std::endian::native == std::endian::little, "values are written in the byte order of the targets");
 
+StringRef nameOf(Op op) {
+    static constexpr std::array Names{
+#define JADE_OP(name, text) StringRef(text),
+#include "mir/ops.def"
+    };
+    return Names[static_cast<size_t>(op)];
+}
+
 std::vector<LocalId> Function::usedLocals() const {
     std::vector<bool> isUsed(locals.size());
     isUsed[Status.local.index] = true;

@@ -14,7 +14,7 @@ using StaticId = Id<struct StaticTag>;
 using ConstantId = Id<struct ConstantTag>;
 
 /// Memory of one region never overlaps that of another.
-enum class Region : uint8_t { Data, Count, Header, Length };
+enum class Region : uint8_t { Data, Count, Header, Length, Task };
 
 /// Bytes within a local, or within what a local points to.
 struct Place {
@@ -65,6 +65,8 @@ enum class Op : uint8_t {
 #define JADE_OP(name, text) name,
 #include "mir/ops.def"
 };
+
+StringRef nameOf(Op op);
 
 /// With a NaN, only NotEqual holds.
 enum class Comparison : uint8_t { Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual };
@@ -167,7 +169,7 @@ struct Constant {
 
 /// The code that the runtime calls for an object. Each may be absent.
 struct ObjectCode {
-    FunctionId retainParts, dropParts, close;
+    FunctionId retainParts, dropParts, close, shareParts;
 };
 
 struct Program {
@@ -176,6 +178,8 @@ struct Program {
 
     CompilerDB& db;
     bool isRelease;
+    /// Only then does it poll, and count atomically.
+    bool hasTasks = false;
     Layouts layouts;
     IdVector<FunctionId, Function, std::deque<Function>> functions;
     IdVector<StaticId, Static, std::deque<Static>> statics;

@@ -3,10 +3,6 @@
 namespace jade::mir {
 namespace {
 
-constexpr std::array OpNames{
-#define JADE_OP(name, text) StringRef(text),
-#include "mir/ops.def"
-};
 constexpr std::array ComparisonNames{"==", "!=", "<", "<=", ">", ">="};
 
 StringRef intrinsicName(uint32_t wanted) {
@@ -50,7 +46,7 @@ std::string show(const Program& program, const Function& function, const Operand
 std::string print(const Program& program, const Function& function, const Instruction& instruction) {
     Op op = instruction.op;
     std::string text = instruction.result ? show(program, function, instruction.result) + " = " : "";
-    text += OpNames[static_cast<size_t>(op)];
+    text += nameOf(op);
     if (op == Op::Call) text += " @" + program.functions[FunctionId(instruction.index)].name;
     if (op == Op::CallRuntime) text += " " + intrinsicName(instruction.index).str();
     if (op == Op::Allocate) text += " " + program.layouts[ObjectTypeId(instruction.index)].name;

@@ -61,7 +61,7 @@ struct TypeInfo {
     Code retainParts;
     Code dropParts;
     Code close;
-Code shareParts;
+    Code shareParts;
 };
 
 /// A place in the source. Its names are offsets into the program's strings.
@@ -99,8 +99,8 @@ enum class Trap : uint32_t { // NOLINT(performance-enum-size): it is passed as a
     ValueInUse,
     DyingObject,
     OutOfMemory,
-/// The task is cancelled, or would wait forever.
-Interrupted,
+    /// The task is cancelled, or would wait forever.
+    Interrupted,
 };
 
 constexpr size_t CellGranule = 8;

@@ -15,7 +15,8 @@ namespace jade::rt {
 
 /// `new` and `delete`, without the C++ library.
 template <typename Value, typename... Arguments> Value* create(Arguments&&... arguments) {
-    void* memory = alignof(Value) > alignof(max_align_t) ? std::aligned_alloc(alignof(Value), sizeof(Value)) : std::malloc(sizeof(Value));
+    void* memory = alignof(Value) > alignof(max_align_t) ? std::aligned_alloc(alignof(Value), sizeof(Value))
+                                                         : std::malloc(sizeof(Value));
     if (!memory) exitOutOfMemory();
     return new (memory) Value(std::forward<Arguments>(arguments)...);
 }

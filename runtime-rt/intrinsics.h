@@ -55,7 +55,7 @@ const char* jade_environmentValue(Task* task, const char* name);
 int64_t jade_terminatedLength(Task* task, const char* text);
 
 Task* jade_startTask(Task* task, Engine* engine, Code code, Object* argument);
-int64_t jade_awaitTask(Task* task, Task* other, uint64_t asOwner);
+int64_t jade_awaitTask(Task* task, Task* other, uint64_t isAsking, uint64_t noticesCancellation);
 uint64_t jade_isTaskDone(Task* task, Task* other);
 int64_t jade_trapMessage(Task* task, Task* other, char* out, int64_t capacity);
 void jade_cancelTask(Task* task, Task* other);
@@ -109,10 +109,13 @@ int64_t jade_openSocket(Task* task, const SocketAddress* address, int64_t role, 
 int64_t jade_acceptStream(Task* task, int64_t handle, int64_t deadline);
 int64_t jade_socketAddress(Task* task, int64_t handle, uint64_t ofPeer, SocketAddress* out);
 int64_t jade_endWriting(Task* task, int64_t handle);
-int64_t jade_sendDatagram(Task* task, int64_t handle, const char* bytes, int64_t count, const SocketAddress* to, int64_t deadline);
-int64_t jade_receiveDatagram(Task* task, int64_t handle, char* out, int64_t capacity, SocketAddress* from, int64_t deadline);
+int64_t jade_sendDatagram(Task* task, int64_t handle, const char* bytes, int64_t count, const SocketAddress* to,
+                          int64_t deadline);
+int64_t jade_receiveDatagram(Task* task, int64_t handle, char* out, int64_t capacity, SocketAddress* from,
+                             int64_t deadline);
 
-int64_t jade_startProcess(Task* task, char* words, int64_t arguments, int64_t variables, uint64_t inherits, int64_t* streams);
+int64_t jade_startProcess(Task* task, char* words, int64_t arguments, int64_t variables, uint64_t inherits,
+                          int64_t* streams);
 int64_t jade_awaitProcess(Task* task, int64_t handle, int64_t deadline);
 int64_t jade_signalProcess(Task* task, int64_t handle, int64_t signal);
 int64_t jade_processId(Task* task, int64_t handle);

@@ -134,7 +134,7 @@ void ModuleBuilder::addProgramInfo() {
     for (auto [object, glue] : llvm::zip_equal(program.layouts.objects(), program.objectCode))
         types.push_back(llvm::ConstantStruct::getAnon(
             {builder.getInt32(object.size), builder.getInt32(object.item ? 1 : 0), text(object.name),
-             code(glue.retainParts), code(glue.dropParts), code(glue.close)}));
+             code(glue.retainParts), code(glue.dropParts), code(glue.close), code(glue.shareParts)}));
     StringRef siteBytes(reinterpret_cast<const char*>(sites.table().data()), sites.table().size() * sizeof(rt::Site));
     llvm::GlobalVariable* info = addData(
         llvm::ConstantStruct::getAnon(
@@ -155,7 +155,7 @@ void ModuleBuilder::describeAccess(llvm::Instruction* access, Region region, llv
     llvm::MDBuilder metadata(context);
     llvm::MDNode*& tag = accessTags_[{static_cast<int>(region), leaf}];
     if (!tag) {
-        static constexpr std::array RegionNames{"data", "count", "header", "length"};
+        static constexpr std::array RegionNames{"data", "count", "header", "length", "task"};
         llvm::MDNode* type = metadata.createTBAAScalarTypeNode(RegionNames[static_cast<size_t>(region)],
                                                                metadata.createTBAARoot("jade"));
         if (leaf && region == Region::Data)

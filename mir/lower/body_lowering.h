@@ -103,7 +103,11 @@ private:
     void bindHandler(const Expr& expr);
 
     // intrinsics.cpp
-    Operand lowerIntrinsic(Intrinsic intrinsic, const Instance& instance, ArrayRef<Operand> arguments, TypeId type);
+    Operand lowerIntrinsic(Intrinsic intrinsic, const Instance& instance, ArrayRef<Operand> arguments,
+                           ArrayRef<Evidence> evidence, TypeId type);
+    void share(const Operand& value);
+    Operand lowerSpawn(ArrayRef<Operand> arguments, ArrayRef<Evidence> evidence);
+    Operand lowerLockedCall(ArrayRef<Operand> arguments, TypeId guarded, ArrayRef<Evidence> evidence);
     Operand callRuntime(Intrinsic intrinsic, ArrayRef<Operand> arguments, TypeId type);
     Operand variantName(Place value);
 
@@ -124,6 +128,8 @@ private:
     /// Goes on if the condition holds. What it binds lives until the caller's scope ends.
     void requireCondition(ExprId id, SourceRange scope, BlockId otherwise);
     void lowerIf(const Expr& expr, Place result);
+    /// Once in each round of a loop.
+    void poll();
     void lowerWhile(const Expr& expr);
     void lowerRound(const Expr& loop, Place item, BlockId done);
     void lowerForRange(const Expr& expr);

@@ -5,7 +5,7 @@
 namespace jade::mir {
 
 Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instance, ArrayRef<Operand> arguments,
-                                     TypeId type) {
+                                     ArrayRef<Evidence> evidence, TypeId type) {
     TypeId subject = instance.args.empty() ? TypeId() : instance.args[0];
     Operand unit = Operand::bits(Types::Unit, 0);
     auto slot = [&] { return pointee(arguments[0], subject); };
@@ -14,6 +14,18 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     case Intrinsic::trap:
         emitFallible({.op = Op::Trap, .operands = {arguments[0]}, .trap = rt::Trap::Message});
         return Operand::bits(type, 0);
+    case Intrinsic::unwind:
+        emitFallible({.op = Op::Trap, .operands = {integer(Types::U64, 0)}, .trap = rt::Trap::Interrupted});
+        return Operand::bits(type, 0);
+    case Intrinsic::share: share(arguments[0]); return unit;
+    case Intrinsic::spawn: return lowerSpawn(arguments, evidence);
+    case Intrinsic::callLocked: return lowerLockedCall(arguments, subject, evidence);
+    case Intrinsic::addressOf: return compute(Op::Assign, type, retyped(arguments[0], type));
+    case Intrinsic::zeroed: {
+        Place empty = addLocal(type, true);
+        append({Op::Zero, empty});
+        return temporary(empty);
+    }
 
     case Intrinsic::listLength: return copy(lengthOf(arguments[0]));
     case Intrinsic::listReserve:
@@ -66,9 +78,56 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     case Intrinsic::round: return compute(Op::Round, type, arguments);
     case Intrinsic::trunc: return compute(Op::Truncate, type, arguments);
 
-    case Intrinsic::weakHandle: specializer_.observers.weakTargets.insert(subject); [[fallthrough]];
+    case Intrinsic::weakHandle:
+        specializer_.observers.weakTargets.insert(subject);
+        // The handle alone can take it to another task.
+        if (db_.policiesOf(subject).sharing == Sharing::Sync) share(arguments[0]);
+        [[fallthrough]];
     default: return callRuntime(intrinsic, arguments, type);
     }
+}
+
+void BodyLowering::share(const Operand& value) {
+    if (program.hasTasks && !value.isConstant() && layouts[value.type()].isCounted) act(Op::Share, value.place);
+}
+
+Operand BodyLowering::lowerSpawn(ArrayRef<Operand> arguments, ArrayRef<Evidence> evidence) {
+    specializer_.hasTasks = true;
+    SmallVector<Operand> fields{arguments[1]};
+    for (const Evidence& handler : evidence) fields.push_back(copy(handler.value.place));
+    ObjectTypeId job =
+        layouts.boxObject("task", TypeList(llvm::map_range(fields, [](const Operand& field) { return field.type(); })));
+    Operand made = allocate(Types::Box, layouts[job].fields, fields);
+    share(made);
+    return callRuntime(Intrinsic::startTask, {arguments[0], Operand::of(specializer_.jobFor(job)), made}, Types::U64);
+}
+
+Operand BodyLowering::lowerLockedCall(ArrayRef<Operand> arguments, TypeId guarded, ArrayRef<Evidence> evidence) {
+    share(arguments[2]);
+    for (const Evidence& given : evidence) share(given.value);
+    Operand result =
+        specializer_.callValue(*this, arguments[2].place, Operand::address(pointee(arguments[1], guarded)), evidence);
+    BlockId succeeded = currentBlock();
+    BlockId failed = addBlock();
+    BlockId unwind = std::exchange(function.blocks[succeeded].back().failure, failed);
+
+    moveTo(failed);
+    Operand status = Operand::read(Function::Status);
+    for (const Evidence& given : evidence) {
+        if (db_[given.entry].kind != TypeKind::Throw) continue;
+        BlockId next = addBlock();
+        require(Comparison::Equal, status, Operand::read(given.value.place.part(Types::Address)), next);
+        share(Operand::read(pointee(given.value, db_[given.entry].args[0])));
+        jump(next);
+        moveTo(next);
+    }
+    callRuntime(Intrinsic::releaseLock, {arguments[0], status}, Types::Unit);
+    jump(unwind);
+
+    moveTo(succeeded);
+    share(result);
+    callRuntime(Intrinsic::releaseLock, {arguments[0], integer(Types::Address, rt::Success)}, Types::Unit);
+    return result;
 }
 
 Operand BodyLowering::callRuntime(Intrinsic intrinsic, ArrayRef<Operand> arguments, TypeId type) {
@@ -82,7 +141,7 @@ Operand BodyLowering::callRuntime(Intrinsic intrinsic, ArrayRef<Operand> argumen
     }
     bool isWord = layouts[type].size == sizeof(uint64_t);
     call.result = addLocal(isWord ? type : Types::U64, true);
-    append(call);
+    emit(call);
     return isWord ? temporary(call.result) : convert(Operand::read(call.result), type);
 }
 

@@ -49,7 +49,8 @@ Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
     Instance callee = specializer_.resolve(declared);
     auto arguments =
         argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(callee, slot); });
-    if (auto intrinsic = db_.intrinsicOf(callee.decl)) return lowerIntrinsic(*intrinsic, callee, arguments, type);
+    if (auto intrinsic = db_.intrinsicOf(callee.decl))
+        return lowerIntrinsic(*intrinsic, callee, arguments, evidence, type);
     if (callee.decl == db_.items.drop && arguments[0].kind == Operand::Move && !function.blocks[currentBlock()].empty())
         function.blocks[currentBlock()].back().isLetGo = true;
     return specializer_.call(*this, callee, std::move(arguments), evidence, expr.range);
@@ -59,9 +60,7 @@ Operand BodyLowering::lowerCallValue(const Expr& expr) {
     Place closure = placeOf(hold(expr.operands[0], {expr.range}));
     auto arguments = argumentsOf(expr, ArrayRef(expr.operands).drop_front(),
                                  [&](size_t slot) { return specializer_.passingOf(closure.type, slot, {}); });
-    Instruction call{Op::CallIndirect, {}, {Operand::read(fieldOf(closure, 0)), Operand::read(fieldOf(closure, 1))}};
-    call.operands.append(arguments);
-    return specializer_.finishCall(*this, std::move(call), closure.type, evidenceFor(expr.needs));
+    return specializer_.callValue(*this, closure, arguments, evidenceFor(expr.needs));
 }
 
 /// The error goes straight into its catch's slot, whose address then travels up as the status.
@@ -120,7 +119,15 @@ void BodyLowering::bindHandler(const Expr& expr) {
     for (auto [field, operation] : llvm::zip(fields, operations))
         field = Operand::of(specializer_.operationFor({operation, args}, object, expr.range));
     Place record = addLocal(service, true);
-    store(record, allocate(service, layouts[object].fields, fields));
+    if (fields.size() == operations.size() + 1 && layouts[args[0]].size == 0) {
+        // With nothing in it but code, it needs no count, which all tasks would otherwise contend for.
+        Static data = program.newObject(object);
+        for (auto [code, offset] : llvm::zip(ArrayRef(fields).drop_back(), layouts[object].fields.offsets))
+            data.store(offset, sizeof(uint64_t), code);
+        assign(record, Operand::of(program.statics.add(std::move(data)), service));
+    } else {
+        store(record, allocate(service, layouts[object].fields, fields));
+    }
     keep(record, Life::Scope);
     end(statement, Life::Statement);
     supplies_[expr.supply] = {{service, Operand::read(record)}};

@@ -104,10 +104,16 @@ void BodyLowering::lowerIf(const Expr& expr, Place result) {
     moveTo(done);
 }
 
+/// The library's own loops are not cancelled, so that none leaves a list, map or string half changed.
+void BodyLowering::poll() {
+    if (program.hasTasks) function.isLibrary ? append({Op::Poll}) : emitFallible({Op::Poll});
+}
+
 void BodyLowering::lowerWhile(const Expr& expr) {
     Loop loop{mark(), addBlock(), addBlock()};
     jump(loop.next);
     moveTo(loop.next);
+    poll();
     requireCondition(expr.operands[0], body_[expr.operands[1]].range, loop.done);
     llvm::SaveAndRestore<const Loop*> inLoop(loop_, &loop);
     lowerBranch(expr.operands[1], {});
@@ -124,6 +130,7 @@ void BodyLowering::lowerRound(const Expr& loop, Place item, BlockId done) {
     end(round.mark, Life::Scope);
     jump(round.next);
     moveTo(round.next);
+    poll();
 }
 
 void BodyLowering::lowerForRange(const Expr& expr) {

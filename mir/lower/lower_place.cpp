@@ -137,6 +137,15 @@ Place BodyLowering::enter(ExprId place, bool isForCode, ArrayRef<ExprId> entered
     }
     Place whole = enter(base, isForCode, entered);
     if (policies.dropMethod) {
+        if (program.hasTasks && policies.sharing >= Sharing::Send) {
+            // It may have come from another task.
+            BlockId isPlain = addBlock();
+            require(Comparison::Equal, Operand::read(countOf(Operand::read(whole))), integer(Types::I32, UINT64_MAX),
+                    isPlain);
+            append({Op::Unshare, whole});
+            jump(isPlain);
+            moveTo(isPlain);
+        }
         // It cannot be copied, so a second holder is a borrow. The runtime holds it too while it is closed.
         Place info = pointee(Operand::read(whole), Types::U32, offsetof(rt::Object, info), Region::Count);
         Operand closing =

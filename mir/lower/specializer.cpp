@@ -7,15 +7,18 @@
 namespace jade::mir {
 
 std::unique_ptr<Program> lower(CompilerDB& db, bool isRelease) {
-    // Whether anything can observe a value's end is known only afterwards. Most programs have no such thing.
+    // Whether it has tasks, or anything that can observe a value's end, is known only afterwards.
     Observers assumed;
+    bool hasTasks = false;
     for (bool isFirst = true;; isFirst = false) {
         auto program = std::make_unique<Program>(db, isRelease, assumed);
+        program->hasTasks = hasTasks;
         Specializer specializer(*program);
         specializer.lowerProgram();
         if (db.diagnostics.errorCount() > 0) return nullptr;
-        if (!isFirst || specializer.observers.empty()) return program;
+        if (!isFirst || (specializer.observers.empty() && !specializer.hasTasks)) return program;
         assumed = specializer.observers;
+        hasTasks = specializer.hasTasks;
     }
 }
 

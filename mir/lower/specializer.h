@@ -21,6 +21,7 @@ public:
 
     /// What lowering has come across.
     Observers observers;
+    bool hasTasks = false;
 
     // specializer.cpp
     void lowerProgram();
@@ -51,6 +52,9 @@ public:
     /// Calls a function with these arguments, and with those of the evidence that it needs. Gives its result.
     Operand call(ScopedBuilder& builder, const Instance& callee, SmallVector<Operand> arguments,
                  ArrayRef<Evidence> evidence, SourceRange use);
+    /// What a task runs: it calls the function in the object that it is given, with the evidence that is there too.
+    FunctionId jobFor(ObjectTypeId job);
+    Operand callValue(ScopedBuilder& builder, Place closure, ArrayRef<Operand> arguments, ArrayRef<Evidence> evidence);
     /// Gives the place of its value.
     Place addParameter(ScopedBuilder& builder, TypeId signature, size_t position, DeclId function);
     /// Completes and emits a call whose other operands are set.

@@ -136,6 +136,29 @@ FunctionId Specializer::exitFor(const Instance& method, SourceRange use) {
     return id;
 }
 
+FunctionId Specializer::jobFor(ObjectTypeId job) {
+    const Fields& fields = program_.layouts[job].fields;
+    auto [known, isNew] = thunks_.try_emplace({{}, fields.types});
+    if (!isNew) return known->second;
+    FunctionId id = known->second = addFunction("task", {});
+    ScopedBuilder builder(program_, id);
+    Operand holder = Operand::read(builder.addParameter(Types::Box));
+    EvidenceList evidence;
+    for (auto [type, offset] : llvm::drop_begin(llvm::zip(fields.types, fields.offsets)))
+        evidence.push_back({type, Operand::read(builder.pointee(holder, type, offset))});
+    builder.leaveFunction(
+        callValue(builder, builder.pointee(holder, fields.types[0], fields.offsets[0]), {}, evidence));
+    return id;
+}
+
+Operand Specializer::callValue(ScopedBuilder& builder, Place closure, ArrayRef<Operand> arguments,
+                               ArrayRef<Evidence> evidence) {
+    Instruction call{
+        Op::CallIndirect, {}, {Operand::read(builder.fieldOf(closure, 0)), Operand::read(builder.fieldOf(closure, 1))}};
+    llvm::append_range(call.operands, arguments);
+    return finishCall(builder, std::move(call), closure.type, evidence);
+}
+
 FunctionId Specializer::addEntry() {
     FunctionId id = addFunction("entry", {});
     ScopedBuilder builder(program_, id);
@@ -153,14 +176,15 @@ void Specializer::addObjectCode(ObjectTypeId id) {
     bool isCopied = !hasDropMethod && !db_.policiesOf(type).isShared;
     observers.hasDropMethods |= hasDropMethod;
     program_.objectCode.add({isCopied ? addPartsGlue(id, Op::Retain) : FunctionId(), addPartsGlue(id, Op::Drop),
-                             hasDropMethod ? addCloseGlue(type) : FunctionId()});
+                             hasDropMethod ? addCloseGlue(type) : FunctionId(),
+                             program_.hasTasks ? addPartsGlue(id, Op::Share) : FunctionId()});
 }
 
 FunctionId Specializer::addPartsGlue(ObjectTypeId id, Op op) {
     const ObjectType& object = program_.layouts[id];
     auto isCounted = [&](TypeId type) { return program_.layouts[type].isCounted; };
     if (object.item ? !isCounted(object.item) : llvm::none_of(object.fields.types, isCounted)) return {};
-    FunctionId glue = addFunction(object.name + (op == Op::Drop ? ".dropParts" : ".retainParts"), {});
+    FunctionId glue = addFunction(fmt::format("{}.{}Parts", object.name, nameOf(op)), {});
     Builder builder(program_, glue);
     Operand self = Operand::read(builder.addParameter(Types::Address));
     if (object.item) {

@@ -44,6 +44,7 @@ private:
             for (const Operand& part : instruction.operands)
                 append(block, {Op::Assign, instruction.result.part(part.type(), part.offset), {part}});
             return;
+        case Op::Share:
         case Op::Retain:
         case Op::Drop:
             if (!isEmpty) count(instruction.op, instruction.operands[0].place, block);
@@ -79,10 +80,10 @@ private:
     }
 
     FunctionId glueFor(Op op, TypeId type) {
-        auto [known, isNew] = glue_.try_emplace({op == Op::Drop ? 1 : 0, type});
+        auto [known, isNew] = glue_.try_emplace({static_cast<int>(op), type});
         if (!isNew) return known->second;
         known->second = program_.functions.add(
-            {.name = program_.db.show(type) + (op == Op::Drop ? ".drop" : ".retain"), .canFail = false});
+            {.name = fmt::format("{}.{}", program_.db.show(type), nameOf(op)), .canFail = false});
         Builder builder(program_, known->second);
         const Layout& layout = program_.layouts[type];
         Place value = builder.pointee(Operand::read(builder.addParameter(Types::Address)), type);

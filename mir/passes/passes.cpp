@@ -8,7 +8,7 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef)> afterEach) 
         void (*run)(Program&);
     };
     // Moving comes before borrowing: a borrowed value cannot be handed on, and a moved one needs no count at all.
-    static constexpr std::array<Pass, 10> Passes{{
+    static constexpr std::array<Pass, 11> Passes{{
         {"simplify", simplifyAll},
         {"inline", inlineLibrary},
         {"remove-unused", removeUnused},
@@ -18,6 +18,7 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef)> afterEach) 
         {"check-stack", insertStackChecks},
         {"prune-failures", pruneFailures},
         {"expand-ownership", expandOwnership},
+        {"chunk-loops", chunkLoops},
         {"split-loops", splitLoops},
     }};
     for (const Pass& pass : Passes) {
@@ -33,7 +34,7 @@ void removeUnused(Program& program) {
     for (const Constant& constant : program.constants)
         if (!constant.value) pending.push_back(Operand::of(constant.initialiser));
     for (const ObjectCode& code : program.objectCode)
-        for (FunctionId function : {code.retainParts, code.dropParts, code.close})
+        for (FunctionId function : {code.retainParts, code.dropParts, code.close, code.shareParts})
             if (function) pending.push_back(Operand::of(function));
 
     while (!pending.empty()) {

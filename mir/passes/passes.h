@@ -25,6 +25,8 @@ void insertStackChecks(Program& program);
 void pruneFailures(Program& program);
 /// Spells copies, moves and drops out as plain assignments and the counting of single pointers.
 void expandOwnership(Program& program);
+/// Has counted inner loops poll less often.
+void chunkLoops(Program& program);
 /// In a release build, rearranges inner loops so that LLVM can hoist their checks.
 void splitLoops(Program& program);
 /// Empties the functions that nothing reaches.

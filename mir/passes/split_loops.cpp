@@ -10,12 +10,11 @@
 
 #include "mir/builder.h"
 #include "mir/passes/call_graph.h"
+#include "mir/passes/loops.h"
 #include "mir/passes/passes.h"
 
 namespace jade::mir {
 namespace {
-
-constexpr size_t LargestLoop = 160;
 
 bool hasSlowPath(const Instruction& instruction) {
     return instruction.op == Op::Unshare || instruction.op == Op::Reserve;
@@ -26,46 +25,6 @@ bool alwaysCallsOut(const Instruction& instruction) {
            instruction.op == Op::Shield || instruction.op == Op::CheckStack;
 }
 
-/// Its header comes first.
-using Loop = SmallVector<BlockId>;
-
-/// The loops that have no other within them, and are small.
-std::vector<Loop> innerLoops(const Function& function) {
-    std::vector<SmallVector<BlockId, 2>> predecessors(function.blocks.size());
-    std::map<BlockId, Loop> latchesByHeader;
-    enum class Visit : uint8_t { Not, Open, Done };
-    std::vector<Visit> visits(function.blocks.size());
-    for (SmallVector<std::pair<BlockId, BlockId>> pending{{{}, Function::Entry}}; !pending.empty();) {
-        auto [from, block] = pending.pop_back_val();
-        if (!block) {
-            visits[from.index] = Visit::Done;
-            continue;
-        }
-        if (from) predecessors[block.index].push_back(from);
-        if (visits[block.index] == Visit::Open) latchesByHeader[block].push_back(from);
-        if (visits[block.index] != Visit::Not) continue;
-        visits[block.index] = Visit::Open;
-        pending.emplace_back(block, BlockId());
-        for (const Instruction& instruction : function.blocks[block])
-            instruction.forEachEdge([&](BlockId next) { pending.emplace_back(block, next); });
-    }
-
-    std::vector<Loop> loops;
-    for (auto [header, pending] : latchesByHeader) {
-        Loop loop{header};
-        size_t size = function.blocks[header].size();
-        while (!pending.empty() && size <= LargestLoop) {
-            BlockId block = pending.pop_back_val();
-            if (llvm::is_contained(loop, block)) continue;
-            loop.push_back(block);
-            size += latchesByHeader.contains(block) ? LargestLoop : function.blocks[block].size();
-            pending.append(predecessors[block.index]);
-        }
-        if (size <= LargestLoop) loops.push_back(loop);
-    }
-    return loops;
-}
-
 /// Whether a round checks the same index into the same list as the one before.
 bool repeatsIndexCheck(const Function& function, const Loop& loop) {
     DenseSet<LocalId> written;
@@ -73,10 +32,8 @@ bool repeatsIndexCheck(const Function& function, const Loop& loop) {
         for (const Instruction& instruction : function.blocks[block])
             if (instruction.result && !instruction.result.isIndirect) written.insert(instruction.result.local);
     auto isInvariant = [&](const Operand& operand) { return !written.contains(operand.place.local); };
-    return llvm::any_of(loop, [&](BlockId block) {
-        return llvm::any_of(function.blocks[block], [&](const Instruction& access) {
-            return access.op == Op::Element && access.failure && llvm::all_of(access.operands, isInvariant);
-        });
+    return anyInstruction(function, loop, [&](const Instruction& access) {
+        return access.op == Op::Element && access.failure && llvm::all_of(access.operands, isInvariant);
     });
 }
 
@@ -157,9 +114,7 @@ void splitLoops(Program& program) {
     for (FunctionId id : program.functions.ids()) {
         Function& function = program.functions[id];
         for (const Loop& loop : function.isRemoved() ? std::vector<Loop>() : innerLoops(function)) {
-            auto has = [&](auto matches) {
-                return llvm::any_of(loop, [&](BlockId block) { return llvm::any_of(function.blocks[block], matches); });
-            };
+            auto has = [&](auto matches) { return anyInstruction(function, loop, matches); };
             bool isHopeless = has([&](const Instruction& step) {
                 return alwaysCallsOut(step) || (step.op == Op::Call && callsOut[step.index]);
             });

@@ -9,7 +9,8 @@
 
 namespace jade::rt {
 
-Beneath::Beneath(int root, const char* path, bool followsLastLink) : refusesLink(root != AT_FDCWD || !followsLastLink), root_(root) {
+Beneath::Beneath(int root, const char* path, bool followsLastLink)
+    : refusesLink(root != AT_FDCWD || !followsLastLink), root_(root) {
     if (root == AT_FDCWD) {
         name = path;
         return;

@@ -7,7 +7,9 @@ constexpr size_t MostThreads = 64;
 
 } // namespace
 
-bool BlockingPool::isAlone(const Task* task) { return !task->runtime().hasSpawned || task->runtime().isDeterministic(); }
+bool BlockingPool::isAlone(const Task* task) {
+    return !task->runtime().hasSpawned || task->runtime().isDeterministic();
+}
 
 void BlockingPool::await(Task* task, Job* job) {
     EventLoop& events = task->runtime().events;
@@ -20,7 +22,9 @@ void BlockingPool::await(Task* task, Job* job) {
         Guard guard(lock_);
         jobs_.push(job);
         pthread_t thread{};
-        if (++unfinished_ > threads_.size() && threads_.size() < MostThreads && startThread<&BlockingPool::serve>(thread, this)) threads_.push(thread);
+        if (++unfinished_ > threads_.size() && threads_.size() < MostThreads &&
+            startThread<&BlockingPool::serve>(thread, this))
+            threads_.push(thread);
         if (threads_.empty()) exitOutOfMemory();
         jobArrived_.wakeOne();
     }

@@ -73,9 +73,9 @@ size_t Console::lineLength() {
 }
 
 void Console::readMore(bool mayBlock) {
- Guard guard(inputLock_);
- pollfd request{STDIN_FILENO, POLLIN, 0};
- if (!mayBlock && poll(&request, 1, 0) <= 0) return;
+    Guard guard(inputLock_);
+    pollfd request{STDIN_FILENO, POLLIN, 0};
+    if (!mayBlock && poll(&request, 1, 0) <= 0) return;
     size_t kept = input_.size() - inputStart_;
     if (inputStart_ > 0) std::memmove(input_.begin(), input_.begin() + std::exchange(inputStart_, 0), kept);
     input_.resize(kept + BufferSize);
@@ -89,7 +89,8 @@ std::optional<size_t> Console::takeLine(std::span<char> out) {
     constexpr std::string_view ByteOrderMark = "\xEF\xBB\xBF";
     Guard guard(inputLock_);
     if (lineLength() == 0 && !isAtEnd_) return std::nullopt;
-if (std::exchange(isAtFirstLine_, false) && std::string_view(input_.begin(), lineLength()).starts_with(ByteOrderMark)) {
+    if (std::exchange(isAtFirstLine_, false) &&
+        std::string_view(input_.begin(), lineLength()).starts_with(ByteOrderMark)) {
         inputStart_ = ByteOrderMark.size();
         searched_ = 0;
     }

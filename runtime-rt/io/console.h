@@ -16,7 +16,7 @@ public:
     void write(std::string_view text);
     /// Flushes the output first, so that the two streams keep their order.
     void writeError(std::string_view text);
-    
+
     void flush();
 
     /// The length of the next line with its line break, and 0 at the end. If it fits, it is copied and consumed.

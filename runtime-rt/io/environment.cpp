@@ -16,7 +16,8 @@ int64_t awaitInput(Task* task) {
     Resources& resources = task->runtime().resources;
     std::atomic_ref handle(resources.inputHandle);
     if (int64_t none = 0; handle == none) {
-        int64_t added = resources.add(task, create<Resource>(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), Resource::Kind::File));
+        int64_t added =
+            resources.add(task, create<Resource>(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), Resource::Kind::File));
         if (!handle.compare_exchange_strong(none, added)) resources.close(task, added);
     }
     Use input(task, handle);
@@ -28,9 +29,13 @@ int64_t awaitInput(Task* task) {
 
 } // namespace
 
-void jade_writeOutput(Task* task, const char* bytes, int64_t count) { task->runtime().console.write({bytes, size_t(count)}); }
+void jade_writeOutput(Task* task, const char* bytes, int64_t count) {
+    task->runtime().console.write({bytes, size_t(count)});
+}
 
-void jade_writeError(Task* task, const char* bytes, int64_t count) { task->runtime().console.writeError({bytes, size_t(count)}); }
+void jade_writeError(Task* task, const char* bytes, int64_t count) {
+    task->runtime().console.writeError({bytes, size_t(count)});
+}
 
 int64_t jade_readInputLine(Task* task, char* out, int64_t capacity) {
     Console& console = task->runtime().console;
@@ -55,7 +60,9 @@ const char* jade_argument(Task* task, int64_t index) { return task->runtime().se
 
 const char* jade_environmentValue(Task* /*task*/, const char* name) { return std::getenv(name); }
 
-int64_t jade_terminatedLength(Task* /*task*/, const char* text) { return text ? static_cast<int64_t>(std::strlen(text)) : -1; }
+int64_t jade_terminatedLength(Task* /*task*/, const char* text) {
+    return text ? static_cast<int64_t>(std::strlen(text)) : -1;
+}
 
 int64_t jade_secureRandom(Task* /*task*/, char* out, int64_t count) {
     for (int64_t done = 0; done < count;) {

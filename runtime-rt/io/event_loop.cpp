@@ -20,7 +20,9 @@ int64_t systemTime(clockid_t clock) {
     return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
-int64_t EventLoop::now() const { return runtime_.isDeterministic() ? virtualNow_ : systemTime(CLOCK_MONOTONIC) - start_; }
+int64_t EventLoop::now() const {
+    return runtime_.isDeterministic() ? virtualNow_ : systemTime(CLOCK_MONOTONIC) - start_;
+}
 
 const Poller& EventLoop::poller() {
     if (isOpen_.load(std::memory_order_acquire)) return poller_;
@@ -60,18 +62,23 @@ void EventLoop::wait(EventBatch& batch) {
     timerLock_.lock();
     uint64_t tick = wakeTick_ = nextTick_;
     timerLock_.unlock();
-    int64_t ticksLeft = tick == TimerWheel::Never ? -1 : std::clamp<int64_t>(static_cast<int64_t>(tick) - now() / TickNanoseconds, 0, INT32_MAX);
+    int64_t ticksLeft = tick == TimerWheel::Never
+                            ? -1
+                            : std::clamp<int64_t>(static_cast<int64_t>(tick) - now() / TickNanoseconds, 0, INT32_MAX);
     // Virtual time jumps to the next timer, unless I/O might come first.
     bool jumps = runtime_.isDeterministic() && ticksLeft > 0;
-    if (ticksLeft != 0 && (!jumps || outsideWaits > 0)) poller().wait(static_cast<int>(ticksLeft), batch);
-    else if (outsideWaits > 0) poller().wait(0, batch);
+    if (ticksLeft != 0 && (!jumps || outsideWaits > 0))
+        poller().wait(static_cast<int>(ticksLeft), batch);
+    else if (outsideWaits > 0)
+        poller().wait(0, batch);
     if (jumps && batch.count == 0) virtualNow_ = (virtualNow_ / TickNanoseconds + ticksLeft) * TickNanoseconds;
     Guard guard(timerLock_);
     wakeTick_ = 0;
 }
 
 void EventLoop::dispatch(Worker& worker, const EventBatch& batch) {
-    for (const Readiness& event : std::span(batch.events.data(), batch.count)) runtime_.resources.announce(worker, event);
+    for (const Readiness& event : std::span(batch.events.data(), batch.count))
+        runtime_.resources.announce(worker, event);
     if (nextTick_ == TimerWheel::Never) return;
     uint64_t tick = now() / TickNanoseconds;
     while (nextTick_ <= tick) {
@@ -91,7 +98,9 @@ void EventLoop::advanceVirtualTime(Worker& worker) {
 
 int64_t jade_monotonicTime(Task* task) { return task->runtime().events.now(); }
 
-int64_t jade_calendarTime(Task* task) { return task->runtime().isDeterministic() ? VirtualEpoch + jade_monotonicTime(task) : systemTime(CLOCK_REALTIME); }
+int64_t jade_calendarTime(Task* task) {
+    return task->runtime().isDeterministic() ? VirtualEpoch + jade_monotonicTime(task) : systemTime(CLOCK_REALTIME);
+}
 
 int64_t jade_sleepUntil(Task* task, int64_t deadline) {
     task->beginWait(WaitReason::Outside, task->isCancellable());

@@ -13,13 +13,26 @@
 namespace jade::rt {
 namespace {
 
-enum OpenFlag : uint8_t { Reads = 1, Writes = 2, Creates = 4, Truncates = 8, Appends = 16, Exclusive = 32, Folder = 64, ReadOnly = 128 };
+enum OpenFlag : uint8_t {
+    Reads = 1,
+    Writes = 2,
+    Creates = 4,
+    Truncates = 8,
+    Appends = 16,
+    Exclusive = 32,
+    Folder = 64,
+    ReadOnly = 128
+};
 
 int systemFlags(int64_t flags) {
     bool writes = (flags & (Writes | Appends)) != 0;
     // Opening a named pipe must not wait for its other end.
     int result = O_CLOEXEC | O_NONBLOCK | O_NOCTTY | (!writes ? O_RDONLY : (flags & Reads) != 0 ? O_RDWR : O_WRONLY);
-    for (auto [own, system] : {std::pair(Creates, O_CREAT), {Truncates, O_TRUNC}, {Appends, O_APPEND}, {Exclusive, O_EXCL}, {Folder, O_DIRECTORY}})
+    for (auto [own, system] : {std::pair(Creates, O_CREAT),
+                               {Truncates, O_TRUNC},
+                               {Appends, O_APPEND},
+                               {Exclusive, O_EXCL},
+                               {Folder, O_DIRECTORY}})
         result |= (flags & own) != 0 ? system : 0;
     return result;
 }
@@ -38,10 +51,12 @@ template <typename Call> int64_t onHandle(Task* task, int64_t handle, Effect eff
 
 /// Likewise with the folder that paths start from.
 template <typename Call> int64_t inFolder(Task* task, int64_t folder, Effect effect, Call call) {
-    return folder != 0 ? onHandle(task, folder, effect, call) : task->runtime().blocking.run(task, [call] { return call(AT_FDCWD); });
+    return folder != 0 ? onHandle(task, folder, effect, call)
+                       : task->runtime().blocking.run(task, [call] { return call(AT_FDCWD); });
 }
 
-template <typename Call> int64_t atPath(Task* task, int64_t folder, const char* path, Effect effect, bool followsLink, Call call) {
+template <typename Call>
+int64_t atPath(Task* task, int64_t folder, const char* path, Effect effect, bool followsLink, Call call) {
     return inFolder(task, folder, effect, [=](int root) {
         Beneath place(root, path, followsLink);
         return place.error != 0 ? place.error : orError(call(place));
@@ -56,7 +71,8 @@ int64_t jade_openPath(Task* task, int64_t folder, const char* path, int64_t flag
     task->runtime().events.poller();
     Use parent(task, folder);
     int64_t opened = atPath(task, folder, path, effect, (flags & Exclusive) == 0, [=](const Beneath& place) {
-        return openat(place.folder(), place.name, systemFlags(flags) | (place.refusesLink ? O_NOFOLLOW : 0), static_cast<mode_t>(permissions));
+        return openat(place.folder(), place.name, systemFlags(flags) | (place.refusesLink ? O_NOFOLLOW : 0),
+                      static_cast<mode_t>(permissions));
     });
     if (opened < 0) return opened;
     auto* resource = create<Resource>(static_cast<int>(opened), Resource::Kind::File);
@@ -70,18 +86,22 @@ int64_t jade_pathStatus(Task* task, int64_t folder, const char* path, uint64_t f
         int result = fstatat(place.folder(), place.name, &status, place.refusesLink ? AT_SYMLINK_NOFOLLOW : 0);
         out[0] = static_cast<uint8_t>(kindOf(status.st_mode));
         out[1] = status.st_size;
-        out[2] = std::clamp<int64_t>(status.st_mtim.tv_sec, -9'000'000'000, 9'000'000'000) * 1'000'000'000 + status.st_mtim.tv_nsec;
+        out[2] = std::clamp<int64_t>(status.st_mtim.tv_sec, -9'000'000'000, 9'000'000'000) * 1'000'000'000 +
+                 status.st_mtim.tv_nsec;
         out[3] = status.st_mode & ALLPERMS;
         return result;
     });
 }
 
 int64_t jade_makeFolder(Task* task, int64_t folder, const char* path) {
-    return atPath(task, folder, path, Effect::Changes, false, [](const Beneath& place) { return mkdirat(place.folder(), place.name, ACCESSPERMS); });
+    return atPath(task, folder, path, Effect::Changes, false,
+                  [](const Beneath& place) { return mkdirat(place.folder(), place.name, ACCESSPERMS); });
 }
 
 int64_t jade_removePath(Task* task, int64_t folder, const char* path, uint64_t isFolder) {
-    return atPath(task, folder, path, Effect::Changes, false, [=](const Beneath& place) { return unlinkat(place.folder(), place.name, isFolder != 0 ? AT_REMOVEDIR : 0); });
+    return atPath(task, folder, path, Effect::Changes, false, [=](const Beneath& place) {
+        return unlinkat(place.folder(), place.name, isFolder != 0 ? AT_REMOVEDIR : 0);
+    });
 }
 
 int64_t jade_renamePath(Task* task, int64_t folder, const char* from, const char* to) {
@@ -94,7 +114,8 @@ int64_t jade_renamePath(Task* task, int64_t folder, const char* from, const char
 }
 
 int64_t jade_readLink(Task* task, int64_t folder, const char* path, char* out, int64_t capacity) {
-    return atPath(task, folder, path, Effect::Looks, false, [=](const Beneath& place) { return readlinkat(place.folder(), place.name, out, capacity); });
+    return atPath(task, folder, path, Effect::Looks, false,
+                  [=](const Beneath& place) { return readlinkat(place.folder(), place.name, out, capacity); });
 }
 
 int64_t jade_listFolder(Task* task, int64_t handle, char* out, int64_t capacity) {
@@ -129,7 +150,8 @@ int64_t jade_syncFile(Task* task, int64_t handle) {
 }
 
 int64_t jade_setPermissions(Task* task, int64_t handle, int64_t permissions) {
-    return onHandle(task, handle, Effect::Changes, [=](int descriptor) { return orError(fchmod(descriptor, static_cast<mode_t>(permissions))); });
+    return onHandle(task, handle, Effect::Changes,
+                    [=](int descriptor) { return orError(fchmod(descriptor, static_cast<mode_t>(permissions))); });
 }
 
 } // namespace jade::rt

@@ -33,8 +33,11 @@ void Poller::wait(int milliseconds, EventBatch& batch) const {
         uint64_t key = events[index].data.u64;
         bool isBroken = (flags & (EPOLLERR | EPOLLHUP)) != 0;
         eventfd_t interrupts = 0;
-        if (key != 0) batch.events[batch.count++] = {key, isBroken || (flags & (EPOLLIN | EPOLLRDHUP)) != 0, isBroken || (flags & EPOLLOUT) != 0};
-        else if (milliseconds != 0) eventfd_read(alarm_, &interrupts);
+        if (key != 0)
+            batch.events[batch.count++] = {key, isBroken || (flags & (EPOLLIN | EPOLLRDHUP)) != 0,
+                                           isBroken || (flags & EPOLLOUT) != 0};
+        else if (milliseconds != 0)
+            eventfd_read(alarm_, &interrupts);
     }
 }
 

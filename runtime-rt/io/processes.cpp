@@ -33,7 +33,9 @@ Buffer<char*> environmentFor(char* words, int64_t count, bool inherits) {
     Buffer<char*> variables;
     while (std::cmp_less(variables.size(), count)) variables.push(takeWord(words));
     for (char** inherited = environ; inherits && *inherited; ++inherited) {
-        auto hasSameName = [&](const char* own) { return std::strncmp(own, *inherited, std::strcspn(own, "=") + 1) == 0; };
+        auto hasSameName = [&](const char* own) {
+            return std::strncmp(own, *inherited, std::strcspn(own, "=") + 1) == 0;
+        };
         if (std::none_of(variables.begin(), variables.begin() + count, hasSameName)) variables.push(*inherited);
     }
     variables.push(nullptr);
@@ -41,7 +43,8 @@ Buffer<char*> environmentFor(char* words, int64_t count, bool inherits) {
 }
 
 /// Gives the child's id. `ends` are the child's ends of its pipes.
-int64_t spawn(char* words, int64_t argumentCount, int64_t variableCount, bool inherits, const int64_t* streams, std::array<int, 3> ends) {
+int64_t spawn(char* words, int64_t argumentCount, int64_t variableCount, bool inherits, const int64_t* streams,
+              std::array<int, 3> ends) {
     const char* folder = takeWord(words);
     Buffer<char*> arguments;
     while (std::cmp_less(arguments.size(), argumentCount)) arguments.push(takeWord(words));
@@ -64,7 +67,8 @@ int64_t spawn(char* words, int64_t argumentCount, int64_t variableCount, bool in
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
 
     pid_t child = 0;
-    int error = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.begin(), environmentFor(words, variableCount, inherits).begin());
+    int error = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.begin(),
+                             environmentFor(words, variableCount, inherits).begin());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error != 0 ? -error : child;
@@ -95,7 +99,8 @@ int64_t adoptChild(Task* task, pid_t child) {
 
 void reapOrphans(Resources& resources) {
     Guard guard(resources.lock);
-    auto gone = std::ranges::remove_if(resources.orphans, [](pid_t orphan) { return waitpid(orphan, nullptr, WNOHANG) != 0; });
+    auto gone =
+        std::ranges::remove_if(resources.orphans, [](pid_t orphan) { return waitpid(orphan, nullptr, WNOHANG) != 0; });
     resources.orphans.resize(gone.begin() - resources.orphans.begin());
 }
 
@@ -110,11 +115,13 @@ void forgetProcess(Runtime& runtime, const Resource& resource) {
 
 void forgetSignals(const Resource& resource) {
     for (int signal = 1; signal <= LastSignal; ++signal)
-        if (int own = resource.writingEnd + 1; signalPipes[signal].compare_exchange_strong(own, 0)) std::signal(signal, signal == SIGPIPE ? SIG_IGN : SIG_DFL);
+        if (int own = resource.writingEnd + 1; signalPipes[signal].compare_exchange_strong(own, 0))
+            std::signal(signal, signal == SIGPIPE ? SIG_IGN : SIG_DFL);
     close(resource.writingEnd);
 }
 
-int64_t jade_startProcess(Task* task, char* words, int64_t arguments, int64_t variables, uint64_t inherits, int64_t* streams) {
+int64_t jade_startProcess(Task* task, char* words, int64_t arguments, int64_t variables, uint64_t inherits,
+                          int64_t* streams) {
     Runtime& runtime = task->runtime();
     reapOrphans(runtime.resources);
     // The child may write to the same place.
@@ -123,8 +130,11 @@ int64_t jade_startProcess(Task* task, char* words, int64_t arguments, int64_t va
     std::array ends{-1, -1, -1};
     int64_t result = 0;
     for (size_t stream = 0; stream < ends.size() && result >= 0; ++stream)
-        if (streams[stream] == Piped) result = streams[stream] = openPipe(task, stream != STDIN_FILENO, Resource::Kind::Pipe, ends[stream]);
-    if (result >= 0) result = runtime.blocking.run(task, [=] { return spawn(words, arguments, variables, inherits != 0, streams, ends); });
+        if (streams[stream] == Piped)
+            result = streams[stream] = openPipe(task, stream != STDIN_FILENO, Resource::Kind::Pipe, ends[stream]);
+    if (result >= 0)
+        result = runtime.blocking.run(task,
+                                      [=] { return spawn(words, arguments, variables, inherits != 0, streams, ends); });
     for (int end : ends)
         if (end >= 0) close(end);
     if (result >= 0) result = adoptChild(task, static_cast<pid_t>(result));
@@ -138,7 +148,8 @@ int64_t jade_awaitProcess(Task* task, int64_t handle, int64_t deadline) {
     Use child(task, handle);
     return child.retry(Direction::Read, deadline, [&](int /*descriptor*/) -> int64_t {
         siginfo_t info{};
-        if (int64_t result = orError(waitid(P_PID, child->process, &info, WEXITED | WNOHANG | WNOWAIT)); result < 0) return result;
+        if (int64_t result = orError(waitid(P_PID, child->process, &info, WEXITED | WNOHANG | WNOWAIT)); result < 0)
+            return result;
         return info.si_pid == 0 ? -EAGAIN : info.si_status + (info.si_code == CLD_EXITED ? 0 : SignalBase);
     });
 }
@@ -165,7 +176,9 @@ int64_t jade_watchSignals(Task* task, uint64_t signals) {
     for (int signal = 1; signal <= LastSignal; ++signal) {
         if ((signals >> signal & 1) == 0) continue;
         int unwatched = 0;
-        int64_t result = signalPipes[signal].compare_exchange_strong(unwatched, writingEnd + 1) ? orError(sigaction(signal, &action, nullptr)) : -EBUSY;
+        int64_t result = signalPipes[signal].compare_exchange_strong(unwatched, writingEnd + 1)
+                             ? orError(sigaction(signal, &action, nullptr))
+                             : -EBUSY;
         if (result == 0) continue;
         task->runtime().resources.close(task, handle);
         return result;

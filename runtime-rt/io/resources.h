@@ -75,9 +75,12 @@ public:
     template <typename Call> int64_t retry(Direction direction, int64_t deadline, Call call) const {
         while (resource_) {
             int64_t result = call(resource_->descriptor);
-            if (result == -EAGAIN) result = resource_->await(task_, direction, deadline);
-            else if (result != -EINTR) return result;
-            else continue;
+            if (result == -EAGAIN)
+                result = resource_->await(task_, direction, deadline);
+            else if (result != -EINTR)
+                return result;
+            else
+                continue;
             if (result < 0) return result;
         }
         return -EBADF;

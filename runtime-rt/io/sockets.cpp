@@ -19,7 +19,9 @@ union SocketAddress {
     sockaddr_un local;
     std::array<char, 128> bytes;
 
-    socklen_t size() const { return any.sa_family == AF_INET ? sizeof v4 : any.sa_family == AF_INET6 ? sizeof v6 : sizeof local; }
+    socklen_t size() const {
+        return any.sa_family == AF_INET ? sizeof v4 : any.sa_family == AF_INET6 ? sizeof v6 : sizeof local;
+    }
 };
 
 namespace {
@@ -46,10 +48,13 @@ int64_t connectTo(Task* task, int64_t handle, const SocketAddress* address, int6
     for (int64_t pause = 0;;) {
         // Asking again tells how an attempt that is under way has gone.
         int64_t result = orError(connect(use->descriptor, &address->any, address->size()));
-        if (result == -EINPROGRESS || result == -EALREADY || result == -EINTR) result = use->await(task, Direction::Write, deadline);
+        if (result == -EINPROGRESS || result == -EALREADY || result == -EINTR)
+            result = use->await(task, Direction::Write, deadline);
         // A Unix socket whose listener is behind says so, and not when it has caught up.
-        else if (result == -EAGAIN) result = backOff(task, pause, deadline);
-        else return result == -EISCONN ? 0 : result;
+        else if (result == -EAGAIN)
+            result = backOff(task, pause, deadline);
+        else
+            return result == -EISCONN ? 0 : result;
         if (result < 0) return result;
     }
 }
@@ -58,7 +63,9 @@ int64_t lookUp(const char* host, int64_t port, std::span<SocketAddress> out) {
     addrinfo hints{.ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
     if (int error = getaddrinfo(host, nullptr, &hints, &found); error != 0)
-        return error == EAI_SYSTEM ? orError(-1) : error == EAI_AGAIN || error == EAI_FAIL || error == EAI_MEMORY ? -EAGAIN : -ENOENT;
+        return error == EAI_SYSTEM                                              ? orError(-1)
+               : error == EAI_AGAIN || error == EAI_FAIL || error == EAI_MEMORY ? -EAGAIN
+                                                                                : -ENOENT;
     size_t count = 0;
     for (addrinfo* entry = found; entry && count < out.size(); entry = entry->ai_next) {
         SocketAddress& address = out[count++] = {.bytes = {}};
@@ -90,17 +97,21 @@ int64_t jade_unixAddress(Task* /*task*/, const char* path, SocketAddress* out) {
 int64_t jade_addressText(Task* /*task*/, const SocketAddress* address, char* out) {
     constexpr size_t Room = sizeof(SocketAddress);
     int family = address->any.sa_family;
-    if (family != AF_INET && family != AF_INET6) return std::snprintf(out, Room, "%.*s", int{sizeof address->local.sun_path}, address->local.sun_path);
+    if (family != AF_INET && family != AF_INET6)
+        return std::snprintf(out, Room, "%.*s", int{sizeof address->local.sun_path}, address->local.sun_path);
     std::array<char, INET6_ADDRSTRLEN> host{};
-    inet_ntop(family, family == AF_INET ? static_cast<const void*>(&address->v4.sin_addr) : &address->v6.sin6_addr, host.data(), host.size());
-    return std::snprintf(out, Room, family == AF_INET ? "%s:%u" : "[%s]:%u", host.data(), ntohs(family == AF_INET ? address->v4.sin_port : address->v6.sin6_port));
+    inet_ntop(family, family == AF_INET ? static_cast<const void*>(&address->v4.sin_addr) : &address->v6.sin6_addr,
+              host.data(), host.size());
+    return std::snprintf(out, Room, family == AF_INET ? "%s:%u" : "[%s]:%u", host.data(),
+                         ntohs(family == AF_INET ? address->v4.sin_port : address->v6.sin6_port));
 }
 
 int64_t jade_openSocket(Task* task, const SocketAddress* address, int64_t role, int64_t deadline) {
     Resources& resources = task->runtime().resources;
     // Once descriptors have run out, there would be none for the event loop.
     task->runtime().events.poller();
-    int64_t opened = orError(socket(address->any.sa_family, (role == Datagrams ? SOCK_DGRAM : SOCK_STREAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    int64_t opened = orError(socket(address->any.sa_family,
+                                    (role == Datagrams ? SOCK_DGRAM : SOCK_STREAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (opened < 0) return opened;
     auto descriptor = static_cast<int>(opened);
     int64_t handle = resources.add(task, create<Resource>(descriptor, Resource::Kind::Socket));
@@ -109,7 +120,8 @@ int64_t jade_openSocket(Task* task, const SocketAddress* address, int64_t role, 
     // Accepted streams inherit these.
     if (role != Datagrams && address->any.sa_family != AF_UNIX) enable(descriptor, IPPROTO_TCP, TCP_NODELAY);
     if (role == Listens) enable(descriptor, SOL_SOCKET, SO_REUSEADDR);
-    int64_t result = role == Connects ? connectTo(task, handle, address, deadline) : orError(bind(descriptor, &address->any, address->size()));
+    int64_t result = role == Connects ? connectTo(task, handle, address, deadline)
+                                      : orError(bind(descriptor, &address->any, address->size()));
     if (result == 0 && role == Listens) result = orError(listen(descriptor, INT32_MAX));
     if (result < 0) resources.close(task, handle);
     return result < 0 ? result : handle;
@@ -123,8 +135,11 @@ int64_t jade_acceptStream(Task* task, int64_t handle, int64_t deadline) {
             constexpr std::array Passing{ECONNABORTED, EPROTO, ENETDOWN, ENETUNREACH, EHOSTDOWN, EHOSTUNREACH, ENONET};
             return std::ranges::count(Passing, -accepted) > 0 ? -EINTR : accepted;
         });
-        if (result >= 0) return task->runtime().resources.add(task, create<Resource>(static_cast<int>(result), Resource::Kind::Socket));
-        if (result == -EMFILE || result == -ENFILE || result == -ENOBUFS || result == -ENOMEM) result = backOff(task, pause, deadline);
+        if (result >= 0)
+            return task->runtime().resources.add(task,
+                                                 create<Resource>(static_cast<int>(result), Resource::Kind::Socket));
+        if (result == -EMFILE || result == -ENFILE || result == -ENOBUFS || result == -ENOMEM)
+            result = backOff(task, pause, deadline);
         if (result < 0) return result;
     }
 }
@@ -141,11 +156,15 @@ int64_t jade_endWriting(Task* task, int64_t handle) {
     return use ? orError(shutdown(use->descriptor, SHUT_WR)) : -EBADF;
 }
 
-int64_t jade_sendDatagram(Task* task, int64_t handle, const char* bytes, int64_t count, const SocketAddress* to, int64_t deadline) {
-    return Use(task, handle).retry(Direction::Write, deadline, [&](int descriptor) { return orError(sendto(descriptor, bytes, count, 0, &to->any, to->size())); });
+int64_t jade_sendDatagram(Task* task, int64_t handle, const char* bytes, int64_t count, const SocketAddress* to,
+                          int64_t deadline) {
+    return Use(task, handle).retry(Direction::Write, deadline, [&](int descriptor) {
+        return orError(sendto(descriptor, bytes, count, 0, &to->any, to->size()));
+    });
 }
 
-int64_t jade_receiveDatagram(Task* task, int64_t handle, char* out, int64_t capacity, SocketAddress* from, int64_t deadline) {
+int64_t jade_receiveDatagram(Task* task, int64_t handle, char* out, int64_t capacity, SocketAddress* from,
+                             int64_t deadline) {
     return Use(task, handle).retry(Direction::Read, deadline, [&](int descriptor) {
         *from = {.bytes = {}};
         socklen_t size = sizeof *from;

@@ -23,7 +23,8 @@ Object* Heap::allocateSlowly(size_t size, uint32_t type) {
         return initialise(memory, type, Object::IsLarge);
     }
     // This pairs with the release in `giveBack`: what the other thread did with a cell is over.
-    for (Cell* cell = givenBack_.exchange(nullptr, std::memory_order_acquire); cell;) freeOwn(std::exchange(cell, cell->next));
+    for (Cell* cell = givenBack_.exchange(nullptr, std::memory_order_acquire); cell;)
+        freeOwn(std::exchange(cell, cell->next));
     size_t granules = granulesOf(size);
     Cell* cells = nullptr;
     if (Page* page = pagesWithRoom_[granules]) {
@@ -40,7 +41,8 @@ Object* Heap::allocateSlowly(size_t size, uint32_t type) {
 
 void Heap::giveBack(Cell* cell) {
     cell->next = givenBack_.load(std::memory_order_relaxed);
-    while (!givenBack_.compare_exchange_weak(cell->next, cell, std::memory_order_release, std::memory_order_relaxed)) {}
+    while (!givenBack_.compare_exchange_weak(cell->next, cell, std::memory_order_release, std::memory_order_relaxed)) {
+    }
 }
 
 void Heap::freeLarge(Object* object) {

@@ -16,12 +16,11 @@ namespace jade::rt {
 class Heap : public FreeCells {
 public:
     /// Generated code takes cells from the FreeCells by itself.
-Heap() : FreeCells{} {}
+    Heap() : FreeCells{} {}
     Heap(const Heap&) = delete;
     Heap& operator=(const Heap&) = delete;
     ~Heap();
 
-    
     /// A single object that is larger is refused. For their sum, the owner asks `isOverBudget`.
     size_t budget = SIZE_MAX;
 
@@ -60,7 +59,7 @@ private:
         uint32_t freedCount;
         uint32_t cellCount;
         Heap* owner;
-size_t granules;
+        size_t granules;
         /// Among the pages of its size that have freed cells.
         Page* previous;
         Page* next;
@@ -79,7 +78,8 @@ size_t granules;
     void freeOwn(Cell* cell) {
         Page* page = pageOf(cell);
         cell->next = std::exchange(page->freed, cell);
-        if (++page->freedCount == page->cellCount || !cell->next) [[unlikely]] reconsider(page);
+        if (++page->freedCount == page->cellCount || !cell->next) [[unlikely]]
+            reconsider(page);
     }
     /// From any thread.
     void giveBack(Cell* cell);
@@ -99,8 +99,8 @@ size_t granules;
     Buffer<void*> chunks_;
     Buffer<int64_t> liveObjects_;
     size_t bytesInUse_ = 0;
-/// On a cache line of its own, since other threads write it.
-alignas(64) std::atomic<Cell*> givenBack_ = nullptr;
+    /// On a cache line of its own, since other threads write it.
+    alignas(64) std::atomic<Cell*> givenBack_ = nullptr;
 };
 
 } // namespace jade::rt

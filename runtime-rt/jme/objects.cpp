@@ -26,8 +26,10 @@ bool claim(Object* object) {
 
 void release(Task* task, Object* object) {
     int32_t count = countOf(object).load(std::memory_order_relaxed);
-    if (count > 1) --object->count;
-    else if (count != 0) jade_destroy(task, object);
+    if (count > 1)
+        --object->count;
+    else if (count != 0)
+        jade_destroy(task, object);
 }
 
 void postpone(Task* task, Object* object) {
@@ -84,14 +86,18 @@ Object* jade_allocate(Task* task, uint32_t type) {
 void jade_retain(Task* /*task*/, Object* object) { countOf(object).fetch_sub(1, std::memory_order_relaxed); }
 
 void jade_destroy(Task* task, Object* object) {
-    if (countOf(object).load(std::memory_order_relaxed) < 0 && !releaseShared(object)) [[unlikely]] return;
-    if (object->info & Object::HasHandle) [[unlikely]] removeHandle(task, object);
+    if (countOf(object).load(std::memory_order_relaxed) < 0 && !releaseShared(object)) [[unlikely]]
+        return;
+    if (object->info & Object::HasHandle) [[unlikely]]
+        removeHandle(task, object);
     object->count = 1;
     // Cleanup code may go deeper, so that what it drops is gone when it expects that.
-    if (task->depth >= DeepestDrop && (!task->isShielded || task->depth >= 2 * DeepestDrop)) [[unlikely]] return postpone(task, object);
+    if (task->depth >= DeepestDrop && (!task->isShielded || task->depth >= 2 * DeepestDrop)) [[unlikely]]
+        return postpone(task, object);
     ++task->depth;
     finish(task, object);
-    while (task->pending && task->depth == 1 && !task->pending->empty()) [[unlikely]] finish(task, task->pending->pop());
+    while (task->pending && task->depth == 1 && !task->pending->empty()) [[unlikely]]
+        finish(task, task->pending->pop());
     --task->depth;
 }
 
@@ -113,8 +119,7 @@ void jade_share(Task* task, Object* object) {
 
 Object* jade_unshare(Task* task, Object* object) {
     const TypeInfo& type = task->worker().types[object->type()];
-    // A value with a `Drop` method is never copied.
-    if (claim(object) || type.close) return object;
+    if (claim(object)) return object;
     if (type.isList) {
         List* copy = jade_reserve(task, reinterpret_cast<List*>(object), 0, object->type());
         if (!copy) task->runtime().exitOutOfMemory();
@@ -138,7 +143,6 @@ List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type) {
     bytes = (bytes + CellGranule - 1) / CellGranule * CellGranule;
     capacity = itemSize == 0 ? most : static_cast<int64_t>(bytes - sizeof(List)) / itemSize;
 
-    
     bool growsInPlace = isUnique && (list->header.info & Object::IsLarge);
     auto* grown = reinterpret_cast<List*>(growsInPlace ? task->worker().resizeLarge(&list->header, bytes)
                                                        : task->worker().allocate(bytes, type));
@@ -169,7 +173,9 @@ Object* jade_weakUpgrade(Task* task, uint64_t handle) {
     Guard guard(task->runtime().weakLock);
     auto* object = static_cast<Object*>(task->runtime().weakHandles.find(handle));
     int32_t count = object ? countOf(object).load(std::memory_order_relaxed) : 0;
-    while (count != 0 && !countOf(object).compare_exchange_weak(count, count + (count > 0 ? 1 : -1), std::memory_order_relaxed)) {}
+    while (count != 0 &&
+           !countOf(object).compare_exchange_weak(count, count + (count > 0 ? 1 : -1), std::memory_order_relaxed)) {
+    }
     return count != 0 ? object : nullptr;
 }
 

@@ -21,11 +21,14 @@ struct Channel {
     size_t first = 0;
     size_t length = 0;
 
-    char* slot(size_t position) const { return items.begin() + (first + position - (first + position >= room ? room : 0)) * itemSize; }
+    char* slot(size_t position) const {
+        return items.begin() + (first + position - (first + position >= room ? room : 0)) * itemSize;
+    }
 
     void move(char* to, char* from) const {
-        if (itemSize == sizeof(uint64_t)) *reinterpret_cast<uint64_t*>(to) = std::exchange(*reinterpret_cast<uint64_t*>(from), 0);
-        else std::fill_n(from, std::copy_n(from, itemSize, to) - to, 0);
+        auto moveBytes = [&](size_t size) { std::fill_n(from, std::copy_n(from, size, to) - to, 0); };
+        // With a size that is known here, the usual case needs no call.
+        itemSize == sizeof(uint64_t) ? moveBytes(sizeof(uint64_t)) : moveBytes(itemSize);
     }
 
     void push(char* item) {
@@ -87,7 +90,8 @@ Attempt tryReceive(Channel& channel, char* item) {
 /// The item waits in the task, since the stack that it is on may be lent to another.
 int64_t waitWith(Task* task, Channel* channel, WaitQueue& queue, char* item) {
     bool isLarge = channel->itemSize > task->mail.size();
-    task->waiter.item = isLarge ? reinterpret_cast<char*>(task->worker().allocateOwn(channel->itemSize) + 1) : task->mail.data();
+    task->waiter.item =
+        isLarge ? reinterpret_cast<char*>(task->worker().allocateOwn(channel->itemSize) + 1) : task->mail.data();
     channel->move(task->waiter.item, item);
     task->waitIn(queue, channel->lock, &queue == &channel->senders ? WaitReason::Send : WaitReason::Receive);
     channel->move(item, task->waiter.item);
@@ -124,7 +128,9 @@ private:
 
 } // namespace
 
-Channel* jade_newChannel(Task* /*task*/, int64_t capacity, int64_t itemSize) { return create<Channel>(capacity, itemSize); }
+Channel* jade_newChannel(Task* /*task*/, int64_t capacity, int64_t itemSize) {
+    return create<Channel>(capacity, itemSize);
+}
 
 int64_t jade_send(Task* task, Channel* channel, char* item) {
     channel->lock.lock();
@@ -160,7 +166,8 @@ int64_t jade_select(Task* task, const SelectCase* cases, int64_t count, int64_t 
 
     Buffer<Waiter> waiters;
     waiters.resize(count);
-    for (int64_t index : order) cases[index].queue().push(&(waiters[index] = {.task = task, .item = cases[index].item}));
+    for (int64_t index : order)
+        cases[index].queue().push(&(waiters[index] = {.task = task, .item = cases[index].item}));
     task->beginWait(WaitReason::Select, task->isCancellable());
     channels.unlock();
     int64_t result = task->parkUntil(deadline);

@@ -7,7 +7,8 @@
 #if defined(__x86_64__)
 // The last word stands for the address that a call would have pushed.
 constexpr size_t ContextWords = 8, ResumeWord = 6;
-#define JADE_SWITCH R"(
+#define JADE_SWITCH                                                                                                    \
+    R"(
     .irp register, rbp, rbx, r12, r13, r14, r15
     push %\register
     .endr
@@ -20,7 +21,8 @@ constexpr size_t ContextWords = 8, ResumeWord = 6;
     ret)"
 #elif defined(__aarch64__)
 constexpr size_t ContextWords = 20, ResumeWord = 11;
-#define JADE_SWITCH R"(
+#define JADE_SWITCH                                                                                                    \
+    R"(
     .macro each op
     .set offset, 0
     .irp register, x19, x20, x21, x22, x23, x24, x25, x26, x27, x28, x29, x30, d8, d9, d10, d11, d12, d13, d14, d15
@@ -39,7 +41,8 @@ constexpr size_t ContextWords = 20, ResumeWord = 11;
     ret)"
 #else
 constexpr size_t ContextWords = 26, ResumeWord = 24;
-#define JADE_SWITCH R"(
+#define JADE_SWITCH                                                                                                    \
+    R"(
     .macro each op
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
     \op s\n, (8 * \n)(sp)
@@ -57,7 +60,8 @@ constexpr size_t ContextWords = 26, ResumeWord = 24;
     ret)"
 #endif
 
-asm(".text\n.globl jade_switch\n.type jade_switch, %function\n.p2align 4\njade_switch:" JADE_SWITCH "\n.size jade_switch, . - jade_switch");
+asm(".text\n.globl jade_switch\n.type jade_switch, %function\n.p2align 4\njade_switch:" JADE_SWITCH
+    "\n.size jade_switch, . - jade_switch");
 
 namespace jade::rt {
 

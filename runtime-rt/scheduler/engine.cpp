@@ -47,7 +47,9 @@ Engine* jade_newEngine(Task* /*task*/, int64_t taskLimit, int64_t parallelism, i
     return create<Engine>(EngineRuntimeConfig{taskLimit, parallelism, weight, reductionLimit});
 }
 
-void jade_pauseEngine(Task* task, Engine* engine, uint64_t isPaused) { engine->setPaused(task->worker(), isPaused != 0); }
+void jade_pauseEngine(Task* task, Engine* engine, uint64_t isPaused) {
+    engine->setPaused(task->worker(), isPaused != 0);
+}
 
 void jade_releaseEngine(Task* /*task*/, Engine* engine) {
     engine->lock.lock();

@@ -19,9 +19,12 @@ void Idlers::endSearch(bool hasFound) {
 
 void Idlers::wakeOne() {
     Guard guard(lock_);
-    if (sleeping_ > 0) workArrived_.wakeOne();
-    else if (isPolling_) runtime_.events.interrupt();
-    else isWaking_ = false;
+    if (sleeping_ > 0)
+        workArrived_.wakeOne();
+    else if (isPolling_)
+        runtime_.events.interrupt();
+    else
+        isWaking_ = false;
 }
 
 void Idlers::wait(Worker& worker) {
@@ -31,7 +34,8 @@ void Idlers::wait(Worker& worker) {
     bool isLast = ++idle_ == workers.size();
     bool hasWork = worker.hasWork() || (searching_ == 0 && std::ranges::any_of(workers, &Worker::hasWork));
     bool mayWait = !hasWork && !runtime_.isStopped;
-    bool isStuck = mayWait && isLast && !runtime_.events.isExpectingAny() && std::ranges::none_of(workers, &Worker::hasWork);
+    bool isStuck =
+        mayWait && isLast && !runtime_.events.isExpectingAny() && std::ranges::none_of(workers, &Worker::hasWork);
     bool polls = mayWait && !isStuck && !isPolling_;
     EventBatch batch;
     if (polls) {

@@ -63,7 +63,9 @@ void jade_freeLock(Task* /*task*/, Lock* lock) { dispose(lock); }
 
 uint64_t jade_atomicLoad(Task* /*task*/, uint64_t* slot) { return std::atomic_ref(*slot).load(); }
 
-uint64_t jade_atomicSwap(Task* /*task*/, uint64_t* slot, uint64_t value) { return std::atomic_ref(*slot).exchange(value); }
+uint64_t jade_atomicSwap(Task* /*task*/, uint64_t* slot, uint64_t value) {
+    return std::atomic_ref(*slot).exchange(value);
+}
 
 uint64_t jade_atomicCompareAndSet(Task* /*task*/, uint64_t* slot, uint64_t old, uint64_t value) {
     return std::atomic_ref(*slot).compare_exchange_strong(old, value) ? 1 : 0;

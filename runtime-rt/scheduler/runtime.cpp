@@ -48,7 +48,8 @@ Settings Settings::fromEnvironment(bool isRelease, std::span<char* const> argume
     return settings;
 }
 
-Runtime::Runtime(const ProgramInfo& program, Settings settings) : program(program), settings(settings), seed_(settings.seed ? *settings.seed * 0x9E3779B97F4A7C15 : randomSeed()) {
+Runtime::Runtime(const ProgramInfo& program, Settings settings)
+    : program(program), settings(settings), seed_(settings.seed ? *settings.seed * 0x9E3779B97F4A7C15 : randomSeed()) {
     workers_.resize(settings.workerCount);
     workers_[0] = addWorker();
     workerCount_ = 1;
@@ -117,13 +118,14 @@ void Runtime::windDown(Worker& worker, bool isMain) {
 /// The main task traps, and all others are cancelled. Only cleanup code can go on after a trap; if that is what
 /// waits, it alone is woken.
 void Runtime::resolveDeadlock(Worker& worker) {
-    bool endsProgram = !isEnding && !mainTask->isShielded;
+    bool endsProgram = !isEnding && (!mainTask->isShielded || mainTask->waiting == Task::Waiting::Interruptibly);
     bool isResolved = false;
     Buffer<Task*> woken;
     forEachLiveTask([&](Task* task) {
         bool traps = !isResolved && (isEnding || task == mainTask);
         if (endsProgram && task != mainTask) task->isCancelled = true;
-        if ((traps || endsProgram) && task->claim(Interrupted, traps ? Task::Waiting::Yes : Task::Waiting::Interruptibly)) {
+        if ((traps || endsProgram) &&
+            task->claim(Interrupted, traps ? Task::Waiting::Yes : Task::Waiting::Interruptibly)) {
             task->isDeadlocked = true;
             isResolved |= traps;
             woken.push(task);
@@ -135,9 +137,13 @@ void Runtime::resolveDeadlock(Worker& worker) {
 
 void Runtime::noteDeadlocked(const Task& task) {
     Guard guard(stuckLock_);
-    auto isSame = [&](const StuckTask& other) { return other.reason == task.reason && other.site == task.trap->position; };
-    if (StuckTask* known = std::ranges::find_if(stuck_, isSame); known != stuck_.end()) ++known->count;
-    else stuck_.push({task.reason, task.trap->position, 1});
+    auto isSame = [&](const StuckTask& other) {
+        return other.reason == task.reason && other.site == task.trap->position;
+    };
+    if (StuckTask* known = std::ranges::find_if(stuck_, isSame); known != stuck_.end())
+        ++known->count;
+    else
+        stuck_.push({task.reason, task.trap->position, 1});
 }
 
 void Runtime::reportStuckTasks() {
@@ -145,9 +151,11 @@ void Runtime::reportStuckTasks() {
     std::ranges::sort(stuck_, {}, &StuckTask::site);
     Buffer<char> text;
     for (auto [reason, site, count] : stuck_) {
-        appendFormatted(text, count == 1 ? "%zu other task waits %s" : "%zu other tasks wait %s", count, Reasons[static_cast<size_t>(reason)]);
+        appendFormatted(text, count == 1 ? "%zu other task waits %s" : "%zu other tasks wait %s", count,
+                        Reasons[static_cast<size_t>(reason)]);
         const Site& place = program.sites[site];
-        appendFormatted(text, site == 0 ? "\n" : " at %s:%u:%u\n", program.strings + place.file, place.line, place.column);
+        appendFormatted(text, site == 0 ? "\n" : " at %s:%u:%u\n", program.strings + place.file, place.line,
+                        place.column);
     }
     console.writeError({text.begin(), text.size()});
 }

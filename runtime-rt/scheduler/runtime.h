@@ -53,7 +53,9 @@ struct Runtime {
     HandleTable weakHandles;
 
     bool isDeterministic() const { return settings.seed.has_value(); }
-    std::span<Worker* const> workers() const { return {workers_.begin(), workerCount_.load(std::memory_order_acquire)}; }
+    std::span<Worker* const> workers() const {
+        return {workers_.begin(), workerCount_.load(std::memory_order_acquire)};
+    }
 
     // runtime.cpp
     /// Runs native code as the main task, until all tasks have finished.

@@ -15,7 +15,8 @@ constexpr size_t SparePerWorker = 16;
 
 Stack* Stack::map(size_t size, bool isInterpreted, size_t stagger) {
     size_t total = isInterpreted ? 2 * size : size;
-    void* memory = mmap(nullptr, total, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    void* memory =
+        mmap(nullptr, total, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (memory == MAP_FAILED) return nullptr;
     // A huge page would make the first touch cost two megabytes.
     madvise(memory, total, MADV_NOHUGEPAGE);
@@ -24,7 +25,9 @@ Stack* Stack::map(size_t size, bool isInterpreted, size_t stagger) {
 
 Stack::~Stack() { munmap(bytes_.data(), bytes_.size()); }
 
-std::array<std::span<char>, 2> Stack::framesOf(const Task* task) const { return {{{task->stackPointer, top()}, {task->frames, framesTop()}}}; }
+std::array<std::span<char>, 2> Stack::framesOf(const Task* task) const {
+    return {{{task->stackPointer, top()}, {task->frames, framesTop()}}};
+}
 
 bool Stack::occupy(Task* task, Worker& worker) {
     Task* evicted = nullptr;
@@ -77,10 +80,14 @@ Stack* StackPool::assign(Buffer<Stack*>& spare, bool isInterpreted) {
         Guard guard(lock_);
         wasListed = !free_.empty();
         // Tops at different offsets in their pages do not all compete for the same cache sets.
-        if (wasListed) stack = free_.pop();
-        else if (all_.size() < MostStacks && (stack = Stack::map(TaskStackBytes, isInterpreted, all_.size() % 8 * 256))) all_.push(stack);
-        else if (all_.empty()) exitOutOfMemory();
-        else stack = all_[nextShared_++ % all_.size()];
+        if (wasListed)
+            stack = free_.pop();
+        else if (all_.size() < MostStacks && (stack = Stack::map(TaskStackBytes, isInterpreted, all_.size() % 8 * 256)))
+            all_.push(stack);
+        else if (all_.empty())
+            exitOutOfMemory();
+        else
+            stack = all_[nextShared_++ % all_.size()];
     }
     Guard guard(stack->lock_);
     ++stack->users_;

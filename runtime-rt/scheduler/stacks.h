@@ -24,7 +24,9 @@ public:
     /// The top of the frames that the limit is about: `top`, or that of the second half.
     char* framesTop() const { return bytes_.data() + size_ - stagger_; }
     /// At first it is shallow, so that the stack learns when a task has gone deep.
-    uintptr_t limit() const { return reinterpret_cast<uintptr_t>(isDeep ? bytes_.data() + 2 * Reserve : framesTop() - ShallowBytes); }
+    uintptr_t limit() const {
+        return reinterpret_cast<uintptr_t>(isDeep ? bytes_.data() + 2 * Reserve : framesTop() - ShallowBytes);
+    }
     /// Only the running task and its worker use this.
     bool isDeep = false;
 

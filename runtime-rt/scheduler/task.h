@@ -120,15 +120,16 @@ struct Task : TaskHeader {
     int32_t park();
     int32_t parkUntil(int64_t deadline);
     /// Waits in one queue. The lock is held on entry, and released.
-    int32_t waitIn(WaitQueue& queue, SpinLock& held, WaitReason why, int64_t deadline = NoDeadline, bool isAlwaysInterruptible = false);
+    int32_t waitIn(WaitQueue& queue, SpinLock& held, WaitReason why, int64_t deadline = NoDeadline,
+                   bool isAlwaysInterruptible = false);
     /// If it is waiting, the caller alone must now make it run.
     bool claim(int32_t withCode, Waiting atLeast = Waiting::Yes);
     void cancel(Worker& by);
     /// Makes its next check call `jade_checkpoint`.
     void alert() { std::atomic_ref(stackLimit).store(UINTPTR_MAX); }
     /// What `stackLimit` is when nobody wants its attention.
-uintptr_t trueLimit() const;
-void resetLimit();
+    uintptr_t trueLimit() const;
+    void resetLimit();
 };
 
 /// Takes the first waiter whose task can be claimed.

@@ -65,7 +65,10 @@ void retire(Worker& worker, Task* task) {
     if (isCancelled && task->isDeadlocked) runtime.noteDeadlocked(*task);
     {
         Guard guard(task->lock);
-        task->outcome.store(isCancelled ? Outcome::Cancelled : task->trap ? Outcome::Trapped : Outcome::Returned, std::memory_order_release);
+        task->outcome.store(isCancelled  ? Outcome::Cancelled
+                            : task->trap ? Outcome::Trapped
+                                         : Outcome::Returned,
+                            std::memory_order_release);
         wakeAll(worker, task->joiners, 0);
     }
     bool isMain = task == runtime.mainTask;
@@ -85,13 +88,16 @@ Task* jade_startTask(Task* task, Engine* engine, Code code, Object* argument) {
     return child;
 }
 
-int64_t jade_awaitTask(Task* task, Task* other, uint64_t asOwner) {
+int64_t jade_awaitTask(Task* task, Task* other, uint64_t isAsking, uint64_t noticesCancellation) {
     if (other->outcome.load(std::memory_order_acquire) == Outcome::Running) {
         other->lock.lock();
-        if (other->outcome != Outcome::Running) other->lock.unlock();
-        else if (task->waitIn(other->joiners, other->lock, WaitReason::Join, NoDeadline, asOwner != 0) == Interrupted) return Interrupted;
+        if (other->outcome != Outcome::Running)
+            other->lock.unlock();
+        else if (task->waitIn(other->joiners, other->lock, WaitReason::Join, NoDeadline, noticesCancellation != 0) ==
+                 Interrupted)
+            return noticesCancellation != 0 && task->isCancelled ? int64_t(Outcome::Running) : Interrupted;
     }
-    if (asOwner == 0) other->isAskedAbout.store(true, std::memory_order_relaxed);
+    if (isAsking != 0) other->isAskedAbout.store(true, std::memory_order_relaxed);
     return static_cast<int64_t>(other->outcome.load());
 }
 
@@ -117,7 +123,8 @@ uint64_t jade_isUnwinding(Task* task) { return task->isUnwinding ? 1 : 0; }
 Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t mayUnwind) {
     if (frame < task->stack->limit()) task->stack->isDeep = true;
     if (mayUnwind != 0 && frame < task->trueLimit()) return Trap::StackOverflow;
-    if (task->runtime().hasSpawned && task->worker().isTurnOver(task)) task->worker().switchFrom(task, Worker::Leave::Yield);
+    if (task->runtime().hasSpawned && task->worker().isTurnOver(task))
+        task->worker().switchFrom(task, Worker::Leave::Yield);
     task->resetLimit();
     return mayUnwind != 0 && task->isCancellable() && task->isCancelled ? Trap::Interrupted : Trap::None;
 }

@@ -24,7 +24,7 @@ const char* formatOf(Trap kind) {
     case Trap::DyingObject: return "a dying object cannot be stored";
     case Trap::OutOfMemory: return "out of memory";
     case Trap::Interrupted: return "deadlock: every task waits, and nothing can wake one";
-case Trap::None:
+    case Trap::None:
     case Trap::Message: break;
     }
     return "";
@@ -47,8 +47,10 @@ void jade_trap(Task* task, uint32_t site, Trap kind, uint64_t first, uint64_t se
     dispose(std::exchange(task->trap, create<TrapRecord>()));
     task->trap->isCancellation = kind == Trap::Interrupted && task->isCancelled && task->isCancellable();
     auto* text = std::bit_cast<List*>(first);
-    if (kind == Trap::Message) task->trap->message.append({text->items(), static_cast<size_t>(text->length)});
-    else if (!task->trap->isCancellation) appendFormatted(task->trap->message, formatOf(kind), first, second);
+    if (kind == Trap::Message)
+        task->trap->message.append({text->items(), static_cast<size_t>(text->length)});
+    else if (!task->trap->isCancellation)
+        appendFormatted(task->trap->message, formatOf(kind), first, second);
     jade_trace(task, site, Trapped);
 }
 
@@ -57,9 +59,12 @@ void jade_trace(Task* task, uint32_t site, Status status) {
     TrapRecord& trap = *task->trap;
     if (trap.position == 0 && !task->runtime().program.sites[site].isLibrary) trap.position = site;
     if (trap.isCancellation) return;
-    if (trap.furtherFrames == 0 && !trap.frames.empty() && trap.frames.end()[-1].site == site) ++trap.frames.end()[-1].repeats;
-    else if (trap.frames.size() < TrapRecord::KeptFrames) trap.frames.push({site, 1});
-    else ++trap.furtherFrames;
+    if (trap.furtherFrames == 0 && !trap.frames.empty() && trap.frames.end()[-1].site == site)
+        ++trap.frames.end()[-1].repeats;
+    else if (trap.frames.size() < TrapRecord::KeptFrames)
+        trap.frames.push({site, 1});
+    else
+        ++trap.furtherFrames;
 }
 
 void jade_shield(Task* task, Code code, void* argument) {
@@ -76,7 +81,9 @@ void jade_shield(Task* task, Code code, void* argument) {
 
 void Runtime::report(const TrapRecord& trap) {
     Buffer<char> text;
-    auto appendSite = [&](const Site& site) { appendFormatted(text, "at %s:%u:%u", program.strings + site.file, site.line, site.column); };
+    auto appendSite = [&](const Site& site) {
+        appendFormatted(text, "at %s:%u:%u", program.strings + site.file, site.line, site.column);
+    };
     text.append(std::string_view("trap: "));
     text.append(trap.message);
     text.append(std::string_view(trap.position != 0 ? "\n  " : ""));

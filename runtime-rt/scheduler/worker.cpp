@@ -62,7 +62,9 @@ Task* Worker::takeOwn() {
 
     Guard guard(queueLock_);
     // A task that has had its slice lets all others go first. Otherwise the two queues take turns.
-    Task* task = !isFair ? nullptr : ++fairTurns_ % 2 == 0 && leave_ != Leave::Yield ? last_.takeOldest() : soon_.takeOldest();
+    Task* task = !isFair                                           ? nullptr
+                 : ++fairTurns_ % 2 == 0 && leave_ != Leave::Yield ? last_.takeOldest()
+                                                                   : soon_.takeOldest();
     if (!task && isFair && fairTurns_ % 2 == 0) task = last_.takeOldest();
     if (!task) task = std::exchange(next_, nullptr);
     if (!task) task = soon_.takeNewest();
@@ -113,10 +115,15 @@ Task* Worker::search() {
             uint32_t turns = victim->turns_.load(std::memory_order_relaxed);
             bool isStuck = victim == watched && turns == watchedTurns;
             if (isStuck || victim->queued_.load(std::memory_order_relaxed) > 1) found = stealFrom(*victim, isStuck);
-            if (!watched || watched == victim || !watched->hasWork()) std::tie(watched, watchedTurns) = std::pair(victim, turns);
+            if (!watched || watched == victim || !watched->hasWork()) {
+                watched = victim;
+                watchedTurns = turns;
+            }
         }
         if (!found && !watched) break;
-        for (int64_t until = systemTime(CLOCK_MONOTONIC) + RoundNanoseconds; !found && systemTime(CLOCK_MONOTONIC) < until;) {}
+        for (int64_t until = systemTime(CLOCK_MONOTONIC) + RoundNanoseconds;
+             !found && systemTime(CLOCK_MONOTONIC) < until;) {
+        }
     }
     runtime.idlers.endSearch(found != nullptr);
     return found;
@@ -124,7 +131,8 @@ Task* Worker::search() {
 
 void Worker::beginSlice(const Task* task) {
     const EngineRuntimeConfig& config = task->engine ? task->engine->config : DefaultEngine;
-    reductionsLeft_ = runtime.isDeterministic() ? static_cast<int64_t>(random() % config.reductionLimit) + 1 : config.reductionLimit;
+    reductionsLeft_ =
+        runtime.isDeterministic() ? static_cast<int64_t>(random() % config.reductionLimit) + 1 : config.reductionLimit;
     // Without a clock to end it, a slice is over from the start.
     isSliceOver_.store(runtime.isDeterministic(), std::memory_order_relaxed);
 }

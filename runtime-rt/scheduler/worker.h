@@ -20,9 +20,9 @@ public:
     pthread_t thread{};
     uint64_t seedState;
     /// The objects whose parts `jade_share` has still to visit.
-Buffer<Object*> toShare;
-bool isSharing = false;
-/// The trap that an instruction of the interpreter is about to raise.
+    Buffer<Object*> toShare;
+    bool isSharing = false;
+    /// The trap that an instruction of the interpreter is about to raise.
     struct {
         Trap kind;
         uint64_t first;
