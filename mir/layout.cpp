@@ -135,6 +135,7 @@ void Layouts::include(Layout& layout, const Fields& fields) {
 Layout Layouts::computeEnum(TypeId type) {
     size_t count = variantCount(type);
     std::vector<TypeList> payloads;
+    payloads.reserve(count);
     for (unsigned variant = 0; variant < count; ++variant) payloads.push_back(partsOf(type, variant));
     auto filled = llvm::count_if(payloads, [](const TypeList& payload) { return !payload.empty(); });
     auto layOut = [&](Layout& layout, uint32_t start) {
@@ -195,6 +196,7 @@ const Fields& Layouts::fieldsOf(TypeId type, unsigned variant) {
     const Decl& decl = db_[db_[type].decl];
     const Policies& policies = db_.policiesOf(type);
     std::vector<Fields> variants;
+    variants.reserve(variantCount(type));
     for (unsigned index = 0; index < variantCount(type); ++index)
         variants.push_back(arrange(partsOf(type, index), sizeof(rt::Object), false));
     for (auto [index, fields] : llvm::enumerate(variants)) {

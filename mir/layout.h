@@ -86,7 +86,7 @@ public:
 
     ObjectTypeId listObject(TypeId list);
     /// An object for captures, a cell, a handler or a `dyn` value. Its fields keep their order.
-    ObjectTypeId boxObject(StringRef name, ArrayRef<TypeId> fields, bool hasLocks = false);
+    ObjectTypeId boxObject(StringRef name, ArrayRef<TypeId> types, bool hasLocks = false);
     const ObjectType& operator[](ObjectTypeId id) const { return objects_[id]; }
     const auto& objects() const { return objects_; }
 

@@ -87,29 +87,34 @@ private:
 
 class Evaluator : Observer {
 public:
-    Evaluator(Program& program, Budget budget) : program_(program), budget_(budget), machine_(program, {}, this) {
-        machine_.heap.budget = budget.bytes;
-        // A frozen map keeps its seed, and every build must give the same bytes.
-        machine_.runtime.seedState = 1;
+    // A frozen map keeps its seed, and every build must give the same bytes.
+    Evaluator(Program& program, Budget budget)
+        : program_(program), budget_(budget), machine_(program, {.seed = 1}, this) {
+        machine_.runtime.workers()[0]->budget = budget.bytes;
     }
 
     /// After a failure it goes on with the next constant, unless that failure has used up a budget.
     bool computeAll() {
-        for (ConstantId id : program_.constants.ids()) {
-            hasFailed_ = false;
-            machine_.stepsLeft = 1;
-            if (!isExhausted_) valueOf(id);
-        }
+        auto main = [](rt::Task* task, void* evaluator) {
+            auto& self = *static_cast<Evaluator*>(evaluator);
+            for (ConstantId id : self.program_.constants.ids()) {
+                self.hasFailed_ = false;
+                self.machine_.stepsLeft = 1;
+                if (!self.isExhausted_) self.valueOf(*task, id);
+            }
+            return rt::Success;
+        };
+        machine_.runtime.run(main, this);
         return failed_.empty();
     }
 
 private:
-    const char* valueOf(ConstantId id) override {
+    const char* valueOf(rt::Task& task, ConstantId id) override {
         if (failed_.contains(id)) {
             hasFailed_ = true;
             return nullptr;
         }
-        if (!program_.constants[id].value && !compute(id)) return nullptr;
+        if (!program_.constants[id].value && !compute(task, id)) return nullptr;
         return std::bit_cast<const char*>(
             machine_.addressOf(Operand::of(program_.constants[id].value, Types::Address)));
     }
@@ -121,11 +126,12 @@ private:
         uint64_t steps = 0;
     };
 
-    uint64_t step(Frame /*frame*/) override {
-        if ((attempts_.back().steps += StepsBetweenChecks) > budget_.steps)
+    uint64_t step(rt::Task& task, Frame /*frame*/) override {
+        attempts_.back().steps += StepsBetweenChecks;
+        if (attempts_.back().steps > budget_.steps)
             fail(fmt::format("it takes more than {} steps", budget_.steps))
                 .fix("compute it in `main` instead, if it does end");
-        else if (machine_.heap.isOverBudget())
+        else if (task.worker().isOverBudget())
             fail(fmt::format("it takes more than {} MB of memory", budget_.bytes >> 20));
         isExhausted_ |= hasFailed_;
         return hasFailed_ ? 0 : StepsBetweenChecks;
@@ -142,7 +148,7 @@ private:
         return program_.db.report(Diag::ConstantFailed, constant.range, constant.name, reason);
     }
 
-    bool compute(ConstantId id) {
+    bool compute(rt::Task& task, ConstantId id) {
         auto cycle = llvm::find_if(attempts_, [&](Attempt attempt) { return attempt.constant == id; });
         if (cycle != attempts_.end()) {
             Diagnostic& error =
@@ -157,8 +163,8 @@ private:
         FunctionId initialiser = program_.constants[id].initialiser;
         TypeId type = program_.functions[initialiser].result;
         std::vector<char> value(program_.layouts[type].size);
-        if (machine_.call(machine_.routines[initialiser.index], nullptr, value) != rt::Success && !hasFailed_)
-            reportTrap();
+        if (machine_.call(task, machine_.routines[initialiser.index], nullptr, value) != rt::Success && !hasFailed_)
+            reportTrap(*task.trap);
         if (!hasFailed_) {
             Freezer freezer(program_, machine_);
             program_.constants[id].value = freezer.freeze(type, value.data());
@@ -171,8 +177,7 @@ private:
         return !hasFailed_;
     }
 
-    void reportTrap() {
-        const rt::TrapRecord& trap = machine_.trap;
+    void reportTrap(const rt::TrapRecord& trap) {
         Diagnostic& error = fail("trap: " + std::string(trap.message.begin(), trap.message.end()));
         const rt::Site& site = machine_.info.sites[trap.position];
         if (trap.position != 0)

@@ -182,6 +182,7 @@ void Emitter::translate(const mir::Instruction& instruction) {
     case Op::Assign:
     case Op::Zero: return translateAssign(instruction);
     case Op::Retain: add(Opcode::Retain, load(operands[0])); return;
+    case Op::Share: add(Opcode::Share, load(operands[0]), 0, frameSize); return;
     case Op::Drop: add(Opcode::Release, load(operands[0]), 0, frameSize); return;
     case Op::Evaluate:
         add(Opcode::Evaluate, load(Operand::address(result)), static_cast<int32_t>(instruction.index), frameSize);
@@ -211,6 +212,7 @@ void Emitter::translate(const mir::Instruction& instruction) {
         return;
     case Op::Shield: add(Opcode::Shield, load(operands[0]), load(operands[1]), frameSize); return;
     case Op::Guard: return translateGuard(instruction);
+    case Op::Poll:
     case Op::CheckStack: add(Opcode::CheckStack, 0, 0, frameSize); return failsAs(instruction);
     case Op::Branch: return translateBranch(instruction);
     case Op::Switch: add(Opcode::Skip, widened(operands[0])); [[fallthrough]];

@@ -9,12 +9,6 @@
 namespace jade::bytecode {
 namespace {
 
-struct Handlers;
-using Handler = rt::Status (*)(const Instruction* pc, char* frame, Machine* machine, const Handlers* handlers);
-struct Handlers {
-    std::array<Handler, static_cast<size_t>(Opcode::HaltFailed) + 1> byOpcode;
-};
-
 template <typename Result, typename... Parameters>
 uint64_t callWithWords(Result (*function)(rt::Task*, Parameters...), rt::Task* task, const uint64_t* words) {
     return [&]<size_t... Positions>(std::index_sequence<Positions...>) {
@@ -36,15 +30,20 @@ uint64_t callIntrinsic(rt::Task* task, Intrinsic intrinsic, const uint64_t* word
 
 bool isObject(const rt::Object* object) { return reinterpret_cast<uintptr_t>(object) > rt::LargestImmediate; }
 
-void retain(rt::Object* object) {
-    if (isObject(object) && object->count > 0)
+void retain(rt::Task* task, rt::Object* object) {
+    if (!isObject(object)) return;
+    if (object->count > 0)
         object->count = static_cast<int32_t>(static_cast<uint32_t>(object->count) + 1);
+    else if (object->count < 0)
+        rt::jade_retain(task, object);
 }
 
 /// Otherwise, it counts one holder less.
 bool isLastHolder(rt::Object* object) {
     if (!isObject(object) || object->count == 0) return false;
-    return object->count <= 1 || (--object->count, false);
+    if (object->count <= 1) return true;
+    --object->count;
+    return false;
 }
 
 void copy(char* to, const char* from, size_t size) { std::memmove(to, from, size); }
@@ -53,7 +52,8 @@ void copy(char* to, const char* from, size_t size) { std::memmove(to, from, size
 struct Step {
     const Instruction* pc;
     char* frame;
-    Machine* machine;
+    rt::Task* task;
+    const Handlers* handlers;
     const int32_t a = pc->a;
     const int32_t b = pc->b;
     const int32_t c = pc->c;
@@ -69,11 +69,17 @@ struct Step {
     }
     static rt::Status& statusOf(char* address) { return at<rt::Status>(address + StatusSlot); }
 
-    /// Before the runtime is called, which may call back.
+    /// Before the runtime is called, which may call back or park the task.
     rt::Task* yield() const {
-        machine->waiting = {pc, frame};
-        machine->top = frame - c;
-        return machine;
+        task->frames = frame - c - sizeof(Frame);
+        at<Frame>(task->frames) = {pc, frame};
+        return task;
+    }
+    rt::Trap checkpoint() const {
+        auto lowest = reinterpret_cast<uintptr_t>(frame - c);
+        if (lowest >= std::atomic_ref(task->stackLimit).load(std::memory_order_relaxed)) [[likely]]
+            return rt::Trap::None;
+        return rt::jade_checkpoint(yield(), lowest, pc->failure != 0 ? 1 : 0);
     }
     bool reserve() const {
         auto extra = at<int64_t>(slot(b));
@@ -84,8 +90,9 @@ struct Step {
     }
     bool evaluate() const {
         mir::ConstantId constant(b);
+        Machine* machine = handlers->machine;
         yield();
-        const char* value = machine->observer->valueOf(constant);
+        const char* value = machine->observer->valueOf(*task, constant);
         if (value)
             copy(target(a), value, machine->program.statics[machine->program.constants[constant].value].bytes.size());
         return value != nullptr;
@@ -99,7 +106,7 @@ struct Step {
         frame += pc->c;
     }
     void fail(rt::Status status) {
-        if (pc->site != 0) rt::jade_trace(machine, pc->site, status);
+        if (pc->site != 0) rt::jade_trace(task, pc->site, status);
         statusOf(frame) = status;
         pc += pc->failure - 1;
     }
@@ -119,7 +126,7 @@ struct Step {
         pc += c - 1;                                                                                                   \
         return Jumped;                                                                                                 \
     }
-#define TRAP_WITH(kind, first, second) [[unlikely]] return machine->raised = {kind, first, second}, Raised
+#define TRAP_WITH(kind, first, second) [[unlikely]] return task->worker().raised = {kind, first, second}, Raised
 #define TRAP(kind) TRAP_WITH(rt::Trap::kind, 0, 0)
 #define CHECK_INDEX                                                                                                    \
     if (UC >= uint64_t(list(b)->length)) TRAP_WITH(rt::Trap::Index, UC, uint64_t(list(b)->length))
@@ -144,54 +151,52 @@ Handler handlerOf(const Instruction* pc, const Handlers* handlers) {
     return handlers->byOpcode[static_cast<size_t>(pc->opcode)];
 }
 
-[[gnu::noinline]] rt::Status raise(const Instruction* pc, char* frame, Machine* machine, const Handlers* handlers) {
-    rt::jade_trap(machine, pc->site, machine->raised.kind, machine->raised.first, machine->raised.second);
-    if (machine->observer) machine->observer->trapped({pc, frame});
+[[gnu::noinline]] rt::Status raise(const Instruction* pc, char* frame, rt::Task* task, const Handlers* handlers) {
+    rt::jade_trap(task, pc->site, task->worker().raised.kind, task->worker().raised.first,
+                  task->worker().raised.second);
+    if (Observer* observer = handlers->machine->observer) observer->trapped(*task, {pc, frame});
     Step::statusOf(frame) = rt::Trapped;
     pc += pc->failure;
-    [[clang::musttail]] return handlerOf(pc, handlers)(pc, frame, machine, handlers);
+    [[clang::musttail]] return handlerOf(pc, handlers)(pc, frame, task, handlers);
 }
 
 template <rt::Status (Step::*Execute)()>
-rt::Status handle(const Instruction* pc, char* frame, Machine* machine, const Handlers* handlers) {
-    Step step{pc, frame, machine};
+rt::Status handle(const Instruction* pc, char* frame, rt::Task* task, const Handlers* handlers) {
+    Step step{pc, frame, task, handlers};
     rt::Status outcome = (step.*Execute)();
     if (outcome == Step::Raised) [[clang::musttail]]
-        return raise(pc, frame, machine, handlers);
+        return raise(pc, frame, task, handlers);
     if (outcome <= rt::Trapped) return outcome;
     // A jump that is taken has a dispatch of its own, which the processor predicts apart from the other.
     if (outcome == Step::Jumped) {
         asm volatile("");
-        [[clang::musttail]] return handlerOf(step.pc + 1, handlers)(step.pc + 1, step.frame, machine, handlers);
+        [[clang::musttail]] return handlerOf(step.pc + 1, handlers)(step.pc + 1, step.frame, task, handlers);
     }
-    [[clang::musttail]] return handlerOf(step.pc + 1, handlers)(step.pc + 1, step.frame, machine, handlers);
+    [[clang::musttail]] return handlerOf(step.pc + 1, handlers)(step.pc + 1, step.frame, task, handlers);
 }
 
-constexpr Handlers Plain{{
+constexpr decltype(Handlers::byOpcode) Plain{{
 #define JADE_OPCODE(name, operands, ...) handle<&Step::name>,
 #include "codegen/bytecode/opcodes.def"
 }};
 
-rt::Status observe(const Instruction* pc, char* frame, Machine* machine, const Handlers* handlers) {
+rt::Status observe(const Instruction* pc, char* frame, rt::Task* task, const Handlers* handlers) {
+    Machine* machine = handlers->machine;
     if (machine->stepsLeft == 0) return rt::Trapped;
-    if (pc->opcode < Opcode::Emit && --machine->stepsLeft == 0) {
-        machine->stepsLeft = machine->observer->step({pc, frame});
+    machine->stepsLeft -= pc->opcode < Opcode::Emit ? 1 : 0;
+    if (machine->stepsLeft == 0) {
+        machine->stepsLeft = machine->observer->step(*task, {pc, frame});
         if (machine->stepsLeft == 0) return rt::Trapped;
     }
-    [[clang::musttail]] return handlerOf(pc, &Plain)(pc, frame, machine, handlers);
+    [[clang::musttail]] return Plain[static_cast<size_t>(pc->opcode)](pc, frame, task, handlers);
 }
-
-constexpr Handlers Observed = [] {
-    Handlers all{};
-    all.byOpcode.fill(observe);
-    return all;
-}();
 
 } // namespace
 
-rt::Status interpret(Machine& machine, Frame start) {
-    const Handlers* handlers = machine.observer ? &Observed : &Plain;
-    return handlerOf(start.pc, handlers)(start.pc, start.address, &machine, handlers);
+Handlers handlersFor(Machine& machine, const Routine* routines) {
+    Handlers handlers{Plain, routines, &machine};
+    if (machine.observer) handlers.byOpcode.fill(observe);
+    return handlers;
 }
 
 } // namespace jade::bytecode

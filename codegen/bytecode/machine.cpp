@@ -6,54 +6,60 @@
 namespace jade::bytecode {
 namespace {
 
-/// A call from the runtime also takes the compiler's own stack. Charging the program's for it bounds both.
-constexpr int32_t ReentryCost = 1024;
+/// A call from the runtime also takes the machine's stack. Charging the interpreter's for it bounds both.
+constexpr int32_t ReentryCost = 512;
 
 } // namespace
 
-MachineParts::MachineParts(mir::Program& program, std::span<char* const> arguments)
-    : routines(program.functions.size()), info(), ownRuntime(info, arguments) {
+Machine::Machine(mir::Program& program, rt::Settings settings, Observer* observer)
+    : program(program), observer(observer), routines(program.functions.size()), info(describeProgram()),
+      runtime(info, interpreted(settings)), handlers_(handlersFor(*this, routines.data())), sites_(program),
+      stubs_(routines.size()) {
+    for (auto [index, routine] : llvm::enumerate(routines))
+        routine.entry = &(stubs_[index] = {Opcode::Emit, 0, 0, static_cast<int32_t>(index)});
+}
+
+rt::ProgramInfo Machine::describeProgram() {
     auto codeOf = [&](mir::FunctionId id) { return id ? reinterpret_cast<rt::Code>(&routines[id.index]) : nullptr; };
     for (auto [object, code] : llvm::zip_equal(program.layouts.objects(), program.objectCode))
         typeInfos.push_back({object.size, object.item ? 1U : 0U, object.name.c_str(), codeOf(code.retainParts),
-                             codeOf(code.dropParts), codeOf(code.close)});
-    info = {codeOf(program.entry),      typeInfos.data(), nullptr, nullptr, static_cast<uint32_t>(typeInfos.size()),
+                             codeOf(code.dropParts), codeOf(code.close), codeOf(code.shareParts)});
+    return {codeOf(program.entry),      typeInfos.data(), nullptr, nullptr, static_cast<uint32_t>(typeInfos.size()),
             program.isRelease ? 1U : 0U};
 }
 
-Machine::Machine(mir::Program& program, std::span<char* const> arguments, Observer* observer)
-    : MachineParts(program, arguments), rt::Task(ownRuntime, stack), program(program), observer(observer),
-      top(std::to_address(stack.bytes().end())), sites_(program) {
-    stubs_.resize(routines.size());
-    for (auto [index, routine] : llvm::enumerate(routines))
-        routine.entry = &(stubs_[index] = {Opcode::Emit, 0, 0, static_cast<int32_t>(index)});
-    interpret = [](rt::Task* task, rt::Code code, void* argument) {
-        return static_cast<Machine*>(task)->call(*reinterpret_cast<const Routine*>(code), argument);
+rt::Settings Machine::interpreted(rt::Settings settings) {
+    settings.interpreter = this;
+    settings.interpret = [](rt::Task* task, rt::Code code, void* argument) {
+        return static_cast<Machine*>(task->runtime().settings.interpreter)
+            ->call(*task, *reinterpret_cast<const Routine*>(code), argument);
     };
+    return settings;
 }
 
 int Machine::runMain() {
-    runtime.begin();
-    int32_t result = 0;
-    rt::Status status = run(info.entry, &result);
-    return observer && stepsLeft == 0 ? 0 : runtime.end(*this, status, result);
+    for (mir::FunctionId id : program.functions.ids())
+        if (program.hasTasks && !program.functions[id].isRemoved()) emit(id);
+    return runtime.runProgram();
 }
 
-rt::Status Machine::call(const Routine& routine, void* argument, std::span<char> result) {
+rt::Status Machine::call(rt::Task& task, const Routine& routine, void* argument, std::span<char> result) {
     // The frame of a caller that does not exist. It holds the result and, for backtraces, the frame that waits.
-    llvm::SaveAndRestore outerTop(top);
-    llvm::SaveAndRestore outerWaiting(waiting);
+    llvm::SaveAndRestore outerFrames(task.frames);
+    Frame waiting{};
+    if (task.frames != task.stack->framesTop()) std::memcpy(&waiting, task.frames, sizeof waiting);
     auto resultSlot = static_cast<Slot>(-sizeof(Frame) - sizeof(uint64_t) - llvm::alignTo(result.size(), WordSize));
     std::array<Instruction, 3> caller{
         {{Opcode::Halt, 0, resultSlot, 0, ReentryCost - resultSlot, 2}, {Opcode::Halt}, {Opcode::HaltFailed}}};
-    char* base = top;
+    char* base = task.frames;
     std::memcpy(base - sizeof(Frame), &waiting, sizeof(Frame));
 
     char* frame = base - caller[0].c;
     const Instruction* from = caller.data();
     std::memcpy(frame + CallerSlot, static_cast<const void*>(&from), WordSize);
     std::memcpy(frame + StatusSlot - WordSize, static_cast<const void*>(&argument), WordSize);
-    rt::Status status = bytecode::interpret(*this, {routine.entry, frame});
+    rt::Status status =
+        handlers_.byOpcode[static_cast<size_t>(routine.entry->opcode)](routine.entry, frame, &task, &handlers_);
     std::copy_n(base + resultSlot, result.size(), result.data());
     return status;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codegen/bytecode/bytecode.h"
-#include "runtime-rt/scheduler/task.h"
+#include "runtime-rt/scheduler/runtime.h"
 
 namespace jade::bytecode {
 
@@ -16,49 +16,46 @@ class Observer {
 public:
     virtual ~Observer() = default;
     /// Called before an instruction. Gives the number of steps until the next call; 0 ends the run.
-    virtual uint64_t step(Frame frame) = 0;
+    virtual uint64_t step(rt::Task& task, Frame frame) = 0;
     /// Called when a trap has been raised, and nothing is unwound yet.
-    virtual void trapped(Frame /*frame*/) {}
+    virtual void trapped(rt::Task& /*task*/, Frame /*frame*/) {}
     /// The bytes of a constant that is not frozen yet; null ends the run.
-    virtual const char* valueOf(mir::ConstantId /*constant*/) { return nullptr; }
+    virtual const char* valueOf(rt::Task& /*task*/, mir::ConstantId /*constant*/) { return nullptr; }
 };
 
-/// What a Machine's task refers to, and so must exist before it.
-struct MachineParts {
-    MachineParts(mir::Program& program, std::span<char* const> arguments);
+class Machine;
 
+/// The code for each opcode, and what that needs at hand. In interpreter.cpp.
+struct Handlers;
+using Handler = rt::Status (*)(const Instruction* pc, char* frame, rt::Task* task, const Handlers* handlers);
+struct Handlers {
+    std::array<Handler, static_cast<size_t>(Opcode::HaltFailed) + 1> byOpcode;
+    const Routine* routines;
+    Machine* machine;
+};
+Handlers handlersFor(Machine& machine, const Routine* routines);
+
+/// The interpreter. It emits each function when that is first called, or all at once if tasks may race for them.
+class Machine {
+public:
+    /// With an observer, the settings must have only one worker.
+    Machine(mir::Program& program, rt::Settings settings, Observer* observer = nullptr);
+
+    mir::Program& program;
+    Observer* const observer;
+    uint64_t stepsLeft = 1;
     std::vector<Routine> routines;
     std::vector<rt::TypeInfo> typeInfos;
     rt::ProgramInfo info;
-    rt::Runtime ownRuntime;
-    rt::Stack stack;
-};
-
-/// The interpreter. It is the task that the runtime sees, and emits each function when that is first called.
-class Machine : public MachineParts, public rt::Task {
-public:
-    Machine(mir::Program& program, std::span<char* const> arguments, Observer* observer = nullptr);
-
-    mir::Program& program;
-    Observer* observer;
-    uint64_t stepsLeft = 1;
-    /// The innermost frame that is waiting for the runtime, and the address below it.
-    Frame waiting{};
-    char* top;
-    /// The trap that an instruction is about to raise.
-    struct {
-        rt::Trap kind;
-        uint64_t first;
-        uint64_t second;
-    } raised{};
+    rt::Runtime runtime;
     /// Whether emitted code is verified. A fault in it ends the compiler.
     bool verifies = false;
 
     /// Runs the program, reports how it ended, and gives its exit status.
     int runMain();
     /// Calls a function with at most one parameter.
-    rt::Status call(const Routine& routine, void* argument, std::span<char> result = {});
-    const Instruction* emit(mir::FunctionId function);
+    rt::Status call(rt::Task& task, const Routine& routine, void* argument, std::span<char> result = {});
+    const Instruction* emit(mir::FunctionId id);
 
     /// The address that the running program knows a static or a function by, and back.
     uint64_t addressOf(const mir::Operand& operand);
@@ -70,6 +67,10 @@ public:
     std::optional<Frame> callerOf(Frame frame) const;
 
 private:
+    rt::ProgramInfo describeProgram();
+    rt::Settings interpreted(rt::Settings settings);
+
+    Handlers handlers_;
     mir::Sites sites_;
     std::vector<Instruction> stubs_;
     std::map<const Instruction*, mir::FunctionId> functionsByCode_;
@@ -77,8 +78,5 @@ private:
     DenseMap<uint64_t, char*> statics_;
     DenseMap<uint64_t, mir::StaticId> staticsByAddress_;
 };
-
-/// Runs from an instruction until a Halt.
-rt::Status interpret(Machine& machine, Frame start);
 
 } // namespace jade::bytecode

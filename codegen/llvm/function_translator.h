@@ -27,7 +27,7 @@ private:
     void copyOut(llvm::Value* to, const mir::Operand& from);
     void translateAssign(const mir::Instruction& instruction);
     llvm::BasicBlock* addBlock();
-    void fail(const mir::Instruction& instruction, rt::Trap trap, llvm::Value* first = nullptr,
+    void fail(const mir::Instruction& instruction, llvm::Value* trap, llvm::Value* first = nullptr,
               llvm::Value* second = nullptr);
     /// Goes on if the condition holds, and else traps.
     void check(llvm::Value* condition, const mir::Instruction& instruction, rt::Trap trap, llvm::Value* first = nullptr,
@@ -45,7 +45,7 @@ private:
     void translateUnshare(const mir::Instruction& instruction);
     void translateReserve(const mir::Instruction& instruction);
     llvm::Value* element(const mir::Instruction& instruction);
-    void checkStack(const mir::Instruction& instruction);
+    void checkpoint(const mir::Instruction& instruction);
 
     ModuleBuilder& module_;
     mir::Layouts& layouts_;

@@ -55,7 +55,7 @@ public:
 
 private:
     llvm::Function* addFunction(llvm::FunctionType* type, const llvm::Twine& name);
-    llvm::GlobalVariable* staticFor(mir::StaticId id);
+    llvm::GlobalVariable* staticFor(mir::StaticId root);
     llvm::GlobalVariable* addData(llvm::Constant* value, const llvm::Twine& name);
     void addProgramInfo();
 

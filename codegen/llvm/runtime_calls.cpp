@@ -38,8 +38,7 @@ llvm::Value* ModuleBuilder::callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic 
 }
 
 llvm::Function* ModuleBuilder::counter(Op op, bool mayBeImmediate) {
-    std::string name =
-        fmt::format("jade::{}{}", op == Op::Retain ? "retain" : "release", mayBeImmediate ? "Variant" : "");
+    std::string name = fmt::format("jade::{}{}", nameOf(op), mayBeImmediate ? "Variant" : "");
     if (llvm::Function* known = module.getFunction(name)) return known;
     llvm::IRBuilder<> builder(context);
     llvm::Function* function =
@@ -60,16 +59,22 @@ llvm::Function* ModuleBuilder::counter(Op op, bool mayBeImmediate) {
            done);
     llvm::LoadInst* count = builder.CreateLoad(builder.getInt32Ty(), object);
     describeAccess(count, Region::Count, nullptr);
-    llvm::BasicBlock* last = op == Op::Retain ? done : block();
-    goOnIf(builder.CreateICmpSGT(count, builder.getInt32(op == Op::Retain ? 0 : 1)), last);
-    describeAccess(
-        builder.CreateStore(builder.CreateAdd(count, builder.getInt32(op == Op::Retain ? 1 : UINT32_MAX)), object),
-        Region::Count, nullptr);
+    bool hasSlowPath = op == Op::Drop || (op == Op::Retain && program.hasTasks);
+    llvm::BasicBlock* slow = hasSlowPath ? block() : done;
+    goOnIf(builder.CreateICmpSGT(count, builder.getInt32(op == Op::Drop ? 1 : 0)), slow);
+    if (op == Op::Share)
+        callRuntime(builder, "share", builder.getVoidTy(), {function->getArg(0), object});
+    else
+        describeAccess(
+            builder.CreateStore(builder.CreateAdd(count, builder.getInt32(op == Op::Retain ? 1 : UINT32_MAX)), object),
+            Region::Count, nullptr);
     builder.CreateBr(done);
-    if (op == Op::Drop) {
-        builder.SetInsertPoint(last);
+    if (hasSlowPath) {
+        builder.SetInsertPoint(slow);
         goOnIf(builder.CreateIsNotNull(count), done);
-        callRuntime(builder, "destroy", builder.getVoidTy(), {function->getArg(0), object});
+        llvm::CallInst* call = callRuntime(builder, op == Op::Drop ? "destroy" : "retain", builder.getVoidTy(),
+                                           {function->getArg(0), object});
+        if (op == Op::Retain) describeAccess(call, Region::Count, nullptr);
         builder.CreateBr(done);
     }
     builder.SetInsertPoint(done);

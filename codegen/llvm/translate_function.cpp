@@ -123,14 +123,13 @@ void FunctionTranslator::translateAssign(const Instruction& instruction) {
     module_.describeAccess(call, Region::Data, nullptr);
 }
 
-void FunctionTranslator::fail(const Instruction& instruction, rt::Trap trap, llvm::Value* first, llvm::Value* second) {
+void FunctionTranslator::fail(const Instruction& instruction, llvm::Value* trap, llvm::Value* first,
+                              llvm::Value* second) {
     auto word = [&](llvm::Value* value) {
         return value ? builder_.CreateBitOrPointerCast(value, builder_.getInt64Ty()) : builder_.getInt64(0);
     };
     llvm::Value* site = builder_.getInt32(module_.sites.of(function_, instruction));
-    module_
-        .callRuntime(builder_, "trap", builder_.getVoidTy(),
-                     {task_, site, builder_.getInt32(static_cast<uint32_t>(trap)), word(first), word(second)})
+    module_.callRuntime(builder_, "trap", builder_.getVoidTy(), {task_, site, trap, word(first), word(second)})
         ->addFnAttr(llvm::Attribute::Cold);
     store(Function::Status, module_.constant(Operand::bits(Types::Address, rt::Trapped)));
     builder_.CreateBr(blocks_[instruction.failure.index]);
@@ -142,7 +141,7 @@ void FunctionTranslator::check(llvm::Value* condition, const Instruction& instru
     llvm::BasicBlock* fails = addBlock();
     builder_.CreateCondBr(condition, holds, fails, module_.likely());
     builder_.SetInsertPoint(fails);
-    fail(instruction, trap, first, second);
+    fail(instruction, builder_.getInt32(static_cast<uint32_t>(trap)), first, second);
     builder_.SetInsertPoint(holds);
 }
 
@@ -211,6 +210,7 @@ void FunctionTranslator::translate(const Instruction& instruction) {
     switch (instruction.op) {
     case Op::Assign:
     case Op::Zero: return translateAssign(instruction);
+    case Op::Share:
     case Op::Retain:
     case Op::Drop:
         builder_.CreateCall(module_.counter(instruction.op, instruction.index != 0), {task_, scalar(operands[0])});
@@ -235,7 +235,8 @@ void FunctionTranslator::translate(const Instruction& instruction) {
         module_.callRuntime(builder_, "shield", builder_.getVoidTy(),
                             {task_, scalar(operands[0]), scalar(operands[1])});
         return;
-    case Op::CheckStack: return checkStack(instruction);
+    case Op::Poll:
+    case Op::CheckStack: return checkpoint(instruction);
     case Op::Guard:
         if (instruction.trap != rt::Trap::Shift) return check(compare(instruction), instruction, instruction.trap);
         return check(compare(instruction), instruction, instruction.trap, scalar(operands[0]),
@@ -252,7 +253,8 @@ void FunctionTranslator::translate(const Instruction& instruction) {
             choice->addCase(builder_.getIntN(index->getType()->getIntegerBitWidth(), position), target(position));
         return;
     }
-    case Op::Trap: return fail(instruction, instruction.trap, scalar(operands[0]));
+    case Op::Trap:
+        return fail(instruction, builder_.getInt32(static_cast<uint32_t>(instruction.trap)), scalar(operands[0]));
     case Op::Return:
     case Op::Fail: return translateReturn(instruction);
     case Op::Unreachable: builder_.CreateUnreachable(); return;

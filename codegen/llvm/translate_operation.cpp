@@ -154,15 +154,34 @@ llvm::Value* FunctionTranslator::element(const Instruction& instruction) {
     return builder_.CreateInBoundsGEP(llvm::ArrayType::get(builder_.getInt8Ty(), instruction.index), items, index);
 }
 
-void FunctionTranslator::checkStack(const Instruction& instruction) {
+void FunctionTranslator::checkpoint(const Instruction& instruction) {
     llvm::LLVMContext& context = module_.context;
-    auto* name = llvm::MDNode::get(
-        context, llvm::MDString::get(context, module_.module.getTargetTriple().isX86() ? "rsp" : "sp"));
-    llvm::Value* top = builder_.CreateIntrinsic(llvm::Intrinsic::read_register, {builder_.getInt64Ty()},
-                                                {llvm::MetadataAsValue::get(context, name)});
+    // A loop does not use up stack, so there only a limit that another thread has raised matters.
+    llvm::Value* frame = builder_.getInt64(UINT64_MAX - 1);
+    if (instruction.op == Op::CheckStack) {
+        auto* name = llvm::MDNode::get(
+            context, llvm::MDString::get(context, module_.module.getTargetTriple().isX86() ? "rsp" : "sp"));
+        frame = builder_.CreateIntrinsic(llvm::Intrinsic::read_register, {builder_.getInt64Ty()},
+                                         {llvm::MetadataAsValue::get(context, name)});
+    }
     static_assert(offsetof(rt::TaskHeader, stackLimit) == 0);
-    check(builder_.CreateICmpUGE(top, builder_.CreateLoad(builder_.getInt64Ty(), task_)), instruction,
-          rt::Trap::StackOverflow);
+    llvm::LoadInst* limit = builder_.CreateLoad(builder_.getInt64Ty(), task_, module_.program.hasTasks);
+    module_.describeAccess(limit, Region::Task, nullptr);
+    auto* done = llvm::BasicBlock::Create(context, "", code_, builder_.GetInsertBlock()->getNextNode());
+    llvm::BasicBlock* slow = addBlock();
+    builder_.CreateCondBr(builder_.CreateICmpUGE(frame, limit), done, slow, module_.likely());
+
+    builder_.SetInsertPoint(slow);
+    llvm::CallInst* trap = module_.callRuntime(builder_, "checkpoint", builder_.getInt32Ty(),
+                                               {task_, frame, builder_.getInt32(instruction.failure ? 1 : 0)});
+    // Other tasks may run meanwhile, but none can touch what this one reads or writes without a call.
+    module_.describeAccess(trap, Region::Task, nullptr);
+    trap->addFnAttr(llvm::Attribute::Cold);
+    llvm::BasicBlock* fails = instruction.failure ? addBlock() : done;
+    builder_.CreateCondBr(builder_.CreateIsNull(trap), done, fails);
+    builder_.SetInsertPoint(fails);
+    if (instruction.failure) fail(instruction, trap);
+    builder_.SetInsertPoint(done);
 }
 
 } // namespace jade::native

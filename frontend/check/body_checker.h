@@ -58,6 +58,7 @@ private:
     // check_body.cpp: the whole body, and unknowns
     ExprId checkDefinition(TypeId result);
     ExprId checkEntry();
+    void narrowRowOfMain();
     ExprId add(ExprKind kind, TypeId type, SourceRange range, ArrayRef<ExprId> operands = {});
     ExprId error(SourceRange range) { return add(ExprKind::Error, Types::Error, range); }
     ExprId unit(SourceRange range) { return add(ExprKind::Aggregate, Types::Unit, range); }
@@ -181,7 +182,9 @@ private:
     ExprId checkThrow(NodeId node);
     ExprId checkTry(NodeId node, TypeId expected);
     ExprId checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRange range, TypeId result);
-    SmallVector<Need, 0> requireHandler(ExprId handler, TypeId service);
+    /// The services that a handler's methods use.
+    TypeList servicesUsedBy(ExprId handler, TypeId service);
+    ExprId handle(TypeId service, ExprId handler, SourceRange range, llvm::function_ref<ExprId()> body);
 
     // check_lambda.cpp
     ExprId checkLambda(NodeId node, TypeId expected);

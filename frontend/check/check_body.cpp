@@ -20,6 +20,7 @@ const Body& CompilerDB::bodyOf(DeclId decl) {
     }
     entry->second = std::make_unique<Body>();
     BodyChecker(*this, decl, *entry->second).run();
+    if (decl == mainFunction()) typesOfDecls_[decl] = (*entry->second)[Body::Outermost].type;
     return *entry->second;
 }
 
@@ -53,6 +54,7 @@ void BodyChecker::run() {
         return body_[Body::Outermost].code;
     });
     finish();
+    if (decl_ == db_.mainFunction()) narrowRowOfMain();
 
     bool isSound = db_.diagnostics.errorCount() == errorsBefore &&
                    llvm::none_of(body_.exprs, [&](const Expr& expr) { return db_[expr.type].hasError; });
@@ -74,15 +76,38 @@ ExprId BodyChecker::checkDefinition(TypeId result) {
     return db_[decl_].kind == DeclKind::Function ? checkBranch(definition, result) : checkAs(definition, result);
 }
 
-/// `start(() => main())`
+/// `with S = rootS() { main() }`, for each root service that `main` or a handler of its services uses.
 ExprId BodyChecker::checkEntry() {
     DeclId main = db_.mainFunction();
     SourceRange range = db_[main].range;
-    ExprId runMain = forwarder(db_[db_.typeOf(db_.items.start)].args[0], range, [&](Arguments arguments) {
-        ExprId status = call({main}, std::move(arguments), range);
+    DeclId root = db_.items.rootServices;
+    TypeList needed(db_[db_[db_.bodyOf(main)[Body::Outermost].type].row()].args);
+    // A handler may use the services that are written before its own.
+    SmallVector<std::pair<TypeId, ExprId>> innermostFirst;
+    for (NodeId entry : llvm::reverse(db_[db_.definitionOf(root)].children)) {
+        TypeId service = db_.resolveInterface(entry, root, Types::Unit);
+        if (!llvm::is_contained(needed, service)) continue;
+        innermostFirst.emplace_back(service, call({db_.lookup(root, "root" + db_.show(service))}, {}, range));
+        needed.append(servicesUsedBy(innermostFirst.back().second, service));
+    }
+    auto bindAll = [&](this auto& self, ArrayRef<std::pair<TypeId, ExprId>> rest) -> ExprId {
+        if (!rest.empty())
+            return handle(rest.back().first, rest.back().second, range, [&] { return self(rest.drop_back()); });
+        ExprId status = call({main}, {}, range);
         return typeOf(status) == Types::Unit ? block({status, number(Types::I32, 0, range)}, true, range) : status;
-    });
-    return call({db_.items.start}, {{.checked = runMain}}, range);
+    };
+    return bindAll(innermostFirst);
+}
+
+/// A program does not pay for the root services that it never uses.
+void BodyChecker::narrowRowOfMain() {
+    Lambda& main = body_[Body::Outermost];
+    DenseSet<SupplyId> used;
+    for (const Expr& expr : body_.exprs)
+        for (const Need& need : expr.needs) used.insert(need.supply);
+    llvm::erase_if(main.supplies, [&](const Need& offered) { return !used.contains(offered.supply); });
+    TypeList entries(llvm::map_range(main.supplies, [](const Need& offered) { return offered.entry; }));
+    main.type = types_.function(db_[main.type].parameters(), body_.resultType, types_.row(entries));
 }
 
 ExprId BodyChecker::add(ExprKind kind, TypeId type, SourceRange range, ArrayRef<ExprId> operands) {

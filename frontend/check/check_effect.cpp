@@ -131,15 +131,16 @@ ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRang
     DeclId named = name.kind == NodeKind::Name ? db_.lookup(decl_, name.text) : DeclId();
     bool isScope =
         name.kind == NodeKind::Name && !(named && db_[named].kind == DeclKind::Service) && !llvm::isUpper(name.text[0]);
-    Expr expr{.kind = isScope ? ExprKind::Scope : ExprKind::Handle, .range = range};
     ExprId value = statement([&] { return check(written); });
-
+    auto checkRest = [&] { return checkWith(bindings.drop_front(), body, range, result); };
+    ExprId id;
     if (isScope) {
-        expr.variable = declare(name.text, typeOf(value), name.range, VariableKind::Var);
-        body_[expr.variable].isUsed = true;
-        expr.instance = {db_.memberNamed(db_.items.scopeable, "exit"), {typeOf(value)}};
+        VariableId variable = declare(name.text, typeOf(value), name.range, VariableKind::Var);
+        body_[variable].isUsed = true;
         oblige({typeOf(value), db_.typeOf(db_.items.scopeable), rangeOf(written)});
-        suppliers_.emplace_back();
+        id = add(ExprKind::Scope, result, range, {value, checkRest()});
+        body_[id].variable = variable;
+        body_[id].instance = {db_.memberNamed(db_.items.scopeable, "exit"), {typeOf(value)}};
     } else {
         auto entity = name.kind == NodeKind::Error ? std::nullopt : entityOf(target);
         TypeId service = entity ? typeNamedBy(*entity, name.range) : Types::Error;
@@ -148,19 +149,30 @@ ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRang
                        db_.sources.text(name.range));
             service = Types::Error;
         }
-        expr.needs = requireHandler(value, service);
-        expr.supply = supply(service);
-        suppliers_.push_back({{{service, expr.supply}}});
+        id = handle(service, value, range, checkRest);
     }
-    ExprId inner = checkWith(bindings.drop_front(), body, range, result);
+    body_[id].type = joinedType(result, body_[id].operands[1]);
+    return id;
+}
+
+/// What the handler itself uses is taken from around the `with`.
+ExprId BodyChecker::handle(TypeId service, ExprId handler, SourceRange range, llvm::function_ref<ExprId()> body) {
+    Expr expr{.kind = ExprKind::Handle, .range = range, .supply = supply(service)};
+    SourceRange at = body_[handler].range;
+    TypeList used = servicesUsedBy(handler, service);
+    for (TypeId entry : used) expr.needs.push_back(require(entry, at));
+    if (db_.policiesOf(service).sharing == Sharing::Sync) {
+        oblige({typeOf(handler), db_.typeOf(db_.items.send), at});
+        oblige({types_.row(used), db_.typeOf(db_.items.sync), at});
+    }
+    suppliers_.push_back({{{service, expr.supply}}});
+    expr.operands = {handler, body()};
     suppliers_.pop_back();
-    expr.operands = {value, inner};
-    expr.type = joinedType(result, inner);
+    expr.type = typeOf(expr.operands[1]);
     return body_.exprs.add(std::move(expr));
 }
 
-/// The services that the handler's methods use. They are taken from around the `with`.
-SmallVector<Need, 0> BodyChecker::requireHandler(ExprId handler, TypeId service) {
+TypeList BodyChecker::servicesUsedBy(ExprId handler, TypeId service) {
     SourceRange range = body_[handler].range;
     TypeId type = known(typeOf(handler), range);
     Instance provide;
@@ -172,19 +184,14 @@ SmallVector<Need, 0> BodyChecker::requireHandler(ExprId handler, TypeId service)
             db_.report(Diag::NotImplemented, range, "a handler whose type is a parameter");
         solver_.unify(service, Types::Error);
     }
-    SmallVector<Need, 0> needs;
-    if (!provide.decl) return needs;
-    for (DeclId method : db_[provide.decl].members) {
+    TypeList used;
+    for (DeclId method : provide.decl ? db_[provide.decl].members : ArrayRef<DeclId>()) {
         if (db_[db_.typeOf(method)].kind != TypeKind::Function || !db_.memberNamed(db_[service].decl, db_[method].name))
             continue;
-        for (TypeId entry : db_[solver_.resolve(types_.substitute(db_[db_.typeOf(method)].row(), provide.args))].args) {
-            if (db_[entry].kind == TypeKind::Throw ||
-                llvm::any_of(needs, [&](const Need& need) { return need.entry == entry; }))
-                continue;
-            needs.push_back(require(entry, range));
-        }
+        for (TypeId entry : db_[solver_.resolve(types_.substitute(db_[db_.typeOf(method)].row(), provide.args))].args)
+            if (db_[entry].kind != TypeKind::Throw && !llvm::is_contained(used, entry)) used.push_back(entry);
     }
-    return needs;
+    return used;
 }
 
 } // namespace jade

@@ -47,7 +47,7 @@ Verdict Solver::solve(TypeId type, TypeId bound, Instance* provide) {
 }
 
 Verdict Solver::solveMarker(TypeId type, DeclId marker) {
-    bool looksInside = marker == db_.items.copyable || marker == db_.items.send;
+    bool looksInside = marker == db_.items.copyable || marker == db_.items.send || marker == db_.items.sync;
     if (const Variable* variable = unknown(type))
         return looksInside && (variable->kind == Unknown::Integer || variable->kind == Unknown::Float)
                    ? Verdict::Yes
@@ -191,12 +191,12 @@ void Solver::reportUnmet(const Obligation& obligation) {
     defaultLiterals(obligation.type);
     TypeId type = resolve(obligation.type);
     TypeId bound = resolve(obligation.bound);
-    bool isRow = db_[type].kind == TypeKind::Row;
+
     Diagnostic& error = db_.report(Diag::UnmetBound, obligation.range, show(type),
                                    db_.is(bound, DeclKind::Tag)    ? "is no case of"
                                    : db_.isMarker(db_[bound].decl) ? "is not"
                                                                    : "does not provide",
-                                   isRow ? "Sync" : showBound(bound));
+                                   showBound(bound));
     if (obligation.generic && db_[obligation.generic].node) {
         const Decl& generic = db_[obligation.generic];
         StringRef owner = db_[generic.parent].name;
@@ -231,6 +231,14 @@ void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
         error.fix("add the bound: `{}: {}`", show(type), showBound(bound));
     else if (interface == db_.items.copyable)
         error.note("a value with a `Drop` method moves and is never copied, nor is one that holds it");
+    else if (info.kind == TypeKind::Row)
+        error.note(
+            "another task may use only services that are declared `:> Share(Sync)`, and must catch its own errors");
+    else if (interface == db_.items.send)
+        error
+            .note("a shared object is `Send` only if declared `:> Share(Sync)`, and a function, `dyn` or `Drop` value "
+                  "only with `:> Share(Send)`")
+            .fix("keep changing state in a `Mutex`");
     else if (interface == db_.items.sharedObject)
         error.note("only types declared `:> Own(Shared)` are");
     else if (info.kind == TypeKind::Nominal && db_[interface].isInterface() && !db_.isMarker(interface) &&

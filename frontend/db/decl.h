@@ -64,9 +64,9 @@ struct Policies {
 /// The declarations of the standard library that the language itself refers to.
 struct LanguageItems {
     DeclId list, str, pointer, option, result, range, closedRange;
-    DeclId copyable, send, integer, floating, plainEnum, sharedObject;
+    DeclId copyable, send, sync, integer, floating, plainEnum, sharedObject;
     DeclId display, equatable, comparable, add, sub, mul, div, neg, iterator, iterable, scopeable;
-    DeclId reserveBytes, drop, rootServices, start;
+    DeclId reserveBytes, drop, rootServices;
 };
 
 /// A row of runtime-rt/intrinsics.def.

@@ -238,6 +238,7 @@ bool CompilerDB::findLanguageItems() {
              .closedRange = find("ClosedRange"),
              .copyable = find("Copyable"),
              .send = find("Send"),
+             .sync = find("Sync"),
              .integer = find("Integer"),
              .floating = find("Float"),
              .plainEnum = find("PlainEnum"),
@@ -255,8 +256,7 @@ bool CompilerDB::findLanguageItems() {
              .scopeable = find("Scopeable"),
              .reserveBytes = find("reserveBytes"),
              .drop = find("drop", "jade::values"),
-             .rootServices = find("RootServices", "jade::runtime"),
-             .start = find("start", "jade::runtime")};
+             .rootServices = find("RootServices", "jade::runtime")};
     return isComplete;
 }
 

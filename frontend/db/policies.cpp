@@ -79,7 +79,8 @@ void CompilerDB::applyRefinement(DeclId decl, NodeId refinement, Policies& polic
 
 bool CompilerDB::isMarker(DeclId protocol) const {
     return llvm::is_contained(
-        {items.copyable, items.send, items.integer, items.floating, items.plainEnum, items.sharedObject}, protocol);
+        {items.copyable, items.send, items.sync, items.integer, items.floating, items.plainEnum, items.sharedObject},
+        protocol);
 }
 
 bool CompilerDB::hasMarker(TypeId type, DeclId marker) {
@@ -91,6 +92,11 @@ bool CompilerDB::hasMarker(TypeId type, DeclId marker) {
         result = partsHaveMarker(type, marker, visited, false);
     } else if (info.kind == TypeKind::Param) {
         result = llvm::is_contained(assumedProtocols(type), typeOf(marker));
+    } else if (marker == items.sync) {
+        auto isSync = [&](TypeId entry) { return hasMarker(entry, marker); };
+        result = info.kind == TypeKind::Row
+                     ? llvm::all_of(info.args, isSync)
+                     : info.kind == TypeKind::Variable || policiesOf(type).sharing == Sharing::Sync;
     } else if (marker == items.plainEnum) {
         auto isPlain = [&](DeclId variant) { return decls_[variant].members.empty(); };
         result = is(type, DeclKind::Enum) && llvm::all_of(decls_[info.decl].members, isPlain) && isCopyable(type);
@@ -110,7 +116,9 @@ bool CompilerDB::partsHaveMarker(TypeId type, DeclId marker, DenseSet<DeclId>& v
     switch (info.kind) {
     case TypeKind::Function:
     case TypeKind::Dyn: return !isSend || info.isSend;
-    case TypeKind::Param: return insideDeclaration || llvm::is_contained(assumedProtocols(type), typeOf(marker));
+    case TypeKind::Param:
+        return insideDeclaration || llvm::is_contained(assumedProtocols(type), typeOf(marker)) ||
+               (isSend && (hasMarker(type, items.integer) || hasMarker(type, items.floating)));
     case TypeKind::Nominal: break;
     default: return llvm::all_of(info.args, holds);
     }

@@ -142,10 +142,11 @@ TypeList CompilerDB::computeBounds(DeclId id) {
     for (NodeId node : tree.items(tree[decl.node].children[1])) {
         const Node& syntax = tree[node];
         if (decl.modifiers.isRow) {
-            if (syntax.text == "Sync")
+            if (syntax.text == "Sync") bounds.push_back(typeOf(items.sync));
+            if (syntax.text == "Sync" || syntax.text == "Send")
                 bounds.push_back(typeOf(items.send));
             else
-                report(Diag::InvalidBound, syntax.range, "a row's only bound is `Sync`");
+                report(Diag::InvalidBound, syntax.range, "a row's only bounds are `Sync` and `Send`");
         } else if (syntax.kind == NodeKind::Unary) {
             TypeId relaxed = resolveInterface(syntax.children[0], decl.parent, typeOf(id));
             if (relaxed != Types::Error && !is(relaxed, items.copyable))

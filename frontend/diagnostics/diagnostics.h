@@ -9,7 +9,7 @@
 
 namespace jade {
 
-enum class Diag : uint16_t {
+enum class Diag : uint8_t {
 #define JADE_DIAGNOSTIC(code, name, message) name,
 #include "frontend/diagnostics/diagnostics.def"
 };

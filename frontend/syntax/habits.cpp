@@ -71,7 +71,8 @@ std::optional<StringRef> adviceAt(ArrayRef<Token> tokens, size_t position) {
     for (const Habit& habit : Habits) {
         size_t next = position - habit.pattern.split('@').first.count(' ');
         auto matches = [&](StringRef word) {
-            return next < tokens.size() && (tokens[next++].text == word.ltrim('@') || word.ends_with("$"));
+            size_t at = next++;
+            return at < tokens.size() && (tokens[at].text == word.ltrim('@') || word.ends_with("$"));
         };
         if (llvm::all_of(llvm::split(habit.pattern, ' '), matches)) return habit.advice;
     }

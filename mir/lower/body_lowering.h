@@ -16,7 +16,7 @@ public:
         : ScopedBuilder(program, function), specializer_(specializer), db_(program.db), body_(body),
           instance_(instance) {}
 
-    void run(LambdaId lambda);
+    void run(LambdaId id);
 
 private:
     /// Code that runs while an operand is held.

@@ -66,8 +66,7 @@ FunctionId Specializer::lambdaFor(const Instance& instance, LambdaId lambda) {
     if (!isNew) return known->second;
     SourceRange range = db_.bodyOf(instance.decl)[lambda].range;
     FunctionId id = known->second = addFunction(fmt::format("{}.lambda{}", db_.show(instance), lambda.index), range);
-    // The lambda through which the root context calls `main` is no part of the program's own code.
-    program_.functions[id].isLibrary |= instance.decl == db_.entryModule();
+
     origins_[id] = {{}, {}, current_};
     jobs_.push_back({id, instance, lambda});
     return id;

@@ -86,9 +86,10 @@ std::expected<void, std::string> Cache::store(StringRef key, StringRef bytes) co
 
 std::expected<void, std::string> Cache::clear() const {
     std::error_code error;
-    for (fs::directory_iterator entry(folder_, error), end; !error && entry != end; entry.increment(error))
-        if (llvm::sys::path::filename(entry->path()).starts_with(OwnPrefix) && (error = fs::remove(entry->path())))
-            break;
+    for (fs::directory_iterator entry(folder_, error), end; !error && entry != end; entry.increment(error)) {
+        if (llvm::sys::path::filename(entry->path()).starts_with(OwnPrefix)) error = fs::remove(entry->path());
+        if (error) break;
+    }
     if (error && error != std::errc::no_such_file_or_directory)
         return std::unexpected(fmt::format("cannot empty {}: {}", folder_, error.message()));
     return {};

@@ -60,7 +60,7 @@ int run(const Options& options, llvm::function_ref<void()> beforeRunning) {
         if (!program) return program.error();
         beforeRunning();
         if (options.command == Command::Debug) return debug(**program, options.arguments);
-        bytecode::Machine machine(**program, options.arguments);
+        bytecode::Machine machine(**program, rt::Settings::fromEnvironment(options.isRelease, options.arguments));
         machine.verifies = options.verifies;
         return machine.runMain();
     }

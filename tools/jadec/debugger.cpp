@@ -27,16 +27,22 @@ quit                                end the program (q)
 
 constexpr size_t ShownFrames = 50;
 
+rt::Settings onOneWorker(std::span<char* const> arguments) {
+    rt::Settings settings = rt::Settings::fromEnvironment(false, arguments);
+    settings.workerCount = 1;
+    return settings;
+}
+
 /// It stops only in the program's own code, on entering a line. Commands and the program share standard input.
 class Debugger : bytecode::Observer {
 public:
     Debugger(mir::Program& program, std::span<char* const> arguments)
-        : program_(program), sources_(program.db.sources), machine_(program, arguments, this) {}
+        : program_(program), sources_(program.db.sources), machine_(program, onOneWorker(arguments), this) {}
 
     int run() {
         if (!takeCommands()) return 0;
         int status = machine_.runMain();
-        if (machine_.stepsLeft != 0) say(fmt::format("The program has ended with status {}.\n", status));
+        say(fmt::format("The program has ended with status {}.\n", status));
         return status;
     }
 
@@ -69,7 +75,12 @@ private:
     Line lineAt(uint32_t offset) const { return {sources_.position(offset).file, sources_.position(offset).line}; }
     bool isOwnCode(Frame frame) const { return !functionOf(frame).isLibrary && locationOf(frame) != 0; }
 
-    uint64_t step(Frame frame) override {
+    uint64_t step(rt::Task& task, Frame frame) override {
+        if (&task != task_) {
+            activations_.swap(otherActivations_[task_]);
+            activations_.swap(otherActivations_[&task]);
+            task_ = &task;
+        }
         // Between two calls that have the same frame, their caller takes a step.
         while (!activations_.empty() && activations_.back().address < frame.address) activations_.pop_back();
         if (!isOwnCode(frame) || frame.pc->opcode == bytecode::Opcode::CheckStack ||
@@ -90,12 +101,13 @@ private:
         bool isDone = motion_ == Motion::Step   ? entersLine || hasReturned
                       : motion_ == Motion::Next ? hasReturned || (entersLine && activations_.size() == depthAtStop_)
                                                 : motion_ == Motion::Finish && hasReturned;
-        return isDone ? stop(frame, "") : 1;
+        return isDone && (!steppedTask_ || steppedTask_ == &task) ? stop(frame, "") : 1;
     }
 
-    void trapped(Frame frame) override {
-        const auto& message = machine_.trap.message;
-        machine_.stepsLeft = stop(frame, fmt::format("Trap: {}\n", StringRef(message.begin(), message.size())));
+    void trapped(rt::Task& task, Frame frame) override {
+        const auto& message = task.trap->message;
+        if (!task.trap->isCancellation)
+            stop(frame, fmt::format("Trap: {}\n", StringRef(message.begin(), message.size())));
     }
 
     uint64_t stop(Frame innermost, const std::string& reason) {
@@ -104,7 +116,9 @@ private:
             if (isOwnCode(*frame)) frames_.push_back(*frame);
         selected_ = 0;
         say(reason + (frames_.empty() ? "" : describe(frames_[0]) + showSource(0)));
-        return takeCommands() ? 1 : 0;
+        // Other tasks may wait for anything, so there is no orderly end to wait for.
+        if (!takeCommands()) _exit(0);
+        return 1;
     }
 
     std::string describe(Frame frame) const {
@@ -126,9 +140,11 @@ private:
         rt::Console& console = machine_.runtime.console;
         while (true) {
             if (isatty(STDIN_FILENO) != 0) say("(jadec) ");
-            std::string line(console.awaitLine(), '\0');
-            if (line.empty()) return false;
-            console.takeInput(line.data(), line.size());
+            std::optional<size_t> length;
+            while (!(length = console.takeLine({}))) console.readMore(true);
+            if (length == 0) return false;
+            std::string line(*length, '\0');
+            console.takeLine(line);
             // An empty line repeats the last command.
             if (!StringRef(line).trim().empty()) lastCommand_ = StringRef(line).trim();
             auto [word, argument] = StringRef(lastCommand_).split(' ');
@@ -145,6 +161,7 @@ private:
 
     bool resume(Motion motion) {
         motion_ = motion;
+        steppedTask_ = task_;
         auto isOuter = [&](const Activation& activation) {
             return activation.address >= frames_[motion == Motion::Step ? 0 : selected_].address;
         };
@@ -198,7 +215,7 @@ private:
             if (!isLine && matchesName(function.name, where)) breakpoint.functions.insert(id);
             function.forEachInstruction([&](const mir::Instruction& instruction) {
                 if (!isLine || instruction.location == 0 || instruction.op == mir::Op::CheckStack ||
-                    instruction.op == mir::Op::Jump)
+                    instruction.op == mir::Op::Poll || instruction.op == mir::Op::Jump)
                     return;
                 Line line = lineAt(instruction.location);
                 StringRef file = sources_[line.first].portablePath;
@@ -266,6 +283,10 @@ private:
     Motion motion_ = Motion::Continue;
     /// Outermost first.
     std::vector<Activation> activations_;
+    /// The task that those belong to, and the one that `step`, `next` and `finish` follow.
+    const rt::Task* task_ = nullptr;
+    const rt::Task* steppedTask_ = nullptr;
+    std::map<const rt::Task*, std::vector<Activation>> otherActivations_;
     size_t depthAtStop_ = 0;
     /// While it is stopped; innermost first.
     std::vector<Frame> frames_;
