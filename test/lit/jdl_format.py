@@ -101,7 +101,8 @@ class Case:
         for pattern in patterns + [re.escape(words) for _, words in marked(self.text, "err")]:
             if not re.search(pattern, errors):
                 raise Mismatch(f"{mode}: standard error lacks {pattern}\n{errors}")
-        expect(f"{mode}: the number of traps\n{errors}", len(traps), len(re.findall(r"^  at \S+$", errors, re.MULTILINE)))
+        reports = re.findall(r"^  at \S+$", errors, re.MULTILINE)
+        expect(f"{mode}: the number of traps\n{errors}", len(traps), len(reports))
         if mode in ("interp", "jit", "debug"):
             expect(f"{mode}: whether it leaks\n{errors}", self.has_flag("leak"), "leak: " in errors)
 
