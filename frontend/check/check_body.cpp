@@ -178,7 +178,7 @@ ExprId BodyChecker::statement(llvm::function_ref<ExprId()> check) {
         }
         noteNewVariables();
         settle(first, checked);
-    } while (solveObligations() || seenVariables_ < solver_.variableCount());
+    } while (solveObligations());
     --solver_.level;
     return checked;
 }

@@ -105,7 +105,8 @@ int64_t jade_calendarTime(Task* task) {
 int64_t jade_sleepUntil(Task* task, int64_t deadline) {
     task->beginWait(WaitReason::Outside, task->isCancellable());
     // Sleeping for ever is no deadlock.
-    return task->parkUntil(std::min(deadline, NoDeadline - 1)) == Interrupted ? Interrupted : 0;
+    task->parkUntil(std::min(deadline, NoDeadline - 1));
+    return task->wakeCode == Interrupted ? Interrupted : 0;
 }
 
 } // namespace jade::rt

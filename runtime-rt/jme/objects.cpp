@@ -8,7 +8,7 @@ namespace {
 
 /// Deeper than this, dying objects wait in a list, so that a long chain needs no deep stack.
 constexpr unsigned DeepestDrop = 200;
-constexpr int64_t SmallestListBytes = 16;
+constexpr int64_t SmallestTextBytes = 16;
 
 uint32_t& handleSlotOf(const Task* task, Object* object) {
     return reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(object) + task->worker().types[object->type()].size)[-1];
@@ -138,8 +138,8 @@ List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type) {
     bool isUnique = claim(&list->header);
     if (isUnique && extra <= list->capacity - list->length) return list;
     int64_t capacity = list->length + extra;
-    if (extra > 0) capacity = std::clamp(2 * list->length, capacity, most);
-    size_t bytes = sizeof(List) + std::max(capacity * itemSize, extra > 0 ? SmallestListBytes : 0);
+    if (extra > 0) capacity = std::clamp(list->length == 1 ? 4 : 2 * list->length, capacity, most);
+    size_t bytes = sizeof(List) + std::max(capacity * itemSize, extra > 0 && itemSize == 1 ? SmallestTextBytes : 0);
     bytes = (bytes + CellGranule - 1) / CellGranule * CellGranule;
     capacity = itemSize == 0 ? most : static_cast<int64_t>(bytes - sizeof(List)) / itemSize;
 

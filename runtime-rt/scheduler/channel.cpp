@@ -93,7 +93,11 @@ int64_t waitWith(Task* task, Channel* channel, WaitQueue& queue, char* item) {
     task->waiter.item =
         isLarge ? reinterpret_cast<char*>(task->worker().allocateOwn(channel->itemSize) + 1) : task->mail.data();
     channel->move(task->waiter.item, item);
-    task->waitIn(queue, channel->lock, &queue == &channel->senders ? WaitReason::Send : WaitReason::Receive);
+    // `waitIn` would add its frame to what every parked task has to keep.
+    task->join(queue, channel->lock, &queue == &channel->senders ? WaitReason::Send : WaitReason::Receive,
+               task->isCancellable());
+    task->park();
+    task->leave(queue, channel->lock);
     channel->move(item, task->waiter.item);
     if (task->waiter.item != task->mail.data()) task->worker().free(reinterpret_cast<Object*>(task->waiter.item) - 1);
     return task->wakeCode;
@@ -170,7 +174,8 @@ int64_t jade_select(Task* task, const SelectCase* cases, int64_t count, int64_t 
         cases[index].queue().push(&(waiters[index] = {.task = task, .item = cases[index].item}));
     task->beginWait(WaitReason::Select, task->isCancellable());
     channels.unlock();
-    int64_t result = task->parkUntil(deadline);
+    task->parkUntil(deadline);
+    int64_t result = task->wakeCode;
     Guard guard(channels);
     for (int64_t index : order) {
         if (waiters[index].next) cases[index].queue().remove(&waiters[index]);

@@ -28,6 +28,8 @@ void Idlers::wakeOne() {
 }
 
 void Idlers::wait(Worker& worker) {
+    // A server's last words must not stay in the buffer for as long as it has nothing to do.
+    runtime_.console.flush();
     std::span<Worker* const> workers = runtime_.workers();
     lock_.lock();
     // Counted first, so that work that is queued after this look brings a `notify` that sees it.

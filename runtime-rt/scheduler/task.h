@@ -116,10 +116,14 @@ struct Task : TaskHeader {
     // waiting.cpp
     /// Call this before the task becomes visible to those that may wake it, and then `park`.
     void beginWait(WaitReason why, bool isInterruptible);
-    /// Gives the code that it was woken with.
-    int32_t park();
-    int32_t parkUntil(int64_t deadline);
-    /// Waits in one queue. The lock is held on entry, and released.
+    /// Until it is claimed; then see `wakeCode`.
+    void park();
+    void parkUntil(int64_t deadline);
+    /// Begins a wait in one queue. The lock is held on entry, and released.
+    void join(WaitQueue& queue, SpinLock& held, WaitReason why, bool isInterruptible);
+    /// After that wait. Gives the code that it was woken with.
+    int32_t leave(WaitQueue& queue, SpinLock& guarding);
+    /// Joins, parks and leaves.
     int32_t waitIn(WaitQueue& queue, SpinLock& held, WaitReason why, int64_t deadline = NoDeadline,
                    bool isAlwaysInterruptible = false);
     /// If it is waiting, the caller alone must now make it run.

@@ -29,33 +29,41 @@ bool Task::claim(int32_t withCode, Waiting atLeast) {
     return true;
 }
 
-int32_t Task::park() {
+void Task::park() {
     // If another has claimed it, that one schedules it, so it has to leave even if it need not wait.
     if (!isCancelled || !claim(Interrupted, Waiting::Interruptibly)) worker().switchFrom(this, Worker::Leave::Park);
-    return wakeCode;
 }
 
-[[gnu::noinline]] int32_t Task::parkUntil(int64_t deadline) {
+void Task::parkUntil(int64_t deadline) {
     if (deadline == NoDeadline) return park();
     Object* memory = worker().allocateOwn(sizeof(Timer));
     auto* timer = new (memory + 1) Timer{.task = this};
     runtime().events.addTimer(timer, deadline);
-    int32_t woken = park();
+    park();
     runtime().events.removeTimer(timer);
     worker().free(memory);
-    return woken;
 }
 
-int32_t Task::waitIn(WaitQueue& queue, SpinLock& held, WaitReason why, int64_t deadline, bool isAlwaysInterruptible) {
+void Task::join(WaitQueue& queue, SpinLock& held, WaitReason why, bool isInterruptible) {
     waiter.task = this;
     queue.push(&waiter);
-    beginWait(why, isCancellable() || isAlwaysInterruptible);
+    beginWait(why, isInterruptible);
     held.unlock();
-    if ((deadline == NoDeadline ? park() : parkUntil(deadline)) < 0) {
-        Guard guard(held);
+}
+
+int32_t Task::leave(WaitQueue& queue, SpinLock& guarding) {
+    // Any other code comes from the queue's owner, which has taken the task out.
+    if (wakeCode < 0) {
+        Guard guard(guarding);
         if (waiter.next) queue.remove(&waiter);
     }
     return wakeCode;
+}
+
+int32_t Task::waitIn(WaitQueue& queue, SpinLock& held, WaitReason why, int64_t deadline, bool isAlwaysInterruptible) {
+    join(queue, held, why, isCancellable() || isAlwaysInterruptible);
+    parkUntil(deadline);
+    return leave(queue, held);
 }
 
 void Task::cancel(Worker& by) {

@@ -30,14 +30,17 @@ protected:
 
     /// Runs `work(task, index)` in that many tasks, and waits for them. What they share is on main's stack, which
     /// no other task uses and which therefore never moves.
-    static void inTasks(Task* task, int count, const std::function<void(Task*, int)>& work, const std::function<void(std::span<Task*>)>& meanwhile = {}) {
+    static void inTasks(Task* task, int count, const std::function<void(Task*, int)>& work,
+                        const std::function<void(std::span<Task*>)>& meanwhile = {}) {
         std::vector<Work> works;
         std::vector<Task*> children;
         works.reserve(count);
         for (int index = 0; index < count; ++index) {
             auto* job = reinterpret_cast<Job*>(jade_allocate(task, JobType));
             job->work = &works.emplace_back([&work, index](Task* child) { work(child, index); });
-            auto code = [](Task* child, void* argument) { return (*static_cast<Job*>(argument)->work)(child), Success; };
+            auto code = [](Task* child, void* argument) {
+                return (*static_cast<Job*>(argument)->work)(child), Success;
+            };
             children.push_back(jade_startTask(task, nullptr, code, &job->header));
         }
         if (meanwhile) meanwhile(children);
@@ -93,7 +96,8 @@ TEST_P(Scheduler, TimeoutsCancellationAndSendersRaceForOneSelect) {
     std::atomic<int> balance = 0;
     run([&](Task* main) {
         Channel* channel = jade_newChannel(main, 0, 0);
-        const std::array<std::array<uint64_t, 3>, 2> cases{{{std::bit_cast<uint64_t>(channel), 0}, {std::bit_cast<uint64_t>(channel), 1}}};
+        const std::array<std::array<uint64_t, 3>, 2> cases{
+            {{std::bit_cast<uint64_t>(channel), 0}, {std::bit_cast<uint64_t>(channel), 1}}};
         auto work = [&](Task* task, int index) {
             const auto* own = reinterpret_cast<const SelectCase*>(&cases[index % 2]);
             while (jade_checkpoint(task, UINTPTR_MAX - 1, 1) == Trap::None)
@@ -121,7 +125,8 @@ TEST_P(Scheduler, SocketsAndBlockingCallsWakeTheirTasks) {
         inTasks(main, 40, [&](Task* task, int index) {
             std::vector<char> buffer(1);
             std::vector<int64_t> status(4);
-            int64_t stream = index % 2 == 0 ? jade_acceptStream(task, listener, NoDeadline) : jade_openSocket(task, address, 0, NoDeadline);
+            int64_t stream = index % 2 == 0 ? jade_acceptStream(task, listener, NoDeadline)
+                                            : jade_openSocket(task, address, 0, NoDeadline);
             for (int round = 0; round < 20; ++round) {
                 EXPECT_EQ(jade_pathStatus(task, 0, "/", 1, status.data()), 0);
                 EXPECT_EQ(jade_writeTo(task, stream, "x", 1, NoDeadline), 1);
