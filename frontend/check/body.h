@@ -143,6 +143,8 @@ struct Lambda {
     SmallVector<VariableId> parameters;
     SmallVector<VariableId> captures;
     SmallVector<Need> supplies;
+    /// If its callers list the entries of its row in another order than its type does: that order.
+    TypeList rowOrder;
     ExprId code;
 };
 

@@ -177,7 +177,7 @@ private:
     // check_effect.cpp
     SupplyId supply(TypeId entry);
     Need require(TypeId entry, SourceRange range);
-    SmallVector<Need, 0> requireRow(TypeId declared, ArrayRef<TypeId> args, SourceRange range, TypeId original = {});
+    SmallVector<Need, 0> requireRow(TypeId declared, ArrayRef<TypeId> args, SourceRange range);
     void reportMissingEntry(TypeId entry, SourceRange range);
     ExprId checkThrow(NodeId node);
     ExprId checkTry(NodeId node, TypeId expected);
@@ -194,6 +194,8 @@ private:
     ExprId forwarder(TypeId type, SourceRange range, llvm::function_ref<ExprId(Arguments)> call);
     ExprId functionValue(const Instance& function, SourceRange range, TypeId expected);
     ExprId widen(ExprId function, TypeId expected);
+    /// For a function value that goes to or comes from generic code, whose own type for it is `declared`.
+    ExprId reorder(ExprId function, TypeId declared, ArrayRef<TypeId> args, bool goesIn);
 
     // check_pattern.cpp
     PatternId checkPattern(NodeId node, TypeId type, VariableKind kind);

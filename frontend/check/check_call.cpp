@@ -149,7 +149,10 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
     if (isFunction && db_[decl.parent].kind == DeclKind::Service)
         expr.needs = requireRow(db_.typeOf(decl.parent), callee.args, range);
     if (isFunction) llvm::append_range(expr.needs, requireRow(db_[declared].row(), callee.args, range));
-    return finishCall(std::move(expr), parameters);
+    for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots))
+        operand = reorder(operand, db_.typeOf(decl.members[slot]), callee.args, true);
+    ExprId id = finishCall(std::move(expr), parameters);
+    return isFunction ? reorder(id, db_[declared].result(), callee.args, false) : id;
 }
 
 ExprId BodyChecker::callValue(ExprId function, Arguments arguments, SourceRange range) {
@@ -164,7 +167,7 @@ ExprId BodyChecker::callValue(ExprId function, Arguments arguments, SourceRange 
     }
     Expr expr{.kind = ExprKind::CallValue, .type = db_[type].result(), .range = range};
     fillArguments(expr, {}, db_[type].parameters(), std::move(arguments));
-    expr.needs = requireRow(db_[type].row(), {}, range, db_[type].row());
+    expr.needs = requireRow(solver_.resolve(db_[type].row()), db_.ownArguments(decl_), range);
     ExprId id = finishCall(std::move(expr), db_[type].parameters());
     body_[id].operands.insert(body_[id].operands.begin(), function);
     return id;

@@ -32,12 +32,10 @@ Need BodyChecker::require(TypeId entry, SourceRange range) {
     return supplier->supplies.emplace_back(Need{entry, supply(entry)});
 }
 
-/// `original` is given for the row of a function value, whose entries need no substitution.
-SmallVector<Need, 0> BodyChecker::requireRow(TypeId declared, ArrayRef<TypeId> args, SourceRange range,
-                                             TypeId original) {
+SmallVector<Need, 0> BodyChecker::requireRow(TypeId declared, ArrayRef<TypeId> args, SourceRange range) {
     SmallVector<Need, 0> needs;
     for (TypeId entry : db_[types_.row(declared)].args) {
-        TypeId actual = original ? entry : types_.substitute(entry, args);
+        TypeId actual = types_.substitute(entry, args);
         solver_.closeRow(actual);
         for (TypeId part : db_[types_.row(solver_.resolve(actual))].args) needs.push_back(require(part, range));
     }
@@ -184,14 +182,8 @@ TypeList BodyChecker::servicesUsedBy(ExprId handler, TypeId service) {
             db_.report(Diag::NotImplemented, range, "a handler whose type is a parameter");
         solver_.unify(service, Types::Error);
     }
-    TypeList used;
-    for (DeclId method : provide.decl ? db_[provide.decl].members : ArrayRef<DeclId>()) {
-        if (db_[db_.typeOf(method)].kind != TypeKind::Function || !db_.memberNamed(db_[service].decl, db_[method].name))
-            continue;
-        for (TypeId entry : db_[solver_.resolve(types_.substitute(db_[db_.typeOf(method)].row(), provide.args))].args)
-            if (db_[entry].kind != TypeKind::Throw && !llvm::is_contained(used, entry)) used.push_back(entry);
-    }
-    return used;
+    return provide.decl ? solver_.resolveAll(types_.substituteAll(db_.servicesUsedBy(provide.decl), provide.args))
+                        : TypeList();
 }
 
 } // namespace jade

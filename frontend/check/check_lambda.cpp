@@ -111,6 +111,36 @@ ExprId BodyChecker::functionValue(const Instance& function, SourceRange range, T
     return lambda;
 }
 
+/// Where two entries of a row are specialised to the same one, only their order tells them apart. So if the other
+/// side has two such entries the other way round, a lambda in between swaps them.
+ExprId BodyChecker::reorder(ExprId function, TypeId declared, ArrayRef<TypeId> args, bool goesIn) {
+    TypeId type = typeOf(function);
+    if (db_[declared].kind != TypeKind::Function || db_[type].kind != TypeKind::Function) return function;
+    TypeList order;
+    for (TypeId entry : db_[db_[declared].row()].args)
+        llvm::append_range(order, db_[types_.row(solver_.resolve(types_.substitute(entry, args)))].args);
+    bool isSwapped = false;
+    for (auto [position, first] : llvm::enumerate(order)) {
+        for (TypeId second : llvm::drop_begin(order, position + 1)) {
+            bool isAlike = db_[first].kind == TypeKind::Param || db_[first].decl == db_[second].decl;
+            isSwapped |= isAlike && (db_[first].hasParams || db_[second].hasParams) && types_.precedes(second, first);
+        }
+    }
+    if (!isSwapped || llvm::any_of(order, [&](TypeId entry) { return db_[entry].hasVariables; })) return function;
+
+    SourceRange range = body_[function].range;
+    VariableId original = hidden(type, range);
+    ExprId binding = bind(original, function);
+    ExprId adapter = forwarder(type, range, [&](Arguments arguments) {
+        ExprId inner = callValue(use(original, range), std::move(arguments), range);
+        auto positionOf = [&](const Need& need) { return llvm::find(order, solver_.resolve(need.entry)); };
+        if (!goesIn) std::ranges::stable_sort(body_[inner].needs, {}, positionOf);
+        return inner;
+    });
+    if (goesIn) body_[body_[adapter].lambda].rowOrder = order;
+    return sequence({binding, adapter}, range);
+}
+
 ExprId BodyChecker::widen(ExprId function, TypeId expected) {
     SourceRange range = body_[function].range;
     TypeId actual = solver_.resolve(typeOf(function));

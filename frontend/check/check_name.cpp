@@ -176,6 +176,7 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
     StringRef word = db_[name].text;
     size_t index = 0;
     TypeId fieldType;
+    TypeId declared = Types::Unit;
     if (info.kind == TypeKind::Tuple || info.kind == TypeKind::Record) {
         if (info.kind == TypeKind::Record || word.getAsInteger(10, index))
             index = llvm::find(info.names, word) - info.names.begin();
@@ -192,11 +193,12 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
             db_.report(Diag::Private, rangeOf(name), word, db_[db_[field].module].name);
         }
         index = db_[field].index;
-        fieldType = types_.substitute(db_.typeOf(field), info.args);
+        declared = db_.typeOf(field);
+        fieldType = types_.substitute(declared, info.args);
     }
     ExprId id = add(ExprKind::Field, fieldType, range, base);
     body_[id].index = index;
-    return id;
+    return reorder(id, declared, info.args, false);
 }
 
 std::optional<Instance> BodyChecker::findMember(TypeId type, StringRef name, SourceRange range) {

@@ -136,7 +136,9 @@ ExprId BodyChecker::applyOperator(Tok op, ExprId left, Argument right, SourceRan
         if (db_.is(type, DeclKind::Newtype)) error.fix("use its `.value`");
         return abandon(right, range);
     }
+    size_t errorsBefore = db_.diagnostics.errorCount();
     ExprId result = callProtocol(protocol, methodFor(op), left, {right}, range);
+    if (db_.diagnostics.errorCount() > errorsBefore && !isComparison(op)) return error(range);
     if (op != Tok::BangEqual) return result;
     ExprId negated = add(ExprKind::Unary, Types::Bool, range, result);
     body_[negated].op = Tok::Bang;

@@ -131,6 +131,8 @@ public:
     bool isFallback(DeclId provide);
     /// The function that a protocol's or service's function stands for, given arguments without unknowns.
     Instance implementationOf(const Instance& requirement);
+    /// The services that the methods of a handler's provide use, over its own generics.
+    TypeList servicesUsedBy(DeclId provide);
     /// The method that `Drop` names.
     Instance dropMethodOf(TypeId type);
 

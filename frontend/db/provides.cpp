@@ -69,6 +69,16 @@ Instance CompilerDB::implementationOf(const Instance& requirement) {
     return implementations_[requirement] = result;
 }
 
+TypeList CompilerDB::servicesUsedBy(DeclId provide) {
+    TypeList used;
+    for (DeclId method : decls_[provide].members) {
+        if (types[typeOf(method)].kind != TypeKind::Function) continue;
+        for (TypeId entry : types[types[typeOf(method)].row()].args)
+            if (is(entry, DeclKind::Service) && !llvm::is_contained(used, entry)) used.push_back(entry);
+    }
+    return used;
+}
+
 Instance CompilerDB::dropMethodOf(TypeId type) {
     Solver solver(*this);
     auto found = solver.findMembers(type, tree[policiesOf(type).dropMethod].text, types[type].decl);

@@ -53,7 +53,8 @@ Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
         return lowerIntrinsic(*intrinsic, callee, arguments, evidence, type);
     if (callee.decl == db_.items.drop && arguments[0].kind == Operand::Move && !function.blocks[currentBlock()].empty())
         function.blocks[currentBlock()].back().isLetGo = true;
-    return specializer_.call(*this, callee, std::move(arguments), evidence, expr.range);
+    return specializer_.call(*this, callee, std::move(arguments), specializer_.forImplementation(declared, evidence),
+                             expr.range);
 }
 
 Operand BodyLowering::lowerCallValue(const Expr& expr) {

@@ -104,9 +104,19 @@ void BodyLowering::lowerIf(const Expr& expr, Place result) {
     moveTo(done);
 }
 
-/// The library's own loops are not cancelled, so that none leaves a list, map or string half changed.
+/// The library must not leave a list, map or string half changed. So a loop of its own is cancelled only in a member
+/// that changes nothing, and has to be ready for a failure anyway because it runs the program's code.
 void BodyLowering::poll() {
-    if (program.hasTasks) function.isLibrary ? append({Op::Poll}) : emitFallible({Op::Poll});
+    if (!program.hasTasks) return;
+    const Decl& decl = db_[instance_.decl];
+    auto hasParameter = [&](TypeKind kind) {
+        return llvm::any_of(decl.members, [&](DeclId parameter) { return db_[db_.typeOf(parameter)].kind == kind; });
+    };
+    DeclKind owner = db_[decl.parent].kind;
+    bool runsOwnCode = owner == DeclKind::Protocol ||
+                       (owner == DeclKind::Provide && !decl.modifiers.isPrivate && hasParameter(TypeKind::Function));
+    !function.isLibrary || (runsOwnCode && !hasParameter(TypeKind::Inout)) ? emitFallible({Op::Poll})
+                                                                           : append({Op::Poll});
 }
 
 void BodyLowering::lowerWhile(const Expr& expr) {

@@ -48,7 +48,7 @@ TypeId BodyLowering::typeOf(ExprId expr) { return concrete(body_[expr].type); }
 
 /// The parameters follow the order of the specialised row. Where entries have become equal, that of the written row.
 void BodyLowering::addEvidenceParameters(const Lambda& lambda) {
-    ArrayRef<TypeId> written = db_[db_[lambda.type].row()].args;
+    ArrayRef<TypeId> written = lambda.rowOrder.empty() ? db_[db_[lambda.type].row()].args : lambda.rowOrder;
     SmallVector<std::pair<TypeId, size_t>> entries;
     for (auto [position, entry] : llvm::enumerate(written))
         for (TypeId part : db_[db_.types.row(concrete(entry))].args) entries.emplace_back(part, position);

@@ -55,6 +55,8 @@ public:
     /// What a task runs: it calls the function in the object that it is given, with the evidence that is there too.
     FunctionId jobFor(ObjectTypeId job);
     Operand callValue(ScopedBuilder& builder, Place closure, ArrayRef<Operand> arguments, ArrayRef<Evidence> evidence);
+    /// Of the evidence for a protocol's or service's function, that which its implementation takes, in its order.
+    EvidenceList forImplementation(const Instance& requirement, ArrayRef<Evidence> evidence);
     /// Gives the place of its value.
     Place addParameter(ScopedBuilder& builder, TypeId signature, size_t position, DeclId function);
     /// Completes and emits a call whose other operands are set.

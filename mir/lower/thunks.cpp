@@ -4,17 +4,48 @@
 
 namespace jade::mir {
 
+namespace {
+
+Evidence takeFirst(EvidenceList& evidence, TypeId entry) {
+    auto* found = llvm::find_if(evidence, [&](const Evidence& offered) { return offered.entry == entry; });
+    Evidence taken = *found;
+    evidence.erase(found);
+    return taken;
+}
+
+} // namespace
+
+/// The two rows are compared as the provide writes them, since entries that differ there may be equal here.
+EvidenceList Specializer::forImplementation(const Instance& requirement, ArrayRef<Evidence> evidence) {
+    Instance method = resolve(requirement);
+    if (method.decl == requirement.decl || evidence.size() <= 1) return EvidenceList(evidence);
+    DeclId provide = db_[method.decl].parent;
+    TypeList args{db_.typeOf(provide)};
+    llvm::append_range(args, db_[db_.interfaceOf(provide)].args);
+    llvm::append_range(args, llvm::drop_begin(db_.ownArguments(method.decl), db_[provide].generics.size()));
+    TypeList offered;
+    for (TypeId entry : db_[db_[db_.typeOf(requirement.decl)].row()].args)
+        llvm::append_range(offered, db_[db_.types.row(db_.types.substitute(entry, args))].args);
+    if (db_.is(db_.interfaceOf(provide), DeclKind::Service)) offered.append(db_.servicesUsedBy(provide));
+
+    EvidenceList unused(evidence);
+    std::vector<EvidenceList> groups(offered.size());
+    for (auto [entry, group] : llvm::zip(offered, groups))
+        for (TypeId part : db_[db_.types.row(db_.types.substitute(entry, method.args))].args)
+            group.push_back(takeFirst(unused, part));
+    EvidenceList taken;
+    for (TypeId entry : db_[db_[db_.typeOf(method.decl)].row()].args)
+        taken.append(groups[llvm::find(offered, entry) - offered.begin()]);
+    return taken;
+}
+
 Operand Specializer::finishCall(ScopedBuilder& builder, Instruction call, TypeId signature,
                                 ArrayRef<Evidence> evidence) {
-    // The callee's row may be narrower than that of the protocol through which it is called.
+    // Of equal entries, the first evidence is for the first.
     EvidenceList unused(evidence);
     for (TypeId entry : db_[db_[signature].row()].args) {
-        auto* found = llvm::find_if(unused, [&](const Evidence& offered) { return offered.entry == entry; });
-        call.operands.push_back(found->value);
+        call.operands.push_back(takeFirst(unused, entry).value);
         call.mayThrow |= db_[entry].kind == TypeKind::Throw;
-        // Two of a handler's entries can be specialised to one service, of which its record holds only one.
-        if (llvm::count_if(unused, [&](const Evidence& offered) { return offered.entry == entry; }) > 1)
-            unused.erase(found);
     }
     Place result = call.result = builder.addLocal(db_[signature].result(), true);
     builder.emitFallible(std::move(call));
@@ -91,7 +122,7 @@ FunctionId Specializer::operationFor(const Instance& operation, ObjectTypeId rec
 }
 
 FunctionId Specializer::addThunk(const Instance& requirement, const Fields& object, size_t selfField, SourceRange use) {
-    // The record of a handler can differ between two `with`s only in the order of its evidence.
+
     Instance key = requirement;
     llvm::append_range(key.args, object.types);
     auto [known, isNew] = thunks_.try_emplace(key);
@@ -122,7 +153,7 @@ FunctionId Specializer::addThunk(const Instance& requirement, const Fields& obje
                                ? Operand::read(place)
                                : builder.copy(place, isOurs ? Operand::Take : Operand::Copy));
     }
-    builder.leaveFunction(call(builder, method, operands, evidence, use));
+    builder.leaveFunction(call(builder, method, operands, forImplementation(requirement, evidence), use));
     return id;
 }
 
