@@ -123,7 +123,8 @@ int64_t jade_listFolder(Task* task, int64_t handle, char* out, int64_t capacity)
         // The system's entries are longer than ours, so they are rewritten in place.
         char* end = out;
         for (int64_t size = 1; end == out && size > 0;) {
-            if ((size = orError(getdents64(descriptor, out, capacity))) < 0) return size;
+            size = orError(getdents64(descriptor, out, capacity));
+            if (size < 0) return size;
             for (const char* next = out; next < out + size;) {
                 const auto* entry = reinterpret_cast<const dirent64*>(next);
                 next += entry->d_reclen;

@@ -7,7 +7,9 @@ namespace jade::rt {
 
 bool Engine::addTask() {
     Guard guard(lock);
-    return taskCount < config.taskLimit && ++taskCount > 0;
+    if (taskCount == config.taskLimit) return false;
+    ++taskCount;
+    return true;
 }
 
 void Engine::removeTask() {

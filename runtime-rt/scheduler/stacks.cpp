@@ -73,21 +73,22 @@ StackPool::~StackPool() {
     for (Stack* stack : all_) dispose(stack);
 }
 
+Stack* StackPool::addOrShare(bool isInterpreted) {
+    // Tops at different offsets in their pages do not all compete for the same cache sets.
+    Stack* stack =
+        all_.size() < MostStacks ? Stack::map(TaskStackBytes, isInterpreted, all_.size() % 8 * 256) : nullptr;
+    if (stack) all_.push(stack);
+    if (all_.empty()) exitOutOfMemory();
+    return stack ? stack : all_[nextShared_++ % all_.size()];
+}
+
 Stack* StackPool::assign(Buffer<Stack*>& spare, bool isInterpreted) {
     Stack* stack = spare.empty() ? nullptr : spare.pop();
     bool wasListed = true;
     if (!stack) {
         Guard guard(lock_);
         wasListed = !free_.empty();
-        // Tops at different offsets in their pages do not all compete for the same cache sets.
-        if (wasListed)
-            stack = free_.pop();
-        else if (all_.size() < MostStacks && (stack = Stack::map(TaskStackBytes, isInterpreted, all_.size() % 8 * 256)))
-            all_.push(stack);
-        else if (all_.empty())
-            exitOutOfMemory();
-        else
-            stack = all_[nextShared_++ % all_.size()];
+        stack = wasListed ? free_.pop() : addOrShare(isInterpreted);
     }
     Guard guard(stack->lock_);
     ++stack->users_;

@@ -70,6 +70,9 @@ public:
     void recycle(Stack* stack, Buffer<Stack*>& spare);
 
 private:
+    Stack* addOrShare(bool isInterpreted);
+
+    /// Guards all below.
     SpinLock lock_;
     Buffer<Stack*> all_;
     Buffer<Stack*> free_;
