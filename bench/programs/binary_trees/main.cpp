@@ -6,7 +6,7 @@
 
 namespace {
 
-constexpr int maxDepth = 18;
+constexpr int MaxDepth = 18;
 
 struct Node;
 using Tree = std::unique_ptr<Node>;
@@ -30,10 +30,10 @@ std::int64_t total(const Tree& tree) { return tree ? total(tree->left) + tree->v
 } // namespace
 
 int main() {
-    const Tree longLived = build(maxDepth, 1);
+    const Tree longLived = build(MaxDepth, 1);
     std::int64_t checksum = 0;
-    for (int depth = 4; depth <= maxDepth; ++depth) {
-        const int trees = 4 << (maxDepth - depth);
+    for (int depth = 4; depth <= MaxDepth; ++depth) {
+        const int trees = 4 << (MaxDepth - depth);
         for (int i = 0; i < trees; ++i) {
             checksum += total(build(depth, i));
         }

@@ -7,17 +7,17 @@
 
 namespace {
 
-constexpr std::size_t size = 300;
-constexpr int rounds = 50;
+constexpr std::size_t Size = 300;
+constexpr int Rounds = 50;
 
 using Matrix = std::vector<std::vector<double>>;
 
 /// Each line adds up to about 1, so repeated products stay in range.
 Matrix patterned(std::size_t stride) {
-    Matrix matrix(size, std::vector<double>(size));
-    for (std::size_t i = 0; i < size; ++i) {
-        for (std::size_t j = 0; j < size; ++j) {
-            matrix[i][j] = static_cast<double>((i * stride + j * 3) % 17) / static_cast<double>(8 * size);
+    Matrix matrix(Size, std::vector<double>(Size));
+    for (std::size_t i = 0; i < Size; ++i) {
+        for (std::size_t j = 0; j < Size; ++j) {
+            matrix[i][j] = static_cast<double>((i * stride + j * 3) % 17) / static_cast<double>(8 * Size);
         }
     }
     return matrix;
@@ -43,7 +43,7 @@ Matrix product(const Matrix& a, const Matrix& b) {
 int main() {
     Matrix matrix = patterned(5);
     const Matrix multiplier = patterned(11);
-    for (int i = 0; i < rounds; ++i) {
+    for (int i = 0; i < Rounds; ++i) {
         matrix = product(matrix, multiplier);
     }
 

@@ -8,9 +8,9 @@
 
 namespace {
 
-constexpr int stars = 12;
-constexpr int steps = 1'000'000;
-constexpr double softening = 0.05;
+constexpr int Stars = 12;
+constexpr int Steps = 1'000'000;
+constexpr double Softening = 0.05;
 
 struct Body {
     double x, y, z;
@@ -20,7 +20,7 @@ struct Body {
 
 std::vector<Body> cluster() {
     std::vector<Body> bodies;
-    for (int i = 0; i < stars; ++i) {
+    for (int i = 0; i < Stars; ++i) {
         const double x = (i * 5 % 13) - 6.0;
         const double y = (i * 7 % 11) - 5.0;
         const double z = (i % 3) - 1.0;
@@ -37,7 +37,7 @@ void advance(std::vector<Body>& bodies, double dt) {
             const double dx = bodies[j].x - bodies[i].x;
             const double dy = bodies[j].y - bodies[i].y;
             const double dz = bodies[j].z - bodies[i].z;
-            const double squared = dx * dx + dy * dy + dz * dz + softening;
+            const double squared = dx * dx + dy * dy + dz * dz + Softening;
             const double scale = dt / (squared * std::sqrt(squared));
             const double onFirst = bodies[j].mass * scale;
             const double onSecond = bodies[i].mass * scale;
@@ -68,7 +68,7 @@ double kineticEnergy(const std::vector<Body>& bodies) {
 
 int main() {
     std::vector<Body> bodies = cluster();
-    for (int i = 0; i < steps; ++i) {
+    for (int i = 0; i < Steps; ++i) {
         advance(bodies, 0.001);
     }
     std::cout << std::fixed << std::setprecision(9) << kineticEnergy(bodies) << '\n';

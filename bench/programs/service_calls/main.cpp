@@ -5,8 +5,8 @@
 
 namespace {
 
-constexpr int batches = 200'000;
-constexpr std::int64_t batchSize = 1000;
+constexpr int Batches = 200'000;
+constexpr std::int64_t BatchSize = 1000;
 
 class Tariff {
 public:
@@ -56,9 +56,9 @@ int main() {
     Flat flat(3);
     Metered metered;
     std::int64_t checksum = 1;
-    for (int i = 0; i < batches; ++i) {
+    for (int i = 0; i < Batches; ++i) {
         const std::int64_t first = checksum % 1000;
-        const std::int64_t cost = checksum % 2 == 0 ? bill(flat, first, batchSize) : bill(metered, first, batchSize);
+        const std::int64_t cost = checksum % 2 == 0 ? bill(flat, first, BatchSize) : bill(metered, first, BatchSize);
         checksum = (checksum * 31 + cost) % 1'000'000'007;
     }
     std::cout << checksum << ' ' << metered.used() << '\n';

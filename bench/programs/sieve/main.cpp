@@ -6,8 +6,8 @@
 
 namespace {
 
-constexpr std::int64_t firstLimit = 1'000'000;
-constexpr std::int64_t rounds = 150;
+constexpr std::int64_t FirstLimit = 1'000'000;
+constexpr std::int64_t Rounds = 150;
 
 std::int64_t sumOfPrimes(std::int64_t limit) {
     // A byte for each flag, as in JDL; std::vector<bool> would pack them.
@@ -29,8 +29,8 @@ std::int64_t sumOfPrimes(std::int64_t limit) {
 
 int main() {
     std::int64_t checksum = 0;
-    for (std::int64_t i = 0; i < rounds; ++i) {
-        checksum += sumOfPrimes(firstLimit + i * 100);
+    for (std::int64_t i = 0; i < Rounds; ++i) {
+        checksum += sumOfPrimes(FirstLimit + i * 100);
     }
     std::cout << checksum << '\n';
 }

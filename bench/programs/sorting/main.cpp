@@ -12,8 +12,8 @@
 
 namespace {
 
-constexpr std::int64_t count = 2'000'000;
-constexpr std::int64_t modulus = 1'000'000'007;
+constexpr std::int64_t Count = 2'000'000;
+constexpr std::int64_t Modulus = 1'000'000'007;
 
 struct Order {
     std::int64_t id;
@@ -26,7 +26,7 @@ int main() {
     std::vector<std::int64_t> numbers;
     std::vector<Order> orders;
     std::int64_t state = 1;
-    for (std::int64_t id = 0; id < count; ++id) {
+    for (std::int64_t id = 0; id < Count; ++id) {
         state = state * 48271 % 2147483647;
         numbers.push_back(state);
         orders.push_back({.id = id, .price = state % 10'000});
@@ -37,10 +37,10 @@ int main() {
 
     std::int64_t checksum = 0;
     for (const std::int64_t number : numbers) {
-        checksum = (checksum * 31 + number) % modulus;
+        checksum = (checksum * 31 + number) % Modulus;
     }
     for (const Order& order : orders) {
-        checksum = (checksum * 31 + order.id) % modulus;
+        checksum = (checksum * 31 + order.id) % Modulus;
     }
     std::cout << checksum << '\n';
 }

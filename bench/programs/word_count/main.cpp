@@ -12,8 +12,8 @@
 
 namespace {
 
-constexpr int lines = 250'000;
-constexpr int wordsPerLine = 12;
+constexpr int Lines = 250'000;
+constexpr int WordsPerLine = 12;
 
 std::int64_t nextRandom(std::int64_t& state) {
     state = state * 48271 % 2147483647;
@@ -22,7 +22,7 @@ std::int64_t nextRandom(std::int64_t& state) {
 
 std::string makeLine(const std::vector<std::string>& syllables, std::int64_t& state) {
     std::string line;
-    for (int i = 0; i < wordsPerLine; ++i) {
+    for (int i = 0; i < WordsPerLine; ++i) {
         if (i > 0) {
             line += ' ';
         }
@@ -51,7 +51,7 @@ int main() {
                                              "gra", "ho",  "ist", "ka", "lu", "ment"};
     std::int64_t state = 1;
     std::unordered_map<std::string, std::int64_t> counts;
-    for (int i = 0; i < lines; ++i) {
+    for (int i = 0; i < Lines; ++i) {
         const std::string line = makeLine(syllables, state);
         for (const std::string_view word : split(line, ' ')) {
             ++counts[std::string(word)];
