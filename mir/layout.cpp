@@ -42,13 +42,12 @@ bool Layouts::anyPart(TypeId type, llvm::function_ref<bool(TypeId)> matches, llv
 }
 
 bool Layouts::isRecursive(DeclId enumeration) {
-    auto [known, isNew] = recursive_.try_emplace(enumeration);
-    if (!isNew) return known->second;
+    if (auto known = recursive_.find(enumeration); known != recursive_.end()) return known->second;
     auto isInline = [&](TypeId part) {
         const Policies& policies = db_.policiesOf(part);
         return !db_.is(part, db_.items.list) && !policies.isShared && !policies.isHeap && !policies.dropMethod;
     };
-    return known->second =
+    return recursive_[enumeration] =
                anyPart(db_.typeOf(enumeration), [&](TypeId part) { return db_.is(part, enumeration); }, isInline);
 }
 
@@ -65,22 +64,31 @@ bool Layouts::isBoxed(TypeId type) {
            anyPart(type, [&](TypeId part) { return part == type; }, [&](TypeId part) { return !isAlwaysBoxed(part); });
 }
 
+bool Layouts::isWeakTarget(TypeId type) {
+    return observers_.isOpenEnded ? db_.policiesOf(type).isShared : observers_.weakTargets.contains(type);
+}
+
+/// What a `Weak` can see die must die by its count.
+bool Layouts::isPlaced(ObjectTypeId object) {
+    TypeId type = objects_[object].type;
+    return !db_.obstacleToPlain(type, true) && !isObservable(type);
+}
+
 bool Layouts::isObservable(TypeId type) {
     if (observers_.empty()) return false;
-    auto [known, isNew] = observable_.try_emplace(type);
-    if (!isNew) return known->second;
+    if (auto known = observable_.find(type); known != observable_.end()) return known->second;
     auto observes = [&](TypeId part) {
         return part == Types::Box || db_.is(part, DeclKind::Service) || db_.policiesOf(part).dropMethod ||
-               observers_.weakTargets.contains(part);
+               isWeakTarget(part);
     };
-    return known->second = observes(type) || anyPart(type, observes, [](TypeId) { return true; });
+    return observable_[type] = observes(type) || anyPart(type, observes, [](TypeId) { return true; });
 }
 
 bool Layouts::canHold(TypeId whole, TypeId part) {
-    auto [known, isNew] = holds_.try_emplace({whole, part});
-    if (!isNew) return known->second;
-    return known->second = whole == part ||
-                           anyPart(whole, [&](TypeId other) { return other == part; }, [](TypeId) { return true; });
+    if (auto known = holds_.find({whole, part}); known != holds_.end()) return known->second;
+    return holds_[{whole, part}] =
+               whole == part ||
+               anyPart(whole, [&](TypeId other) { return other == part; }, [](TypeId) { return true; });
 }
 
 bool Layouts::canReach(TypeId whole, TypeId part) {
@@ -184,7 +192,7 @@ Fields Layouts::arrange(ArrayRef<TypeId> types, uint32_t start, bool keepsOrder)
 }
 
 void Layouts::addObject(Fields& fields, std::string name, TypeId type) {
-    uint32_t handleSize = observers_.weakTargets.contains(type) ? sizeof(uint32_t) : 0;
+    uint32_t handleSize = isWeakTarget(type) ? sizeof(uint32_t) : 0;
     fields.object = ObjectTypeId(objects_.size());
     objects_.add(
         {std::move(name), type, fields, {}, static_cast<uint32_t>(llvm::alignTo(fields.end + handleSize, Word))});
@@ -221,12 +229,12 @@ ObjectTypeId Layouts::listObject(TypeId list) {
 }
 
 ObjectTypeId Layouts::boxObject(StringRef name, ArrayRef<TypeId> types, bool hasLocks) {
-    auto [known, isNew] = objectsByKey_.try_emplace({name, db_.types.make(TypeKind::Tuple, types)});
-    if (!isNew) return known->second;
+    std::pair key(name, db_.types.make(TypeKind::Tuple, types));
+    if (ObjectTypeId known = objectsByKey_.lookup(key)) return known;
     Fields fields = arrange(types, sizeof(rt::Object), true);
     for (uint32_t& lock : fields.locks) lock = hasLocks ? fields.end++ : 0;
     addObject(fields, name.str(), Types::Box);
-    return known->second = fields.object;
+    return objectsByKey_[key] = fields.object;
 }
 
 } // namespace jade::mir

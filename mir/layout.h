@@ -71,8 +71,10 @@ struct ObjectType {
 struct Observers {
     DenseSet<TypeId> weakTargets;
     bool hasDropMethods = false;
+    /// Code is still being added, so any shared type may turn out to be the target of a `Weak`.
+    bool isOpenEnded = false;
 
-    bool empty() const { return weakTargets.empty() && !hasDropMethods; }
+    bool empty() const { return weakTargets.empty() && !hasDropMethods && !isOpenEnded; }
 };
 
 class Layouts {
@@ -92,6 +94,8 @@ public:
 
     /// Whether a `Drop` method or a `Weak` could tell when a value of this type dies.
     bool isObservable(TypeId type);
+    /// Whether an object is made in the current arena, if there is one.
+    bool isPlaced(ObjectTypeId object);
     /// Whether a value of one type can have one of the other within it.
     bool canHold(TypeId whole, TypeId part);
     /// Likewise, or get at one through a closure, a `dyn` value or a `Weak`.
@@ -99,6 +103,7 @@ public:
 
 private:
     bool isBoxed(TypeId type);
+    bool isWeakTarget(TypeId type);
     bool isRecursive(DeclId enumeration);
     /// Searches the types that a value has within it, as far as `enter` allows.
     bool anyPart(TypeId type, llvm::function_ref<bool(TypeId)> matches, llvm::function_ref<bool(TypeId)> enter);

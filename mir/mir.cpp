@@ -44,4 +44,21 @@ Static Program::newObject(ObjectTypeId type, size_t length) const {
     return object;
 }
 
+Operand Static::asWord(TypeId type) const {
+    Operand word = pointers.empty() ? Operand() : pointers[0].target;
+    if (pointers.empty()) llvm::copy(bytes, reinterpret_cast<char*>(&word.value));
+    word.place.type = type;
+    return word;
+}
+
+uint32_t Program::traitsOf(ObjectTypeId type) {
+    const ObjectType& object = layouts[type];
+    uint32_t traits = object.item ? rt::TypeInfo::IsList : 0;
+    if (!features.hasArenas) return traits;
+    const Policies& policies = db.policiesOf(object.type);
+    if (policies.dropMethod || (policies.isShared && policies.sharing == Sharing::Sync))
+        traits |= rt::TypeInfo::IsUnique;
+    return layouts.isPlaced(type) ? traits | rt::TypeInfo::IsPlaced : traits;
+}
+
 } // namespace jade::mir

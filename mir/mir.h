@@ -157,11 +157,14 @@ struct Static {
     std::vector<Pointer> pointers;
 
     void store(size_t offset, size_t size, const Operand& constant);
+    /// For the bytes of a value that is one scalar or pointer.
+    Operand asWord(TypeId type) const;
 };
 
 struct Constant {
     std::string name;
     SourceRange range;
+    Instance instance;
     FunctionId initialiser;
     /// Once it is computed: the bytes of its value.
     StaticId value;
@@ -169,27 +172,48 @@ struct Constant {
 
 /// The code that the runtime calls for an object. Each may be absent.
 struct ObjectCode {
-    FunctionId retainParts, dropParts, close, shareParts;
+    FunctionId retainParts, dropParts, close, shareParts, relocateParts;
+
+    /// In the order of rt::TypeInfo.
+    std::array<FunctionId, 5> all() const { return {retainParts, dropParts, close, shareParts, relocateParts}; }
+};
+
+/// What a program pays for only if it uses it. Lowering finds that out, and then runs once more.
+struct Features {
+    Observers observers;
+    /// It counts atomically.
+    bool hasTasks = false;
+    bool hasArenas = false;
+    /// It can go on after a cancellation.
+    bool hasTimeLimits = false;
+    /// Each handler's record says which handler it is.
+    bool hasHandlerIdentities = false;
+
+    bool polls() const { return hasTasks || hasArenas || hasTimeLimits; }
+    bool empty() const { return observers.empty() && !polls() && !hasHandlerIdentities; }
 };
 
 struct Program {
-    Program(CompilerDB& db, bool isRelease, Observers observers)
-        : db(db), isRelease(isRelease), layouts(db, std::move(observers)) {}
+    Program(CompilerDB& db, bool isRelease, const Features& features)
+        : db(db), isRelease(isRelease), features(features), layouts(db, features.observers) {}
 
     CompilerDB& db;
     bool isRelease;
-    /// Only then does it poll, and count atomically.
-    bool hasTasks = false;
+    Features features;
     Layouts layouts;
     IdVector<FunctionId, Function, std::deque<Function>> functions;
     IdVector<StaticId, Static, std::deque<Static>> statics;
     IdVector<ConstantId, Constant> constants;
     IdVector<ObjectTypeId, ObjectCode> objectCode;
+    /// By Op: the functions that retain, drop and so on a value that is too large to do so in line.
+    DenseMap<std::pair<int, TypeId>, FunctionId> valueGlue;
     /// Takes the address of the exit status.
     FunctionId entry;
 
     /// An immortal object with zeroed fields or items.
     Static newObject(ObjectTypeId type, size_t length = 0) const;
+    /// The flags of its rt::TypeInfo.
+    uint32_t traitsOf(ObjectTypeId type);
 };
 
 } // namespace jade::mir

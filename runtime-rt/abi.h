@@ -9,6 +9,7 @@
 namespace jade::rt {
 
 struct Task;
+class Region;
 
 /// The header of everything on the heap.
 struct Object {
@@ -19,6 +20,8 @@ struct Object {
     static constexpr uint32_t IsClosed = 2;
     /// Its last four bytes are its place in the handle table.
     static constexpr uint32_t HasHandle = 4;
+    /// It lies in the memory of an arena.
+    static constexpr uint32_t InRegion = 8;
 
     /// The number of holders. It is negated, and changed atomically, once a second task can reach the object; then
     /// so are those of its parts. 0 marks an immortal object.
@@ -53,15 +56,34 @@ constexpr Status Trapped = 1;
 using Code = Status (*)(Task* task, void* argument);
 
 struct TypeInfo {
+    static constexpr uint32_t IsList = 1;
+    /// It is made in the task's region, if that has one.
+    static constexpr uint32_t IsPlaced = 2;
+    /// There can be no copy of it.
+    static constexpr uint32_t IsUnique = 4;
+
     /// The size of an object, or of one item of a list.
     uint32_t size;
-    uint32_t isList;
+    uint32_t traits;
     const char* name;
     /// Each may be null.
     Code retainParts;
     Code dropParts;
     Code close;
     Code shareParts;
+    Code relocateParts;
+};
+
+/// In a program that asks which handler serves a service, each handler's record starts so.
+struct HandlerIdentity {
+    static constexpr size_t Words = 2;
+
+    Object header;
+    /// 0 for one that only passes calls on.
+    uint64_t own;
+    /// Where in the record those of the services that it uses are, and how many.
+    uint32_t usedOffset;
+    uint32_t usedCount;
 };
 
 /// A place in the source. Its names are offsets into the program's strings.
@@ -119,6 +141,8 @@ struct TaskHeader {
     /// Other threads raise it to get the task's attention.
     uintptr_t stackLimit;
     FreeCells* freeCells;
+    /// Null outside arenas. It starts with FreeCells of its own.
+    Region* region = nullptr;
 };
 
 // NOLINTBEGIN(readability-identifier-naming): these are the names in object files

@@ -10,10 +10,17 @@ struct Channel;
 struct Engine;
 struct Lock;
 struct SelectCase;
+struct Timer;
 union SocketAddress;
 
 // NOLINTBEGIN(readability-identifier-naming): these are the names in object files
 extern "C" {
+
+Timer* jade_beginTimeLimit(Task* task, int64_t deadline);
+uint64_t jade_endTimeLimit(Task* task, Timer* limit, Status status);
+int64_t jade_addIdentities(Task* task, const HandlerIdentity* record, uint64_t* out, int64_t capacity, int64_t count);
+uint64_t jade_newIdentity(Task* task);
+void jade_askCompiler(Task* task, uint64_t questionType, const char* question, uint64_t answerType, char* answer);
 
 int64_t jade_compareBytes(Task* task, const char* a, const char* b, int64_t count);
 int64_t jade_findBytes(Task* task, const char* text, int64_t length, const char* wanted, int64_t count);
@@ -22,6 +29,8 @@ uint64_t jade_hashSeed(Task* task);
 
 uint64_t jade_weakHandle(Task* task, Object* object);
 Object* jade_weakUpgrade(Task* task, uint64_t handle);
+Object* jade_findState(Task* task, int64_t key);
+Object* jade_keepState(Task* task, int64_t key, Object* fresh);
 
 uint64_t jade_sin(Task* task, uint64_t x);
 uint64_t jade_cos(Task* task, uint64_t x);
@@ -120,6 +129,15 @@ int64_t jade_awaitProcess(Task* task, int64_t handle, int64_t deadline);
 int64_t jade_signalProcess(Task* task, int64_t handle, int64_t signal);
 int64_t jade_processId(Task* task, int64_t handle);
 int64_t jade_watchSignals(Task* task, uint64_t signals);
+
+Region* jade_openRegion(Task* task, int64_t allocation, int64_t budget, int64_t cellBytes, uint64_t isReserved,
+                        uint64_t isWiped);
+void jade_closeRegion(Task* task, Region* region);
+Region* jade_enclosingRegion(Task* task, int64_t levels);
+void jade_switchRegion(Task* task, Region* region);
+void jade_regionUsage(Task* task, const Region* region, int64_t* out);
+uint64_t jade_relocateValue(Task* task, Region* region, Code relocator, void* value);
+void jade_relocatePointer(Task* task, Object** pointer);
 }
 // NOLINTEND(readability-identifier-naming)
 

@@ -44,12 +44,7 @@ private:
             return data.store(offset, layout.size, Operand::bits(type, wordAt(value, layout.size)));
         if (layout.shape == Shape::Scalar || layout.shape == Shape::Boxed)
             return data.store(offset, layout.size, pointerTo(wordAt(value)));
-        // A struct that only a shared object fits, as `Weak`, refers to one in some way of its own.
-        auto needsObject = [&](DeclId generic) {
-            return llvm::is_contained(db_.boundsOf(generic), db_.typeOf(db_.items.sharedObject));
-        };
-        if (db_[type].decl && llvm::any_of(db_[db_[type].decl].generics, needsObject))
-            obstacle = fmt::format("a `{}`", db_.show(type));
+        if (obstacle.empty()) obstacle = obstacleToFreezing(db_, type);
         unsigned variant = variantAt(layouts_, type, value).value_or(0);
         if (layout.shape == Shape::Tagged)
             data.store(offset, layouts_[layout.tagType].size, Operand::bits(layout.tagType, variant));
@@ -64,12 +59,7 @@ private:
             auto* object = std::bit_cast<rt::Object*>(address);
             ObjectTypeId id(object->type());
             const ObjectType& info = layouts_[id];
-            const Policies& policies = db_.policiesOf(info.type);
-            if (policies.isShared || policies.dropMethod)
-                obstacle = fmt::format("a `{}`, which {}", db_.show(info.type),
-                                       policies.isShared ? "is `Own(Shared)`" : "has a `Drop` method");
-            else if (llvm::any_of(info.fields.locks, std::identity()))
-                obstacle = "a captured `var`";
+            if (obstacle.empty()) obstacle = obstacleToFreezing(program_, object);
             frozen->second = program_.statics.add(
                 program_.newObject(id, info.item ? reinterpret_cast<rt::List*>(object)->length : 0));
             pending_.emplace_back(object, frozen->second);

@@ -30,7 +30,7 @@ uint64_t callIntrinsic(rt::Task* task, Intrinsic intrinsic, const uint64_t* word
 
 bool isObject(const rt::Object* object) { return reinterpret_cast<uintptr_t>(object) > rt::LargestImmediate; }
 
-void retain(rt::Task* task, rt::Object* object) {
+void countHolder(rt::Task* task, rt::Object* object) {
     if (!isObject(object)) return;
     if (object->count > 0)
         object->count = static_cast<int32_t>(static_cast<uint32_t>(object->count) + 1);

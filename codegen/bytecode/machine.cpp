@@ -11,21 +11,38 @@ constexpr int32_t ReentryCost = 512;
 
 } // namespace
 
-Machine::Machine(mir::Program& program, rt::Settings settings, Observer* observer)
-    : program(program), observer(observer), routines(program.functions.size()), info(describeProgram()),
-      runtime(info, interpreted(settings)), handlers_(handlersFor(*this, routines.data())), sites_(program),
-      stubs_(routines.size()) {
-    for (auto [index, routine] : llvm::enumerate(routines))
-        routine.entry = &(stubs_[index] = {Opcode::Emit, 0, 0, static_cast<int32_t>(index)});
+Machine::Machine(mir::Program& program, rt::Settings settings, Observer* observer, size_t capacity)
+    : program(program), observer(observer), info(describeProgram(capacity)), runtime(info, interpreted(settings)),
+      handlers_(handlersFor(*this, routines.data())), sites_(program) {}
+
+rt::ProgramInfo Machine::describeProgram(size_t capacity) {
+    routines.reserve(std::max(capacity, program.functions.size()));
+    typeInfos.reserve(std::max(capacity, program.objectCode.size()));
+    grow();
+    return {program.entry ? reinterpret_cast<rt::Code>(&routines[program.entry.index]) : nullptr,
+            typeInfos.data(),
+            nullptr,
+            nullptr,
+            static_cast<uint32_t>(typeInfos.size()),
+            program.isRelease ? 1U : 0U};
 }
 
-rt::ProgramInfo Machine::describeProgram() {
+bool Machine::grow() {
+    if (program.functions.size() > routines.capacity() || program.objectCode.size() > typeInfos.capacity())
+        return false;
+    while (routines.size() < program.functions.size())
+        routines.push_back(
+            {.entry = &stubs.emplace_back(Instruction{Opcode::Emit, 0, 0, static_cast<int32_t>(routines.size())})});
     auto codeOf = [&](mir::FunctionId id) { return id ? reinterpret_cast<rt::Code>(&routines[id.index]) : nullptr; };
-    for (auto [object, code] : llvm::zip_equal(program.layouts.objects(), program.objectCode))
-        typeInfos.push_back({object.size, object.item ? 1U : 0U, object.name.c_str(), codeOf(code.retainParts),
-                             codeOf(code.dropParts), codeOf(code.close), codeOf(code.shareParts)});
-    return {codeOf(program.entry),      typeInfos.data(), nullptr, nullptr, static_cast<uint32_t>(typeInfos.size()),
-            program.isRelease ? 1U : 0U};
+    while (typeInfos.size() < program.objectCode.size()) {
+        mir::ObjectTypeId id(typeInfos.size());
+        const mir::ObjectType& object = program.layouts[id];
+        const mir::ObjectCode& code = program.objectCode[id];
+        typeInfos.push_back({object.size, program.traitsOf(id), object.name.c_str(), codeOf(code.retainParts),
+                             codeOf(code.dropParts), codeOf(code.close), codeOf(code.shareParts),
+                             codeOf(code.relocateParts)});
+    }
+    return true;
 }
 
 rt::Settings Machine::interpreted(rt::Settings settings) {
@@ -34,12 +51,17 @@ rt::Settings Machine::interpreted(rt::Settings settings) {
         return static_cast<Machine*>(task->runtime().settings.interpreter)
             ->call(*task, *reinterpret_cast<const Routine*>(code), argument);
     };
+    settings.askCompiler = [](rt::Task* task, uint64_t questionType, const char* question, uint64_t answerType,
+                              char* answer) {
+        static_cast<Machine*>(task->runtime().settings.interpreter)
+            ->observer->answerQuestion(*task, TypeId(questionType), question, TypeId(answerType), answer);
+    };
     return settings;
 }
 
 int Machine::runMain() {
     for (mir::FunctionId id : program.functions.ids())
-        if (program.hasTasks && !program.functions[id].isRemoved()) emit(id);
+        if (program.features.hasTasks && !program.functions[id].isRemoved()) emit(id);
     return runtime.runProgram();
 }
 
@@ -62,6 +84,20 @@ rt::Status Machine::call(rt::Task& task, const Routine& routine, void* argument,
         handlers_.byOpcode[static_cast<size_t>(routine.entry->opcode)](routine.entry, frame, &task, &handlers_);
     std::copy_n(base + resultSlot, result.size(), result.data());
     return status;
+}
+
+const Instruction* Machine::enter(rt::Task& task, char* frame, mir::FunctionId id) {
+    static constexpr Instruction Refusal{Opcode::HaltFailed};
+    if (!observer) return emit(id);
+    // Preparing it may run other meta code, whose frames must begin below the arguments.
+    const Instruction* caller = nullptr;
+    std::memcpy(static_cast<void*>(&caller), frame + CallerSlot, WordSize);
+    int32_t argumentSize =
+        caller->opcode == Opcode::Halt ? WordSize - StatusSlot : routines[functionAt(caller).index].argumentSize;
+    llvm::SaveAndRestore outerFrames(task.frames, frame - argumentSize - sizeof(Frame));
+    std::memset(task.frames, 0, sizeof(Frame));
+    if (!observer->prepare(task, id)) return &Refusal;
+    return routines[id.index].code.empty() ? emit(id) : routines[id.index].entry;
 }
 
 const Instruction* Machine::emit(mir::FunctionId id) {

@@ -21,6 +21,11 @@ public:
     virtual void trapped(rt::Task& /*task*/, Frame /*frame*/) {}
     /// The bytes of a constant that is not frozen yet; null ends the run.
     virtual const char* valueOf(rt::Task& /*task*/, mir::ConstantId /*constant*/) { return nullptr; }
+    /// Called before a function is emitted. False ends the run.
+    virtual bool prepare(rt::Task& /*task*/, mir::FunctionId /*function*/) { return true; }
+    /// Answers a question of meta code.
+    virtual void answerQuestion(rt::Task& /*task*/, TypeId /*questionType*/, const char* /*question*/,
+                                TypeId /*answerType*/, char* /*out*/) {}
 };
 
 class Machine;
@@ -39,13 +44,17 @@ Handlers handlersFor(Machine& machine, const Routine* routines);
 class Machine {
 public:
     /// With an observer, the settings must have only one worker.
-    Machine(mir::Program& program, rt::Settings settings, Observer* observer = nullptr);
+    /// A program that is still growing says how many functions, and types of object, it may come to have.
+    Machine(mir::Program& program, rt::Settings settings, Observer* observer = nullptr, size_t capacity = 0);
 
     mir::Program& program;
     Observer* const observer;
     uint64_t stepsLeft = 1;
+    /// These two never move, since running code points into them.
     std::vector<Routine> routines;
     std::vector<rt::TypeInfo> typeInfos;
+    /// For each routine, the instruction that emits it.
+    std::deque<Instruction> stubs;
     rt::ProgramInfo info;
     rt::Runtime runtime;
     /// Whether emitted code is verified. A fault in it ends the compiler.
@@ -56,6 +65,10 @@ public:
     /// Calls a function with at most one parameter.
     rt::Status call(rt::Task& task, const Routine& routine, void* argument, std::span<char> result = {});
     const Instruction* emit(mir::FunctionId id);
+    /// For the first call of a function, whose arguments are in `frame`.
+    const Instruction* enter(rt::Task& task, char* frame, mir::FunctionId id);
+    /// Takes note of the functions and types of object that the program has gained. False if they are too many.
+    bool grow();
 
     /// The address that the running program knows a static or a function by, and back.
     uint64_t addressOf(const mir::Operand& operand);
@@ -67,12 +80,12 @@ public:
     std::optional<Frame> callerOf(Frame frame) const;
 
 private:
-    rt::ProgramInfo describeProgram();
+    rt::ProgramInfo describeProgram(size_t capacity);
     rt::Settings interpreted(rt::Settings settings);
 
     Handlers handlers_;
     mir::Sites sites_;
-    std::vector<Instruction> stubs_;
+
     std::map<const Instruction*, mir::FunctionId> functionsByCode_;
     llvm::BumpPtrAllocator staticMemory_;
     DenseMap<uint64_t, char*> statics_;

@@ -121,6 +121,19 @@ std::optional<unsigned> variantAt(mir::Layouts& layouts, TypeId type, const char
     return variant;
 }
 
+std::string obstacleToFreezing(CompilerDB& db, TypeId type) {
+    return db.refersToObject(type) ? fmt::format("a `{}`", db.show(type)) : "";
+}
+
+std::string obstacleToFreezing(mir::Program& program, const rt::Object* object) {
+    const mir::ObjectType& info = program.layouts[mir::ObjectTypeId(object->type())];
+    const Policies& policies = program.db.policiesOf(info.type);
+    if (policies.isShared || policies.dropMethod)
+        return fmt::format("a `{}`, which {}", program.db.show(info.type),
+                           policies.isShared ? "is `Own(Shared)`" : "has a `Drop` method");
+    return llvm::any_of(info.fields.locks, std::identity()) ? "a captured `var`" : "";
+}
+
 std::string showValue(mir::Program& program, TypeId type, const char* value, StringRef path) {
     if (path.empty()) return ValuePrinter(program).show(type, value, 0);
     CompilerDB& db = program.db;

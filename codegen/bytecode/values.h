@@ -11,6 +11,10 @@ uint64_t wordAt(const char* address, size_t size = sizeof(uint64_t));
 /// The variant of an enum; 0 for any other type. Absent for a boxed value that has been moved away.
 std::optional<unsigned> variantAt(mir::Layouts& layouts, TypeId type, const char* value);
 
+/// Why no value that outlives the interpreter can hold a value of this type, or this object. Empty if one can.
+std::string obstacleToFreezing(CompilerDB& db, TypeId type);
+std::string obstacleToFreezing(mir::Program& program, const rt::Object* object);
+
 /// As it would be written in JDL. Long and deep values are cut short. A `path` such as `.items[2]` picks a part.
 std::string showValue(mir::Program& program, TypeId type, const char* value, StringRef path = "");
 

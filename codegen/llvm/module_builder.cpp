@@ -131,10 +131,13 @@ void ModuleBuilder::addProgramInfo() {
     auto code = [&](FunctionId id) { return id ? functionFor(id) : llvm::Constant::getNullValue(pointerType); };
     auto text = [&](StringRef bytes) { return addData(llvm::ConstantDataArray::getString(context, bytes), "text"); };
     SmallVector<llvm::Constant*> types;
-    for (auto [object, glue] : llvm::zip_equal(program.layouts.objects(), program.objectCode))
-        types.push_back(llvm::ConstantStruct::getAnon(
-            {builder.getInt32(object.size), builder.getInt32(object.item ? 1 : 0), text(object.name),
-             code(glue.retainParts), code(glue.dropParts), code(glue.close), code(glue.shareParts)}));
+    for (ObjectTypeId id : program.objectCode.ids()) {
+        const ObjectType& object = program.layouts[id];
+        SmallVector<llvm::Constant*, 8> fields{builder.getInt32(object.size), builder.getInt32(program.traitsOf(id)),
+                                               text(object.name)};
+        llvm::append_range(fields, llvm::map_range(program.objectCode[id].all(), code));
+        types.push_back(llvm::ConstantStruct::getAnon(fields));
+    }
     StringRef siteBytes(reinterpret_cast<const char*>(sites.table().data()), sites.table().size() * sizeof(rt::Site));
     llvm::GlobalVariable* info = addData(
         llvm::ConstantStruct::getAnon(

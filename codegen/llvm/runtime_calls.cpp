@@ -59,7 +59,7 @@ llvm::Function* ModuleBuilder::counter(Op op, bool mayBeImmediate) {
            done);
     llvm::LoadInst* count = builder.CreateLoad(builder.getInt32Ty(), object);
     describeAccess(count, Region::Count, nullptr);
-    bool hasSlowPath = op == Op::Drop || (op == Op::Retain && program.hasTasks);
+    bool hasSlowPath = op == Op::Drop || (op == Op::Retain && program.features.hasTasks);
     llvm::BasicBlock* slow = hasSlowPath ? block() : done;
     goOnIf(builder.CreateICmpSGT(count, builder.getInt32(op == Op::Drop ? 1 : 0)), slow);
     if (op == Op::Share)
@@ -92,16 +92,28 @@ llvm::Function* ModuleBuilder::allocator(ObjectTypeId type) {
     if (uint32_t size = program.layouts[type].size; size <= rt::LargestCell) {
         auto* fast = llvm::BasicBlock::Create(context, "", function);
         auto* slow = llvm::BasicBlock::Create(context, "", function);
-        llvm::Value* lists =
-            builder.CreateLoad(pointerType, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), task,
-                                                                               offsetof(rt::TaskHeader, freeCells)));
+        auto fieldOfTask = [&](size_t offset) {
+            return builder.CreateLoad(pointerType,
+                                      builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), task, offset));
+        };
+        auto header = [&](uint32_t flags) {
+            return builder.getInt64(
+                std::bit_cast<uint64_t>(rt::Object{1, type.index << rt::Object::TypeShift | flags}));
+        };
+        llvm::Value* lists = fieldOfTask(offsetof(rt::TaskHeader, freeCells));
+        llvm::Value* firstWord = header(0);
+        if (program.traitsOf(type) & rt::TypeInfo::IsPlaced) {
+            llvm::Value* region = fieldOfTask(offsetof(rt::TaskHeader, region));
+            llvm::Value* isInArena = builder.CreateIsNotNull(region);
+            lists = builder.CreateSelect(isInArena, region, lists);
+            firstWord = builder.CreateSelect(isInArena, header(rt::Object::InRegion), firstWord);
+        }
         llvm::Value* list = builder.CreateConstInBoundsGEP1_64(pointerType, lists, size / rt::CellGranule);
         llvm::Value* cell = builder.CreateLoad(pointerType, list);
         builder.CreateCondBr(builder.CreateIsNotNull(cell), fast, slow, likely());
         builder.SetInsertPoint(fast);
         builder.CreateStore(builder.CreateLoad(pointerType, cell), list);
-        builder.CreateStore(
-            builder.getInt64(std::bit_cast<uint64_t>(rt::Object{1, type.index << rt::Object::TypeShift})), cell);
+        builder.CreateStore(firstWord, cell);
         builder.CreateRet(cell);
         builder.SetInsertPoint(slow);
     }

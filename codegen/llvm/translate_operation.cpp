@@ -165,7 +165,7 @@ void FunctionTranslator::checkpoint(const Instruction& instruction) {
                                          {llvm::MetadataAsValue::get(context, name)});
     }
     static_assert(offsetof(rt::TaskHeader, stackLimit) == 0);
-    llvm::LoadInst* limit = builder_.CreateLoad(builder_.getInt64Ty(), task_, module_.program.hasTasks);
+    llvm::LoadInst* limit = builder_.CreateLoad(builder_.getInt64Ty(), task_, module_.program.features.polls());
     module_.describeAccess(limit, Region::Task, nullptr);
     auto* done = llvm::BasicBlock::Create(context, "", code_, builder_.GetInsertBlock()->getNextNode());
     llvm::BasicBlock* slow = addBlock();

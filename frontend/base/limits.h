@@ -15,6 +15,13 @@ constexpr uint64_t ValueBytes = uint64_t{1} << 20;
 constexpr uint64_t MatchSteps = 20'000'000;
 constexpr uint64_t ConstantSteps = 500'000'000;
 constexpr uint64_t ConstantBytes = uint64_t{1} << 30;
+/// Evaluations of meta code that wait for each other.
+constexpr size_t MetaDepth = 200;
+/// The rounds of all `meta for`s in one function.
+constexpr size_t MetaRounds = 100'000;
+constexpr unsigned MetaValueDepth = 10'000;
+/// Functions, and types of object, that meta code may use.
+constexpr size_t MetaFunctions = 1 << 18;
 constexpr size_t ShownErrors = 100;
 
 } // namespace jade::limits

@@ -19,14 +19,15 @@ enum class ExprKind : uint8_t {
     Error,
     Number,    // bits: an integer, bool or char, or the bits of a double
     Text,      // text
+    Known,     // bits: the id of a value that the checker has computed
     Variable,  // variable
-    Evaluate,  // instance: a constant, or the default of a field or parameter
+    Evaluate,  // instance: a constant, a thunk, or the default of a field or parameter
     Aggregate, // operands, slots: a tuple, record, struct or, with `index`, a variant
     List,      // item...
-    Field,     // base; index
+    Field,     // base; index, and for an enum bits: the variant that it must be
     Element,   // list, position
     Subscript, // base, key...; instance: a call whose result points to the value
-    Call,      // argument..., slots; instance, needs
+    Call,      // argument..., slots; instance, needs, and bits: the arenas that it runs outside of
     CallValue, // function, argument...; needs
     Unary,     // operand; op. For scalars only, as is Binary
     Binary,    // left, right; op
@@ -50,7 +51,9 @@ enum class ExprKind : uint8_t {
     Catch,     // body; pattern, supply
     Handle,    // handler, body; supply, and needs: what the handler's methods use
     Scope,     // value, body; variable, instance: its `exit`
-    Return,    // value
+    Arena,     // region, body; lambda, slots: the outer variables that it mentions, needs: the outer supplies
+    Lend,      // parameter..., body; variable: a tuple of them, which gives back those that are `inout`
+    Return,    // value; lambda
     Throw,     // value; needs
     Break,
     Continue,
@@ -169,6 +172,12 @@ struct Body {
 
     /// The type of the value that it computes.
     TypeId resultType;
+    bool isChecked = false;
+    /// It has no error, and can be lowered.
+    bool isSound = false;
+    /// Part of it depends on what the type arguments are, and was left out.
+    bool isTemplate = false;
+    bool hasThunks = false;
 
     /// The expression that a path of fields, elements and subscripts starts from.
     ExprId rootOf(ExprId place) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontend/check/body.h"
+#include "frontend/check/checks.h"
 #include "frontend/db/solver.h"
 
 namespace jade {
@@ -11,9 +12,15 @@ namespace jade {
 /// `check` takes it as a help, `checkAs` also enforces it. Unknown types are settled at the end of each statement.
 class BodyChecker {
 public:
-    BodyChecker(CompilerDB& db, DeclId decl, Body& body)
-        : db_(db), types_(db.types), decl_(decl), body_(body), solver_(db) {}
+    /// With a `specialisation`, the type parameters stand for those types.
+    BodyChecker(CompilerDB& db, DeclId decl, Body& body, TypeList specialisation = {})
+        : db_(db), types_(db.types), decl_(decl), body_(body), solver_(db), specialisation_(std::move(specialisation)) {
+    }
+
     void run();
+    /// `outer` is checking the code that the thunk stands in, if any.
+    void runThunk(ThunkPurpose purpose, BodyChecker* outer);
+    TypeList typeArguments() { return specialisation_.empty() ? db_.ownArguments(decl_) : specialisation_; }
 
 private:
     using Unknown = Solver::Unknown;
@@ -56,9 +63,11 @@ private:
     };
 
     // check_body.cpp: the whole body, and unknowns
+    void checkBody(llvm::function_ref<TypeId()> type, llvm::function_ref<ExprId(Lambda&)> code);
     ExprId checkDefinition(TypeId result);
+    void warnOfUnusedVariables();
     ExprId checkEntry();
-    void narrowRowOfMain();
+    void settleRowOfMain();
     ExprId add(ExprKind kind, TypeId type, SourceRange range, ArrayRef<ExprId> operands = {});
     ExprId error(SourceRange range) { return add(ExprKind::Error, Types::Error, range); }
     ExprId unit(SourceRange range) { return add(ExprKind::Aggregate, Types::Unit, range); }
@@ -66,6 +75,10 @@ private:
     ExprId sequence(ArrayRef<ExprId> steps, SourceRange range);
     TypeId typeOf(ExprId expr) const { return solver_.shallow(body_[expr].type); }
     const Type& shape(TypeId type) const { return db_[solver_.shallow(type)]; }
+    TypeId specialised(TypeId type) {
+        return specialisation_.empty() ? type : types_.substitute(type, specialisation_);
+    }
+    TypeId resolveType(NodeId node) { return specialised(db_.resolveType(node, decl_)); }
     SourceRange rangeOf(NodeId node) const { return db_[node].range; }
     std::string quoted(SourceRange range) const;
     TypeId fresh(SourceRange origin) { return solver_.fresh(Unknown::Any, origin); }
@@ -104,6 +117,8 @@ private:
     /// Absent for anything that is evaluated, such as a variable.
     std::optional<Entity> entityOf(NodeId node, TypeId expected = {});
     DeclId expectedVariant(StringRef name, TypeId expected);
+    /// Whether a name can only mean a variant of some expected type.
+    bool isBareVariant(StringRef name);
     TypeId typeNamedBy(const Entity& entity, SourceRange range);
     Instance instantiate(Instance partial, ArrayRef<NodeId> typeArguments, SourceRange range);
     ExprId checkName(NodeId node, TypeId expected);
@@ -170,6 +185,7 @@ private:
     ExprId checkIteration(NodeId node, ExprId subject);
     ExprId checkMatch(NodeId node, TypeId expected);
     ExprId checkJump(NodeId node);
+    ExprId returning(ExprId value, SourceRange range);
     ExprId checkPropagate(NodeId node);
     ExprId withPattern(ExprKind kind, TypeId type, SourceRange range, ArrayRef<ExprId> operands, PatternId pattern);
     TypeId currentResult() const { return db_[body_[lambda_].type].result(); }
@@ -184,6 +200,7 @@ private:
     ExprId checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRange range, TypeId result);
     /// The services that a handler's methods use.
     TypeList servicesUsedBy(ExprId handler, TypeId service);
+    ExprId checkArenaBlock(NodeId role, SourceRange range, llvm::function_ref<ExprId()> body);
     ExprId handle(TypeId service, ExprId handler, SourceRange range, llvm::function_ref<ExprId()> body);
 
     // check_lambda.cpp
@@ -196,6 +213,51 @@ private:
     ExprId widen(ExprId function, TypeId expected);
     /// For a function value that goes to or comes from generic code, whose own type for it is `declared`.
     ExprId reorder(ExprId function, TypeId declared, ArrayRef<TypeId> args, bool goesIn);
+
+    // check_meta.cpp
+    ExprId checkMeta(NodeId node, TypeId expected);
+    /// Has an expression evaluated while compiling.
+    ExprId compileTime(NodeId node, ThunkPurpose purpose);
+    /// The same, where the checker needs the value. Absent after an error.
+    ValueId valueNow(NodeId node, ThunkPurpose purpose);
+    ExprId knownValue(ValueId value, SourceRange range);
+    bool isKnown(ExprId expr) const;
+    /// Whether the type arguments are still open, so that only a later check can go on.
+    bool isGeneric() const { return specialisation_.empty() && db_.hasTypeParameters(decl_); }
+    ExprId postpone(NodeId node);
+    /// Counts the names in code that is not checked as used.
+    void skip(NodeId node);
+    ExprId checkMetaIf(NodeId node, TypeId expected);
+    ExprId checkMetaFor(NodeId node, TypeId expected);
+    void bindKnown(NodeId pattern, ValueId value);
+
+    // check_reflection.cpp
+    /// What a descriptor after `.[` points to, in a value of some type.
+    struct Part {
+        unsigned variant = 0;
+        std::optional<unsigned> field;
+    };
+    std::optional<Part> partOf(TypeId type, NodeId descriptor);
+    /// Absent if the base of a `.[...]` is a value.
+    TypeId typeBefore(NodeId member);
+    bool mayReflect(DeclId field, SourceRange range);
+    ExprId checkMetaMember(NodeId node);
+    ExprId checkConstruction(TypeId type, NodeId descriptor, NodeId fields, SourceRange range);
+    /// Absent unless the node names something that stands for its descriptor.
+    ExprId checkDescriptor(NodeId node, TypeId expected);
+    ExprId describeMember(DeclId member, TypeId wanted, SourceRange range);
+    DeclId memberOf(TypeId type, StringRef name);
+    ExprId describe(TypeId descriptor, uint32_t id, SourceRange range);
+    ExprId describeType(TypeId type, TypeId wanted, SourceRange range);
+
+    // check_refinement.cpp
+    ExprId checkMetaRecord(NodeId node);
+    ExprId checkRefinement(NodeId node);
+    bool fitsSubject(DeclId typefn, TypeId descriptor);
+    /// Absent unless the argument is a bare expression over the named inputs of its parameter's function type.
+    ExprId checkBareFunction(NodeId node, DeclId parameter, TypeId type);
+    ExprId checkWrapper(ArrayRef<ValueId> consumers, const Lambda& function);
+    ExprId callUnwrapped(VariableId arguments, ArrayRef<VariableId> parameters);
 
     // check_pattern.cpp
     PatternId checkPattern(NodeId node, TypeId type, VariableKind kind);
@@ -214,6 +276,16 @@ private:
     DeclId decl_;
     Body& body_;
     Solver solver_;
+    TypeList specialisation_;
+    /// It runs only while compiling, so the names of types stand for their descriptors.
+    bool isMeta_ = false;
+    /// For a refinement: what it refines, and its typefn.
+    DeclId subject_, typefn_;
+    /// The variables that stand for a compile-time value. An error stands for one that only the running program has.
+    DenseMap<VariableId, Expr> knowns_;
+    bool hasMetaControl_ = false;
+    size_t metaRounds_ = 0;
+    std::vector<ArenaBlock> arenas_;
 
     llvm::StringMap<VariableId> variables_;
     std::vector<std::pair<StringRef, VariableId>> shadowed_;

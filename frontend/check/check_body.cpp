@@ -6,6 +6,7 @@
 
 #include <llvm/ADT/APFloat.h>
 #include <llvm/Support/Error.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace jade {
 
@@ -19,53 +20,120 @@ const Body& CompilerDB::bodyOf(DeclId decl) {
         return bodyOf(decl);
     }
     entry->second = std::make_unique<Body>();
+    Meta::Because unrelated(meta);
     BodyChecker(*this, decl, *entry->second).run();
     if (decl == mainFunction()) typesOfDecls_[decl] = (*entry->second)[Body::Outermost].type;
     return *entry->second;
 }
 
+const Body& CompilerDB::bodyOf(const Instance& instance) {
+    const Body& generic = bodyOf(instance.decl);
+    if (!generic.isTemplate || !generic.isChecked) return generic;
+    // Rows stay generic, so that their entries never merge with the code's own.
+    Instance key = instance;
+    for (auto [parameter, arg] : llvm::zip(decls_[key.decl].generics, key.args))
+        if (decls_[parameter].modifiers.isRow) arg = typeOf(parameter);
+    auto [entry, isNew] = specialisedBodies_.try_emplace(key);
+    if (!isNew) return *entry->second;
+    entry->second = std::make_unique<Body>();
+    BodyChecker checker(*this, key.decl, *entry->second, key.args);
+    decls_[key.decl].kind == DeclKind::Thunk ? checker.runThunk({.expected = meta.descriptor("Type")}, nullptr)
+                                             : checker.run();
+    return *entry->second;
+}
+
+Body& CompilerDB::addBody(DeclId decl) { return *(bodies_[decl] = std::make_unique<Body>()); }
+
 void BodyChecker::run() {
     const Decl& decl = db_[decl_];
-    size_t errorsBefore = db_.diagnostics.errorCount();
-    statement([&] {
-        TypeId type;
-        if (decl.kind == DeclKind::Function) {
-            type = db_.typeOf(decl_);
-        } else {
-            bool isInferred = decl.kind == DeclKind::Constant && !db_[decl.node].children[1];
-            TypeId result = decl.kind == DeclKind::Module ? Types::I32
-                            : isInferred                  ? fresh(decl.range)
-                                                          : db_.typeOf(decl_);
-            type = types_.function({}, types_.withoutInout(result), Types::EmptyRow);
+    bool isInferred = decl.kind == DeclKind::Constant && !db_[decl.node].children[1];
+    auto type = [&] {
+        if (decl.kind == DeclKind::Function) return specialised(db_.typeOf(decl_));
+        TypeId result = decl.kind == DeclKind::Module ? Types::I32
+                        : isInferred                  ? fresh(decl.range)
+                                                      : specialised(db_.typeOf(decl_));
+        return types_.function({}, types_.withoutInout(result), Types::EmptyRow);
+    };
+    SmallVector<ValueId> consumers;
+    if (decl.kind == DeclKind::Function) consumers = db_.meta.consumersOf(decl_);
+    checkBody(type, [&](Lambda& function) {
+        if (decl.kind == DeclKind::Module) return checkEntry();
+        for (auto [id, parameterType] : llvm::zip(decl.members, db_[function.type].parameters())) {
+            const Decl& parameter = db_[id];
+            VariableKind kind = parameter.modifiers.isInout ? VariableKind::InoutParameter
+                                : parameter.modifiers.isOwn ? VariableKind::OwnParameter
+                                                            : VariableKind::Parameter;
+            function.parameters.push_back(
+                declare(parameter.name, types_.withoutInout(parameterType), parameter.range, kind));
         }
-        body_.resultType = db_[type].result();
-        defineFunction(type, decl.range, [&](Lambda& function) {
-            if (decl.kind == DeclKind::Module) return checkEntry();
-            for (auto [id, parameterType] : llvm::zip(decl.members, db_[type].parameters())) {
-                const Decl& parameter = db_[id];
-                VariableKind kind = parameter.modifiers.isInout ? VariableKind::InoutParameter
-                                    : parameter.modifiers.isOwn ? VariableKind::OwnParameter
-                                                                : VariableKind::Parameter;
-                function.parameters.push_back(
-                    declare(parameter.name, types_.withoutInout(parameterType), parameter.range, kind));
-            }
-            return checkDefinition(body_.resultType);
-        });
-        return body_[Body::Outermost].code;
+        return consumers.empty() ? checkDefinition(body_.resultType) : checkWrapper(consumers, function);
     });
-    finish();
-    if (decl_ == db_.mainFunction()) narrowRowOfMain();
+    if (isInferred && body_.isTemplate)
+        db_.report(Diag::CannotInfer, decl.range, fmt::format("the type of `{}`", decl.name)).fix("write the type");
+}
 
-    bool isSound = db_.diagnostics.errorCount() == errorsBefore &&
+void BodyChecker::runThunk(ThunkPurpose purpose, BodyChecker* outer) {
+    const Decl& decl = db_[decl_];
+    subject_ = purpose.subject;
+    if (outer) specialisation_ = outer->specialisation_;
+    SmallVector<std::pair<VariableId, VariableId>> borrowed;
+    checkBody([&] { return types_.function({}, fresh(decl.range), db_.meta.row()); },
+              [&](Lambda& /*function*/) {
+                  for (size_t position = 0; outer && position < outer->shadowed_.size(); ++position) {
+                      StringRef name = outer->shadowed_[position].first;
+                      VariableId original = outer->variables_.lookup(name);
+                      VariableId own = declare(name, Types::Unit, {}, VariableKind::Parameter);
+                      knowns_[own] = outer->knowns_.lookup(original);
+                      borrowed.emplace_back(own, original);
+                  }
+                  ExprId value = subject_ ? checkRefinement(decl.node) : check(decl.node, purpose.expected);
+                  if (purpose.expected)
+                      solver_.unify(body_.isTemplate ? body_.resultType : typeOf(value), purpose.expected);
+                  TypeId type = purpose.wantsList ? known(typeOf(value), decl.range) : Types::Error;
+                  if (auto toList = type == Types::Error || db_.is(type, db_.items.list)
+                                        ? std::nullopt
+                                        : findMember(type, "toList", decl.range))
+                      value = call(instantiate(*toList, {}, decl.range), {{.checked = value, .isImplicit = true}},
+                                   decl.range);
+                  return coerce(value, body_.resultType);
+              });
+    for (auto [own, original] : borrowed) outer->body_[original].isUsed |= body_[own].isUsed;
+}
+
+void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_ref<ExprId(Lambda&)> code) {
+    size_t errorsBefore = db_.diagnostics.errorCount();
+    BodyChecker* earlier = nullptr;
+    statement([&] {
+        TypeId signature = type();
+        earlier = std::exchange(db_.meta.checkers[decl_], this);
+        isMeta_ = !db_[signature].hasError && llvm::any_of(db_[db_[signature].row()].args,
+                                                           [&](TypeId entry) { return db_.meta.isMetaEntry(entry); });
+        body_.resultType = db_[signature].result();
+        return body_[defineFunction(signature, db_[decl_].range, code)].code;
+    });
+    db_.meta.checkers[decl_] = earlier;
+    finish();
+    if (decl_ == db_.mainFunction()) settleRowOfMain();
+
+    bool isTyped = db_.diagnostics.errorCount() == errorsBefore &&
                    llvm::none_of(body_.exprs, [&](const Expr& expr) { return db_[expr.type].hasError; });
     checkCoverage(db_, body_);
-    if (isSound) checkMoves(db_, body_);
-    for (Variable& variable : body_.variables) {
-        llvm::sort(variable.changes);
+    if (isTyped) checkMoves(db_, body_);
+    for (Variable& variable : body_.variables) llvm::sort(variable.changes);
+    for (ArenaBlock block : arenas_)
+        if (isTyped) checkArena(db_, body_, block);
+    if (!db_.isLibrary(decl_)) warnOfUnusedVariables();
+    body_.isSound = isTyped && db_.diagnostics.errorCount() == errorsBefore &&
+                    !db_.diagnostics.hasErrorIn(db_[decl_].node ? rangeOf(db_[decl_].node) : SourceRange());
+    body_.isChecked = true;
+}
+
+void BodyChecker::warnOfUnusedVariables() {
+    for (const Variable& variable : body_.variables) {
         bool isBinding = variable.kind == VariableKind::Val || variable.kind == VariableKind::Var;
         // A value with a `Drop` method, or a shared object, can have a purpose just by being alive.
-        if (isBinding && !variable.isUsed && !variable.name.starts_with("_") && !db_.isLibrary(decl_) &&
-            db_.isCopyable(variable.type) && !db_.policiesOf(variable.type).dropMethod)
+        if (isBinding && !variable.isUsed && !variable.name.starts_with("_") && db_.isCopyable(variable.type) &&
+            !db_.policiesOf(variable.type).dropMethod)
             db_.report(Diag::UnusedName, variable.range, "variable", variable.name)
                 .fix("remove it, or name it `_{}`", variable.name);
     }
@@ -85,8 +153,10 @@ ExprId BodyChecker::checkEntry() {
     // A handler may use the services that are written before its own.
     SmallVector<std::pair<TypeId, ExprId>> innermostFirst;
     for (NodeId entry : llvm::reverse(db_[db_.definitionOf(root)].children)) {
-        TypeId service = db_.resolveInterface(entry, root, Types::Unit);
-        if (!llvm::is_contained(needed, service)) continue;
+        const auto* found =
+            llvm::find_if(needed, [&](TypeId service) { return db_[db_[service].decl].name == db_[entry].text; });
+        if (found == needed.end()) continue;
+        TypeId service = *found;
         innermostFirst.emplace_back(service, call({db_.lookup(root, "root" + db_.show(service))}, {}, range));
         needed.append(servicesUsedBy(innermostFirst.back().second, service));
     }
@@ -100,12 +170,8 @@ ExprId BodyChecker::checkEntry() {
 }
 
 /// A program does not pay for the root services that it never uses.
-void BodyChecker::narrowRowOfMain() {
+void BodyChecker::settleRowOfMain() {
     Lambda& main = body_[Body::Outermost];
-    DenseSet<SupplyId> used;
-    for (const Expr& expr : body_.exprs)
-        for (const Need& need : expr.needs) used.insert(need.supply);
-    llvm::erase_if(main.supplies, [&](const Need& offered) { return !used.contains(offered.supply); });
     TypeList entries(llvm::map_range(main.supplies, [](const Need& offered) { return offered.entry; }));
     main.type = types_.function(db_[main.type].parameters(), body_.resultType, types_.row(entries));
 }
@@ -216,7 +282,7 @@ void BodyChecker::reportUnsettled(TypeId variable, ExprId statement) {
     // An unknown that is left over from a reported mistake is no second mistake.
     bool followsError = db_.diagnostics.hasErrorIn(expr.range) || db_[solver_.resolve(expr.type)].hasError;
     TypeId bound = expr.kind == ExprKind::Bind ? solver_.resolve(body_[expr.pattern].type) : Types::Unit;
-    if (followsError && db_.diagnostics.errorCount() > 0) {
+    if ((followsError && db_.diagnostics.errorCount() > 0) || body_.isTemplate) {
         solver_.unify(variable, Types::Error);
     } else if (types_.mentions(bound, solver_.shallow(variable))) {
         StringRef name = db_.sources.text(body_[expr.pattern].range);
@@ -240,7 +306,8 @@ void BodyChecker::reportUnsettled(TypeId variable, ExprId statement) {
 /// Writes what the unknowns became into the tree.
 void BodyChecker::finish() {
     for (const Obligation& obligation : std::exchange(obligations_, {}))
-        if (solver_.solve(obligation.type, obligation.bound) != Verdict::Yes) solver_.reportUnmet(obligation);
+        if (solver_.solve(obligation.type, obligation.bound) != Verdict::Yes && !body_.isTemplate)
+            solver_.reportUnmet(obligation);
     auto resolve = [&](TypeId& type) { type = solver_.resolve(type); };
     resolve(body_.resultType);
     for (Expr& expr : body_.exprs) {

@@ -29,6 +29,14 @@ ExprId BodyChecker::checkCall(NodeId node, TypeId expected) {
     if (head.kind == NodeKind::Bracket && db_[head.children[0]].kind == NodeKind::Member)
         return checkMethodCall(node, head.children[0], head.children.drop_front(), expected);
 
+    if (head.kind == NodeKind::MetaMember && isGeneric()) return postpone(node);
+    if (TypeId type = head.kind == NodeKind::MetaMember ? typeBefore(callee) : TypeId()) {
+        if (syntax.children.size() == 2)
+            return checkConstruction(type, head.children[1], syntax.children[1], syntax.range);
+        db_.report(Diag::ArgumentCount, syntax.range, quoted(head.range), "1 argument", syntax.children.size() - 1)
+            .note("that is a tuple of its fields, as `meta for` makes one");
+        return error(syntax.range);
+    }
     Arguments arguments = written(syntax.children.drop_front());
     auto entity = entityOf(callee, expected);
     if (!entity || db_[entity->decl].kind == DeclKind::Constant)
@@ -128,7 +136,8 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
     TypeKind expectedKind = expected ? shape(expected).kind : TypeKind::Error;
     bool mayConvert =
         expectedKind == TypeKind::Dyn || (expectedKind == TypeKind::Function && !solver_.unknown(expr.type));
-    if (expected && !mayConvert && expr.type != Types::Never) solver_.unify(expr.type, expected);
+    if (expected && !mayConvert && expr.type != Types::Never && !db_[expr.type].hasComputed)
+        solver_.unify(expr.type, expected);
     // A protocol's provide can tell the types of the arguments, so it is looked for first.
     SmallVector<Obligation> obligations = solver_.obligationsOf(callee, range);
     if (isFunction && db_[decl.parent].kind == DeclKind::Protocol) {
@@ -136,6 +145,7 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
         obligations.erase(obligations.begin());
     }
     fillArguments(expr, callee, parameters, std::move(arguments));
+    expr.type = solver_.computed(expr.type);
     for (TypeId arg : callee.args)
         if (shape(arg).kind == TypeKind::Variable) solver_.closeRow(arg);
     for (Obligation& obligation : obligations) {
@@ -187,7 +197,9 @@ void BodyChecker::fillArguments(Expr& call, const Instance& callee, ArrayRef<Typ
         for (auto [argument, slot, operand] : llvm::zip(arguments, call.slots, call.operands)) {
             if ((argument.node && db_[argument.node].kind == NodeKind::Lambda) != lambdas) continue;
             if (lambdas) solveObligations();
-            operand = checkArgument(argument, parameters[slot]);
+            if (typefn_ && callee.decl == typefn_ && argument.node)
+                operand = checkBareFunction(argument.node, db_[typefn_].members[slot], parameters[slot]);
+            if (!operand) operand = checkArgument(argument, solver_.computed(parameters[slot]));
         }
     }
     for (uint32_t slot : ArrayRef(call.slots).drop_front(arguments.size())) {

@@ -29,7 +29,8 @@ ExprId BodyChecker::checkBlock(NodeId node, TypeId expected) {
     ExprList items;
     bool hasWarned = db_.isLibrary(decl_);
     for (NodeId item : syntax.children) {
-        if (!items.empty() && typeOf(items.back()) == Types::Never && !std::exchange(hasWarned, true))
+        if (!items.empty() && typeOf(items.back()) == Types::Never && !hasMetaControl_ &&
+            !std::exchange(hasWarned, true))
             db_.report(Diag::Unreachable, rangeOf(item), "code")
                 .label(body_[items.back()].range, "this never finishes");
         if (hasValue && item == syntax.children.back())
@@ -42,8 +43,9 @@ ExprId BodyChecker::checkBlock(NodeId node, TypeId expected) {
 }
 
 ExprId BodyChecker::checkDiscarded(NodeId node) {
-    ExprId value = check(node, isChoice(db_[node].kind) ? Types::Unit : TypeId());
     const Node& syntax = db_[node];
+    NodeKind afterMeta = syntax.kind == NodeKind::Meta ? db_[syntax.children[0]].kind : syntax.kind;
+    ExprId value = check(node, isChoice(afterMeta) || afterMeta == NodeKind::For ? Types::Unit : TypeId());
     if ((syntax.kind == NodeKind::Binary || syntax.kind == NodeKind::Unary) && syntax.op != Tok::AmpAmp &&
         syntax.op != Tok::PipePipe) {
         Diagnostic& warning = db_.report(Diag::UnusedValue, syntax.range, spelling(syntax.op));
@@ -82,7 +84,7 @@ ExprId BodyChecker::bind(VariableId variable, ExprId value) {
 ExprId BodyChecker::checkBinding(NodeId node) {
     const Node& syntax = db_[node];
     auto [pattern, written, initial, otherwise] = syntax.parts<4>();
-    TypeId type = written ? db_.resolveType(written, decl_) : TypeId();
+    TypeId type = written ? resolveType(written) : TypeId();
     ExprList operands{type ? checkAs(initial, type) : check(initial)};
     if (otherwise) {
         ExprId escape = checkDiscarded(otherwise);
@@ -96,6 +98,10 @@ ExprId BodyChecker::checkBinding(NodeId node) {
     // On its own, a name is a new variable even if it starts with a capital.
     const Node& name = db_[pattern];
     bool isPlainName = name.kind == NodeKind::Name && name.text != "_" && !otherwise;
+    if (isPlainName && kind == VariableKind::Val && db_[initial].kind == NodeKind::Meta && isKnown(operands[0])) {
+        knowns_[declare(name.text, type, name.range, kind)] = body_[operands[0]];
+        return unit(syntax.range);
+    }
     PatternId checked =
         isPlainName ? bindingPattern(declare(name.text, type, name.range, kind)) : checkPattern(pattern, type, kind);
     return withPattern(ExprKind::Bind, typeOf(operands[0]) == Types::Never ? Types::Never : Types::Unit, syntax.range,
@@ -239,10 +245,16 @@ ExprId BodyChecker::checkJump(NodeId node) {
             reportMismatch(rangeOf(written), Types::Unit, typeOf(value))
                 .fix("give `{}` a result: `-> {}`", db_[decl_].name, found);
         }
-        return add(ExprKind::Return, Types::Never, syntax.range, value);
+        return returning(value, syntax.range);
     }
     ExprId value = written ? checkAs(written, currentResult()) : coerce(unit(syntax.range), currentResult());
-    return add(ExprKind::Return, Types::Never, syntax.range, value);
+    return returning(value, syntax.range);
+}
+
+ExprId BodyChecker::returning(ExprId value, SourceRange range) {
+    ExprId id = add(ExprKind::Return, Types::Never, range, value);
+    body_[id].lambda = lambda_;
+    return id;
 }
 
 /// `match { value } { Ok(x) => x, Err(e) => return Err(e) }`, and likewise for an Option.
@@ -287,8 +299,7 @@ ExprId BodyChecker::checkPropagate(NodeId node) {
         reasons.push_back({.checked = use(reason, range)});
     }
     uint32_t failing = isResult ? 1 : 0;
-    ExprId leave =
-        add(ExprKind::Return, Types::Never, range, call({db_[db_[type].decl].members[failing], args}, reasons, range));
+    ExprId leave = returning(call({db_[db_[type].decl].members[failing], args}, reasons, range), range);
     ExprId failure = withPattern(ExprKind::Arm, body_[payload].type, range, coerce(leave, body_[payload].type),
                                  variantPattern(type, failing, parts, range));
     return add(ExprKind::Match, body_[payload].type, range, {sequence(value, body_[value].range), success, failure});

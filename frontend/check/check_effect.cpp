@@ -15,6 +15,9 @@ Need BodyChecker::require(TypeId entry, SourceRange range) {
             if (db_[offered.entry].kind == db_[entry].kind && solver_.unify(offered.entry, entry)) return offered;
         if (supplier->lambda) break;
     }
+    if (supplier->lambda == Body::Outermost && decl_ == db_.mainFunction() && db_.isRootService(entry))
+        return supplier->supplies.emplace_back(Need{entry, supply(entry)});
+
     // A lambda's row may still be open, and then gains the entry.
     for (TypeId part : db_[types_.row(solver_.resolve(db_[body_[supplier->lambda].type].row()))].args) {
         if (db_[part].hasError) return {Types::Error, {}};
@@ -44,6 +47,11 @@ SmallVector<Need, 0> BodyChecker::requireRow(TypeId declared, ArrayRef<TypeId> a
 
 void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
     const Decl& decl = db_[decl_];
+    if (db_.meta.isMetaEntry(entry)) {
+        db_.report(Diag::OnlyWhileCompiling, range, quoted(range))
+            .fix("write `meta` before the expression, or give the function a `->Meta{{...}}` row");
+        return;
+    }
     std::string name = solver_.show(entry);
     bool isThrow = db_[entry].kind == TypeKind::Throw;
     bool isInLambda = lambda_ != Body::Outermost;
@@ -58,6 +66,8 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
     TypeId row = solver_.resolve(db_[body_[lambda_].type].row());
     if (isInLambda) {
         error.note("it has to be a `{}`", solver_.show(body_[lambda_].type));
+    } else if (decl.kind == DeclKind::Thunk || decl.modifiers.isTypefn) {
+        error.note("meta code runs in the meta context, which has no services: no files, network, clock or randomness");
     } else if (decl.kind != DeclKind::Function) {
         error.note("a {} is computed with an empty row",
                    decl.kind == DeclKind::Constant ? "constant" : "default value");
@@ -79,8 +89,8 @@ ExprId BodyChecker::checkThrow(NodeId node) {
     TypeId expected;
     for (const Supplier& supplier : suppliers_)
         for (const Need& offered : supplier.supplies)
-            if (db_[offered.entry].kind == TypeKind::Throw && !db_.lookup(decl_, head) &&
-                expectedVariant(head, db_[offered.entry].args[0]))
+            if (db_[offered.entry].kind == TypeKind::Throw && expectedVariant(head, db_[offered.entry].args[0]) &&
+                isBareVariant(head))
                 expected = db_[offered.entry].args[0];
     ExprId value = check(written, expected);
     if (typeOf(value) == Types::Never) return value;
@@ -97,7 +107,7 @@ ExprId BodyChecker::checkTry(NodeId node, TypeId expected) {
     Supplier catcher;
     for (NodeId clause : catches) {
         NodeId written = db_[clause].children[1];
-        TypeId entry = types_.make(TypeKind::Throw, db_.resolveType(written, decl_));
+        TypeId entry = types_.make(TypeKind::Throw, resolveType(written));
         if (!db_[entry].hasError &&
             llvm::any_of(catcher.supplies, [&](const Need& earlier) { return earlier.entry == entry; }))
             db_.report(Diag::GivenTwice, rangeOf(written), "catch for", db_.show(db_[entry].args[0]));
@@ -123,6 +133,14 @@ ExprId BodyChecker::checkTry(NodeId node, TypeId expected) {
 /// `with A = a, B = b { ... }` is `with A = a { with B = b { ... } }`.
 ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRange range, TypeId result) {
     if (bindings.empty()) return checkBranch(body, result);
+    auto checkRest = [&] { return checkWith(bindings.drop_front(), body, range, result); };
+    if (db_[bindings[0]].kind == NodeKind::Error) return checkRest();
+    if (db_[bindings[0]].kind == NodeKind::Arena) {
+        ExprId id = checkArenaBlock(db_[bindings[0]].children[0], rangeOf(bindings[0]), checkRest);
+        body_[id].range = range;
+        body_[id].type = joinedType(result, body_[id].operands[1]);
+        return id;
+    }
     auto [target, written] = db_[bindings[0]].parts<2>();
     const Node& name = db_[target];
     NameScope scope(*this);
@@ -130,7 +148,6 @@ ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRang
     bool isScope =
         name.kind == NodeKind::Name && !(named && db_[named].kind == DeclKind::Service) && !llvm::isUpper(name.text[0]);
     ExprId value = statement([&] { return check(written); });
-    auto checkRest = [&] { return checkWith(bindings.drop_front(), body, range, result); };
     ExprId id;
     if (isScope) {
         VariableId variable = declare(name.text, typeOf(value), name.range, VariableKind::Var);
@@ -151,6 +168,15 @@ ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRang
     }
     body_[id].type = joinedType(result, body_[id].operands[1]);
     return id;
+}
+
+ExprId BodyChecker::checkArenaBlock(NodeId role, SourceRange range, llvm::function_ref<ExprId()> body) {
+    ExprId region = statement(
+        [&] { return call({db_.libraryItem("jade::storage", "openRegion"), {resolveType(role)}}, {}, range); });
+    ArenaBlock block{{}, ExprId(body_.exprs.size()), VariableId(body_.variables.size())};
+    block.arena = add(ExprKind::Arena, Types::Unit, range, {region, body()});
+    body_[block.arena].lambda = lambda_;
+    return arenas_.emplace_back(block).arena;
 }
 
 /// What the handler itself uses is taken from around the `with`.

@@ -8,6 +8,7 @@ namespace jade {
 
 ExprId BodyChecker::check(NodeId node, TypeId expected) {
     const Node& syntax = db_[node];
+    if (ExprId descriptor = isMeta_ ? checkDescriptor(node, expected) : ExprId()) return descriptor;
     switch (syntax.kind) {
     case NodeKind::Error: return error(syntax.range);
     case NodeKind::Name:
@@ -38,6 +39,9 @@ ExprId BodyChecker::check(NodeId node, TypeId expected) {
     case NodeKind::With:
         return checkWith(db_.tree.items(syntax.children[0]), syntax.children[1], syntax.range,
                          resultVariable(expected, syntax.range));
+    case NodeKind::Meta: return checkMeta(node, expected);
+    case NodeKind::MetaMember: return checkMetaMember(node);
+    case NodeKind::MetaRecord: return checkMetaRecord(node);
     case NodeKind::Throw: return checkThrow(node);
     case NodeKind::Return:
     case NodeKind::Break:

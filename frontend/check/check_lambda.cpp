@@ -39,9 +39,7 @@ ExprId BodyChecker::checkLambda(NodeId node, TypeId expected) {
         auto [name, annotation, fallback] = syntax.parts<3>();
         if (fallback || syntax.modifiers.isOwn)
             db_.report(Diag::InvalidDeclaration, syntax.range, "a lambda's parameter has no default and is not `own`");
-        TypeId type = annotation        ? db_.resolveType(annotation, decl_)
-                      : isLost || !name ? Types::Error
-                                        : fresh(syntax.range);
+        TypeId type = annotation ? resolveType(annotation) : isLost || !name ? Types::Error : fresh(syntax.range);
         parameters.push_back(syntax.modifiers.isInout ? types_.make(TypeKind::Inout, type) : type);
         if (!isGuided || solver_.unify(parameters.back(), guide.args[position])) continue;
         db_.report(Diag::TypeMismatch, syntax.range,

@@ -24,6 +24,15 @@ VariableId BodyChecker::declare(StringRef name, TypeId type, SourceRange range, 
 ExprId BodyChecker::use(VariableId variable, SourceRange range) {
     Variable& info = body_[variable];
     info.isUsed = true;
+    if (auto known = knowns_.find(variable); known != knowns_.end()) {
+        Expr value = known->second;
+        value.range = range;
+        if (value.kind != ExprKind::Error) return body_.exprs.add(std::move(value));
+        db_.report(Diag::NotWhileCompiling, range, info.name)
+            .note("meta code sees constants, type arguments, and names that `meta for` or `val name = meta ...` has "
+                  "bound");
+        return error(range);
+    }
     for (LambdaId lambda = lambda_; lambda != info.owner; lambda = body_[lambda].parent) {
         if (!llvm::is_contained(body_[lambda].captures, variable)) body_[lambda].captures.push_back(variable);
         info.isCell = info.kind == VariableKind::Var;
@@ -36,6 +45,13 @@ ExprId BodyChecker::use(VariableId variable, SourceRange range) {
 DeclId BodyChecker::expectedVariant(StringRef name, TypeId expected) {
     if (!expected || !db_.is(solver_.shallow(expected), DeclKind::Enum)) return {};
     return db_.memberNamed(shape(expected).decl, name);
+}
+
+bool BodyChecker::isBareVariant(StringRef name) {
+    DeclId other = variables_.lookup(name) ? decl_ : db_.lookup(decl_, name);
+    // The prelude's types and refinements have such names as `Timeout`, which programs give to variants too.
+    return !other || (other != decl_ && db_[other].module && db_.isLibrary(other) &&
+                      (!db_[other].isValue() || db_[other].modifiers.isTypefn));
 }
 
 std::optional<BodyChecker::Entity> BodyChecker::entityOf(NodeId node, TypeId expected) {
@@ -55,7 +71,7 @@ std::optional<BodyChecker::Entity> BodyChecker::entityOf(NodeId node, TypeId exp
                           ? db_.lookup(decl_, db_[head].text)
                           : DeclId();
         if (item && !db_[item].isValue() && db_[item].kind != DeclKind::Newtype)
-            return Entity{db_.items.list, db_.resolveType(node, decl_)};
+            return Entity{db_.items.list, resolveType(node)};
     }
     if (syntax.kind != NodeKind::Name && syntax.kind != NodeKind::Path) return std::nullopt;
     if (syntax.kind == NodeKind::Name) {
@@ -63,8 +79,10 @@ std::optional<BodyChecker::Entity> BodyChecker::entityOf(NodeId node, TypeId exp
         // A variant may share its name with a type, which then is no value anyway.
         DeclId variant = expectedVariant(syntax.text, expected);
         DeclId other = db_.lookup(decl_, syntax.text);
-        if (variant && !(other && db_[other].isValue() && db_[other].kind != DeclKind::Variant)) return Entity{variant};
-        if (other && syntax.text == "Self") return Entity{other, db_.typeOf(other)};
+        bool isValue =
+            other && db_[other].isValue() && db_[other].kind != DeclKind::Variant && !db_[other].modifiers.isTypefn;
+        if (variant && !isValue) return Entity{variant};
+        if (other && syntax.text == "Self") return Entity{other, specialised(db_.typeOf(other))};
         if (other) return Entity{db_.resolveName(node, decl_)};
     }
     SmallVector<StringRef> others;
@@ -88,7 +106,7 @@ TypeId BodyChecker::typeNamedBy(const Entity& entity, SourceRange range) {
     Instance partial{entity.decl};
     if (decl.isInterface()) partial.args.push_back(Types::Unit);
     Instance instance = instantiate(partial, entity.typeArguments, range);
-    return decl.kind == DeclKind::Generic ? db_.typeOf(entity.decl)
+    return decl.kind == DeclKind::Generic ? specialised(db_.typeOf(entity.decl))
                                           : types_.substitute(db_.typeOf(entity.decl), instance.args);
 }
 
@@ -102,7 +120,7 @@ Instance BodyChecker::instantiate(Instance partial, ArrayRef<NodeId> typeArgumen
         return partial;
     }
     for (auto [node, generic] : llvm::zip(typeArguments, generics))
-        partial.args.push_back(db_.resolveArgument(node, decl_, generic));
+        partial.args.push_back(specialised(db_.resolveArgument(node, decl_, generic)));
     size_t given = partial.args.size();
     partial.args = solver_.freshArguments(partial.decl, range, partial.args);
     for (size_t position = given; position < decl.generics.size(); ++position) {
@@ -126,6 +144,7 @@ ExprId BodyChecker::checkName(NodeId node, TypeId expected) {
     Diagnostic& wrong =
         db_.report(Diag::WrongKind, range, "a value", db_.describe(entity->decl), db_.sources.text(range));
     if (decl.kind == DeclKind::Struct) wrong.fix("write `{} {{ ... }}`", decl.name);
+    if (decl.kind == DeclKind::Generic) wrong.note("it stands for its descriptor only in meta code");
     return error(range);
 }
 
@@ -194,8 +213,10 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
         }
         index = db_[field].index;
         declared = db_.typeOf(field);
-        fieldType = types_.substitute(declared, info.args);
+        fieldType = solver_.computed(types_.substitute(declared, info.args));
     }
+    if (body_[base].kind == ExprKind::Known && db_[ValueId(body_[base].bits)].parts.size() > index)
+        return knownValue(db_[ValueId(body_[base].bits)].parts[index], range);
     ExprId id = add(ExprKind::Field, fieldType, range, base);
     body_[id].index = index;
     return reorder(id, declared, info.args, false);

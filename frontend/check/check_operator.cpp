@@ -56,8 +56,15 @@ ExprId BodyChecker::checkUnary(NodeId node, TypeId expected) {
     NodeId inner = syntax.children[0];
     if (syntax.op == Tok::Minus && (db_[inner].op == Tok::Integer || db_[inner].op == Tok::Float))
         return checkLiteral(inner, true, syntax.range);
-    ExprId operand = syntax.op == Tok::Bang ? checkAs(inner, Types::Bool)
-                                            : check(inner, expected && isNumber(expected) ? expected : TypeId());
+    ExprId operand = check(inner, syntax.op == Tok::Bang           ? Types::Bool
+                                  : expected && isNumber(expected) ? expected
+                                                                   : TypeId());
+    if (syntax.op == Tok::Bang) {
+        if (shape(typeOf(operand)).kind == TypeKind::Nominal &&
+            solver_.solve(typeOf(operand), db_.typeOf(db_.items.negation)) == Verdict::Yes)
+            return callProtocol(db_.items.negation, "not", operand, {}, syntax.range);
+        operand = coerce(operand, Types::Bool);
+    }
     TypeId type = isNumber(typeOf(operand)) ? typeOf(operand) : known(typeOf(operand), rangeOf(inner));
     if (type == Types::Error) return error(syntax.range);
     if (syntax.op == Tok::Minus && !isNumber(type))
@@ -82,9 +89,7 @@ ExprId BodyChecker::checkBinary(NodeId node, TypeId expected) {
     Argument second{innermost.children[1]};
     ExprId value;
     // In `Red == light`, the right side has to say which enum is meant.
-    bool isBareVariant =
-        db_[first].kind == NodeKind::Name && !variables_.lookup(db_[first].text) && !db_.lookup(decl_, db_[first].text);
-    if (isBareVariant && isComparison(innermost.op)) {
+    if (db_[first].kind == NodeKind::Name && isComparison(innermost.op) && isBareVariant(db_[first].text)) {
         second = {.checked = check(second.node)};
         value = check(first, typeOf(second.checked));
     } else {
@@ -171,7 +176,7 @@ ExprId BodyChecker::applyToScalars(Tok op, ExprId left, ExprId right, SourceRang
 ExprId BodyChecker::checkCast(NodeId node) {
     auto [inner, written] = db_[node].parts<2>();
     SourceRange range = rangeOf(node);
-    TypeId to = db_.resolveType(written, decl_);
+    TypeId to = resolveType(written);
     ExprId value = check(inner);
     // A literal that only `u64` can hold is meant to be one.
     if (to == Types::U64 && db_[inner].op == Tok::Integer) solver_.unify(typeOf(value), to);

@@ -73,6 +73,10 @@ ExprId BodyChecker::makeMutable(ExprId place, SourceRange whole) {
     }
 
     TypeId owner = typeOf(expr.operands[0]);
+    if (expr.kind == ExprKind::Field && db_.is(owner, DeclKind::Enum)) {
+        db_.report(Diag::NotMutable, whole, quoted(whole)).fix("assign a whole new variant");
+        return place;
+    }
     if (expr.kind == ExprKind::Field && db_[owner].kind == TypeKind::Nominal) {
         DeclId field = db_[db_[owner].decl].members[expr.index];
         if (!db_[field].modifiers.isVar) {

@@ -13,9 +13,9 @@ public:
         const Decl& decl = db_[id];
         for (DeclId outer = id; outer; outer = db_[outer].parent)
             if (db_[outer].modifiers.isBroken) return;
+        if (decl.kind == DeclKind::Thunk) return checkThunk(id);
         db_.typeOf(id);
-        if (decl.isDataType() || decl.isInterface() || decl.kind == DeclKind::Tag || decl.kind == DeclKind::Function)
-            db_.policiesOf(id);
+        if (!db_.refinementsOf(id).empty() && db_.policiesOf(id).hasRecord) db_.meta.recordOf(id);
         if (decl.isDataType()) checkDataType(id);
         switch (decl.kind) {
         case DeclKind::Generic: std::ignore = db_.boundsOf(id); break;
@@ -66,7 +66,24 @@ public:
             db_.report(Diag::InvalidMain, main.range, "the result `i32`, or none");
     }
 
+    bool isWellFormed(DeclId id) {
+        size_t errorsBefore = db_.diagnostics.errorCount();
+        const Decl& decl = db_[id];
+        if (decl.modifiers.isBroken) return false;
+        if (decl.isDataType()) checkShape(id);
+        if (decl.kind == DeclKind::Provide) checkMembersOfProvide(db_, id);
+        auto hasError = [&](DeclId member) {
+            return db_[member].kind == DeclKind::Function && db_[db_.typeOf(member)].hasError;
+        };
+        return llvm::none_of(decl.members, hasError) && db_.diagnostics.errorCount() == errorsBefore;
+    }
+
 private:
+    /// One that depends on type arguments is evaluated for each specialisation.
+    void checkThunk(DeclId id) {
+        if (!db_.hasTypeParameters(id) && db_.bodyOf(id).isSound) db_.meta.valueOf({id, db_.ownArguments(id)});
+    }
+
     void reject(DeclId id, const std::string& rule) { db_.report(Diag::InvalidDeclaration, db_[id].range, rule); }
 
     void checkFunction(DeclId id) {
@@ -89,16 +106,19 @@ private:
             reject(id, fmt::format("`{}` has no body", decl.name));
     }
 
+    void checkShape(DeclId id) {
+        const Decl& decl = db_[id];
+        DenseSet<DeclId> visited;
+        if (decl.kind != DeclKind::Enum && holds(db_.typeOf(id), id, visited, true))
+            db_.report(Diag::EndlessType, decl.range, decl.name)
+                .fix("hold it in an `Option`, a list or an enum, which can end the chain");
+        if (NodeId method = db_.policiesOf(id).dropMethod) checkDropMethod(db_.typeOf(id), db_[method]);
+    }
+
     void checkDataType(DeclId id) {
         const Decl& decl = db_[id];
         const Policies& policies = db_.policiesOf(id);
-        TypeId type = db_.typeOf(id);
-        DenseSet<DeclId> visited;
-        if (decl.kind != DeclKind::Enum && holds(type, id, visited, true))
-            db_.report(Diag::EndlessType, decl.range, decl.name)
-                .fix("hold it in an `Option`, a list or an enum, which can end the chain");
-        if (policies.dropMethod) checkDropMethod(type, db_[policies.dropMethod]);
-
+        checkShape(id);
         for (DeclId member : decl.members) {
             for (DeclId field : decl.kind == DeclKind::Enum ? db_[member].members : ArrayRef(member)) {
                 for (DeclId generic : decl.generics)
@@ -148,11 +168,20 @@ private:
 
 } // namespace
 
+bool isWellFormed(CompilerDB& db, DeclId decl) {
+    return db.isLibrary(decl) || DeclarationChecker(db).isWellFormed(decl);
+}
+
 void checkProgram(CompilerDB& db, bool withLibrary) {
     DeclarationChecker checker(db);
-    auto isChecked = [&](DeclId id) { return db[id].module && (withLibrary || !db.isLibrary(id)); };
+    // A record may need any function. Asked for from within that function, it would seem to need itself.
     for (DeclId id : db.decls())
-        if (isChecked(id)) checker.check(id);
+        if (db[id].module && !db.isLibrary(id) && !db.refinementsOf(id).empty() && db.policiesOf(id).hasRecord &&
+            !db[id].modifiers.isBroken)
+            db.meta.recordOf(id);
+    for (DeclId id(0); id.index < db.declCount(); ++id.index)
+        if (db[id].module && (withLibrary || !db.isLibrary(id))) checker.check(id);
+    db.meta.runDeferred();
     for (DeclId id : db.decls())
         if (db[id].kind == DeclKind::Module && !db.isLibrary(id)) db.checkNames(id);
     db.checkWrittenBounds();

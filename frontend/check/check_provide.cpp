@@ -18,6 +18,30 @@ public:
         if (!interface_ || db_.is(interface_, DeclKind::Service)) checkOwnMembers();
     }
 
+    void checkMembers() {
+        if (db_[subject_].hasError || !interface_ || db_[interface_].hasError) return;
+        DeclId interface = db_[interface_].decl;
+        TypeList args{subject_};
+        llvm::append_range(args, db_[interface_].args);
+        bool hasStray = false;
+        for (DeclId member : provide_.members) {
+            DeclId requirement = db_.memberNamed(interface, db_[member].name);
+            if (requirement) checkAgainst(member, requirement, args);
+            if (requirement || db_[member].name.empty()) continue;
+            hasStray = true;
+            Diagnostic& error =
+                db_.report(Diag::UnknownMember, db_[member].range, db_[interface].name, "function", db_[member].name);
+            if (error.suggest(db_[member].name, db_.memberNames(interface)).fixes.empty())
+                error.fix("move it into `provide {} {{ ... }}`", db_.show(subject_));
+        }
+        // A stray function is most likely the missing one, misspelt.
+        for (DeclId requirement : db_[interface].members) {
+            if (hasStray || db_.definitionOf(requirement) || db_.memberNamed(id_, db_[requirement].name)) continue;
+            db_.report(Diag::MissingMember, provide_.range, db_.show(interface_), db_[requirement].name)
+                .fix("add `{}`", db_.sources.text(db_[db_[requirement].node].range));
+        }
+    }
+
 private:
     void checkGenerics() {
         for (DeclId generic : provide_.generics) {
@@ -37,6 +61,14 @@ private:
         bool isBlanket = db_[db_.typeOf(other)].kind == TypeKind::Param;
         return other != id_ && (isEarlier || (isBlanket && db_[subject_].kind != TypeKind::Param)) &&
                solver_.overlap(id_, other);
+    }
+
+    void reportOverlap(DeclId other) {
+        Diagnostic& error =
+            db_.report(Diag::OverlappingProvides, provide_.range, db_.show(subject_), db_.show(interface_))
+                .label(db_[other].range, "the other provide");
+        if (db_.policiesOf(subject_).hasRecord && db_[db_.typeOf(other)].kind == TypeKind::Param)
+            error.fix("if the other is derived, give it up with `:> Derive([!{}])`", db_[db_[interface_].decl].name);
     }
 
     void checkOwnMembers() {
@@ -72,9 +104,7 @@ private:
             return;
         }
         for (DeclId other : db_.providesOf(subject_, interface)) {
-            if (db_.isFallback(other) == db_.isFallback(id_) && overlapsEarlier(other))
-                db_.report(Diag::OverlappingProvides, provide_.range, db_.show(subject_), db_.show(interface_))
-                    .label(db_[other].range, "the other provide");
+            if (db_.isFallback(other) == db_.isFallback(id_) && overlapsEarlier(other)) reportOverlap(other);
         }
 
         TypeList args{subject_};
@@ -86,23 +116,7 @@ private:
             if (obligation.bound != interface_ && solver_.solve(obligation.type, obligation.bound) == Verdict::No)
                 solver_.reportUnmet(obligation);
 
-        bool hasStray = false;
-        for (DeclId member : provide_.members) {
-            DeclId requirement = db_.memberNamed(interface, db_[member].name);
-            if (requirement) checkAgainst(member, requirement, args);
-            if (requirement || db_[member].name.empty()) continue;
-            hasStray = true;
-            Diagnostic& error =
-                db_.report(Diag::UnknownMember, db_[member].range, db_[interface].name, "function", db_[member].name);
-            if (error.suggest(db_[member].name, db_.memberNames(interface)).fixes.empty())
-                error.fix("move it into `provide {} {{ ... }}`", db_.show(subject_));
-        }
-        // A stray function is most likely the missing one, misspelt.
-        for (DeclId requirement : db_[interface].members) {
-            if (hasStray || db_.definitionOf(requirement) || db_.memberNamed(id_, db_[requirement].name)) continue;
-            db_.report(Diag::MissingMember, provide_.range, db_.show(interface_), db_[requirement].name)
-                .fix("add `{}`", db_.sources.text(db_[db_[requirement].node].range));
-        }
+        checkMembers();
     }
 
     void checkAgainst(DeclId id, DeclId requirementId, TypeList args) {
@@ -167,5 +181,7 @@ private:
 } // namespace
 
 void checkProvide(CompilerDB& db, DeclId provide) { ProvideChecker(db, provide).run(); }
+
+void checkMembersOfProvide(CompilerDB& db, DeclId provide) { ProvideChecker(db, provide).checkMembers(); }
 
 } // namespace jade

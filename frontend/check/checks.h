@@ -11,8 +11,24 @@ void checkCoverage(CompilerDB& db, const Body& body);
 /// Notes each move among the changes of its variable.
 void checkMoves(CompilerDB& db, Body& body);
 
+/// The code of one `with Storage.arena`.
+struct ArenaBlock {
+    ExprId arena;
+    /// What came before belongs to the outside.
+    ExprId firstExpr;
+    VariableId firstVariable;
+};
+
+/// Reports what may not cross the edge of an arena, and notes what has to be copied.
+void checkArena(CompilerDB& db, Body& body, ArenaBlock block);
+
+/// Whether code that uses a type or a provide can be lowered. Meta code cannot wait for `checkProgram` to find out.
+bool isWellFormed(CompilerDB& db, DeclId decl);
+
 /// Checks one provide against its protocol or service, and against the other provides.
 void checkProvide(CompilerDB& db, DeclId provide);
+/// Only its members, which needs no meta code.
+void checkMembersOfProvide(CompilerDB& db, DeclId provide);
 
 /// Checks every declaration of the program's own modules; with `withLibrary`, the standard library's too.
 void checkProgram(CompilerDB& db, bool withLibrary);

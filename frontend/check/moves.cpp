@@ -262,6 +262,7 @@ private:
             loans_[expr.variable] = {};
             consume(operands[1]);
             break;
+        case ExprKind::Lend: llvm::for_each(operands, [&](ExprId operand) { borrow(operand); }); break;
         case ExprKind::Break:
         case ExprKind::Continue:
             (expr.kind == ExprKind::Break ? loop_->atBreak : loop_->atContinue).join(state_);

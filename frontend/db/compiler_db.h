@@ -5,6 +5,8 @@
 
 #include <llvm/ADT/StringMap.h>
 
+#include "frontend/db/values.h"
+#include "frontend/meta/meta.h"
 #include <expected>
 #include <map>
 #include <memory>
@@ -21,14 +23,6 @@ public:
     virtual std::expected<SourceFile, std::string> load(StringRef modulePath) = 0;
 };
 
-/// A declaration together with the arguments for its generics.
-struct Instance {
-    DeclId decl;
-    TypeList args;
-
-    bool operator<(const Instance& other) const { return std::tie(decl, args) < std::tie(other.decl, other.args); }
-};
-
 /// Everything that is known about one program. Each question is answered when it is first asked, and only once.
 class CompilerDB {
 public:
@@ -39,18 +33,24 @@ public:
     SyntaxTree tree;
     Diagnostics diagnostics;
     Types types;
+    Values values{*this};
     LanguageItems items;
+    Meta meta{*this};
 
     const Decl& operator[](DeclId id) const { return decls_[id]; }
     const Type& operator[](TypeId id) const { return types[id]; }
     const Node& operator[](NodeId id) const { return tree[id]; }
+    const Value& operator[](ValueId id) const { return values[id]; }
+    /// Those that are there now. More come with each library module and each piece of meta code.
     auto decls() const { return decls_.ids(); }
+    size_t declCount() const { return decls_.size(); }
     template <typename... Args> Diagnostic& report(Diag kind, SourceRange range, const Args&... args) {
-        return diagnostics.report(kind, range, args...);
+        return meta.withCauses(diagnostics.report(kind, meta.blamedFor(range), args...), range);
     }
 
     // modules.cpp
-    /// Reads the entry file, the prelude and all that they import. False if the standard library is unusable.
+    /// Reads the entry file, the prelude and what they import. False if the standard library is unusable.
+    /// Where the library imports names, their module is read only when one of them is used.
     bool load(StringRef entryPath, SourceFile entry);
     DeclId entryModule() const { return entry_; }
     FileId entryFile() const { return modules_.at(entry_).file; }
@@ -59,6 +59,12 @@ public:
     /// The entry file's `main`, if it has one.
     DeclId mainFunction() const;
     std::optional<Intrinsic> intrinsicOf(DeclId function) const;
+    /// Something in the standard library that the language refers to.
+    DeclId libraryItem(StringRef module, StringRef name);
+    /// Whether the default root context binds this entry of a row.
+    bool isRootService(TypeId entry);
+    /// Adds a declaration that has no name in any scope.
+    DeclId addUnnamed(Decl decl) { return decls_.add(std::move(decl)); }
 
     // names.cpp
     /// What a name means inside a declaration. Reports nothing.
@@ -70,6 +76,7 @@ public:
         return !decls_[member].modifiers.isPrivate || decls_[member].module == decls_[scope].module;
     }
     SmallVector<StringRef> memberNames(DeclId owner) const;
+    SmallVector<StringRef> visibleNames(DeclId scope) const;
     /// Resolves a module's imports, and warns of those and of the private names that nothing has used.
     void checkNames(DeclId module);
     /// "function", "field" and so on.
@@ -81,6 +88,10 @@ public:
     /// A protocol, service or tag with its arguments. `self` is what their defaults mean by `Self`.
     TypeId resolveInterface(NodeId node, DeclId scope, TypeId self);
     TypeId resolveArgument(NodeId node, DeclId scope, DeclId generic);
+    /// A protocol, a tag or a typefn after the `:` of a type parameter.
+    TypeId resolveBound(NodeId node, DeclId generic);
+    /// A typefn with the arguments in its brackets. The first `skipped` parameters are left out.
+    TypeId resolveTypefn(NodeId node, DeclId scope, size_t skipped);
     /// Checks the bounds of all generic types that were written so far. Doing so at once could be circular.
     void checkWrittenBounds();
 
@@ -102,7 +113,9 @@ public:
     bool hasSelf(DeclId function) const;
     /// The expression of a function, constant or default value.
     NodeId definitionOf(DeclId decl) const;
+    ArrayRef<NodeId> refinementsOf(DeclId decl) const;
     TypeList ownArguments(DeclId decl);
+    bool hasTypeParameters(DeclId decl) const;
     TypeId strType() { return types.nominal(items.str); }
     TypeId listOf(TypeId element) { return types.nominal(items.list, element); }
     bool is(TypeId type, DeclId decl) const {
@@ -115,10 +128,20 @@ public:
     // policies.cpp
     const Policies& policiesOf(DeclId decl);
     const Policies& policiesOf(TypeId type);
+    bool isPolicy(NodeId refinement) const;
     bool isMarker(DeclId protocol) const;
+    bool isPredicate(TypeId bound) const { return is(bound, DeclKind::Function); }
     /// Whether a type has one of the protocols that the compiler decides.
     bool hasMarker(TypeId type, DeclId marker);
     bool isCopyable(TypeId type) { return hasMarker(type, items.copyable); }
+
+    // plain.cpp
+    /// The part of a type or row, if any, that keeps it from being copied into or out of an arena.
+    TypeId obstacleToPlain(TypeId type, bool mayHoldObjects);
+    /// What is the matter with such a part.
+    std::string explainObstacle(TypeId part);
+    /// A struct that only a shared object fits, as `Weak`, refers to one in some way of its own.
+    bool refersToObject(TypeId type);
 
     // provides.cpp
     /// The provides whose subject could be this type, and that offer a member of this name.
@@ -144,6 +167,10 @@ public:
     // check/check_body.cpp
     /// A function's code, a constant's or default's value, or for the entry module the code that starts `main`.
     const Body& bodyOf(DeclId decl);
+    /// The same, unless it has `meta if` and its kin: then it is checked again, for these arguments.
+    const Body& bodyOf(const Instance& instance);
+    /// For a declaration that has just been made.
+    Body& addBody(DeclId decl);
 
 private:
     /// A name at the top of a module: its own, or one that it imports.
@@ -156,6 +183,8 @@ private:
         /// Until an imported name is resolved: where it comes from, and its name there.
         DeclId origin;
         NodeId originalName;
+        /// Until its module is loaded.
+        NodeId path;
     };
     struct Module {
         FileId file;
@@ -171,6 +200,8 @@ private:
 
     DeclId loadModule(StringRef path, SourceRange importedAt);
     DeclId addModule(StringRef path, SourceFile file);
+    void finishLoading();
+    std::string pathAt(NodeId path) const;
     void addImport(DeclId module, NodeId node);
     void bind(DeclId module, StringRef name, Binding binding);
     DeclId declare(DeclKind kind, NodeId node, DeclId parent);
@@ -181,10 +212,11 @@ private:
 
     DeclId resolveBinding(Binding& binding);
     DeclId resolveExport(DeclId module, NodeId name);
-    SmallVector<StringRef> visibleNames(DeclId scope) const;
 
     TypeId resolveNamed(NodeId node, DeclId scope, TypeId self);
     TypeId resolveAnyType(NodeId node, DeclId scope);
+    TypeId resolveComputed(DeclId code, ArrayRef<TypeId> args, SourceRange range);
+    bool looksLikeType(NodeId node, DeclId scope);
     TypeId resolveFunctionType(NodeId node, DeclId scope);
     TypeId resolveRefined(NodeId node, DeclId scope);
     TypeId resolveDyn(NodeId node, DeclId scope);
@@ -199,7 +231,7 @@ private:
     void applyRefinement(DeclId decl, NodeId refinement, Policies& policies);
     bool partsHaveMarker(TypeId type, DeclId marker, DenseSet<DeclId>& visited, bool insideDeclaration);
 
-    void indexProvides();
+    void indexProvide(DeclId id);
     Head headOf(TypeId type) const;
     template <typename Key> SmallVector<DeclId> findProvides(const auto& index, TypeId type, Key key) const;
 
@@ -210,6 +242,8 @@ private:
     llvm::StringMap<DeclId> builtins_;
     DenseMap<std::pair<DeclId, StringRef>, DeclId> membersByName_;
     DeclId entry_, prelude_, intrinsics_;
+    /// How far `finishLoading` has got.
+    std::deque<DeclId> unimported_, unindexed_;
     /// What a name means whose import or declaration has been reported.
     DeclId broken_;
 
@@ -225,6 +259,7 @@ private:
     DenseMap<std::pair<Head, DeclId>, SmallVector<DeclId, 1>> providesByInterface_;
     std::map<Instance, Instance> implementations_;
     std::map<DeclId, std::unique_ptr<Body>> bodies_;
+    std::map<Instance, std::unique_ptr<Body>> specialisedBodies_;
 };
 
 } // namespace jade

@@ -25,6 +25,7 @@ Verdict Solver::solve(TypeId type, TypeId bound, Instance* provide) {
     }
     DeclId interface = db_[bound].decl;
     if (db_.isMarker(interface)) return solveMarker(type, interface);
+    if (db_.isPredicate(bound)) return solvePredicate(type, bound);
     if (info.kind == TypeKind::Variable) return Verdict::Unknown;
     if (info.kind == TypeKind::TagCase) return db_[info.decl].parent == interface ? Verdict::Yes : Verdict::No;
 
@@ -47,13 +48,36 @@ Verdict Solver::solve(TypeId type, TypeId bound, Instance* provide) {
 }
 
 Verdict Solver::solveMarker(TypeId type, DeclId marker) {
-    bool looksInside = marker == db_.items.copyable || marker == db_.items.send || marker == db_.items.sync;
+    bool looksInside = llvm::is_contained(
+        {db_.items.copyable, db_.items.send, db_.items.sync, db_.items.plain, db_.items.reified}, marker);
     if (const Variable* variable = unknown(type))
         return looksInside && (variable->kind == Unknown::Integer || variable->kind == Unknown::Float)
                    ? Verdict::Yes
                    : Verdict::Unknown;
     if (!db_.hasMarker(type, marker)) return Verdict::No;
     return looksInside && db_[type].hasVariables ? Verdict::Unknown : Verdict::Yes;
+}
+
+/// A typefn is asked only about types that have a meta record, so that others never wait for the interpreter.
+Verdict Solver::solvePredicate(TypeId type, TypeId bound) {
+    const Type& info = db_[type];
+    if (const Variable* variable = unknown(type))
+        return variable->kind == Unknown::Any || db_[bound].number != 0 ? Verdict::Unknown : Verdict::No;
+    if (info.kind == TypeKind::Param)
+        return llvm::is_contained(db_.assumedProtocols(type), bound) ? Verdict::Yes : Verdict::No;
+    bool isNegated = db_[bound].number != 0;
+    if (!db_.policiesOf(type).hasRecord) return isNegated ? Verdict::Yes : Verdict::No;
+    if (db_[bound].hasVariables) return Verdict::Unknown;
+    // What is still unknown stands as a type that provides everything.
+    auto opened = [&](this auto& self, TypeId part) -> TypeId {
+        return db_[part].kind == TypeKind::Variable ? Types::Error
+               : db_[part].hasVariables             ? db_.types.mapArgs(part, self)
+                                                    : part;
+    };
+    std::optional<bool> holds = db_.meta.holds(bound, opened(type));
+    if (!holds) return afterFailure_;
+    if (*holds && info.hasVariables) return Verdict::Unknown;
+    return *holds != isNegated ? Verdict::Yes : Verdict::No;
 }
 
 Verdict Solver::solveByProvide(TypeId type, TypeId bound, Instance* chosen) {
@@ -115,6 +139,7 @@ Verdict Solver::attempt(DeclId provide, TypeId type, TypeId bound) {
 }
 
 bool Solver::overlap(DeclId first, DeclId second) {
+    llvm::SaveAndRestore afterFailure(afterFailure_, Verdict::No);
     Snapshot before = snapshot();
     Instance one{first, freshArguments(first, {})};
     Instance other{second};
@@ -125,12 +150,21 @@ bool Solver::overlap(DeclId first, DeclId second) {
                           isSameInterface ? db_.types.substitute(interface, one.args) : TypeId()) != Verdict::No &&
                     solveAll(one) != Verdict::No;
     if (overlaps) {
-        // No type is in two of the sealed families, such as `Integer` and `Float`.
+        // No type is in two of the sealed families, such as `Integer` and `Float`. Those with a meta record are no
+        // numbers.
         DenseMap<TypeId, DeclId> families;
-        for (const Obligation& obligation :
-             llvm::concat<Obligation>(obligationsOf(one, {}), obligationsOf(other, {}))) {
+        SmallVector<Obligation> obligations = obligationsOf(one, {});
+        obligations.append(obligationsOf(other, {}));
+        for (const Obligation& obligation : obligations) {
             DeclId marker = db_[obligation.bound].decl;
-            if (!db_.isMarker(marker) || marker == db_.items.copyable || marker == db_.items.send) continue;
+            if (marker == db_.items.integer || marker == db_.items.floating)
+                overlaps &= llvm::none_of(obligations, [&](const Obligation& rival) {
+                    return db_.isPredicate(rival.bound) && db_[rival.bound].number == 0 &&
+                           resolve(rival.type) == resolve(obligation.type);
+                });
+            if (!llvm::is_contained(
+                    {db_.items.integer, db_.items.floating, db_.items.plainEnum, db_.items.sharedObject}, marker))
+                continue;
             overlaps &= families.try_emplace(resolve(obligation.type), marker).first->second == marker;
         }
     }
@@ -156,7 +190,7 @@ SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, Dec
         bool isProtocol = interface && db_.is(interface, DeclKind::Protocol);
         Member member{db_.memberNamed(isProtocol ? db_[interface].decl : provide, name),
                       isProtocol ? DeclId() : provide};
-        if (!member.decl || (db_.isLibrary(scope) && !db_.isLibrary(provide))) continue;
+        if (!member.decl || (db_.isLibrary(scope) && !db_.isLibrary(member.decl))) continue;
         if (attempt(provide, type, {}) != Verdict::No) {
             addOnce(!db_.isVisible(member.decl, scope) ? unmet : isProtocol ? ofProtocols : own, member);
         } else if (db_[db_.typeOf(provide)].kind != TypeKind::Param) {
@@ -192,11 +226,13 @@ void Solver::reportUnmet(const Obligation& obligation) {
     TypeId type = resolve(obligation.type);
     TypeId bound = resolve(obligation.bound);
 
-    Diagnostic& error = db_.report(Diag::UnmetBound, obligation.range, show(type),
-                                   db_.is(bound, DeclKind::Tag)    ? "is no case of"
-                                   : db_.isMarker(db_[bound].decl) ? "is not"
-                                                                   : "does not provide",
-                                   showBound(bound));
+    Diagnostic& error =
+        db_.report(Diag::UnmetBound, obligation.range, show(type),
+                   db_.is(bound, DeclKind::Tag)    ? "is no case of"
+                   : db_.isMarker(db_[bound].decl) ? "is not"
+                   : db_.isPredicate(bound)        ? (db_[bound].number != 0 ? "must not satisfy" : "does not satisfy")
+                                                   : "does not provide",
+                   showBound(bound));
     if (obligation.generic && db_[obligation.generic].node) {
         const Decl& generic = db_[obligation.generic];
         StringRef owner = db_[generic.parent].name;
@@ -225,12 +261,19 @@ void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
         }
     }
     const Type& info = db_[type];
-    if (info.kind == TypeKind::Param && interface == db_.items.copyable)
+    if (interface == db_.items.reified) {
+        while (db_[type].kind != TypeKind::Param)
+            type = *llvm::find_if(db_[type].args, [&](TypeId arg) { return !db_.hasMarker(arg, interface); });
+        error.note("a type parameter is known at run time only if it says so")
+            .fix("declare it as `reified {}`", show(type));
+    } else if (interface == db_.items.plain && info.kind != TypeKind::Param)
+        error.note("{}", db_.explainObstacle(db_.obstacleToPlain(type, false)));
+    else if (info.kind == TypeKind::Param && interface == db_.items.copyable)
         error.note("`{}` is declared `?Copyable`", show(type));
     else if (info.kind == TypeKind::Param)
         error.fix("add the bound: `{}: {}`", show(type), showBound(bound));
     else if (interface == db_.items.copyable)
-        error.note("a value with a `Drop` method moves and is never copied, nor is one that holds it");
+        error.note("a value with a `Drop` method or `!Copyable` moves and is never copied, nor is one that holds it");
     else if (info.kind == TypeKind::Row)
         error.note(
             "another task may use only services that are declared `:> Share(Sync)`, and must catch its own errors");
@@ -243,11 +286,27 @@ void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
         error.note("only types declared `:> Own(Shared)` are");
     else if (info.kind == TypeKind::Nominal && db_[interface].isInterface() && !db_.isMarker(interface) &&
              !db_.isLibrary(info.decl))
-        error.fix("write `provide {} for {} {{ ... }}`", showBound(bound), show(type));
+        explainMissing(error, type, bound);
     else if (type == Types::Unit)
         error.note("a function without `->` in its signature gives `()`");
     else if (db_.is(type, db_.items.option) || db_.is(type, db_.items.result))
         error.fix("to use what it may hold, take that out with `match`, `if val`, `?` or `unwrapOr`");
+}
+
+void Solver::explainMissing(Diagnostic& error, TypeId type, TypeId bound) {
+    auto isConditional = [&](DeclId provide) {
+        TypeId subject = db_.typeOf(provide);
+        return llvm::any_of(db_.assumedProtocols(subject), [&](TypeId required) { return db_.isPredicate(required); });
+    };
+    if (llvm::any_of(db_.providesOf(type, db_[bound].decl), isConditional)) {
+        const auto* lacking =
+            llvm::find_if(db_[type].args, [&](TypeId arg) { return solve(arg, bound) == Verdict::No; });
+        if (lacking != db_[type].args.end() && db_.policiesOf(type).hasRecord)
+            error.note("to be derived, it needs `{}` to provide it", show(*lacking));
+        else
+            error.fix("derive it: write `:> Derive([{}])` after the type", showBound(bound));
+    }
+    error.fix("write `provide {} for {} {{ ... }}`", showBound(bound), show(type));
 }
 
 } // namespace jade

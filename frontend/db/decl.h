@@ -22,6 +22,7 @@ enum class DeclKind : uint8_t {
     Field,
     Parameter,
     Generic,
+    Thunk, // an expression that is evaluated while compiling
 };
 
 /// Anything that is declared outside a function's body. What it *means* is a query of the CompilerDB.
@@ -47,6 +48,14 @@ struct Decl {
     }
 };
 
+/// A declaration together with the arguments for its generics.
+struct Instance {
+    DeclId decl;
+    TypeList args;
+
+    bool operator<(const Instance& other) const { return std::tie(decl, args) < std::tie(other.decl, other.args); }
+};
+
 enum class Sharing : uint8_t { Inferred, Local, Send, Sync };
 
 /// What the refinements after a type or service ask of the compiler.
@@ -58,14 +67,15 @@ struct Policies {
     /// The name in `Drop(name)`.
     NodeId dropMethod;
 
-    bool isMoveOnly() const { return dropMethod && !isShared; }
+    /// There are other refinements too, which make a meta record.
+    bool hasRecord = false;
 };
 
 /// The declarations of the standard library that the language itself refers to.
 struct LanguageItems {
     DeclId list, str, pointer, option, result, range, closedRange;
-    DeclId copyable, send, sync, integer, floating, plainEnum, sharedObject;
-    DeclId display, equatable, comparable, add, sub, mul, div, neg, iterator, iterable, scopeable;
+    DeclId copyable, send, sync, integer, floating, plainEnum, sharedObject, plain, reified;
+    DeclId display, equatable, comparable, add, sub, mul, div, neg, negation, iterator, iterable, scopeable, resource;
     DeclId reserveBytes, drop, rootServices;
 };
 

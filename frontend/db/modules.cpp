@@ -62,6 +62,7 @@ CompilerDB::CompilerDB(ModuleLoader& loader) : loader_(loader) {
         StringRef name = builtinName(static_cast<TypeKind>(kind));
         builtins_[name] = decls_.add({.kind = DeclKind::Builtin, .name = name, .index = kind});
     }
+    types.compute = [this](TypeId type) { return meta.compute(type); };
     broken_ = builtins_.lookup(builtinName(TypeKind::Error));
     decls_[broken_].modifiers.isBroken = true;
 }
@@ -72,20 +73,54 @@ bool CompilerDB::load(StringRef entryPath, SourceFile entry) {
     intrinsics_ = addModule("intrinsic", {"intrinsic", "intrinsic", std::string(IntrinsicSource), true});
     DeclId core = loadModule("jade::core", {});
     if (core == broken_) return false;
-    prelude_ = loadModule("jdl::prelude", {});
+    loadModule("jade::values", {});
     loadModule("jade::runtime", {});
+    prelude_ = loadModule("jdl::prelude", {});
     entry_ = addModule(entryPath, std::move(entry));
-    // Importing adds modules, whose ids are higher, so this loop reaches them too.
-    for (auto& [id, module] : modules_)
-        for (NodeId item : module.syntax.items)
-            if (tree[item].kind == NodeKind::Import) addImport(id, item);
-
     for (const auto& [name, binding] : modules_[core].names) modules_[intrinsics_].names.try_emplace(name, binding);
     if (prelude_ == broken_ || entry_ == broken_ || !findLanguageItems()) return false;
     for (StringRef name : {"Some", "None"}) builtins_[name] = memberNamed(items.option, name);
     for (StringRef name : {"Ok", "Err"}) builtins_[name] = memberNamed(items.result, name);
-    indexProvides();
+    finishLoading();
     return true;
+}
+
+/// Both steps can load further modules, and so come back here.
+void CompilerDB::finishLoading() {
+    while (!unimported_.empty() || !unindexed_.empty()) {
+        std::deque<DeclId>& queue = unimported_.empty() ? unindexed_ : unimported_;
+        DeclId next = queue.front();
+        queue.pop_front();
+        if (decls_[next].kind == DeclKind::Provide) {
+            indexProvide(next);
+            continue;
+        }
+        for (NodeId item : modules_.at(next).syntax.items)
+            if (tree[item].kind == NodeKind::Import) addImport(next, item);
+    }
+}
+
+DeclId CompilerDB::libraryItem(StringRef module, StringRef name) {
+    DeclId loaded = modulesByPath_.lookup(module);
+    if (!loaded) {
+        loaded = loadModule(module, {});
+        finishLoading();
+    }
+    if (DeclId item = memberNamed(loaded, name)) return item;
+    llvm::report_fatal_error("the standard library lacks `" + module + "::" + name + "`");
+}
+
+/// Going by the name first spares loading the modules of all the other services.
+bool CompilerDB::isRootService(TypeId entry) {
+    if (!is(entry, DeclKind::Service)) return false;
+    const Decl& service = decls_[types[entry].decl];
+    return llvm::any_of(tree[definitionOf(items.rootServices)].children, [&](NodeId name) {
+        return tree[name].text == service.name && lookup(items.rootServices, service.name) == types[entry].decl;
+    });
+}
+
+std::string CompilerDB::pathAt(NodeId path) const {
+    return joined(tree[path].children, "::", [&](NodeId segment) { return tree[segment].text; });
 }
 
 DeclId CompilerDB::loadModule(StringRef path, SourceRange importedAt) {
@@ -109,6 +144,7 @@ DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
     }
     DeclId id = decls_.add({.name = tree.strings().save(path)});
     decls_[id].module = modulesByPath_[path] = id;
+    unimported_.push_back(id);
     Module& module = modules_[id];
     module.file = sources.add(std::move(file));
     module.syntax = Parser::parse(sources, module.file, tree, diagnostics);
@@ -117,6 +153,7 @@ DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
         if (!kind) continue;
         DeclId member = declare(*kind, item, id);
         const Decl& decl = decls_[member];
+        if (decl.kind == DeclKind::Provide) unindexed_.push_back(member);
         bind(id, decl.name, {.decl = member, .range = decl.range, .isPublic = decl.modifiers.isPublic});
     }
     return id;
@@ -124,11 +161,13 @@ DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
 
 void CompilerDB::addImport(DeclId module, NodeId node) {
     auto [path, names, alias] = tree[node].parts<3>();
-    std::string target = joined(tree[path].children, "::", [&](NodeId segment) { return tree[segment].text; });
+    std::string target = pathAt(path);
     StringRef ring = ringOf(target);
     DeclId imported = broken_;
-    if (mayImport(ringOf(decls_[module].name), ring)) {
-        if (!tree[node].modifiers.isBroken) imported = loadModule(target, tree[path].range);
+    bool isAllowed = mayImport(ringOf(decls_[module].name), ring);
+    bool waitsForUse = isAllowed && names && isLibrary(module);
+    if (isAllowed) {
+        if (!tree[node].modifiers.isBroken && !waitsForUse) imported = loadModule(target, tree[path].range);
     } else if (ring == "app" || ring == "jade" || ring == "intrinsic") {
         report(Diag::RingViolation, tree[path].range, ringOf(decls_[module].name), ring)
             .note("`app::` may import `jdl::`, `jdl::` may import `jade::`, and only `jade::` calls `intrinsic::`");
@@ -150,6 +189,7 @@ void CompilerDB::addImport(DeclId module, NodeId node) {
         binding.range = name.range;
         binding.origin = imported;
         binding.originalName = original;
+        binding.path = waitsForUse ? path : NodeId();
         bind(module, name.text, binding);
     }
 }
@@ -243,6 +283,8 @@ bool CompilerDB::findLanguageItems() {
              .floating = find("Float"),
              .plainEnum = find("PlainEnum"),
              .sharedObject = find("SharedObject"),
+             .plain = find("Plain"),
+             .reified = find("Reified"),
              .display = find("Display"),
              .equatable = find("Equatable"),
              .comparable = find("Comparable"),
@@ -251,9 +293,11 @@ bool CompilerDB::findLanguageItems() {
              .mul = find("Mul"),
              .div = find("Div"),
              .neg = find("Neg"),
+             .negation = find("Not"),
              .iterator = find("Iterator"),
              .iterable = find("Iterable"),
              .scopeable = find("Scopeable"),
+             .resource = find("Resource"),
              .reserveBytes = find("reserveBytes"),
              .drop = find("drop", "jade::values"),
              .rootServices = find("RootServices", "jade::runtime")};

@@ -31,6 +31,10 @@ DeclId CompilerDB::lookup(DeclId scope, StringRef name) {
 
 DeclId CompilerDB::resolveBinding(Binding& binding) {
     binding.isUsed = true;
+    if (NodeId path = std::exchange(binding.path, {})) {
+        binding.origin = loadModule(pathAt(path), tree[path].range);
+        finishLoading();
+    }
     if (binding.decl) return binding.decl;
     if (!binding.origin) {
         report(Diag::Cycle, binding.range, tree[binding.originalName].text)
@@ -135,7 +139,7 @@ StringRef CompilerDB::describe(DeclId decl) const {
     case DeclKind::Variant: return "variant";
     case DeclKind::Protocol: return "protocol";
     case DeclKind::Service: return "service";
-    case DeclKind::Function: return "function";
+    case DeclKind::Function: return decls_[decl].modifiers.isTypefn ? "typefn" : "function";
     case DeclKind::Constant: return "constant";
     case DeclKind::Field: return "field";
     case DeclKind::Parameter: return "parameter";

@@ -18,8 +18,12 @@ constexpr std::array<PolicySyntax, 5> KnownPolicies{{
     {"Drop", {}},
 }};
 
-constexpr std::array<StringRef, 6> LibraryRefinements{"Derive",  "Cache",          "Retry",
-                                                      "Timeout", "CircuitBreaker", "Transactional"};
+const PolicySyntax* policyOf(const SyntaxTree& tree, NodeId refinement) {
+    const Node& syntax = tree[refinement];
+    StringRef name = (syntax.children.empty() ? syntax : tree[syntax.children[0]]).text;
+    const auto* policy = llvm::find_if(KnownPolicies, [&](const auto& known) { return known.name == name; });
+    return policy == KnownPolicies.end() ? nullptr : policy;
+}
 
 constexpr Policies DefaultPolicies;
 
@@ -31,27 +35,23 @@ const Policies& CompilerDB::policiesOf(TypeId type) {
 
 const Policies& CompilerDB::policiesOf(DeclId decl) {
     auto [entry, isNew] = policies_.try_emplace(decl);
-    ArrayRef<NodeId> parts = tree[decls_[decl].node].children;
-    size_t position = decls_[decl].kind == DeclKind::Function ? 6 : 3;
-    if (isNew && position < parts.size())
-        for (NodeId refinement : tree.items(parts[position])) applyRefinement(decl, refinement, entry->second);
+    if (isNew)
+        for (NodeId refinement : refinementsOf(decl)) applyRefinement(decl, refinement, entry->second);
     return entry->second;
 }
 
 /// Without a `decl`, the subject is a type expression.
 void CompilerDB::applyRefinement(DeclId decl, NodeId refinement, Policies& policies) {
     const Node& syntax = tree[refinement];
+    const PolicySyntax* policy = policyOf(tree, refinement);
+    if (!policy) {
+        policies.hasRecord = true;
+        if (!decl)
+            report(Diag::MisplacedRefinement, syntax.range, sources.text(syntax.range), "declarations")
+                .note("a type expression takes only `Share`");
+        return;
+    }
     const Node& name = syntax.children.empty() ? syntax : tree[syntax.children[0]];
-    const auto* policy = llvm::find_if(KnownPolicies, [&](const auto& known) { return known.name == name.text; });
-    if (llvm::is_contained(LibraryRefinements, name.text)) {
-        report(Diag::NotImplemented, name.range, fmt::format("`{}`", name.text));
-        return;
-    }
-    if (policy == KnownPolicies.end()) {
-        report(Diag::UnknownRefinement, name.range, sources.text(name.range))
-            .note("the refinements are `Own`, `Memory`, `Drop`, `Create` and `Share`");
-        return;
-    }
     bool isShare = name.text == "Share";
     if (!(decl && decls_[decl].isDataType()) && !(isShare && (!decl || decls_[decl].kind == DeclKind::Service))) {
         report(Diag::MisplacedRefinement, name.range, name.text,
@@ -77,10 +77,12 @@ void CompilerDB::applyRefinement(DeclId decl, NodeId refinement, Policies& polic
     if (isShare) policies.sharing = static_cast<Sharing>(position + 1);
 }
 
+bool CompilerDB::isPolicy(NodeId refinement) const { return policyOf(tree, refinement) != nullptr; }
+
 bool CompilerDB::isMarker(DeclId protocol) const {
-    return llvm::is_contained(
-        {items.copyable, items.send, items.sync, items.integer, items.floating, items.plainEnum, items.sharedObject},
-        protocol);
+    return llvm::is_contained({items.copyable, items.send, items.sync, items.integer, items.floating, items.plainEnum,
+                               items.sharedObject, items.plain, items.reified},
+                              protocol);
 }
 
 bool CompilerDB::hasMarker(TypeId type, DeclId marker) {
@@ -90,8 +92,14 @@ bool CompilerDB::hasMarker(TypeId type, DeclId marker) {
     if (marker == items.copyable || marker == items.send) {
         DenseSet<DeclId> visited;
         result = partsHaveMarker(type, marker, visited, false);
+    } else if (marker == items.plain) {
+        result = !obstacleToPlain(type, false);
     } else if (info.kind == TypeKind::Param) {
         result = llvm::is_contained(assumedProtocols(type), typeOf(marker));
+    } else if (marker == items.reified) {
+        result = llvm::all_of(info.args, [&](TypeId arg) {
+            return !types[arg].hasParams || types[arg].kind == TypeKind::Row || hasMarker(arg, marker);
+        });
     } else if (marker == items.sync) {
         auto isSync = [&](TypeId entry) { return hasMarker(entry, marker); };
         result = info.kind == TypeKind::Row
@@ -119,12 +127,14 @@ bool CompilerDB::partsHaveMarker(TypeId type, DeclId marker, DenseSet<DeclId>& v
     case TypeKind::Param:
         return insideDeclaration || llvm::is_contained(assumedProtocols(type), typeOf(marker)) ||
                (isSend && (hasMarker(type, items.integer) || hasMarker(type, items.floating)));
+    case TypeKind::Computed: return !isSend && llvm::all_of(info.args, holds);
     case TypeKind::Nominal: break;
     default: return llvm::all_of(info.args, holds);
     }
 
     const Decl& decl = decls_[info.decl];
     const Policies& policies = policiesOf(info.decl);
+    if (!isSend && policies.hasRecord && decl.isDataType() && meta.givesUpCopying(info.decl)) return false;
     if (!isSend && (policies.isShared || info.decl == items.pointer || !decl.isDataType())) return true;
     if (!isSend && policies.dropMethod) return false;
     if (isSend && decl.kind == DeclKind::Service) return policies.sharing == Sharing::Sync;

@@ -17,17 +17,15 @@ CompilerDB::Head CompilerDB::headOf(TypeId type) const {
     return uint64_t(info.kind) << 32 | (info.decl ? info.decl.index : info.args.size());
 }
 
-void CompilerDB::indexProvides() {
-    for (DeclId id : decls()) {
-        if (decls_[id].kind != DeclKind::Provide || typeOf(id) == Types::Error) continue;
-        Head head = headOf(typeOf(id));
-        TypeId interface = interfaceOf(id);
-        DeclId protocol = interface && is(interface, DeclKind::Protocol) ? types[interface].decl : DeclId();
-        providesByInterface_[{head, DeclId()}].push_back(id);
-        if (interface && interface != Types::Error) providesByInterface_[{head, types[interface].decl}].push_back(id);
-        for (DeclId member : decls_[protocol ? protocol : id].members)
-            providesByMember_[{head, decls_[member].name}].push_back(id);
-    }
+void CompilerDB::indexProvide(DeclId id) {
+    if (typeOf(id) == Types::Error) return;
+    Head head = headOf(typeOf(id));
+    TypeId interface = interfaceOf(id);
+    DeclId protocol = interface && is(interface, DeclKind::Protocol) ? types[interface].decl : DeclId();
+    providesByInterface_[{head, DeclId()}].push_back(id);
+    if (interface && interface != Types::Error) providesByInterface_[{head, types[interface].decl}].push_back(id);
+    for (DeclId member : decls_[protocol ? protocol : id].members)
+        providesByMember_[{head, decls_[member].name}].push_back(id);
 }
 
 template <typename Key> SmallVector<DeclId> CompilerDB::findProvides(const auto& index, TypeId type, Key key) const {

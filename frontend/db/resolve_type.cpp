@@ -59,6 +59,10 @@ TypeId CompilerDB::resolveAnyType(NodeId node, DeclId scope) {
     case NodeKind::Refined: return resolveRefined(node, scope);
     case NodeKind::DynType: return resolveDyn(node, scope);
     case NodeKind::Row: return resolveRow(node, scope);
+    case NodeKind::Meta: {
+        DeclId thunk = meta.addThunk(syntax.children[0], scope, {.expected = meta.descriptor("Type")});
+        return resolveComputed(thunk, meta.argumentsFor(thunk), syntax.range);
+    }
     case NodeKind::List:
         if (syntax.children.size() != 1) break;
         return listOf(resolve(syntax.children[0]));
@@ -101,6 +105,10 @@ TypeId CompilerDB::resolveNamed(NodeId node, DeclId scope, TypeId self) {
     DeclId id = resolveName(name, scope);
     const Decl& decl = decls_[id];
     if (id == broken_) return Types::Error;
+    if (decl.modifiers.isTypefn) {
+        TypeId applied = resolveTypefn(node, scope, 0);
+        return applied == Types::Error ? applied : resolveComputed(id, types[applied].args, syntax.range);
+    }
     if (decl.isValue() || decl.kind == DeclKind::Module) {
         report(Diag::WrongKind, tree[name].range, "a type", describe(id), decl.name);
         return Types::Error;
@@ -126,6 +134,92 @@ TypeId CompilerDB::resolveNamed(NodeId node, DeclId scope, TypeId self) {
     }
     if (args.size() > hidden && !decl.isInterface()) writtenInstances_.push_back({{id, args}, syntax.range});
     return decl.kind == DeclKind::Generic ? typeOf(id) : types.substitute(typeOf(id), args);
+}
+
+TypeId CompilerDB::resolveComputed(DeclId code, ArrayRef<TypeId> args, SourceRange range) {
+    TypeId result = types[types[typeOf(code)].result()].hasError ? Types::Error : types[typeOf(code)].result();
+    if (result == Types::Error) return result;
+    if (result != meta.descriptor("Type")) {
+        report(Diag::InvalidTypefn, range, sources.text(range), "for a type")
+            .note("it gives a `{}`, not a `Type`", show(result));
+        return Types::Error;
+    }
+    Meta::Because cause(meta, range, "needed for this type");
+    return types.mapArgs(types.intern({.kind = TypeKind::Computed, .decl = code, .args = args}), std::identity());
+}
+
+bool CompilerDB::looksLikeType(NodeId node, DeclId scope) {
+    const Node& syntax = tree[node];
+    switch (syntax.kind) {
+    case NodeKind::Name:
+    case NodeKind::Path: {
+        DeclId named = syntax.kind == NodeKind::Name ? lookup(scope, syntax.text) : resolveName(node, scope);
+        return named && (!decls_[named].isValue() || decls_[named].modifiers.isTypefn);
+    }
+    case NodeKind::List: return syntax.children.size() == 1 && looksLikeType(syntax.children[0], scope);
+    case NodeKind::Paren:
+    case NodeKind::Bracket: return looksLikeType(syntax.children[0], scope);
+    case NodeKind::Labeled: return looksLikeType(syntax.children[1], scope);
+    case NodeKind::Tuple:
+    case NodeKind::Record:
+        return llvm::all_of(syntax.children, [&](NodeId part) { return looksLikeType(part, scope); });
+    default:
+        return syntax.kind == NodeKind::FunctionType || syntax.kind == NodeKind::DynType ||
+               syntax.kind == NodeKind::Refined;
+    }
+}
+
+/// The brackets hold its type arguments, then its arguments. Those are kept as types too.
+TypeId CompilerDB::resolveTypefn(NodeId node, DeclId scope, size_t skipped) {
+    const Node& syntax = tree[node];
+    bool hasArguments = syntax.kind == NodeKind::Bracket;
+    DeclId id = resolveName(hasArguments ? syntax.children[0] : node, scope);
+    const Decl& typefn = decls_[id];
+    ArrayRef<NodeId> written = hasArguments ? syntax.children.drop_front() : ArrayRef<NodeId>();
+    size_t count = typefn.generics.size() + typefn.members.size();
+    if (written.size() + skipped != count || (skipped > 0 && !typefn.generics.empty())) {
+        report(Diag::TypeArgumentCount, syntax.range, typefn.name,
+               counted(count - std::min(count, skipped), "argument"), written.size())
+            .label(typefn.range, "declared here");
+        return Types::Error;
+    }
+    TypeList args;
+    for (DeclId generic : typefn.generics) args.push_back(resolveArgument(written.consume_front(), scope, generic));
+    if (!args.empty()) writtenInstances_.push_back({{id, args}, syntax.range});
+    for (auto [argument, parameter] : llvm::zip(written, llvm::drop_begin(typefn.members, skipped))) {
+        bool isType = looksLikeType(argument, scope) &&
+                      (tree[argument].kind != NodeKind::List || meta.isDescriptor(typeOf(parameter)));
+        if (isType) {
+            args.push_back(resolveAnyType(argument, scope));
+            continue;
+        }
+        DeclId thunk = meta.addThunk(argument, scope, {.expected = types.substitute(typeOf(parameter), args)});
+        ValueId value = meta.valueOf({thunk, meta.argumentsFor(thunk)});
+        args.push_back(value ? types.intern({.kind = TypeKind::Value, .number = value.index}) : Types::Error);
+    }
+    return llvm::is_contained(args, Types::Error) ? Types::Error : types.nominal(id, args);
+}
+
+TypeId CompilerDB::resolveBound(NodeId node, DeclId generic) {
+    DeclId scope = decls_[generic].parent;
+    bool isNegated = tree[node].op == Tok::Bang;
+    NodeId bound = isNegated ? tree[node].children[0] : node;
+    NodeId name = tree[bound].kind == NodeKind::Bracket ? tree[bound].children[0] : bound;
+    bool isName = tree[name].kind == NodeKind::Name || tree[name].kind == NodeKind::Path;
+    if (!isName || !decls_[resolveName(name, scope)].modifiers.isTypefn) {
+        if (isNegated) report(Diag::InvalidBound, tree[node].range, "only a typefn can be negated with `!`");
+        return isNegated ? Types::Error : resolveInterface(bound, scope, typeOf(generic));
+    }
+    Type predicate = types[resolveTypefn(bound, scope, 1)];
+    if (predicate.hasError) return Types::Error;
+    if (NodeId result = tree[decls_[predicate.decl].node].children[4];
+        !result || resolveType(result, predicate.decl) != Types::Bool) {
+        report(Diag::InvalidTypefn, tree[name].range, decls_[predicate.decl].name, "as a bound")
+            .note("a bound takes a `Type` first, and gives a `bool`");
+        return Types::Error;
+    }
+    predicate.number = isNegated ? 1 : 0;
+    return types.intern(predicate);
 }
 
 TypeId CompilerDB::resolveArgument(NodeId node, DeclId scope, DeclId generic) {
@@ -154,7 +248,8 @@ TypeId CompilerDB::resolveFunctionType(NodeId node, DeclId scope) {
     TypeList parameters;
     for (NodeId parameter : tree.items(group)) {
         bool isInout = tree[parameter].kind == NodeKind::Inout;
-        TypeId type = resolveType(isInout ? tree[parameter].children[0] : parameter, scope);
+        bool isWrapped = isInout || tree[parameter].kind == NodeKind::Labeled;
+        TypeId type = resolveType(isWrapped ? tree[parameter].children.back() : parameter, scope);
         parameters.push_back(isInout ? types.make(TypeKind::Inout, type) : type);
     }
     return types.function(parameters, resolveType(result, scope), resolveRow(row, scope));
@@ -194,6 +289,7 @@ TypeId CompilerDB::resolveRow(NodeId node, DeclId scope) {
     // In an expression's brackets, `{A}` was read as a block.
     bool isList = syntax.kind == NodeKind::Row || syntax.kind == NodeKind::Block;
     TypeList entries;
+    if (syntax.op == Tok::OpenMetaRow) entries.push_back(meta.metaEntry());
     for (NodeId entry : isList ? syntax.children : ArrayRef(node))
         for (TypeId spread : types[types.row(resolveRowEntry(entry, scope))].args)
             if (!llvm::is_contained(entries, spread)) entries.push_back(spread);

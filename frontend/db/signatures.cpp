@@ -30,6 +30,10 @@ TypeList CompilerDB::ownArguments(DeclId decl) {
     return TypeList(llvm::map_range(decls_[decl].generics, [&](DeclId generic) { return typeOf(generic); }));
 }
 
+bool CompilerDB::hasTypeParameters(DeclId decl) const {
+    return llvm::any_of(decls_[decl].generics, [&](DeclId generic) { return !decls_[generic].modifiers.isRow; });
+}
+
 TypeId CompilerDB::computeType(DeclId id) {
     const Decl& decl = decls_[id];
     auto part = [&](size_t position) { return tree[decl.node].children[position]; };
@@ -55,6 +59,7 @@ TypeId CompilerDB::computeType(DeclId id) {
     case DeclKind::Function: return computeSignature(id);
     case DeclKind::Parameter: return computeParameterType(id);
     case DeclKind::Field: return resolveType(part(1), id);
+    case DeclKind::Thunk: return bodyOf(id)[Body::Outermost].type;
     case DeclKind::Constant: return part(1) ? resolveType(part(1), id) : bodyOf(id).resultType;
     }
     return Types::Error;
@@ -65,8 +70,8 @@ TypeId CompilerDB::computeSignature(DeclId id) {
     NodeId row = tree[decl.node].children[3];
     NodeId result = tree[decl.node].children[4];
     TypeList parameters(llvm::map_range(decl.members, [&](DeclId parameter) { return typeOf(parameter); }));
-    // `main` is written with an empty row, but runs in the root context.
-    TypeId needs = id == mainFunction() ? typeOf(items.rootServices) : resolveRow(row, id);
+    // The row of `main` is learnt from its body: the root services that it uses.
+    TypeId needs = decl.modifiers.isTypefn ? meta.row() : id == mainFunction() ? Types::EmptyRow : resolveRow(row, id);
     return types.function(parameters, result ? resolveType(result, id) : Types::Unit, needs);
 }
 
@@ -95,7 +100,18 @@ bool CompilerDB::hasSelf(DeclId function) const {
     return decl.kind == DeclKind::Function && !decl.members.empty() && decls_[decl.members[0]].name == "self";
 }
 
+ArrayRef<NodeId> CompilerDB::refinementsOf(DeclId decl) const {
+    const Decl& info = decls_[decl];
+    bool hasPlace = info.isDataType() || info.isInterface() || info.kind == DeclKind::Tag ||
+                    info.kind == DeclKind::Field ||
+                    (info.kind == DeclKind::Function && decls_[info.parent].kind != DeclKind::Function);
+    size_t position = info.kind == DeclKind::Function ? 6 : 3;
+    return hasPlace && position < tree[info.node].children.size() ? tree.items(tree[info.node].children[position])
+                                                                  : ArrayRef<NodeId>();
+}
+
 NodeId CompilerDB::definitionOf(DeclId decl) const {
+    if (decls_[decl].kind == DeclKind::Thunk) return decls_[decl].node;
     ArrayRef<NodeId> parts = tree[decls_[decl].node].children;
     size_t position = decls_[decl].kind == DeclKind::Function ? 5 : 2;
     return position < parts.size() ? parts[position] : NodeId();
@@ -143,22 +159,23 @@ TypeList CompilerDB::computeBounds(DeclId id) {
         const Node& syntax = tree[node];
         if (decl.modifiers.isRow) {
             if (syntax.text == "Sync") bounds.push_back(typeOf(items.sync));
-            if (syntax.text == "Sync" || syntax.text == "Send")
-                bounds.push_back(typeOf(items.send));
+            if (syntax.text == "Sync" || syntax.text == "Send" || syntax.text == "Plain")
+                bounds.push_back(typeOf(syntax.text == "Plain" ? items.plain : items.send));
             else
-                report(Diag::InvalidBound, syntax.range, "a row's only bounds are `Sync` and `Send`");
-        } else if (syntax.kind == NodeKind::Unary) {
+                report(Diag::InvalidBound, syntax.range, "a row's only bounds are `Sync`, `Send` and `Plain`");
+        } else if (syntax.op == Tok::Question) {
             TypeId relaxed = resolveInterface(syntax.children[0], decl.parent, typeOf(id));
             if (relaxed != Types::Error && !is(relaxed, items.copyable))
                 report(Diag::InvalidBound, syntax.range, "only `Copyable` can be waived with `?`");
             needsCopying = false;
-        } else if (TypeId bound = resolveInterface(node, decl.parent, typeOf(id)); is(bound, DeclKind::Tag)) {
+        } else if (TypeId bound = resolveBound(node, id); is(bound, DeclKind::Tag)) {
             bounds.push_back(bound);
             needsCopying = false;
         } else {
             bounds.push_back(bound);
         }
     }
+    if (decl.modifiers.isReified) bounds.push_back(typeOf(items.reified));
     if (needsCopying) bounds.insert(bounds.begin(), typeOf(items.copyable));
     return bounds;
 }

@@ -58,6 +58,8 @@ public:
     void closeRow(TypeId row);
     /// Gives each literal within the type its default type.
     void defaultLiterals(TypeId type);
+    /// Resolves a type in which a typefn waits for its arguments, and settles their literals so that it can run.
+    TypeId computed(TypeId type);
     /// With literals shown as their default types.
     std::string show(TypeId type);
 
@@ -99,6 +101,7 @@ private:
     bool adopt(TypeId type, uint32_t variable);
 
     Verdict solveMarker(TypeId type, DeclId marker);
+    Verdict solvePredicate(TypeId type, TypeId bound);
     Verdict solveByProvide(TypeId type, TypeId bound, Instance* chosen);
     /// Matches a provide's header and then its bounds. Without a `bound`, only its subject is matched.
     Verdict apply(Instance& provide, TypeId type, TypeId bound);
@@ -107,12 +110,15 @@ private:
     /// Without arguments, if those are not known.
     std::string showBound(TypeId bound);
     void explain(Diagnostic& error, TypeId type, TypeId bound);
+    void explainMissing(Diagnostic& error, TypeId type, TypeId bound);
 
     CompilerDB& db_;
     std::deque<Variable> variables_;
     std::vector<Change> trail_;
     DenseMap<std::pair<TypeId, TypeId>, Verdict> verdicts_;
     unsigned depth_ = 0;
+    /// What a typefn that has failed is taken to say: whatever causes no further error.
+    Verdict afterFailure_ = Verdict::Yes;
 };
 
 } // namespace jade

@@ -18,6 +18,10 @@ std::string CompilerDB::show(TypeId type) const {
         auto field = [&](auto pair) { return fmt::format("{}: {}", std::get<0>(pair), part(std::get<1>(pair))); };
         return fmt::format("{{ {} }}", joined(llvm::zip(info.names, info.args), ", ", field));
     }
+    case TypeKind::Value: return values.show(ValueId(info.number));
+    case TypeKind::Computed:
+        if (decls_[info.decl].kind == DeclKind::Thunk) return "meta " + sources.text(decls_[info.decl].range).str();
+        [[fallthrough]];
     case TypeKind::Nominal:
         if (info.decl == items.list) return fmt::format("[{}]", part(info.args[0]));
         if (info.args.empty()) return decls_[info.decl].name.str();
@@ -30,10 +34,11 @@ std::string CompilerDB::show(TypeId type) const {
     case TypeKind::Inout: return "inout " + part(info.args[0]);
     case TypeKind::Row: {
         TypeList entries(info.args);
+        llvm::erase_if(entries, [&](TypeId entry) { return meta.isMetaEntry(entry); });
         llvm::stable_sort(entries, [&](TypeId a, TypeId b) {
             return std::pair(types[a].kind, show(a)) < std::pair(types[b].kind, show(b));
         });
-        return fmt::format("{{{}}}", list(entries));
+        return fmt::format("{}{{{}}}", entries.size() < info.args.size() ? "Meta" : "", list(entries));
     }
     case TypeKind::Throw: return fmt::format("Throw[{}]", part(info.args[0]));
     case TypeKind::TagCase:

@@ -48,12 +48,14 @@ TypeId Types::intern(Type type) {
     type.hasVariables = type.kind == TypeKind::Variable;
     type.hasParams = type.kind == TypeKind::Param;
     type.hasError = type.kind == TypeKind::Error;
+    type.hasComputed = type.kind == TypeKind::Computed;
     type.weight = type.depth = 1;
     for (TypeId id : type.args) {
         const Type& arg = types_[id];
         type.hasVariables |= arg.hasVariables;
         type.hasParams |= arg.hasParams;
         type.hasError |= arg.hasError;
+        type.hasComputed |= arg.hasComputed;
         type.weight = llvm::SaturatingAdd(type.weight, arg.weight);
         type.depth = std::max(type.depth, arg.depth + 1);
     }
@@ -90,7 +92,10 @@ TypeId Types::mapArgs(TypeId type, llvm::function_ref<TypeId(TypeId)> replace) {
     Type mapped = types_[type];
     auto args = llvm::to_vector(llvm::map_range(mapped.args, replace));
     mapped.args = args;
-    return mapped.kind == TypeKind::Row ? row(args) : intern(mapped);
+    if (mapped.kind == TypeKind::Row) return row(args);
+    TypeId result = intern(mapped);
+    bool isReady = mapped.kind == TypeKind::Computed && !types_[result].hasParams && !types_[result].hasVariables;
+    return isReady ? compute(result) : result;
 }
 
 TypeId Types::substitute(TypeId type, ArrayRef<TypeId> args) {

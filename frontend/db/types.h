@@ -6,6 +6,7 @@
 #include <llvm/Support/Allocator.h>
 
 #include <deque>
+#include <functional>
 #include <unordered_map>
 
 namespace jade {
@@ -34,13 +35,15 @@ enum class TypeKind : uint8_t {
     Box,      // only in MIR: a counted object, whose contents its header names
     Tuple,    // args
     Record,   // args and names, sorted by name
-    Nominal,  // decl, args. For a protocol or service, the args leave out `Self`
+    Nominal,  // decl, args. For a protocol, service or typefn bound, they leave out the subject. number: 1 for `!Bound`
     Dyn,      // args: the protocol
     Function, // args: the parameters, the result, the row
     Inout,    // args: the type of a parameter that is passed `inout`
     Row,      // args: services, Throws, then row parameters. Substitution never merges equal entries
     Throw,    // args: the error
     TagCase,  // decl
+    Computed, // decl, args: a typefn or `meta` expression whose arguments are still generic
+    Value,    // number: a compile-time value, as the argument of a typefn
     Param,    // decl, and number: its position among the generics in scope
     Variable, // number: an unknown of the solver
 };
@@ -57,6 +60,7 @@ struct Type {
     bool hasVariables = false;
     bool hasParams = false;
     bool hasError = false;
+    bool hasComputed = false;
     uint32_t weight = 1;
     uint32_t depth = 1;
 
@@ -95,7 +99,11 @@ public:
 
     Types();
 
+    /// Gives the type that a Computed one stands for, once its arguments are concrete.
+    std::function<TypeId(TypeId)> compute;
+
     const Type& operator[](TypeId id) const { return types_[id]; }
+    size_t size() const { return types_.size(); }
     TypeId intern(Type type);
     TypeId make(TypeKind kind, ArrayRef<TypeId> args) { return intern({.kind = kind, .args = args}); }
     TypeId nominal(DeclId decl, ArrayRef<TypeId> args = {}) {

@@ -169,6 +169,12 @@ void Solver::defaultLiterals(TypeId type) {
         for (TypeId arg : db_[shallow(type)].args) defaultLiterals(arg);
 }
 
+TypeId Solver::computed(TypeId type) {
+    if (!db_[type].hasComputed) return type;
+    if (db_[type].kind == TypeKind::Computed) defaultLiterals(type);
+    return resolve(db_.types.mapArgs(type, [&](TypeId arg) { return computed(arg); }));
+}
+
 std::string Solver::show(TypeId type) {
     Snapshot before = snapshot();
     defaultLiterals(type);

@@ -75,6 +75,7 @@ private:
 
     std::deque<Diagnostic> reported_;
     std::set<uint32_t> errorPlaces_;
+    std::set<uint32_t> warningPlaces_;
     std::vector<SourceRange> muted_;
     Diagnostic ignored_;
     size_t errorCount_ = 0;

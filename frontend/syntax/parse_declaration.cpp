@@ -44,7 +44,8 @@ NodeId Parser::parseItem() {
 NodeId Parser::parseItemBody() {
     switch (peek().kind) {
     case Tok::Import: return parseImport();
-    case Tok::Def: return parseFunction();
+    case Tok::Def:
+    case Tok::Typefn: return parseFunction();
     case Tok::Val:
     case Tok::Var: return parseConstant();
     case Tok::Type: return parseTypeDeclaration();
@@ -52,7 +53,7 @@ NodeId Parser::parseItemBody() {
     case Tok::Protocol: return parseInterface(NodeKind::Protocol);
     case Tok::Service: return parseInterface(NodeKind::Service);
     case Tok::Provide: return parseProvide();
-    case Tok::Typefn: return unsupported("`typefn`");
+
     case Tok::Extern: return unsupported("`extern`");
     default: break;
     }
@@ -108,6 +109,7 @@ NodeId Parser::parseFunction() {
         diagnostics_.report(Diag::ForeignKeyword, keyword.range, keyword.text).fix("write `def`");
     Modifiers modifiers;
     modifiers.isGetter = keyword.text == "get";
+    modifiers.isTypefn = keyword.kind == Tok::Typefn;
     // Any word can follow a `.`, so a member may be named like a keyword.
     bool isMember = depth_ > 0;
     NodeId functionName = isMember && isWord(peek().kind) ? leaf(NodeKind::Name) : name();
@@ -115,9 +117,10 @@ NodeId Parser::parseFunction() {
     NodeId parameters = group(Tok::OpenParen, Tok::CloseParen, [&] { return parseParameter(); });
     NodeId row;
     NodeId result;
-    if (at(Tok::OpenMetaRow)) unsupported("a `Meta` row");
+    if (modifiers.isTypefn && atRow())
+        failExpecting("`->`").note("a `typefn` has the row `->Meta{{Throw[DiagnosticSet]}}`");
     if (at(Tok::Colon)) failExpecting("`->` before the result type");
-    if (at(Tok::OpenRow)) row = parseRow(Tok::OpenRow);
+    if (atRow()) row = parseRow(peek().kind);
     if (row && (at(Tok::Equal) || (at(Tok::OpenBrace) && !atLabel(1)) || peek().breaksLine))
         failExpecting("a result type after the row").fix("write `()` if the function has no result");
     if (row || accept(Tok::Arrow)) result = parseType();
@@ -156,8 +159,8 @@ NodeId Parser::parseGenerics() {
 
 NodeId Parser::parseGeneric() {
     uint32_t begin = here();
-    if (atWord("reified") && at(Tok::Name, 1)) return unsupported("`reified`");
     Modifiers modifiers;
+    modifiers.isReified = acceptModifier("reified");
     modifiers.isRow = acceptModifier("row");
     modifiers.isPhantom = acceptModifier("phantom");
     NodeId genericName = name();
@@ -172,9 +175,9 @@ NodeId Parser::parseBounds() {
     Nodes bounds;
     do {
         uint32_t boundBegin = here();
-        bool isRelaxed = accept(Tok::Question);
+        Tok prefix = at(Tok::Question) || at(Tok::Bang) ? take().kind : Tok::End;
         NodeId bound = parseType();
-        bounds.push_back(isRelaxed ? make(NodeKind::Unary, boundBegin, {bound}, Tok::Question) : bound);
+        bounds.push_back(prefix == Tok::End ? bound : make(NodeKind::Unary, boundBegin, {bound}, prefix));
     } while (accept(Tok::Plus));
     return make(NodeKind::Group, begin, bounds);
 }
@@ -338,8 +341,8 @@ NodeId Parser::parseMembers() {
 NodeId Parser::parseRefinements() {
     uint32_t begin = here();
     Nodes refinements;
-    while (accept(Tok::Refine)) refinements.push_back(nested([&] { return parsePostfix(); }));
-    if (at(Tok::OpenMetaRecord)) unsupported("a meta record");
+    while (at(Tok::OpenMetaRecord) || accept(Tok::Refine))
+        refinements.push_back(nested([&] { return at(Tok::OpenMetaRecord) ? parseMetaRecord() : parsePostfix(); }));
     return refinements.empty() ? NodeId() : make(NodeKind::Group, begin, refinements);
 }
 

@@ -68,7 +68,13 @@ NodeId Parser::parsePostfix() {
     NodeId value = parsePrimary();
     auto argument = [&] { return parseArgument(); };
     do {
-        if (accept(Tok::Dot)) {
+        if (at(Tok::Dot) && at(Tok::OpenBracket, 1)) {
+            take();
+            take();
+            NodeId descriptor = parseExpression();
+            expect(Tok::CloseBracket);
+            value = make(NodeKind::MetaMember, begin, {value, descriptor});
+        } else if (accept(Tok::Dot)) {
             bool isMember = isWord(peek().kind) || at(Tok::Integer);
             value =
                 make(NodeKind::Member, begin, {value, isMember ? leaf(NodeKind::Name) : missing("a member's name")});
@@ -157,7 +163,7 @@ NodeId Parser::parsePrimary() {
     case Tok::Dyn: return parseType();
     case Tok::OpenParen:
         if (kindAfterPartner() == Tok::FatArrow && !restrictions_.noLambda) return parseLambda();
-        if (kindAfterPartner() == Tok::Arrow || kindAfterPartner() == Tok::OpenRow) return parseType();
+        if (atFunctionType()) return parseType();
         return parseParenthesized([&] {
             uint32_t itemBegin = here();
             NodeId item = parseExpression();
@@ -187,8 +193,12 @@ NodeId Parser::parsePrimary() {
                       at(Tok::Semicolon) || at(Tok::End);
         return make(NodeKind::Return, begin, {isBare ? NodeId() : parseExpression(restrictions_)});
     }
-    case Tok::Meta: return unsupported("`meta`");
-    case Tok::OpenMetaRecord: return unsupported("a meta record");
+    case Tok::Meta:
+        take();
+        return make(
+            NodeKind::Meta, begin,
+            {at(Tok::If) || at(Tok::For) ? nested([&] { return parsePrimary(); }) : parseExpression(restrictions_)});
+    case Tok::OpenMetaRecord: return parseMetaRecord();
     default: break;
     }
     return missing("an expression");
@@ -221,6 +231,16 @@ NodeId Parser::parseInterpolation() {
         parts.push_back(isOpen || at(Tok::StringTail) ? leaf(NodeKind::Literal) : missing("`}`"));
     }
     return make(NodeKind::Interpolation, begin, parts);
+}
+
+NodeId Parser::parseMetaRecord() {
+    uint32_t begin = here();
+    Nodes labels;
+    parseSeparated(Tok::OpenMetaRecord, Tok::CloseBrace, labels, [&] {
+        return atLabel() ? parseLabeled([&] { return parseExpression(); }) : missing("a label, as in `name: value`");
+    });
+    if (!accept(Tok::Greater)) failExpecting("`>`").note("a meta record ends with `}}>`");
+    return make(NodeKind::MetaRecord, begin, labels);
 }
 
 } // namespace jade

@@ -125,9 +125,13 @@ NodeId Parser::parseTry() {
 NodeId Parser::parseWith() {
     uint32_t begin = take().range.begin;
     uint32_t bindingsBegin = here();
-    if (atWord("Storage") && at(Tok::Dot, 1)) return unsupported("an arena");
+
     Nodes bindings;
     do {
+        if (atWord("Storage") && at(Tok::Dot, 1)) {
+            bindings.push_back(parseArena());
+            continue;
+        }
         uint32_t bindingBegin = here();
         NodeId target = at(Tok::Name) ? parseType() : missing("a service or a name");
         expect(Tok::Equal);
@@ -135,6 +139,17 @@ NodeId Parser::parseWith() {
     } while (accept(Tok::Comma));
     NodeId bindingGroup = make(NodeKind::Group, bindingsBegin, bindings);
     return make(NodeKind::With, begin, {bindingGroup, parseBlock()});
+}
+
+NodeId Parser::parseArena() {
+    uint32_t begin = take().range.begin;
+    take();
+    if (!atWord("arena") || !at(Tok::OpenBracket, 1)) return missing("`arena[Role]`, as in `Storage.arena[Scratch]`");
+    take();
+    take();
+    NodeId role = parseType();
+    expect(Tok::CloseBracket);
+    return make(NodeKind::Arena, begin, {role});
 }
 
 } // namespace jade

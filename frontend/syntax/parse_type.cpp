@@ -1,4 +1,5 @@
 #include "frontend/syntax/parser.h"
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace jade {
 
@@ -9,6 +10,11 @@ NodeId Parser::parseType() {
         switch (peek().kind) {
         case Tok::OpenParen: return parseParenthesizedType();
         case Tok::Dyn: take(); return make(NodeKind::DynType, begin, {parseType()});
+        case Tok::Meta: {
+            take();
+            llvm::SaveAndRestore restrictions(restrictions_, Restrictions{true, false});
+            return make(NodeKind::Meta, begin, {parsePostfix()});
+        }
         case Tok::OpenBrace:
             return atLabel(1) ? parseFields(NodeKind::Record, begin, {}, type) : parseRow(Tok::OpenBrace);
         case Tok::OpenBracket: {
@@ -29,15 +35,20 @@ NodeId Parser::parseType() {
         }
         if (!atOnSameLine(Tok::OpenBracket)) return named;
         Nodes parts{named};
-        parseSeparated(Tok::OpenBracket, Tok::CloseBracket, parts, type);
+        parseSeparated(Tok::OpenBracket, Tok::CloseBracket, parts, [&] {
+            // A typefn takes values too.
+            size_t first = at(Tok::OpenBracket) ? 1 : 0;
+            bool isValue = (peek(first).kind >= Tok::Integer && peek(first).kind <= Tok::StringHead) ||
+                           at(Tok::Minus, first) || at(Tok::True, first) || at(Tok::False, first);
+            return isValue ? parseExpression() : parseType();
+        });
         return make(NodeKind::Bracket, begin, parts);
     });
 }
 
 NodeId Parser::parseParenthesizedType() {
     uint32_t begin = here();
-    Tok after = kindAfterPartner();
-    if (after != Tok::Arrow && after != Tok::OpenRow) {
+    if (!atFunctionType()) {
         return parseParenthesized([&] {
             uint32_t itemBegin = here();
             NodeId type = parseType();
@@ -45,10 +56,11 @@ NodeId Parser::parseParenthesizedType() {
         });
     }
     NodeId parameters = group(Tok::OpenParen, Tok::CloseParen, [&] {
+        if (atLabel()) return parseLabeled([&] { return parseType(); });
         uint32_t parameterBegin = here();
         return accept(Tok::Inout) ? make(NodeKind::Inout, parameterBegin, {parseType()}) : parseType();
     });
-    NodeId row = accept(Tok::Arrow) ? NodeId() : parseRow(Tok::OpenRow);
+    NodeId row = accept(Tok::Arrow) ? NodeId() : parseRow(at(Tok::OpenMetaRow) ? Tok::OpenMetaRow : Tok::OpenRow);
     return make(NodeKind::FunctionType, begin, {parameters, row, parseType()});
 }
 
@@ -56,7 +68,7 @@ NodeId Parser::parseRow(Tok opener) {
     uint32_t begin = here();
     Nodes entries;
     parseSeparated(opener, Tok::CloseBrace, entries, [&] { return parseType(); });
-    return make(NodeKind::Row, begin, entries);
+    return make(NodeKind::Row, begin, entries, opener == Tok::OpenMetaRow ? opener : Tok::End);
 }
 
 NodeId Parser::parsePath() {

@@ -28,6 +28,10 @@ const Token& Parser::peek(size_t ahead) const {
 
 Tok Parser::kindAfterPartner() const { return peek().partner == 0 ? Tok::End : tokens_[peek().partner + 1].kind; }
 
+bool Parser::atFunctionType() const {
+    return llvm::is_contained({Tok::Arrow, Tok::OpenRow, Tok::OpenMetaRow}, kindAfterPartner());
+}
+
 const Token& Parser::take() { return at(Tok::End) ? tokens_.back() : tokens_[cursor_++]; }
 
 bool Parser::accept(Tok kind) {

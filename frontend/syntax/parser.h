@@ -34,7 +34,10 @@ private:
     bool atOnSameLine(Tok kind) const { return at(kind) && !peek().breaksLine; }
     bool atWord(StringRef word) const { return at(Tok::Name) && peek().text == word; }
     bool atLabel(size_t ahead = 0) const { return isWord(peek(ahead).kind) && at(Tok::Colon, ahead + 1); }
+    bool atRow() const { return at(Tok::OpenRow) || at(Tok::OpenMetaRow); }
     Tok kindAfterPartner() const;
+    /// At the `(` of a function type.
+    bool atFunctionType() const;
     const Token& take();
     bool accept(Tok kind);
     /// Takes a word that is special only when a name follows it.
@@ -108,6 +111,7 @@ private:
     NodeId parseArm();
     NodeId parseTry();
     NodeId parseWith();
+    NodeId parseArena();
 
     // parse_expression.cpp
     NodeId parseExpression() { return parseExpression(Restrictions{false, false}); }
@@ -123,6 +127,7 @@ private:
     NodeId parseParenthesized(Rule item);
     NodeId parseLambda();
     NodeId parseInterpolation();
+    NodeId parseMetaRecord();
 
     const Sources& sources_;
     std::vector<Token> tokens_;

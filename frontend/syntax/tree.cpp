@@ -23,7 +23,9 @@ std::string describe(const Node& node) {
                                {is.isOwn, "own"},
                                {is.isGetter, "get"},
                                {is.isPhantom, "phantom"},
-                               {is.isRow, "row"}})
+                               {is.isRow, "row"},
+                               {is.isReified, "reified"},
+                               {is.isTypefn, "typefn"}})
         if (isSet) text += " " + word.str();
     if (node.op == Tok::String || node.op == Tok::Char || node.op == Tok::Byte)
         return fmt::format("{} {:?}", text, std::string_view(node.text));

@@ -12,6 +12,7 @@ using NodeId = Id<struct NodeTag>;
 enum class NodeKind : uint8_t {
 #define JADE_NODE(name) name,
 #include "frontend/syntax/nodes.def"
+#include <deque>
 };
 
 /// The words in front of a declaration, and whether it could be read.
@@ -24,6 +25,8 @@ struct Modifiers {
     bool isGetter : 1 = false;
     bool isPhantom : 1 = false;
     bool isRow : 1 = false;
+    bool isReified : 1 = false;
+    bool isTypefn : 1 = false;
     /// A syntax error left its header incomplete. Uses of it are not checked.
     bool isBroken : 1 = false;
 };
@@ -66,7 +69,8 @@ public:
     std::string dump(const ParsedFile& file, const Sources& sources) const;
 
 private:
-    IdVector<NodeId, Node> nodes_;
+    /// A library module may be parsed while another node is being looked at.
+    IdVector<NodeId, Node, std::deque<Node>> nodes_;
     llvm::BumpPtrAllocator storage_;
     llvm::StringSaver strings_{storage_};
 };

@@ -67,13 +67,14 @@ private:
     Operand owned(ExprId id, During during);
     void checkStorable(const Operand& value);
     Operand build(TypeId type, unsigned variant, ArrayRef<Operand> fields);
-    Operand allocate(TypeId type, const Fields& object, ArrayRef<Operand> fields);
+
     Operand lowerAggregate(const Expr& expr, TypeId type);
     Operand lowerList(ExprId id, TypeId type);
     bool isLiteral(ExprId id);
     void storeLiteral(Static& data, size_t offset, ExprId id);
     Operand literal(const Expr& expr, TypeId type);
     Operand lowerEvaluate(const Expr& expr, TypeId type);
+    Operand lowerKnown(ValueId value, TypeId type);
 
     // lower_place.cpp
     bool isPlace(ExprId id) const;
@@ -81,6 +82,8 @@ private:
     During during(ExprId id) const { return {body_[id].range, body_[id].runsCode}; }
     Operand view(ExprId id);
     Operand hold(ExprId id, During during);
+    /// Traps unless an enum is of this variant.
+    void expectVariant(Place value, unsigned variant);
     Place element(const Operand& list, const Operand& index, TypeId item);
     /// For a `var` field of a shared object or a captured `var`, its lock. Traps if that is set.
     std::optional<Instruction> checkLock(Place value, TypeId owner, unsigned field);
@@ -101,6 +104,15 @@ private:
     void lowerThrow(const Expr& expr);
     void lowerTry(const Expr& expr, Place result);
     void bindHandler(const Expr& expr);
+    void lowerLend(const Expr& expr, Place result);
+
+    // lower_arena.cpp
+    void lowerArena(const Expr& expr, Place result);
+    /// Before a jump that may leave an arena: traps if that has gone over its budget.
+    void checkBudget();
+    void lowerReturn(const Expr& expr);
+    Operand callOutsideArenas(const Expr& expr, const Instance& callee, SmallVector<Operand> arguments,
+                              ArrayRef<Evidence> evidence);
 
     // intrinsics.cpp
     Operand lowerIntrinsic(Intrinsic intrinsic, const Instance& instance, ArrayRef<Operand> arguments,
@@ -108,7 +120,8 @@ private:
     void share(const Operand& value);
     Operand lowerSpawn(ArrayRef<Operand> arguments, ArrayRef<Evidence> evidence);
     Operand lowerLockedCall(ArrayRef<Operand> arguments, TypeId guarded, ArrayRef<Evidence> evidence);
-    Operand callRuntime(Intrinsic intrinsic, ArrayRef<Operand> arguments, TypeId type);
+    Operand lowerInterceptedCall(Intrinsic intrinsic, ArrayRef<Operand> arguments, ArrayRef<Evidence> evidence,
+                                 TypeId type);
     Operand variantName(Place value);
 
     // lower_number.cpp
@@ -158,6 +171,8 @@ private:
     /// The call or assignment whose places are being entered.
     SourceRange operation_;
     const Loop* loop_ = nullptr;
+    /// Inside an arena: the region that was current when the function began.
+    std::optional<Operand> regionOfCaller_;
     /// The end of the source in which a variable that is bound now is visible.
     uint32_t scopeEnd_ = 0;
 };

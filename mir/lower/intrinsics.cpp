@@ -1,6 +1,7 @@
 // The intrinsics: the JADE_INLINE rows as instructions, the others as calls into the runtime.
 
 #include "mir/lower/body_lowering.h"
+#include "mir/lower/crossing.h"
 
 namespace jade::mir {
 
@@ -20,6 +21,21 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     case Intrinsic::share: share(arguments[0]); return unit;
     case Intrinsic::spawn: return lowerSpawn(arguments, evidence);
     case Intrinsic::callLocked: return lowerLockedCall(arguments, subject, evidence);
+    case Intrinsic::callCatching:
+    case Intrinsic::callWithin: return lowerInterceptedCall(intrinsic, arguments, evidence, type);
+    case Intrinsic::handlerIdentities: {
+        specializer_.found.hasHandlerIdentities = true;
+        Operand count = integer(Types::I64, 0);
+        for (const Evidence& given : evidence)
+            if (db_.is(given.entry, DeclKind::Service))
+                count =
+                    callRuntime(Intrinsic::addIdentities, {given.value, arguments[0], arguments[1], count}, Types::I64);
+        return count;
+    }
+    case Intrinsic::relocate:
+        return Crossing(specializer_, *this, {}, {}).copyInto(arguments[1], placeOf(arguments[0]), arguments[2].place);
+    case Intrinsic::typeId: return integer(type, subject.index);
+    case Intrinsic::isPlain: return integer(type, db_.obstacleToPlain(subject, false) ? 0 : 1);
     case Intrinsic::addressOf: return compute(Op::Assign, type, retyped(arguments[0], type));
     case Intrinsic::zeroed: {
         Place empty = addLocal(type, true);
@@ -79,7 +95,7 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     case Intrinsic::trunc: return compute(Op::Truncate, type, arguments);
 
     case Intrinsic::weakHandle:
-        specializer_.observers.weakTargets.insert(subject);
+        specializer_.found.observers.weakTargets.insert(subject);
         // The handle alone can take it to another task.
         if (db_.policiesOf(subject).sharing == Sharing::Sync) share(arguments[0]);
         [[fallthrough]];
@@ -88,11 +104,12 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
 }
 
 void BodyLowering::share(const Operand& value) {
-    if (program.hasTasks && !value.isConstant() && layouts[value.type()].isCounted) act(Op::Share, value.place);
+    if (program.features.hasTasks && !value.isConstant() && layouts[value.type()].isCounted)
+        act(Op::Share, value.place);
 }
 
 Operand BodyLowering::lowerSpawn(ArrayRef<Operand> arguments, ArrayRef<Evidence> evidence) {
-    specializer_.hasTasks = true;
+    specializer_.found.hasTasks = true;
     SmallVector<Operand> fields{arguments[1]};
     for (const Evidence& handler : evidence) fields.push_back(copy(handler.value.place));
     ObjectTypeId job =
@@ -130,19 +147,43 @@ Operand BodyLowering::lowerLockedCall(ArrayRef<Operand> arguments, TypeId guarde
     return result;
 }
 
-Operand BodyLowering::callRuntime(Intrinsic intrinsic, ArrayRef<Operand> arguments, TypeId type) {
-    Instruction call{Op::CallRuntime, {}, {}, static_cast<uint32_t>(intrinsic)};
-    for (const Operand& argument : arguments)
-        call.operands.push_back(layouts[argument.type()].size < sizeof(uint64_t) ? convert(argument, Types::U64)
-                                                                                 : argument);
-    if (type == Types::Unit) {
-        append(call);
-        return Operand::bits(type, 0);
+/// Gives `None` in place of a throw, or of the cancellation that the time limit has caused.
+Operand BodyLowering::lowerInterceptedCall(Intrinsic intrinsic, ArrayRef<Operand> arguments,
+                                           ArrayRef<Evidence> evidence, TypeId type) {
+    bool isTimed = intrinsic == Intrinsic::callWithin;
+    specializer_.found.hasTimeLimits |= isTimed;
+    Operand limit = isTimed ? callRuntime(Intrinsic::beginTimeLimit, arguments[2], Types::U64) : Operand();
+    Place outcome = addLocal(type, true);
+    BlockId failed = addBlock();
+    BlockId stopped = addBlock();
+    BlockId done = addBlock();
+    Operand result = specializer_.callValue(*this, placeOf(arguments[0]), arguments[1], evidence);
+    BlockId unwind = std::exchange(function.blocks[currentBlock()].back().failure, failed);
+    if (isTimed) callRuntime(Intrinsic::endTimeLimit, {limit, integer(Types::Address, rt::Success)}, Types::Bool);
+    store(outcome, build(type, 1, result));
+    jump(done);
+
+    moveTo(failed);
+    Operand status = Operand::read(Function::Status);
+    if (isTimed)
+        require(Comparison::Equal, callRuntime(Intrinsic::endTimeLimit, {limit, status}, Types::Bool),
+                integer(Types::Bool, 0), stopped);
+    for (const Evidence& given : evidence) {
+        if (isTimed || db_[given.entry].kind != TypeKind::Throw) continue;
+        BlockId next = addBlock();
+        require(Comparison::Equal, status, Operand::read(given.value.place.part(Types::Address)), next);
+        if (TypeId error = db_[given.entry].args[0]; layouts[error].isCounted)
+            act(Op::Drop, pointee(given.value, error));
+        jump(stopped);
+        moveTo(next);
     }
-    bool isWord = layouts[type].size == sizeof(uint64_t);
-    call.result = addLocal(isWord ? type : Types::U64, true);
-    emit(call);
-    return isWord ? temporary(call.result) : convert(Operand::read(call.result), type);
+    jump(unwind);
+
+    moveTo(stopped);
+    store(outcome, build(type, 0, {}));
+    jump(done);
+    moveTo(done);
+    return temporary(outcome);
 }
 
 Operand BodyLowering::variantName(Place value) {

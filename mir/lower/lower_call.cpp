@@ -36,21 +36,18 @@ Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
     EvidenceList evidence = evidenceFor(expr.needs);
     const Decl& decl = db_[declared.decl];
     if (db_[decl.parent].kind == DeclKind::Service) {
-        TypeId signature = specializer_.signatureOf(declared);
-        Operand record = evidence[0].value;
         auto arguments =
             argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(declared, slot); });
-        Place code = pointee(record, Types::Address, sizeof(rt::Object) + decl.index * sizeof(uint64_t));
-        Instruction call{Op::CallIndirect, {}, {Operand::read(code), record}};
-        call.operands.append(arguments);
-        return specializer_.finishCall(*this, std::move(call), signature, evidence);
+        return specializer_.callOperation(*this, declared, arguments, evidence);
     }
-
     Instance callee = specializer_.resolve(declared);
     auto arguments =
         argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(callee, slot); });
     if (auto intrinsic = db_.intrinsicOf(callee.decl))
         return lowerIntrinsic(*intrinsic, callee, arguments, evidence, type);
+    if (expr.bits > 0)
+        return callOutsideArenas(expr, callee, std::move(arguments),
+                                 specializer_.forImplementation(declared, evidence));
     if (callee.decl == db_.items.drop && arguments[0].kind == Operand::Move && !function.blocks[currentBlock()].empty())
         function.blocks[currentBlock()].back().isLetGo = true;
     return specializer_.call(*this, callee, std::move(arguments), specializer_.forImplementation(declared, evidence),
@@ -104,34 +101,43 @@ void BodyLowering::lowerTry(const Expr& expr, Place result) {
     moveTo(done);
 }
 
-/// A handler's record holds the code of each operation, the handler, and the handlers that it uses in turn.
 void BodyLowering::bindHandler(const Expr& expr) {
     TypeId service = concrete(body_.supplies[expr.supply]);
-    ArrayRef<DeclId> operations = db_[db_[service].decl].members;
     Mark statement = mark();
-    SmallVector<Operand> fields(operations.size(), Operand::bits(Types::Address, 0));
-    fields.push_back(value(expr.operands[0]));
-    TypeList args{fields.back().type()};
+    SmallVector<Operand> held{value(expr.operands[0])};
+    TypeList args{held[0].type()};
     llvm::append_range(args, db_[service].args);
-    for (const Evidence& used : evidenceFor(expr.needs)) fields.push_back(copy(used.value.place));
+    for (const Evidence& used : evidenceFor(expr.needs)) held.push_back(copy(used.value.place));
 
-    ObjectTypeId object = layouts.boxObject(
-        "handler", TypeList(llvm::map_range(fields, [](const Operand& field) { return field.type(); })));
-    for (auto [field, operation] : llvm::zip(fields, operations))
-        field = Operand::of(specializer_.operationFor({operation, args}, object, expr.range));
-    Place record = addLocal(service, true);
-    if (fields.size() == operations.size() + 1 && layouts[args[0]].size == 0) {
-        // With nothing in it but code, it needs no count, which all tasks would otherwise contend for.
-        Static data = program.newObject(object);
-        for (auto [code, offset] : llvm::zip(ArrayRef(fields).drop_back(), layouts[object].fields.offsets))
-            data.store(offset, sizeof(uint64_t), code);
-        assign(record, Operand::of(program.statics.add(std::move(data)), service));
-    } else {
-        store(record, allocate(service, layouts[object].fields, fields));
-    }
-    keep(record, Life::Scope);
+    bool isShared = db_.policiesOf(args[0]).isShared;
+    if (isShared) specializer_.sharedHandlers.insert(args[0]);
+    Operand identity;
+    if (program.features.hasHandlerIdentities)
+        identity = isShared ? callRuntime(Intrinsic::weakHandle, Operand::read(placeOf(held[0])), Types::U64)
+                            : callRuntime(Intrinsic::newIdentity, {}, Types::U64);
+    Place record = specializer_.makeRecord(*this, service, held, identity, [&](DeclId operation, ObjectTypeId object) {
+        return specializer_.operationFor({operation, args}, object, expr.range);
+    });
     end(statement, Life::Statement);
     supplies_[expr.supply] = {{service, Operand::read(record)}};
+}
+
+void BodyLowering::lowerLend(const Expr& expr, Place result) {
+    ArrayRef<ExprId> parameters = ArrayRef(expr.operands).drop_back();
+    auto lenderOf = [&](ExprId id) {
+        VariableId variable = body_[id].variable;
+        return variable && body_[variable].kind == VariableKind::InoutParameter ? slots_.at(variable).place : Place();
+    };
+    SmallVector<Operand> parts;
+    for (ExprId id : parameters) parts.push_back(lenderOf(id) ? copy(lenderOf(id), Operand::Take) : value(id));
+    define(expr.variable, build(concrete(body_[expr.variable].type), 0, parts));
+    for (auto [position, id] : llvm::enumerate(parameters)) {
+        Place part = fieldOf(slots_.at(expr.variable).place, position);
+        if (lenderOf(id))
+            defer({Op::Assign, lenderOf(id), {{layouts[part.type].isCounted ? Operand::Take : Operand::Read, part}}},
+                  Life::Scope);
+    }
+    lowerBranch(expr.operands.back(), result);
 }
 
 } // namespace jade::mir

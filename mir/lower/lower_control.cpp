@@ -24,9 +24,14 @@ void BodyLowering::lowerControl(ExprId id, Place result) {
     case ExprKind::Match: lowerMatch(expr, result); break;
     case ExprKind::Try: lowerTry(expr, result); break;
     case ExprKind::Throw: lowerThrow(expr); break;
-    case ExprKind::Return: leaveFunction(value(expr.operands[0])); break;
-    case ExprKind::Break: leave(loop_->mark, loop_->done); break;
-    case ExprKind::Continue: leave(loop_->mark, loop_->next); break;
+    case ExprKind::Return: lowerReturn(expr); break;
+    case ExprKind::Break:
+    case ExprKind::Continue:
+        checkBudget();
+        leave(loop_->mark, expr.kind == ExprKind::Break ? loop_->done : loop_->next);
+        break;
+    case ExprKind::Arena: lowerArena(expr, result); break;
+    case ExprKind::Lend: lowerLend(expr, result); break;
     case ExprKind::Handle:
         bindHandler(expr);
         lowerBranch(expr.operands[1], result);
@@ -107,7 +112,7 @@ void BodyLowering::lowerIf(const Expr& expr, Place result) {
 /// The library must not leave a list, map or string half changed. So a loop of its own is cancelled only in a member
 /// that changes nothing, and has to be ready for a failure anyway because it runs the program's code.
 void BodyLowering::poll() {
-    if (!program.hasTasks) return;
+    if (!program.features.polls()) return;
     const Decl& decl = db_[instance_.decl];
     auto hasParameter = [&](TypeKind kind) {
         return llvm::any_of(decl.members, [&](DeclId parameter) { return db_[db_.typeOf(parameter)].kind == kind; });

@@ -6,8 +6,6 @@ namespace jade::mir {
 
 void BodyLowering::run(LambdaId id) {
     const Lambda& lambda = body_[id];
-    for (const Expr& expr : body_.exprs)
-        if (id == Body::Outermost && !specializer_.isWithinLimits(concrete(expr.type), expr.range)) return;
     TypeId signature = concrete(lambda.type);
     function.result = db_[signature].result();
     scopeEnd_ = body_[lambda.code].range.end;

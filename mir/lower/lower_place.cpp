@@ -13,8 +13,8 @@ bool BodyLowering::isPlace(ExprId id) const {
 bool BodyLowering::isStable(ExprId id, During during) {
     for (; Body::isStep(body_[id].kind); id = body_[id].operands[0]) {
         const Expr& step = body_[id];
-        bool isSharedField =
-            step.kind == ExprKind::Field && layouts.fieldsOf(typeOf(step.operands[0])).locks[step.index] != 0;
+        bool isSharedField = step.kind == ExprKind::Field &&
+                             layouts.fieldsOf(typeOf(step.operands[0]), step.bits).locks[step.index] != 0;
         if (isSharedField && during.runsCode) return false;
     }
     if (body_[id].kind != ExprKind::Variable) return true;
@@ -47,12 +47,25 @@ Operand BodyLowering::view(ExprId id) {
     ExprId base = expr.operands[0];
     if (expr.kind == ExprKind::Subscript) return Operand::read(pointee(lowerCall(id, {}), typeOf(id)));
     if (expr.kind == ExprKind::Field) {
-        Place field = fieldOf(placeOf(view(base)), expr.index);
-        checkLock(field, typeOf(base), expr.index);
+        Place owner = placeOf(view(base));
+        expectVariant(owner, expr.bits);
+        Place field = fieldOf(owner, expr.index, expr.bits);
+        if (!db_.is(owner.type, DeclKind::Enum)) checkLock(field, owner.type, expr.index);
         return Operand::read(field);
     }
     Operand list = hold(base, prepared_.contains(expr.operands[1]) ? During{{}, false} : during(expr.operands[1]));
     return Operand::read(element(list, view(expr.operands[1]), typeOf(id)));
+}
+
+void BodyLowering::expectVariant(Place value, unsigned variant) {
+    if (layouts.variantCount(value.type) == 1) return;
+    BlockId otherwise = addBlock();
+    requireVariant(value, variant, otherwise);
+    BlockId matched = currentBlock();
+    moveTo(otherwise);
+    StaticId message = specializer_.listData(db_.listOf(Types::U8), "the field belongs to another variant");
+    emitFallible({.op = Op::Trap, .operands = {Operand::of(message, db_.strType())}, .trap = rt::Trap::Message});
+    moveTo(matched);
 }
 
 Place BodyLowering::element(const Operand& list, const Operand& index, TypeId item) {
@@ -137,7 +150,7 @@ Place BodyLowering::enter(ExprId place, bool isForCode, ArrayRef<ExprId> entered
     }
     Place whole = enter(base, isForCode, entered);
     if (policies.dropMethod) {
-        if (program.hasTasks && policies.sharing >= Sharing::Send) {
+        if (program.features.hasTasks && policies.sharing >= Sharing::Send) {
             // It may have come from another task.
             BlockId isPlain = addBlock();
             require(Comparison::Equal, Operand::read(countOf(Operand::read(whole))), integer(Types::I32, UINT64_MAX),

@@ -27,6 +27,7 @@ Operand BodyLowering::valueOf(ExprId id) {
     case ExprKind::Number:
     case ExprKind::Text: return literal(expr, type);
     case ExprKind::Evaluate: return lowerEvaluate(expr, type);
+    case ExprKind::Known: return lowerKnown(ValueId(expr.bits), type);
     case ExprKind::Aggregate: return lowerAggregate(expr, type);
     case ExprKind::List: return lowerList(id, type);
     case ExprKind::Call: return lowerCall(id, type);
@@ -81,17 +82,6 @@ void BodyLowering::checkStorable(const Operand& value) {
     Place info = pointee(Operand::read(value.place), Types::U32, offsetof(rt::Object, info), Region::Count);
     Operand flag = compute(Op::And, Types::U32, {Operand::read(info), integer(Types::U32, rt::Object::IsClosed)});
     guard(Comparison::Equal, flag, integer(Types::U32, 0), rt::Trap::DyingObject);
-}
-
-Operand BodyLowering::allocate(TypeId type, const Fields& object, ArrayRef<Operand> fields) {
-    Place result = addLocal(type, true);
-    append({Op::Allocate, result, {}, object.object.index});
-    for (auto [field, fieldType, offset, lock] :
-         llvm::reverse(llvm::zip(fields, object.types, object.offsets, object.locks))) {
-        store(pointee(Operand::read(result), fieldType, offset), field);
-        if (lock != 0) assign(pointee(Operand::read(result), Types::U8, lock), integer(Types::U8, 0));
-    }
-    return temporary(result);
 }
 
 Operand BodyLowering::build(TypeId type, unsigned variant, ArrayRef<Operand> fields) {
@@ -172,15 +162,26 @@ Operand BodyLowering::lowerList(ExprId id, TypeId type) {
 
 Operand BodyLowering::lowerEvaluate(const Expr& expr, TypeId type) {
     Instance instance = concrete(expr.instance);
-    const Body& definition = db_.bodyOf(instance.decl);
-    const Expr& code = definition[definition[Body::Outermost].code];
-    if (code.kind == ExprKind::Number || code.kind == ExprKind::Text) return literal(code, type);
+    if (db_[instance.decl].kind == DeclKind::Thunk) return lowerKnown(db_.meta.valueOf(instance), type);
+    if (const Body& definition = db_.bodyOf(instance.decl); definition.isSound) {
+        const Expr& code = definition[definition[Body::Outermost].code];
+        if (code.kind == ExprKind::Number || code.kind == ExprKind::Text) return literal(code, type);
+    }
     if (db_[instance.decl].kind == DeclKind::Constant) {
         Operand frozen = compute(Op::Evaluate, type, {}, specializer_.constantFor(instance, expr.range).index);
         return layouts[type].isCounted ? copy(frozen.place) : frozen;
     }
     Instruction call{Op::Call, {}, {}, specializer_.functionFor(instance, expr.range).index};
     return specializer_.finishCall(*this, call, db_.types.function({}, type, Types::EmptyRow), {});
+}
+
+Operand BodyLowering::lowerKnown(ValueId value, TypeId type) {
+    if (!value) specializer_.fail();
+    const Layout& layout = layouts[type];
+    if (layout.size == 0) return Operand::bits(type, 0);
+    StaticId data = value ? specializer_.staticFor(value) : program.statics.add({std::string(layout.size, '\0')});
+    if (layout.leaves.size() == 1) return program.statics[data].asWord(type);
+    return copy(pointee(Operand::of(data, Types::Address), type));
 }
 
 } // namespace jade::mir

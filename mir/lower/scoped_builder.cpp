@@ -116,4 +116,30 @@ void ScopedBuilder::leaveFunction(const Operand& result) {
     jump(chain(&Cleanup::onReturn, returnBlock_));
 }
 
+Operand ScopedBuilder::callRuntime(Intrinsic intrinsic, ArrayRef<Operand> arguments, TypeId type) {
+    Instruction call{Op::CallRuntime, {}, {}, static_cast<uint32_t>(intrinsic)};
+    for (const Operand& argument : arguments)
+        call.operands.push_back(layouts[argument.type()].size < sizeof(uint64_t) ? convert(argument, Types::U64)
+                                                                                 : argument);
+    if (type == Types::Unit) {
+        append(call);
+        return Operand::bits(type, 0);
+    }
+    bool isWord = layouts[type].size == sizeof(uint64_t);
+    call.result = addLocal(isWord ? type : Types::U64, true);
+    emit(call);
+    return isWord ? temporary(call.result) : convert(Operand::read(call.result), type);
+}
+
+Operand ScopedBuilder::allocate(TypeId type, const Fields& object, ArrayRef<Operand> fields) {
+    Place result = addLocal(type, true);
+    append({Op::Allocate, result, {}, object.object.index});
+    for (auto [field, fieldType, offset, lock] :
+         llvm::reverse(llvm::zip(fields, object.types, object.offsets, object.locks))) {
+        store(pointee(Operand::read(result), fieldType, offset), field);
+        if (lock != 0) assign(pointee(Operand::read(result), Types::U8, lock), integer(Types::U8, 0));
+    }
+    return temporary(result);
+}
+
 } // namespace jade::mir

@@ -34,6 +34,8 @@ public:
     /// Likewise, and gives it its failure edge.
     void emitFallible(Instruction instruction);
     void store(Place to, const Operand& from) { emit({Op::Assign, to, {from}}); }
+    Operand callRuntime(Intrinsic intrinsic, ArrayRef<Operand> arguments, TypeId type = Types::Unit);
+    Operand allocate(TypeId type, const Fields& object, ArrayRef<Operand> fields);
     void guard(Comparison comparison, const Operand& a, const Operand& b, rt::Trap trap);
 
     /// Undoes and forgets what lies above the mark and lives no longer than `life`, but not `result`.

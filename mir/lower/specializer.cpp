@@ -1,24 +1,25 @@
 #include "mir/lower/specializer.h"
 
 #include "frontend/base/limits.h"
+#include "frontend/check/checks.h"
 #include "mir/lower/body_lowering.h"
 #include "mir/lower/lower.h"
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace jade::mir {
 
 std::unique_ptr<Program> lower(CompilerDB& db, bool isRelease) {
-    // Whether it has tasks, or anything that can observe a value's end, is known only afterwards.
-    Observers assumed;
-    bool hasTasks = false;
+    Features assumed;
     for (bool isFirst = true;; isFirst = false) {
         auto program = std::make_unique<Program>(db, isRelease, assumed);
-        program->hasTasks = hasTasks;
         Specializer specializer(*program);
         specializer.lowerProgram();
+        db.meta.runDeferred();
         if (db.diagnostics.errorCount() > 0) return nullptr;
-        if (!isFirst || (specializer.observers.empty() && !specializer.hasTasks)) return program;
-        assumed = specializer.observers;
-        hasTasks = specializer.hasTasks;
+        if (!isFirst || specializer.found.empty()) return program;
+        assumed = specializer.found;
+        // A shared handler is known by its weak handle, which is never used again.
+        if (assumed.hasHandlerIdentities) assumed.observers.weakTargets.insert_range(specializer.sharedHandlers);
     }
 }
 
@@ -28,20 +29,77 @@ void Specializer::lowerProgram() {
         if (db_[id].kind == DeclKind::Constant && db_[id].generics.empty() && !db_.isLibrary(id))
             constantFor({id}, db_[id].range);
     // Taking the newest first finds an endless specialisation after the fewest steps.
-    while (db_.diagnostics.errorCount() == 0) {
-        if (!jobs_.empty()) {
-            Job job = std::move(jobs_.back());
-            jobs_.pop_back();
-            current_ = job.function;
-            const Body& body = db_.bodyOf(job.instance.decl);
-            if (db_.diagnostics.errorCount() == 0)
-                BodyLowering(*this, program_, job.function, body, job.instance).run(job.lambda);
-        } else if (program_.objectCode.size() < program_.layouts.objects().size()) {
-            addObjectCode(ObjectTypeId(program_.objectCode.size()));
-        } else {
-            break;
-        }
+    while (!unlowered_.empty() && !hasFailed()) {
+        FunctionId next = unlowered_.back();
+        unlowered_.pop_back();
+        if (!lower(next) && db_.diagnostics.errorCount() == 0)
+            llvm::report_fatal_error(llvm::Twine("cannot lower ") + program_.functions[next].name);
+        if (unlowered_.empty() && !hasFailed()) completeObjects();
     }
+}
+
+void Specializer::completeObjects() {
+    while (program_.objectCode.size() < program_.layouts.objects().size())
+        addObjectCode(ObjectTypeId(program_.objectCode.size()));
+}
+
+bool Specializer::lower(FunctionId function) {
+    auto source = sources_.find(function);
+    if (source == sources_.end()) return true;
+    llvm::SaveAndRestore inFunction(current_, function);
+    llvm::SaveAndRestore failure(hasFailed_, false);
+    llvm::SaveAndRestore errors(errorsBefore_, db_.diagnostics.errorCount());
+    const Instance& instance = source->second.instance;
+
+    // What goes wrong for these type arguments alone is the fault of the code that chose them.
+    Origin origin = origins_.lookup(function);
+    while (origin.caller && db_.sources.isLibrary(origin.use.begin)) origin = origins_.lookup(origin.caller);
+    Meta::Because cause(db_.meta, instance.args.empty() ? SourceRange() : origin.use,
+                        fmt::format("`{}` is needed here", program_.functions[function].name));
+    if (const Body* body = soundBodyOf(instance))
+        BodyLowering(*this, program_, function, *body, instance).run(source->second.lambda);
+    else
+        fail();
+    return !hasFailed();
+}
+
+const Body* Specializer::soundBodyOf(const Instance& instance) {
+    const Decl& decl = db_[instance.decl];
+    // A provide that lacks it has been reported, or will be.
+    if (decl.kind == DeclKind::Function && (decl.modifiers.isBroken || !db_.definitionOf(instance.decl)))
+        return nullptr;
+    const Body& body = db_.bodyOf(instance);
+    if (!body.isChecked) {
+        db_.report(Diag::Cycle, decl.range, decl.name)
+            .note("meta code calls it, and it cannot be checked without the result of that code");
+        return nullptr;
+    }
+    auto isUsable = [&](TypeId written, SourceRange range) {
+        TypeId type = db_.types.substitute(written, instance.args);
+        return !db_[type].hasError && (!isLazy_ || db_[type].isTooLarge() || isWellFormed(type)) &&
+               isWithinLimits(type, range);
+    };
+    auto [known, isNew] = soundInstances_.try_emplace(instance, true);
+    if (isNew)
+        known->second = body.isSound && isUsable(body[Body::Outermost].type, decl.range) &&
+                        llvm::all_of(body.supplies,
+                                     [&](TypeId entry) {
+                                         return !isLazy_ || isWellFormed(db_.types.substitute(entry, instance.args));
+                                     }) &&
+                        llvm::all_of(body.exprs, [&](const Expr& expr) { return isUsable(expr.type, expr.range); });
+    return known->second ? &body : nullptr;
+}
+
+bool Specializer::isWellFormed(TypeId type) {
+    if (auto [known, isNew] = wellFormed_.try_emplace(type, true); !isNew) return known->second;
+    const Type& info = db_[type];
+    TypeList parts(info.args);
+    bool isSound = !info.hasError && (info.kind != TypeKind::Nominal || jade::isWellFormed(db_, info.decl));
+    if (isSound && info.kind == TypeKind::Nominal && db_[info.decl].isDataType() && !db_.isLibrary(info.decl))
+        for (unsigned variant = 0; variant < program_.layouts.variantCount(type); ++variant)
+            parts.append(db_.fieldTypes(db_.typeOf(info.decl), variant));
+    isSound = isSound && llvm::all_of(parts, [&](TypeId part) { return isWellFormed(part); });
+    return wellFormed_[type] = isSound;
 }
 
 FunctionId Specializer::addFunction(std::string name, SourceRange range, TypeId result) {
@@ -57,24 +115,26 @@ FunctionId Specializer::functionFor(const Instance& instance, SourceRange use) {
     FunctionId id = known->second = addFunction(db_.show(instance), db_[instance.decl].range);
     origins_[id] = {instance.decl, use, current_};
     if (llvm::any_of(instance.args, [&](TypeId arg) { return db_[arg].isTooLarge(); })) reportEndless(instance, use);
-    jobs_.push_back({id, instance, Body::Outermost});
+    sources_[id] = {instance, Body::Outermost};
+    unlowered_.push_back(id);
     return id;
 }
 
 FunctionId Specializer::lambdaFor(const Instance& instance, LambdaId lambda) {
     auto [known, isNew] = functions_.try_emplace({instance, lambda});
     if (!isNew) return known->second;
-    SourceRange range = db_.bodyOf(instance.decl)[lambda].range;
+    SourceRange range = db_.bodyOf(instance)[lambda].range;
     FunctionId id = known->second = addFunction(fmt::format("{}.lambda{}", db_.show(instance), lambda.index), range);
 
     origins_[id] = {{}, {}, current_};
-    jobs_.push_back({id, instance, lambda});
+    sources_[id] = {instance, lambda};
+    unlowered_.push_back(id);
     return id;
 }
 
 /// Blames the latest call in the program's own code that leads back to a function further up.
 void Specializer::reportEndless(const Instance& instance, SourceRange use) {
-    if (db_.diagnostics.errorCount() > 0) return;
+    if (hasFailed()) return;
     SmallVector<Origin> path{{instance.decl, use, current_}};
     while (path.back().caller && origins_.contains(path.back().caller)) path.push_back(origins_[path.back().caller]);
     for (const Origin& step : path) {
@@ -91,26 +151,30 @@ void Specializer::reportEndless(const Instance& instance, SourceRange use) {
 }
 
 bool Specializer::isWithinLimits(TypeId type, SourceRange use) {
-    if (db_.diagnostics.errorCount() > 0) return false;
+    if (hasFailed()) return false;
     if (db_[type].isTooLarge())
         reportEndless({}, use);
     else if (program_.layouts[type].size > limits::ValueBytes)
         db_.report(Diag::ValueTooLarge, use, db_.show(type), limits::ValueBytes)
             .fix("put a part of it in a list, or declare one `:> Memory(Heap)`");
-    return db_.diagnostics.errorCount() == 0;
+    return !hasFailed();
 }
 
 ConstantId Specializer::constantFor(const Instance& instance, SourceRange use) {
     auto [known, isNew] = constants_.try_emplace(instance);
     if (isNew)
-        known->second =
-            program_.constants.add({db_.show(instance), db_[instance.decl].range, functionFor(instance, use)});
+        known->second = program_.constants.add(
+            {db_.show(instance), db_[instance.decl].range, instance, functionFor(instance, use)});
     return known->second;
 }
 
 Instance Specializer::resolve(const Instance& instance) {
     DeclId parent = db_[instance.decl].parent;
-    return parent && db_[parent].isInterface() ? db_.implementationOf(instance) : instance;
+    if (!parent || !db_[parent].isInterface()) return instance;
+    Instance method = db_.implementationOf(instance);
+    if (!isLazy_ || jade::isWellFormed(db_, db_[method.decl].parent)) return method;
+    fail();
+    return instance;
 }
 
 Passing Specializer::passingOf(TypeId signature, size_t parameter, DeclId function) {

@@ -17,14 +17,28 @@ using EvidenceList = SmallVector<Evidence, 2>;
 /// Hands out a function for each specialisation that is asked for, and lowers them all in turn.
 class Specializer {
 public:
-    explicit Specializer(Program& program) : program_(program), db_(program.db) {}
+    /// A program for meta code `isLazy`: each function is lowered when it is first called, and may not be checked yet.
+    explicit Specializer(Program& program, bool isLazy = false) : program_(program), db_(program.db), isLazy_(isLazy) {}
 
     /// What lowering has come across.
-    Observers observers;
-    bool hasTasks = false;
+    Features found;
+    /// The types of shared objects that are bound as handlers.
+    DenseSet<TypeId> sharedHandlers;
+
+    /// The code that a function is lowered from.
+    struct Source {
+        Instance instance;
+        LambdaId lambda;
+    };
 
     // specializer.cpp
     void lowerProgram();
+    /// Lowers a function unless it has no source. False if it, or something that it needs, has an error.
+    bool lower(FunctionId function);
+    /// Adds the code that the runtime calls for each new type of object.
+    void completeObjects();
+    const Source& sourceOf(FunctionId function) const { return sources_.at(function); }
+    void fail() { hasFailed_ = true; }
     /// For a function, a default value or the initialiser of a constant. `use` is the code that asks for it.
     FunctionId functionFor(const Instance& instance, SourceRange use);
     FunctionId lambdaFor(const Instance& instance, LambdaId lambda);
@@ -38,8 +52,29 @@ public:
     Passing passingOf(TypeId signature, size_t parameter, DeclId function);
     Passing passingOf(const Instance& function, size_t parameter);
     StaticId listData(TypeId list, StringRef items = {});
-    /// Reports a type that is past a limit.
-    bool isWithinLimits(TypeId type, SourceRange use);
+
+    // known_values.cpp
+    /// The bytes of a compile-time value. All that it points to is immortal.
+    StaticId staticFor(ValueId value);
+    /// Takes the address of a tuple of arguments, and calls meta code with them. It reports what that throws.
+    FunctionId metaEntryFor(const Instance& function);
+
+    // handlers.cpp
+    /// A record holds the code of each operation, then `held`: the handler, and the records of the services that it
+    /// uses. `identity` is what tells the handler from all others; 0 for one that only passes calls on.
+    Place makeRecord(ScopedBuilder& builder, TypeId service, ArrayRef<Operand> held, const Operand& identity,
+                     llvm::function_ref<FunctionId(DeclId, ObjectTypeId)> codeOf);
+    size_t firstOperationField() const {
+        return program_.features.hasHandlerIdentities ? rt::HandlerIdentity::Words : 0;
+    }
+    Operand callOperation(ScopedBuilder& builder, const Instance& operation, ArrayRef<Operand> arguments,
+                          ArrayRef<Evidence> evidence);
+
+    // crossing.cpp
+    /// For code in an arena: a record that serves a service by calling an outer one, outside.
+    Place proxyFor(ScopedBuilder& builder, const Evidence& outer);
+    /// Takes the address of a value, and relocates each pointer in it.
+    FunctionId relocatorFor(TypeId type);
 
     // thunks.cpp
     /// The functions that a `dyn` value's table holds, in its order.
@@ -63,11 +98,6 @@ public:
     Operand finishCall(ScopedBuilder& builder, Instruction call, TypeId signature, ArrayRef<Evidence> evidence);
 
 private:
-    struct Job {
-        FunctionId function;
-        Instance instance;
-        LambdaId lambda;
-    };
     /// How a specialisation came to be needed.
     struct Origin {
         DeclId decl;
@@ -77,6 +107,15 @@ private:
 
     FunctionId addFunction(std::string name, SourceRange range, TypeId result = Types::Unit);
     void reportEndless(const Instance& instance, SourceRange use);
+    bool hasFailed() const { return hasFailed_ || db_.diagnostics.errorCount() > errorsBefore_; }
+    /// Null after an error.
+    const Body* soundBodyOf(const Instance& instance);
+    bool isWellFormed(TypeId type);
+    /// Reports a type that is past a limit.
+    bool isWithinLimits(TypeId type, SourceRange use);
+    void store(Static& data, size_t offset, ValueId id);
+    Operand objectFor(ValueId id, ObjectTypeId type);
+    FunctionId addProxy(const Instance& operation, ObjectTypeId record);
     void addObjectCode(ObjectTypeId id);
     FunctionId addPartsGlue(ObjectTypeId id, Op op);
     FunctionId addCloseGlue(TypeId type);
@@ -88,7 +127,17 @@ private:
 
     Program& program_;
     CompilerDB& db_;
-    std::vector<Job> jobs_;
+    bool isLazy_;
+    bool hasFailed_ = false;
+    size_t errorsBefore_ = 0;
+    std::map<FunctionId, Source> sources_;
+    std::vector<FunctionId> unlowered_;
+
+    std::map<Instance, bool> soundInstances_;
+    DenseMap<TypeId, bool> wellFormed_;
+    DenseMap<ValueId, StaticId> values_, objects_;
+    DenseMap<TypeId, FunctionId> relocators_;
+    std::map<Instance, FunctionId> metaEntries_;
     FunctionId current_;
     std::map<std::pair<Instance, LambdaId>, FunctionId> functions_;
     std::map<Instance, FunctionId> thunks_;

@@ -118,7 +118,8 @@ StaticId Specializer::tableFor(TypeId dyn, TypeId self, SourceRange use) {
 }
 
 FunctionId Specializer::operationFor(const Instance& operation, ObjectTypeId record, SourceRange use) {
-    return addThunk(operation, program_.layouts[record].fields, db_[db_[operation.decl].parent].members.size(), use);
+    return addThunk(operation, program_.layouts[record].fields,
+                    firstOperationField() + db_[db_[operation.decl].parent].members.size(), use);
 }
 
 FunctionId Specializer::addThunk(const Instance& requirement, const Fields& object, size_t selfField, SourceRange use) {
@@ -205,10 +206,11 @@ void Specializer::addObjectCode(ObjectTypeId id) {
     bool hasDropMethod = bool(db_.policiesOf(type).dropMethod);
     // Only values are copied on write.
     bool isCopied = !hasDropMethod && !db_.policiesOf(type).isShared;
-    observers.hasDropMethods |= hasDropMethod;
+    found.observers.hasDropMethods |= hasDropMethod;
     program_.objectCode.add({isCopied ? addPartsGlue(id, Op::Retain) : FunctionId(), addPartsGlue(id, Op::Drop),
                              hasDropMethod ? addCloseGlue(type) : FunctionId(),
-                             program_.hasTasks ? addPartsGlue(id, Op::Share) : FunctionId()});
+                             program_.features.hasTasks ? addPartsGlue(id, Op::Share) : FunctionId(),
+                             program_.features.hasArenas ? addPartsGlue(id, Op::Relocate) : FunctionId()});
 }
 
 FunctionId Specializer::addPartsGlue(ObjectTypeId id, Op op) {
@@ -216,6 +218,7 @@ FunctionId Specializer::addPartsGlue(ObjectTypeId id, Op op) {
     auto isCounted = [&](TypeId type) { return program_.layouts[type].isCounted; };
     if (object.item ? !isCounted(object.item) : llvm::none_of(object.fields.types, isCounted)) return {};
     FunctionId glue = addFunction(fmt::format("{}.{}Parts", object.name, nameOf(op)), {});
+    program_.functions[glue].canFail = false;
     Builder builder(program_, glue);
     Operand self = Operand::read(builder.addParameter(Types::Address));
     if (object.item) {

@@ -16,6 +16,8 @@ size_t frameSizeOf(Program& program, const Function& function) {
     return size;
 }
 
+} // namespace
+
 void addStackCheck(Function& function) {
     Block unwind;
     for (LocalId parameter : llvm::reverse(function.parameters))
@@ -30,7 +32,14 @@ void addStackCheck(Function& function) {
     entry.insert(entry.begin(), std::move(check));
 }
 
-} // namespace
+void spellOutLocks(Function& function) {
+    function.forEachInstruction([](Instruction& instruction) {
+        if (instruction.op < Op::CheckLock || instruction.op > Op::Unlock) return;
+        if (instruction.op != Op::CheckLock) instruction.result = instruction.operands.pop_back_val().place;
+        instruction.operands.push_back(Operand::bits(Types::U8, instruction.op == Op::Lock ? 1 : 0));
+        instruction.op = instruction.op == Op::CheckLock ? Op::Guard : Op::Assign;
+    });
+}
 
 void resolveLocks(Program& program) {
     CallGraph calls(program);
@@ -64,12 +73,7 @@ void resolveLocks(Program& program) {
                        !needed.contains({instruction.operands[0].place.local, instruction.index});
             });
         }
-        function.forEachInstruction([](Instruction& instruction) {
-            if (instruction.op < Op::CheckLock || instruction.op > Op::Unlock) return;
-            if (instruction.op != Op::CheckLock) instruction.result = instruction.operands.pop_back_val().place;
-            instruction.operands.push_back(Operand::bits(Types::U8, instruction.op == Op::Lock ? 1 : 0));
-            instruction.op = instruction.op == Op::CheckLock ? Op::Guard : Op::Assign;
-        });
+        spellOutLocks(function);
     }
     simplifyAll(program);
 }

@@ -60,7 +60,7 @@ void chunk(Program& program, FunctionId id, BlockId header, BlockId latch) {
 } // namespace
 
 void chunkLoops(Program& program) {
-    if (!program.hasTasks) return;
+    if (!program.features.polls()) return;
     CallGraph calls(program);
     std::vector<bool> mayTakeLong = calls.reaching([](const Instruction& step) {
         return step.op == Op::Poll || step.op == Op::CallIndirect || step.op == Op::CheckStack;

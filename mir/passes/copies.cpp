@@ -48,7 +48,7 @@ std::vector<bool> readOnlyLocals(const Function& function) {
 } // namespace
 
 void moveLastUses(Program& program) {
-    // Only cleanup code can see what a trap leaves in an `inout` argument.
+    // Only cleanup code, and what follows a time limit, can see what a trap leaves in an `inout` argument.
     llvm::SmallSetVector<TypeId, 4> cleanedUp;
     for (auto [object, code] : llvm::zip(program.layouts.objects(), program.objectCode))
         if (code.close) cleanedUp.insert(object.type);
@@ -57,28 +57,31 @@ void moveLastUses(Program& program) {
             if (exit.op == Op::Shield) cleanedUp.insert(exit.operands[1].place.type);
         });
     auto isSeenAfterTrap = [&](TypeId type) {
-        return llvm::any_of(cleanedUp, [&](TypeId owner) { return program.layouts.canReach(owner, type); });
+        return program.features.hasTimeLimits ||
+               llvm::any_of(cleanedUp, [&](TypeId owner) { return program.layouts.canReach(owner, type); });
     };
-    for (Function& function : program.functions)
-        forEachCopy(program, function, [&](const Loans& loans, BlockId block, size_t position) {
-            Instruction& copy = function.blocks[block][position];
-            Place source = copy.operands[0].place;
-            if (!loans.isOwner(source) || (program.layouts.isObservable(source.type) && !copy.isLetGo)) return;
-            auto covers = [&](Place place) {
-                return loans.overlap(place, source) && place.offset <= source.offset &&
-                       place.offset + program.layouts[place.type].size >=
-                           source.offset + program.layouts[source.type].size;
-            };
-            bool ignoresTraps = source.isIndirect && !isSeenAfterTrap(source.type);
-            bool isLastUse = followPaths(function, block, position, [&](const Instruction& next, bool& /*flag*/) {
-                if (loans.uses(next, source) || (source.isIndirect && (next.op == Op::Return || next.op == Op::Fail)))
-                    return Step::Abort;
-                Place ended = next.op == Op::Drop ? next.operands[0].place : next.result;
-                if (ended && covers(ended)) return Step::EndPath;
-                return ignoresTraps && !next.mayThrow ? Step::SkipFailure : Step::Continue;
-            });
-            if (isLastUse) copy.operands[0].kind = Operand::Take;
+    for (Function& function : program.functions) moveLastUsesIn(program, function, isSeenAfterTrap);
+}
+
+void moveLastUsesIn(Program& program, Function& function, llvm::function_ref<bool(TypeId)> isSeenAfterTrap) {
+    forEachCopy(program, function, [&](const Loans& loans, BlockId block, size_t position) {
+        Instruction& copy = function.blocks[block][position];
+        Place source = copy.operands[0].place;
+        if (!loans.isOwner(source) || (program.layouts.isObservable(source.type) && !copy.isLetGo)) return;
+        auto covers = [&](Place place) {
+            return loans.overlap(place, source) && place.offset <= source.offset &&
+                   place.offset + program.layouts[place.type].size >= source.offset + program.layouts[source.type].size;
+        };
+        bool ignoresTraps = source.isIndirect && !isSeenAfterTrap(source.type);
+        bool isLastUse = followPaths(function, block, position, [&](const Instruction& next, bool& /*flag*/) {
+            if (loans.uses(next, source) || (source.isIndirect && (next.op == Op::Return || next.op == Op::Fail)))
+                return Step::Abort;
+            Place ended = next.op == Op::Drop ? next.operands[0].place : next.result;
+            if (ended && covers(ended)) return Step::EndPath;
+            return ignoresTraps && !next.mayThrow ? Step::SkipFailure : Step::Continue;
         });
+        if (isLastUse) copy.operands[0].kind = Operand::Take;
+    });
 }
 
 void borrowCopies(Program& program) {

@@ -44,6 +44,7 @@ private:
             for (const Operand& part : instruction.operands)
                 append(block, {Op::Assign, instruction.result.part(part.type(), part.offset), {part}});
             return;
+        case Op::Relocate:
         case Op::Share:
         case Op::Retain:
         case Op::Drop:
@@ -73,18 +74,24 @@ private:
             Place nothing = function_->whole(function_->locals.add({Types::Unit}));
             return append(block, {Op::Call, nothing, {Operand::address(place)}, glueFor(op, place.type).index});
         }
-        for (const Leaf& leaf : layout.leaves)
-            if (leaf.type == Types::Box)
-                append(block,
-                       {op, {}, {Operand::read(place.part(Types::Box, leaf.offset))}, leaf.mayBeImmediate ? 1U : 0U});
+        for (const Leaf& leaf : layout.leaves) {
+            if (leaf.type != Types::Box) continue;
+            Place pointer = place.part(Types::Box, leaf.offset);
+            append(block, op == Op::Relocate
+                              ? Instruction{Op::CallRuntime,
+                                            {},
+                                            {Operand::address(pointer)},
+                                            uint32_t(Intrinsic::relocatePointer)}
+                              : Instruction{op, {}, {Operand::read(pointer)}, leaf.mayBeImmediate ? 1U : 0U});
+        }
     }
 
     FunctionId glueFor(Op op, TypeId type) {
-        auto [known, isNew] = glue_.try_emplace({static_cast<int>(op), type});
-        if (!isNew) return known->second;
-        known->second = program_.functions.add(
+        std::pair key(static_cast<int>(op), type);
+        if (FunctionId known = program_.valueGlue.lookup(key)) return known;
+        FunctionId glue = program_.valueGlue[key] = program_.functions.add(
             {.name = fmt::format("{}.{}", program_.db.show(type), nameOf(op)), .canFail = false});
-        Builder builder(program_, known->second);
+        Builder builder(program_, glue);
         const Layout& layout = program_.layouts[type];
         Place value = builder.pointee(Operand::read(builder.addParameter(Types::Address)), type);
         BlockId done = builder.addBlock();
@@ -107,25 +114,26 @@ private:
             builder.moveTo(Function::Entry);
             builder.append(std::move(choice));
         }
-        return known->second;
+        return glue;
     }
 
     Program& program_;
     Function* function_ = nullptr;
     uint32_t location_ = 0;
     SmallVector<Place> emptied_;
-    DenseMap<std::pair<int, TypeId>, FunctionId> glue_;
 };
 
 } // namespace
 
+void expandOwnershipIn(Program& program, Function& function) {
+    Expander(program).expand(function);
+    simplify(program, function);
+}
+
 void expandOwnership(Program& program) {
-    Expander expander(program);
     // The glue that this adds is expanded in its turn.
-    for (size_t index = 0; index < program.functions.size(); ++index) {
-        expander.expand(program.functions[FunctionId(index)]);
-        simplify(program, program.functions[FunctionId(index)]);
-    }
+    for (size_t index = 0; index < program.functions.size(); ++index)
+        expandOwnershipIn(program, program.functions[FunctionId(index)]);
 }
 
 } // namespace jade::mir

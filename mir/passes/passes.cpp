@@ -27,6 +27,14 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef)> afterEach) 
     }
 }
 
+void runPassesAlone(Program& program, Function& function) {
+    simplify(program, function);
+    moveLastUsesIn(program, function, [](TypeId) { return true; });
+    spellOutLocks(function);
+    if (function.canFail) addStackCheck(function);
+    expandOwnershipIn(program, function);
+}
+
 void removeUnused(Program& program) {
     std::vector<bool> isUsed(program.functions.size());
     std::vector<bool> isStaticUsed(program.statics.size());
@@ -34,7 +42,7 @@ void removeUnused(Program& program) {
     for (const Constant& constant : program.constants)
         if (!constant.value) pending.push_back(Operand::of(constant.initialiser));
     for (const ObjectCode& code : program.objectCode)
-        for (FunctionId function : {code.retainParts, code.dropParts, code.close, code.shareParts})
+        for (FunctionId function : code.all())
             if (function) pending.push_back(Operand::of(function));
 
     while (!pending.empty()) {
@@ -72,10 +80,7 @@ void substituteConstants(Program& program) {
                 hasChanged = true;
                 load.op = Op::Assign;
                 if (program.layouts[load.result.type].leaves.size() == 1) {
-                    Operand word = value.pointers.empty() ? Operand() : value.pointers[0].target;
-                    if (value.pointers.empty()) llvm::copy(value.bytes, reinterpret_cast<char*>(&word.value));
-                    word.place.type = load.result.type;
-                    load.operands = {word};
+                    load.operands = {value.asWord(load.result.type)};
                     continue;
                 }
                 Place address = function.whole(function.locals.add({Types::Address}));

@@ -8,6 +8,9 @@ namespace jade::mir {
 /// `afterEach` is told the name of each pass that has run.
 void runPasses(Program& program, llvm::function_ref<void(StringRef)> afterEach);
 
+/// The same for one function of a program that is still growing, with the passes that need no view of the whole.
+void runPassesAlone(Program& program, Function& function);
+
 /// Folds constants, and removes copies, jumps and blocks that do nothing.
 void simplify(Program& program, Function& function);
 void simplifyAll(Program& program);
@@ -15,16 +18,20 @@ void simplifyAll(Program& program);
 void inlineLibrary(Program& program);
 /// Turns a copy into a move where the original is never used again.
 void moveLastUses(Program& program);
+void moveLastUsesIn(Program& program, Function& function, llvm::function_ref<bool(TypeId)> isSeenAfterTrap);
 /// Turns a copy into a borrow where the original stays as it is for as long as the copy is used.
 void borrowCopies(Program& program);
 /// Keeps only those locks that some code can run into, and spells them out.
 void resolveLocks(Program& program);
+void spellOutLocks(Function& function);
 /// Checks the stack in enough functions that every recursion passes a check.
 void insertStackChecks(Program& program);
+void addStackCheck(Function& function);
 /// Removes the failure edges of calls that cannot fail.
 void pruneFailures(Program& program);
 /// Spells copies, moves and drops out as plain assignments and the counting of single pointers.
 void expandOwnership(Program& program);
+void expandOwnershipIn(Program& program, Function& function);
 /// Has counted inner loops poll less often.
 void chunkLoops(Program& program);
 /// In a release build, rearranges inner loops so that LLVM can hoist their checks.

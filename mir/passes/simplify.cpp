@@ -132,7 +132,7 @@ private:
         for (Operand& operand : instruction.operands) {
             if (operand.kind != Operand::Read || !isWhole(operand.place)) continue;
             if (const Uses& uses = uses_[operand.place.local.index];
-                uses.constant && uses.writes == 1 && (instruction.op < Op::Retain || instruction.op > Op::Share)) {
+                uses.constant && uses.writes == 1 && (instruction.op < Op::Retain || instruction.op > Op::Relocate)) {
                 uint32_t offset = operand.offset;
                 operand = *uses.constant;
                 operand.offset = offset;

@@ -46,10 +46,12 @@ void EventLoop::addTimer(Timer* timer, int64_t deadline) {
     if (isSooner) interrupt();
 }
 
-void EventLoop::removeTimer(Timer* timer) {
+bool EventLoop::removeTimer(Timer* timer) {
     Guard guard(timerLock_);
-    if (timer->next) wheel_.remove(timer);
+    if (!timer->next) return false;
+    wheel_.remove(timer);
     nextTick_ = wheel_.nextTick();
+    return true;
 }
 
 void EventLoop::poll(Worker& worker) {
@@ -84,7 +86,9 @@ void EventLoop::dispatch(Worker& worker, const EventBatch& batch) {
     while (nextTick_ <= tick) {
         timerLock_.lock();
         Timer* timer = wheel_.takeDue(tick);
-        Task* task = timer && timer->task->claim(TimedOut) ? timer->task : nullptr;
+        if (timer && timer->isLimit) timer->task->interruptions += Task::ExpiredLimit;
+        Task* task =
+            timer && (timer->isLimit ? timer->task->interrupt() : timer->task->claim(TimedOut)) ? timer->task : nullptr;
         nextTick_ = wheel_.nextTick();
         timerLock_.unlock();
         if (task) worker.schedule(task, Turn::Last);

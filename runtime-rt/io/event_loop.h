@@ -19,7 +19,8 @@ public:
     /// In nanoseconds since the program began. In the deterministic mode, it is virtual.
     int64_t now() const;
     void addTimer(Timer* timer, int64_t deadline);
-    void removeTimer(Timer* timer);
+    /// False if it has fired.
+    bool removeTimer(Timer* timer);
 
     /// Tasks that wait for I/O or for a blocking call. Each counts itself, until it runs again.
     std::atomic<int64_t> outsideWaits = 0;

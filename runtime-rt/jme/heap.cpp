@@ -61,12 +61,11 @@ Object* Heap::resizeLarge(Object* object, size_t size) {
 Cell* Heap::cellsOfNewPage(size_t granules) {
     // A size that a program needs only a few times should not cost it a whole page of touched memory.
     constexpr size_t FirstUseBytes = 4096;
-    if (emptyPages_.empty() && coldPages_.empty() && !addChunk()) return nullptr;
-    Page* page = emptyPages_.empty() ? coldPages_.pop() : emptyPages_.pop();
+    auto* page = static_cast<Page*>(takePage());
+    if (!page) return nullptr;
     size_t size = granules * CellGranule;
     size_t bytes = std::exchange(isSizeInUse_[granules], true) ? PageSize : FirstUseBytes;
     *page = {nullptr, 0, static_cast<uint32_t>((bytes - sizeof(Page)) / size), this, granules, nullptr, nullptr};
-    bytesInUse_ += PageSize;
 
     char* first = reinterpret_cast<char*>(page + 1);
     char* last = first + (page->cellCount - 1) * size;
@@ -74,6 +73,12 @@ Cell* Heap::cellsOfNewPage(size_t granules) {
         reinterpret_cast<Cell*>(cell)->next = reinterpret_cast<Cell*>(cell + size);
     reinterpret_cast<Cell*>(last)->next = nullptr;
     return reinterpret_cast<Cell*>(first);
+}
+
+void* Heap::takePage() {
+    if (emptyPages_.empty() && coldPages_.empty() && !addChunk()) return nullptr;
+    bytesInUse_ += PageSize;
+    return emptyPages_.empty() ? coldPages_.pop() : emptyPages_.pop();
 }
 
 bool Heap::addChunk() {
@@ -95,6 +100,11 @@ void Heap::reconsider(Page* page) {
         return;
     }
     unlink(page);
+    returnPage(page);
+}
+
+void Heap::returnPage(void* memory) {
+    auto* page = static_cast<Page*>(memory);
     bytesInUse_ -= PageSize;
     if (emptyPages_.size() < KeptEmptyPages) return emptyPages_.push(page);
     madvise(page, PageSize, MADV_DONTNEED);

@@ -15,6 +15,8 @@ namespace jade::rt {
 /// Each worker has one, and only that worker uses it. A cell of another's is handed back to that one.
 class Heap : public FreeCells {
 public:
+    static constexpr size_t PageSize = size_t{64} << 10;
+
     /// Generated code takes cells from the FreeCells by itself.
     Heap() : FreeCells{} {}
     Heap(const Heap&) = delete;
@@ -42,6 +44,9 @@ public:
 
     /// Changes the size of a large object. Null if there is no memory, and the object is as it was.
     Object* resizeLarge(Object* object, size_t size);
+    /// An aligned page for the caller to use as it likes; null if there is no memory. Any heap can take it back.
+    void* takePage();
+    void returnPage(void* page);
     bool isOverBudget() const { return bytesInUse_ > budget; }
 
     /// From now on, every object is large and is counted by its type. There is one further type, for the runtime's own.
@@ -49,7 +54,6 @@ public:
     std::span<const int64_t> liveObjects() const { return {liveObjects_.begin(), liveObjects_.size()}; }
 
 private:
-    static constexpr size_t PageSize = size_t{64} << 10;
     static constexpr size_t PagesPerChunk = 32;
     static constexpr size_t KeptEmptyPages = 1024;
 

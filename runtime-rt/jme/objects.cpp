@@ -1,5 +1,6 @@
 // The life of an object: allocation, copying on write, weak handles and destruction.
 
+#include "runtime-rt/jme/objects.h"
 #include "runtime-rt/intrinsics.h"
 #include "runtime-rt/scheduler/runtime.h"
 
@@ -24,12 +25,17 @@ bool claim(Object* object) {
     return count == 1 || count == -1;
 }
 
-void release(Task* task, Object* object) {
-    int32_t count = countOf(object).load(std::memory_order_relaxed);
-    if (count > 1)
-        --object->count;
-    else if (count != 0)
-        jade_destroy(task, object);
+[[gnu::noinline]] void freeInRegion(Task* task, Object* object) {
+    const TypeInfo& type = task->worker().types[object->type()];
+    bool isList = (type.traits & TypeInfo::IsList) != 0;
+    Region::of(object)->free(*task, object,
+                             isList ? sizeof(List) + reinterpret_cast<List*>(object)->capacity * type.size : type.size);
+}
+
+void freeObject(Task* task, Object* object) {
+    if (object->info & Object::InRegion) [[unlikely]]
+        return freeInRegion(task, object);
+    task->worker().free(object);
 }
 
 void postpone(Task* task, Object* object) {
@@ -66,7 +72,7 @@ void finish(Task* task, Object* object) {
     if (type.close && !(object->info & Object::IsClosed) && !close(task, object, type.close)) [[unlikely]]
         return;
     if (type.dropParts) task->run(type.dropParts, object);
-    task->worker().free(object);
+    freeObject(task, object);
 }
 
 /// Completes a copy whose bytes are in place.
@@ -77,8 +83,24 @@ void adoptParts(Task* task, Object* copy, Object* original) {
 
 } // namespace
 
+void retain(Task* task, Object* object) {
+    int32_t count = countOf(object).load(std::memory_order_relaxed);
+    if (count > 0)
+        ++object->count;
+    else if (count < 0)
+        jade_retain(task, object);
+}
+
+void release(Task* task, Object* object) {
+    int32_t count = countOf(object).load(std::memory_order_relaxed);
+    if (count > 1)
+        --object->count;
+    else if (count != 0)
+        jade_destroy(task, object);
+}
+
 Object* jade_allocate(Task* task, uint32_t type) {
-    Object* object = task->worker().allocate(task->worker().types[type].size, type);
+    Object* object = allocateIn(task, task->region, task->worker().types[type].size, type, false);
     if (!object) task->runtime().exitOutOfMemory();
     return object;
 }
@@ -88,8 +110,12 @@ void jade_retain(Task* /*task*/, Object* object) { countOf(object).fetch_sub(1, 
 void jade_destroy(Task* task, Object* object) {
     if (countOf(object).load(std::memory_order_relaxed) < 0 && !releaseShared(object)) [[unlikely]]
         return;
-    if (object->info & Object::HasHandle) [[unlikely]]
-        removeHandle(task, object);
+    if (object->info & (Object::HasHandle | Object::InRegion)) [[unlikely]] {
+        if (object->info & Object::HasHandle)
+            removeHandle(task, object);
+        else if (Region::of(object)->config.allocation == Region::Allocation::Bump)
+            return freeInRegion(task, object);
+    }
     object->count = 1;
     // Cleanup code may go deeper, so that what it drops is gone when it expects that.
     if (task->depth >= DeepestDrop && (!task->isShielded || task->depth >= 2 * DeepestDrop)) [[unlikely]]
@@ -120,7 +146,7 @@ void jade_share(Task* task, Object* object) {
 Object* jade_unshare(Task* task, Object* object) {
     const TypeInfo& type = task->worker().types[object->type()];
     if (claim(object)) return object;
-    if (type.isList) {
+    if (type.traits & TypeInfo::IsList) {
         List* copy = jade_reserve(task, reinterpret_cast<List*>(object), 0, object->type());
         if (!copy) task->runtime().exitOutOfMemory();
         return &copy->header;
@@ -144,15 +170,18 @@ List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type) {
     capacity = itemSize == 0 ? most : static_cast<int64_t>(bytes - sizeof(List)) / itemSize;
 
     bool growsInPlace = isUnique && (list->header.info & Object::IsLarge);
-    auto* grown = reinterpret_cast<List*>(growsInPlace ? task->worker().resizeLarge(&list->header, bytes)
-                                                       : task->worker().allocate(bytes, type));
+    Object* object = &list->header;
+    auto* grown =
+        reinterpret_cast<List*>(!growsInPlace ? allocateIn(task, task->region, bytes, type, extra > 0)
+                                : object->info & Object::InRegion ? Region::of(object)->resize(*task, object, bytes)
+                                                                  : task->worker().resizeLarge(object, bytes));
     if (!grown) return nullptr;
     grown->capacity = capacity;
     if (growsInPlace) return grown;
     grown->length = list->length;
     std::memcpy(grown->items(), list->items(), list->length * itemSize);
     if (isUnique)
-        task->worker().free(&list->header);
+        freeObject(task, object);
     else
         adoptParts(task, &grown->header, &list->header);
     return grown;

@@ -4,6 +4,7 @@
 
 #include "runtime-rt/scheduler/engine.h"
 
+#include "runtime-rt/intrinsics.h"
 #include <charconv>
 #include <cinttypes>
 #include <csignal>
@@ -55,11 +56,14 @@ Runtime::Runtime(const ProgramInfo& program, Settings settings)
     workerCount_ = 1;
 }
 
+void Runtime::forgetMainTask() {
+    if (!mainTask) return;
+    dispose(mainTask->trap);
+    workers_[0]->free(reinterpret_cast<Object*>(mainTask) - 1);
+}
+
 Runtime::~Runtime() {
-    if (mainTask) {
-        dispose(mainTask->trap);
-        workers_[0]->free(reinterpret_cast<Object*>(mainTask) - 1);
-    }
+    forgetMainTask();
     for (Worker* worker : workers()) dispose(worker);
     dispose(mainStack_);
 }
@@ -87,6 +91,8 @@ void Runtime::run(Code main, void* argument) {
         if (size <= 2 * Stack::Reserve) exitOutOfMemory();
         mainStack_ = Stack::map(size, settings.interpret != nullptr, 0);
     }
+    forgetMainTask();
+    isEnding = isStopped = false;
     mainTask = newTask(*workers_[0], main, static_cast<Object*>(argument));
     mainTask->stack = mainStack_;
     workers_[0]->schedule(mainTask, Turn::Next);
@@ -123,7 +129,7 @@ void Runtime::resolveDeadlock(Worker& worker) {
     Buffer<Task*> woken;
     forEachLiveTask([&](Task* task) {
         bool traps = !isResolved && (isEnding || task == mainTask);
-        if (endsProgram && task != mainTask) task->isCancelled = true;
+        if (endsProgram && task != mainTask) task->interruptions |= Task::Cancellation;
         if ((traps || endsProgram) &&
             task->claim(Interrupted, traps ? Task::Waiting::Yes : Task::Waiting::Interruptibly)) {
             task->isDeadlocked = true;
@@ -179,12 +185,22 @@ int Runtime::runProgram() {
     // A reader that has gone away shows as an error of the write.
     std::signal(SIGPIPE, SIG_IGN);
     int32_t result = 0;
-    run([](Task* task, void* out) { return task->run(task->runtime().program.entry, out); }, &result);
+    run(
+        [](Task* task, void* out) {
+            Status status = task->run(task->runtime().program.entry, out);
+            task->runtime().states.release(task);
+            return status;
+        },
+        &result);
     console.flush();
     if (mainTask->trap) report(*mainTask->trap);
     reportStuckTasks();
     if (settings.checksLeaks) reportLeaks();
     return mainTask->trap ? TrapExitStatus : result;
+}
+
+void jade_askCompiler(Task* task, uint64_t questionType, const char* question, uint64_t answerType, char* answer) {
+    task->runtime().settings.askCompiler(task, questionType, question, answerType, answer);
 }
 
 int jade_main(const ProgramInfo* program, int argumentCount, char** arguments) {

@@ -7,6 +7,7 @@
 #include "runtime-rt/scheduler/idlers.h"
 #include "runtime-rt/scheduler/worker.h"
 
+#include "runtime-rt/jme/states.h"
 #include <optional>
 
 namespace jade::rt {
@@ -22,6 +23,9 @@ struct Settings {
     /// For a program that is bytecode: how to run it, and what that needs.
     Status (*interpret)(Task* task, Code code, void* argument) = nullptr;
     void* interpreter = nullptr;
+    /// For meta code.
+    void (*askCompiler)(Task* task, uint64_t questionType, const char* question, uint64_t answerType,
+                        char* answer) = nullptr;
 
     /// By `JADE_WORKERS`, `JADE_SEED` and `JADE_LEAK_CHECK`. Ends the process if one makes no sense.
     static Settings fromEnvironment(bool isRelease, std::span<char* const> arguments);
@@ -51,6 +55,8 @@ struct Runtime {
     Resources resources;
     SpinLock weakLock;
     HandleTable weakHandles;
+    States states;
+    std::atomic<uint64_t> identityCount = 0;
 
     bool isDeterministic() const { return settings.seed.has_value(); }
     std::span<Worker* const> workers() const {
@@ -58,7 +64,7 @@ struct Runtime {
     }
 
     // runtime.cpp
-    /// Runs native code as the main task, until all tasks have finished.
+    /// Runs native code as the main task, until all tasks have finished. With one worker, it can be called again.
     void run(Code main, void* argument);
     /// Runs the program, reports how it ended, and gives its exit status.
     int runProgram();
@@ -82,6 +88,7 @@ private:
     };
 
     Worker* addWorker();
+    void forgetMainTask();
     /// With all lists of live tasks locked.
     void forEachLiveTask(auto visit);
     void reportStuckTasks();

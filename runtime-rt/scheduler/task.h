@@ -65,6 +65,7 @@ using WaitQueue = Ring<Waiter>;
 /// A million of these may be parked at once, so every byte counts.
 struct Task : TaskHeader {
     enum class Waiting : uint8_t { No, Yes, Interruptibly };
+    static constexpr uint16_t Cancellation = 1, ExpiredLimit = 2;
 
     /// In the list of live tasks of the worker `home`, under that list's lock.
     Task* previous = nullptr;
@@ -93,11 +94,13 @@ struct Task : TaskHeader {
     uint16_t home = 0;
     uint16_t depth = 0;
     uint16_t heldLocks = 0;
+    /// The sum of its reasons to unwind.
+    std::atomic<uint16_t> interruptions = 0;
     SpinLock lock;
     /// Whoever changes this back to No wakes the task, and nobody else.
     std::atomic<Waiting> waiting = Waiting::No;
     std::atomic<Outcome> outcome = Outcome::Running;
-    std::atomic<bool> isCancelled = false;
+
     std::atomic<bool> isDeadlocked = false;
     std::atomic<bool> isAskedAbout = false;
     /// The task itself while it runs, and its handle.
@@ -111,6 +114,7 @@ struct Task : TaskHeader {
     Worker& worker() const;
     Runtime& runtime() const;
     Status run(Code function, void* parameter);
+    bool isCancelled() const { return interruptions != 0; }
     bool isCancellable() const { return !isShielded && heldLocks == 0; }
 
     // waiting.cpp
@@ -129,6 +133,8 @@ struct Task : TaskHeader {
     /// If it is waiting, the caller alone must now make it run.
     bool claim(int32_t withCode, Waiting atLeast = Waiting::Yes);
     void cancel(Worker& by);
+    /// After a reason to unwind has been added. If it gives true, the caller must make the task run.
+    bool interrupt();
     /// Makes its next check call `jade_checkpoint`.
     void alert() { std::atomic_ref(stackLimit).store(UINTPTR_MAX); }
     /// What `stackLimit` is when nobody wants its attention.

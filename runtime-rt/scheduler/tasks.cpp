@@ -1,6 +1,7 @@
 // The life of a task.
 
 #include "runtime-rt/intrinsics.h"
+#include "runtime-rt/jme/region.h"
 #include "runtime-rt/scheduler/engine.h"
 #include "runtime-rt/scheduler/runtime.h"
 
@@ -19,7 +20,7 @@ void enter(void* parameter) {
     if (task == task->runtime().mainTask) {
         code(task, argument);
     } else {
-        task->isCancelled ? jade_trap(task, 0, Trap::Interrupted, 0, 0) : void(task->run(code, argument));
+        task->isCancelled() ? jade_trap(task, 0, Trap::Interrupted, 0, 0) : void(task->run(code, argument));
         jade_destroy(task, argument);
     }
     task->worker().switchFrom(task, Worker::Leave::Finish);
@@ -41,7 +42,7 @@ Task* newTask(Worker& worker, Code code, Object* argument) {
     Guard guard(worker.liveLock);
     worker.live.push(task);
     // Read under the lock, so that `windDown` either finds the task or has been seen.
-    if (worker.runtime.isEnding.load(std::memory_order_relaxed)) task->isCancelled = true;
+    if (worker.runtime.isEnding.load(std::memory_order_relaxed)) task->interruptions |= Task::Cancellation;
     return task;
 }
 
@@ -95,7 +96,7 @@ int64_t jade_awaitTask(Task* task, Task* other, uint64_t isAsking, uint64_t noti
             other->lock.unlock();
         else if (task->waitIn(other->joiners, other->lock, WaitReason::Join, NoDeadline, noticesCancellation != 0) ==
                  Interrupted)
-            return noticesCancellation != 0 && task->isCancelled ? int64_t(Outcome::Running) : Interrupted;
+            return noticesCancellation != 0 && task->isCancelled() ? int64_t(Outcome::Running) : Interrupted;
     }
     if (isAsking != 0) other->isAskedAbout.store(true, std::memory_order_relaxed);
     return static_cast<int64_t>(other->outcome.load());
@@ -115,7 +116,7 @@ void jade_releaseTask(Task* task, Task* other) { release(task->worker(), other);
 
 int64_t jade_yieldTask(Task* task) {
     task->worker().switchFrom(task, Worker::Leave::Yield);
-    return task->isCancellable() && task->isCancelled ? Interrupted : 0;
+    return task->isCancellable() && task->isCancelled() ? Interrupted : 0;
 }
 
 uint64_t jade_isUnwinding(Task* task) { return task->isUnwinding ? 1 : 0; }
@@ -123,10 +124,11 @@ uint64_t jade_isUnwinding(Task* task) { return task->isUnwinding ? 1 : 0; }
 Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t mayUnwind) {
     if (frame < task->stack->limit()) task->stack->isDeep = true;
     if (mayUnwind != 0 && frame < task->trueLimit()) return Trap::StackOverflow;
+    if (mayUnwind != 0 && task->region && task->region->isOverBudget && !task->isShielded) return Trap::OutOfMemory;
     if (task->runtime().hasSpawned && task->worker().isTurnOver(task))
         task->worker().switchFrom(task, Worker::Leave::Yield);
     task->resetLimit();
-    return mayUnwind != 0 && task->isCancellable() && task->isCancelled ? Trap::Interrupted : Trap::None;
+    return mayUnwind != 0 && task->isCancellable() && task->isCancelled() ? Trap::Interrupted : Trap::None;
 }
 
 } // namespace jade::rt

@@ -17,6 +17,8 @@ struct Timer {
     Task* task = nullptr;
     uint64_t tick = 0;
     uint32_t level = 0;
+    /// It does not end a wait, but interrupts whatever the task is doing.
+    bool isLimit = false;
 };
 
 /// Wheels of 64 slots, each 64 times coarser than the one before. Adding and removing take constant time.

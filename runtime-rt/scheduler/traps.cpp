@@ -2,6 +2,7 @@
 
 #include "runtime-rt/scheduler/runtime.h"
 
+#include "runtime-rt/jme/region.h"
 #include <cinttypes>
 #include <cstdarg>
 #include <cstdio>
@@ -45,10 +46,15 @@ void appendFormatted(Buffer<char>& text, const char* format, ...) { // NOLINT(mo
 
 void jade_trap(Task* task, uint32_t site, Trap kind, uint64_t first, uint64_t second) {
     dispose(std::exchange(task->trap, create<TrapRecord>()));
-    task->trap->isCancellation = kind == Trap::Interrupted && task->isCancelled && task->isCancellable();
+    task->trap->isCancellation = kind == Trap::Interrupted && task->isCancelled() && task->isCancellable();
     auto* text = std::bit_cast<List*>(first);
     if (kind == Trap::Message)
         task->trap->message.append({text->items(), static_cast<size_t>(text->length)});
+    else if (const Region* region = task->region; kind == Trap::OutOfMemory && region && region->oversizeBytes > 0)
+        appendFormatted(task->trap->message, "an object of %zu bytes does not fit the arena's cells of %zu",
+                        region->oversizeBytes, region->config.cellBytes);
+    else if (kind == Trap::OutOfMemory && region && region->isOverBudget)
+        appendFormatted(task->trap->message, "the arena has gone over its budget of %zu bytes", region->config.budget);
     else if (!task->trap->isCancellation)
         appendFormatted(task->trap->message, formatOf(kind), first, second);
     jade_trace(task, site, Trapped);
@@ -76,7 +82,7 @@ void jade_shield(Task* task, Code code, void* argument) {
     task->isUnwinding = wasUnwinding;
     dispose(std::exchange(task->trap, outer));
     // A check in there may have lowered the limit, or put off a cancellation.
-    if (task->stack->isDeep || task->isCancelled) task->resetLimit();
+    if (task->stack->isDeep || task->isCancelled() || task->region) task->resetLimit();
 }
 
 void Runtime::report(const TrapRecord& trap) {

@@ -3,6 +3,7 @@
 // A task may wait for several things at once. Each tries to claim it under its own lock, and only one succeeds.
 // Before the task goes on, it leaves the queues of the others under theirs, so none of them can end a later wait.
 
+#include "runtime-rt/jme/region.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 namespace jade::rt {
@@ -12,7 +13,9 @@ uintptr_t Task::trueLimit() const { return stack->limit() - (isShielded && stack
 void Task::resetLimit() {
     // Sequentially consistent: a canceller's flag is seen below, or its alert comes after this store.
     std::atomic_ref(stackLimit).store(trueLimit());
-    if ((isCancellable() && isCancelled) || (worker().isSliceOver() && runtime().hasSpawned)) alert();
+    if ((isCancellable() && isCancelled()) || (region && region->isOverBudget && !isShielded) ||
+        (worker().isSliceOver() && runtime().hasSpawned))
+        alert();
 }
 
 void Task::beginWait(WaitReason why, bool isInterruptible) {
@@ -31,7 +34,7 @@ bool Task::claim(int32_t withCode, Waiting atLeast) {
 
 void Task::park() {
     // If another has claimed it, that one schedules it, so it has to leave even if it need not wait.
-    if (!isCancelled || !claim(Interrupted, Waiting::Interruptibly)) worker().switchFrom(this, Worker::Leave::Park);
+    if (!isCancelled() || !claim(Interrupted, Waiting::Interruptibly)) worker().switchFrom(this, Worker::Leave::Park);
 }
 
 void Task::parkUntil(int64_t deadline) {
@@ -67,9 +70,13 @@ int32_t Task::waitIn(WaitQueue& queue, SpinLock& held, WaitReason why, int64_t d
 }
 
 void Task::cancel(Worker& by) {
-    isCancelled = true;
+    interruptions |= Cancellation;
+    if (interrupt()) by.schedule(this, Turn::Last);
+}
+
+bool Task::interrupt() {
     alert();
-    if (claim(Interrupted, Waiting::Interruptibly)) by.schedule(this, Turn::Last);
+    return claim(Interrupted, Waiting::Interruptibly);
 }
 
 Waiter* claimFirst(WaitQueue& queue, int32_t code) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime-rt/jme/heap.h"
+#include "runtime-rt/jme/relocation.h"
 #include "runtime-rt/scheduler/run_queue.h"
 #include "runtime-rt/scheduler/stacks.h"
 #include "runtime-rt/threads.h"
@@ -22,6 +23,7 @@ public:
     /// The objects whose parts `jade_share` has still to visit.
     Buffer<Object*> toShare;
     bool isSharing = false;
+    Relocation relocation;
     /// The trap that an instruction of the interpreter is about to raise.
     struct {
         Trap kind;

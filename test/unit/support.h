@@ -5,6 +5,7 @@
 #include "mir/passes/passes.h"
 #include "tools/jadec/files.h"
 
+#include "codegen/bytecode/meta_machine.h"
 #include <gtest/gtest.h>
 
 namespace jade::test {
@@ -12,6 +13,7 @@ namespace jade::test {
 /// A program of one file, checked and lowered against the real standard library.
 struct Lowered {
     explicit Lowered(const std::string& source) : db(loader) {
+        db.meta.evaluator = bytecode::makeMetaEvaluator(db);
         EXPECT_TRUE(db.load("app::main", {"main.jdl", "main.jdl", source}));
         checkProgram(db, false);
         if (db.diagnostics.errorCount() == 0) program = mir::lower(db, false);

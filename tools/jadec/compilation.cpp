@@ -8,6 +8,7 @@
 #include "mir/verify.h"
 #include "tools/jadec/cache.h"
 
+#include "codegen/bytecode/meta_machine.h"
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/JSON.h>
 
@@ -64,6 +65,7 @@ Compilation::Outcome<void> Compilation::flushDiagnostics() {
 }
 
 Compilation::Outcome<void> Compilation::load() {
+    db_.meta.evaluator = bytecode::makeMetaEvaluator(db_);
     auto entry = loader_.loadEntry();
     if (!entry) return std::unexpected(complain(options_, ProgramError, entry.error()));
     return db_.load(loader_.entryModule(), std::move(*entry)) ? Outcome<void>() : flushDiagnostics();
@@ -118,6 +120,8 @@ Compilation::Outcome<std::string> Compilation::cached(StringRef kind, llvm::func
     CacheKey key;
     key.add(fmt::format("{} {} {} {} {}", kind, options_.isRelease, options_.code.target->triple, options_.code.cpu,
                         native::resolveCpu(options_.code).value_or("")));
+    // Lowering may read more of the library than checking has.
+    key.add(loader_.libraryFingerprint());
     for (FileId file : db_.sources.ids()) {
         key.add(db_.sources[file].portablePath);
         key.add(db_.sources[file].text);

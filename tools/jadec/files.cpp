@@ -88,4 +88,15 @@ std::expected<SourceFile, std::string> FileLoader::load(StringRef modulePath) {
     return readSource(within(standardLibrary_, relative), "stdlib/" + relative, true);
 }
 
+std::string FileLoader::libraryFingerprint() const {
+    std::string fingerprint;
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(standardLibrary_, error), end; entry != end && !error;
+         entry.increment(error))
+        if (auto status = entry->status())
+            fingerprint +=
+                fmt::format("{} {}\n", status->getSize(), status->getLastModificationTime().time_since_epoch().count());
+    return fingerprint;
+}
+
 } // namespace jade::driver

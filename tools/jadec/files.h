@@ -23,6 +23,8 @@ public:
     /// What to call the executable.
     std::string programName() const;
     std::expected<SourceFile, std::string> load(StringRef modulePath) override;
+    /// It changes when a file of the standard library does.
+    std::string libraryFingerprint() const;
 
 private:
     std::string entry_;

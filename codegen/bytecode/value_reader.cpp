@@ -1,0 +1,71 @@
+#include "codegen/bytecode/value_reader.h"
+
+#include "codegen/bytecode/values.h"
+#include "frontend/base/limits.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace jade::bytecode {
+
+ValueId ValueReader::read(TypeId type, const char* value) {
+    const Type& info = db_[type];
+    const mir::Layout& layout = layouts_[type];
+    if (info.isScalar()) return db_.values.intern({type, wordAt(value, layout.size)});
+    llvm::SaveAndRestore deeper(depth_, depth_ + 1);
+    if (depth_ > limits::MetaValueDepth) obstacle = fmt::format("more than {} levels", limits::MetaValueDepth);
+    if (obstacle.empty()) obstacle = layout.shape == mir::Shape::Scalar ? "an address" : obstacleToFreezing(db_, type);
+    if (!obstacle.empty()) return {};
+
+    bool startsWithPointer = layout.shape == mir::Shape::Boxed || info.kind == TypeKind::Function ||
+                             info.kind == TypeKind::Dyn || type == db_.strType();
+    if (startsWithPointer && wordAt(value) == 0) return {};
+    if (info.kind == TypeKind::Dyn) return db_.values.intern({.type = type, .parts = readHeld(value + WordSize)});
+    if (info.kind == TypeKind::Function) {
+        const auto& [instance, lambda] =
+            specializer_.sourceOf(mir::FunctionId(machine_.operandAt(wordAt(value)).value_or(mir::Operand()).value));
+        return db_.values.function(type, db_.types.nominal(instance.decl, instance.args), lambda.index,
+                                   readHeld(value + WordSize));
+    }
+    if (startsWithPointer) {
+        std::pair key(wordAt(value), type);
+        if (ValueId known = objects_.lookup(key)) return known;
+        return objects_[key] = readBoxed(type, value);
+    }
+    unsigned variant = variantAt(layouts_, type, value).value_or(0);
+    return db_.values.intern(
+        {.type = type, .bits = variant, .parts = readFields(layouts_.fieldsOf(type, variant), value)});
+}
+
+ValueId ValueReader::readBoxed(TypeId type, const char* value) {
+    uint64_t word = wordAt(value);
+    if (type == db_.strType() || db_.is(type, db_.items.list)) return readList(type, std::bit_cast<rt::List*>(word));
+    unsigned variant = variantAt(layouts_, type, value).value_or(0);
+    return db_.values.intern({.type = type, .bits = variant, .parts = readHeld(value)});
+}
+
+ValueId ValueReader::readList(TypeId type, rt::List* list) {
+    TypeId item = type == db_.strType() ? Types::U8 : db_[type].args[0];
+    size_t size = layouts_[item].size;
+    if (db_[item].isScalar()) return db_.values.intern({.type = type, .bytes = {list->items(), list->length * size}});
+    if (std::cmp_greater(list->length, limits::ConstantBytes / sizeof(Value)))
+        obstacle = fmt::format("a list of {} items", list->length);
+    std::vector<ValueId> items;
+    for (int64_t index = 0; index < list->length && obstacle.empty(); ++index)
+        items.push_back(read(item, list->items() + index * size));
+    return db_.values.intern({.type = type, .parts = items});
+}
+
+SmallVector<ValueId> ValueReader::readFields(const mir::Fields& fields, const char* base) {
+    SmallVector<ValueId> parts;
+    for (auto [type, offset] : llvm::zip(fields.types, fields.offsets)) parts.push_back(read(type, base + offset));
+    return parts;
+}
+
+SmallVector<ValueId> ValueReader::readHeld(const char* pointer) {
+    if (wordAt(pointer) <= rt::LargestImmediate) return {};
+    const auto* object = std::bit_cast<const rt::Object*>(wordAt(pointer));
+    if (obstacle.empty()) obstacle = obstacleToFreezing(machine_.program, object);
+    return readFields(layouts_[mir::ObjectTypeId(object->type())].fields, reinterpret_cast<const char*>(object));
+}
+
+} // namespace jade::bytecode

@@ -1,0 +1,191 @@
+// Descriptors: the names that stand for them, and `.[...]`, which follows one into a value.
+#include "frontend/check/body_checker.h"
+
+namespace jade {
+
+/// In a value of another type than the field's own, it finds the tuple's item at that position or the field of that
+/// name.
+std::optional<BodyChecker::Part> BodyChecker::partOf(TypeId type, NodeId descriptor) {
+    ValueId described = valueNow(descriptor, {});
+    if (!described) return std::nullopt;
+    auto numberIn = [&](ValueId value, StringRef field) {
+        return unsigned(db_[db_.values.fieldOf(value, field)].bits);
+    };
+    bool isField = db_[described].type == db_.meta.descriptor("FieldInfo");
+    if (!isField && db_[described].type != db_.meta.descriptor("VariantInfo")) {
+        db_.report(Diag::TypeMismatch, rangeOf(descriptor), "a `FieldInfo` or `VariantInfo`",
+                   fmt::format("`{}`", db_.show(db_[described].type)));
+        return std::nullopt;
+    }
+    const Type& owner =
+        db_[TypeId(numberIn(db_.values.fieldOf(db_.values.fieldOf(described, "owner"), "handle"), "type"))];
+    const Type& info = db_[type];
+    unsigned index = numberIn(described, "index");
+    StringRef name = db_[db_.values.fieldOf(described, "name")].bytes;
+    if (info.kind == TypeKind::Nominal && info.decl == owner.decl)
+        return isField ? Part{numberIn(described, "variant"), index} : Part{index};
+    bool hasFields = info.kind == TypeKind::Tuple || info.kind == TypeKind::Record || db_.is(type, DeclKind::Struct);
+    if (hasFields && !isField && owner.kind == info.kind && info.kind != TypeKind::Nominal) return Part{};
+    for (unsigned field = 0; hasFields && isField && field < db_.fieldTypes(type).size(); ++field)
+        if (info.kind == TypeKind::Tuple ? field == index : db_.fieldName(type, field) == name) return Part{0, field};
+    db_.report(Diag::UnknownMember, rangeOf(descriptor), solver_.show(type), isField ? "field" : "variant", name);
+    return std::nullopt;
+}
+
+TypeId BodyChecker::typeBefore(NodeId member) {
+    NodeId base = db_[member].children[0];
+    if (db_[base].kind == NodeKind::Paren) base = db_[base].children[0];
+    auto entity = entityOf(base);
+    if (!entity || (db_[entity->decl].isValue() && !db_[entity->decl].modifiers.isTypefn)) return {};
+    return resolveType(base);
+}
+
+/// Derived code has to see private fields. But the library's safety rests on its own staying private.
+bool BodyChecker::mayReflect(DeclId field, SourceRange range) {
+    if (!field || !db_[field].modifiers.isPrivate || !db_.isLibrary(field) || db_.isLibrary(decl_)) return true;
+    db_.report(Diag::Private, range, db_[field].name, db_[db_[field].module].name);
+    return false;
+}
+
+ExprId BodyChecker::checkMetaMember(NodeId node) {
+    if (isGeneric()) return postpone(node);
+    auto [base, descriptor] = db_[node].parts<2>();
+    SourceRange range = rangeOf(node);
+    TypeId named = typeBefore(node);
+    ExprId value = named ? ExprId() : check(base);
+    TypeId type = named ? named : solver_.resolve(known(typeOf(value), rangeOf(base)));
+    auto part = type == Types::Error ? std::nullopt : partOf(type, descriptor);
+    if (!part) return error(range);
+    const Type& info = db_[type];
+    bool isEnum = db_.is(type, DeclKind::Enum);
+    TypeList fields = db_.fieldTypes(type, part->variant);
+
+    if (!part->field) {
+        if (named) return checkConstruction(type, descriptor, {}, range);
+        if (!isEnum) return block({value, number(Types::Bool, 1, range)}, true, range);
+        SmallVector<PatternId> anything;
+        for (TypeId field : fields) anything.push_back(body_.patterns.add({PatternKind::Any, field, range}));
+        ExprId test = withPattern(ExprKind::Test, Types::Bool, range, value,
+                                  variantPattern(type, part->variant, anything, range));
+        return add(ExprKind::If, Types::Bool, range,
+                   {test, number(Types::Bool, 1, range), number(Types::Bool, 0, range)});
+    }
+
+    DeclId field = info.kind != TypeKind::Nominal
+                       ? DeclId()
+                       : db_[isEnum ? db_[info.decl].members[part->variant] : info.decl].members[*part->field];
+    if (!mayReflect(field, range)) return error(range);
+    if (named && (!field || !db_.definitionOf(field))) {
+        db_.report(Diag::UnknownMember, range, db_.show(type), "default for the field",
+                   db_.fieldName(type, *part->field, part->variant))
+            .fix("ask `hasDefault` first");
+        return error(range);
+    }
+    ExprId id = add(named ? ExprKind::Evaluate : ExprKind::Field, fields[*part->field], range,
+                    named ? ArrayRef<ExprId>() : value);
+    if (named) body_[id].instance = {field, TypeList(info.args)};
+    body_[id].index = *part->field;
+    body_[id].bits = part->variant;
+    return id;
+}
+
+/// `{ val (a, b) = fields; Variant(a, b) }`
+ExprId BodyChecker::checkConstruction(TypeId type, NodeId descriptor, NodeId fields, SourceRange range) {
+    auto part = type == Types::Error ? std::nullopt : partOf(type, descriptor);
+    if (!part) return error(range);
+    if (part->field) {
+        db_.report(Diag::TypeMismatch, rangeOf(descriptor), "a `VariantInfo`", "a `FieldInfo`");
+        return error(range);
+    }
+    if (DeclId decl = db_[type].decl; decl && db_.isLibrary(decl) && !db_.isLibrary(decl_)) {
+        if (!mayConstruct(decl, range) ||
+            !llvm::all_of(db_[decl].members, [&](DeclId field) { return mayReflect(field, range); }))
+            return error(range);
+    }
+    TypeList types = db_.fieldTypes(type, part->variant);
+    TypeId tuple = types_.make(TypeKind::Tuple, types);
+    ExprId given = fields ? checkAs(fields, tuple) : coerce(unit(range), tuple);
+    Pattern parts{PatternKind::Fields, tuple, range};
+    Expr made{.kind = ExprKind::Aggregate, .type = type, .range = range, .index = part->variant};
+    if (body_[given].kind == ExprKind::Aggregate) {
+        made.operands = body_[given].operands;
+        made.slots = body_[given].slots;
+        return body_.exprs.add(std::move(made));
+    }
+    for (TypeId field : types) {
+        VariableId variable = hidden(field, range);
+        parts.parts.push_back(bindingPattern(variable));
+        made.slots.push_back(made.operands.size());
+        made.operands.push_back(use(variable, range));
+    }
+    ExprId binding = withPattern(ExprKind::Bind, Types::Unit, range, given, body_.patterns.add(parts));
+    return block({binding, body_.exprs.add(std::move(made))}, true, range);
+}
+
+ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
+    const Node& syntax = db_[node];
+    TypeId wanted = expected && db_.meta.isDescriptor(solver_.shallow(expected)) ? solver_.shallow(expected) : TypeId();
+    switch (syntax.kind) {
+    case NodeKind::List:
+    case NodeKind::Tuple:
+    case NodeKind::Record:
+        if (wanted != db_.meta.descriptor("Type")) return {};
+        [[fallthrough]];
+    case NodeKind::FunctionType:
+    case NodeKind::DynType:
+    case NodeKind::Refined: return describeType(resolveType(node), wanted, syntax.range);
+    case NodeKind::Member: {
+        auto owner = wanted ? entityOf(syntax.children[0]) : std::nullopt;
+        if (!owner || !db_[owner->decl].isDataType()) return {};
+        return describeMember(memberOf(db_.typeOf(owner->decl), db_[syntax.children[1]].text), wanted, syntax.range);
+    }
+    case NodeKind::Name:
+        if (wanted && subject_ && db_[subject_].isDataType() && !variables_.lookup(syntax.text))
+            if (ExprId own = describeMember(memberOf(db_.typeOf(subject_), syntax.text), wanted, syntax.range))
+                return own;
+        break;
+    case NodeKind::Path:
+    case NodeKind::Bracket: break;
+    default: return {};
+    }
+    auto entity = entityOf(node, expected);
+    if (!entity) return {};
+    const Decl& decl = db_[entity->decl];
+    if (decl.modifiers.isBroken) return error(syntax.range);
+    if (decl.isInterface()) return describe(db_.meta.descriptorFor(decl.kind), entity->decl.index, syntax.range);
+    bool isAppliedTypefn = decl.modifiers.isTypefn && !entity->typeArguments.empty();
+    if (decl.kind == DeclKind::Function && !isAppliedTypefn) return describeMember(entity->decl, wanted, syntax.range);
+    bool isConstructor = decl.kind == DeclKind::Newtype && expected && shape(expected).kind == TypeKind::Function;
+    if ((decl.isValue() && !isAppliedTypefn) || isConstructor || decl.kind == DeclKind::Module) return {};
+    if (decl.isDataType() && !decl.generics.empty() && entity->typeArguments.empty() && syntax.text != "Self") {
+        TypeId own = db_.typeOf(entity->decl);
+        return describe(db_.meta.descriptorFor(own, wanted), own.index, syntax.range);
+    }
+    return describeType(resolveType(node), wanted, syntax.range);
+}
+
+DeclId BodyChecker::memberOf(TypeId type, StringRef name) {
+    if (DeclId field = db_.memberNamed(db_[type].decl, name)) return field;
+    auto found = solver_.findMembers(type, name, decl_);
+    return found.empty() ? DeclId() : found[0].decl;
+}
+
+/// A function or field stands for its descriptor only where that is expected.
+ExprId BodyChecker::describeMember(DeclId member, TypeId wanted, SourceRange range) {
+    if (!member || !wanted || db_.meta.descriptorFor(db_[member].kind) != wanted) return {};
+    return describe(wanted, member.index, range);
+}
+
+ExprId BodyChecker::describe(TypeId descriptor, uint32_t id, SourceRange range) {
+    return call({db_.meta.describer(descriptor)}, {{.checked = number(Types::I64, id, range)}}, range);
+}
+
+ExprId BodyChecker::describeType(TypeId type, TypeId wanted, SourceRange range) {
+    if (db_[type].hasError) return error(range);
+    TypeId descriptor = db_.meta.descriptorFor(type, wanted);
+    if (!db_[type].hasParams) return describe(descriptor, type.index, range);
+    ExprId id = call({db_.meta.item("compiler", "typeId"), {type}}, {}, range);
+    return call({db_.meta.describer(descriptor)}, {{.checked = id}}, range);
+}
+
+} // namespace jade

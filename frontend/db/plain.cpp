@@ -1,0 +1,98 @@
+// Which types can be copied into and out of an arena.
+#include "frontend/db/compiler_db.h"
+
+namespace jade {
+namespace {
+
+class ObstacleSearch {
+public:
+    ObstacleSearch(CompilerDB& db, bool mayHoldObjects) : db_(db), mayHoldObjects_(mayHoldObjects) {}
+
+    /// A declaration is looked into once, with its parameters taken for granted; its arguments are checked at each use.
+    TypeId find(TypeId type, bool insideDeclaration) {
+        const Type& info = db_[type];
+        switch (info.kind) {
+        case TypeKind::Function:
+        case TypeKind::Dyn:
+        case TypeKind::Computed:
+        case TypeKind::Address:
+        case TypeKind::Box: return type;
+        case TypeKind::Param: return insideDeclaration || isPlainByBound(type) ? TypeId() : type;
+        case TypeKind::Nominal: break;
+        default: return findAny(info.args, insideDeclaration);
+        }
+        if (isObstacle(type)) return type;
+        const Decl& decl = db_[info.decl];
+        for (auto [generic, arg] : llvm::zip(ArrayRef(decl.generics).take_back(info.args.size()), info.args))
+            if (TypeId part = db_[generic].modifiers.isPhantom ? TypeId() : find(arg, insideDeclaration)) return part;
+        if (!visited_.insert(info.decl).second) return {};
+        TypeList parts;
+        for (DeclId member : decl.members) {
+            if (decl.kind == DeclKind::Service) {
+                llvm::append_range(parts, db_[db_.typeOf(member)].args);
+                continue;
+            }
+            for (DeclId field : decl.kind == DeclKind::Enum ? db_[member].members : ArrayRef(member))
+                parts.push_back(db_.typeOf(field));
+        }
+        return findAny(parts, true);
+    }
+
+private:
+    TypeId findAny(ArrayRef<TypeId> types, bool insideDeclaration) {
+        for (TypeId type : types)
+            if (TypeId part = find(type, insideDeclaration)) return part;
+        return {};
+    }
+
+    bool isPlainByBound(TypeId parameter) {
+        return llvm::any_of(db_.assumedProtocols(parameter), [&](TypeId bound) {
+            return llvm::is_contained({db_.items.plain, db_.items.integer, db_.items.floating}, db_[bound].decl);
+        });
+    }
+
+    bool isObstacle(TypeId type) {
+        DeclId decl = db_[type].decl;
+        if (!db_[decl].isDataType()) return false;
+        const Policies& policies = db_.policiesOf(decl);
+        return decl == db_.items.pointer || policies.dropMethod || db_.refersToObject(type) ||
+               !db_.providesOf(type, db_.items.resource).empty() ||
+               (policies.isShared && (!mayHoldObjects_ || policies.sharing == Sharing::Sync)) ||
+               (policies.hasRecord && db_.meta.givesUpCopying(decl));
+    }
+
+    CompilerDB& db_;
+    bool mayHoldObjects_;
+    DenseSet<DeclId> visited_;
+};
+
+} // namespace
+
+TypeId CompilerDB::obstacleToPlain(TypeId type, bool mayHoldObjects) {
+    return ObstacleSearch(*this, mayHoldObjects).find(type, false);
+}
+
+std::string CompilerDB::explainObstacle(TypeId part) {
+    const Policies& policies = policiesOf(part);
+    TypeKind kind = types[part].kind;
+    StringRef reason = kind == TypeKind::Function                  ? "is a function"
+                       : kind == TypeKind::Dyn                     ? "is a `dyn` value"
+                       : kind == TypeKind::Param                   ? "is a parameter without a `Plain` bound"
+                       : kind == TypeKind::Computed                ? "is not known here"
+                       : !providesOf(part, items.resource).empty() ? "is a resource; an arena may only call its methods"
+                       : policies.isShared && policies.sharing == Sharing::Sync ? "is a `Sync` object"
+                       : policies.dropMethod                                    ? "has a `Drop` method"
+                       : policies.isShared    ? "is `Own(Shared)`, and a copy would be another object"
+                       : refersToObject(part) ? "refers to an object"
+                                              : "is not `Copyable`";
+    return fmt::format("`{}` {}", show(part), reason);
+}
+
+bool CompilerDB::refersToObject(TypeId type) {
+    return types[type].kind == TypeKind::Nominal &&
+           llvm::any_of(decls_[types[type].decl].generics, [&](DeclId generic) {
+               return llvm::is_contained(boundsOf(generic), typeOf(items.sharedObject));
+           });
+}
+
+} // namespace jade

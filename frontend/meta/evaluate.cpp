@@ -1,0 +1,116 @@
+// Running meta code once, and saying how a failure came about.
+#include "frontend/base/limits.h"
+#include "frontend/check/body_checker.h"
+
+namespace jade {
+
+SourceRange Meta::blamedFor(SourceRange range) const {
+    if (causes_.empty() || !db_.sources.isLibrary(range.begin)) return range;
+    for (const Diagnostic::Label& cause : llvm::reverse(causes_))
+        if (!db_.sources.isLibrary(cause.range.begin)) return cause.range;
+    return range ? range : causes_.back().range;
+}
+
+Diagnostic& Meta::withCauses(Diagnostic& diagnostic, SourceRange origin) const {
+    constexpr size_t MostShown = 6;
+    bool isMoved = origin.begin != diagnostic.range().begin;
+    bool followsFromAll = isMoved || diagnostic.kind == Diag::Cycle || diagnostic.kind == Diag::MetaFailed;
+    for (const Diagnostic::Label& cause : llvm::reverse(causes_)) {
+        if ((!cause.range && !followsFromAll) || diagnostic.labels.size() > MostShown) break;
+        auto isShown = [&](const Diagnostic::Label& label) { return label.range.begin == cause.range.begin; };
+        if (db_.sources.isLibrary(cause.range.begin)) continue;
+        if (llvm::none_of(diagnostic.labels, isShown))
+            diagnostic.labels.push_back(cause);
+        else if (isMoved && isShown(diagnostic.labels[0]) && origin)
+            diagnostic.labels[0].text = cause.text;
+    }
+    return isMoved ? diagnostic.label(origin, "it fails here") : diagnostic;
+}
+
+DeclId Meta::item(StringRef module, StringRef name) { return db_.libraryItem(("jade::meta::" + module).str(), name); }
+
+TypeId Meta::metaEntry() { return db_.typeOf(item("compiler", "Meta")); }
+
+bool Meta::isMetaEntry(TypeId entry) const {
+    return db_.is(entry, DeclKind::Service) && db_[db_[db_[entry].decl].module].name == "jade::meta::compiler";
+}
+
+TypeId Meta::row() {
+    return db_.types.row(
+        {metaEntry(), db_.types.make(TypeKind::Throw, db_.typeOf(item("diagnostics", "DiagnosticSet")))});
+}
+
+DeclId Meta::addThunk(NodeId node, DeclId scope, ThunkPurpose purpose) {
+    BodyChecker* outer = checkers.lookup(scope);
+    // A type in a declaration is resolved more than once, and must come out the same.
+    if (DeclId known = outer ? DeclId() : thunksOfDeclarations_.lookup(node)) return known;
+    DeclId thunk = db_.addUnnamed({.kind = DeclKind::Thunk,
+                                   .name = "meta",
+                                   .range = db_[node].range,
+                                   .node = node,
+                                   .parent = scope,
+                                   .module = db_[scope].module,
+                                   .generics = db_[scope].generics});
+    if (!outer) thunksOfDeclarations_[node] = thunk;
+    if (purpose.subject) subjects_[thunk] = purpose.subject;
+    BodyChecker(db_, thunk, db_.addBody(thunk)).runThunk(purpose, outer);
+    return thunk;
+}
+
+TypeList Meta::argumentsFor(DeclId thunk) {
+    BodyChecker* outer = checkers.lookup(db_[thunk].parent);
+    return outer ? outer->typeArguments() : db_.ownArguments(thunk);
+}
+
+ValueId Meta::valueOf(const Instance& thunk) {
+    const Decl& decl = db_[thunk.decl];
+    Instance closed = thunk;
+    for (auto [generic, arg] : llvm::zip(decl.generics, closed.args)) {
+        // Meta code is given no services, so it makes no difference what a row holds.
+        if (db_[generic].modifiers.isRow) arg = Types::EmptyRow;
+        auto mentionsIt = [&](const Expr& expr) {
+            return llvm::any_of(llvm::concat<const TypeId>(ArrayRef(expr.type), expr.instance.args),
+                                [&](TypeId type) { return db_.types.mentions(type, arg); });
+        };
+        if (!db_[arg].hasParams) continue;
+        if (llvm::any_of(db_.bodyOf(thunk.decl).exprs, mentionsIt)) {
+            db_.report(Diag::NotWhileCompiling, decl.range, db_.show(arg)).fix("pass the type itself to the typefn");
+            return {};
+        }
+        arg = Types::Unit;
+    }
+    Because cause(*this, decl.range, "needed to evaluate this");
+    return call(closed, {});
+}
+
+ValueId Meta::call(const Instance& function, ArrayRef<ValueId> arguments) {
+    if (llvm::is_contained(arguments, ValueId())) return {};
+    auto [entry, isNew] = results_.try_emplace({function, db_.values.tuple(arguments)});
+    Result& result = entry->second;
+    if (result.isComplete) return result.value;
+    const Decl& decl = db_[function.decl];
+    if (!isNew) {
+        db_.report(Diag::Cycle, {}, decl.kind == DeclKind::Thunk ? db_.sources.text(decl.range) : decl.name)
+            .note("meta code needs its own result");
+        return {};
+    }
+    if (running_.size() >= limits::MetaDepth) {
+        db_.report(Diag::MetaFailed, {},
+                   fmt::format("more than {} evaluations wait for each other", limits::MetaDepth));
+    } else {
+        running_.push_back(function.decl);
+        result.value = evaluator->call(function, arguments);
+        running_.pop_back();
+    }
+    result.isComplete = true;
+    return result.value;
+}
+
+void Meta::runDeferred() {
+    for (; !deferred_.empty(); deferred_.pop_front()) {
+        Because cause(*this, deferred_.front().second, "asked for here");
+        call({item("database", "runDeferred")}, deferred_.front().first);
+    }
+}
+
+} // namespace jade

@@ -1,0 +1,133 @@
+#pragma once
+
+#include "frontend/db/decl.h"
+#include "frontend/db/values.h"
+#include "frontend/diagnostics/diagnostics.h"
+
+#include <map>
+#include <memory>
+
+namespace jade {
+
+class BodyChecker;
+
+/// Runs meta code. The front end knows no more of the interpreter than this.
+class MetaEvaluator {
+public:
+    virtual ~MetaEvaluator() = default;
+    /// Calls a thunk, or a function whose row is at most that of a typefn. Absent after an error.
+    virtual ValueId call(const Instance& function, ArrayRef<ValueId> arguments) = 0;
+};
+
+/// What a thunk is to make of its expression.
+struct ThunkPurpose {
+    TypeId expected;
+    /// A range becomes a list.
+    bool wantsList = false;
+    /// The expression is a refinement of this declaration.
+    DeclId subject;
+};
+
+/// The part of the CompilerDB whose answers come from running JDL, and that answers the questions of that code.
+///
+/// It knows how to call a typefn, but nothing of what any refinement means. That is in `jade::meta` and `jdl::`.
+class Meta {
+public:
+    explicit Meta(CompilerDB& db) : db_(db) {}
+
+    std::unique_ptr<MetaEvaluator> evaluator;
+
+    // evaluate.cpp
+    /// While it lives, diagnostics name this place among those that led to them. Without one, what is reported
+    /// does not follow from the earlier causes.
+    class Because {
+    public:
+        explicit Because(Meta& meta, SourceRange range = {}, std::string text = "") : meta_(meta) {
+            meta.causes_.push_back({range, std::move(text)});
+        }
+        Because(const Because&) = delete;
+        Because& operator=(const Because&) = delete;
+        ~Because() { meta_.causes_.pop_back(); }
+
+    private:
+        Meta& meta_;
+    };
+    /// For a place in the library, or none, the latest cause that is in the program.
+    SourceRange blamedFor(SourceRange range) const;
+    Diagnostic& withCauses(Diagnostic& diagnostic, SourceRange origin) const;
+
+    /// The entry that `->Meta{...}` adds to a row. Only the evaluator supplies it.
+    TypeId metaEntry();
+    bool isMetaEntry(TypeId entry) const;
+    /// The row of a typefn.
+    TypeId row();
+    /// A function or type in `jade::meta`.
+    DeclId item(StringRef module, StringRef name);
+
+    /// Declares and checks a thunk. It sees the compile-time names of the code that is being checked in `scope`.
+    DeclId addThunk(NodeId node, DeclId scope, ThunkPurpose purpose);
+    /// The type arguments of that code.
+    TypeList argumentsFor(DeclId thunk);
+    DenseMap<DeclId, BodyChecker*> checkers;
+    /// Each of these is absent after an error.
+    ValueId valueOf(const Instance& thunk);
+    ValueId call(const Instance& function, ArrayRef<ValueId> arguments);
+    /// Runs the checks that meta code has put off until all records are known.
+    void runDeferred();
+
+    // records.cpp
+    ValueId recordOf(DeclId subject);
+    bool givesUpCopying(DeclId type);
+    /// The values in a function's record that wrap it, outermost first.
+    SmallVector<ValueId> consumersOf(DeclId function);
+
+    // typefns.cpp
+    /// `Type`, `StructInfo` and so on.
+    TypeId descriptor(StringRef name);
+    bool isDescriptor(TypeId type) const;
+    /// The descriptor that a declaration of this kind has, if it is a subject.
+    TypeId descriptorFor(DeclKind kind);
+    /// The descriptor that the name of a type, protocol or service stands for where `wanted` is expected.
+    TypeId descriptorFor(TypeId named, TypeId wanted);
+    /// The function that makes a descriptor, from the id of a type if `describesType`, else from that of a declaration.
+    DeclId describer(TypeId descriptor);
+    bool describesType(TypeId descriptor);
+    /// "structs", "functions" and so on: those of whose descriptors `fits` holds.
+    std::string listSubjects(llvm::function_ref<bool(TypeId)> fits);
+    std::optional<bool> holds(TypeId predicate, TypeId type);
+    TypeId compute(TypeId computed);
+    /// Not a row, a protocol or the like.
+    bool isTypeOfValues(TypeId type) const;
+
+    // queries.cpp
+    /// Takes a tuple of a topic and a question.
+    ValueId answer(ValueId asked);
+
+private:
+    class Query;
+    struct Record {
+        ValueId value;
+        bool isComplete = false;
+        bool wasTakenAsCopyable = false;
+    };
+    struct Result {
+        ValueId value;
+        bool isComplete = false;
+    };
+
+    ValueId applyTypefn(DeclId typefn, ArrayRef<TypeId> args);
+    ValueId argumentFor(TypeId written, TypeId parameter);
+
+    CompilerDB& db_;
+    std::vector<Diagnostic::Label> causes_;
+    /// The functions that are being evaluated.
+    std::vector<DeclId> running_;
+    std::map<std::pair<Instance, ValueId>, Result> results_;
+    DenseMap<NodeId, DeclId> thunksOfDeclarations_;
+    std::map<DeclId, Record> records_;
+    /// For the thunk of a refinement.
+    DenseMap<DeclId, DeclId> subjects_;
+    std::deque<std::pair<ValueId, SourceRange>> deferred_;
+};
+
+} // namespace jade

@@ -1,0 +1,53 @@
+// Meta records: what the refinements of a declaration add up to.
+#include "frontend/db/compiler_db.h"
+
+namespace jade {
+
+ValueId Meta::recordOf(DeclId subject) {
+    auto [entry, isNew] = records_.try_emplace(subject);
+    Record& record = entry->second;
+    // A refinement sees what the earlier ones have made.
+    if (record.isComplete || (!isNew && !running_.empty() && subjects_.lookup(running_.back()) == subject))
+        return record.value;
+    const Decl& decl = db_[subject];
+    if (!isNew) {
+        db_.report(Diag::Cycle, {}, decl.name)
+            .note("one of its refinements needs to know what they all add up to")
+            .fix("in a typefn, put such a check into `db.defer(() => ...)`");
+        return {};
+    }
+    record.value = call({item("records", "emptyRecord")}, {});
+    for (NodeId refinement : db_.refinementsOf(subject)) {
+        if (db_.isPolicy(refinement)) continue;
+        Because unrelated(*this);
+        ValueId labels = valueOf({addThunk(refinement, decl.module, {.subject = subject})});
+        Because cause(*this, db_[refinement].range, "needed for this refinement");
+        record.value = call({item("records", "refined")}, {record.value, labels});
+        if (!record.value) break;
+    }
+    record.isComplete = true;
+    if (record.wasTakenAsCopyable && givesUpCopying(subject))
+        db_.report(Diag::Cycle, decl.range, decl.name)
+            .note("its refinements use it before they have made it `!Copyable`");
+    return record.value;
+}
+
+bool Meta::givesUpCopying(DeclId type) {
+    // Every use of a type asks this, and its own refinements may use it.
+    if (auto open = records_.find(type); open != records_.end() && !open->second.isComplete) {
+        open->second.wasTakenAsCopyable = true;
+        return false;
+    }
+    ValueId answer = call({item("records", "removes")}, {recordOf(type), db_.values.integer(db_.items.copyable.index)});
+    return answer && db_[answer].bits != 0;
+}
+
+SmallVector<ValueId> Meta::consumersOf(DeclId function) {
+    if (!db_.policiesOf(function).hasRecord) return {};
+    ValueId ids = call({item("records", "consumersIn")}, recordOf(function));
+    SmallVector<ValueId> consumers = ids ? db_.values.itemsOf(ids) : SmallVector<ValueId>();
+    for (ValueId& consumer : consumers) consumer = ValueId(db_[consumer].bits);
+    return consumers;
+}
+
+} // namespace jade

@@ -1,0 +1,117 @@
+// Descriptors, and typefns that stand as a type or as a bound.
+#include "frontend/base/limits.h"
+#include "frontend/db/compiler_db.h"
+
+namespace jade {
+namespace {
+
+struct SubjectKind {
+    DeclKind kind;
+    StringRef descriptor;
+    StringRef plural;
+};
+
+constexpr std::array<SubjectKind, 6> SubjectKinds{{
+    {DeclKind::Struct, "StructInfo", "structs"},
+    {DeclKind::Enum, "EnumInfo", "enums"},
+    {DeclKind::Function, "FunctionInfo", "functions"},
+    {DeclKind::Field, "FieldInfo", "fields"},
+    {DeclKind::Protocol, "ProtocolInfo", "protocols"},
+    {DeclKind::Service, "ServiceInfo", "services"},
+}};
+
+} // namespace
+
+TypeId Meta::descriptor(StringRef name) { return db_.typeOf(item("descriptors", name)); }
+
+bool Meta::isDescriptor(TypeId type) const {
+    if (!db_.is(type, DeclKind::Struct)) return false;
+    DeclId decl = db_[type].decl;
+    return db_[db_[decl].module].name == "jade::meta::descriptors" && db_.memberNamed(decl, "handle");
+}
+
+TypeId Meta::descriptorFor(DeclKind kind) {
+    for (const SubjectKind& subject : SubjectKinds)
+        if (subject.kind == (kind == DeclKind::Newtype ? DeclKind::Struct : kind))
+            return descriptor(subject.descriptor);
+    return {};
+}
+
+TypeId Meta::descriptorFor(TypeId named, TypeId wanted) {
+    TypeId own = db_[named].kind == TypeKind::Nominal ? descriptorFor(db_[db_[named].decl].kind) : TypeId();
+    return own && (own == wanted || db_[db_[named].decl].isInterface()) ? own : descriptor("Type");
+}
+
+DeclId Meta::describer(TypeId descriptor) {
+    return item("descriptors", ("describe" + db_[db_[descriptor].decl].name).str());
+}
+
+bool Meta::describesType(TypeId descriptor) { return db_[db_[describer(descriptor)].members[0]].name == "typeId"; }
+
+std::string Meta::listSubjects(llvm::function_ref<bool(TypeId)> fits) {
+    SmallVector<StringRef> words;
+    for (const SubjectKind& subject : SubjectKinds)
+        if (fits(descriptor(subject.descriptor))) words.push_back(subject.plural);
+    if (words.size() < 2) return words.empty() ? "" : words[0].str();
+    return fmt::format("{} and {}", llvm::join(ArrayRef(words).drop_back(), ", "), words.back());
+}
+
+bool Meta::isTypeOfValues(TypeId type) const {
+    const Type& info = db_[type];
+    if (info.kind == TypeKind::Nominal) return db_[info.decl].isDataType();
+    if (info.kind == TypeKind::Param) return !db_[info.decl].modifiers.isRow;
+    return info.kind <= TypeKind::Function || info.kind == TypeKind::Computed;
+}
+
+ValueId Meta::argumentFor(TypeId written, TypeId parameter) {
+    const Type& info = db_[written];
+    TypeId found = info.kind == TypeKind::Value ? db_[ValueId(info.number)].type : descriptorFor(written, parameter);
+    if (found != parameter) {
+        if (!db_[parameter].hasError)
+            db_.report(Diag::TypeMismatch, {}, fmt::format("`{}`", db_.show(parameter)),
+                       fmt::format("`{}`", db_.show(info.kind == TypeKind::Value ? found : written)));
+        return {};
+    }
+    if (info.kind == TypeKind::Value) return ValueId(info.number);
+    return call({describer(found)}, db_.values.integer(describesType(found) ? written.index : info.decl.index));
+}
+
+ValueId Meta::applyTypefn(DeclId typefn, ArrayRef<TypeId> args) {
+    const Decl& decl = db_[typefn];
+    Instance instance{typefn, TypeList(args.take_front(decl.generics.size()))};
+    if (decl.kind == DeclKind::Thunk) return valueOf(instance);
+    SmallVector<ValueId> arguments;
+    for (auto [written, parameter] : llvm::zip(args.drop_front(decl.generics.size()), decl.members))
+        arguments.push_back(argumentFor(written, db_.types.substitute(db_.typeOf(parameter), instance.args)));
+    return call(instance, arguments);
+}
+
+std::optional<bool> Meta::holds(TypeId predicate, TypeId type) {
+    Because cause(*this, db_[db_[type].decl].range, "needed to know what this provides");
+    TypeList args{type};
+    llvm::append_range(args, db_[predicate].args);
+    ValueId answer = applyTypefn(db_[predicate].decl, args);
+    return answer ? std::optional(db_[answer].bits != 0) : std::nullopt;
+}
+
+TypeId Meta::compute(TypeId computed) {
+    const Type& info = db_[computed];
+    if (info.hasError) return Types::Error;
+    Because cause(*this, blamedFor({}) ? SourceRange() : db_[info.decl].range, "needed for this type");
+    ValueId described = applyTypefn(info.decl, info.args);
+    if (!described) return Types::Error;
+    TypeId type(db_[db_.values.fieldOf(db_.values.fieldOf(described, "handle"), "type")].bits);
+    // Generic code has been checked on the assumption that it can be copied if the arguments can.
+    auto isCopyable = [&](TypeId part) { return db_.isCopyable(part); };
+    StringRef fault =
+        !isTypeOfValues(type) || db_[type].hasParams ? "is no type of values"
+        : db_[info.decl].kind != DeclKind::Thunk && !isCopyable(type) && llvm::all_of(info.args, isCopyable)
+            ? "is not `Copyable`, although its arguments are"
+            : "";
+    if (fault.empty()) return type;
+    db_.report(Diag::MetaFailed, {},
+               fmt::format("`{}` gives `{}`, which {}", db_.show(computed), db_.show(type), fault));
+    return Types::Error;
+}
+
+} // namespace jade

@@ -1,0 +1,122 @@
+#include "mir/lower/crossing.h"
+
+namespace jade::mir {
+
+using Life = ScopedBuilder::Life;
+
+Crossing Crossing::outward(Specializer& specializer, ScopedBuilder& builder, uint64_t levels) {
+    Operand away = builder.callRuntime(Intrinsic::enclosingRegion, builder.integer(Types::I64, levels), Types::U64);
+    Operand home = builder.callRuntime(Intrinsic::enclosingRegion, builder.integer(Types::I64, 0), Types::U64);
+    builder.callRuntime(Intrinsic::switchRegion, away);
+    builder.defer({Op::CallRuntime, {}, {home}, uint32_t(Intrinsic::switchRegion)}, Life::Scope);
+    return {specializer, builder, home, away};
+}
+
+/// Turns borrowed bits into a value of their own.
+Instruction Crossing::relocation(const Operand& region, Place bits) {
+    return {Op::CallRuntime,
+            builder_.addLocal(Types::U64),
+            {region, Operand::of(specializer_.relocatorFor(bits.type)), Operand::address(bits)},
+            uint32_t(Intrinsic::relocateValue)};
+}
+
+Operand Crossing::copyInto(const Operand& region, Place value, Place isWhole) {
+    if (isWhole) builder_.assign(isWhole, builder_.integer(Types::Bool, 1));
+    if (!builder_.layouts[value.type].isCounted) return builder_.copy(value);
+    Place bits = builder_.addLocal(value.type);
+    builder_.assign(bits, Operand::read(value));
+    Instruction call = relocation(region, bits);
+    builder_.append(call);
+    if (isWhole) builder_.assign(isWhole, builder_.convert(Operand::read(call.result), Types::Bool));
+    return builder_.copy(bits, Operand::Move);
+}
+
+Place Crossing::carry(Place original, bool isChanged) {
+    if (!builder_.layouts[original.type].isCounted) return original;
+    Place copy = builder_.addLocal(original.type, true);
+    builder_.store(copy, copyInto(away_, original));
+    builder_.keep(copy, Life::Scope);
+    if (!isChanged) return copy;
+    // Cleanups run last first.
+    Place bits = builder_.addLocal(original.type);
+    builder_.defer({Op::Replace, original, {Operand::move(bits)}}, Life::Scope);
+    builder_.defer(relocation(home_, bits), Life::Scope);
+    builder_.defer({Op::Assign, bits, {Operand::read(copy)}}, Life::Scope);
+    return copy;
+}
+
+void Crossing::carryArguments(llvm::MutableArrayRef<Operand> arguments) {
+    for (Operand& argument : arguments) {
+        if (argument.isConstant()) continue;
+        Place copy = carry(argument.place, argument.kind == Operand::Address);
+        argument = argument.kind == Operand::Move ? builder_.copy(copy, Operand::Take) : Operand{argument.kind, copy};
+    }
+}
+
+void Crossing::catchThrows(ArrayRef<Evidence> evidence) {
+    for (const auto& [entry, target] : evidence) {
+        const Type& info = builder_.program.db[entry];
+        if (info.kind != TypeKind::Throw || !builder_.layouts[info.args[0]].isCounted) continue;
+        Place slot = target.kind == Operand::Address ? target.place : builder_.pointee(target, info.args[0]);
+        BlockId resume = builder_.currentBlock();
+        BlockId handler = builder_.addBlock();
+        builder_.moveTo(handler);
+        ScopedBuilder::Mark before = builder_.mark();
+        builder_.store(slot, bringBack(builder_.copy(slot, Operand::Move)));
+        builder_.end(before, Life::Scope);
+        builder_.jump(builder_.unwindBlock());
+        builder_.moveTo(resume);
+        builder_.catchInto(slot, handler);
+    }
+}
+
+Operand Crossing::bringBack(const Operand& value) { return value.isConstant() ? value : copyInto(home_, value.place); }
+
+FunctionId Specializer::relocatorFor(TypeId type) {
+    if (FunctionId known = relocators_.lookup(type)) return known;
+    FunctionId id = relocators_[type] = addFunction(db_.show(type) + ".relocator", {});
+    program_.functions[id].canFail = false;
+    Builder builder(program_, id);
+    builder.act(Op::Relocate, builder.pointee(Operand::read(builder.addParameter(Types::Address)), type));
+    builder.returnUnit();
+    return id;
+}
+
+Place Specializer::proxyFor(ScopedBuilder& builder, const Evidence& outer) {
+    TypeList args{outer.entry};
+    llvm::append_range(args, db_[outer.entry].args);
+    return makeRecord(builder, outer.entry, builder.copy(outer.value.place), builder.integer(Types::U64, 0),
+                      [&](DeclId operation, ObjectTypeId record) { return addProxy({operation, args}, record); });
+}
+
+FunctionId Specializer::addProxy(const Instance& operation, ObjectTypeId record) {
+    auto [known, isNew] = thunks_.try_emplace(operation);
+    if (!isNew) return known->second;
+    TypeId signature = signatureOf(operation);
+    FunctionId id = known->second = addFunction(db_.show(operation) + ".outside", {}, db_[signature].result());
+    ScopedBuilder builder(program_, id);
+    const Fields& fields = program_.layouts[record].fields;
+    Operand holder = Operand::read(builder.addParameter(Types::Box));
+    SmallVector<Operand> arguments;
+    for (size_t position = 0; position < db_[signature].parameters().size(); ++position) {
+        Place parameter = addParameter(builder, signature, position, operation.decl);
+        Passing passing = passingOf(operation, position);
+        bool isMoved = passing == Passing::Owned && program_.layouts[parameter.type].isCounted;
+        arguments.push_back({passing == Passing::Inout ? Operand::Address
+                             : isMoved                 ? Operand::Move
+                                                       : Operand::Read,
+                             parameter});
+    }
+    EvidenceList evidence{
+        {fields.types.back(), Operand::read(builder.pointee(holder, fields.types.back(), fields.offsets.back()))}};
+    for (TypeId entry : db_[db_[signature].row()].args)
+        evidence.push_back({entry, Operand::read(builder.addParameter(entry))});
+
+    Crossing crossing = Crossing::outward(*this, builder, 1);
+    crossing.carryArguments(arguments);
+    crossing.catchThrows(evidence);
+    builder.leaveFunction(crossing.bringBack(callOperation(builder, operation, arguments, evidence)));
+    return id;
+}
+
+} // namespace jade::mir

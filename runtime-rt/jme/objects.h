@@ -1,0 +1,18 @@
+#pragma once
+
+#include "runtime-rt/jme/region.h"
+#include "runtime-rt/scheduler/worker.h"
+
+namespace jade::rt {
+
+void retain(Task* task, Object* object);
+void release(Task* task, Object* object);
+
+/// On the heap if there is no region, or the type is not placed in one. Null if there is no memory.
+inline Object* allocateIn(Task* task, Region* region, size_t size, uint32_t type, bool mayRefuse) {
+    if (region && (task->worker().types[type].traits & TypeInfo::IsPlaced))
+        return region->allocate(*task, size, type, mayRefuse);
+    return task->worker().allocate(size, type);
+}
+
+} // namespace jade::rt
