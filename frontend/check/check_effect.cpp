@@ -56,9 +56,10 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
     bool isThrow = db_[entry].kind == TypeKind::Throw;
     bool isInLambda = lambda_ != Body::Outermost;
     bool isMain = decl_ == db_.mainFunction() && !isInLambda;
-    std::string holder = isInLambda ? "this lambda's row"
-                         : isMain   ? "the root context of `main`"
-                                    : fmt::format("the row of `{}`", decl.name);
+    std::string holder = isInLambda                     ? "this lambda's row"
+                         : isMain                       ? "the root context of `main`"
+                         : decl.kind == DeclKind::Thunk ? "meta code"
+                                                        : fmt::format("the row of `{}`", decl.name);
     Diagnostic& error = db_.report(Diag::MissingRowEntry, range, name, holder);
     if (SourceRange origin = entryOrigins_.lookup(entry); range.contains(origin.begin) && origin.begin != range.begin)
         error.label(origin, "needed here");

@@ -55,7 +55,8 @@ ExprId BodyChecker::checkRefinement(NodeId node) {
     }
     if (!descriptor || !fits(descriptor)) {
         db_.report(Diag::MisplacedRefinement, range, typefn.name, fitting)
-            .label(subject.range, "this is a {}", subject.kind == DeclKind::Struct ? "struct" : db_.describe(subject_));
+            .label(subject.range, "it refines this {}",
+                   subject.kind == DeclKind::Struct ? "struct" : db_.describe(subject_));
         return error(range);
     }
     typefn_ = entity->decl;

@@ -145,11 +145,11 @@ public:
 
     // provides.cpp
     /// The provides whose subject could be this type, and that offer a member of this name.
-    SmallVector<DeclId> providesOffering(TypeId type, StringRef member) const;
+    SmallVector<DeclId> providesOffering(TypeId type, StringRef member);
     /// The provides of this protocol or service whose subject could be this type.
-    SmallVector<DeclId> providesOf(TypeId type, DeclId interface) const;
+    SmallVector<DeclId> providesOf(TypeId type, DeclId interface);
     /// The provides whose subject could be this type.
-    SmallVector<DeclId> providesFor(TypeId type) const;
+    SmallVector<DeclId> providesFor(TypeId type);
     /// A provide for all `PlainEnum`s, which yields to a type's own.
     bool isFallback(DeclId provide);
     /// The function that a protocol's or service's function stands for, given arguments without unknowns.
@@ -200,7 +200,7 @@ private:
 
     DeclId loadModule(StringRef path, SourceRange importedAt);
     DeclId addModule(StringRef path, SourceFile file);
-    void finishLoading();
+    void addNewImports();
     std::string pathAt(NodeId path) const;
     void addImport(DeclId module, NodeId node);
     void bind(DeclId module, StringRef name, Binding binding);
@@ -231,9 +231,10 @@ private:
     void applyRefinement(DeclId decl, NodeId refinement, Policies& policies);
     bool partsHaveMarker(TypeId type, DeclId marker, DenseSet<DeclId>& visited, bool insideDeclaration);
 
+    void indexNewProvides();
     void indexProvide(DeclId id);
     Head headOf(TypeId type) const;
-    template <typename Key> SmallVector<DeclId> findProvides(const auto& index, TypeId type, Key key) const;
+    template <typename Key> SmallVector<DeclId> findProvides(const auto& index, TypeId type, Key key);
 
     ModuleLoader& loader_;
     IdVector<DeclId, Decl, std::deque<Decl>> decls_;
@@ -242,7 +243,7 @@ private:
     llvm::StringMap<DeclId> builtins_;
     DenseMap<std::pair<DeclId, StringRef>, DeclId> membersByName_;
     DeclId entry_, prelude_, intrinsics_;
-    /// How far `finishLoading` has got.
+    /// Modules whose imports, and provides whose headers, have not been looked at.
     std::deque<DeclId> unimported_, unindexed_;
     /// What a name means whose import or declaration has been reported.
     DeclId broken_;

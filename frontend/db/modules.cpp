@@ -81,30 +81,21 @@ bool CompilerDB::load(StringRef entryPath, SourceFile entry) {
     if (prelude_ == broken_ || entry_ == broken_ || !findLanguageItems()) return false;
     for (StringRef name : {"Some", "None"}) builtins_[name] = memberNamed(items.option, name);
     for (StringRef name : {"Ok", "Err"}) builtins_[name] = memberNamed(items.result, name);
-    finishLoading();
+    addNewImports();
     return true;
 }
 
-/// Both steps can load further modules, and so come back here.
-void CompilerDB::finishLoading() {
-    while (!unimported_.empty() || !unindexed_.empty()) {
-        std::deque<DeclId>& queue = unimported_.empty() ? unindexed_ : unimported_;
-        DeclId next = queue.front();
-        queue.pop_front();
-        if (decls_[next].kind == DeclKind::Provide) {
-            indexProvide(next);
-            continue;
-        }
-        for (NodeId item : modules_.at(next).syntax.items)
-            if (tree[item].kind == NodeKind::Import) addImport(next, item);
-    }
+void CompilerDB::addNewImports() {
+    for (; !unimported_.empty(); unimported_.pop_front())
+        for (NodeId item : modules_.at(unimported_.front()).syntax.items)
+            if (tree[item].kind == NodeKind::Import) addImport(unimported_.front(), item);
 }
 
 DeclId CompilerDB::libraryItem(StringRef module, StringRef name) {
     DeclId loaded = modulesByPath_.lookup(module);
     if (!loaded) {
         loaded = loadModule(module, {});
-        finishLoading();
+        addNewImports();
     }
     if (DeclId item = memberNamed(loaded, name)) return item;
     llvm::report_fatal_error("the standard library lacks `" + module + "::" + name + "`");

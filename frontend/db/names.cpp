@@ -33,7 +33,7 @@ DeclId CompilerDB::resolveBinding(Binding& binding) {
     binding.isUsed = true;
     if (NodeId path = std::exchange(binding.path, {})) {
         binding.origin = loadModule(pathAt(path), tree[path].range);
-        finishLoading();
+        addNewImports();
     }
     if (binding.decl) return binding.decl;
     if (!binding.origin) {

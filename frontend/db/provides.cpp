@@ -17,6 +17,27 @@ CompilerDB::Head CompilerDB::headOf(TypeId type) const {
     return uint64_t(info.kind) << 32 | (info.decl ? info.decl.index : info.args.size());
 }
 
+/// A header can load further modules, and run meta code that comes back here.
+void CompilerDB::indexNewProvides() {
+    auto mayNeedMetaCode = [&](DeclId provide) {
+        NodeId subject = tree[decls_[provide].node].children[3];
+        DeclId head =
+            lookup(provide, tree[tree[subject].kind == NodeKind::Bracket ? tree[subject].children[0] : subject].text);
+        return head && (decls_[head].kind == DeclKind::Alias || decls_[head].modifiers.isTypefn);
+    };
+    SmallVector<DeclId> waiting;
+    while (!unindexed_.empty()) {
+        DeclId next = unindexed_.front();
+        unindexed_.pop_front();
+        // Its subject may be the very type that is being computed.
+        if (!typesInProgress_.empty() && mayNeedMetaCode(next))
+            waiting.push_back(next);
+        else
+            indexProvide(next);
+    }
+    llvm::append_range(unindexed_, waiting);
+}
+
 void CompilerDB::indexProvide(DeclId id) {
     if (typeOf(id) == Types::Error) return;
     Head head = headOf(typeOf(id));
@@ -28,21 +49,22 @@ void CompilerDB::indexProvide(DeclId id) {
         providesByMember_[{head, decls_[member].name}].push_back(id);
 }
 
-template <typename Key> SmallVector<DeclId> CompilerDB::findProvides(const auto& index, TypeId type, Key key) const {
+template <typename Key> SmallVector<DeclId> CompilerDB::findProvides(const auto& index, TypeId type, Key key) {
+    indexNewProvides();
     SmallVector<DeclId> found(index.lookup({headOf(type), key}));
     if (headOf(type) != AnyHead) llvm::append_range(found, index.lookup({AnyHead, key}));
     return found;
 }
 
-SmallVector<DeclId> CompilerDB::providesOffering(TypeId type, StringRef member) const {
+SmallVector<DeclId> CompilerDB::providesOffering(TypeId type, StringRef member) {
     return findProvides(providesByMember_, type, member);
 }
 
-SmallVector<DeclId> CompilerDB::providesOf(TypeId type, DeclId interface) const {
+SmallVector<DeclId> CompilerDB::providesOf(TypeId type, DeclId interface) {
     return findProvides(providesByInterface_, type, interface);
 }
 
-SmallVector<DeclId> CompilerDB::providesFor(TypeId type) const { return providesOf(type, DeclId()); }
+SmallVector<DeclId> CompilerDB::providesFor(TypeId type) { return providesOf(type, DeclId()); }
 
 bool CompilerDB::isFallback(DeclId provide) {
     TypeId subject = typeOf(provide);

@@ -113,8 +113,8 @@ FunctionId Specializer::addProxy(const Instance& operation, ObjectTypeId record)
         evidence.push_back({entry, Operand::read(builder.addParameter(entry))});
 
     Crossing crossing = Crossing::outward(*this, builder, 1);
-    crossing.carryArguments(arguments);
     crossing.catchThrows(evidence);
+    crossing.carryArguments(arguments);
     builder.leaveFunction(crossing.bringBack(callOperation(builder, operation, arguments, evidence)));
     return id;
 }

@@ -17,7 +17,7 @@ public:
 
     /// Gives a copy for the code to use. If it `isChanged`, that replaces the original on every way out.
     Place carry(Place original, bool isChanged);
-    /// Replaces the arguments of a call by copies.
+    /// Replaces the arguments of a call by copies. Only that call may follow.
     void carryArguments(llvm::MutableArrayRef<Operand> arguments);
     /// Brings back what is thrown to any of these.
     void catchThrows(ArrayRef<Evidence> evidence);

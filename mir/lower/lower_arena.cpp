@@ -52,8 +52,8 @@ Operand BodyLowering::callOutsideArenas(const Expr& expr, const Instance& callee
                                         ArrayRef<Evidence> evidence) {
     Mark inside = mark();
     Crossing crossing = Crossing::outward(specializer_, *this, expr.bits);
-    crossing.carryArguments(llvm::MutableArrayRef(arguments).drop_front());
     crossing.catchThrows(evidence);
+    crossing.carryArguments(llvm::MutableArrayRef(arguments).drop_front());
     Operand result = crossing.bringBack(specializer_.call(*this, callee, std::move(arguments), evidence, expr.range));
     end(inside, Life::Scope, result);
     return result;

@@ -4,6 +4,7 @@ namespace jade::mir {
 namespace {
 
 constexpr size_t LargestInlined = 20;
+constexpr size_t LargestUnrolled = 40;
 
 bool hasLoop(const Function& function, BlockId block, std::vector<bool>& isOnPath) {
     if (isOnPath[block.index]) return true;
@@ -14,11 +15,11 @@ bool hasLoop(const Function& function, BlockId block, std::vector<bool>& isOnPat
     return found;
 }
 
-bool isSmallLeaf(const Function& function) {
+bool isSmall(const Function& function, size_t most) {
     size_t size = 0;
     for (const Block& block : function.blocks) size += block.size();
     std::vector<bool> isOnPath(function.blocks.size());
-    return function.isLibrary && size <= LargestInlined && !hasLoop(function, Function::Entry, isOnPath);
+    return !function.isRemoved() && size <= most && !hasLoop(function, Function::Entry, isOnPath);
 }
 
 class Inliner {
@@ -38,7 +39,7 @@ public:
                     instruction.op == Op::Call && program_.functions[FunctionId(instruction.index)].isLibrary;
                 if (callsLibrary) visit(FunctionId(instruction.index));
                 if (callsLibrary && states_[instruction.index] == State::Inlined) {
-                    current = splice(function, current, instruction);
+                    current = splice(function, current, instruction, program_.functions[FunctionId(instruction.index)]);
                     hasInlined = true;
                 } else {
                     function.blocks[current].push_back(std::move(instruction));
@@ -46,15 +47,37 @@ public:
             }
         }
         if (hasInlined) simplify(program_, function);
-        if (!function.isRemoved() && isSmallLeaf(function)) states_[id.index] = State::Inlined;
+        if (function.isLibrary && isSmall(function, LargestInlined)) states_[id.index] = State::Inlined;
+    }
+
+    /// In a walk over a tree, half of all calls only find that they are at the end. LLVM never inlines those.
+    void unrollRecursion(FunctionId id) {
+        Function& function = program_.functions[id];
+        auto isOwnCall = [&](const Instruction& instruction) {
+            return instruction.op == Op::Call && instruction.index == id.index;
+        };
+        size_t ownCalls = 0;
+        function.forEachInstruction(
+            [&](const Instruction& instruction) { ownCalls += isOwnCall(instruction) ? 1 : 0; });
+        if (ownCalls != 2 || function.isLibrary || !isSmall(function, LargestUnrolled)) return;
+        Function original = function;
+        for (BlockId block : original.blocks.ids()) {
+            BlockId current = block;
+            for (Instruction& instruction : std::exchange(function.blocks[block], {})) {
+                if (isOwnCall(instruction))
+                    current = splice(function, current, instruction, original);
+                else
+                    function.blocks[current].push_back(std::move(instruction));
+            }
+        }
+        simplify(program_, function);
     }
 
 private:
     enum class State : uint8_t { Unvisited, Kept, Inlined };
 
     /// Appends the callee to a block, and gives the block in which the caller goes on.
-    BlockId splice(Function& caller, BlockId block, const Instruction& call) {
-        const Function& callee = program_.functions[FunctionId(call.index)];
+    static BlockId splice(Function& caller, BlockId block, const Instruction& call, const Function& callee) {
         // Where each local now is. For an `inout` parameter, where the place that it points to is.
         std::vector<Place> homes(callee.locals.size());
         homes[Function::Status.local.index] = Function::Status;
@@ -87,7 +110,7 @@ private:
         caller.blocks[block].push_back({.op = Op::Jump, .targets = {BlockId(first)}, .location = call.location});
         for (Block copy : callee.blocks) {
             for (Instruction& instruction : copy) {
-                instruction.location = call.location;
+                if (callee.isLibrary) instruction.location = call.location;
                 relocate(instruction.result);
                 for (Operand& operand : instruction.operands) relocate(operand.place);
                 instruction.forEachEdge([&](BlockId& target) { target = BlockId(first + target.index); });
@@ -113,6 +136,8 @@ private:
 void inlineLibrary(Program& program) {
     Inliner inliner(program);
     for (FunctionId id : program.functions.ids()) inliner.visit(id);
+    for (FunctionId id : program.functions.ids())
+        if (program.isRelease) inliner.unrollRecursion(id);
 }
 
 } // namespace jade::mir

@@ -8,6 +8,7 @@
 namespace jade::rt {
 namespace {
 
+constexpr size_t ShortestRun = 512;
 constexpr size_t LongestRun = 4096;
 /// A bump region cuts objects up to this size from its pages.
 constexpr size_t LargestCut = 8192;
@@ -99,9 +100,10 @@ Object* Region::allocate(Task& task, size_t size, uint32_t type, bool mayRefuse)
     } else {
         Cell*& cells = (*this)[size / CellGranule];
         if (!cells) {
-            // A run counts as used, so it stays small beside what is used already, and beside what is left.
+            // A run counts as used, so it stays small beside what is left of the budget.
             size_t left = config.budget - std::min(usedBytes, config.budget);
-            size_t count = std::max<size_t>(std::min({usedBytes / 16, left / 16, LongestRun}) / size, 1);
+            size_t count =
+                std::max<size_t>(std::min(std::clamp(usedBytes, ShortestRun, LongestRun), left / 16) / size, 1);
             if (!charge(task, count * size, mayRefuse)) return nullptr;
             char* run = cut(task, count * size);
             for (char* cell = run + count * size; cell > run;) {

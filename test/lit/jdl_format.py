@@ -14,7 +14,7 @@ from pathlib import Path
 import lit.formats
 import lit.Test
 
-TIMEOUT = 60
+TIMEOUT = int(os.environ.get("JADE_TEST_TIMEOUT", "60"))
 TRAP_STATUS = 101
 MODES = ["interp", "jit", "debug", "release"]
 CROSS_MODES = [machine for machine in ("x86_64", "aarch64", "riscv64") if machine != platform.machine()]
