@@ -54,11 +54,11 @@ Operand Static::asWord(TypeId type) const {
 uint32_t Program::traitsOf(ObjectTypeId type) {
     const ObjectType& object = layouts[type];
     uint32_t traits = object.item ? rt::TypeInfo::IsList : 0;
-    if (!features.hasArenas) return traits;
+    if (!features.relocates()) return traits;
     const Policies& policies = db.policiesOf(object.type);
     if (policies.dropMethod || (policies.isShared && policies.sharing == Sharing::Sync))
         traits |= rt::TypeInfo::IsUnique;
-    return layouts.isPlaced(type) ? traits | rt::TypeInfo::IsPlaced : traits;
+    return features.hasArenas && layouts.isPlaced(type) ? traits | rt::TypeInfo::IsPlaced : traits;
 }
 
 } // namespace jade::mir

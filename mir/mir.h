@@ -188,8 +188,11 @@ struct Features {
     bool hasTimeLimits = false;
     /// Each handler's record says which handler it is.
     bool hasHandlerIdentities = false;
+    /// Values may be copied between them, and they may have a budget of memory.
+    bool hasContexts = false;
 
-    bool polls() const { return hasTasks || hasArenas || hasTimeLimits; }
+    bool polls() const { return hasTasks || hasArenas || hasTimeLimits || hasContexts; }
+    bool relocates() const { return hasArenas || hasContexts; }
     bool empty() const { return observers.empty() && !polls() && !hasHandlerIdentities; }
 };
 

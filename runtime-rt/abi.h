@@ -10,6 +10,7 @@ namespace jade::rt {
 
 struct Task;
 class Region;
+struct Context;
 
 /// The header of everything on the heap.
 struct Object {
@@ -22,6 +23,8 @@ struct Object {
     static constexpr uint32_t HasHandle = 4;
     /// It lies in the memory of an arena.
     static constexpr uint32_t InRegion = 8;
+    /// It counts against the budget of a context, which a prefix names.
+    static constexpr uint32_t IsMetered = 16;
 
     /// The number of holders. It is negated, and changed atomically, once a second task can reach the object; then
     /// so are those of its parts. 0 marks an immortal object.
@@ -143,6 +146,8 @@ struct TaskHeader {
     FreeCells* freeCells;
     /// Null outside arenas. It starts with FreeCells of its own.
     Region* region = nullptr;
+    /// Null in the default root context. Its first word is not null if it has a budget; then no cell may be taken.
+    Context* context = nullptr;
 };
 
 // NOLINTBEGIN(readability-identifier-naming): these are the names in object files

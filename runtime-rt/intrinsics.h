@@ -71,9 +71,12 @@ void jade_cancelTask(Task* task, Task* other);
 void jade_releaseTask(Task* task, Task* other);
 int64_t jade_yieldTask(Task* task);
 uint64_t jade_isUnwinding(Task* task);
-Engine* jade_newEngine(Task* task, int64_t taskLimit, int64_t parallelism, int64_t weight, int64_t reductionLimit);
+Engine* jade_newEngine(Task* task, Engine* parent, int64_t taskLimit, int64_t parallelism, int64_t weight,
+                       int64_t reductionLimit, uint64_t isCeiling);
 void jade_pauseEngine(Task* task, Engine* engine, uint64_t isPaused);
 void jade_releaseEngine(Task* task, Engine* engine);
+void jade_cancelEngine(Task* task, Engine* engine);
+int64_t jade_awaitEngine(Task* task, Engine* engine, int64_t deadline);
 
 Channel* jade_newChannel(Task* task, int64_t capacity, int64_t itemSize);
 int64_t jade_send(Task* task, Channel* channel, char* item);
@@ -99,6 +102,10 @@ const char* jade_errorText(Task* task, int64_t error);
 int64_t jade_readFrom(Task* task, int64_t handle, char* out, int64_t capacity, int64_t deadline);
 int64_t jade_writeTo(Task* task, int64_t handle, const char* bytes, int64_t count, int64_t deadline);
 int64_t jade_closeHandle(Task* task, int64_t handle);
+uint64_t jade_mayUseHandle(Task* task, int64_t handle);
+void jade_giveHandle(Task* task, int64_t handle, Context* context);
+int64_t jade_duplicateHandle(Task* task, int64_t handle, uint64_t lease);
+void jade_revokeLease(Task* task, uint64_t lease);
 
 int64_t jade_openPath(Task* task, int64_t folder, const char* path, int64_t flags, int64_t permissions);
 int64_t jade_pathStatus(Task* task, int64_t folder, const char* path, uint64_t followsLink, int64_t* out);
@@ -138,6 +145,16 @@ void jade_switchRegion(Task* task, Region* region);
 void jade_regionUsage(Task* task, const Region* region, int64_t* out);
 uint64_t jade_relocateValue(Task* task, Region* region, Code relocator, void* value);
 void jade_relocatePointer(Task* task, Object** pointer);
+
+Context* jade_newContext(Task* task, uint64_t isDerived, int64_t maxMemory, int64_t reification);
+Context* jade_switchContext(Task* task, Context* context);
+void jade_endContext(Task* task, Context* context);
+void jade_releaseContext(Task* task, Context* context);
+int64_t jade_reification(Task* task);
+Context* jade_currentContext(Task* task);
+Context* jade_newHost(Task* task, uint64_t keepsResources);
+Context* jade_beginVisit(Task* task, Context* host);
+void jade_endVisit(Task* task, Context* visit);
 }
 // NOLINTEND(readability-identifier-naming)
 

@@ -186,7 +186,7 @@ private:
 } // namespace
 
 bool computeConstants(Program& program, Budget budget) {
-    return program.constants.size() == 0 || Evaluator(program, budget).computeAll();
+    return program.constants.size() == 0 || Evaluator(program, budget.completed(program.db)).computeAll();
 }
 
 } // namespace jade::bytecode

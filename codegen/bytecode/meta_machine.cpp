@@ -5,6 +5,7 @@
 #include "codegen/bytecode/value_reader.h"
 #include "mir/passes/passes.h"
 
+#include "frontend/base/limits.h"
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade::bytecode {
@@ -200,7 +201,7 @@ public:
     LazyEvaluator(CompilerDB& db, Budget budget) : db_(db), budget_(budget) {}
 
     ValueId call(const Instance& function, ArrayRef<ValueId> arguments) override {
-        if (!machine_) machine_ = std::make_unique<MetaMachine>(db_, budget_);
+        if (!machine_) machine_ = std::make_unique<MetaMachine>(db_, budget_.completed(db_));
         return machine_->call(function, arguments);
     }
 

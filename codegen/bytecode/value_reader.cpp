@@ -47,8 +47,7 @@ ValueId ValueReader::readList(TypeId type, rt::List* list) {
     TypeId item = type == db_.strType() ? Types::U8 : db_[type].args[0];
     size_t size = layouts_[item].size;
     if (db_[item].isScalar()) return db_.values.intern({.type = type, .bytes = {list->items(), list->length * size}});
-    if (std::cmp_greater(list->length, limits::ConstantBytes / sizeof(Value)))
-        obstacle = fmt::format("a list of {} items", list->length);
+    if (list->length > limits::MetaListItems) obstacle = fmt::format("a list of {} items", list->length);
     std::vector<ValueId> items;
     for (int64_t index = 0; index < list->length && obstacle.empty(); ++index)
         items.push_back(read(item, list->items() + index * size));

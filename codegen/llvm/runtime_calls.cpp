@@ -100,6 +100,16 @@ llvm::Function* ModuleBuilder::allocator(ObjectTypeId type) {
             return builder.getInt64(
                 std::bit_cast<uint64_t>(rt::Object{1, type.index << rt::Object::TypeShift | flags}));
         };
+        if (program.features.hasContexts) {
+            auto* inContext = llvm::BasicBlock::Create(context, "", function);
+            auto* unmetered = llvm::BasicBlock::Create(context, "", function);
+            llvm::Value* current = fieldOfTask(offsetof(rt::TaskHeader, context));
+            builder.CreateCondBr(builder.CreateIsNull(current), unmetered, inContext);
+            builder.SetInsertPoint(inContext);
+            builder.CreateCondBr(builder.CreateIsNull(builder.CreateLoad(pointerType, current)), unmetered, slow,
+                                 likely());
+            builder.SetInsertPoint(unmetered);
+        }
         llvm::Value* lists = fieldOfTask(offsetof(rt::TaskHeader, freeCells));
         llvm::Value* firstWord = header(0);
         if (program.traitsOf(type) & rt::TypeInfo::IsPlaced) {

@@ -13,8 +13,7 @@ constexpr uint32_t TypeWeight = 5000;
 constexpr uint32_t TypeDepth = 100;
 constexpr uint64_t ValueBytes = uint64_t{1} << 20;
 constexpr uint64_t MatchSteps = 20'000'000;
-constexpr uint64_t ConstantSteps = 500'000'000;
-constexpr uint64_t ConstantBytes = uint64_t{1} << 30;
+constexpr int64_t MetaListItems = 20'000'000;
 /// Evaluations of meta code that wait for each other.
 constexpr size_t MetaDepth = 200;
 /// The rounds of all `meta for`s in one function.

@@ -21,7 +21,7 @@ enum class ExprKind : uint8_t {
     Text,      // text
     Known,     // bits: the id of a value that the checker has computed
     Variable,  // variable
-    Evaluate,  // instance: a constant, a thunk, or the default of a field or parameter
+    Evaluate,  // sibling..., slots; instance: a constant, a thunk, an override, or the default of a field or parameter
     Aggregate, // operands, slots: a tuple, record, struct or, with `index`, a variant
     List,      // item...
     Field,     // base; index, and for an enum bits: the variant that it must be

@@ -259,6 +259,24 @@ private:
     ExprId checkWrapper(ArrayRef<ValueId> consumers, const Lambda& function);
     ExprId callUnwrapped(VariableId arguments, ArrayRef<VariableId> parameters);
 
+    // check_blueprint.cpp
+    /// The default of a blueprint's field, or what a profile makes of it.
+    void runBlueprintPart();
+    ExprId checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, SourceRange range);
+    ExprId defaultOf(DeclId field, TypeId owner, llvm::function_ref<ExprId(DeclId)> sibling, SourceRange range);
+    ExprId evaluate(DeclId decl, TypeId owner, ArrayRef<ExprId> operands, SourceRange range);
+    ExprId checkFieldValue(DeclId field, TypeId owner, NodeId node);
+    ExprId checkSlotCode(NodeId node, TypeId signature, Lambda& function);
+    ExprId checkProfile(ExprId base, NodeId profile, SourceRange range);
+    /// Adds the steps for `target.path = value`.
+    void applySetting(VariableId target, ArrayRef<NodeId> path, NodeId value, ExprList& steps);
+    bool mayBeSet(DeclId field, bool isLast, NodeId name);
+    ExprId fieldAt(ExprId base, size_t index, SourceRange range);
+    /// Absent unless this is a running blueprint that has such a field.
+    ExprId checkRunningMember(ExprId instance, StringRef name, SourceRange range);
+    bool isConstant(ExprId id);
+    void notePrecheck(ExprId call, NodeId first);
+
     // check_pattern.cpp
     PatternId checkPattern(NodeId node, TypeId type, VariableKind kind);
     PatternId checkSubpattern(NodeId node, TypeId type);
@@ -286,6 +304,14 @@ private:
     bool hasMetaControl_ = false;
     size_t metaRounds_ = 0;
     std::vector<ArenaBlock> arenas_;
+    /// In a slot: the names of its siblings, each with the variable of the running instance.
+    DenseMap<VariableId, VariableId> siblings_;
+    /// The `val`s that hold a constant blueprint, and its syntax.
+    DenseMap<VariableId, NodeId> constants_;
+    /// Calls with a constant first argument, and the thunk for that.
+    std::vector<std::pair<ExprId, DeclId>> prechecks_;
+    /// The blueprints whose fields are being given their defaults.
+    SmallVector<TypeId> constructing_;
 
     llvm::StringMap<VariableId> variables_;
     std::vector<std::pair<StringRef, VariableId>> shadowed_;

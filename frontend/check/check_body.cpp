@@ -46,6 +46,8 @@ Body& CompilerDB::addBody(DeclId decl) { return *(bodies_[decl] = std::make_uniq
 
 void BodyChecker::run() {
     const Decl& decl = db_[decl_];
+    if (decl.kind == DeclKind::Override || (decl.kind == DeclKind::Field && db_[decl.parent].modifiers.isBlueprint))
+        return runBlueprintPart();
     bool isInferred = decl.kind == DeclKind::Constant && !db_[decl.node].children[1];
     auto type = [&] {
         if (decl.kind == DeclKind::Function) return specialised(db_.typeOf(decl_));
@@ -115,14 +117,20 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
     finish();
     if (decl_ == db_.mainFunction()) settleRowOfMain();
 
-    bool isTyped = db_.diagnostics.errorCount() == errorsBefore &&
-                   llvm::none_of(body_.exprs, [&](const Expr& expr) { return db_[expr.type].hasError; });
+    bool isTyped = db_.diagnostics.errorCount() == errorsBefore && llvm::none_of(body_.exprs, [&](const Expr& expr) {
+                       return db_[expr.type].hasError ||
+                              llvm::any_of(expr.needs, [&](const Need& need) { return db_[need.entry].hasError; });
+                   });
     checkCoverage(db_, body_);
     if (isTyped) checkMoves(db_, body_);
     for (Variable& variable : body_.variables) llvm::sort(variable.changes);
     for (ArenaBlock block : arenas_)
         if (isTyped) checkArena(db_, body_, block);
     if (!db_.isLibrary(decl_)) warnOfUnusedVariables();
+    for (auto [call, thunk] : prechecks_) {
+        const Instance& callee = body_[call].instance;
+        if (isTyped) db_.meta.deferCall({db_.meta.precheckOf(callee.decl), callee.args}, {thunk}, body_[call].range);
+    }
     body_.isSound = isTyped && db_.diagnostics.errorCount() == errorsBefore &&
                     !db_.diagnostics.hasErrorIn(db_[decl_].node ? rangeOf(db_[decl_].node) : SourceRange());
     body_.isChecked = true;
@@ -144,12 +152,12 @@ ExprId BodyChecker::checkDefinition(TypeId result) {
     return db_[decl_].kind == DeclKind::Function ? checkBranch(definition, result) : checkAs(definition, result);
 }
 
-/// `with S = rootS() { main() }`, for each root service that `main` or a handler of its services uses.
+/// `with S = rootS() { main() }`, for each root service that the entry point or a handler of its services uses.
 ExprId BodyChecker::checkEntry() {
-    DeclId main = db_.mainFunction();
-    SourceRange range = db_[main].range;
+    Instance main = db_.entryPoint();
+    SourceRange range = db_[db_.mainBlueprint() ? db_.mainBlueprint() : main.decl].range;
     DeclId root = db_.items.rootServices;
-    TypeList needed(db_[db_[db_.bodyOf(main)[Body::Outermost].type].row()].args);
+    TypeList needed(db_[db_[types_.substitute(db_.bodyOf(main.decl)[Body::Outermost].type, main.args)].row()].args);
     // A handler may use the services that are written before its own.
     SmallVector<std::pair<TypeId, ExprId>> innermostFirst;
     for (NodeId entry : llvm::reverse(db_[db_.definitionOf(root)].children)) {
@@ -163,7 +171,7 @@ ExprId BodyChecker::checkEntry() {
     auto bindAll = [&](this auto& self, ArrayRef<std::pair<TypeId, ExprId>> rest) -> ExprId {
         if (!rest.empty())
             return handle(rest.back().first, rest.back().second, range, [&] { return self(rest.drop_back()); });
-        ExprId status = call({main}, {}, range);
+        ExprId status = call(main, {}, range);
         return typeOf(status) == Types::Unit ? block({status, number(Types::I32, 0, range)}, true, range) : status;
     };
     return bindAll(innermostFirst);

@@ -144,10 +144,15 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
         oblige(obligations.front());
         obligations.erase(obligations.begin());
     }
+    NodeId first = arguments.empty() ? NodeId() : arguments[0].node;
     fillArguments(expr, callee, parameters, std::move(arguments));
     expr.type = solver_.computed(expr.type);
+    // A row in a bound is told by the provide that meets it.
+    auto isInBound = [&](TypeId arg) {
+        return llvm::any_of(obligations, [&](const Obligation& other) { return types_.mentions(other.bound, arg); });
+    };
     for (TypeId arg : callee.args)
-        if (shape(arg).kind == TypeKind::Variable) solver_.closeRow(arg);
+        if (shape(arg).kind == TypeKind::Variable && !isInBound(arg)) solver_.closeRow(arg);
     for (Obligation& obligation : obligations) {
         // Show the argument that has the type in question, if there is one.
         for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots))
@@ -155,6 +160,8 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
                 obligation.range = body_[operand].range;
         oblige(obligation);
     }
+    for (TypeId arg : callee.args)
+        if (shape(arg).kind == TypeKind::Variable) solver_.closeRow(arg);
 
     if (isFunction && db_[decl.parent].kind == DeclKind::Service)
         expr.needs = requireRow(db_.typeOf(decl.parent), callee.args, range);
@@ -162,6 +169,7 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
     for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots))
         operand = reorder(operand, db_.typeOf(decl.members[slot]), callee.args, true);
     ExprId id = finishCall(std::move(expr), parameters);
+    if (isFunction && first && !db_.refinementsOf(callee.decl).empty()) notePrecheck(id, first);
     return isFunction ? reorder(id, db_[declared].result(), callee.args, false) : id;
 }
 
@@ -169,7 +177,12 @@ ExprId BodyChecker::callValue(ExprId function, Arguments arguments, SourceRange 
     SourceRange calleeRange = body_[function].range;
     TypeId type = known(typeOf(function), calleeRange);
     if (db_[type].kind != TypeKind::Function) {
-        if (type != Types::Error) {
+        if (db_.signatureOfSlot(type)) {
+            db_.report(Diag::InvalidSlot, calleeRange, db_.sources.text(calleeRange),
+                       "can be called only through the running instance")
+                .note("its code may name sibling fields, and those are running only then")
+                .fix("in an engine, call it on what `Activation[Spec].instance()` gives");
+        } else if (type != Types::Error) {
             Diagnostic& error = db_.report(Diag::NotCallable, calleeRange, quoted(calleeRange), solver_.show(type));
             if (arguments.empty()) error.fix("remove the `()`");
         }

@@ -104,6 +104,8 @@ ExprId BodyChecker::checkBinding(NodeId node) {
     }
     PatternId checked =
         isPlainName ? bindingPattern(declare(name.text, type, name.range, kind)) : checkPattern(pattern, type, kind);
+    if (isPlainName && kind == VariableKind::Val && db_.isBlueprint(typeOf(operands[0])) && isConstant(operands[0]))
+        constants_[body_[checked].variable] = initial;
     return withPattern(ExprKind::Bind, typeOf(operands[0]) == Types::Never ? Types::Never : Types::Unit, syntax.range,
                        operands, checked);
 }

@@ -38,8 +38,14 @@ Need BodyChecker::require(TypeId entry, SourceRange range) {
 SmallVector<Need, 0> BodyChecker::requireRow(TypeId declared, ArrayRef<TypeId> args, SourceRange range) {
     SmallVector<Need, 0> needs;
     for (TypeId entry : db_[types_.row(declared)].args) {
-        TypeId actual = types_.substitute(entry, args);
+        TypeId actual = solver_.computed(types_.substitute(entry, args));
         solver_.closeRow(actual);
+        if (db_[entry].kind == TypeKind::Computed && db_[actual].kind != TypeKind::Row &&
+            db_[actual].kind != TypeKind::Computed) {
+            if (actual != Types::Error) db_.report(Diag::WrongKind, range, "a row", "type", solver_.show(actual));
+            needs.push_back({Types::Error, {}});
+            continue;
+        }
         for (TypeId part : db_[types_.row(solver_.resolve(actual))].args) needs.push_back(require(part, range));
     }
     return needs;
@@ -76,6 +82,7 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
         error.label(decl.range, "declared here")
             .fix("write the row: `->{} {}`", solver_.show(types_.row({row, entry})), solver_.show(currentResult()));
     }
+    if (isThrow && isMain) error.note("a context binds services, but never a `Throw`");
     if (isThrow)
         error.fix("catch it: `try {{ ... }} catch e: {} {{ ... }}`", solver_.show(db_[entry].args[0]));
     else if (db_[entry].kind == TypeKind::Nominal && (isMain || !db_.isLibrary(db_[entry].decl)))

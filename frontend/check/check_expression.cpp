@@ -214,6 +214,7 @@ ExprId BodyChecker::checkStructLiteral(NodeId node, TypeId expected) {
     auto entity = entityOf(name);
     TypeId type = entity && !db_[entity->decl].isValue() ? typeNamedBy(*entity, rangeOf(name)) : TypeId();
     if (type == Types::Error) return abandon(fields, syntax.range);
+    if (type && db_[type].kind == TypeKind::Param && isGeneric()) return postpone(node);
     if (!type || !db_.is(type, DeclKind::Struct)) {
         Diagnostic& error =
             db_.report(Diag::WrongKind, rangeOf(name), "a struct", entity ? db_.describe(entity->decl) : "variable",
@@ -223,6 +224,10 @@ ExprId BodyChecker::checkStructLiteral(NodeId node, TypeId expected) {
         return abandon(fields, syntax.range);
     }
     if (!mayConstruct(db_[type].decl, rangeOf(name))) return abandon(fields, syntax.range);
+    if (db_.isBlueprint(type)) {
+        if (expected && db_.isBlueprint(solver_.shallow(expected))) solver_.unify(type, expected);
+        return checkBlueprintLiteral(type, syntax.children.drop_front(), syntax.range);
+    }
     return call({db_[type].decl, TypeList(db_[type].args)}, fields, syntax.range, expected);
 }
 

@@ -24,6 +24,8 @@ VariableId BodyChecker::declare(StringRef name, TypeId type, SourceRange range, 
 ExprId BodyChecker::use(VariableId variable, SourceRange range) {
     Variable& info = body_[variable];
     info.isUsed = true;
+    if (VariableId instance = siblings_.lookup(variable))
+        return checkRunningMember(use(instance, range), info.name, range);
     if (auto known = knowns_.find(variable); known != knowns_.end()) {
         Expr value = known->second;
         value.range = range;
@@ -193,6 +195,7 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
     TypeId type = typeOf(base);
     const Type& info = db_[type];
     StringRef word = db_[name].text;
+    if (ExprId member = checkRunningMember(base, word, range)) return member;
     size_t index = 0;
     TypeId fieldType;
     TypeId declared = Types::Unit;

@@ -116,6 +116,7 @@ ExprId BodyChecker::checkBinary(NodeId node, TypeId expected) {
 }
 
 ExprId BodyChecker::applyOperator(Tok op, ExprId left, Argument right, SourceRange range) {
+    if (right.node && db_[right.node].kind == NodeKind::Profile) return checkProfile(left, right.node, range);
     if (op == Tok::AmpAmp || op == Tok::PipePipe) {
         left = coerce(left, Types::Bool);
         ExprId id = add(ExprKind::Binary, Types::Bool, range, {left, checkArgument(right, Types::Bool)});

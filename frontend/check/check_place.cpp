@@ -79,7 +79,8 @@ ExprId BodyChecker::makeMutable(ExprId place, SourceRange whole) {
     }
     if (expr.kind == ExprKind::Field && db_[owner].kind == TypeKind::Nominal) {
         DeclId field = db_[db_[owner].decl].members[expr.index];
-        if (!db_[field].modifiers.isVar) {
+        // The library fills in settings and siblings, whatever the fields allow others.
+        if (!db_[field].modifiers.isVar && !(db_.isBlueprint(owner) && db_.isLibrary(decl_))) {
             Diagnostic& error = db_.report(Diag::NotMutable, whole, quoted(whole));
             error.note("the field `{}` of `{}` is not marked `var`", db_[field].name, solver_.show(owner));
             if (db_.is(owner, DeclKind::Newtype))

@@ -14,6 +14,8 @@ public:
         for (DeclId outer = id; outer; outer = db_[outer].parent)
             if (db_[outer].modifiers.isBroken) return;
         if (decl.kind == DeclKind::Thunk) return checkThunk(id);
+        // Meta code has made it.
+        if (decl.node && db_[decl.node].kind == NodeKind::Group) return;
         db_.typeOf(id);
         if (!db_.refinementsOf(id).empty() && db_.policiesOf(id).hasRecord) db_.meta.recordOf(id);
         if (decl.isDataType()) checkDataType(id);
@@ -34,6 +36,7 @@ public:
             if (db_[decl.parent].kind == DeclKind::Tag && !decl.members.empty())
                 reject(id, "a tag's cases have no payload");
             break;
+        case DeclKind::Override:
         case DeclKind::Field:
         case DeclKind::Parameter:
             if (db_.definitionOf(id) && decl.modifiers.isInout)
@@ -47,9 +50,17 @@ public:
 
     void checkMain() {
         DeclId id = db_.mainFunction();
+        if (DeclId blueprint = db_.mainBlueprint()) {
+            if (id)
+                db_.report(Diag::TwoEntries, db_[id].range)
+                    .label(db_[blueprint].range, "the other entry")
+                    .note("a program has exactly one entry");
+            if (!db_[blueprint].generics.empty()) reject(blueprint, "`Main` cannot be generic");
+            return;
+        }
         if (!id) {
             uint32_t start = db_.sources[db_.entryFile()].firstOffset;
-            if (db_.diagnostics.errorCount() == 0)
+            if (db_.diagnostics.errorCount() == 0 && !db_.isForTests())
                 db_.report(Diag::MissingMain, {start, start}).fix("add `def main() {{ ... }}`");
             return;
         }
@@ -111,7 +122,10 @@ private:
         DenseSet<DeclId> visited;
         if (decl.kind != DeclKind::Enum && holds(db_.typeOf(id), id, visited, true))
             db_.report(Diag::EndlessType, decl.range, decl.name)
-                .fix("hold it in an `Option`, a list or an enum, which can end the chain");
+                .fix(
+                    fmt::runtime(decl.modifiers.isBlueprint
+                                     ? "break the cycle: a sub-blueprint has to start before the one that depends on it"
+                                     : "hold it in an `Option`, a list or an enum, which can end the chain"));
         if (NodeId method = db_.policiesOf(id).dropMethod) checkDropMethod(db_.typeOf(id), db_[method]);
     }
 
@@ -119,6 +133,8 @@ private:
         const Decl& decl = db_[id];
         const Policies& policies = db_.policiesOf(id);
         checkShape(id);
+        if (decl.modifiers.isBlueprint && (policies.isShared || policies.dropMethod))
+            reject(id, "a blueprint is a description, so it is neither `Own(Shared)` nor has it a `Drop` method");
         for (DeclId member : decl.members) {
             for (DeclId field : decl.kind == DeclKind::Enum ? db_[member].members : ArrayRef(member)) {
                 for (DeclId generic : decl.generics)
@@ -186,6 +202,15 @@ void checkProgram(CompilerDB& db, bool withLibrary) {
         if (db[id].kind == DeclKind::Module && !db.isLibrary(id)) db.checkNames(id);
     db.checkWrittenBounds();
     checker.checkMain();
+    // What is asked of blueprints, contexts and constitutions is JDL, and assumes a program that is otherwise sound.
+    for (DeclId module : db.diagnostics.errorCount() == 0 ? db.programModules() : SmallVector<DeclId>()) {
+        for (DeclId id : db[module].members) {
+            if (!db[id].modifiers.isBlueprint || !db[id].generics.empty()) continue;
+            Meta::Because cause(db.meta, db[id].range, "needed to check this");
+            db.meta.call({db.libraryItem("jade::blueprints::checks", "checkBlueprint"), {db.typeOf(id)}},
+                         db.values.truth(id == db.mainBlueprint()));
+        }
+    }
 }
 
 } // namespace jade

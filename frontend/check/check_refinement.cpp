@@ -42,7 +42,7 @@ ExprId BodyChecker::checkRefinement(NodeId node) {
     if (db_[db_.typeOf(entity->decl)].hasError) return error(range);
     auto fits = [&](TypeId descriptor) { return fitsSubject(entity->decl, descriptor); };
     const Decl& subject = db_[subject_];
-    TypeId descriptor = db_.meta.descriptorFor(subject.kind);
+    TypeId descriptor = db_.meta.descriptorFor(subject_);
     if (subject.isDataType() && !fits(descriptor)) descriptor = db_.meta.descriptor("Type");
     std::string fitting = db_.meta.listSubjects([&](TypeId other) {
         return fits(other) || (db_.meta.describesType(other) && fits(db_.meta.descriptor("Type")));
@@ -56,7 +56,8 @@ ExprId BodyChecker::checkRefinement(NodeId node) {
     if (!descriptor || !fits(descriptor)) {
         db_.report(Diag::MisplacedRefinement, range, typefn.name, fitting)
             .label(subject.range, "it refines this {}",
-                   subject.kind == DeclKind::Struct ? "struct" : db_.describe(subject_));
+                   subject.kind == DeclKind::Struct && !subject.modifiers.isBlueprint ? "struct"
+                                                                                      : db_.describe(subject_));
         return error(range);
     }
     typefn_ = entity->decl;

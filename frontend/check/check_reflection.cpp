@@ -54,6 +54,13 @@ ExprId BodyChecker::checkMetaMember(NodeId node) {
     TypeId named = typeBefore(node);
     ExprId value = named ? ExprId() : check(base);
     TypeId type = named ? named : solver_.resolve(known(typeOf(value), rangeOf(base)));
+    if (value && db_[type].decl && db_[db_[type].decl].name == "Running" && db_.isLibrary(db_[type].decl)) {
+        ValueId described = valueNow(descriptor, {.expected = db_.meta.descriptor("FieldInfo")});
+        if (ExprId member = described
+                                ? checkRunningMember(value, db_[db_.values.fieldOf(described, "name")].bytes, range)
+                                : error(range))
+            return member;
+    }
     auto part = type == Types::Error ? std::nullopt : partOf(type, descriptor);
     if (!part) return error(range);
     const Type& info = db_[type];
@@ -75,7 +82,7 @@ ExprId BodyChecker::checkMetaMember(NodeId node) {
                        ? DeclId()
                        : db_[isEnum ? db_[info.decl].members[part->variant] : info.decl].members[*part->field];
     if (!mayReflect(field, range)) return error(range);
-    if (named && (!field || !db_.definitionOf(field))) {
+    if (named && (!field || !db_.definitionOf(field) || db_.isBlueprint(type))) {
         db_.report(Diag::UnknownMember, range, db_.show(type), "default for the field",
                    db_.fieldName(type, *part->field, part->variant))
             .fix("ask `hasDefault` first");
@@ -93,6 +100,11 @@ ExprId BodyChecker::checkMetaMember(NodeId node) {
 ExprId BodyChecker::checkConstruction(TypeId type, NodeId descriptor, NodeId fields, SourceRange range) {
     auto part = type == Types::Error ? std::nullopt : partOf(type, descriptor);
     if (!part) return error(range);
+    if (db_.isBlueprint(type)) {
+        db_.report(Diag::WrongKind, range, "a struct or enum", "blueprint", db_.show(type))
+            .fix("write `{} {{ ... }}`", db_.show(type));
+        return error(range);
+    }
     if (part->field) {
         db_.report(Diag::TypeMismatch, rangeOf(descriptor), "a `VariantInfo`", "a `FieldInfo`");
         return error(range);
@@ -140,9 +152,9 @@ ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
         return describeMember(memberOf(db_.typeOf(owner->decl), db_[syntax.children[1]].text), wanted, syntax.range);
     }
     case NodeKind::Name:
-        if (wanted && subject_ && db_[subject_].isDataType() && !variables_.lookup(syntax.text))
-            if (ExprId own = describeMember(memberOf(db_.typeOf(subject_), syntax.text), wanted, syntax.range))
-                return own;
+        if (DeclId owner = subject_ && db_[subject_].kind == DeclKind::Field ? db_[subject_].parent : subject_;
+            wanted && owner && db_[owner].isDataType() && !variables_.lookup(syntax.text))
+            if (ExprId own = describeMember(memberOf(db_.typeOf(owner), syntax.text), wanted, syntax.range)) return own;
         break;
     case NodeKind::Path:
     case NodeKind::Bracket: break;
@@ -152,7 +164,10 @@ ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
     if (!entity) return {};
     const Decl& decl = db_[entity->decl];
     if (decl.modifiers.isBroken) return error(syntax.range);
-    if (decl.isInterface()) return describe(db_.meta.descriptorFor(decl.kind), entity->decl.index, syntax.range);
+    if (decl.kind == DeclKind::Protocol || (decl.kind == DeclKind::Service && wanted != db_.meta.descriptor("Type")))
+        return describe(db_.meta.descriptorFor(entity->decl), entity->decl.index, syntax.range);
+    if (decl.kind == DeclKind::Service)
+        return describeType(specialised(db_.resolveInterface(node, decl_, Types::Unit)), wanted, syntax.range);
     bool isAppliedTypefn = decl.modifiers.isTypefn && !entity->typeArguments.empty();
     if (decl.kind == DeclKind::Function && !isAppliedTypefn) return describeMember(entity->decl, wanted, syntax.range);
     bool isConstructor = decl.kind == DeclKind::Newtype && expected && shape(expected).kind == TypeKind::Function;
@@ -172,7 +187,7 @@ DeclId BodyChecker::memberOf(TypeId type, StringRef name) {
 
 /// A function or field stands for its descriptor only where that is expected.
 ExprId BodyChecker::describeMember(DeclId member, TypeId wanted, SourceRange range) {
-    if (!member || !wanted || db_.meta.descriptorFor(db_[member].kind) != wanted) return {};
+    if (!member || !wanted || db_.meta.descriptorFor(member) != wanted) return {};
     return describe(wanted, member.index, range);
 }
 

@@ -207,6 +207,7 @@ private:
         ArrayRef<ExprId> operands = expr.operands;
         switch (expr.kind) {
         case ExprKind::Variable: read(expr.variable, expr.range); break;
+        case ExprKind::Evaluate:
         case ExprKind::Field:
         case ExprKind::Element: llvm::for_each(operands, [&](ExprId operand) { borrow(operand); }); break;
         case ExprKind::Subscript:

@@ -21,6 +21,7 @@ public:
     virtual ~ModuleLoader() = default;
     /// The file of a module such as `app::store::users`, or why there is none.
     virtual std::expected<SourceFile, std::string> load(StringRef modulePath) = 0;
+    virtual bool exists(StringRef modulePath) const = 0;
 };
 
 /// Everything that is known about one program. Each question is answered when it is first asked, and only once.
@@ -51,13 +52,20 @@ public:
     // modules.cpp
     /// Reads the entry file, the prelude and what they import. False if the standard library is unusable.
     /// Where the library imports names, their module is read only when one of them is used.
-    bool load(StringRef entryPath, SourceFile entry);
+    /// With `tests`, those modules are read too, and the program is one that runs all tests.
+    bool load(StringRef entryPath, SourceFile entry, std::optional<ArrayRef<std::string>> tests = std::nullopt);
     DeclId entryModule() const { return entry_; }
     FileId entryFile() const { return modules_.at(entry_).file; }
     const ParsedFile& syntaxOf(DeclId module) const { return modules_.at(module).syntax; }
     bool isLibrary(DeclId decl) const { return !decls_[decls_[decl].module].name.starts_with("app::"); }
     /// The entry file's `main`, if it has one.
     DeclId mainFunction() const;
+    /// Likewise its `Main`.
+    DeclId mainBlueprint() const;
+    /// What the program calls in the default root context. Absent if it has no entry.
+    Instance entryPoint();
+    bool isForTests() const { return isForTests_; }
+    SmallVector<DeclId> programModules() const;
     std::optional<Intrinsic> intrinsicOf(DeclId function) const;
     /// Something in the standard library that the language refers to.
     DeclId libraryItem(StringRef module, StringRef name);
@@ -65,6 +73,32 @@ public:
     bool isRootService(TypeId entry);
     /// Adds a declaration that has no name in any scope.
     DeclId addUnnamed(Decl decl) { return decls_.add(std::move(decl)); }
+
+    std::string pathAt(NodeId path) const;
+
+    // seeds.cpp
+    /// Why code in a module may not use another, by the standard library's constitution; empty if it may.
+    StringRef ringObstacle(StringRef module, StringRef used);
+    /// A limit that the meta context sets.
+    uint64_t metaLimit(StringRef name);
+
+    // blueprints.cpp
+    bool isBlueprint(TypeId type) const {
+        return types[type].kind == TypeKind::Nominal && decls_[types[type].decl].modifiers.isBlueprint;
+    }
+    /// Those that the program sees.
+    ArrayRef<DeclId> blueprintFields(DeclId blueprint) const { return ArrayRef(decls_[blueprint].members).drop_back(); }
+    /// The blueprint that a `newtype` has made this one from, if any.
+    DeclId baseOf(DeclId blueprint) const { return bases_.lookup(blueprint); }
+    /// The type of a slot as it is written; absent if this is not the type of one.
+    TypeId signatureOfSlot(TypeId type);
+    /// The other fields that the default of a field names.
+    SmallVector<DeclId> siblingsNamedBy(DeclId field);
+    /// Whether construction may leave a field out.
+    bool hasDefault(DeclId field);
+    /// Declares an enum that no source has. Each payload is a list of names and types.
+    using Payload = SmallVector<std::pair<StringRef, TypeId>>;
+    DeclId addEnum(StringRef name, DeclId module, ArrayRef<std::pair<StringRef, Payload>> variants);
 
     // names.cpp
     /// What a name means inside a declaration. Reports nothing.
@@ -128,6 +162,7 @@ public:
     // policies.cpp
     const Policies& policiesOf(DeclId decl);
     const Policies& policiesOf(TypeId type);
+    void markAsLabelled(DeclId decl) { policies_[decl].hasRecord = true; }
     bool isPolicy(NodeId refinement) const;
     bool isMarker(DeclId protocol) const;
     bool isPredicate(TypeId bound) const { return is(bound, DeclKind::Function); }
@@ -138,6 +173,8 @@ public:
     // plain.cpp
     /// The part of a type or row, if any, that keeps it from being copied into or out of an arena.
     TypeId obstacleToPlain(TypeId type, bool mayHoldObjects);
+    /// Whether it holds an object that no compile-time value can.
+    bool holdsIdentity(TypeId type);
     /// What is the matter with such a part.
     std::string explainObstacle(TypeId part);
     /// A struct that only a shared object fits, as `Weak`, refers to one in some way of its own.
@@ -150,12 +187,16 @@ public:
     SmallVector<DeclId> providesOf(TypeId type, DeclId interface);
     /// The provides whose subject could be this type.
     SmallVector<DeclId> providesFor(TypeId type);
+    /// Whatever their subjects are.
+    SmallVector<DeclId> allProvidesOf(DeclId interface);
     /// A provide for all `PlainEnum`s, which yields to a type's own.
     bool isFallback(DeclId provide);
     /// The function that a protocol's or service's function stands for, given arguments without unknowns.
     Instance implementationOf(const Instance& requirement);
     /// The services that the methods of a handler's provide use, over its own generics.
     TypeList servicesUsedBy(DeclId provide);
+    /// The same for a concrete handler. Absent if it is no handler of the service.
+    std::optional<TypeList> servicesUsedBy(TypeId handler, TypeId service);
     /// The method that `Drop` names.
     Instance dropMethodOf(TypeId type);
 
@@ -201,7 +242,15 @@ private:
     DeclId loadModule(StringRef path, SourceRange importedAt);
     DeclId addModule(StringRef path, SourceFile file);
     void addNewImports();
-    std::string pathAt(NodeId path) const;
+    void loadConstitutions();
+    NodeId seedValue(StringRef module, StringRef blueprint, StringRef field);
+    void compose(DeclId newtype);
+    DeclId addField(DeclId owner, Decl field);
+    void addPart(DeclId blueprint, NodeId part);
+    void addExplicitList(DeclId blueprint);
+    TypeId computeBlueprintField(DeclId field);
+    TypeId withInferredRows(TypeId interface, DeclId provide, size_t written);
+
     void addImport(DeclId module, NodeId node);
     void bind(DeclId module, StringRef name, Binding binding);
     DeclId declare(DeclKind kind, NodeId node, DeclId parent);
@@ -245,6 +294,10 @@ private:
     DeclId entry_, prelude_, intrinsics_;
     /// Modules whose imports, and provides whose headers, have not been looked at.
     std::deque<DeclId> unimported_, unindexed_;
+    /// Newtypes that may yet turn out to be blueprints.
+    std::set<DeclId> uncomposed_;
+    DenseMap<DeclId, DeclId> bases_;
+    bool isForTests_ = false;
     /// What a name means whose import or declaration has been reported.
     DeclId broken_;
 

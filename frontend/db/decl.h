@@ -8,7 +8,7 @@ namespace jade {
 enum class DeclKind : uint8_t {
     Module,   // members: its items
     Builtin,  // index: the TypeKind
-    Struct,   // members: Fields
+    Struct,   // members: Fields. A blueprint is one, and its last field lists those that were set explicitly
     Newtype,  // members: one Field
     Enum,     // members: Variants
     Tag,      // members: Variants
@@ -19,10 +19,11 @@ enum class DeclKind : uint8_t {
     Provide,  // members: Functions and Constants
     Function, // members: Parameters, `self` included
     Constant,
-    Field,
+    Field, // members: Overrides
     Parameter,
     Generic,
-    Thunk, // an expression that is evaluated while compiling
+    Override, // what a profile sets in the Field that is its parent
+    Thunk,    // an expression that is evaluated while compiling
 };
 
 /// Anything that is declared outside a function's body. What it *means* is a query of the CompilerDB.

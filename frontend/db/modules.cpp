@@ -5,6 +5,7 @@
 #include "frontend/db/compiler_db.h"
 #include "frontend/syntax/parser.h"
 
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Support/ConvertUTF.h>
 
 namespace jade {
@@ -43,10 +44,6 @@ std::optional<DeclKind> kindDeclaredBy(NodeKind kind) {
 
 StringRef ringOf(StringRef path) { return path.split("::").first; }
 
-bool mayImport(StringRef importer, StringRef imported) {
-    return imported == "jdl" || imported == (importer == "app" ? "app" : "jade");
-}
-
 /// Where the text stops being UTF-8 without NUL bytes.
 std::optional<size_t> firstInvalidByte(StringRef text) {
     const llvm::UTF8* cursor = text.bytes_begin();
@@ -69,10 +66,11 @@ CompilerDB::CompilerDB(ModuleLoader& loader) : loader_(loader) {
 
 CompilerDB::~CompilerDB() = default;
 
-bool CompilerDB::load(StringRef entryPath, SourceFile entry) {
+bool CompilerDB::load(StringRef entryPath, SourceFile entry, std::optional<ArrayRef<std::string>> tests) {
     intrinsics_ = addModule("intrinsic", {"intrinsic", "intrinsic", std::string(IntrinsicSource), true});
     DeclId core = loadModule("jade::core", {});
     if (core == broken_) return false;
+    loadModule("jade::rings", {});
     loadModule("jade::values", {});
     loadModule("jade::runtime", {});
     prelude_ = loadModule("jdl::prelude", {});
@@ -81,14 +79,32 @@ bool CompilerDB::load(StringRef entryPath, SourceFile entry) {
     if (prelude_ == broken_ || entry_ == broken_ || !findLanguageItems()) return false;
     for (StringRef name : {"Some", "None"}) builtins_[name] = memberNamed(items.option, name);
     for (StringRef name : {"Ok", "Err"}) builtins_[name] = memberNamed(items.result, name);
+    isForTests_ = tests.has_value();
+    for (StringRef test : tests.value_or(ArrayRef<std::string>())) loadModule(test, {});
     addNewImports();
+    loadConstitutions();
     return true;
+}
+
+/// The file `constitution.jdl` of a folder counts for each module in and below it, whether that imports it or not.
+void CompilerDB::loadConstitutions() {
+    llvm::StringSet<> seen;
+    for (const auto& [id, module] : modules_) {
+        for (StringRef folder = decls_[id].name; !isLibrary(id) && folder.contains("::");) {
+            folder = folder.rsplit("::").first;
+            std::string path = (folder + "::constitution").str();
+            if (!seen.insert(folder).second || !loader_.exists(path)) continue;
+            loadModule(path, {});
+            addNewImports();
+        }
+    }
 }
 
 void CompilerDB::addNewImports() {
     for (; !unimported_.empty(); unimported_.pop_front())
         for (NodeId item : modules_.at(unimported_.front()).syntax.items)
             if (tree[item].kind == NodeKind::Import) addImport(unimported_.front(), item);
+    while (!uncomposed_.empty()) compose(*uncomposed_.begin());
 }
 
 DeclId CompilerDB::libraryItem(StringRef module, StringRef name) {
@@ -145,6 +161,8 @@ DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
         DeclId member = declare(*kind, item, id);
         const Decl& decl = decls_[member];
         if (decl.kind == DeclKind::Provide) unindexed_.push_back(member);
+        if (decl.kind == DeclKind::Newtype) uncomposed_.insert(member);
+        if (decl.modifiers.isBlueprint) addExplicitList(member);
         bind(id, decl.name, {.decl = member, .range = decl.range, .isPublic = decl.modifiers.isPublic});
     }
     return id;
@@ -155,13 +173,13 @@ void CompilerDB::addImport(DeclId module, NodeId node) {
     std::string target = pathAt(path);
     StringRef ring = ringOf(target);
     DeclId imported = broken_;
-    bool isAllowed = mayImport(ringOf(decls_[module].name), ring);
+    StringRef obstacle = ringObstacle(decls_[module].name, target);
+    bool isAllowed = obstacle.empty() && (ring == "app" || ring == "jdl" || ring == "jade");
     bool waitsForUse = isAllowed && names && isLibrary(module);
     if (isAllowed) {
         if (!tree[node].modifiers.isBroken && !waitsForUse) imported = loadModule(target, tree[path].range);
-    } else if (ring == "app" || ring == "jade" || ring == "intrinsic") {
-        report(Diag::RingViolation, tree[path].range, ringOf(decls_[module].name), ring)
-            .note("`app::` may import `jdl::`, `jdl::` may import `jade::`, and only `jade::` calls `intrinsic::`");
+    } else if (!obstacle.empty()) {
+        report(Diag::RingViolation, tree[path].range, ringOf(decls_[module].name), ring).note("{}", obstacle);
     } else {
         report(Diag::ModuleNotFound, tree[path].range, target)
             .fix("start the path with `app::` for a file of this program, or `jdl::` for the standard library");
@@ -298,6 +316,22 @@ bool CompilerDB::findLanguageItems() {
 DeclId CompilerDB::mainFunction() const {
     DeclId main = memberNamed(entry_, "main");
     return main && decls_[main].kind == DeclKind::Function ? main : DeclId();
+}
+
+DeclId CompilerDB::mainBlueprint() const {
+    DeclId main = memberNamed(entry_, "Main");
+    return main && decls_[main].modifiers.isBlueprint ? main : DeclId();
+}
+
+Instance CompilerDB::entryPoint() {
+    if (isForTests_) return {libraryItem("jade::testing::runner", "runTests")};
+    if (DeclId main = mainBlueprint()) return {libraryItem("jade::contexts::main", "runMain"), {typeOf(main)}};
+    return {mainFunction()};
+}
+
+SmallVector<DeclId> CompilerDB::programModules() const {
+    return llvm::to_vector(
+        llvm::make_filter_range(llvm::make_first_range(modules_), [&](DeclId module) { return !isLibrary(module); }));
 }
 
 std::optional<Intrinsic> CompilerDB::intrinsicOf(DeclId function) const {

@@ -25,7 +25,7 @@ DeclId CompilerDB::lookup(DeclId scope, StringRef name) {
     auto& prelude = modules_.at(prelude_).names;
     if (auto found = prelude.find(name); found != prelude.end() && found->second.isPublic)
         return resolveBinding(found->second);
-    if (name == "intrinsic" && decls_[module].name.starts_with("jade::")) return intrinsics_;
+    if (name == "intrinsic" && ringObstacle(decls_[module].name, name).empty()) return intrinsics_;
     return builtins_.lookup(name);
 }
 
@@ -79,7 +79,7 @@ DeclId CompilerDB::resolveName(NodeId node, DeclId scope, ArrayRef<StringRef> ot
     DeclId found = lookup(scope, first.text);
     if (!found && first.text == "intrinsic") {
         report(Diag::RingViolation, first.range, decls_[decls_[scope].module].name.split("::").first, first.text)
-            .note("only `jade::` calls `intrinsic::`");
+            .note("{}", ringObstacle(decls_[decls_[scope].module].name, first.text));
         return broken_;
     }
     if (!found) {
@@ -124,6 +124,8 @@ void CompilerDB::checkNames(DeclId module) {
         bool wasUsed = binding.isUsed;
         DeclId decl = resolveBinding(binding);
         if (wasUsed || binding.isPublic || name.starts_with("_") || decl == mainFunction()) continue;
+        // Tests, constitutions and `Main` are found without being named.
+        if (!binding.isImport && decls_[decl].modifiers.isBlueprint) continue;
         // A module may be imported for its provides alone.
         auto isProvide = [&](DeclId member) { return decls_[member].kind == DeclKind::Provide; };
         if (decls_[decl].kind == DeclKind::Module && llvm::any_of(decls_[decl].members, isProvide)) continue;
@@ -143,7 +145,7 @@ StringRef CompilerDB::describe(DeclId decl) const {
     case DeclKind::Constant: return "constant";
     case DeclKind::Field: return "field";
     case DeclKind::Parameter: return "parameter";
-    default: return decls_[decl].modifiers.isRow ? "row" : "type";
+    default: return decls_[decl].modifiers.isRow ? "row" : decls_[decl].modifiers.isBlueprint ? "blueprint" : "type";
     }
 }
 

@@ -6,14 +6,15 @@ namespace {
 
 class ObstacleSearch {
 public:
-    ObstacleSearch(CompilerDB& db, bool mayHoldObjects) : db_(db), mayHoldObjects_(mayHoldObjects) {}
+    ObstacleSearch(CompilerDB& db, bool mayHoldObjects, bool mayHoldCode = false)
+        : db_(db), mayHoldObjects_(mayHoldObjects), mayHoldCode_(mayHoldCode) {}
 
     /// A declaration is looked into once, with its parameters taken for granted; its arguments are checked at each use.
     TypeId find(TypeId type, bool insideDeclaration) {
         const Type& info = db_[type];
         switch (info.kind) {
         case TypeKind::Function:
-        case TypeKind::Dyn:
+        case TypeKind::Dyn: return mayHoldCode_ ? TypeId() : type;
         case TypeKind::Computed:
         case TypeKind::Address:
         case TypeKind::Box: return type;
@@ -21,6 +22,7 @@ public:
         case TypeKind::Nominal: break;
         default: return findAny(info.args, insideDeclaration);
         }
+        if (mayHoldCode_ && db_.signatureOfSlot(type)) return {};
         if (isObstacle(type)) return type;
         const Decl& decl = db_[info.decl];
         for (auto [generic, arg] : llvm::zip(ArrayRef(decl.generics).take_back(info.args.size()), info.args))
@@ -63,6 +65,7 @@ private:
 
     CompilerDB& db_;
     bool mayHoldObjects_;
+    bool mayHoldCode_;
     DenseSet<DeclId> visited_;
 };
 
@@ -71,6 +74,8 @@ private:
 TypeId CompilerDB::obstacleToPlain(TypeId type, bool mayHoldObjects) {
     return ObstacleSearch(*this, mayHoldObjects).find(type, false);
 }
+
+bool CompilerDB::holdsIdentity(TypeId type) { return bool(ObstacleSearch(*this, false, true).find(type, false)); }
 
 std::string CompilerDB::explainObstacle(TypeId part) {
     const Policies& policies = policiesOf(part);

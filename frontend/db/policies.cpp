@@ -37,6 +37,7 @@ const Policies& CompilerDB::policiesOf(DeclId decl) {
     auto [entry, isNew] = policies_.try_emplace(decl);
     if (isNew)
         for (NodeId refinement : refinementsOf(decl)) applyRefinement(decl, refinement, entry->second);
+    if (DeclId base = isNew ? baseOf(decl) : DeclId()) entry->second.hasRecord |= policiesOf(base).hasRecord;
     return entry->second;
 }
 
@@ -145,9 +146,12 @@ bool CompilerDB::partsHaveMarker(TypeId type, DeclId marker, DenseSet<DeclId>& v
     for (auto [generic, arg] : llvm::zip(decl.generics, info.args))
         if (!decls_[generic].modifiers.isPhantom && !decls_[generic].modifiers.isRow && !holds(arg)) return false;
     if (!decl.isDataType() || !visited.insert(info.decl).second) return true;
+    // What the library computes for a `Sync` type, its typefn has checked.
+    bool isVouchedFor = policies.sharing == Sharing::Sync && isLibrary(info.decl);
     for (size_t variant = 0; variant < (decl.kind == DeclKind::Enum ? decl.members.size() : 1); ++variant)
         for (TypeId field : fieldTypes(typeOf(info.decl), variant))
-            if (!partsHaveMarker(field, marker, visited, true)) return false;
+            if (!(isVouchedFor && types[field].hasComputed) && !partsHaveMarker(field, marker, visited, true))
+                return false;
     return true;
 }
 

@@ -66,6 +66,15 @@ SmallVector<DeclId> CompilerDB::providesOf(TypeId type, DeclId interface) {
 
 SmallVector<DeclId> CompilerDB::providesFor(TypeId type) { return providesOf(type, DeclId()); }
 
+SmallVector<DeclId> CompilerDB::allProvidesOf(DeclId interface) {
+    indexNewProvides();
+    SmallVector<DeclId> found;
+    for (const auto& [key, provides] : providesByInterface_)
+        if (key.second == interface) llvm::append_range(found, provides);
+    llvm::sort(found);
+    return found;
+}
+
 bool CompilerDB::isFallback(DeclId provide) {
     TypeId subject = typeOf(provide);
     return types[subject].kind == TypeKind::Param && hasMarker(subject, items.plainEnum);
@@ -97,6 +106,14 @@ TypeList CompilerDB::servicesUsedBy(DeclId provide) {
             if (is(entry, DeclKind::Service) && !llvm::is_contained(used, entry)) used.push_back(entry);
     }
     return used;
+}
+
+std::optional<TypeList> CompilerDB::servicesUsedBy(TypeId handler, TypeId service) {
+    Solver solver(*this);
+    Instance provide;
+    if (!is(service, DeclKind::Service) || solver.solve(handler, service, &provide) != Verdict::Yes || !provide.decl)
+        return std::nullopt;
+    return solver.resolveAll(types.substituteAll(servicesUsedBy(provide.decl), provide.args));
 }
 
 Instance CompilerDB::dropMethodOf(TypeId type) {

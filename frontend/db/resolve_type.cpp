@@ -307,7 +307,8 @@ TypeId CompilerDB::resolveRowEntry(NodeId node, DeclId scope) {
     }
     TypeId type = resolveAnyType(node, scope);
     const Type& info = types[type];
-    bool isRowParam = info.kind == TypeKind::Param && decls_[info.decl].modifiers.isRow;
+    bool isRowParam =
+        info.kind == TypeKind::Computed || (info.kind == TypeKind::Param && decls_[info.decl].modifiers.isRow);
     if (type == Types::Error || isRowParam || info.kind == TypeKind::Row || is(type, DeclKind::Service)) return type;
     Diagnostic& error = report(Diag::WrongKind, syntax.range, "a service, a `Throw` or a row",
                                is(type, DeclKind::Protocol) ? "protocol" : "type", show(type));

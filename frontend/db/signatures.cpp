@@ -58,7 +58,9 @@ TypeId CompilerDB::computeType(DeclId id) {
     }
     case DeclKind::Function: return computeSignature(id);
     case DeclKind::Parameter: return computeParameterType(id);
-    case DeclKind::Field: return resolveType(part(1), id);
+    case DeclKind::Field:
+        return decls_[decl.parent].modifiers.isBlueprint ? computeBlueprintField(id) : resolveType(part(1), id);
+    case DeclKind::Override: return typeOf(decl.parent);
     case DeclKind::Thunk: return bodyOf(id)[Body::Outermost].type;
     case DeclKind::Constant: return part(1) ? resolveType(part(1), id) : bodyOf(id).resultType;
     }
@@ -112,6 +114,7 @@ ArrayRef<NodeId> CompilerDB::refinementsOf(DeclId decl) const {
 
 NodeId CompilerDB::definitionOf(DeclId decl) const {
     if (decls_[decl].kind == DeclKind::Thunk) return decls_[decl].node;
+    if (decls_[decl].kind == DeclKind::Override) return tree[decls_[decl].node].children[1];
     ArrayRef<NodeId> parts = tree[decls_[decl].node].children;
     size_t position = decls_[decl].kind == DeclKind::Function ? 5 : 2;
     return position < parts.size() ? parts[position] : NodeId();
@@ -141,7 +144,35 @@ TypeId CompilerDB::interfaceOf(DeclId provide) {
     if (hasNoSubject && is(resolveAnyType(subject, provide), DeclKind::Protocol)) written = subject;
     TypeId interface =
         written && !decls_[provide].modifiers.isBroken ? resolveInterface(written, provide, self) : TypeId();
+    if (interface && is(interface, DeclKind::Protocol))
+        interface = withInferredRows(interface, provide,
+                                     tree[written].kind == NodeKind::Bracket ? tree[written].children.size() - 1 : 0);
     return interfaces_[provide] = interface;
+}
+
+/// A row argument that a provide leaves out is what its functions list beyond what the protocol's do.
+TypeId CompilerDB::withInferredRows(TypeId interface, DeclId provide, size_t written) {
+    const Decl& protocol = decls_[types[interface].decl];
+    TypeList args{typeOf(provide)};
+    llvm::append_range(args, types[interface].args);
+    for (DeclId generic : llvm::drop_begin(protocol.generics, written + 1)) {
+        if (!decls_[generic].modifiers.isRow) continue;
+        TypeList entries;
+        for (DeclId member : decls_[provide].members) {
+            DeclId requirement = memberNamed(types[interface].decl, decls_[member].name);
+            if (!requirement || types[typeOf(member)].kind != TypeKind::Function ||
+                types[typeOf(requirement)].kind != TypeKind::Function)
+                continue;
+            TypeId allowed = types[typeOf(requirement)].row();
+            if (!types.mentions(allowed, typeOf(generic))) continue;
+            for (TypeId entry : types[types[typeOf(member)].row()].args)
+                if (types[entry].kind != TypeKind::Throw && !llvm::is_contained(entries, entry) &&
+                    !llvm::is_contained(types[types.substitute(allowed, args)].args, entry))
+                    entries.push_back(entry);
+        }
+        args[decls_[generic].index] = types.row(entries);
+    }
+    return types.nominal(types[interface].decl, ArrayRef(args).drop_front());
 }
 
 ArrayRef<TypeId> CompilerDB::boundsOf(DeclId generic) {

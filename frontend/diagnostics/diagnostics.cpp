@@ -53,7 +53,8 @@ Diagnostic& Diagnostics::add(Diag kind, SourceRange range, fmt::format_args args
     bool isMuted = llvm::any_of(muted_, [&](SourceRange muted) { return muted.contains(range.begin); });
     // A second error at the very same place is a consequence of the first.
     // Code that is checked for each specialisation would repeat its warnings too.
-    bool isRepeat = range && !(diagnostic.isError() ? errorPlaces_ : warningPlaces_).insert(range.begin).second;
+    bool isRepeat = range && !(diagnostic.isError() ? errorPlaces_.insert(range.begin).second
+                                                    : remarks_.emplace(range.begin, diagnostic.message).second);
     errorCount_ += diagnostic.isError() ? 1 : 0;
     if (isMuted || isRepeat) return ignored_ = std::move(diagnostic);
     return reported_.emplace_back(std::move(diagnostic));

@@ -29,6 +29,7 @@ struct Diagnostic {
 
     StringRef code() const;
     bool isError() const { return code().starts_with("E"); }
+    StringRef severity() const { return isError() ? "error" : code().starts_with("W") ? "warning" : "note"; }
     SourceRange range() const { return labels.front().range; }
 
     /// Words under the marked place.
@@ -75,7 +76,7 @@ private:
 
     std::deque<Diagnostic> reported_;
     std::set<uint32_t> errorPlaces_;
-    std::set<uint32_t> warningPlaces_;
+    std::set<std::pair<uint32_t, std::string>> remarks_;
     std::vector<SourceRange> muted_;
     Diagnostic ignored_;
     size_t errorCount_ = 0;

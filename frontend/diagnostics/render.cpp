@@ -49,7 +49,7 @@ public:
           accent_(diagnostic.isError() ? Red : Yellow) {}
 
     std::string render() {
-        StringRef severity = diagnostic_.isError() ? "error" : "warning";
+        StringRef severity = diagnostic_.severity();
         if (diagnostic_.range()) out_ += paint(Bold, placeOf(sources_, diagnostic_.range()) + ": ");
         out_ += paint(accent_, fmt::format("{}[{}]", severity, diagnostic_.code()));
         out_ += paint(Bold, ": " + printable(diagnostic_.message)) + "\n";
@@ -138,7 +138,7 @@ std::string renderJson(const Diagnostic& diagnostic, const Sources& sources) {
     llvm::raw_string_ostream stream(line);
     llvm::json::OStream json(stream);
     json.object([&] {
-        json.attribute("severity", diagnostic.isError() ? "error" : "warning");
+        json.attribute("severity", diagnostic.severity());
         json.attribute("code", diagnostic.code());
         json.attribute("message", jsonText(diagnostic.message));
         json.attribute("file", position.file ? jsonText(sources[position.file].path) : "");

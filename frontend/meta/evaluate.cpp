@@ -40,8 +40,15 @@ TypeId Meta::row() {
         {metaEntry(), db_.types.make(TypeKind::Throw, db_.typeOf(item("diagnostics", "DiagnosticSet")))});
 }
 
+static bool mentions(CompilerDB& db, DeclId thunk, DeclId generic) {
+    return llvm::any_of(db.bodyOf(thunk).exprs, [&](const Expr& expr) {
+        return llvm::any_of(llvm::concat<const TypeId>(ArrayRef(expr.type), expr.instance.args),
+                            [&](TypeId type) { return db.types.mentions(type, db.typeOf(generic)); });
+    });
+}
+
 DeclId Meta::addThunk(NodeId node, DeclId scope, ThunkPurpose purpose) {
-    BodyChecker* outer = checkers.lookup(scope);
+    BodyChecker* outer = purpose.isClosed ? nullptr : checkers.lookup(scope);
     // A type in a declaration is resolved more than once, and must come out the same.
     if (DeclId known = outer ? DeclId() : thunksOfDeclarations_.lookup(node)) return known;
     DeclId thunk = db_.addUnnamed({.kind = DeclKind::Thunk,
@@ -59,25 +66,28 @@ DeclId Meta::addThunk(NodeId node, DeclId scope, ThunkPurpose purpose) {
 
 TypeList Meta::argumentsFor(DeclId thunk) {
     BodyChecker* outer = checkers.lookup(db_[thunk].parent);
-    return outer ? outer->typeArguments() : db_.ownArguments(thunk);
+    TypeList args = outer ? TypeList(outer->typeArguments()) : TypeList(db_.ownArguments(thunk));
+    // A body is checked for its types but not its rows, so one that is not asked about must not hold the value up.
+    for (auto [generic, arg] : llvm::zip(db_[thunk].generics, args))
+        if (outer && db_[generic].modifiers.isRow && !mentions(db_, thunk, generic)) arg = Types::EmptyRow;
+    return args;
 }
 
 ValueId Meta::valueOf(const Instance& thunk) {
     const Decl& decl = db_[thunk.decl];
     Instance closed = thunk;
+
     for (auto [generic, arg] : llvm::zip(decl.generics, closed.args)) {
-        // Meta code is given no services, so it makes no difference what a row holds.
-        if (db_[generic].modifiers.isRow) arg = Types::EmptyRow;
-        auto mentionsIt = [&](const Expr& expr) {
-            return llvm::any_of(llvm::concat<const TypeId>(ArrayRef(expr.type), expr.instance.args),
-                                [&](TypeId type) { return db_.types.mentions(type, arg); });
-        };
-        if (!db_[arg].hasParams) continue;
-        if (llvm::any_of(db_.bodyOf(thunk.decl).exprs, mentionsIt)) {
-            db_.report(Diag::NotWhileCompiling, decl.range, db_.show(arg)).fix("pass the type itself to the typefn");
+        bool isRow = db_[generic].modifiers.isRow;
+        if (!isRow && !db_[arg].hasParams) continue;
+        if (!mentions(db_, thunk.decl, generic)) {
+            arg = isRow ? Types::EmptyRow : Types::Unit;
+        } else if (db_[arg].hasParams) {
+            db_.report(Diag::NotWhileCompiling, decl.range, db_.show(arg))
+                .fix(fmt::runtime(isRow ? "ask about a row in a plain `meta` expression"
+                                        : "pass the type itself to the typefn"));
             return {};
         }
-        arg = Types::Unit;
     }
     Because cause(*this, decl.range, "needed to evaluate this");
     return call(closed, {});
@@ -107,10 +117,14 @@ ValueId Meta::call(const Instance& function, ArrayRef<ValueId> arguments) {
 }
 
 void Meta::runDeferred() {
-    for (; !deferred_.empty(); deferred_.pop_front()) {
-        Because cause(*this, deferred_.front().second, "asked for here");
-        call({item("database", "runDeferred")}, deferred_.front().first);
-    }
+    for (; !deferred_.empty(); deferred_.pop_front()) deferred_.front()();
+}
+
+void Meta::deferCall(Instance function, Instance argument, SourceRange cause) {
+    deferred_.emplace_back([=, this] {
+        Because because(*this, cause, "needed to check this");
+        call(function, valueOf(argument));
+    });
 }
 
 } // namespace jade

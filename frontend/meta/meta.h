@@ -26,6 +26,8 @@ struct ThunkPurpose {
     bool wantsList = false;
     /// The expression is a refinement of this declaration.
     DeclId subject;
+    /// It sees none of the names around it.
+    bool isClosed = false;
 };
 
 /// The part of the CompilerDB whose answers come from running JDL, and that answers the questions of that code.
@@ -75,18 +77,24 @@ public:
     /// Runs the checks that meta code has put off until all records are known.
     void runDeferred();
 
+    /// Has a function called then, with the value of a thunk.
+    void deferCall(Instance function, Instance argument, SourceRange cause);
+
     // records.cpp
     ValueId recordOf(DeclId subject);
     bool givesUpCopying(DeclId type);
     /// The values in a function's record that wrap it, outermost first.
     SmallVector<ValueId> consumersOf(DeclId function);
 
+    /// The function that is to see the first argument of each call of this one, where that is constant.
+    DeclId precheckOf(DeclId function);
+
     // typefns.cpp
     /// `Type`, `StructInfo` and so on.
     TypeId descriptor(StringRef name);
     bool isDescriptor(TypeId type) const;
-    /// The descriptor that a declaration of this kind has, if it is a subject.
-    TypeId descriptorFor(DeclKind kind);
+    /// The descriptor that a declaration has, if it is a subject.
+    TypeId descriptorFor(DeclId decl);
     /// The descriptor that the name of a type, protocol or service stands for where `wanted` is expected.
     TypeId descriptorFor(TypeId named, TypeId wanted);
     /// The function that makes a descriptor, from the id of a type if `describesType`, else from that of a declaration.
@@ -104,7 +112,7 @@ public:
     ValueId answer(ValueId asked);
 
 private:
-    class Query;
+    friend class Query;
     struct Record {
         ValueId value;
         bool isComplete = false;
@@ -127,7 +135,8 @@ private:
     std::map<DeclId, Record> records_;
     /// For the thunk of a refinement.
     DenseMap<DeclId, DeclId> subjects_;
-    std::deque<std::pair<ValueId, SourceRange>> deferred_;
+    std::deque<std::function<void()>> deferred_;
+    DenseMap<ValueId, DeclId> madeEnums_;
 };
 
 } // namespace jade

@@ -16,7 +16,7 @@ ValueId Meta::recordOf(DeclId subject) {
             .fix("in a typefn, put such a check into `db.defer(() => ...)`");
         return {};
     }
-    record.value = call({item("records", "emptyRecord")}, {});
+    record.value = db_.baseOf(subject) ? recordOf(db_.baseOf(subject)) : call({item("records", "emptyRecord")}, {});
     for (NodeId refinement : db_.refinementsOf(subject)) {
         if (db_.isPolicy(refinement)) continue;
         Because unrelated(*this);
@@ -48,6 +48,12 @@ SmallVector<ValueId> Meta::consumersOf(DeclId function) {
     SmallVector<ValueId> consumers = ids ? db_.values.itemsOf(ids) : SmallVector<ValueId>();
     for (ValueId& consumer : consumers) consumer = ValueId(db_[consumer].bits);
     return consumers;
+}
+
+DeclId Meta::precheckOf(DeclId function) {
+    if (!db_.isLibrary(function) && !(records_.contains(function) && records_[function].isComplete)) return {};
+    ValueId name = call({item("records", "precheckIn")}, recordOf(function));
+    return name ? db_.memberNamed(db_[function].module, db_[name].bytes) : DeclId();
 }
 
 } // namespace jade

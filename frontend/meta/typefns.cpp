@@ -11,13 +11,14 @@ struct SubjectKind {
     StringRef plural;
 };
 
-constexpr std::array<SubjectKind, 6> SubjectKinds{{
+constexpr std::array<SubjectKind, 7> SubjectKinds{{
     {DeclKind::Struct, "StructInfo", "structs"},
     {DeclKind::Enum, "EnumInfo", "enums"},
     {DeclKind::Function, "FunctionInfo", "functions"},
     {DeclKind::Field, "FieldInfo", "fields"},
     {DeclKind::Protocol, "ProtocolInfo", "protocols"},
     {DeclKind::Service, "ServiceInfo", "services"},
+    {DeclKind::Struct, "BlueprintInfo", "blueprints"},
 }};
 
 } // namespace
@@ -30,7 +31,9 @@ bool Meta::isDescriptor(TypeId type) const {
     return db_[db_[decl].module].name == "jade::meta::descriptors" && db_.memberNamed(decl, "handle");
 }
 
-TypeId Meta::descriptorFor(DeclKind kind) {
+TypeId Meta::descriptorFor(DeclId decl) {
+    if (db_[decl].modifiers.isBlueprint) return descriptor("BlueprintInfo");
+    DeclKind kind = db_[decl].kind;
     for (const SubjectKind& subject : SubjectKinds)
         if (subject.kind == (kind == DeclKind::Newtype ? DeclKind::Struct : kind))
             return descriptor(subject.descriptor);
@@ -38,8 +41,9 @@ TypeId Meta::descriptorFor(DeclKind kind) {
 }
 
 TypeId Meta::descriptorFor(TypeId named, TypeId wanted) {
-    TypeId own = db_[named].kind == TypeKind::Nominal ? descriptorFor(db_[db_[named].decl].kind) : TypeId();
-    return own && (own == wanted || db_[db_[named].decl].isInterface()) ? own : descriptor("Type");
+    TypeId own = db_[named].kind == TypeKind::Nominal ? descriptorFor(db_[named].decl) : TypeId();
+    bool isOwnByDefault = own && db_[db_[named].decl].isInterface() && wanted != descriptor("Type");
+    return own && (own == wanted || isOwnByDefault) ? own : descriptor("Type");
 }
 
 DeclId Meta::describer(TypeId descriptor) {
@@ -101,6 +105,7 @@ TypeId Meta::compute(TypeId computed) {
     ValueId described = applyTypefn(info.decl, info.args);
     if (!described) return Types::Error;
     TypeId type(db_[db_.values.fieldOf(db_.values.fieldOf(described, "handle"), "type")].bits);
+    if (db_[type].kind == TypeKind::Row && !db_[type].hasParams) return type;
     // Generic code has been checked on the assumption that it can be copied if the arguments can.
     auto isCopyable = [&](TypeId part) { return db_.isCopyable(part); };
     StringRef fault =

@@ -206,21 +206,20 @@ NodeId Parser::parseTypeDeclaration() {
     if (!isTag && accept(Tok::Equal)) return make(NodeKind::Alias, begin, {typeName, generics, parseType()});
 
     expect(Tok::Colon);
+    bool isBlueprint = atWord("blueprint");
     NodeKind kind = NodeKind::Struct;
     NodeId members;
     if (atWord("enum")) {
         take();
         kind = isTag ? NodeKind::Tag : NodeKind::Enum;
         members = parseVariants();
-    } else if (atWord("struct") && !isTag) {
+    } else if ((atWord("struct") || isBlueprint) && !isTag) {
         take();
-        members = group(Tok::OpenBrace, Tok::CloseBrace, [&] { return parseField(); });
-    } else if (atWord("blueprint")) {
-        unsupported("`blueprint`");
+        members = group(Tok::OpenBrace, Tok::CloseBrace, [&] { return parseField(isBlueprint); });
     } else {
-        failExpecting(isTag ? "`enum`" : "`struct` or `enum`");
+        failExpecting(isTag ? "`enum`" : "`struct`, `enum` or `blueprint`");
     }
-    return make(kind, begin, {typeName, generics, members, parseRefinements()});
+    return modified(make(kind, begin, {typeName, generics, members, parseRefinements()}), {.isBlueprint = isBlueprint});
 }
 
 NodeId Parser::parseNewtype() {
@@ -231,7 +230,10 @@ NodeId Parser::parseNewtype() {
     uint32_t fieldBegin = here();
     NodeId field = make(NodeKind::Field, fieldBegin, {NodeId(), parseType()});
     NodeId fields = make(NodeKind::Group, fieldBegin, {field});
-    return make(NodeKind::Newtype, begin, {typeName, generics, fields, parseRefinements()});
+    Nodes parts;
+    while (accept(Tok::Amp)) parts.push_back(at(Tok::OpenBrace) ? parseProfile() : parseType());
+    NodeId composed = parts.empty() ? NodeId() : make(NodeKind::Group, fieldBegin, parts);
+    return make(NodeKind::Newtype, begin, {typeName, generics, fields, parseRefinements(), composed});
 }
 
 NodeId Parser::parseRowAlias() {
@@ -242,7 +244,7 @@ NodeId Parser::parseRowAlias() {
     return modified(make(NodeKind::Alias, begin, {rowName, generics, parseRow(Tok::OpenBrace)}), {.isRow = true});
 }
 
-NodeId Parser::parseField() {
+NodeId Parser::parseField(bool isInBlueprint) {
     uint32_t begin = here();
     Modifiers modifiers;
     modifiers.isPrivate = acceptModifier("private");
@@ -258,6 +260,10 @@ NodeId Parser::parseField() {
     take();
     NodeId type = parseType();
     NodeId fallback = accept(Tok::Equal) ? parseExpression() : NodeId();
+    // `db: Pool { size: 2 }` is short for `db: Pool = Pool { size: 2 }`.
+    if (isInBlueprint && !fallback && atOnSameLine(Tok::OpenBrace))
+        fallback =
+            parseFields(NodeKind::StructLiteral, tree_[type].range.begin, type, [&] { return parseExpression(); });
     return modified(make(NodeKind::Field, begin, {fieldName, type, fallback, parseRefinements()}), modifiers);
 }
 

@@ -49,7 +49,8 @@ NodeId Parser::parseBinary(int loosest) {
             left = make(NodeKind::Cast, begin, {left, parseType()});
             continue;
         }
-        left = make(NodeKind::Binary, begin, {left, parseBinary(precedenceOf(op) + 1)}, op);
+        left = make(NodeKind::Binary, begin,
+                    {left, op == Tok::Amp && atProfile() ? parseProfile() : parseBinary(precedenceOf(op) + 1)}, op);
         if (isComparison(op) && isComparison(peek().kind) && !peek().breaksLine)
             fail(Diag::ChainedComparison, peek().range).fix("join two comparisons with `&&`, or add parentheses");
     }
@@ -241,6 +242,21 @@ NodeId Parser::parseMetaRecord() {
     });
     if (!accept(Tok::Greater)) failExpecting("`>`").note("a meta record ends with `}}>`");
     return make(NodeKind::MetaRecord, begin, labels);
+}
+
+NodeId Parser::parseProfile() {
+    uint32_t begin = here();
+    Nodes settings;
+    parseSeparated(Tok::OpenBrace, Tok::CloseBrace, settings, [&] {
+        uint32_t settingBegin = here();
+        Nodes names;
+        do names.push_back(isWord(peek().kind) ? leaf(NodeKind::Name) : missing("a field's name"));
+        while (accept(Tok::Dot));
+        NodeId path = make(NodeKind::Path, settingBegin, names);
+        if (!accept(Tok::Equal)) failExpecting("`=`").note("a profile is written `{{ path.to.field = value }}`");
+        return make(NodeKind::Assign, settingBegin, {path, parseExpression()}, Tok::Equal);
+    });
+    return make(NodeKind::Profile, begin, settings);
 }
 
 } // namespace jade

@@ -79,7 +79,7 @@ private:
     NodeId parseTypeDeclaration();
     NodeId parseNewtype();
     NodeId parseRowAlias();
-    NodeId parseField();
+    NodeId parseField(bool isInBlueprint = false);
     NodeId parseVariants();
     NodeId parseVariantField();
     NodeId parseInterface(NodeKind kind);
@@ -128,6 +128,10 @@ private:
     NodeId parseLambda();
     NodeId parseInterpolation();
     NodeId parseMetaRecord();
+    bool atProfile() const {
+        return at(Tok::OpenBrace) && isWord(peek(1).kind) && (at(Tok::Dot, 2) || at(Tok::Equal, 2));
+    }
+    NodeId parseProfile();
 
     const Sources& sources_;
     std::vector<Token> tokens_;

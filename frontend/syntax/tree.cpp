@@ -25,7 +25,8 @@ std::string describe(const Node& node) {
                                {is.isPhantom, "phantom"},
                                {is.isRow, "row"},
                                {is.isReified, "reified"},
-                               {is.isTypefn, "typefn"}})
+                               {is.isTypefn, "typefn"},
+                               {is.isBlueprint, "blueprint"}})
         if (isSet) text += " " + word.str();
     if (node.op == Tok::String || node.op == Tok::Char || node.op == Tok::Byte)
         return fmt::format("{} {:?}", text, std::string_view(node.text));

@@ -27,6 +27,10 @@ struct Modifiers {
     bool isRow : 1 = false;
     bool isReified : 1 = false;
     bool isTypefn : 1 = false;
+    /// A struct that an engine runs.
+    bool isBlueprint : 1 = false;
+    /// The field by which a component is part of a blueprint.
+    bool isComponent : 1 = false;
     /// A syntax error left its header incomplete. Uses of it are not checked.
     bool isBroken : 1 = false;
 };

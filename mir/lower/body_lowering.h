@@ -104,7 +104,15 @@ private:
     void lowerThrow(const Expr& expr);
     void lowerTry(const Expr& expr, Place result);
     void bindHandler(const Expr& expr);
+    /// `held` is the handler and the records that it uses.
+    Place recordFor(TypeId service, ArrayRef<Operand> held, SourceRange use);
     void lowerLend(const Expr& expr, Place result);
+
+    // handler_tables.cpp
+    Operand lowerTableIntrinsic(Intrinsic intrinsic, const Instance& instance, ArrayRef<Operand> arguments,
+                                ArrayRef<Evidence> evidence, TypeId type);
+    /// Calls a function that finds the record for a service.
+    Evidence findHandler(const Operand& finder, TypeId service);
 
     // lower_arena.cpp
     void lowerArena(const Expr& expr, Place result);

@@ -82,15 +82,20 @@ FunctionId Specializer::relocatorFor(TypeId type) {
     return id;
 }
 
-Place Specializer::proxyFor(ScopedBuilder& builder, const Evidence& outer) {
+Place Specializer::proxyFor(ScopedBuilder& builder, const Evidence& outer, std::optional<Operand> host) {
     TypeList args{outer.entry};
     llvm::append_range(args, db_[outer.entry].args);
-    return makeRecord(builder, outer.entry, builder.copy(outer.value.place), builder.integer(Types::U64, 0),
-                      [&](DeclId operation, ObjectTypeId record) { return addProxy({operation, args}, record); });
+    SmallVector<Operand> held{builder.copy(outer.value.place)};
+    if (host) held.insert(held.begin(), *host);
+    return makeRecord(
+        builder, outer.entry, held, builder.integer(Types::U64, 0),
+        [&](DeclId operation, ObjectTypeId record) { return addProxy({operation, args}, record, host.has_value()); });
 }
 
-FunctionId Specializer::addProxy(const Instance& operation, ObjectTypeId record) {
-    auto [known, isNew] = thunks_.try_emplace(operation);
+FunctionId Specializer::addProxy(const Instance& operation, ObjectTypeId record, bool isVisit) {
+    Instance key = operation;
+    key.args.append(program_.layouts[record].fields.types);
+    auto [known, isNew] = thunks_.try_emplace(key);
     if (!isNew) return known->second;
     TypeId signature = signatureOf(operation);
     FunctionId id = known->second = addFunction(db_.show(operation) + ".outside", {}, db_[signature].result());
@@ -112,6 +117,16 @@ FunctionId Specializer::addProxy(const Instance& operation, ObjectTypeId record)
     for (TypeId entry : db_[db_[signature].row()].args)
         evidence.push_back({entry, Operand::read(builder.addParameter(entry))});
 
+    if (isVisit) {
+        // The host is a shared object whose first field is the runtime's context.
+        Place host = builder.pointee(holder, fields.types.end()[-2], fields.offsets.end()[-2]);
+        Operand visit = builder.callRuntime(Intrinsic::beginVisit, Operand::read(builder.fieldOf(host, 0)), Types::U64);
+        builder.defer({Op::CallRuntime, {}, {visit}, uint32_t(Intrinsic::endVisit)}, Life::Scope);
+        for (Operand& argument : arguments)
+            if (argument.kind == Operand::Move) argument = builder.copy(argument.place, Operand::Take);
+        builder.leaveFunction(callOperation(builder, operation, arguments, evidence));
+        return id;
+    }
     Crossing crossing = Crossing::outward(*this, builder, 1);
     crossing.catchThrows(evidence);
     crossing.carryArguments(arguments);

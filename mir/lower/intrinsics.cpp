@@ -34,6 +34,11 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     }
     case Intrinsic::relocate:
         return Crossing(specializer_, *this, {}, {}).copyInto(arguments[1], placeOf(arguments[0]), arguments[2].place);
+    case Intrinsic::forEachHandler:
+    case Intrinsic::callWithHandlers:
+    case Intrinsic::newHandler:
+    case Intrinsic::visitingHandler: return lowerTableIntrinsic(intrinsic, instance, arguments, evidence, type);
+    case Intrinsic::newContext: specializer_.found.hasContexts = true; return callRuntime(intrinsic, arguments, type);
     case Intrinsic::typeId: return integer(type, subject.index);
     case Intrinsic::isPlain: return integer(type, db_.obstacleToPlain(subject, false) ? 0 : 1);
     case Intrinsic::addressOf: return compute(Op::Assign, type, retyped(arguments[0], type));

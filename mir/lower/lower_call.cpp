@@ -105,21 +105,24 @@ void BodyLowering::bindHandler(const Expr& expr) {
     TypeId service = concrete(body_.supplies[expr.supply]);
     Mark statement = mark();
     SmallVector<Operand> held{value(expr.operands[0])};
+    for (const Evidence& used : evidenceFor(expr.needs)) held.push_back(copy(used.value.place));
+    Place record = recordFor(service, held, expr.range);
+    end(statement, Life::Statement);
+    supplies_[expr.supply] = {{service, Operand::read(record)}};
+}
+
+Place BodyLowering::recordFor(TypeId service, ArrayRef<Operand> held, SourceRange use) {
     TypeList args{held[0].type()};
     llvm::append_range(args, db_[service].args);
-    for (const Evidence& used : evidenceFor(expr.needs)) held.push_back(copy(used.value.place));
-
     bool isShared = db_.policiesOf(args[0]).isShared;
     if (isShared) specializer_.sharedHandlers.insert(args[0]);
     Operand identity;
     if (program.features.hasHandlerIdentities)
         identity = isShared ? callRuntime(Intrinsic::weakHandle, Operand::read(placeOf(held[0])), Types::U64)
                             : callRuntime(Intrinsic::newIdentity, {}, Types::U64);
-    Place record = specializer_.makeRecord(*this, service, held, identity, [&](DeclId operation, ObjectTypeId object) {
-        return specializer_.operationFor({operation, args}, object, expr.range);
+    return specializer_.makeRecord(*this, service, held, identity, [&](DeclId operation, ObjectTypeId object) {
+        return specializer_.operationFor({operation, args}, object, use);
     });
-    end(statement, Life::Statement);
-    supplies_[expr.supply] = {{service, Operand::read(record)}};
 }
 
 void BodyLowering::lowerLend(const Expr& expr, Place result) {

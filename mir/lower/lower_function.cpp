@@ -25,8 +25,10 @@ void BodyLowering::run(LambdaId id) {
         }
     }
     for (auto [position, variable] : llvm::enumerate(lambda.parameters))
-        name(variable, {specializer_.addParameter(*this, signature, position,
-                                                  id == Body::Outermost ? instance_.decl : DeclId())});
+        name(variable,
+             {specializer_.addParameter(
+                 *this, signature, position,
+                 id == Body::Outermost && db_[instance_.decl].kind == DeclKind::Function ? instance_.decl : DeclId())});
     addEvidenceParameters(lambda);
 
     Operand result = value(lambda.code);

@@ -163,7 +163,7 @@ Operand BodyLowering::lowerList(ExprId id, TypeId type) {
 Operand BodyLowering::lowerEvaluate(const Expr& expr, TypeId type) {
     Instance instance = concrete(expr.instance);
     if (db_[instance.decl].kind == DeclKind::Thunk) return lowerKnown(db_.meta.valueOf(instance), type);
-    if (const Body& definition = db_.bodyOf(instance.decl); definition.isSound) {
+    if (const Body& definition = db_.bodyOf(instance.decl); definition.isSound && expr.operands.empty()) {
         const Expr& code = definition[definition[Body::Outermost].code];
         if (code.kind == ExprKind::Number || code.kind == ExprKind::Text) return literal(code, type);
     }
@@ -172,7 +172,12 @@ Operand BodyLowering::lowerEvaluate(const Expr& expr, TypeId type) {
         return layouts[type].isCounted ? copy(frozen.place) : frozen;
     }
     Instruction call{Op::Call, {}, {}, specializer_.functionFor(instance, expr.range).index};
-    return specializer_.finishCall(*this, call, db_.types.function({}, type, Types::EmptyRow), {});
+    TypeId signature =
+        db_.types.function(TypeList(llvm::map_range(expr.operands, [&](ExprId operand) { return typeOf(operand); })),
+                           type, Types::EmptyRow);
+    call.operands.append(
+        argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(signature, slot, {}); }));
+    return specializer_.finishCall(*this, call, signature, {});
 }
 
 Operand BodyLowering::lowerKnown(ValueId value, TypeId type) {

@@ -71,8 +71,9 @@ public:
                           ArrayRef<Evidence> evidence);
 
     // crossing.cpp
-    /// For code in an arena: a record that serves a service by calling an outer one, outside.
-    Place proxyFor(ScopedBuilder& builder, const Evidence& outer);
+    /// A record that serves a service by calling another: outside the current arena or, with a `host`, as a guest of
+    /// that context.
+    Place proxyFor(ScopedBuilder& builder, const Evidence& outer, std::optional<Operand> host = std::nullopt);
     /// Takes the address of a value, and relocates each pointer in it.
     FunctionId relocatorFor(TypeId type);
 
@@ -115,7 +116,7 @@ private:
     bool isWithinLimits(TypeId type, SourceRange use);
     void store(Static& data, size_t offset, ValueId id);
     Operand objectFor(ValueId id, ObjectTypeId type);
-    FunctionId addProxy(const Instance& operation, ObjectTypeId record);
+    FunctionId addProxy(const Instance& operation, ObjectTypeId record, bool isVisit);
     void addObjectCode(ObjectTypeId id);
     FunctionId addPartsGlue(ObjectTypeId id, Op op);
     FunctionId addCloseGlue(TypeId type);

@@ -210,7 +210,7 @@ void Specializer::addObjectCode(ObjectTypeId id) {
     program_.objectCode.add({isCopied ? addPartsGlue(id, Op::Retain) : FunctionId(), addPartsGlue(id, Op::Drop),
                              hasDropMethod ? addCloseGlue(type) : FunctionId(),
                              program_.features.hasTasks ? addPartsGlue(id, Op::Share) : FunctionId(),
-                             program_.features.hasArenas ? addPartsGlue(id, Op::Relocate) : FunctionId()});
+                             program_.features.relocates() ? addPartsGlue(id, Op::Relocate) : FunctionId()});
 }
 
 FunctionId Specializer::addPartsGlue(ObjectTypeId id, Op op) {

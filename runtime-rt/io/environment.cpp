@@ -16,8 +16,9 @@ int64_t awaitInput(Task* task) {
     Resources& resources = task->runtime().resources;
     std::atomic_ref handle(resources.inputHandle);
     if (int64_t none = 0; handle == none) {
-        int64_t added =
-            resources.add(task, create<Resource>(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), Resource::Kind::File));
+        auto* input = create<Resource>(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), Resource::Kind::File);
+        input->isUnowned = true;
+        int64_t added = resources.add(task, input);
         if (!handle.compare_exchange_strong(none, added)) resources.close(task, added);
     }
     Use input(task, handle);

@@ -77,6 +77,7 @@ int64_t jade_openPath(Task* task, int64_t folder, const char* path, int64_t flag
     if (opened < 0) return opened;
     auto* resource = create<Resource>(static_cast<int>(opened), Resource::Kind::File);
     resource->isReadOnly = (flags & ReadOnly) != 0 || (parent && parent->isReadOnly);
+    resource->lease = parent ? parent->lease : 0;
     return task->runtime().resources.add(task, resource);
 }
 

@@ -1,10 +1,31 @@
 #include "runtime-rt/intrinsics.h"
 #include "runtime-rt/scheduler/runtime.h"
 
+#include "runtime-rt/jme/contexts.h"
+#include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 namespace jade::rt {
+
+namespace {
+
+void setOwner(Resource& resource, Context* owner) {
+    if (owner) ++Context::hold(owner)->resourceCount;
+    if (resource.owner) --resource.owner->resourceCount;
+    Context::release(std::exchange(resource.owner, owner));
+}
+
+/// Whether a context is the owner, derived from it, or visiting it.
+bool reaches(const Context* context, const Context* owner) {
+    for (; context != owner; context = context->parent) {
+        if (!context || !context->isDerived) return false;
+        if (context->host && reaches(context->host, owner)) break;
+    }
+    return true;
+}
+
+} // namespace
 
 int64_t orError(int64_t result) { return result < 0 ? -errno : result; }
 
@@ -25,6 +46,7 @@ int64_t Resource::await(Task* task, Direction direction, int64_t deadline) {
 }
 
 int64_t Resources::add(Task* task, Resource* resource) {
+    setOwner(*resource, resource->isUnowned ? nullptr : Context::ownerIn(task->context));
     lock.lock();
     auto handle = static_cast<int64_t>(table_.handleOf(table_.add(resource)));
     lock.unlock();
@@ -57,6 +79,7 @@ int64_t Resources::close(Task* task, int64_t handle) {
     lock.lock();
     auto* resource = static_cast<Resource*>(table_.find(handle));
     if (resource) table_.remove(static_cast<uint32_t>(handle));
+    if (resource) setOwner(*resource, nullptr);
     lock.unlock();
     if (!resource) return -EBADF;
     resource->lock.lock();
@@ -64,6 +87,32 @@ int64_t Resources::close(Task* task, int64_t handle) {
     for (WaitQueue& queue : resource->waiters) wakeAll(task->worker(), queue, EBADF, Turn::Last);
     resource->lock.unlock();
     return release(task->runtime(), resource);
+}
+
+void Resources::closeAll(Task* task, const Context* owner, uint64_t lease) {
+    Buffer<int64_t> handles;
+    lock.lock();
+    table_.forEach([&](HandleTable::Handle handle, void* target) {
+        auto* resource = static_cast<Resource*>(target);
+        if (owner ? resource->owner == owner : resource->lease == lease) handles.push(static_cast<int64_t>(handle));
+    });
+    lock.unlock();
+    for (int64_t handle : handles) close(task, handle);
+}
+
+/// One that is closed may be used, and says so.
+bool Resources::mayUse(const Task* task, int64_t handle) {
+    Guard guard(lock);
+    auto* resource = static_cast<Resource*>(table_.find(handle));
+    return !resource || resource->isUnowned || reaches(task->context, resource->owner);
+}
+
+void Resources::give(int64_t handle, Context* owner, bool isUnowned) {
+    Guard guard(lock);
+    auto* resource = static_cast<Resource*>(table_.find(handle));
+    if (!resource) return;
+    resource->isUnowned = isUnowned;
+    setOwner(*resource, isUnowned ? nullptr : owner);
 }
 
 void Resources::announce(Worker& worker, const Readiness& event) {
@@ -109,5 +158,31 @@ int64_t jade_writeTo(Task* task, int64_t handle, const char* bytes, int64_t coun
 }
 
 int64_t jade_closeHandle(Task* task, int64_t handle) { return task->runtime().resources.close(task, handle); }
+
+uint64_t jade_mayUseHandle(Task* task, int64_t handle) {
+    return !task->runtime().hasContexts.load(std::memory_order_relaxed) ||
+                   task->runtime().resources.mayUse(task, handle)
+               ? 1
+               : 0;
+}
+
+void jade_giveHandle(Task* task, int64_t handle, Context* context) {
+    task->runtime().resources.give(handle, context, reinterpret_cast<uintptr_t>(context) == 1);
+}
+
+int64_t jade_duplicateHandle(Task* task, int64_t handle, uint64_t lease) {
+    Use use(task, handle);
+    if (!use) return -EBADF;
+    // What is borrowed cannot be lent on under a lease that would outlast its own.
+    if (lease != 0 && use->lease != 0) return -EPERM;
+    int64_t copy = orError(fcntl(use->descriptor, F_DUPFD_CLOEXEC, 0));
+    if (copy < 0) return copy;
+    auto* resource = create<Resource>(static_cast<int>(copy), use->kind);
+    resource->isReadOnly = use->isReadOnly;
+    resource->lease = lease != 0 ? lease : use->lease;
+    return task->runtime().resources.add(task, resource);
+}
+
+void jade_revokeLease(Task* task, uint64_t lease) { task->runtime().resources.closeAll(task, nullptr, lease); }
 
 } // namespace jade::rt

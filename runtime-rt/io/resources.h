@@ -21,6 +21,10 @@ struct Resource {
     const Kind kind;
     bool isPolled = false;
     bool isReadOnly = false;
+    /// Under the lock of the table. It has no owner while it is on its way, or is the runtime's own.
+    Context* owner = nullptr;
+    bool isUnowned = false;
+    uint64_t lease = 0;
     pid_t process = 0;
     /// For Signals: the other end of the pipe.
     int writingEnd = -1;
@@ -47,6 +51,10 @@ public:
     /// 0, or minus the errno of closing it.
     int64_t release(Runtime& runtime, Resource* resource);
     int64_t close(Task* task, int64_t handle);
+    /// Those of an owner, or under a lease.
+    void closeAll(Task* task, const Context* owner, uint64_t lease);
+    bool mayUse(const Task* task, int64_t handle);
+    void give(int64_t handle, Context* owner, bool isUnowned);
     void announce(Worker& worker, const Readiness& event);
 
     /// Guards the table and all below.

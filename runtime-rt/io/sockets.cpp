@@ -135,9 +135,11 @@ int64_t jade_acceptStream(Task* task, int64_t handle, int64_t deadline) {
             constexpr std::array Passing{ECONNABORTED, EPROTO, ENETDOWN, ENETUNREACH, EHOSTDOWN, EHOSTUNREACH, ENONET};
             return std::ranges::count(Passing, -accepted) > 0 ? -EINTR : accepted;
         });
-        if (result >= 0)
-            return task->runtime().resources.add(task,
-                                                 create<Resource>(static_cast<int>(result), Resource::Kind::Socket));
+        if (result >= 0) {
+            auto* stream = create<Resource>(static_cast<int>(result), Resource::Kind::Socket);
+            if (Use listener{task, handle}) stream->lease = listener->lease;
+            return task->runtime().resources.add(task, stream);
+        }
         if (result == -EMFILE || result == -ENFILE || result == -ENOBUFS || result == -ENOMEM)
             result = backOff(task, pause, deadline);
         if (result < 0) return result;

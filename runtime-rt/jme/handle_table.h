@@ -31,6 +31,11 @@ public:
         return slot < entries_.size() && handleOf(slot) == handle ? entries_[slot].target : nullptr;
     }
 
+    void forEach(auto visit) const {
+        for (uint32_t slot = 0; slot < entries_.size(); ++slot)
+            if (entries_[slot].target) visit(handleOf(slot), entries_[slot].target);
+    }
+
     void remove(uint32_t slot) {
         entries_[slot].target = nullptr;
         // A slot that has used up its generations is retired, since an old handle could match again.

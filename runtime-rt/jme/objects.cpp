@@ -33,8 +33,8 @@ bool claim(Object* object) {
 }
 
 void freeObject(Task* task, Object* object) {
-    if (object->info & Object::InRegion) [[unlikely]]
-        return freeInRegion(task, object);
+    if (object->info & (Object::InRegion | Object::IsMetered)) [[unlikely]]
+        return object->info & Object::InRegion ? freeInRegion(task, object) : freeMetered(*task, object);
     task->worker().free(object);
 }
 
@@ -169,7 +169,8 @@ List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type) {
     bytes = (bytes + CellGranule - 1) / CellGranule * CellGranule;
     capacity = itemSize == 0 ? most : static_cast<int64_t>(bytes - sizeof(List)) / itemSize;
 
-    bool growsInPlace = isUnique && (list->header.info & Object::IsLarge);
+    bool growsInPlace = isUnique && (list->header.info & Object::IsLarge) &&
+                        ((list->header.info & Object::InRegion) || !meterOf(*task));
     Object* object = &list->header;
     auto* grown =
         reinterpret_cast<List*>(!growsInPlace ? allocateIn(task, task->region, bytes, type, extra > 0)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime-rt/jme/contexts.h"
 #include "runtime-rt/jme/region.h"
 #include "runtime-rt/scheduler/worker.h"
 
@@ -12,6 +13,8 @@ void release(Task* task, Object* object);
 inline Object* allocateIn(Task* task, Region* region, size_t size, uint32_t type, bool mayRefuse) {
     if (region && (task->worker().types[type].traits & TypeInfo::IsPlaced))
         return region->allocate(*task, size, type, mayRefuse);
+    if (meterOf(*task)) [[unlikely]]
+        return allocateMetered(*task, size, type, mayRefuse);
     return task->worker().allocate(size, type);
 }
 

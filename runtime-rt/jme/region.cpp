@@ -3,6 +3,7 @@
 #include "runtime-rt/intrinsics.h"
 #include "runtime-rt/scheduler/runtime.h"
 
+#include "runtime-rt/jme/contexts.h"
 #include <cstring>
 
 namespace jade::rt {
@@ -18,9 +19,11 @@ size_t inGranules(size_t size) { return (size + CellGranule - 1) / CellGranule *
 } // namespace
 
 Region::Region(Task& task, Config config, Page* first)
-    : FreeCells{}, config(config), parent(task.region), pages_(first), unused_(reinterpret_cast<char*>(this + 1)),
-      outerPending_(std::exchange(task.pending, nullptr)), outerDepth_(std::exchange(task.depth, 0)) {
+    : FreeCells{}, config(config), parent(task.region), meter_(meterOf(task)), pages_(first),
+      unused_(reinterpret_cast<char*>(this + 1)), outerPending_(std::exchange(task.pending, nullptr)),
+      outerDepth_(std::exchange(task.depth, 0)) {
     *first = {this, nullptr};
+    if (meter_) meter_->charge(task, 0, false);
 }
 
 Region::Page* Region::newPage(Task& task) {
@@ -32,6 +35,8 @@ Region::Page* Region::newPage(Task& task) {
 Region* Region::open(Task& task, Config config) {
     Page* first = newPage(task);
     auto* region = new (first + 1) Region(task, config, first);
+    if (config.isReserved && region->meter_ && !region->charge(task, config.budget, true)) return region;
+    region->usedBytes = 0;
     for (size_t bytes = Heap::PageSize - sizeof(Region); config.isReserved && bytes < config.budget;
          bytes += Heap::PageSize) {
         // Writing to it makes the system commit it.
@@ -44,6 +49,7 @@ Region* Region::open(Task& task, Config config) {
 void Region::close(Task& task) {
     dispose(std::exchange(task.pending, outerPending_));
     task.depth = outerDepth_;
+    if (meter_) meter_->credit(peakBytes);
     while (Block* block = blocks_.first()) freeBlock(task, block);
     // This lies in the first page, which is the last of the list.
     bool isWiped = config.isWiped;
@@ -68,6 +74,11 @@ bool Region::charge(Task& task, size_t bytes, bool mayRefuse) {
         isOverBudget = true;
         task.alert();
         if (mayRefuse && !task.isShielded) return false;
+    }
+    if (meter_ && usedBytes + bytes > peakBytes) {
+        if (!meter_->charge(task, usedBytes + bytes - peakBytes, mayRefuse)) return false;
+        // The first charge holds it for all.
+        Context::release(meter_);
     }
     usedBytes += bytes;
     peakBytes = std::max(peakBytes, usedBytes);

@@ -71,6 +71,8 @@ private:
     Object* allocateBlock(Task& task, size_t size, bool mayRefuse);
     void freeBlock(Task& task, Block* block);
 
+    /// The context that pays for what it has used at most.
+    Context* meter_;
     Page* pages_;
     Page* sparePages_ = nullptr;
     char* unused_;

@@ -5,6 +5,16 @@
 
 namespace jade::rt {
 
+namespace {
+
+States& statesOf(Task* task) {
+    Context* context = task->context;
+    while (context && context->isDerived) context = context->parent;
+    return context ? context->states : task->runtime().states;
+}
+
+} // namespace
+
 Object* States::find(Task* task, int64_t key, Object* fresh) {
     Guard guard(lock_);
     auto position = std::ranges::lower_bound(entries_, key, {}, &Entry::key) - entries_.begin();
@@ -27,9 +37,9 @@ void States::release(Task* task) {
     for (Entry entry : kept) rt::release(task, entry.object);
 }
 
-Object* jade_findState(Task* task, int64_t key) { return task->runtime().states.find(task, key, nullptr); }
+Object* jade_findState(Task* task, int64_t key) { return statesOf(task).find(task, key, nullptr); }
 
-Object* jade_keepState(Task* task, int64_t key, Object* fresh) { return task->runtime().states.find(task, key, fresh); }
+Object* jade_keepState(Task* task, int64_t key, Object* fresh) { return statesOf(task).find(task, key, fresh); }
 
 uint64_t jade_newIdentity(Task* task) {
     // No weak handle, which is what a shared handler goes by, has the highest bit.

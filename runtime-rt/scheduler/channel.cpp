@@ -1,6 +1,7 @@
 // Channels and `select`. Items are only bytes here; the library shares and drops them.
 
 #include "runtime-rt/intrinsics.h"
+#include "runtime-rt/jme/contexts.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 namespace jade::rt {
@@ -10,6 +11,8 @@ struct Channel {
 
     const size_t capacity;
     const size_t itemSize;
+    /// Who pays for all the room that it may come to need.
+    Context* meter = nullptr;
     /// Guards all below.
     SpinLock lock;
     bool isClosed = false;
@@ -20,6 +23,8 @@ struct Channel {
     size_t room = 0;
     size_t first = 0;
     size_t length = 0;
+
+    size_t greatestBytes() const { return std::min<size_t>(capacity, UINT32_MAX) * itemSize + sizeof(Channel); }
 
     char* slot(size_t position) const {
         return items.begin() + (first + position - (first + position >= room ? room : 0)) * itemSize;
@@ -132,8 +137,11 @@ private:
 
 } // namespace
 
-Channel* jade_newChannel(Task* /*task*/, int64_t capacity, int64_t itemSize) {
-    return create<Channel>(capacity, itemSize);
+Channel* jade_newChannel(Task* task, int64_t capacity, int64_t itemSize) {
+    auto* channel = create<Channel>(capacity, itemSize);
+    channel->meter = meterOf(*task);
+    if (channel->meter) channel->meter->charge(*task, channel->greatestBytes(), false);
+    return channel;
 }
 
 int64_t jade_send(Task* task, Channel* channel, char* item) {
@@ -196,6 +204,9 @@ int64_t jade_channelLength(Task* /*task*/, Channel* channel) {
     return static_cast<int64_t>(channel->length);
 }
 
-void jade_freeChannel(Task* /*task*/, Channel* channel) { dispose(channel); }
+void jade_freeChannel(Task* /*task*/, Channel* channel) {
+    if (channel->meter) channel->meter->credit(channel->greatestBytes());
+    dispose(channel);
+}
 
 } // namespace jade::rt

@@ -13,35 +13,49 @@ struct EngineRuntimeConfig {
     int64_t weight = 1;
     /// How many more checks one of them passes when a slice is over.
     int64_t reductionLimit = 50;
+    /// No engine below it has a greater weight or reduction limit.
+    bool isCeiling = false;
     bool isPaused = false;
 };
 
 constexpr EngineRuntimeConfig DefaultEngine;
 
-/// Its address is its id. It lives as long as its handle or any of its tasks.
+/// Its address is its id. A task counts for its own engine and all above that, and runs only if they all let it.
 struct Engine {
-    explicit Engine(EngineRuntimeConfig config) : config(config) {}
+    Engine(Engine* parent, EngineRuntimeConfig config);
 
-    /// Guards the counts, the backlog and `isPaused`.
+    Engine* const parent;
+    /// Its handle, its tasks and the engines below it.
+    std::atomic<int64_t> holders = 1;
+    std::atomic<bool> isClosed = false;
+    /// Guards all below, but of the config only `isPaused` changes.
     SpinLock lock;
     EngineRuntimeConfig config;
     int64_t taskCount = 0;
     int64_t runningCount = 0;
-    bool hasHandle = true;
     /// Tasks that could run, but for the config. The first `released` have left.
     Buffer<Task*> backlog;
     size_t released = 0;
+    /// Those that wait for it to have no task.
+    WaitQueue watchers;
 
-    bool addTask();
-    void removeTask();
-    /// Whether the task may run now. If not, the engine keeps it.
-    bool admit(Task* task, bool ignoresPause);
+    static void release(Engine* engine);
+    bool contains(const Task* task) const;
+    bool isCancelled() const { return isClosed || (parent && parent->isCancelled()); }
+    bool isLimited() const { return config.parallelism < INT64_MAX || (parent && parent->isLimited()); }
+
+    bool addTask(Worker& worker);
+    void removeTask(Worker& worker);
+    /// Whether the task may run now. If not, an engine keeps it.
+    bool admit(Worker& worker, Task* task);
     /// One that was admitted has stopped running.
     void leave(Worker& worker);
     void setPaused(Worker& worker, bool isPaused);
 
 private:
-    void release(Worker& worker, int64_t count);
+    bool mayRun(const Worker& worker) const;
+    void uncount(Worker& worker);
+    void wake(Worker& worker, int64_t count);
 };
 
 } // namespace jade::rt

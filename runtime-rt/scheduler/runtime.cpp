@@ -115,10 +115,20 @@ void Runtime::windDown(Worker& worker, bool isMain) {
     forEachLiveTask([&](Task* task) {
         isAnyLeft = true;
         if (isMain) task->cancel(worker);
-        if (isMain && task->engine) task->engine->setPaused(worker, false);
+        for (Engine* level = task->engine; isMain && level; level = level->parent) level->setPaused(worker, false);
         return isMain;
     });
     if (!isAnyLeft) idlers.stop();
+}
+
+void Runtime::cancelAll(Task& caller, const Engine& engine) {
+    forEachLiveTask([&](Task* task) {
+        if (task == &caller || !engine.contains(task)) return true;
+        task->cancel(caller.worker());
+        for (Engine* level = task->engine; level != engine.parent; level = level->parent)
+            level->setPaused(caller.worker(), false);
+        return true;
+    });
 }
 
 /// The main task traps, and all others are cancelled. Only cleanup code can go on after a trap; if that is what

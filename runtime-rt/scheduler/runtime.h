@@ -55,7 +55,9 @@ struct Runtime {
     Resources resources;
     SpinLock weakLock;
     HandleTable weakHandles;
+    /// Those of the default root context.
     States states;
+    std::atomic<bool> hasContexts = false;
     std::atomic<uint64_t> identityCount = 0;
 
     bool isDeterministic() const { return settings.seed.has_value(); }
@@ -71,6 +73,8 @@ struct Runtime {
     void startWorkers();
     /// Called for each task that has finished once the main one has, that one included.
     void windDown(Worker& worker, bool isMain);
+    /// Those of an engine and of the engines below it.
+    void cancelAll(Task& caller, const Engine& engine);
     void resolveDeadlock(Worker& worker);
     /// A deadlocked task has unwound, and so knows where it waited.
     void noteDeadlocked(const Task& task);
@@ -106,6 +110,6 @@ private:
 [[gnu::format(printf, 2, 3)]] void appendFormatted(Buffer<char>& text, const char* format, ...);
 
 /// A task that has not been scheduled yet. In tasks.cpp.
-Task* newTask(Worker& worker, Code code, Object* argument);
+Task* newTask(Worker& worker, Code code, Object* argument, Engine* engine = nullptr);
 
 } // namespace jade::rt

@@ -108,6 +108,10 @@ struct Task : TaskHeader {
     WaitReason reason = WaitReason::Outside;
     bool isShielded = false;
     bool isUnwinding = false;
+    /// It has taken its context over the budget, and traps at its next check.
+    bool isOverBudget = false;
+    /// It waits for its turn, but still counts as one of its engine's that run.
+    bool isAdmitted = false;
     [[no_unique_address]] Fiber fiber;
 
     /// The one that runs it now. That can change at every wait.

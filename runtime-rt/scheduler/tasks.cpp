@@ -1,6 +1,7 @@
 // The life of a task.
 
 #include "runtime-rt/intrinsics.h"
+#include "runtime-rt/jme/contexts.h"
 #include "runtime-rt/jme/region.h"
 #include "runtime-rt/scheduler/engine.h"
 #include "runtime-rt/scheduler/runtime.h"
@@ -35,14 +36,16 @@ void release(Worker& worker, Task* task) {
 
 } // namespace
 
-Task* newTask(Worker& worker, Code code, Object* argument) {
+Task* newTask(Worker& worker, Code code, Object* argument, Engine* engine) {
     auto* task = new (worker.allocateOwn(sizeof(Task)) + 1) Task;
     task->mail = std::bit_cast<decltype(task->mail)>(Job{code, argument});
     task->home = worker.index;
+    task->engine = engine;
     Guard guard(worker.liveLock);
     worker.live.push(task);
-    // Read under the lock, so that `windDown` either finds the task or has been seen.
-    if (worker.runtime.isEnding.load(std::memory_order_relaxed)) task->interruptions |= Task::Cancellation;
+    // Read under the lock, so that `windDown` or `cancelAll` either finds the task or has been seen.
+    if (worker.runtime.isEnding.load(std::memory_order_relaxed) || (engine && engine->isCancelled()))
+        task->interruptions |= Task::Cancellation;
     return task;
 }
 
@@ -60,7 +63,7 @@ void retire(Worker& worker, Task* task) {
     home->liveLock.lock();
     home->live.remove(task);
     home->liveLock.unlock();
-    if (task->engine) task->engine->removeTask();
+    Context::release(task->context);
 
     bool isCancelled = task->trap && task->trap->isCancellation;
     if (isCancelled && task->isDeadlocked) runtime.noteDeadlocked(*task);
@@ -72,19 +75,21 @@ void retire(Worker& worker, Task* task) {
                             std::memory_order_release);
         wakeAll(worker, task->joiners, 0);
     }
+    // Last, so that whoever waits for the engine finds the outcome.
+    if (task->engine) task->engine->removeTask(worker);
     bool isMain = task == runtime.mainTask;
     release(worker, task);
     if (isMain || runtime.isEnding) runtime.windDown(worker, isMain);
 }
 
 Task* jade_startTask(Task* task, Engine* engine, Code code, Object* argument) {
-    if (engine && !engine->addTask()) {
+    if (engine && !engine->addTask(task->worker())) {
         jade_destroy(task, argument);
         return nullptr;
     }
     if (!task->runtime().hasSpawned) task->runtime().startWorkers();
-    Task* child = newTask(task->worker(), code, argument);
-    child->engine = engine;
+    Task* child = newTask(task->worker(), code, argument, engine);
+    child->context = Context::hold(task->context);
     task->worker().schedule(child, Turn::Soon);
     return child;
 }
@@ -124,7 +129,8 @@ uint64_t jade_isUnwinding(Task* task) { return task->isUnwinding ? 1 : 0; }
 Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t mayUnwind) {
     if (frame < task->stack->limit()) task->stack->isDeep = true;
     if (mayUnwind != 0 && frame < task->trueLimit()) return Trap::StackOverflow;
-    if (mayUnwind != 0 && task->region && task->region->isOverBudget && !task->isShielded) return Trap::OutOfMemory;
+    if (mayUnwind != 0 && (task->isOverBudget || (task->region && task->region->isOverBudget)) && !task->isShielded)
+        return Trap::OutOfMemory;
     if (task->runtime().hasSpawned && task->worker().isTurnOver(task))
         task->worker().switchFrom(task, Worker::Leave::Yield);
     task->resetLimit();

@@ -2,6 +2,7 @@
 
 #include "runtime-rt/scheduler/runtime.h"
 
+#include "runtime-rt/jme/contexts.h"
 #include "runtime-rt/jme/region.h"
 #include <cinttypes>
 #include <cstdarg>
@@ -53,6 +54,9 @@ void jade_trap(Task* task, uint32_t site, Trap kind, uint64_t first, uint64_t se
     else if (const Region* region = task->region; kind == Trap::OutOfMemory && region && region->oversizeBytes > 0)
         appendFormatted(task->trap->message, "an object of %zu bytes does not fit the arena's cells of %zu",
                         region->oversizeBytes, region->config.cellBytes);
+    else if (kind == Trap::OutOfMemory && std::exchange(task->isOverBudget, false) && meterOf(*task))
+        appendFormatted(task->trap->message, "the context has gone over its memory budget of %" PRId64 " bytes",
+                        meterOf(*task)->tightestBudget());
     else if (kind == Trap::OutOfMemory && region && region->isOverBudget)
         appendFormatted(task->trap->message, "the arena has gone over its budget of %zu bytes", region->config.budget);
     else if (!task->trap->isCancellation)
@@ -82,7 +86,7 @@ void jade_shield(Task* task, Code code, void* argument) {
     task->isUnwinding = wasUnwinding;
     dispose(std::exchange(task->trap, outer));
     // A check in there may have lowered the limit, or put off a cancellation.
-    if (task->stack->isDeep || task->isCancelled() || task->region) task->resetLimit();
+    if (task->stack->isDeep || task->isCancelled() || task->region || task->isOverBudget) task->resetLimit();
 }
 
 void Runtime::report(const TrapRecord& trap) {

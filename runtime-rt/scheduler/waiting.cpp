@@ -13,7 +13,7 @@ uintptr_t Task::trueLimit() const { return stack->limit() - (isShielded && stack
 void Task::resetLimit() {
     // Sequentially consistent: a canceller's flag is seen below, or its alert comes after this store.
     std::atomic_ref(stackLimit).store(trueLimit());
-    if ((isCancellable() && isCancelled()) || (region && region->isOverBudget && !isShielded) ||
+    if ((isCancellable() && isCancelled()) || ((isOverBudget || (region && region->isOverBudget)) && !isShielded) ||
         (worker().isSliceOver() && runtime().hasSpawned))
         alert();
 }

@@ -154,10 +154,15 @@ void Worker::tick() {
 void Worker::execute(Task* task) {
     leave_ = Leave::Park;
     Engine* engine = task->engine;
-    if (engine && !engine->admit(task, runtime.isEnding)) return;
+    if (engine && !engine->admit(*this, task)) return;
     if (!task->stack) task->stack = runtime.stacks.assign(spareStacks_, interpret != nullptr);
     Stack* stack = task->stack;
-    if (!stack->occupy(task, *this)) return engine ? engine->leave(*this) : void();
+    // A task that is turned away may run elsewhere at once, and end.
+    if (engine) ++engine->holders;
+    bool hasStack = stack->occupy(task, *this);
+    if (engine && !hasStack) engine->leave(*this);
+    Engine::release(engine);
+    if (!hasStack) return;
 
     char* context = task->frames ? task->stackPointer : firstContextOf(task);
     task->freeCells = this;
@@ -170,7 +175,10 @@ void Worker::execute(Task* task) {
     stack_.store(nullptr, std::memory_order_relaxed);
 
     // Once the stack is vacated, a task that has parked may already be running elsewhere.
-    if (engine) engine->leave(*this);
+    if (engine && leave_ == Leave::Yield && engine->isLimited())
+        task->isAdmitted = true;
+    else if (engine)
+        engine->leave(*this);
     if (stack->vacate(*this, leave_ == Leave::Finish)) runtime.stacks.recycle(stack, spareStacks_);
     if (leave_ == Leave::Finish) retire(*this, task);
     if (leave_ != Leave::Yield) return;

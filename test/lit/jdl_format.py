@@ -26,7 +26,7 @@ class Mismatch(Exception):
 
 def marked(text, word):
     """The line number and the text of each comment `// WORD: text`."""
-    pattern = re.compile(rf"// {word}:(?: (.*?))?(?= // (?:error|warning):|$)")
+    pattern = re.compile(rf"// {word}:(?: (.*?))?(?= // (?:error|warning|note):|$)")
     lines = enumerate(text.split("\n"), 1)
     return [(number, match[1] or "") for number, line in lines for match in pattern.finditer(line.rstrip("\r"))]
 
@@ -64,7 +64,7 @@ class Case:
         """Gives whether the program compiles."""
         outcome = self.call(self.jadec, "check", "--verify", "--message-format", "json", self.entry)
         reported = [json.loads(line) for line in outcome.stdout.splitlines()]
-        wanted = sorted(self.marks("error") + self.marks("warning"), key=lambda mark: mark[:2])
+        wanted = sorted(self.marks("error") + self.marks("warning") + self.marks("note"), key=lambda mark: mark[:2])
         reported.sort(key=lambda found: (Path(found["file"]), found["line"]))
         shown = outcome.stdout.decode() + outcome.stderr.decode()
         expect(f"diagnostics, which were\n{shown}",

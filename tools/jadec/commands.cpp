@@ -53,6 +53,17 @@ int runExecutable(const Options& options, StringRef executable, std::vector<char
     return complain(options, ProgramError, "cannot start the program: " + llvm::errnoAsErrorCode().message());
 }
 
+/// Each test runs in a process of its own, so there has to be an executable.
+int test(Options options, llvm::function_ref<void()> beforeRunning) {
+    auto code = Compilation(options).executable();
+    if (!code) return code.error();
+    options.testOptions.insert(options.testOptions.begin(), "tests");
+    beforeRunning();
+    std::vector<char*> arguments;
+    for (std::string& word : options.testOptions) arguments.push_back(word.data());
+    return runExecutable(options, *code, arguments);
+}
+
 int run(const Options& options, llvm::function_ref<void()> beforeRunning) {
     Compilation compilation(options);
     if (options.command == Command::Debug || options.backend == Backend::Interp) {
@@ -84,6 +95,12 @@ int execute(const Options& options, llvm::function_ref<void()> beforeRunning) {
     case Command::Build: return build(options);
     case Command::Run:
     case Command::Debug: return run(options, beforeRunning);
+    case Command::Test: return test(options, beforeRunning);
+    case Command::Describe: {
+        auto text = Compilation(options).description();
+        if (text) llvm::outs() << *text;
+        return text ? Success : text.error();
+    }
     case Command::Check: {
         auto program = Compilation(options).program();
         return program ? Success : program.error();

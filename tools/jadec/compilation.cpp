@@ -11,6 +11,7 @@
 #include "codegen/bytecode/meta_machine.h"
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/JSON.h>
+#include <llvm/Support/SHA256.h>
 
 namespace jade::driver {
 namespace {
@@ -66,9 +67,29 @@ Compilation::Outcome<void> Compilation::flushDiagnostics() {
 
 Compilation::Outcome<void> Compilation::load() {
     db_.meta.evaluator = bytecode::makeMetaEvaluator(db_);
-    auto entry = loader_.loadEntry();
+    bool isTest = options_.command == Command::Test;
+    // A folder of tests needs no `main.jdl`.
+    auto entry = isTest && !loader_.hasEntry() ? SourceFile{"main.jdl", "main.jdl"} : loader_.loadEntry();
     if (!entry) return std::unexpected(complain(options_, ProgramError, entry.error()));
-    return db_.load(loader_.entryModule(), std::move(*entry)) ? Outcome<void>() : flushDiagnostics();
+    std::vector<std::string> tests = isTest ? loader_.testModules() : std::vector<std::string>();
+    bool isLoaded =
+        db_.load(loader_.entryModule(), std::move(*entry), isTest ? std::optional(ArrayRef(tests)) : std::nullopt);
+    return isLoaded ? Outcome<void>() : flushDiagnostics();
+}
+
+Compilation::Outcome<std::string> Compilation::description() {
+    if (auto checked = check(); !checked) return std::unexpected(checked.error());
+    DeclId main = db_.mainBlueprint();
+    Instance describe{db_.libraryItem("jade::contexts::views", main ? "describeMain" : "describeDefaultRoot")};
+    if (main) describe.args = {db_.typeOf(main)};
+    Meta::Because cause(db_.meta, db_[main ? main : db_.mainFunction()].range, "needed to describe this");
+    ValueId text =
+        db_.meta.call(describe, {db_.values.text(options_.format), db_.values.integer(db_.mainFunction().index)});
+    if (!flushDiagnostics() || !text) return std::unexpected(ProgramError);
+    StringRef shown = db_[text].bytes;
+    if (options_.format != "json") return shown.str();
+    return fmt::format("{{\"descriptor\":{},\"sha256\":\"{}\"}}\n", shown,
+                       llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(shown)), true));
 }
 
 Compilation::Outcome<std::string> Compilation::syntaxTree() {
@@ -118,8 +139,8 @@ Compilation::Outcome<std::string> Compilation::cached(StringRef kind, llvm::func
     if (auto checked = check(); !checked) return std::unexpected(checked.error());
     if (options_.verifies) return make();
     CacheKey key;
-    key.add(fmt::format("{} {} {} {} {}", kind, options_.isRelease, options_.code.target->triple, options_.code.cpu,
-                        native::resolveCpu(options_.code).value_or("")));
+    key.add(fmt::format("{} {} {} {} {} {}", kind, db_.isForTests(), options_.isRelease, options_.code.target->triple,
+                        options_.code.cpu, native::resolveCpu(options_.code).value_or("")));
     // Lowering may read more of the library than checking has.
     key.add(loader_.libraryFingerprint());
     for (FileId file : db_.sources.ids()) {

@@ -23,6 +23,8 @@ public:
     bool isSource(StringRef path) const;
 
     Outcome<std::string> syntaxTree();
+    /// The descriptor of the root context.
+    Outcome<std::string> description();
     /// After all passes, with its constants computed.
     Outcome<mir::Program*> program();
     Outcome<std::string> nativeCode(native::Output output);

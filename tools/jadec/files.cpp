@@ -63,7 +63,7 @@ std::expected<void, std::string> writeFile(StringRef path, StringRef bytes, bool
 }
 
 FileLoader::FileLoader(StringRef path)
-    : entry_(fs::is_directory(path) ? within(path, "main.jdl") : path.str()),
+    : isFolder_(fs::is_directory(path)), entry_(isFolder_ ? within(path, "main.jdl") : path.str()),
       standardLibrary_(within(libraryFolder(), "stdlib")) {}
 
 std::expected<SourceFile, std::string> FileLoader::loadEntry() const {
@@ -97,6 +97,29 @@ std::string FileLoader::libraryFingerprint() const {
             fingerprint +=
                 fmt::format("{} {}\n", status->getSize(), status->getLastModificationTime().time_since_epoch().count());
     return fingerprint;
+}
+
+bool FileLoader::exists(StringRef modulePath) const {
+    return modulePath.consume_front("app::") &&
+           fs::exists(within(paths::parent_path(entry_), llvm::join(llvm::split(modulePath, "::"), "/") + ".jdl"));
+}
+
+bool FileLoader::hasEntry() const { return !isFolder_ || fs::exists(entry_); }
+
+std::vector<std::string> FileLoader::testModules() const {
+    std::vector<std::string> modules;
+    std::string root = paths::parent_path(entry_).empty() ? "." : paths::parent_path(entry_).str();
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(root, error, false), end; isFolder_ && entry != end && !error;
+         entry.increment(error)) {
+        StringRef path = StringRef(entry->path()).drop_front(root.size()).ltrim('/');
+        if (paths::filename(path).starts_with("."))
+            entry.no_push();
+        else if (path.ends_with("_test.jdl"))
+            modules.push_back("app::" + llvm::join(llvm::split(path.drop_back(4), '/'), "::"));
+    }
+    llvm::sort(modules);
+    return modules;
 }
 
 } // namespace jade::driver

@@ -23,10 +23,15 @@ public:
     /// What to call the executable.
     std::string programName() const;
     std::expected<SourceFile, std::string> load(StringRef modulePath) override;
+    bool exists(StringRef modulePath) const override;
+    /// If it was given a folder: the modules in and below that whose names end in `_test`.
+    std::vector<std::string> testModules() const;
+    bool hasEntry() const;
     /// It changes when a file of the standard library does.
     std::string libraryFingerprint() const;
 
 private:
+    bool isFolder_;
     std::string entry_;
     std::string standardLibrary_;
 };

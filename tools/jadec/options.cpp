@@ -8,8 +8,9 @@
 namespace jade::driver {
 namespace {
 
-constexpr std::array<StringRef, 7> CommandNames{"build", "run", "check", "debug", "clean", "help", "version"};
-constexpr std::array<StringRef, 8> PlannedCommands{"describe", "test", "fmt", "new", "repl", "lsp", "doc", "explain"};
+constexpr std::array<StringRef, 9> CommandNames{"build",    "run",   "check", "debug",  "test",
+                                                "describe", "clean", "help",  "version"};
+constexpr std::array<StringRef, 6> PlannedCommands{"fmt", "new", "repl", "lsp", "doc", "explain"};
 
 struct OptionSyntax {
     StringRef name;
@@ -20,16 +21,20 @@ struct OptionSyntax {
     StringRef choices;
 };
 
-constexpr std::array<OptionSyntax, 9> KnownOptions{{
+constexpr std::array<OptionSyntax, 13> KnownOptions{{
     {"-o", true, "build"},
-    {"--release", false, "build run check"},
+    {"--release", false, "build run check test"},
     {"--target", true, "build check", "x86_64-linux-gnu aarch64-linux-gnu riscv64-linux-gnu"},
     {"--cpu", true, "build run check"},
+    {"--format", true, "describe", "json text dot"},
+    {"--filter", true, "test"},
+    {"--seed", true, "test"},
+    {"--junit", true, "test"},
     {"--emit", true, "build", "ast mir bytecode llvm asm obj"},
     {"--backend", true, "run", "jit interp native"},
-    {"--message-format", true, "build run check debug", "text json"},
-    {"--color", true, "build run check debug", "auto always never"},
-    {"--verify", false, "build run check debug"},
+    {"--message-format", true, "build run check debug test describe", "text json"},
+    {"--color", true, "build run check debug test describe", "auto always never"},
+    {"--verify", false, "build run check debug test describe"},
 }};
 
 std::unexpected<std::string> unknown(StringRef what, StringRef written, ArrayRef<StringRef> known) {
@@ -54,6 +59,11 @@ std::expected<void, std::string> apply(Options& options, const OptionSyntax& opt
     if (option.name == "--message-format") options.isJson = value == "json";
     if (option.name == "--color") options.color = static_cast<Color>(choice);
     if (option.name == "--verify") options.verifies = true;
+    if (option.name == "--format") options.format = value;
+    if (uint64_t seed = 0; option.name == "--seed" && (value.getAsInteger(10, seed) || seed > INT64_MAX))
+        return std::unexpected(fmt::format("--seed takes a number, not `{}`", value));
+    if (option.commands == "test")
+        options.testOptions.insert(options.testOptions.end(), {option.name.str(), value.str()});
     return {};
 }
 
@@ -137,6 +147,8 @@ Usage:
   jadec run [PATH] [--release] [--backend jit|interp|native] [-- ARGS]
   jadec check [PATH]
   jadec debug [PATH] [-- ARGS]
+  jadec test [PATH] [--filter TEXT] [--seed N] [--junit FILE] [--release]
+  jadec describe [PATH] [--format json|text|dot]
   jadec clean
   jadec SCRIPT [ARGS]
   jadec help | --version
@@ -150,6 +162,10 @@ Options:
   --cpu NAME             use the instructions of this CPU; `native` is this machine's
   --emit KIND            stop early and give ast, mir, bytecode, llvm, asm or obj
   --backend NAME         how to run: jit (the default), interp or native
+  --filter TEXT          run only the tests whose names hold this
+  --seed N               replay a run of the tests
+  --junit FILE           also write their results as JUnit XML
+  --format KIND          describe as canonical json (the default), as text, or for Graphviz
   --message-format json  print diagnostics to standard output, one JSON object a line
   --color WHEN           auto, always or never
   --verify               check the compiler's own work after each step

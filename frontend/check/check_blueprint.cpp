@@ -1,0 +1,317 @@
+// Blueprints: construction, profiles, slots, and the members of a running one.
+#include "frontend/check/body_checker.h"
+
+namespace jade {
+
+void BodyChecker::runBlueprintPart() {
+    const Decl& decl = db_[decl_];
+    bool isOverride = decl.kind == DeclKind::Override;
+    DeclId field = isOverride ? decl.parent : decl_;
+    ArrayRef<NodeId> path = isOverride ? db_[db_[decl.node].children[0]].children : ArrayRef<NodeId>();
+    // A default takes the siblings that it names, and an override of a part takes the whole.
+    SmallVector<DeclId> taken =
+        !isOverride ? db_.siblingsNamedBy(field) : SmallVector<DeclId>(path.size() > 1 ? 1 : 0, field);
+    auto signature = [&] {
+        TypeList parameters(llvm::map_range(taken, [&](DeclId other) { return specialised(db_.typeOf(other)); }));
+        return types_.function(parameters, specialised(db_.typeOf(field)), Types::EmptyRow);
+    };
+    checkBody(signature, [&](Lambda& function) {
+        for (auto [other, type] : llvm::zip(taken, db_[function.type].parameters()))
+            function.parameters.push_back(
+                declare(isOverride ? "" : db_[other].name, type, decl.range, VariableKind::Parameter));
+        if (isOverride && !mayBeSet(field, path.size() == 1, path[0])) return error(decl.range);
+        if (path.size() <= 1)
+            return checkFieldValue(field, specialised(db_.typeOf(db_[field].parent)), db_.definitionOf(decl_));
+        VariableId changed = hidden(body_.resultType, decl.range, VariableKind::Var);
+        ExprList steps{bind(changed, use(function.parameters[0], decl.range))};
+        applySetting(changed, path.drop_front(), db_.definitionOf(decl_), steps);
+        steps.push_back(use(changed, decl.range));
+        return block(steps, true, decl.range);
+    });
+}
+
+/// `{ val a = given; val b = defaultOfB(a); Blueprint(a, b, ["a"]) }`
+ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, SourceRange range) {
+    DeclId blueprint = db_[type].decl;
+    ArrayRef<DeclId> all = db_.blueprintFields(blueprint);
+    SmallVector<VariableId> values(all.size());
+    ExprList steps;
+    ExprList explicitNames;
+    auto define = [&](DeclId field, ExprId value) {
+        values[db_[field].index] = hidden(typeOf(value), range);
+        steps.push_back(bind(values[db_[field].index], value));
+    };
+
+    for (NodeId given : fields) {
+        auto [label, value] = db_[given].parts<2>();
+        DeclId field = db_.memberNamed(blueprint, db_[label].text);
+        if (!llvm::is_contained(all, field)) {
+            db_.report(Diag::UnknownLabel, rangeOf(label), fmt::format("`{}`", db_[blueprint].name), "field",
+                       db_[label].text)
+                .suggest(db_[label].text, db_.memberNames(blueprint));
+            return abandon(written(fields), range);
+        }
+        if (values[db_[field].index]) db_.report(Diag::GivenTwice, rangeOf(label), "field", db_[label].text);
+        if (!db_.isVisible(field, decl_))
+            db_.report(Diag::Private, rangeOf(label), db_[label].text, db_[db_[field].module].name);
+        define(field, checkFieldValue(field, type, value));
+        explicitNames.push_back(text(db_[field].name, range));
+    }
+
+    // A blueprint that holds itself is reported where it is declared.
+    if (llvm::is_contained(constructing_, type)) return error(range);
+    constructing_.push_back(type);
+    SmallVector<DeclId> open;
+    auto valueOfField = [&](this auto& self, DeclId field) -> ExprId {
+        if (llvm::is_contained(open, field)) {
+            db_.report(Diag::Cycle, db_[field].range, db_[field].name).label(db_[open.back()].range, "by way of this");
+            return error(range);
+        }
+        if (!values[db_[field].index]) {
+            open.push_back(field);
+            define(field, defaultOf(field, type, self, range));
+            open.pop_back();
+            // What the library's presets set counts as a default.
+            for (DeclId setting : db_[field].members)
+                if (!db_.isLibrary(setting))
+                    explicitNames.push_back(
+                        text(db_.tree.strings().save(joined(db_[db_[db_[setting].node].children[0]].children, ".",
+                                                            [&](NodeId name) { return db_[name].text; })),
+                             range));
+        }
+        return use(values[db_[field].index], range);
+    };
+    ExprList operands;
+    for (DeclId field : all) operands.push_back(valueOfField(field));
+    constructing_.pop_back();
+    operands.push_back(add(ExprKind::List, db_.listOf(db_.strType()), range, explicitNames));
+    steps.push_back(add(ExprKind::Aggregate, type, range, operands));
+    llvm::append_range(body_[steps.back()].slots, llvm::seq<uint32_t>(operands.size()));
+    return block(steps, true, range);
+}
+
+ExprId BodyChecker::defaultOf(DeclId field, TypeId owner, llvm::function_ref<ExprId(DeclId)> sibling,
+                              SourceRange range) {
+    TypeId type = types_.substitute(db_.typeOf(field), db_[owner].args);
+    auto replacesIt = [&](DeclId setting) { return db_[db_[db_[setting].node].children[0]].children.size() == 1; };
+    ArrayRef<DeclId> settings = db_[field].members;
+    settings = settings.take_back(llvm::find_if(llvm::reverse(settings), replacesIt) - settings.rbegin() + 1);
+    ExprId value;
+    if (!settings.empty() && replacesIt(settings[0])) {
+        value = evaluate(settings.consume_front(), owner, {}, range);
+    } else if (db_.definitionOf(field)) {
+        ExprList siblings;
+        for (DeclId named : db_.siblingsNamedBy(field)) siblings.push_back(sibling(named));
+        value = evaluate(field, owner, siblings, range);
+    } else if (db_.isBlueprint(type)) {
+        value = checkBlueprintLiteral(type, {}, range);
+    } else {
+        if (!db_[type].hasError)
+            db_.report(Diag::MissingArgument, range, fmt::format("`{}`", db_[db_[owner].decl].name), "field", "",
+                       fmt::format("`{}`", db_[field].name))
+                .label(db_[field].range, "declared here");
+        return error(range);
+    }
+    for (DeclId setting : settings) value = evaluate(setting, owner, value, range);
+    return value;
+}
+
+ExprId BodyChecker::evaluate(DeclId decl, TypeId owner, ArrayRef<ExprId> operands, SourceRange range) {
+    ExprId id = add(ExprKind::Evaluate, types_.substitute(db_.typeOf(decl), db_[owner].args), range, operands);
+    body_[id].instance = {decl, TypeList(db_[owner].args)};
+    llvm::append_range(body_[id].slots, llvm::seq<uint32_t>(operands.size()));
+    return id;
+}
+
+ExprId BodyChecker::checkFieldValue(DeclId field, TypeId owner, NodeId node) {
+    TypeId type = types_.substitute(db_.typeOf(field), db_[owner].args);
+    TypeId signature = db_.signatureOfSlot(type);
+    if (!signature) return checkAs(node, type);
+    SourceRange range = rangeOf(node);
+    TypeId code = db_[type].args[0];
+    auto named = db_[node].kind == NodeKind::Lambda ? std::nullopt : entityOf(node);
+    if (db_[node].kind != NodeKind::Lambda && (!named || db_[named->decl].kind != DeclKind::Function)) {
+        if (!named || !db_[named->decl].modifiers.isBroken)
+            db_.report(Diag::InvalidSlot, range, db_[field].name, "takes a top-level function or a lambda")
+                .note("a blueprint holds no closure, so that it can be serialised");
+        return error(range);
+    }
+    LambdaId lambda = defineFunction(code, range, [&](Lambda& function) {
+        function.parameters.push_back(hidden(db_[code].args[0], range, VariableKind::Parameter));
+        for (DeclId sibling : named ? ArrayRef<DeclId>() : db_.blueprintFields(db_[owner].decl))
+            siblings_[declare(db_[sibling].name, Types::Unit, range, VariableKind::Parameter)] = function.parameters[0];
+        return checkSlotCode(node, signature, function);
+    });
+    for (VariableId captured : body_[lambda].captures)
+        db_.report(Diag::InvalidSlot, range, db_[field].name, fmt::format("cannot capture `{}`", body_[captured].name))
+            .note("a slot gets its data from its parameters and its sibling fields")
+            .fix("give the blueprint a field for it");
+    ExprId function = add(ExprKind::Lambda, code, range);
+    body_[function].lambda = lambda;
+
+    const Decl& origin = db_[named ? named->decl : decl_];
+    std::string name = named ? fmt::format("{}::{}", db_[origin.module].name, origin.name)
+                       : origin.kind == DeclKind::Field
+                           ? fmt::format("{}::{}.{}", db_[origin.module].name, db_[origin.parent].name, origin.name)
+                           : fmt::format("{}::{}.{}@{}", db_[origin.module].name, db_[db_[owner].decl].name,
+                                         db_[field].name, db_.sources.position(range.begin).line);
+    return call({db_.libraryItem("jade::blueprints::running", "slotOf"), {code}},
+                {{.checked = text(db_.tree.strings().save(name), range)}, {.checked = function}}, range);
+}
+
+ExprId BodyChecker::checkSlotCode(NodeId node, TypeId signature, Lambda& function) {
+    SourceRange range = rangeOf(node);
+    bool isLambda = db_[node].kind == NodeKind::Lambda;
+    ArrayRef<NodeId> written = isLambda ? db_.tree.items(db_[node].children[0]) : ArrayRef<NodeId>();
+    ArrayRef<TypeId> parameters = db_[signature].parameters();
+    if (isLambda && written.size() != parameters.size()) {
+        db_.report(Diag::LambdaArity, rangeOf(db_[node].children[0]), counted(parameters.size(), "parameter"),
+                   written.size())
+            .note("it has to be a `{}`", solver_.show(signature));
+        return error(range);
+    }
+    Arguments passed;
+    for (auto [position, parameter] : llvm::enumerate(parameters)) {
+        TypeId type = types_.withoutInout(parameter);
+        auto [name, annotation] = isLambda ? db_[written[position]].parts<2>() : std::array<NodeId, 2>{};
+        if (annotation && !solver_.unify(resolveType(annotation), type))
+            reportMismatch(rangeOf(annotation), type, resolveType(annotation));
+        function.parameters.push_back(
+            declare(name ? db_[name].text : "", type, name ? rangeOf(name) : range,
+                    type == parameter ? VariableKind::Parameter : VariableKind::InoutParameter));
+        if (!isLambda)
+            passed.push_back({.checked = use(function.parameters.back(), range), .isImplicit = type != parameter});
+    }
+    if (isLambda) return checkBranch(db_[node].children[1], db_[signature].result());
+    Entity named = entityOf(node).value_or(Entity());
+    if (named.decl == db_.mainFunction()) db_.report(Diag::MainIsNoValue, range);
+    return coerce(call(instantiate({named.decl}, named.typeArguments, range), passed, range, db_[signature].result()),
+                  db_[signature].result());
+}
+
+ExprId BodyChecker::checkProfile(ExprId base, NodeId profile, SourceRange range) {
+    TypeId type = known(typeOf(base), body_[base].range);
+    if (!db_.isBlueprint(type)) {
+        if (type != Types::Error)
+            db_.report(Diag::InvalidComposition, body_[base].range, solver_.show(type), "it is no blueprint");
+        return error(range);
+    }
+    VariableId changed = hidden(type, range, VariableKind::Var);
+    ExprList steps{bind(changed, base)};
+    for (NodeId setting : db_[profile].children)
+        applySetting(changed, db_[db_[setting].children[0]].children, db_[setting].children[1], steps);
+    steps.push_back(use(changed, range));
+    return block(steps, true, range);
+}
+
+void BodyChecker::applySetting(VariableId target, ArrayRef<NodeId> path, NodeId value, ExprList& steps) {
+    SourceRange range = rangeOf(path.front()).to(rangeOf(value));
+    auto assignTo = [&](ExprId place, ExprId stored) {
+        body_[target].changes.push_back(range.begin);
+        steps.push_back(add(ExprKind::Assign, Types::Unit, range, {place, stored}));
+        body_[steps.back()].op = Tok::Equal;
+    };
+    ExprId place = use(target, range);
+    for (auto [position, name] : llvm::enumerate(path)) {
+        TypeId owner = known(typeOf(place), rangeOf(name));
+        ExprId part = owner == Types::Error ? ExprId() : checkField(place, name, rangeOf(name));
+        if (!part || body_[part].kind != ExprKind::Field) return reportUnknownMember(owner, name, "field");
+        DeclId field = db_[owner].decl ? db_[db_[owner].decl].members[body_[part].index] : DeclId();
+        bool isLast = position + 1 == path.size();
+        if (field && !mayBeSet(field, isLast, name)) return;
+        if (db_.isBlueprint(owner) && !db_.isLibrary(decl_)) {
+            size_t list = db_.blueprintFields(db_[owner].decl).size();
+            StringRef rest = db_.tree.strings().save(
+                joined(path.drop_front(position), ".", [&](NodeId step) { return db_[step].text; }));
+            assignTo(fieldAt(place, list, range),
+                     call({db_.libraryItem("jade::blueprints::running", "withPath")},
+                          {{.checked = fieldAt(place, list, range)}, {.checked = text(rest, range)}}, range));
+        }
+        if (isLast)
+            assignTo(part,
+                     db_.isBlueprint(owner) ? checkFieldValue(field, owner, value) : checkAs(value, typeOf(part)));
+        place = part;
+    }
+}
+
+/// The way to a `var` field may lead through components and sub-blueprints.
+bool BodyChecker::mayBeSet(DeclId field, bool isLast, NodeId name) {
+    if (db_[field].modifiers.isVar || (!isLast && db_.isBlueprint(db_.typeOf(field)))) return true;
+    Diagnostic& wrong = db_.report(Diag::FixedField, rangeOf(name), db_[field].name)
+                            .note("a field without `var` is fixed once its blueprint is constructed");
+    if (!db_.isLibrary(field)) wrong.label(db_[field].range, "declared here").fix("write `var {}`", db_[field].name);
+    return false;
+}
+
+ExprId BodyChecker::fieldAt(ExprId base, size_t index, SourceRange range) {
+    ExprId id =
+        add(ExprKind::Field, solver_.computed(db_.fieldTypes(solver_.resolve(typeOf(base)))[index]), range, base);
+    body_[id].index = index;
+    return id;
+}
+
+/// A value field is the blueprint's, a sub-blueprint its handle, and a slot a function that passes the instance on.
+ExprId BodyChecker::checkRunningMember(ExprId instance, StringRef name, SourceRange range) {
+    const Type& running = db_[typeOf(instance)];
+    if (running.kind != TypeKind::Nominal || db_[running.decl].name != "Running" || !db_.isLibrary(running.decl) ||
+        db_[running.decl].module == db_[decl_].module)
+        return {};
+    TypeId blueprint = solver_.resolve(running.args[0]);
+    DeclId field = db_.isBlueprint(blueprint) ? db_.memberNamed(db_[blueprint].decl, name) : DeclId();
+    if (!field) return {};
+    if (!db_.isVisible(field, decl_) && !db_.isLibrary(decl_))
+        db_.report(Diag::Private, range, name, db_[db_[field].module].name);
+    auto own = [&](ExprId base, StringRef part) {
+        return fieldAt(base, db_[db_.memberNamed(running.decl, part)].index, range);
+    };
+    TypeId type = types_.substitute(db_.typeOf(field), db_[blueprint].args);
+    if (db_.isBlueprint(type) && !db_[field].modifiers.isComponent) {
+        ExprId handles = own(instance, "handles");
+        ArrayRef<StringRef> names = shape(typeOf(handles)).names;
+        if (typeOf(handles) != Types::Error && names.empty())
+            db_.report(Diag::NotWhileCompiling, range, name)
+                .note("its handle's type depends on the type arguments of `{}`", solver_.show(blueprint));
+        return names.empty() ? error(range) : fieldAt(handles, llvm::find(names, name) - names.begin(), range);
+    }
+    auto stored = [&](ExprId base) { return fieldAt(own(base, "spec"), db_[field].index, range); };
+    TypeId signature = db_.signatureOfSlot(type);
+    if (!signature) return stored(instance);
+    VariableId held = hidden(typeOf(instance), range);
+    ExprId binding = bind(held, instance);
+    Type sendable = db_[signature];
+    sendable.isSend = true;
+    ExprId function = forwarder(types_.intern(sendable), range, [&](Arguments arguments) {
+        arguments.insert(arguments.begin(), {.checked = use(held, range)});
+        return callValue(fieldAt(stored(use(held, range)), db_[db_.memberNamed(db_[type].decl, "code")].index, range),
+                         std::move(arguments), range);
+    });
+    return sequence({binding, function}, range);
+}
+
+bool BodyChecker::isConstant(ExprId id) {
+    const Expr& expr = body_[id];
+    if (expr.kind == ExprKind::Variable) return body_[expr.variable].name.empty();
+    if (expr.kind == ExprKind::Lambda) return body_[expr.lambda].captures.empty();
+    bool isSimple = expr.kind == ExprKind::Number || expr.kind == ExprKind::Text ||
+                    (expr.kind >= ExprKind::Evaluate && expr.kind <= ExprKind::Bind) || expr.kind == ExprKind::Assign;
+    return isSimple && expr.needs.empty() && !isKnown(id) &&
+           llvm::all_of(expr.operands, [&](ExprId operand) { return isConstant(operand); });
+}
+
+void BodyChecker::notePrecheck(ExprId call, NodeId first) {
+    const Expr& expr = body_[call];
+    if (isMeta_ || db_.isLibrary(decl_) || !db_[decl_].generics.empty() || expr.operands.empty() || expr.slots[0] != 0)
+        return;
+    const Expr& argument = body_[expr.operands[0]];
+    if (db_[first].kind == NodeKind::Labeled) first = db_[first].children[1];
+    NodeId syntax = argument.kind == ExprKind::Variable ? constants_.lookup(argument.variable)
+                    : isConstant(expr.operands[0])      ? first
+                                                        : NodeId();
+    TypeId type = solver_.resolve(argument.type);
+    if (!syntax || db_[type].hasVariables || db_.diagnostics.hasErrorIn(rangeOf(syntax)) || db_.holdsIdentity(type) ||
+        !db_.meta.precheckOf(expr.instance.decl))
+        return;
+    prechecks_.emplace_back(call, db_.meta.addThunk(syntax, decl_, {.expected = type, .isClosed = true}));
+}
+
+} // namespace jade

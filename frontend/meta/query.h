@@ -1,0 +1,77 @@
+#pragma once
+
+#include "frontend/db/solver.h"
+
+namespace jade {
+
+/// One question that `jade::meta` puts to the compiler. Types, declarations and values go by their ids, and a place in
+/// the source by its two offsets in one number. Each topic's answer is absent after an error.
+class Query {
+public:
+    Query(Meta& meta, ValueId question) : meta_(meta), db_(meta.db_), values_(db_.values), question_(question) {}
+
+    ValueId answer(StringRef topic);
+
+private:
+    /// The question, or a part of it if it is a tuple.
+    ValueId argument(size_t position) const {
+        const Value& question = values_[question_];
+        return db_[question.type].kind == TypeKind::Tuple ? question.parts[position] : question_;
+    }
+    uint64_t numberAt(size_t position) const { return values_[argument(position)].bits; }
+    template <typename Id> Id idAt(size_t position) const { return Id(numberAt(position)); }
+    StringRef textAt(size_t position) const { return values_[argument(position)].bytes; }
+    TypeList typesIn(ValueId list) {
+        return TypeList(llvm::map_range(values_.itemsOf(list), [&](ValueId arg) { return TypeId(values_[arg].bits); }));
+    }
+
+    template <typename Tag> ValueId id(Id<Tag> value) { return values_.integer(value ? int64_t{value.index} : -1); }
+    ValueId ids(const auto& all) {
+        return values_.list(Types::I64, llvm::to_vector(llvm::map_range(all, [&](auto one) { return id(one); })));
+    }
+    ValueId place(SourceRange range) {
+        return values_.integer(static_cast<int64_t>(uint64_t{range.begin} << 32 | range.end));
+    }
+    ValueId tuples(ArrayRef<TypeId> parts, ArrayRef<ValueId> items) {
+        return values_.list(db_.types.make(TypeKind::Tuple, parts), items);
+    }
+    ValueId refuse(const std::string& reason);
+
+    // query_types.cpp
+    StringRef kindOf(TypeId type) const;
+    std::string qualified(TypeId type);
+    ValueId type();
+    ValueId qualifiedName();
+    ValueId variants();
+    ValueId methods();
+    ValueId makeType();
+    ValueId makeRow();
+    ValueId makeEnum();
+    ValueId provides();
+    ValueId providers();
+    ValueId handlerNeeds();
+
+    // queries.cpp
+    StringRef kindOf(DeclId decl) const;
+    ValueId declaration();
+    ValueId typeOf();
+    ValueId requirements();
+    ValueId wiring();
+    ValueId modules();
+    ValueId imports();
+    ValueId record();
+    ValueId policies();
+    ValueId intern();
+    ValueId value();
+    ValueId valueField();
+    ValueId showValue();
+    ValueId report();
+    ValueId defer();
+
+    Meta& meta_;
+    CompilerDB& db_;
+    Values& values_;
+    ValueId question_;
+};
+
+} // namespace jade

@@ -1,0 +1,211 @@
+// What meta code asks about types, and the types that it makes.
+#include "frontend/base/limits.h"
+#include "frontend/meta/query.h"
+
+namespace jade {
+
+StringRef Query::kindOf(TypeId type) const {
+    const Type& info = db_[type];
+    switch (info.kind) {
+    case TypeKind::Nominal:
+        return info.decl == db_.items.list ? "list" : info.decl == db_.items.str ? "str" : kindOf(info.decl);
+    case TypeKind::Bool: return "bool";
+    case TypeKind::Char: return "char";
+    case TypeKind::Never: return "never";
+    case TypeKind::Tuple: return "tuple";
+    case TypeKind::Record: return "record";
+    case TypeKind::Function: return "function";
+    case TypeKind::Dyn: return "dyn";
+    case TypeKind::Param: return "parameter";
+    case TypeKind::Throw: return "throw";
+    case TypeKind::Row: return "row";
+    case TypeKind::TagCase: return "tag";
+    default: return info.isInteger() ? "integer" : info.isFloat() ? "float" : "other";
+    }
+}
+
+ValueId Query::type() {
+    auto asked = idAt<TypeId>(0);
+    TypeId slot = db_.signatureOfSlot(asked);
+    const Type& info = db_[asked];
+    TypeList arguments(llvm::map_range(info.args, [&](TypeId arg) { return db_.types.withoutInout(arg); }));
+    return values_.record(
+        {{"kind", values_.text(kindOf(asked))},
+         {"name", values_.text(db_.show(asked))},
+         {"decl", id(info.kind == TypeKind::Nominal || info.kind == TypeKind::TagCase ? info.decl : DeclId())},
+         {"arguments", ids(arguments)},
+         {"slotSignature", id(slot)}});
+}
+
+/// It depends on nothing but the names of the modules and declarations.
+std::string Query::qualified(TypeId type) {
+    const Type& info = db_[type];
+    auto parts = llvm::to_vector(llvm::map_range(info.args, [&](TypeId arg) { return qualified(arg); }));
+    if (info.kind == TypeKind::Row) llvm::sort(parts);
+    for (auto [part, name] : llvm::zip(parts, info.names)) part = fmt::format("{}: {}", name, part);
+    if (info.kind == TypeKind::Inout) return "inout " + parts[0];
+    std::string head = info.decl       ? fmt::format("{}::{}", db_[db_[info.decl].module].name, db_[info.decl].name)
+                       : parts.empty() ? db_.show(type)
+                                       : kindOf(type).str();
+    return parts.empty() ? head : fmt::format("{}{}[{}]", info.isSend ? "send " : "", head, llvm::join(parts, ", "));
+}
+
+ValueId Query::qualifiedName() { return values_.text(qualified(idAt<TypeId>(0))); }
+
+/// For each, its declaration and the declaration, name and type of each field. What is no enum has one.
+ValueId Query::variants() {
+    auto asked = idAt<TypeId>(0);
+    const Type& info = db_[asked];
+    bool isDeclared = info.kind == TypeKind::Nominal && db_[info.decl].isDataType() && info.decl != db_.items.list &&
+                      info.decl != db_.items.str;
+    SmallVector<DeclId, 2> owners;
+    if (db_.is(asked, DeclKind::Enum))
+        owners = db_[info.decl].members;
+    else if (isDeclared || info.kind == TypeKind::Tuple || info.kind == TypeKind::Record)
+        owners = {info.decl};
+    TypeId fieldType = db_.types.make(TypeKind::Tuple, {Types::I64, db_.strType(), Types::I64});
+    SmallVector<ValueId> all;
+    for (auto [variant, owner] : llvm::enumerate(owners)) {
+        SmallVector<ValueId> fields;
+        for (auto [index, type] : llvm::enumerate(db_.fieldTypes(asked, variant))) {
+            if (db_[type].hasError && !info.hasError) return {};
+            if (db_.isBlueprint(asked) && index == db_.blueprintFields(owner).size()) break;
+            fields.push_back(values_.tuple({id(owner ? db_[owner].members[index] : DeclId()),
+                                            values_.text(db_.fieldName(asked, index, variant)), id(type)}));
+        }
+        all.push_back(values_.tuple({id(owner), values_.list(fieldType, fields)}));
+    }
+    return values_.list(db_.types.make(TypeKind::Tuple, {Types::I64, db_.listOf(fieldType)}), all);
+}
+
+ValueId Query::methods() {
+    SmallVector<DeclId> found;
+    for (DeclId provide : db_.providesFor(idAt<TypeId>(0)))
+        if (!db_.interfaceOf(provide) && db_[db_.typeOf(provide)].kind != TypeKind::Param)
+            llvm::copy_if(db_[provide].members, std::back_inserter(found),
+                          [&](DeclId member) { return db_[member].kind == DeclKind::Function; });
+    return ids(found);
+}
+
+/// Takes a type to copy the form of, other arguments for it, and for a record their names.
+ValueId Query::makeType() {
+    Type made = db_[idAt<TypeId>(0)];
+    TypeList args = typesIn(argument(1));
+    if (made.kind == TypeKind::Function) args.push_back(made.row());
+    bool isNominal = made.kind == TypeKind::Nominal;
+    bool isOpenEnded = made.kind == TypeKind::Tuple || made.kind == TypeKind::Record || made.kind == TypeKind::Function;
+    if (!isOpenEnded && (!isNominal || !db_[made.decl].isDataType() || args.size() != made.args.size()))
+        return refuse(
+            fmt::format("`{}` does not take {}", db_.show(idAt<TypeId>(0)), counted(args.size(), "type argument")));
+    for (auto [position, arg] : llvm::enumerate(args)) {
+        bool isKept =
+            isNominal ? arg == made.args[position] : made.kind == TypeKind::Function && position + 1 == args.size();
+        bool isFree = isNominal && db_[db_[made.decl].generics[position]].modifiers.isPhantom;
+        bool isRow = isNominal && db_[db_[made.decl].generics[position]].modifiers.isRow;
+        if (!isKept && !isFree && (isRow || !meta_.isTypeOfValues(arg)))
+            return refuse(fmt::format("`{}` cannot be part of this type", db_.show(arg)));
+    }
+    SmallVector<std::pair<StringRef, TypeId>> fields;
+    for (auto [name, arg] : llvm::zip(values_.itemsOf(argument(2)), args)) {
+        if (llvm::is_contained(llvm::make_first_range(fields), values_[name].bytes))
+            return refuse(fmt::format("a record has the field `{}` twice", values_[name].bytes));
+        fields.emplace_back(values_[name].bytes, arg);
+    }
+    made.args = args;
+    made.names = {};
+    TypeId result = fields.empty() ? db_.types.intern(made) : db_.types.record(fields);
+    if (db_[result].isTooLarge())
+        return refuse(fmt::format("a type has more than {} parts or {} levels", limits::TypeWeight, limits::TypeDepth));
+    Solver solver(db_);
+    for (const Obligation& obligation :
+         isNominal ? solver.obligationsOf({made.decl, args}, {}) : SmallVector<Obligation>())
+        if (solver.solve(obligation.type, obligation.bound) == Verdict::No)
+            return refuse(fmt::format("`{}` needs `{}` to be `{}`", db_.show(result), db_.show(obligation.type),
+                                      db_.show(obligation.bound)));
+    return id(result);
+}
+
+/// The third argument says whether type parameters are taken to provide everything.
+ValueId Query::provides() {
+    auto asked = idAt<TypeId>(0);
+    auto protocol = idAt<DeclId>(1);
+    if (values_[argument(2)].bits != 0) asked = db_.types.substitute(asked, {});
+    Solver solver(db_);
+    TypeId bound = db_.types.substitute(db_.typeOf(protocol), solver.freshArguments(protocol, {}, {asked}));
+    return values_.truth(solver.solve(asked, bound) != Verdict::No);
+}
+
+ValueId Query::makeRow() {
+    TypeList entries;
+    for (TypeId entry : typesIn(argument(0))) {
+        if (!db_.is(entry, DeclKind::Service)) return refuse(fmt::format("`{}` is no service", db_.show(entry)));
+        entries.push_back(entry);
+    }
+    for (TypeId error : typesIn(argument(1))) {
+        if (!meta_.isTypeOfValues(error)) return refuse(fmt::format("`{}` cannot be thrown", db_.show(error)));
+        entries.push_back(db_.types.make(TypeKind::Throw, error));
+    }
+    llvm::sort(entries);
+    entries.erase(llvm::unique(entries), entries.end());
+    return id(db_.types.row(entries));
+}
+
+/// Takes the type that it belongs to, a name, the variants with their payloads, and its record.
+ValueId Query::makeEnum() {
+    if (DeclId known = meta_.madeEnums_.lookup(question_)) return id(db_.typeOf(known));
+    SmallVector<std::pair<StringRef, CompilerDB::Payload>> variants;
+    for (ValueId variant : values_.itemsOf(argument(2))) {
+        StringRef name = values_[values_[variant].parts[0]].bytes;
+        if (llvm::is_contained(llvm::make_first_range(variants), name))
+            return refuse(fmt::format("an enum has the variant `{}` twice", name));
+        CompilerDB::Payload& payload = variants.emplace_back(name, CompilerDB::Payload()).second;
+        for (TypeId type : typesIn(values_[variant].parts[1])) {
+            if (!meta_.isTypeOfValues(type) || db_[type].hasParams)
+                return refuse(fmt::format("`{}` cannot be part of this type", db_.show(type)));
+            payload.emplace_back("", type);
+        }
+    }
+    if (variants.empty()) return id(Types::Never);
+    DeclId owner = db_[idAt<TypeId>(0)].decl;
+    DeclId made = meta_.madeEnums_[question_] =
+        db_.addEnum(textAt(1), owner && db_[owner].module ? db_[owner].module : db_.entryModule(), variants);
+    meta_.records_[made] = {argument(3), true};
+    db_.markAsLabelled(made);
+    return id(db_.typeOf(made));
+}
+
+/// Takes a protocol, its first argument, and perhaps the type that is to provide it. Gives for each provide its
+/// subject, all the protocol's arguments, and whether it was written for that first one and not for a parameter.
+ValueId Query::providers() {
+    auto protocol = idAt<DeclId>(0);
+    SmallVector<ValueId> found;
+    for (DeclId provide : db_.allProvidesOf(protocol)) {
+        Solver solver(db_);
+        TypeId interface = db_.interfaceOf(provide);
+        Instance instance{provide, solver.freshArguments(provide, {})};
+        TypeId subject = db_.types.substitute(db_.typeOf(provide), instance.args);
+        TypeList args = db_.types.substituteAll(db_[interface].args, instance.args);
+        if (args.empty() || !solver.unify(args[0], idAt<TypeId>(1)) ||
+            (idAt<TypeId>(2) && !solver.unify(subject, idAt<TypeId>(2))))
+            continue;
+        auto isMet = [&](const Obligation& obligation) {
+            return solver.solve(obligation.type, obligation.bound) != Verdict::No;
+        };
+        if (!llvm::all_of(solver.obligationsOf(instance, {}), isMet)) continue;
+        args.push_back(subject);
+        args = solver.resolveAll(args);
+        if (llvm::any_of(args, [&](TypeId arg) { return db_[arg].hasVariables || db_[arg].hasError; })) continue;
+        found.push_back(values_.tuple({id(args.back()), ids(ArrayRef(args).drop_back()),
+                                       values_.truth(db_[db_[interface].args[0]].kind != TypeKind::Param)}));
+    }
+    return tuples({Types::I64, db_.listOf(Types::I64), Types::Bool}, found);
+}
+
+ValueId Query::handlerNeeds() {
+    auto used = db_.servicesUsedBy(idAt<TypeId>(0), idAt<TypeId>(1));
+    return used ? ids(*used)
+                : refuse(
+                      fmt::format("`{}` is no handler of `{}`", db_.show(idAt<TypeId>(0)), db_.show(idAt<TypeId>(1))));
+}
+
+} // namespace jade

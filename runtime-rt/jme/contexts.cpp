@@ -1,0 +1,138 @@
+#include "runtime-rt/jme/contexts.h"
+
+#include "runtime-rt/intrinsics.h"
+#include "runtime-rt/scheduler/runtime.h"
+
+namespace jade::rt {
+namespace {
+
+/// A metered object follows. Whoever frees it, the context that has made it gets the bytes back.
+struct Receipt {
+    Object header;
+    Context* meter;
+    size_t bytes;
+};
+
+Context* outerMeter(const Context* meter) { return meter->parent ? meter->parent->meter : nullptr; }
+
+Context* below(Context* parent, bool isDerived) {
+    auto* context = create<Context>();
+    context->parent = Context::hold(parent);
+    context->meter = parent ? parent->meter : nullptr;
+    context->reification = parent ? parent->reification : 0;
+    context->isDerived = isDerived;
+    return context;
+}
+
+} // namespace
+
+Context* Context::hold(Context* context) {
+    if (context) context->holders.fetch_add(1, std::memory_order_relaxed);
+    return context;
+}
+
+void Context::release(Context* context) {
+    while (context && context->holders.fetch_sub(1, std::memory_order_acq_rel) == 1)
+        dispose(std::exchange(context, context->parent));
+}
+
+Context* Context::ownerIn(Context* context) {
+    while (context && context->host) {
+        if (!context->host->keepsResources) {
+            context = context->parent;
+            continue;
+        }
+        for (context = context->host; context && context->isDerived;) context = context->parent;
+    }
+    return context;
+}
+
+bool Context::charge(Task& task, size_t bytes, bool mayRefuse) {
+    auto amount = static_cast<int64_t>(bytes);
+    bool isOver = false;
+    hold(this);
+    for (Context* level = this; level; level = outerMeter(level))
+        isOver |= level->usedBytes.fetch_add(amount, std::memory_order_relaxed) + amount > level->budget;
+    if (!isOver) return true;
+    task.isOverBudget = true;
+    task.alert();
+    if (!mayRefuse || task.isShielded) return true;
+    credit(bytes);
+    return false;
+}
+
+void Context::credit(size_t bytes) {
+    for (Context* level = this; level; level = outerMeter(level))
+        level->usedBytes.fetch_sub(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+    release(this);
+}
+
+int64_t Context::tightestBudget() const {
+    const Context* tightest = this;
+    for (const Context* level = this; level; level = outerMeter(level))
+        if (level->budget - level->usedBytes < tightest->budget - tightest->usedBytes) tightest = level;
+    return tightest->budget;
+}
+
+Object* allocateMetered(Task& task, size_t size, uint32_t type, bool mayRefuse) {
+    Context* meter = meterOf(task);
+    size += sizeof(Receipt);
+    if (!meter->charge(task, size, mayRefuse)) return nullptr;
+    auto* receipt = reinterpret_cast<Receipt*>(task.worker().allocate(size, type));
+    if (!receipt) {
+        meter->credit(size);
+        return nullptr;
+    }
+    receipt->meter = meter;
+    receipt->bytes = size;
+    return new (receipt + 1) Object{1, type << Object::TypeShift | Object::IsMetered};
+}
+
+void freeMetered(Task& task, Object* object) {
+    Receipt* receipt = reinterpret_cast<Receipt*>(object) - 1;
+    receipt->meter->credit(receipt->bytes);
+    task.worker().free(&receipt->header);
+}
+
+Context* jade_newContext(Task* task, uint64_t isDerived, int64_t maxMemory, int64_t reification) {
+    if (!task->runtime().hasContexts.load(std::memory_order_relaxed)) task->runtime().hasContexts = true;
+    Context* context = below(task->context, isDerived != 0);
+    context->budget = maxMemory;
+    if (maxMemory < INT64_MAX) context->meter = context;
+    context->reification = std::max(context->reification, static_cast<uint8_t>(reification));
+    return context;
+}
+
+Context* jade_switchContext(Task* task, Context* context) { return std::exchange(task->context, context); }
+
+void jade_endContext(Task* task, Context* context) {
+    if (!context->isDerived) context->states.release(task);
+    if (context->resourceCount > 0) task->runtime().resources.closeAll(task, context, 0);
+}
+
+void jade_releaseContext(Task* /*task*/, Context* context) { Context::release(context); }
+
+int64_t jade_reification(Task* task) { return task->context ? task->context->reification : 0; }
+
+Context* jade_currentContext(Task* task) { return Context::ownerIn(task->context); }
+
+Context* jade_newHost(Task* task, uint64_t keepsResources) {
+    Context* host = below(task->context, true);
+    host->keepsResources = keepsResources != 0;
+    return host;
+}
+
+Context* jade_beginVisit(Task* task, Context* host) {
+    task->context = below(task->context, true);
+    task->context->host = host;
+    // The visitor's budget must not make the host's code trap, perhaps with a lock held.
+    task->context->meter = host->meter;
+    return task->context;
+}
+
+void jade_endVisit(Task* task, Context* visit) {
+    task->context = visit->parent;
+    Context::release(visit);
+}
+
+} // namespace jade::rt

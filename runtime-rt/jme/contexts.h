@@ -1,0 +1,48 @@
+#pragma once
+
+#include "runtime-rt/jme/states.h"
+
+#include <atomic>
+
+namespace jade::rt {
+
+/// All that the runtime knows of a context: what it owns, and how much memory it may have.
+struct Context {
+    /// The nearest one with a budget, which may be this. Generated code reads it.
+    Context* meter = nullptr;
+    Context* parent = nullptr;
+    /// During a visit, the context whose handles it may use too.
+    Context* host = nullptr;
+    /// It shares its parent's handles and states.
+    bool isDerived = false;
+    /// Of a host: what is opened during a visit is its own, and not the visitor's.
+    bool keepsResources = false;
+    uint8_t reification = 0;
+    int64_t budget = INT64_MAX;
+    /// Its handle, its tasks, its children, its resources, and each piece of memory that it is charged for.
+    std::atomic<int64_t> holders = 1;
+    std::atomic<int64_t> usedBytes = 0;
+    std::atomic<int64_t> resourceCount = 0;
+    States states;
+
+    /// The context that the handles belong to which are opened in this one. It takes null too.
+    static Context* ownerIn(Context* context);
+
+    /// Both take null too.
+    static Context* hold(Context* context);
+    static void release(Context* context);
+
+    /// Of a meter. Past a budget it gives false if it `mayRefuse`, and otherwise has the task trap at its next check.
+    bool charge(Task& task, size_t bytes, bool mayRefuse);
+    void credit(size_t bytes);
+    /// The budget of the meter that is the furthest over its own, or the nearest to that.
+    int64_t tightestBudget() const;
+};
+
+/// Null if the task's memory is not limited.
+inline Context* meterOf(const TaskHeader& task) { return task.context ? task.context->meter : nullptr; }
+
+Object* allocateMetered(Task& task, size_t size, uint32_t type, bool mayRefuse);
+void freeMetered(Task& task, Object* object);
+
+} // namespace jade::rt
