@@ -127,6 +127,8 @@ struct Function {
     uint32_t location = 0;
     bool isLibrary = true;
     bool canFail = true;
+    /// It runs so seldom that optimising it is not worth the wait.
+    bool isCold = false;
     /// After the task, which every function gets.
     SmallVector<LocalId> parameters;
     TypeId result = Types::Unit;

@@ -82,7 +82,10 @@ llvm::Function* ModuleBuilder::functionFor(FunctionId id) {
     // A plain name could be that of a C function.
     bool isPlain = function.name.find_first_of(".:") == std::string::npos;
     StringRef prefix = !isPlain ? "" : function.isLibrary ? "jade::" : "app::";
-    return functions_[id.index] = addFunction(signature(parameters, function.result), prefix + function.name);
+    llvm::Function* made = addFunction(signature(parameters, function.result), prefix + function.name);
+    if (function.isCold)
+        for (auto attribute : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline}) made->addFnAttr(attribute);
+    return functions_[id.index] = made;
 }
 
 llvm::GlobalVariable* ModuleBuilder::addData(llvm::Constant* value, const llvm::Twine& name) {

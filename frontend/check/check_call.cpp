@@ -146,6 +146,8 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
     }
     NodeId first = arguments.empty() ? NodeId() : arguments[0].node;
     fillArguments(expr, callee, parameters, std::move(arguments));
+    std::optional<Meta::Because> cause;
+    if (db_[declared].hasComputed) cause.emplace(db_.meta, range, "needed for this call");
     expr.type = solver_.computed(expr.type);
     // A row in a bound is told by the provide that meets it.
     auto isInBound = [&](TypeId arg) {

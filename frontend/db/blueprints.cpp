@@ -96,10 +96,15 @@ void CompilerDB::addPart(DeclId blueprint, NodeId part) {
     size_t capitals = name.take_while(llvm::isUpper).size();
     // `TLSPolicy` becomes `tlsPolicy`.
     size_t lowered = capitals > 1 && capitals < name.size() ? capitals - 1 : capitals;
+    StringRef field = tree.strings().save(name.take_front(lowered).lower() + name.substr(lowered));
+    if (memberNamed(blueprint, field)) {
+        report(Diag::InvalidComposition, syntax.range, name, fmt::format("there is a field `{}` already", field));
+        return;
+    }
     addField(blueprint,
              {.kind = DeclKind::Field,
               .modifiers = {.isComponent = true},
-              .name = tree.strings().save(name.take_front(lowered).lower() + name.substr(lowered)),
+              .name = field,
               .range = syntax.range,
               .node = tree.add({.kind = NodeKind::Field, .range = syntax.range, .children = {NodeId(), part}}),
               .module = module});

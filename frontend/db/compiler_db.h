@@ -296,6 +296,8 @@ private:
     std::deque<DeclId> unimported_, unindexed_;
     /// Newtypes that may yet turn out to be blueprints.
     std::set<DeclId> uncomposed_;
+    /// Those of them that no call of `addNewImports` has taken on yet.
+    std::vector<DeclId> newNewtypes_;
     DenseMap<DeclId, DeclId> bases_;
     bool isForTests_ = false;
     /// What a name means whose import or declaration has been reported.

@@ -104,7 +104,9 @@ void CompilerDB::addNewImports() {
     for (; !unimported_.empty(); unimported_.pop_front())
         for (NodeId item : modules_.at(unimported_.front()).syntax.items)
             if (tree[item].kind == NodeKind::Import) addImport(unimported_.front(), item);
-    while (!uncomposed_.empty()) compose(*uncomposed_.begin());
+    // Composing one may load a module and so come back here. That call must not begin on those that wait behind it.
+    for (DeclId newtype : std::exchange(newNewtypes_, {}))
+        if (uncomposed_.contains(newtype)) compose(newtype);
 }
 
 DeclId CompilerDB::libraryItem(StringRef module, StringRef name) {
@@ -161,7 +163,7 @@ DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
         DeclId member = declare(*kind, item, id);
         const Decl& decl = decls_[member];
         if (decl.kind == DeclKind::Provide) unindexed_.push_back(member);
-        if (decl.kind == DeclKind::Newtype) uncomposed_.insert(member);
+        if (decl.kind == DeclKind::Newtype) uncomposed_.insert(newNewtypes_.emplace_back(member));
         if (decl.modifiers.isBlueprint) addExplicitList(member);
         bind(id, decl.name, {.decl = member, .range = decl.range, .isPublic = decl.modifiers.isPublic});
     }

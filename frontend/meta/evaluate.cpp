@@ -14,6 +14,7 @@ SourceRange Meta::blamedFor(SourceRange range) const {
 Diagnostic& Meta::withCauses(Diagnostic& diagnostic, SourceRange origin) const {
     constexpr size_t MostShown = 6;
     bool isMoved = origin.begin != diagnostic.range().begin;
+    if (!isMoved && !diagnostic.isError()) return diagnostic;
     bool followsFromAll = isMoved || diagnostic.kind == Diag::Cycle || diagnostic.kind == Diag::MetaFailed;
     for (const Diagnostic::Label& cause : llvm::reverse(causes_)) {
         if ((!cause.range && !followsFromAll) || diagnostic.labels.size() > MostShown) break;

@@ -85,6 +85,8 @@ public:
     bool givesUpCopying(DeclId type);
     /// The values in a function's record that wrap it, outermost first.
     SmallVector<ValueId> consumersOf(DeclId function);
+    /// Whether its record has `cold: true`.
+    bool isCold(DeclId function);
 
     /// The function that is to see the first argument of each call of this one, where that is constant.
     DeclId precheckOf(DeclId function);

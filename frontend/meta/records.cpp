@@ -50,6 +50,12 @@ SmallVector<ValueId> Meta::consumersOf(DeclId function) {
     return consumers;
 }
 
+bool Meta::isCold(DeclId function) {
+    if (db_.refinementsOf(function).empty() || !db_.policiesOf(function).hasRecord) return false;
+    ValueId answer = call({item("records", "isCold")}, recordOf(function));
+    return answer && db_[answer].bits != 0;
+}
+
 DeclId Meta::precheckOf(DeclId function) {
     if (!db_.isLibrary(function) && !(records_.contains(function) && records_[function].isComplete)) return {};
     ValueId name = call({item("records", "precheckIn")}, recordOf(function));

@@ -56,6 +56,9 @@ bool Specializer::lower(FunctionId function) {
     while (origin.caller && db_.sources.isLibrary(origin.use.begin)) origin = origins_.lookup(origin.caller);
     Meta::Because cause(db_.meta, instance.args.empty() ? SourceRange() : origin.use,
                         fmt::format("`{}` is needed here", program_.functions[function].name));
+    program_.functions[function].isCold = program_.isRelease && source->second.lambda == Body::Outermost &&
+                                          db_[instance.decl].kind == DeclKind::Function &&
+                                          db_.meta.isCold(instance.decl);
     if (const Body* body = soundBodyOf(instance))
         BodyLowering(*this, program_, function, *body, instance).run(source->second.lambda);
     else

@@ -47,7 +47,8 @@ public:
             }
         }
         if (hasInlined) simplify(program_, function);
-        if (function.isLibrary && isSmall(function, LargestInlined)) states_[id.index] = State::Inlined;
+        if (function.isLibrary && !function.isCold && isSmall(function, LargestInlined))
+            states_[id.index] = State::Inlined;
     }
 
     /// In a walk over a tree, half of all calls only find that they are at the end. LLVM never inlines those.

@@ -8,7 +8,7 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef)> afterEach) 
         void (*run)(Program&);
     };
     // Moving comes before borrowing: a borrowed value cannot be handed on, and a moved one needs no count at all.
-    static constexpr std::array<Pass, 11> Passes{{
+    static constexpr std::array<Pass, 12> Passes{{
         {"simplify", simplifyAll},
         {"inline", inlineLibrary},
         {"remove-unused", removeUnused},
@@ -20,6 +20,7 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef)> afterEach) 
         {"expand-ownership", expandOwnership},
         {"chunk-loops", chunkLoops},
         {"split-loops", splitLoops},
+        {"spread-cold", spreadCold},
     }};
     for (const Pass& pass : Passes) {
         pass.run(program);
@@ -66,6 +67,32 @@ void removeUnused(Program& program) {
         if (!isUsed[id.index]) program.functions[id].blocks = {};
     for (StaticId id : program.statics.ids())
         if (!isStaticUsed[id.index]) program.statics[id] = {};
+}
+
+void spreadCold(Program& program) {
+    if (llvm::none_of(program.functions, [](const Function& function) { return function.isCold; })) return;
+    std::vector<FunctionId> pending{program.entry};
+    for (FunctionId id : program.functions.ids())
+        if (!program.functions[id].isLibrary) pending.push_back(id);
+    for (const ObjectCode& code : program.objectCode) llvm::append_range(pending, code.all());
+    // A table of operations may be set up once, and used all the time.
+    for (const Static& data : program.statics)
+        for (const Static::Pointer& pointer : data.pointers)
+            if (pointer.target.kind == Operand::Function) pending.emplace_back(pointer.target.value);
+
+    std::vector<bool> isHot(program.functions.size());
+    while (!pending.empty()) {
+        FunctionId next = pending.back();
+        pending.pop_back();
+        if (!next || isHot[next.index] || program.functions[next].isCold) continue;
+        isHot[next.index] = true;
+        program.functions[next].forEachInstruction([&](const Instruction& instruction) {
+            if (instruction.op == Op::Call) pending.emplace_back(instruction.index);
+            for (const Operand& operand : instruction.operands)
+                if (operand.kind == Operand::Function) pending.emplace_back(operand.value);
+        });
+    }
+    for (FunctionId id : program.functions.ids()) program.functions[id].isCold = !isHot[id.index];
 }
 
 void substituteConstants(Program& program) {

@@ -36,6 +36,8 @@ void expandOwnershipIn(Program& program, Function& function);
 void chunkLoops(Program& program);
 /// In a release build, rearranges inner loops so that LLVM can hoist their checks.
 void splitLoops(Program& program);
+/// Marks the library functions as cold that only cold ones reach.
+void spreadCold(Program& program);
 /// Empties the functions that nothing reaches.
 void removeUnused(Program& program);
 /// Replaces each Evaluate by the constant's computed value.

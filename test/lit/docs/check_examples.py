@@ -19,7 +19,7 @@ BLOCK = re.compile(r"^```jdl\n(.*?)^```\n(?:\n?```text\n(.*?)^```\n)?", re.MULTI
 
 def check(folder, code, output):
     entry = folder / "example.jdl"
-    is_program = "def main(" in code
+    is_program = re.search(r"def main\(|type Main\b", code) is not None
     entry.write_text(code if is_program else code + "def main() {}\n")
     entry.with_suffix(".out").write_text(output or "")
     case = Case("jadec", entry, os.environ)
