@@ -105,7 +105,8 @@ ExprId BodyChecker::checkMetaFor(NodeId node, TypeId expected) {
         return error(range);
     }
     SmallVector<ValueId> items = db_.values.itemsOf(list);
-    if ((metaRounds_ += items.size()) > limits::MetaRounds) {
+    metaRounds_ += items.size();
+    if (metaRounds_ > limits::MetaRounds) {
         db_.report(Diag::MetaFailed, rangeOf(subject),
                    fmt::format("the `meta for`s of one function have more than {} rounds", limits::MetaRounds));
         return error(range);

@@ -3,6 +3,16 @@
 #include "frontend/check/body_checker.h"
 
 namespace jade {
+namespace {
+
+bool mentions(CompilerDB& db, DeclId thunk, DeclId generic) {
+    return llvm::any_of(db.bodyOf(thunk).exprs, [&](const Expr& expr) {
+        return llvm::any_of(llvm::concat<const TypeId>(ArrayRef(expr.type), expr.instance.args),
+                            [&](TypeId type) { return db.types.mentions(type, db.typeOf(generic)); });
+    });
+}
+
+} // namespace
 
 SourceRange Meta::blamedFor(SourceRange range) const {
     if (causes_.empty() || !db_.sources.isLibrary(range.begin)) return range;
@@ -39,13 +49,6 @@ bool Meta::isMetaEntry(TypeId entry) const {
 TypeId Meta::row() {
     return db_.types.row(
         {metaEntry(), db_.types.make(TypeKind::Throw, db_.typeOf(item("diagnostics", "DiagnosticSet")))});
-}
-
-static bool mentions(CompilerDB& db, DeclId thunk, DeclId generic) {
-    return llvm::any_of(db.bodyOf(thunk).exprs, [&](const Expr& expr) {
-        return llvm::any_of(llvm::concat<const TypeId>(ArrayRef(expr.type), expr.instance.args),
-                            [&](TypeId type) { return db.types.mentions(type, db.typeOf(generic)); });
-    });
 }
 
 DeclId Meta::addThunk(NodeId node, DeclId scope, ThunkPurpose purpose) {
@@ -121,7 +124,7 @@ void Meta::runDeferred() {
     for (; !deferred_.empty(); deferred_.pop_front()) deferred_.front()();
 }
 
-void Meta::deferCall(Instance function, Instance argument, SourceRange cause) {
+void Meta::deferCall(const Instance& function, const Instance& argument, SourceRange cause) {
     deferred_.emplace_back([=, this] {
         Because because(*this, cause, "needed to check this");
         call(function, valueOf(argument));

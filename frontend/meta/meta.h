@@ -78,7 +78,7 @@ public:
     void runDeferred();
 
     /// Has a function called then, with the value of a thunk.
-    void deferCall(Instance function, Instance argument, SourceRange cause);
+    void deferCall(const Instance& function, const Instance& argument, SourceRange cause);
 
     // records.cpp
     ValueId recordOf(DeclId subject);

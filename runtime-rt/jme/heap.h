@@ -46,7 +46,7 @@ public:
     Object* resizeLarge(Object* object, size_t size);
     /// An aligned page for the caller to use as it likes; null if there is no memory. Any heap can take it back.
     void* takePage();
-    void returnPage(void* page);
+    void returnPage(void* memory);
     bool isOverBudget() const { return bytesInUse_ > budget; }
 
     /// From now on, every object is large and is counted by its type. There is one further type, for the runtime's own.

@@ -60,6 +60,7 @@ int test(Options options, llvm::function_ref<void()> beforeRunning) {
     options.testOptions.insert(options.testOptions.begin(), "tests");
     beforeRunning();
     std::vector<char*> arguments;
+    arguments.reserve(options.testOptions.size());
     for (std::string& word : options.testOptions) arguments.push_back(word.data());
     return runExecutable(options, *code, arguments);
 }
