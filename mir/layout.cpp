@@ -119,7 +119,7 @@ Layout Layouts::compute(TypeId type) {
     }
     if (db_.is(type, DeclKind::Enum)) return computeEnum(type);
     Layout layout{Shape::Fields};
-    include(layout, variants_[type].emplace_back(arrange(partsOf(type, 0), 0, false)));
+    include(layout, variants_[type].emplace_back(arrange(partsOf(type, 0), 0, !db_.obstacleToC(type))));
     if (info.kind == TypeKind::Function || info.kind == TypeKind::Dyn) layout.niche = 0;
     return layout;
 }

@@ -1,6 +1,7 @@
 #include "mir/mir.h"
 
 #include <cstring>
+#include <set>
 
 namespace jade::mir {
 
@@ -49,6 +50,17 @@ Operand Static::asWord(TypeId type) const {
     if (pointers.empty()) llvm::copy(bytes, reinterpret_cast<char*>(&word.value));
     word.place.type = type;
     return word;
+}
+
+std::vector<size_t> Program::calledForeignFunctions() const {
+    if (foreignFunctions.empty()) return {};
+    std::set<size_t> called;
+    for (const Function& function : functions)
+        function.forEachInstruction([&](const Instruction& instruction) {
+            for (const Operand& operand : instruction.operands)
+                if (operand.kind == Operand::Adapter) called.insert(operand.value);
+        });
+    return {called.begin(), called.end()};
 }
 
 uint32_t Program::traitsOf(ObjectTypeId type) {

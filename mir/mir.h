@@ -36,6 +36,7 @@ struct Operand {
         Bits,     // `value`, without the bits beyond its type
         Static,   // the address of the static `value`, which is immortal
         Function, // the address of the function `value`
+        Adapter,  // the address of the adapter for the foreign function `value`
         Address,  // of the place
         Read,     // the bits in the place, with no claim on what they point to
         Move,     // the value in the place, which is not touched again
@@ -172,6 +173,25 @@ struct Constant {
     StaticId value;
 };
 
+/// A C function. Its *adapter* takes the address of a frame, and calls it by the target's convention.
+struct ForeignFunction {
+    /// Each starts at a word of its own.
+    struct Slot {
+        TypeId type;
+        uint32_t offset = 0;
+        /// C gets its address.
+        bool isByAddress = false;
+    };
+
+    Linkage linkage;
+    /// The code in the program that has led to it.
+    SourceRange use;
+    SmallVector<Slot> parameters;
+    Slot result;
+    /// For the interpreter: where the adapter is in this process. It is 0 while compiling.
+    uint64_t loadedAdapter = 0;
+};
+
 /// The code that the runtime calls for an object. Each may be absent.
 struct ObjectCode {
     FunctionId retainParts, dropParts, close, shareParts, relocateParts;
@@ -210,6 +230,7 @@ struct Program {
     IdVector<StaticId, Static, std::deque<Static>> statics;
     IdVector<ConstantId, Constant> constants;
     IdVector<ObjectTypeId, ObjectCode> objectCode;
+    std::vector<ForeignFunction> foreignFunctions;
     /// By Op: the functions that retain, drop and so on a value that is too large to do so in line.
     DenseMap<std::pair<int, TypeId>, FunctionId> valueGlue;
     /// Takes the address of the exit status.
@@ -217,6 +238,8 @@ struct Program {
 
     /// An immortal object with zeroed fields or items.
     Static newObject(ObjectTypeId type, size_t length = 0) const;
+    /// The indices of those that some function still calls.
+    std::vector<size_t> calledForeignFunctions() const;
     /// The flags of its rt::TypeInfo.
     uint32_t traitsOf(ObjectTypeId type);
 };

@@ -58,6 +58,9 @@ constexpr Status Trapped = 1;
 /// Generated code with one parameter. When a program is interpreted, this points to bytecode instead.
 using Code = Status (*)(Task* task, void* argument);
 
+/// Calls a C function with the arguments in a frame, and leaves its result there.
+using Adapter = void (*)(char* frame);
+
 struct TypeInfo {
     static constexpr uint32_t IsList = 1;
     /// It is made in the task's region, if that has one.
@@ -124,6 +127,8 @@ enum class Trap : uint32_t { // NOLINT(performance-enum-size): it is passed as a
     ValueInUse,
     DyingObject,
     OutOfMemory,
+    /// A constant or meta code has come to a C function.
+    NoC,
     /// The task is cancelled, or would wait forever.
     Interrupted,
 };

@@ -67,6 +67,8 @@ Task* jade_startTask(Task* task, Engine* engine, Code code, Object* argument);
 int64_t jade_awaitTask(Task* task, Task* other, uint64_t isAsking, uint64_t noticesCancellation);
 uint64_t jade_isTaskDone(Task* task, Task* other);
 int64_t jade_trapMessage(Task* task, Task* other, char* out, int64_t capacity);
+int64_t jade_trapPosition(Task* task, Task* other, char* out, int64_t capacity);
+Task* jade_currentTask(Task* task);
 void jade_cancelTask(Task* task, Task* other);
 void jade_releaseTask(Task* task, Task* other);
 int64_t jade_yieldTask(Task* task);
@@ -125,6 +127,7 @@ int64_t jade_openSocket(Task* task, const SocketAddress* address, int64_t role, 
 int64_t jade_acceptStream(Task* task, int64_t handle, int64_t deadline);
 int64_t jade_socketAddress(Task* task, int64_t handle, uint64_t ofPeer, SocketAddress* out);
 int64_t jade_endWriting(Task* task, int64_t handle);
+int64_t jade_awaitHangUp(Task* task, int64_t handle, int64_t deadline);
 int64_t jade_sendDatagram(Task* task, int64_t handle, const char* bytes, int64_t count, const SocketAddress* to,
                           int64_t deadline);
 int64_t jade_receiveDatagram(Task* task, int64_t handle, char* out, int64_t capacity, SocketAddress* from,
@@ -155,6 +158,10 @@ Context* jade_currentContext(Task* task);
 Context* jade_newHost(Task* task, uint64_t keepsResources);
 Context* jade_beginVisit(Task* task, Context* host);
 void jade_endVisit(Task* task, Context* visit);
+
+uint64_t jade_callC(Task* task, Adapter adapter, char* frame, int64_t size);
+uint64_t jade_callBlockingC(Task* task, Adapter adapter, char* frame, int64_t size);
+int64_t jade_errorOfC(Task* task);
 }
 // NOLINTEND(readability-identifier-naming)
 

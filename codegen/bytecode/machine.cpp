@@ -113,6 +113,7 @@ const Instruction* Machine::emit(mir::FunctionId id) {
 }
 
 uint64_t Machine::addressOf(const mir::Operand& operand) {
+    if (operand.kind == mir::Operand::Adapter) return program.foreignFunctions[operand.value].loadedAdapter;
     SmallVector<uint64_t> unfilled;
     auto reserve = [&](const mir::Operand& target) {
         if (target.kind == mir::Operand::Function) return reinterpret_cast<uint64_t>(&routines[target.value]);

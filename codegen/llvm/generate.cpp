@@ -95,7 +95,8 @@ std::expected<std::string, std::string> generate(mir::Program& program, const Co
     module.setTargetTriple(machine->getTargetTriple());
     module.setDataLayout(machine->createDataLayout());
     if (!options.isForJit) module.setUwtable(llvm::UWTableKind::Async);
-    ModuleBuilder(program, module, !program.isRelease && !options.isForJit).run();
+    ModuleBuilder builder(program, module, !program.isRelease && !options.isForJit);
+    output == Output::Adapters ? builder.addAdapterTable() : builder.run();
 
     llvm::SmallString<0> bytes;
     llvm::raw_svector_ostream out(bytes);

@@ -50,15 +50,14 @@ llvm::Expected<orc::ExecutorSymbolDef> load(orc::ObjectLinkingLayer& linker, Str
 
 } // namespace
 
-std::expected<int, std::string> runInProcess(StringRef object, std::vector<char*> arguments) {
+std::expected<int, std::string> withLoaded(StringRef object, llvm::function_ref<int(const void*)> use) {
     auto process = orc::SelfExecutorProcessControl::Create();
     if (!process) return std::unexpected(llvm::toString(process.takeError()));
     orc::ExecutionSession session(std::move(*process));
     orc::ObjectLinkingLayer linker(session);
     std::expected<int, std::string> status;
     if (auto program = load(linker, object))
-        status = rt::jade_main(program->getAddress().toPtr<const rt::ProgramInfo*>(),
-                               static_cast<int>(arguments.size()), arguments.data());
+        status = use(program->getAddress().toPtr<const void*>());
     else
         status = std::unexpected(llvm::toString(program.takeError()));
     llvm::consumeError(session.endSession());

@@ -9,6 +9,44 @@
 LLD_HAS_DRIVER(elf)
 
 namespace jade::native {
+namespace {
+
+/// lld reads and writes only files.
+class TemporaryFile {
+public:
+    std::expected<void, std::string> create(StringRef bytes) {
+        std::error_code error = llvm::sys::fs::createTemporaryFile("jadec", "o", path_);
+        remover_.setFile(path_);
+        if (!error)
+            error = llvm::errorToErrorCode(llvm::writeToOutput(
+                path_, [&](llvm::raw_ostream& out) { return out << bytes, llvm::Error::success(); }));
+        if (error) return std::unexpected("cannot write a temporary file: " + error.message());
+        return {};
+    }
+    std::string path() const { return path_.str().str(); }
+
+private:
+    llvm::SmallString<128> path_;
+    llvm::FileRemover remover_;
+};
+
+std::expected<std::string, std::string> runLinker(ArrayRef<std::string> words) {
+    TemporaryFile output;
+    if (auto created = output.create(""); !created) return std::unexpected(created.error());
+    std::string path = output.path();
+    std::vector arguments{"ld.lld", "--eh-frame-hdr", "--threads=1", "--no-mmap-output-file",
+                          "-z",     "noexecstack",    "-o",          path.c_str()};
+    for (const std::string& word : words) arguments.push_back(word.c_str());
+    std::string complaints;
+    llvm::raw_string_ostream out(complaints);
+    if (lld::lldMain(arguments, out, out, {{lld::Gnu, &lld::elf::link}}).retCode != 0)
+        return std::unexpected(StringRef(complaints).trim().str());
+    auto linked = llvm::MemoryBuffer::getFile(path);
+    if (!linked) return std::unexpected("cannot read a temporary file: " + linked.getError().message());
+    return (*linked)->getBuffer().str();
+}
+
+} // namespace
 
 ArrayRef<StringRef> linkInputs() {
     static constexpr std::array<StringRef, 10> Inputs{"crt1.o", "crti.o",   "crtbeginT.o", "libjade.a", "libm.a",
@@ -16,34 +54,22 @@ ArrayRef<StringRef> linkInputs() {
     return Inputs;
 }
 
-std::expected<std::string, std::string> link(StringRef object, StringRef targetFolder) {
-    // lld reads and writes only files.
-    llvm::SmallString<128> input;
-    llvm::SmallString<128> output;
-    std::error_code error = llvm::sys::fs::createTemporaryFile("jadec", "o", input);
-    llvm::FileRemover inputRemover(input);
-    if (!error) error = llvm::sys::fs::createTemporaryFile("jadec", "", output);
-    llvm::FileRemover outputRemover(output);
-    if (!error)
-        error = llvm::errorToErrorCode(
-            llvm::writeToOutput(input, [&](llvm::raw_ostream& out) { return out << object, llvm::Error::success(); }));
-    if (error) return std::unexpected("cannot write a temporary file: " + error.message());
-
-    std::vector<std::string> words{
-        "ld.lld",      "-static", "--gc-sections",   "--eh-frame-hdr", "--threads=1", "--no-mmap-output-file", "-z",
-        "noexecstack", "-o",      output.str().str()};
+std::expected<std::string, std::string> link(StringRef object, ArrayRef<std::string> archives, StringRef targetFolder) {
+    TemporaryFile input;
+    if (auto created = input.create(object); !created) return std::unexpected(created.error());
+    std::vector<std::string> words{"-static", "--gc-sections"};
     for (StringRef name : linkInputs()) {
-        if (name == "libjade.a") words.emplace_back(input);
+        if (name == "libjade.a") words.push_back(input.path());
+        if (name == "libm.a") llvm::append_range(words, archives);
         words.push_back(fmt::format("{}/{}", targetFolder, name));
     }
-    std::string complaints;
-    llvm::raw_string_ostream out(complaints);
-    auto arguments = llvm::to_vector(llvm::map_range(words, [](const std::string& word) { return word.c_str(); }));
-    if (lld::lldMain(arguments, out, out, {{lld::Gnu, &lld::elf::link}}).retCode != 0)
-        return std::unexpected(StringRef(complaints).trim().str());
-    auto executable = llvm::MemoryBuffer::getFile(output);
-    if (!executable) return std::unexpected("cannot read a temporary file: " + executable.getError().message());
-    return (*executable)->getBuffer().str();
+    return runLinker(words);
+}
+
+std::expected<std::string, std::string> linkShared(ArrayRef<std::string> archives) {
+    std::vector<std::string> words{"-shared", "-Bsymbolic", "--whole-archive"};
+    llvm::append_range(words, archives);
+    return runLinker(words);
 }
 
 } // namespace jade::native

@@ -1,5 +1,6 @@
 #include "codegen/llvm/module_builder.h"
 
+#include "codegen/llvm/c_calls.h"
 #include "codegen/llvm/debug_info.h"
 
 #include <llvm/IR/MDBuilder.h>
@@ -32,6 +33,7 @@ llvm::Type* ModuleBuilder::scalarType(TypeId type) {
 llvm::Constant* ModuleBuilder::constant(const Operand& operand) {
     if (operand.kind == Operand::Static) return staticFor(StaticId(operand.value));
     if (operand.kind == Operand::Function) return functionFor(FunctionId(operand.value));
+    if (operand.kind == Operand::Adapter) return adapterFor(operand.value);
     llvm::Type* type = scalarType(operand.type());
     if (type->isPointerTy())
         return llvm::ConstantExpr::getIntToPtr(llvm::ConstantInt::get(llvm::Type::getInt64Ty(context), operand.value),
@@ -86,6 +88,22 @@ llvm::Function* ModuleBuilder::functionFor(FunctionId id) {
     if (function.isCold)
         for (auto attribute : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline}) made->addFnAttr(attribute);
     return functions_[id.index] = made;
+}
+
+llvm::Function* ModuleBuilder::adapterFor(size_t foreign) {
+    std::string name = fmt::format("jade::adapter{}", foreign);
+    if (llvm::Function* known = module.getFunction(name)) return known;
+    llvm::Function* adapter =
+        addFunction(llvm::FunctionType::get(llvm::Type::getVoidTy(context), pointerType, false), name);
+    defineAdapter(*this, program.foreignFunctions[foreign], *adapter);
+    return adapter;
+}
+
+void ModuleBuilder::addAdapterTable() {
+    std::vector table(program.foreignFunctions.size(), llvm::Constant::getNullValue(pointerType));
+    for (size_t foreign : program.calledForeignFunctions()) table[foreign] = adapterFor(foreign);
+    addData(llvm::ConstantStruct::getAnon(context, table), ProgramSymbol)
+        ->setLinkage(llvm::GlobalValue::ExternalLinkage);
 }
 
 llvm::GlobalVariable* ModuleBuilder::addData(llvm::Constant* value, const llvm::Twine& name) {

@@ -20,6 +20,8 @@ public:
 
     /// Translates the whole program.
     void run();
+    /// In place of that: only the adapters, as a table under the program's symbol.
+    void addAdapterTable();
 
     mir::Program& program;
     llvm::Module& module;
@@ -55,6 +57,7 @@ public:
 
 private:
     llvm::Function* addFunction(llvm::FunctionType* type, const llvm::Twine& name);
+    llvm::Function* adapterFor(size_t foreign);
     llvm::GlobalVariable* staticFor(mir::StaticId root);
     llvm::GlobalVariable* addData(llvm::Constant* value, const llvm::Twine& name);
     void addProgramInfo();

@@ -9,7 +9,8 @@
 
 namespace jade::native {
 
-enum class Output : uint8_t { LlvmIr, Assembly, Object };
+/// `Adapters` is an object with only what the interpreter needs to call C.
+enum class Output : uint8_t { LlvmIr, Assembly, Object, Adapters };
 
 /// The name of the CPU that the options stand for, or why they stand for none.
 std::expected<std::string, std::string> resolveCpu(const CodeOptions& options);
@@ -21,9 +22,12 @@ std::expected<std::string, std::string> generate(mir::Program& program, const Co
 /// The files in a target's folder that linking reads, in the order in which it reads them.
 ArrayRef<StringRef> linkInputs();
 /// Makes a static executable from an object, and gives its bytes.
-std::expected<std::string, std::string> link(StringRef object, StringRef targetFolder);
+std::expected<std::string, std::string> link(StringRef object, ArrayRef<std::string> archives, StringRef targetFolder);
+/// Makes a shared library for this machine of all that is in the archives.
+std::expected<std::string, std::string> linkShared(ArrayRef<std::string> archives);
 
-/// Loads an object into this process and runs it. Gives its exit status.
-std::expected<int, std::string> runInProcess(StringRef object, std::vector<char*> arguments);
+/// Loads an object into this process, and while it is there calls `use` with the address of its `rt::ProgramInfo`, or
+/// of its table of adapters. Gives what that gives.
+std::expected<int, std::string> withLoaded(StringRef object, llvm::function_ref<int(const void*)> use);
 
 } // namespace jade::native

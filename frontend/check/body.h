@@ -28,6 +28,7 @@ enum class ExprKind : uint8_t {
     Element,   // list, position
     Subscript, // base, key...; instance: a call whose result points to the value
     Call,      // argument..., slots; instance, needs, and bits: the arenas that it runs outside of
+    CallC,     // argument...; instance: the `extern def` whose code this is
     CallValue, // function, argument...; needs
     Unary,     // operand; op. For scalars only, as is Binary
     Binary,    // left, right; op

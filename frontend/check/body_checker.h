@@ -141,6 +141,8 @@ private:
     void fillArguments(Expr& call, const Instance& callee, ArrayRef<TypeId> parameters, Arguments arguments);
     bool assignSlots(Expr& call, DeclId callee, size_t count, Arguments& arguments);
     ExprId checkArgument(Argument argument, TypeId parameter);
+    /// For a function with the label `literal`.
+    void refuseInterpolation(const Expr& call, ArrayRef<Argument> arguments);
     ExprId finishCall(Expr call, ArrayRef<TypeId> parameters);
 
     // check_operator.cpp
@@ -258,6 +260,9 @@ private:
     ExprId checkBareFunction(NodeId node, DeclId parameter, TypeId type);
     ExprId checkWrapper(ArrayRef<ValueId> consumers, const Lambda& function);
     ExprId callUnwrapped(VariableId arguments, ArrayRef<VariableId> parameters);
+
+    // check_extern.cpp
+    ExprId checkExternCall(const Lambda& function);
 
     // check_blueprint.cpp
     /// The default of a blueprint's field, or what a profile makes of it.

@@ -148,6 +148,7 @@ void BodyChecker::warnOfUnusedVariables() {
 }
 
 ExprId BodyChecker::checkDefinition(TypeId result) {
+    if (db_[decl_].modifiers.isExtern) return checkExternCall(body_[lambda_]);
     NodeId definition = db_.definitionOf(decl_);
     return db_[decl_].kind == DeclKind::Function ? checkBranch(definition, result) : checkAs(definition, result);
 }

@@ -3,6 +3,20 @@
 #include "frontend/check/body_checker.h"
 
 namespace jade {
+namespace {
+
+/// Whether it is text with a value in it: an interpolation, or a sum that is not only of literals.
+bool isPutTogether(const SyntaxTree& tree, NodeId node) {
+    for (bool isTerm = false;; isTerm = true) {
+        const Node& syntax = tree[node];
+        if (syntax.kind != NodeKind::Binary || syntax.op != Tok::Plus)
+            return isTerm ? syntax.kind != NodeKind::Literal : syntax.kind == NodeKind::Interpolation;
+        if (tree[syntax.children[1]].kind != NodeKind::Literal) return true;
+        node = syntax.children[0];
+    }
+}
+
+} // namespace
 
 BodyChecker::Arguments BodyChecker::written(ArrayRef<NodeId> nodes) {
     return Arguments(llvm::map_range(nodes, [](NodeId node) { return Argument{node}; }));
@@ -145,7 +159,8 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
         obligations.erase(obligations.begin());
     }
     NodeId first = arguments.empty() ? NodeId() : arguments[0].node;
-    fillArguments(expr, callee, parameters, std::move(arguments));
+    fillArguments(expr, callee, parameters, arguments);
+    if (isFunction && !db_.refinementsOf(callee.decl).empty()) refuseInterpolation(expr, arguments);
     std::optional<Meta::Because> cause;
     if (db_[declared].hasComputed) cause.emplace(db_.meta, range, "needed for this call");
     expr.type = solver_.computed(expr.type);
@@ -173,6 +188,20 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
     ExprId id = finishCall(std::move(expr), parameters);
     if (isFunction && first && !db_.refinementsOf(callee.decl).empty()) notePrecheck(id, first);
     return isFunction ? reorder(id, db_[declared].result(), callee.args, false) : id;
+}
+
+void BodyChecker::refuseInterpolation(const Expr& call, ArrayRef<Argument> arguments) {
+    for (const Argument& argument : arguments) {
+        NodeId node = argument.node;
+        if (node && db_[node].kind == NodeKind::Labeled) node = db_[node].children[1];
+        if (!node || !isPutTogether(db_.tree, node)) continue;
+        DeclId parameter = db_.meta.literalParameterOf(call.instance.decl);
+        for (auto [operand, slot] : llvm::zip(call.operands, call.slots))
+            if (parameter && slot == db_[parameter].index && body_[operand].range.end == rangeOf(node).end)
+                db_.report(Diag::TextBecomesCode, rangeOf(node), db_[parameter].name)
+                    .note("whoever chooses the value could change what `{}` does", db_[call.instance.decl].name)
+                    .fix("pass the value as a parameter of its own; if the text has to be built, give it a name first");
+    }
 }
 
 ExprId BodyChecker::callValue(ExprId function, Arguments arguments, SourceRange range) {

@@ -111,7 +111,7 @@ private:
                     reject(id, fmt::format("an operation's row holds only `Throw`; list `{}` on the handler's method",
                                            db_.show(entry)));
         }
-        if (hasBody)
+        if (hasBody || decl.modifiers.isExtern)
             db_.bodyOf(id);
         else if (!owner.isInterface() && !db_.intrinsicOf(id))
             reject(id, fmt::format("`{}` has no body", decl.name));

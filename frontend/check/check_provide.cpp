@@ -97,6 +97,11 @@ private:
                        fmt::format("`{}` cannot be provided by hand", db_[interface].name));
             return;
         }
+        if (db_.policiesOf(interface).isFactory && db_[interface].module != provide_.module) {
+            db_.report(Diag::InvalidDeclaration, provide_.range,
+                       fmt::format("only `{}` may provide `{}`", db_[db_[interface].module].name, db_[interface].name));
+            return;
+        }
         if (!db_[provide_.node].children[0] &&
             llvm::any_of(db_[interface].members, [&](DeclId member) { return db_.hasSelf(member); })) {
             db_.report(Diag::InvalidDeclaration, provide_.range,

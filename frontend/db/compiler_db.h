@@ -168,6 +168,8 @@ public:
     bool isPredicate(TypeId bound) const { return is(bound, DeclKind::Function); }
     /// Whether a type has one of the protocols that the compiler decides.
     bool hasMarker(TypeId type, DeclId marker);
+    /// The part of a type, if any, that C has no counterpart of. Without one, it is laid out as in C.
+    TypeId obstacleToC(TypeId type);
     bool isCopyable(TypeId type) { return hasMarker(type, items.copyable); }
 
     // plain.cpp
@@ -309,6 +311,7 @@ private:
     std::map<DeclId, TypeList> bounds_;
     std::map<DeclId, Policies> policies_;
     DenseMap<std::pair<TypeId, DeclId>, bool> markers_;
+    DenseMap<TypeId, TypeId> obstaclesToC_;
     std::vector<WrittenInstance> writtenInstances_;
     std::vector<std::pair<DeclId, SourceRange>> writtenDyns_;
     DenseMap<std::pair<Head, StringRef>, SmallVector<DeclId, 1>> providesByMember_;

@@ -75,7 +75,7 @@ struct Policies {
 /// The declarations of the standard library that the language itself refers to.
 struct LanguageItems {
     DeclId list, str, pointer, option, result, range, closedRange;
-    DeclId copyable, send, sync, integer, floating, plainEnum, sharedObject, plain, reified;
+    DeclId copyable, send, sync, integer, floating, plainEnum, sharedObject, plain, reified, forC;
     DeclId display, equatable, comparable, add, sub, mul, div, neg, negation, iterator, iterable, scopeable, resource;
     DeclId reserveBytes, drop, rootServices;
 };

@@ -296,6 +296,7 @@ bool CompilerDB::findLanguageItems() {
              .sharedObject = find("SharedObject"),
              .plain = find("Plain"),
              .reified = find("Reified"),
+             .forC = find("ForC"),
              .display = find("Display"),
              .equatable = find("Equatable"),
              .comparable = find("Comparable"),

@@ -54,9 +54,10 @@ void CompilerDB::applyRefinement(DeclId decl, NodeId refinement, Policies& polic
     }
     const Node& name = syntax.children.empty() ? syntax : tree[syntax.children[0]];
     bool isShare = name.text == "Share";
-    if (!(decl && decls_[decl].isDataType()) && !(isShare && (!decl || decls_[decl].kind == DeclKind::Service))) {
+    bool fitsServices = isShare || name.text == "Create";
+    if (!(decl ? decls_[decl].isDataType() || (fitsServices && decls_[decl].kind == DeclKind::Service) : isShare)) {
         report(Diag::MisplacedRefinement, name.range, name.text,
-               isShare ? "types and services" : "structs, enums and newtypes");
+               fitsServices ? "types and services" : "structs, enums and newtypes");
         return;
     }
 
@@ -82,7 +83,7 @@ bool CompilerDB::isPolicy(NodeId refinement) const { return policyOf(tree, refin
 
 bool CompilerDB::isMarker(DeclId protocol) const {
     return llvm::is_contained({items.copyable, items.send, items.sync, items.integer, items.floating, items.plainEnum,
-                               items.sharedObject, items.plain, items.reified},
+                               items.sharedObject, items.plain, items.reified, items.forC},
                               protocol);
 }
 
@@ -97,6 +98,8 @@ bool CompilerDB::hasMarker(TypeId type, DeclId marker) {
         result = !obstacleToPlain(type, false);
     } else if (info.kind == TypeKind::Param) {
         result = llvm::is_contained(assumedProtocols(type), typeOf(marker));
+    } else if (marker == items.forC) {
+        result = !obstacleToC(type);
     } else if (marker == items.reified) {
         result = llvm::all_of(info.args, [&](TypeId arg) {
             return !types[arg].hasParams || types[arg].kind == TypeKind::Row || hasMarker(arg, marker);
@@ -115,6 +118,22 @@ bool CompilerDB::hasMarker(TypeId type, DeclId marker) {
                                             : policiesOf(type).isShared;
     }
     return markers_[{type, marker}] = result;
+}
+
+TypeId CompilerDB::obstacleToC(TypeId type) {
+    const Type& info = types[type];
+    if ((info.isScalar() && type != Types::Char) || is(type, items.pointer)) return {};
+    if (info.kind == TypeKind::Param) return hasMarker(type, items.forC) ? TypeId() : type;
+    const Policies& policies = policiesOf(type);
+    bool isInline = (is(type, DeclKind::Struct) || is(type, DeclKind::Newtype)) && !policies.isShared &&
+                    !policies.isHeap && !policies.dropMethod;
+    if (!isInline || info.decl == items.str || decls_[info.decl].members.empty() || info.isTooLarge()) return type;
+    // A struct that holds itself is its own obstacle.
+    if (auto [known, isNew] = obstaclesToC_.try_emplace(type, type); !isNew) return known->second;
+    TypeId obstacle;
+    for (TypeId field : fieldTypes(type))
+        if (!obstacle) obstacle = obstacleToC(field);
+    return obstaclesToC_[type] = obstacle;
 }
 
 /// A declaration is looked into once, with its parameters taken for granted; its arguments are checked at each use.
@@ -136,7 +155,7 @@ bool CompilerDB::partsHaveMarker(TypeId type, DeclId marker, DenseSet<DeclId>& v
     const Decl& decl = decls_[info.decl];
     const Policies& policies = policiesOf(info.decl);
     if (!isSend && policies.hasRecord && decl.isDataType() && meta.givesUpCopying(info.decl)) return false;
-    if (!isSend && (policies.isShared || info.decl == items.pointer || !decl.isDataType())) return true;
+    if (info.decl == items.pointer || (!isSend && (policies.isShared || !decl.isDataType()))) return true;
     if (!isSend && policies.dropMethod) return false;
     if (isSend && decl.kind == DeclKind::Service) return policies.sharing == Sharing::Sync;
     if (isSend && policies.isShared && policies.sharing != Sharing::Sync) return false;

@@ -30,6 +30,23 @@ struct ThunkPurpose {
     bool isClosed = false;
 };
 
+/// Where the code of an `extern def` is, and how it is called.
+struct Linkage {
+    static constexpr uint64_t AllFixed = UINT64_MAX;
+
+    struct Library {
+        StringRef name;
+        /// What to install for it. May be empty.
+        StringRef package;
+    };
+
+    SmallVector<Library, 1> libraries;
+    StringRef symbol;
+    /// For a variadic function, those before its `...`.
+    uint64_t fixedParameters = AllFixed;
+    bool isBlocking = false;
+};
+
 /// The part of the CompilerDB whose answers come from running JDL, and that answers the questions of that code.
 ///
 /// It knows how to call a typefn, but nothing of what any refinement means. That is in `jade::meta` and `jdl::`.
@@ -87,7 +104,11 @@ public:
     SmallVector<ValueId> consumersOf(DeclId function);
     /// Whether its record has `cold: true`.
     bool isCold(DeclId function);
+    /// Absent after an error.
+    std::optional<Linkage> linkageOf(DeclId function);
 
+    /// The parameter that its label `literal` names: one for which no text may be put together in the call.
+    DeclId literalParameterOf(DeclId function);
     /// The function that is to see the first argument of each call of this one, where that is constant.
     DeclId precheckOf(DeclId function);
 
@@ -125,6 +146,7 @@ private:
         bool isComplete = false;
     };
 
+    StringRef textLabel(DeclId function, StringRef key);
     ValueId applyTypefn(DeclId typefn, ArrayRef<TypeId> args);
     ValueId argumentFor(TypeId written, TypeId parameter);
 

@@ -1,6 +1,8 @@
 // The topics, and those of them that are about declarations, values and diagnostics.
 #include "frontend/meta/query.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 namespace jade {
 
 ValueId Meta::answer(ValueId asked) {
@@ -9,7 +11,7 @@ ValueId Meta::answer(ValueId asked) {
 }
 
 ValueId Query::answer(StringRef topic) {
-    static constexpr std::array<std::pair<StringRef, ValueId (Query::*)()>, 24> Topics{{
+    static constexpr std::array<std::pair<StringRef, ValueId (Query::*)()>, 25> Topics{{
         {"type", &Query::type},
         {"qualifiedName", &Query::qualifiedName},
         {"variants", &Query::variants},
@@ -24,6 +26,7 @@ ValueId Query::answer(StringRef topic) {
         {"typeOf", &Query::typeOf},
         {"requirements", &Query::requirements},
         {"wiring", &Query::wiring},
+        {"slotParameters", &Query::slotParameters},
         {"modules", &Query::modules},
         {"imports", &Query::imports},
         {"record", &Query::record},
@@ -124,6 +127,25 @@ ValueId Query::wiring() {
             pairs.push_back(values_.tuple({values_.text(db_[label].text), values_.text(db_[value].text)}));
     }
     return tuples({db_.strType(), db_.strType()}, pairs);
+}
+
+/// The names in a slot's function type, or else those that its default gives them.
+ValueId Query::slotParameters() {
+    auto field = idAt<DeclId>(0);
+    TypeId signature = db_.signatureOfSlot(db_.typeOf(field));
+    SmallVector<StringRef> names(signature ? db_[signature].parameters().size() : 0);
+    auto takeFrom = [&](NodeId function, NodeKind kind, size_t group, NodeKind named) {
+        if (!function || db_[function].kind != kind) return;
+        for (auto [name, item] : llvm::zip(names, db_.tree.items(db_[function].children[group])))
+            if (name.empty() && db_[item].kind == named) name = db_[db_[item].children[0]].text;
+    };
+    NodeId code = signature ? db_.definitionOf(field) : NodeId();
+    if (signature) takeFrom(db_[db_[field].node].children[1], NodeKind::FunctionType, 0, NodeKind::Labeled);
+    takeFrom(code, NodeKind::Lambda, 0, NodeKind::Parameter);
+    if (code && (db_[code].kind == NodeKind::Name || db_[code].kind == NodeKind::Path))
+        if (DeclId function = db_.resolveName(code, db_[field].module))
+            takeFrom(db_[function].node, NodeKind::Function, 2, NodeKind::Parameter);
+    return values_.list(db_.strType(), llvm::map_to_vector(names, [&](StringRef name) { return values_.text(name); }));
 }
 
 ValueId Query::modules() { return ids(db_.programModules()); }

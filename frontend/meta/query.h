@@ -57,6 +57,7 @@ private:
     ValueId typeOf();
     ValueId requirements();
     ValueId wiring();
+    ValueId slotParameters();
     ValueId modules();
     ValueId imports();
     ValueId record();

@@ -56,10 +56,28 @@ bool Meta::isCold(DeclId function) {
     return answer && db_[answer].bits != 0;
 }
 
-DeclId Meta::precheckOf(DeclId function) {
+std::optional<Linkage> Meta::linkageOf(DeclId function) {
+    ValueId answer = call({db_.libraryItem("jade::ffi", "linkageIn")}, recordOf(function));
+    if (!answer) return std::nullopt;
+    auto part = [&](ValueId whole, size_t position) -> const Value& { return db_[db_[whole].parts[position]]; };
+    StringRef symbol = part(answer, 1).bytes;
+    Linkage linkage{{}, symbol.empty() ? db_[function].name : symbol, part(answer, 2).bits, part(answer, 3).bits != 0};
+    for (ValueId library : db_.values.itemsOf(db_[answer].parts[0]))
+        linkage.libraries.push_back({part(library, 0).bytes, part(library, 1).bytes});
+    return linkage;
+}
+
+/// It is asked for a call, which may itself be part of the function's refinements.
+StringRef Meta::textLabel(DeclId function, StringRef key) {
     if (!db_.isLibrary(function) && !(records_.contains(function) && records_[function].isComplete)) return {};
-    ValueId name = call({item("records", "precheckIn")}, recordOf(function));
-    return name ? db_.memberNamed(db_[function].module, db_[name].bytes) : DeclId();
+    ValueId text = call({item("records", "textIn")}, {recordOf(function), db_.values.text(key)});
+    return text ? db_[text].bytes : StringRef();
+}
+
+DeclId Meta::literalParameterOf(DeclId function) { return db_.memberNamed(function, textLabel(function, "literal")); }
+
+DeclId Meta::precheckOf(DeclId function) {
+    return db_.memberNamed(db_[function].module, textLabel(function, "precheck"));
 }
 
 } // namespace jade

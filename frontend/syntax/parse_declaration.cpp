@@ -54,7 +54,7 @@ NodeId Parser::parseItemBody() {
     case Tok::Service: return parseInterface(NodeKind::Service);
     case Tok::Provide: return parseProvide();
 
-    case Tok::Extern: return unsupported("`extern`");
+    case Tok::Extern: return parseExtern();
     default: break;
     }
     if (at(Tok::Name, 1)) {
@@ -138,6 +138,14 @@ NodeId Parser::parseFunction() {
     return modified(make(NodeKind::Function, keyword.range.begin,
                          {functionName, generics, parameters, row, result, body, refinements}),
                     modifiers);
+}
+
+NodeId Parser::parseExtern() {
+    take();
+    if (!at(Tok::Def)) return missing("`def` after `extern`");
+    NodeId function = parseFunction();
+    tree_[function].modifiers.isExtern = true;
+    return function;
 }
 
 NodeId Parser::parseParameter() {

@@ -85,11 +85,6 @@ NodeId Parser::missing(StringRef what) {
     return make(NodeKind::Error, here());
 }
 
-NodeId Parser::unsupported(StringRef feature) {
-    fail(Diag::NotImplemented, peek().range, feature);
-    return make(NodeKind::Error, here());
-}
-
 bool Parser::deepen() {
     if (++depth_ <= limits::Nesting) return true;
     fail(Diag::NestedTooDeeply, peek().range, std::to_string(limits::Nesting))

@@ -47,7 +47,6 @@ private:
     Diagnostic& fail(Diag kind, SourceRange range, StringRef first = {}, StringRef second = {});
     Diagnostic& failExpecting(StringRef what);
     NodeId missing(StringRef what);
-    NodeId unsupported(StringRef feature);
     NodeId nested(Rule rule);
     bool deepen();
 
@@ -71,6 +70,7 @@ private:
     NodeId parseForeignType();
     NodeId parseImport();
     NodeId parseFunction();
+    NodeId parseExtern();
     NodeId parseParameter();
     NodeId parseGenerics();
     NodeId parseGeneric();

@@ -2,6 +2,7 @@
 
 #include "frontend/syntax/token.h"
 
+#include <deque>
 #include <llvm/Support/Allocator.h>
 #include <llvm/Support/StringSaver.h>
 
@@ -12,7 +13,6 @@ using NodeId = Id<struct NodeTag>;
 enum class NodeKind : uint8_t {
 #define JADE_NODE(name) name,
 #include "frontend/syntax/nodes.def"
-#include <deque>
 };
 
 /// The words in front of a declaration, and whether it could be read.
@@ -27,6 +27,7 @@ struct Modifiers {
     bool isRow : 1 = false;
     bool isReified : 1 = false;
     bool isTypefn : 1 = false;
+    bool isExtern : 1 = false;
     /// A struct that an engine runs.
     bool isBlueprint : 1 = false;
     /// The field by which a component is part of a blueprint.

@@ -108,6 +108,9 @@ private:
     Place recordFor(TypeId service, ArrayRef<Operand> held, SourceRange use);
     void lowerLend(const Expr& expr, Place result);
 
+    // lower_extern.cpp
+    Operand lowerCallC(const Expr& expr, TypeId type);
+
     // handler_tables.cpp
     Operand lowerTableIntrinsic(Intrinsic intrinsic, const Instance& instance, ArrayRef<Operand> arguments,
                                 ArrayRef<Evidence> evidence, TypeId type);

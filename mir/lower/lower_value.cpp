@@ -31,6 +31,7 @@ Operand BodyLowering::valueOf(ExprId id) {
     case ExprKind::Aggregate: return lowerAggregate(expr, type);
     case ExprKind::List: return lowerList(id, type);
     case ExprKind::Call: return lowerCall(id, type);
+    case ExprKind::CallC: return lowerCallC(expr, type);
     case ExprKind::CallValue: return lowerCallValue(expr);
     case ExprKind::Unary: return lowerUnary(expr, type);
     case ExprKind::Binary: return lowerBinary(id, type);

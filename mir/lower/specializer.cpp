@@ -52,9 +52,7 @@ bool Specializer::lower(FunctionId function) {
     const Instance& instance = source->second.instance;
 
     // What goes wrong for these type arguments alone is the fault of the code that chose them.
-    Origin origin = origins_.lookup(function);
-    while (origin.caller && db_.sources.isLibrary(origin.use.begin)) origin = origins_.lookup(origin.caller);
-    Meta::Because cause(db_.meta, instance.args.empty() ? SourceRange() : origin.use,
+    Meta::Because cause(db_.meta, instance.args.empty() ? SourceRange() : useInProgram(),
                         fmt::format("`{}` is needed here", program_.functions[function].name));
     program_.functions[function].isCold = program_.isRelease && source->second.lambda == Body::Outermost &&
                                           db_[instance.decl].kind == DeclKind::Function &&
@@ -66,11 +64,17 @@ bool Specializer::lower(FunctionId function) {
     return !hasFailed();
 }
 
+SourceRange Specializer::useInProgram() const {
+    Origin origin = origins_.lookup(current_);
+    while (origin.caller && db_.sources.isLibrary(origin.use.begin)) origin = origins_.lookup(origin.caller);
+    return origin.use;
+}
+
 const Body* Specializer::soundBodyOf(const Instance& instance) {
     const Decl& decl = db_[instance.decl];
     // A provide that lacks it has been reported, or will be.
-    if (decl.kind == DeclKind::Function && (decl.modifiers.isBroken || !db_.definitionOf(instance.decl)))
-        return nullptr;
+    bool hasCode = decl.kind != DeclKind::Function || decl.modifiers.isExtern || db_.definitionOf(instance.decl);
+    if (!hasCode || (decl.kind == DeclKind::Function && decl.modifiers.isBroken)) return nullptr;
     const Body& body = db_.bodyOf(instance);
     if (!body.isChecked) {
         db_.report(Diag::Cycle, decl.range, decl.name)
@@ -116,6 +120,8 @@ FunctionId Specializer::functionFor(const Instance& instance, SourceRange use) {
     auto [known, isNew] = functions_.try_emplace({instance, Body::Outermost});
     if (!isNew) return known->second;
     FunctionId id = known->second = addFunction(db_.show(instance), db_[instance.decl].range);
+    // The position of a trap in an `extern def` is its call.
+    program_.functions[id].isLibrary |= db_[instance.decl].modifiers.isExtern;
     origins_[id] = {instance.decl, use, current_};
     if (llvm::any_of(instance.args, [&](TypeId arg) { return db_[arg].isTooLarge(); })) reportEndless(instance, use);
     sources_[id] = {instance, Body::Outermost};

@@ -38,6 +38,8 @@ public:
     /// Adds the code that the runtime calls for each new type of object.
     void completeObjects();
     const Source& sourceOf(FunctionId function) const { return sources_.at(function); }
+    /// The code in the program that has led to the function that is being lowered.
+    SourceRange useInProgram() const;
     void fail() { hasFailed_ = true; }
     /// For a function, a default value or the initialiser of a constant. `use` is the code that asks for it.
     FunctionId functionFor(const Instance& instance, SourceRange use);

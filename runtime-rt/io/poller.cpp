@@ -35,7 +35,7 @@ void Poller::wait(int milliseconds, EventBatch& batch) const {
         eventfd_t interrupts = 0;
         if (key != 0)
             batch.events[batch.count++] = {key, isBroken || (flags & (EPOLLIN | EPOLLRDHUP)) != 0,
-                                           isBroken || (flags & EPOLLOUT) != 0};
+                                           isBroken || (flags & EPOLLOUT) != 0, isBroken || (flags & EPOLLRDHUP) != 0};
         else if (milliseconds != 0)
             eventfd_read(alarm_, &interrupts);
     }

@@ -11,6 +11,7 @@ struct Readiness {
     uint64_t key;
     bool isReadable;
     bool isWritable;
+    bool hasHungUp;
 };
 
 struct EventBatch {

@@ -34,7 +34,7 @@ int64_t Resource::await(Task* task, Direction direction, int64_t deadline) {
     auto side = static_cast<size_t>(direction);
     if (deadline != NoDeadline && deadline <= events.now()) return TimedOut;
     lock.lock();
-    if (isClosed || std::exchange(wasReady[side], false)) {
+    if (isClosed || std::exchange(wasReady[side], wasReady[side] && direction == Direction::HangUp)) {
         int64_t result = isClosed ? -EBADF : 0;
         lock.unlock();
         return result;
@@ -119,7 +119,8 @@ void Resources::announce(Worker& worker, const Readiness& event) {
     Resource* resource = acquire(static_cast<int64_t>(event.key));
     if (!resource) return;
     resource->lock.lock();
-    for (auto [side, isReady] : {std::pair(0, event.isReadable), std::pair(1, event.isWritable)}) {
+    for (auto [side, isReady] :
+         {std::pair(0, event.isReadable), std::pair(1, event.isWritable), std::pair(2, event.hasHungUp)}) {
         resource->wasReady[side] |= isReady;
         if (isReady) wakeAll(worker, resource->waiters[side], 0, Turn::Last);
     }

@@ -8,7 +8,7 @@
 
 namespace jade::rt {
 
-enum class Direction : uint8_t { Read, Write };
+enum class Direction : uint8_t { Read, Write, HangUp };
 
 /// An open descriptor. It stays open until its handle is closed and no call uses it, so that a call never meets
 /// another file under the same number.
@@ -34,9 +34,9 @@ struct Resource {
     /// Guards all below.
     SpinLock lock;
     bool isClosed = false;
-    /// It has become ready while nobody waited.
-    std::array<bool, 2> wasReady{};
-    std::array<WaitQueue, 2> waiters;
+    /// By Direction: it has become ready while nobody waited. A hang-up stays.
+    std::array<bool, 3> wasReady{};
+    std::array<WaitQueue, 3> waiters;
 
     /// For after a call has said that it would block. 0 means that it is worth trying again.
     int64_t await(Task* task, Direction direction, int64_t deadline);

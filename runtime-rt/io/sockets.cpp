@@ -158,6 +158,12 @@ int64_t jade_endWriting(Task* task, int64_t handle) {
     return use ? orError(shutdown(use->descriptor, SHUT_WR)) : -EBADF;
 }
 
+int64_t jade_awaitHangUp(Task* task, int64_t handle, int64_t deadline) {
+    Use use(task, handle);
+    int64_t result = use ? use->await(task, Direction::HangUp, deadline) : 0;
+    return result == -EBADF ? 0 : result;
+}
+
 int64_t jade_sendDatagram(Task* task, int64_t handle, const char* bytes, int64_t count, const SocketAddress* to,
                           int64_t deadline) {
     return Use(task, handle).retry(Direction::Write, deadline, [&](int descriptor) {

@@ -112,6 +112,8 @@ struct Task : TaskHeader {
     bool isOverBudget = false;
     /// It waits for its turn, but still counts as one of its engine's that run.
     bool isAdmitted = false;
+    /// The `errno` of its last call of C. Linux has none above 133.
+    uint8_t errorOfC = 0;
     [[no_unique_address]] Fiber fiber;
 
     /// The one that runs it now. That can change at every wait.

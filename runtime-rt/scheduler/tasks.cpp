@@ -115,6 +115,18 @@ int64_t jade_trapMessage(Task* /*task*/, Task* other, char* out, int64_t capacit
     return static_cast<int64_t>(message.size());
 }
 
+int64_t jade_trapPosition(Task* task, Task* other, char* out, int64_t capacity) {
+    if (!other->trap || other->trap->position == 0) return 0;
+    const ProgramInfo& program = task->runtime().program;
+    const Site& site = program.sites[other->trap->position];
+    Buffer<char> text;
+    appendFormatted(text, "%s:%u:%u", program.strings + site.file, site.line, site.column);
+    std::copy_n(text.begin(), std::min<size_t>(text.size(), capacity), out);
+    return static_cast<int64_t>(text.size());
+}
+
+Task* jade_currentTask(Task* task) { return task; }
+
 void jade_cancelTask(Task* task, Task* other) { other->cancel(task->worker()); }
 
 void jade_releaseTask(Task* task, Task* other) { release(task->worker(), other); }

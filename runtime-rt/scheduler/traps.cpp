@@ -25,6 +25,7 @@ const char* formatOf(Trap kind) {
     case Trap::ValueInUse: return "a value with a Drop method is changed while it is borrowed";
     case Trap::DyingObject: return "a dying object cannot be stored";
     case Trap::OutOfMemory: return "out of memory";
+    case Trap::NoC: return "C cannot be called while compiling";
     case Trap::Interrupted: return "deadlock: every task waits, and nothing can wake one";
     case Trap::None:
     case Trap::Message: break;

@@ -68,13 +68,13 @@ int test(Options options, llvm::function_ref<void()> beforeRunning) {
 int run(const Options& options, llvm::function_ref<void()> beforeRunning) {
     Compilation compilation(options);
     if (options.command == Command::Debug || options.backend == Backend::Interp) {
-        auto program = compilation.program();
-        if (!program) return program.error();
-        beforeRunning();
-        if (options.command == Command::Debug) return debug(**program, options.arguments);
-        bytecode::Machine machine(**program, rt::Settings::fromEnvironment(options.isRelease, options.arguments));
-        machine.verifies = options.verifies;
-        return machine.runMain();
+        return compilation.interpret([&](mir::Program& program) {
+            beforeRunning();
+            if (options.command == Command::Debug) return debug(program, options.arguments);
+            bytecode::Machine machine(program, rt::Settings::fromEnvironment(options.isRelease, options.arguments));
+            machine.verifies = options.verifies;
+            return machine.runMain();
+        });
     }
 
     auto code = options.backend == Backend::Jit ? compilation.objectForJit() : compilation.executable();
@@ -84,7 +84,10 @@ int run(const Options& options, llvm::function_ref<void()> beforeRunning) {
     llvm::append_range(arguments, options.arguments);
     beforeRunning();
     if (options.backend == Backend::Native) return runExecutable(options, *code, arguments);
-    auto status = native::runInProcess(*code, arguments);
+    auto status = native::withLoaded(*code, [&](const void* program) {
+        return rt::jade_main(static_cast<const rt::ProgramInfo*>(program), static_cast<int>(arguments.size()),
+                             arguments.data());
+    });
     return status ? *status : reportFault("cannot load the program: " + status.error());
 }
 
@@ -103,8 +106,8 @@ int execute(const Options& options, llvm::function_ref<void()> beforeRunning) {
         return text ? Success : text.error();
     }
     case Command::Check: {
-        auto program = Compilation(options).program();
-        return program ? Success : program.error();
+        auto libraries = Compilation(options).libraries(false);
+        return libraries ? Success : libraries.error();
     }
     case Command::Clean: {
         auto cleared = Cache::standard().clear();

@@ -13,6 +13,8 @@
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/SHA256.h>
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 namespace jade::driver {
 namespace {
 
@@ -106,6 +108,7 @@ Compilation::Outcome<void> Compilation::check() {
 
 Compilation::Outcome<mir::Program*> Compilation::program() {
     if (auto checked = check(); !checked) return std::unexpected(checked.error());
+    if (program_) return program_.get();
     std::optional<std::string> fault;
     auto verifyAfter = [&](StringRef pass) {
         if (!options_.verifies || fault) return;
@@ -122,6 +125,26 @@ Compilation::Outcome<mir::Program*> Compilation::program() {
     return program_.get();
 }
 
+Compilation::Outcome<CLibraries::List> Compilation::libraries(bool isForLoading) {
+    if (auto lowered = program(); !lowered) return std::unexpected(lowered.error());
+    CLibraries::List found = CLibraries(options_, loader_.folder(), isForLoading).resolve(*program_);
+    if (auto flushed = flushDiagnostics(); !flushed) return std::unexpected(flushed.error());
+    return found;
+}
+
+int Compilation::interpret(llvm::function_ref<int(mir::Program&)> run) {
+    if (auto loaded = libraries(true); !loaded) return loaded.error();
+    if (program_->calledForeignFunctions().empty()) return run(*program_);
+    auto adapters = generate({.isForJit = true}, native::Output::Adapters);
+    if (!adapters) return adapters.error();
+    auto status = native::withLoaded(*adapters, [&](const void* table) {
+        for (auto [index, function] : llvm::enumerate(program_->foreignFunctions))
+            function.loadedAdapter = static_cast<const uint64_t*>(table)[index];
+        return run(*program_);
+    });
+    return status ? *status : reportFault("cannot load the program: " + status.error());
+}
+
 Compilation::Outcome<std::string> Compilation::generate(const native::CodeOptions& code, native::Output output) {
     auto lowered = program();
     if (!lowered) return std::unexpected(lowered.error());
@@ -135,9 +158,11 @@ Compilation::Outcome<std::string> Compilation::nativeCode(native::Output output)
 }
 
 /// The program is checked even if the result is at hand, which is quick and gives the same warnings.
-Compilation::Outcome<std::string> Compilation::cached(StringRef kind, llvm::function_ref<Outcome<std::string>()> make) {
+Compilation::Outcome<std::string>
+Compilation::cached(StringRef kind, bool isForLoading,
+                    llvm::function_ref<Outcome<std::string>(const CLibraries::List&)> make) {
     if (auto checked = check(); !checked) return std::unexpected(checked.error());
-    if (options_.verifies) return make();
+
     CacheKey key;
     key.add(fmt::format("{} {} {} {} {} {}", kind, db_.isForTests(), options_.isRelease, options_.code.target->triple,
                         options_.code.cpu, native::resolveCpu(options_.code).value_or("")));
@@ -149,10 +174,16 @@ Compilation::Outcome<std::string> Compilation::cached(StringRef kind, llvm::func
     }
     Cache cache = Cache::standard();
     std::string name = key.text();
-    if (auto found = cache.find(name)) return std::move(*found);
-    Outcome<std::string> made = make();
-    if (!made) return made;
-    if (auto stored = cache.store(name, *made); !stored)
+    // Which C libraries it needs is known only after lowering, so an entry starts with those.
+    if (auto found = options_.verifies ? std::nullopt : cache.find(name)) {
+        auto [needs, bytes] = StringRef(*found).split('\0');
+        auto same = CLibraries(options_, loader_.folder(), isForLoading).recall(needs);
+        if (same && (!isForLoading || CLibraries::load(*same))) return bytes.str();
+    }
+    auto needed = libraries(isForLoading);
+    Outcome<std::string> made = needed ? make(*needed) : std::unexpected(needed.error());
+    if (!made || options_.verifies) return made;
+    if (auto stored = cache.store(name, CLibraries::describe(*needed) + '\0' + *made); !stored)
         complain(options_, Success, "the build cache is not used: " + stored.error());
     return made;
 }
@@ -160,27 +191,28 @@ Compilation::Outcome<std::string> Compilation::cached(StringRef kind, llvm::func
 Compilation::Outcome<std::string> Compilation::objectForJit() {
     native::CodeOptions code = options_.code;
     code.isForJit = true;
-    return cached("jit", [&] { return generate(code, native::Output::Object); });
+    return cached("jit", true, [&](const auto& /*libraries*/) { return generate(code, native::Output::Object); });
 }
 
 Compilation::Outcome<std::string> Compilation::executable() {
     const native::Target& target = *options_.code.target;
-    std::string folder = fmt::format("{}/{}", libraryFolder(), target.triple);
+    std::string folder = targetFolder(target.triple);
     std::string kind = "executable";
     for (StringRef input : native::linkInputs()) {
-        fs::file_status status;
-        if (fs::status(folder + "/" + input, status))
+        std::string stamp = stampOf(folder + "/" + input);
+        if (stamp.empty())
             return std::unexpected(
                 complain(options_, WrongCall,
                          fmt::format("the target {0} is not installed; on Debian, run `apt install libc6-dev-{1}-cross "
                                      "libstdc++-12-dev-{1}-cross libgcc-12-dev-{1}-cross`, then `tools/dev build`",
                                      target.triple, target.debianName)));
-        kind += fmt::format(" {} {}", status.getSize(), status.getLastModificationTime().time_since_epoch().count());
+        kind += " " + stamp;
     }
-    return cached(kind, [&]() -> Outcome<std::string> {
+    return cached(kind, false, [&](const CLibraries::List& libraries) -> Outcome<std::string> {
         auto object = nativeCode(native::Output::Object);
         if (!object) return object;
-        auto linked = native::link(*object, folder);
+        auto archives = llvm::map_to_vector(libraries, [](const CLibraries::Found& found) { return found.path; });
+        auto linked = native::link(*object, archives, folder);
         if (!linked) return std::unexpected(complain(options_, ProgramError, "cannot link: " + linked.error()));
         return std::move(*linked);
     });

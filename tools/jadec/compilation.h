@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codegen/llvm/native.h"
+#include "tools/jadec/c_libraries.h"
 #include "tools/jadec/files.h"
 #include "tools/jadec/options.h"
 
@@ -27,6 +28,10 @@ public:
     Outcome<std::string> description();
     /// After all passes, with its constants computed.
     Outcome<mir::Program*> program();
+    /// Finds the C libraries that the program calls. Those that are for this process are loaded.
+    Outcome<CLibraries::List> libraries(bool isForLoading);
+    /// Runs the interpreter, which can call C meanwhile. Gives its status.
+    int interpret(llvm::function_ref<int(mir::Program&)> run);
     Outcome<std::string> nativeCode(native::Output output);
     /// These two come from the cache where they can.
     Outcome<std::string> objectForJit();
@@ -38,7 +43,8 @@ private:
     /// Shows the diagnostics that have not been shown, and fails if there is an error among them.
     Outcome<void> flushDiagnostics();
     Outcome<std::string> generate(const native::CodeOptions& code, native::Output output);
-    Outcome<std::string> cached(StringRef kind, llvm::function_ref<Outcome<std::string>()> make);
+    Outcome<std::string> cached(StringRef kind, bool isForLoading,
+                                llvm::function_ref<Outcome<std::string>(const CLibraries::List&)> make);
 
     const Options& options_;
     FileLoader loader_;

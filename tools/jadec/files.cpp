@@ -35,6 +35,14 @@ std::string libraryFolder() {
     return within(paths::parent_path(paths::parent_path(fs::getMainExecutable(nullptr, nullptr))), "lib/jade");
 }
 
+std::string targetFolder(StringRef triple) { return within(libraryFolder(), triple); }
+
+std::string stampOf(const llvm::Twine& path) {
+    fs::file_status status;
+    if (fs::status(path, status)) return "";
+    return fmt::format("{}@{}", status.getSize(), status.getLastModificationTime().time_since_epoch().count());
+}
+
 std::expected<void, std::string> writeFile(StringRef path, StringRef bytes, bool isExecutable) {
     auto failure = [&](const std::string& cause) {
         return std::unexpected(fmt::format("cannot write {}: {}", path, cause));
@@ -72,6 +80,10 @@ std::expected<SourceFile, std::string> FileLoader::loadEntry() const {
 
 std::string FileLoader::entryModule() const { return "app::" + paths::stem(entry_).str(); }
 
+std::string FileLoader::folder() const {
+    return paths::has_parent_path(entry_) ? paths::parent_path(entry_).str() : ".";
+}
+
 std::string FileLoader::programName() const {
     llvm::SmallString<128> folder;
     bool isNamedByFolder = paths::stem(entry_) == "main" &&
@@ -93,9 +105,7 @@ std::string FileLoader::libraryFingerprint() const {
     std::error_code error;
     for (fs::recursive_directory_iterator entry(standardLibrary_, error), end; entry != end && !error;
          entry.increment(error))
-        if (auto status = entry->status())
-            fingerprint +=
-                fmt::format("{} {}\n", status->getSize(), status->getLastModificationTime().time_since_epoch().count());
+        fingerprint += stampOf(entry->path()) + "\n";
     return fingerprint;
 }
 
@@ -108,7 +118,7 @@ bool FileLoader::hasEntry() const { return !isFolder_ || fs::exists(entry_); }
 
 std::vector<std::string> FileLoader::testModules() const {
     std::vector<std::string> modules;
-    std::string root = paths::parent_path(entry_).empty() ? "." : paths::parent_path(entry_).str();
+    std::string root = folder();
     std::error_code error;
     for (fs::recursive_directory_iterator entry(root, error, false), end; isFolder_ && entry != end && !error;
          entry.increment(error)) {

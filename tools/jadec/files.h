@@ -9,6 +9,11 @@ namespace jade::driver {
 /// The folder with the standard library and the targets: `lib/jade` beside the folder of the executable.
 std::string libraryFolder();
 
+std::string targetFolder(StringRef triple);
+
+/// It changes when the file does. Empty if there is none.
+std::string stampOf(const llvm::Twine& path);
+
 /// Writes the whole file or nothing, so that an earlier file stays as it was after a failure.
 std::expected<void, std::string> writeFile(StringRef path, StringRef bytes, bool isExecutable = false);
 
@@ -20,6 +25,7 @@ public:
 
     std::expected<SourceFile, std::string> loadEntry() const;
     std::string entryModule() const;
+    std::string folder() const;
     /// What to call the executable.
     std::string programName() const;
     std::expected<SourceFile, std::string> load(StringRef modulePath) override;

@@ -21,7 +21,8 @@ struct OptionSyntax {
     StringRef choices;
 };
 
-constexpr std::array<OptionSyntax, 13> KnownOptions{{
+constexpr std::array<OptionSyntax, 14> KnownOptions{{
+    {"-L", true, "build run check debug test"},
     {"-o", true, "build"},
     {"--release", false, "build run check test"},
     {"--target", true, "build check", "x86_64-linux-gnu aarch64-linux-gnu riscv64-linux-gnu"},
@@ -51,6 +52,7 @@ std::expected<void, std::string> apply(Options& options, const OptionSyntax& opt
         return std::unexpected(fmt::format("unknown value `{}` for {}; the known ones are: {}", value, option.name,
                                            llvm::join(choices, ", ")));
     if (option.name == "-o") options.output = value;
+    if (option.name == "-L") options.libraryFolders.push_back(value.str());
     if (option.name == "--release") options.isRelease = true;
     if (option.name == "--target") options.code.target = &native::Targets[choice];
     if (option.name == "--cpu") options.code.cpu = value;
@@ -157,6 +159,7 @@ PATH is a .jdl file, or a folder with a main.jdl. The default is the current fol
 
 Options:
   -o OUT                 where the result goes; `-` is standard output
+    -L FOLDER              look for C libraries here first
   --release              optimise, and leave out debug information
   --target TRIPLE        x86_64-linux-gnu, aarch64-linux-gnu or riscv64-linux-gnu
   --cpu NAME             use the instructions of this CPU; `native` is this machine's

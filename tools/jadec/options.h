@@ -23,6 +23,8 @@ struct Options {
     Backend backend = Backend::Jit;
     std::optional<Emit> emit;
     native::CodeOptions code;
+    /// Where to look for C libraries first.
+    std::vector<std::string> libraryFolders;
     bool isJson = false;
     Color color = Color::Auto;
     /// Run every verifier, and check the standard library too.

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "mir/mir.h"
+#include "tools/jadec/options.h"
+
+namespace jade::driver {
+
+/// Finds the C libraries that a program's `extern def`s name, for an executable or for this process.
+class CLibraries {
+public:
+    struct Found {
+        std::string name;
+        std::string path;
+    };
+    using List = std::vector<Found>;
+
+    CLibraries(const Options& options, StringRef programFolder, bool isForLoading);
+
+    /// Reports each library that is missing, and each function that none of them has.
+    List resolve(const mir::Program& program) const;
+    /// Makes their functions known in this process.
+    static std::expected<void, std::string> load(const List& libraries);
+
+    /// A text that changes when one of them does. `recall` reads it back, unless it is out of date.
+    static std::string describe(const List& libraries);
+    std::optional<List> recall(StringRef description) const;
+
+private:
+    std::optional<Found> find(StringRef name) const;
+    void reportMissing(CompilerDB& db, const Linkage::Library& library, SourceRange range) const;
+
+    const native::Target& target_;
+    bool isForLoading_;
+    std::vector<std::string> folders_;
+};
+
+} // namespace jade::driver
