@@ -76,9 +76,10 @@ class Peer:
         list(self.pieces())
         self.reply(self.number)
 
-    def meet(self):
+    def meet(self, then="reply"):
         MEETINGS.wait(60)
-        self.reply(self.number)
+        if then == "reply":
+            self.reply(self.number)
 
     def show(self):
         fields = [field for field in self.lines if not field.startswith(("Host: 127", "User-Agent: jade"))]
