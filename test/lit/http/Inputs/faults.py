@@ -1,6 +1,7 @@
 """Traps, clients that leave or are slow, overload, shutdown, a bad start, and TLS."""
 
 import os
+import re
 import select
 import socket
 import ssl
@@ -9,6 +10,7 @@ import sys
 import time
 
 from harness import PATIENCE, Client, Server, request, run_all, same
+from tools import use_tools
 
 PROGRAM = sys.argv[1]
 UPLOAD = "POST /upload HTTP/1.1\r\nHost: a\r\nContent-Length: 4\r\n\r\nab"
@@ -37,6 +39,7 @@ def check_traps(server):
     for path in ["/trap", "/throw", "/stream/trap", "/short"]:
         [entry] = server.matching(f"path={path} ")
         assert 'ERROR "request failed"' in entry, entry
+    assert re.search(r"trap at \S*server.jdl:\d+", server.matching("path=/trap ")[0])
     same((len(server.matching("secret")), server.matching("^forged")), (3, []))
 
 
@@ -46,11 +49,11 @@ def check_leaving(server):
         server.await_log("waiting")
     server.await_log("left wait")
     server.await_log("path=/wait status=499")
-    for ending, name in [("never", "stream"), ("flood", "flood")]:
+    for ending in ["never", "flood"]:
         with server.connect() as client:
             client.send(request("/stream/" + ending))
             client.head()
-        server.await_log("left " + name)
+        server.await_log("left " + ending)
     with server.connect() as client:
         client.send(request("/") * 2)
         client.socket.shutdown(socket.SHUT_WR)
@@ -142,11 +145,9 @@ def check_bad_starts(server):
 
 
 def speak_tls():
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                    "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem",
-                    "-out", "certificate.pem"], check=True, capture_output=True)
-    context = ssl.create_default_context(cafile="certificate.pem")
-    with Server(PROGRAM, TLS_CERTIFICATE="certificate.pem", TLS_KEY="key.pem") as server:
+    context = ssl.create_default_context(cafile="root.pem")
+    with Server(PROGRAM, TLS_CERTIFICATE="server.pem", TLS_KEY="server.key") as server:
+        use_tools(f"https://127.0.0.1:{server.ports[0]}", "/hello", "hello", connections=4, roots="root.pem")
         with server.connect() as plain:
             plain.send(request("/"))
         data = os.urandom(300_000)

@@ -19,12 +19,13 @@ REFUSED = {
             "GET /", "GET  / HTTP/1.1", " GET / HTTP/1.1", "GET / HTTP/1.1 ", "GET\t/ HTTP/1.1", "GET / http/1.1",
             "GET / HTTP/1.10", "GET / HTTP/1", "G(T / HTTP/1.1", "GET a HTTP/1.1", "GET * HTTP/1.1",
             "GET /\x00 HTTP/1.1", "GET /\xe4 HTTP/1.1", "GET /#a HTTP/1.1", "GET http://u@a/ HTTP/1.1",
-            "GET http:/// HTTP/1.1", "GET ftp://a/ HTTP/1.1"]),
+            "GET http:/// HTTP/1.1", "GET ftp://a/ HTTP/1.1", "GET /%%36%31 HTTP/1.1"]),
         "GET / HTTP/1.1\nHost: a\n\n", GET + "\n", "\x16\x03\x01\x02\x00",
         *(f"{GET}{field}\r\n\r\n" for field in [
             "A : b", " A: b", "A: b\r\n c", "A", ": b", "A: b\rc", "A: b\nC: d", "A: \x00", "A\xe4: b"]),
         *(f"{POST}Content-Length: {length}\r\n\r\na" for length in [
-            "", "-1", "+1", "1, 1", "0x1", "1 1", "9" * 20, "1\r\nContent-Length: 1", "1\r\nTransfer-Encoding: chunked"]),
+            "", "-1", "+1", "1, 1", "0x1", "1 1", "9" * 20, "1\r\nContent-Length: 1",
+            "1\r\nTransfer-Encoding: chunked"]),
         *(f"{POST}Transfer-Encoding: {codings}\r\n\r\n0\r\n\r\n" for codings in [
             "", "gzip", "chunked, gzip", "chunked, chunked", "xchunked", "chunked\r\nTransfer-Encoding: chunked"]),
         "POST /echo HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
@@ -34,7 +35,8 @@ REFUSED = {
             "0\r\n" + "A: b\r\n" * 4000]),
     ],
     413: [POST + "Content-Length: 1048577\r\n\r\n", POST + "Expect: 100-continue\r\nContent-Length: 9999999999\r\n\r\n",
-          POST + "Content-Length: 5000000\r\n\r\n" + "a" * 5_000_000, CHUNKED + ("10000\r\n" + "a" * 65536 + "\r\n") * 17],
+          POST + "Content-Length: 5000000\r\n\r\n" + "a" * 5_000_000,
+          CHUNKED + ("10000\r\n" + "a" * 65536 + "\r\n") * 17],
     414: ["GET /" + "a" * 20_000, "GET /" + "a" * 200_000 + " HTTP/1.1\r\n\r\n"],
     417: [POST + "Expect: miracles\r\n\r\n"],
     431: [GET + "A: " + "b" * 17_000 + "\r\n\r\n", GET + "A: b\r\n" * 100_000],

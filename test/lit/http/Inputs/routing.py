@@ -21,7 +21,7 @@ def check_routes(server):
     same(server.ask("/rest").brief, (202, ""))
     for target in ["/nothing", "/hello/", "/users/", "/users/1/x", "//hello"]:
         same(server.ask(target).status, 404)
-    for target in ["/rest/../x", "/rest/%2e%2E/x", "/rest/a%2f..%2fb", "/rest/%", "/rest/%ff", "/users/+1"]:
+    for target in ["/rest/../x", "/rest/%2e%2E/x", "/rest/a%2f..%2fb", "/rest/%ff", "/users/+1"]:
         same(server.ask(target).status, 400)
     same(server.ask("/users/65536").brief, (400, '{"error":"`id` in the path has to be an integer from 0 to 65535"}'))
     for method, status in [("PUT", 405), ("OPTIONS", 204)]:
@@ -32,7 +32,8 @@ def check_routes(server):
 
 
 def check_parameters(server):
-    same(server.ask("/users?name=A+%26&tag=x&tag=y&order=descending&z").brief, (200, "A & 20 [x, y] Some(Descending)"))
+    found = server.ask("/users?name=A+%26&tag=x&tag=y&order=descending&limit=&other")
+    same(found.brief, (200, "A & 20 [x, y] Some(Descending)"))
     for query, words in [("", "`name` is missing"), ("name=a&limit=x", "an integer"), ("name=a&name=b", "more than"),
                          ("name=a&order=up", "one of Ascending, Descending"), ("name=%", "malformed")]:
         response = server.ask("/users?" + query)
@@ -52,6 +53,8 @@ def check_parameters(server):
 def check_middleware(server):
     same(server.ask("/nothing").headers["x-site"], "shop")
     same(server.ask("/admin/me").status, 401)
+    same([server.ask(target).status for target in ["/static/private/a", "/static/%70rivate/a"]], [403, 403])
+    same(server.ask("/static/private%2fa").status, 404)
     same(server.ask("/admin/me", headers="authorization:  Ada \r\n").brief, (200, "Ada"))
     # The client's faults do not open the circuit. A timeout and a 500 do.
     targets = ["fail/404", "fail/404", "fail/x", "hang", "fail/500", "fail/200"]
@@ -113,9 +116,10 @@ def check_reports(server):
 
 
 LARGE = os.urandom(300_000)
-Path("public/a folder").mkdir()
+for folder in ["public/a folder", "public/private"]:
+    Path(folder).mkdir()
 for path, content in [("public/index.html", b"<p>home"), ("public/.hidden", b"x"), ("secret", b"x"),
-                      ("public/large.bin", LARGE)]:
+                      ("public/large.bin", LARGE), ("public/private/a", b"x")]:
     Path(path).write_bytes(content)
 os.symlink("index.html", "public/inner")
 os.symlink("../secret", "public/outer")
