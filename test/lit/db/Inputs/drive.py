@@ -1,0 +1,151 @@
+"""drive.py CLIENT SHOP: runs the two programs against each kind of database."""
+
+import contextlib
+import os
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import impostor
+from postgres import Postgres, free_port
+
+CLIENT, SHOP = map(os.path.abspath, sys.argv[1:])
+os.environ["JADE_LEAK_CHECK"] = "1"
+
+
+def run(*command, sql="", **variables):
+    done = subprocess.run(
+        command, input=sql, env={**os.environ, **variables}, capture_output=True, text=True, timeout=300)
+    said = done.stdout + done.stderr
+    assert done.returncode in (0, 1) and "leak: " not in said and "hunter2" not in said, done
+    return said
+
+
+def expect(said, words):
+    assert words in said and said.count("\n") == 1, (said, words)
+
+
+def start(command, url):
+    return subprocess.Popen([CLIENT, command, url], stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def ask(client, sql):
+    print(sql, file=client.stdin, flush=True)
+    return client.stderr.readline()
+
+
+def check_all(url, **variables):
+    said = run(CLIENT, "check", url, **variables)
+    assert said == "", (url, said)
+
+
+def check_kill(url, query):
+    run(CLIENT, "ask", url, sql="CREATE TABLE written (n bigint)")
+    with start("write", url) as writer:
+        acknowledged = [writer.stderr.readline() for _ in range(100)]
+        writer.kill()
+        acknowledged += [line for line in writer.stderr if line.endswith("\n")]
+    assert set(map(int, acknowledged)) <= set(map(int, query("SELECT n FROM written")))
+
+
+def check_race_to_migrate(url, query):
+    clients = [start("migrate", url) for _ in range(3)]
+    for client in clients:
+        expect(client.stderr.readline(), "open")
+    for client in clients:
+        client.stdin.close()
+    for client in clients:
+        assert (client.stderr.read(), client.wait()) == ("", 0)
+    assert list(map(int, query("SELECT n FROM steps ORDER BY n"))) == [1, 2]
+
+
+def check_sqlite():
+    def query(sql):
+        with contextlib.closing(sqlite3.connect("shared.db")) as connection:
+            return [row[0] for row in connection.execute(sql)]
+
+    check_all("sqlite:all.db")
+    # If an endless query held the only worker, its time limit could not end it.
+    check_all("sqlite::memory:", JADE_WORKERS="1")
+    check_race_to_migrate("sqlite:shared.db", query)
+    check_kill("sqlite:shared.db", query)
+    assert query("PRAGMA journal_mode") == ["wal"]
+    run(CLIENT, "ask", "sqlite:file:uri.db%3Fmode=memory")
+    assert Path("file:uri.db?mode=memory").exists() and not Path("other.db").exists()
+    Path("text.db").write_text("no database " * 100)
+    expect(run(CLIENT, "ask", "sqlite:text.db"), "cannot open sqlite:text.db: file is not a database")
+    expect(run(CLIENT, "ask", "sqlite:no/such.db"), "cannot open sqlite:no/such.db: No such file")
+
+
+def check_logins(server):
+    trusting = f"?sslrootcert={server.certificate}"
+    for url, words in [
+        (server.url(), "[false]"),
+        (server.url("old:hunter2"), "[false]"),
+        (server.url("clear:hunter2"), "[false]"),
+        (server.url("sealed:hunter2", trusting + "&channel_binding=require"), "[true]"),
+        (server.url("sealed:hunter2", "?sslmode=no-verify"), "[true]"),
+        (server.url("sealed:hunter2", "?sslmode=require"), "certificate"),
+        (server.url("sealed:hunter2", trusting).replace("127.0.0.1", "localhost"), "certificate"),
+        (server.url("old:hunter2", trusting + "&channel_binding=require"), "no channel binding"),
+        (server.url("app:hunter2"), "Authentication: cannot open postgres://app@127.0.0.1"),
+        (server.url("app"), "asks for a password"),
+        (server.url("app:hunter2/x"), "BadSettings"),
+        (server.url("app:hunter2", "?sslmode=prefer"), "BadSettings"),
+    ]:
+        expect(run(CLIENT, "ask", url, sql="SELECT ssl::text FROM pg_stat_ssl WHERE pid = pg_backend_pid()"), words)
+
+
+def check_restart(server):
+    def expect_from_both(words):
+        for client in (plain, encrypted):
+            expect(ask(client, "SELECT 'answer'"), words)
+
+    with start("ask", server.url()) as plain, start("ask", server.url(options="?sslmode=no-verify")) as encrypted:
+        expect_from_both("[answer]")
+        server.control("restart", "-m", "fast")
+        expect_from_both("[answer]")
+        server.control("stop", "-m", "fast")
+        expect_from_both("Connection: ")
+        server.control("start")
+        expect_from_both("[answer]")
+
+
+def check_impostors():
+    for answers, words in impostor.SCRIPTS:
+        with impostor.answering(answers) as port:
+            expect(run(CLIENT, "ask", f"postgres://app:hunter2@127.0.0.1:{port}", sql="SELECT 1"), words)
+    with impostor.answering([b"N"]) as port:
+        expect(run(CLIENT, "ask", f"postgres://app@127.0.0.1:{port}?sslmode=verify-full"), "does not offer TLS")
+
+
+def check_blueprint(server):
+    assert [run(SHOP), run(SHOP)] == ["0\n1\n", "2\n3\n"]
+    url = server.url("app", f"?sslrootcert={server.certificate}")
+    assert run(SHOP, SHOP_URL=url, SHOP_PASSWORD="p@ss/wörd") == "0\n1\n"
+    port = free_port()
+    unreachable = run(SHOP, SHOP_URL=f"postgres://app:hunter2@127.0.0.1:{port}/shop")
+    expect(unreachable, f"error: Main.api.db: cannot open postgres://app@127.0.0.1:{port}/shop")
+    expect(run(SHOP, SHOP_URL="mysql://app:hunter2@127.0.0.1"), "in the setting SHOP_URL")
+    Path("inner").mkdir()
+    Path("inner/link.db").symlink_to("../shop.db")
+    expect(run(SHOP, SHOP_URL="sqlite:inner/link.db"), "leads out of the folder")
+
+
+# The server runs as another user, who cannot enter the temporary folder of the test.
+with tempfile.TemporaryDirectory(dir="/tmp") as name:
+    os.chmod(name, 0o755)
+    os.chdir(name)
+    check_sqlite()
+    check_impostors()
+    with Postgres(Path(name, "postgres")) as postgres:
+        check_race_to_migrate(postgres.url(), postgres.query)
+        postgres.query("DROP TABLE steps, jade_migrations")
+        check_all(postgres.url(options=f"?sslrootcert={postgres.certificate}"))
+        postgres.query("DROP TABLE jade_migrations")
+        check_kill(postgres.url(), postgres.query)
+        check_logins(postgres)
+        check_restart(postgres)
+        check_blueprint(postgres)

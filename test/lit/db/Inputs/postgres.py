@@ -1,0 +1,73 @@
+"""A PostgreSQL server from Debian's package, in a folder of its own and on a free port of the loopback interface."""
+
+import glob
+import os
+import shutil
+import socket
+import subprocess
+
+RULES = """
+host all postgres 127.0.0.1/32 trust
+hostssl all sealed 127.0.0.1/32 scram-sha-256
+host all old 127.0.0.1/32 md5
+host all clear 127.0.0.1/32 password
+host all app 127.0.0.1/32 scram-sha-256
+"""
+
+SETUP = """
+CREATE USER app PASSWORD 'p@ss/wörd';
+CREATE USER sealed PASSWORD 'hunter2';
+CREATE USER clear PASSWORD 'hunter2';
+SET password_encryption = md5;
+CREATE USER old PASSWORD 'hunter2';
+GRANT ALL ON SCHEMA public TO app;
+"""
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Postgres:
+    def __init__(self, folder):
+        self.programs = max(glob.glob("/usr/lib/postgresql/*/bin"))
+        self.folder, self.data, self.port = folder, folder / "data", free_port()
+        self.certificate = folder / "server.crt"
+        # It refuses to run as root.
+        self.user = "nobody" if os.geteuid() == 0 else None
+        folder.mkdir()
+        if self.user:
+            shutil.chown(folder, self.user)
+        self.call(f"{self.programs}/initdb", "-D", self.data, "-U", "postgres", "-E", "UTF8", "--no-locale", "-N")
+        self.call(
+            "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+            "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1",
+            "-keyout", "server.key", "-out", "server.crt")
+        (self.data / "pg_hba.conf").write_text(RULES)
+        (self.data / "postgresql.conf").write_text(
+            f"listen_addresses = '127.0.0.1'\nport = {self.port}\nunix_socket_directories = ''\nfsync = off\n"
+            f"ssl = on\nssl_cert_file = '{self.certificate}'\nssl_key_file = '{folder}/server.key'\n")
+
+    def __enter__(self):
+        self.control("start")
+        self.query(SETUP)
+        return self
+
+    def __exit__(self, *_):
+        self.control("stop", "-m", "immediate")
+
+    def call(self, *command):
+        done = subprocess.run(command, user=self.user, cwd=self.folder, capture_output=True, text=True)
+        assert done.returncode == 0, done
+        return done.stdout
+
+    def control(self, *action):
+        self.call(f"{self.programs}/pg_ctl", "-D", self.data, "-l", "log", "-w", *action)
+
+    def query(self, sql):
+        return self.call(f"{self.programs}/psql", "-XAtq", self.url("postgres"), "-c", sql).split()
+
+    def url(self, login="app:p%40ss%2Fw%C3%B6rd", options=""):
+        return f"postgres://{login}@127.0.0.1:{self.port}/postgres{options}"
