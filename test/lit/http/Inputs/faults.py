@@ -119,10 +119,10 @@ def is_listening(port):
 
 def check_draining(server):
     with server.connect() as idle, server.connect() as busy, server.connect(1) as stuck:
+        stuck.send(request("/hang"))
+        busy.send(UPLOAD)
         idle.send(request("/"))
         idle.response()
-        busy.send(UPLOAD)
-        stuck.send(request("/hang"))
         server.await_log("reading|hanging", 2)
         server.process.terminate()
         server.await_log("left hang")
