@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from datetime import datetime
 
 document, sample = json.load(sys.stdin)
 TYPES = {"object": [dict], "array": [list], "string": [str], "boolean": [bool], "null": [type(None)],
@@ -33,6 +34,7 @@ KEYWORDS = {
     "additionalProperties": lambda schema, value: (len(value) == 1 if schema is False
                                                    else all(fits(schema, item) for item in value.values())),
     "propertyNames": lambda schema, value: all(re.search(schema["pattern"], key) for key in value),
+    "format": lambda name, value: name == "date-time" and datetime.fromisoformat(value).tzinfo is not None,
     "default": lambda *_: True,
 }
 
@@ -46,7 +48,8 @@ assert fits(everything, sample)
 assert set(everything["properties"]) - set(everything["required"]) == {"absent", "initial"}
 for key, wrong in [("the_id", 256), ("scalars", [True, "ab", None, 0]), ("floats", ["nan"]), ("initial", "Blue"),
                    ("byNumber", {"01": "Dot"}), ("byNumber", {"1": {"Pair": [1]}}), ("byName", {"a": 1}),
-                   ("trees", ["Leaf", {"Node": {"left": "Leaf", "value": 1, "right": "Leaf"}}]), ("children", [{}])]:
+                   ("trees", ["Leaf", {"Node": {"left": "Leaf", "value": 1, "right": "Leaf"}}]), ("children", [{}]),
+                   ("since", "2030-05-01T09:30:00")]:
     assert not fits(everything, {**sample, key: wrong}), key
 for reference in re.findall(r'"\$ref": "(.*?)"', json.dumps(document)):
     assert re.fullmatch(r"#/components/schemas/[\w.-]+", reference, re.ASCII) and resolved(reference) is not None
