@@ -21,6 +21,8 @@ config.test_exec_root = os.path.join(build, "test")
 config.test_format = JdlFormat(os.path.join(build, "bin/jadec"))
 config.environment["PATH"] = os.pathsep.join([os.path.join(build, "bin"), tools, os.environ["PATH"]])
 config.environment["JADE_CACHE"] = os.path.join(build, "test/cache")
+config.environment["PYTHONPATH"] = os.path.join(here, "Inputs")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%root", os.path.dirname(os.path.dirname(here))))
 config.environment["LIT_PATH"] = os.pathsep.join(sys.path)

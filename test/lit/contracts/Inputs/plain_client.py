@@ -2,17 +2,13 @@
 
 import http.client
 import json
-import os
-import signal
 import socket
-import subprocess
 import sys
 import time
 
-with socket.socket() as probe:
-    probe.bind(("127.0.0.1", 0))
-    PORT = probe.getsockname()[1]
-ENVIRONMENT = {**os.environ, "PORT": str(PORT), "SHOP_URL": f"http://127.0.0.1:{PORT}/shop", "JADE_LEAK_CHECK": "1"}
+from harness import Server, free_port, same
+
+PORT = free_port()
 
 
 def begin(path, body=b"", method="POST", headers=None):
@@ -31,48 +27,44 @@ def fault(*arguments, **options):
     return status, frames[-1]["fault"]["kind"]
 
 
-def expect(got, wanted):
-    assert got == wanted, f"expected {wanted}, got {got}"
-
-
 def expect_events(*events):
-    expect([call("/shop/nextEvent")[1][0] for _ in events], list(events))
+    same([call("/shop/nextEvent")[1][0] for _ in events], list(events))
 
 
 def modes():
     lid = {"id": 2, "name": "lid", "parts": []}
-    expect(call("/shop/getItem", "1"), (200, [{"id": 1, "name": "tea\npot", "parts": [lid]}]))
-    expect(call("/shop/getItem", "2"), (422, [{"error": "NotFound"}]))
-    expect(call("/shop/count", "2"), (200, [{"item": 1}, {"item": 2}, {"end": True}]))
-    expect(call("/shop/count", "-2")[1][2], {"error": {"Invalid": {"reason": "negative"}}})
-    expect(call("/shop/sum", "1\r\n\n2\n3"), (200, [6]))
-    expect(call("/shop/shout", '"a"\n'), (200, [{"item": "A"}, {"item": "bye"}, {"end": True}]))
-    expect(call("/shop/remark", '"noted"'), (202, []))
+    same(call("/shop/getItem", "1"), (200, [{"id": 1, "name": "tea\npot", "parts": [lid]}]))
+    same(call("/shop/getItem", "2"), (422, [{"error": "NotFound"}]))
+    same(call("/shop/count", "2"), (200, [{"item": 1}, {"item": 2}, {"end": True}]))
+    same(call("/shop/count", "-2")[1][2], {"error": {"Invalid": {"reason": "negative"}}})
+    same(call("/shop/sum", "1\r\n\n2\n3"), (200, [6]))
+    same(call("/shop/shout", '"a"\n'), (200, [{"item": "A"}, {"item": "bye"}, {"end": True}]))
+    same(call("/shop/remark", '"noted"'), (202, []))
     expect_events("noted")
-    expect(call("/both", method="GET"), (200, [["Err(NotFound)", "Err(NotFound)"]]))
+    same(call("/both", method="GET"), (200, [["Err(NotFound)", "Err(NotFound)"]]))
     document = json.loads(begin("/shop/openapi.json", method="GET").read())
-    expect((document["openapi"], document["info"]["version"]), ("3.1.0", "1.2.0"))
-    expect(sorted(document["paths"]["/getItem"]["post"]["responses"]), ["200", "422", "default"])
+    same((document["openapi"], document["info"]["version"]), ("3.1.0", "1.2.0"))
+    same(sorted(document["paths"]["/getItem"]["post"]["responses"]), ["200", "422", "default"])
 
 
 def faults():
-    expect(call("/shop/getItem", "13"), (500, [{"fault": {"kind": "Internal", "message": "internal error"}}]))
-    expect(fault("/shop/getItem", '"one"'), (400, "BadMessage"))
-    expect(fault("/shop/sum", "1\nx\n"), (400, "BadMessage"))
-    expect(fault("/shop/sum", "1" * (1 << 20) + "1\n"), (400, "BadMessage"))
-    expect(fault("/shop/getItem", headers={"Content-Length": str(9 << 20)}), (413, "TooLarge"))
-    expect(fault("/shop/missing"), (404, "UnknownOperation"))
-    expect(fault("/shop/getItem", method="GET"), (405, "BadMessage"))
-    expect(fault("/shop/getItem", "1", headers={"Rpc-Contract": "1.2.0+0"}), (412, "Incompatible"))
-    expect(fault("/shop/getItem", "1", headers={"Rpc-Timeout": "soon"}), (400, "BadMessage"))
-    expect(fault("/shop/getItem", "1", headers={"Origin": "null", "Content-Type": "text/plain"}), (403, "Refused"))
-    expect(fault("/cramped/wait"), (504, "DeadlineExceeded"))
+    same(call("/shop/getItem", "13"), (500, [{"fault": {"kind": "Internal", "message": "internal error"}}]))
+    same(fault("/shop/getItem", '"one"'), (400, "BadMessage"))
+    same(fault("/shop/sum", "1\nx\n"), (400, "BadMessage"))
+    same(fault("/shop/sum", "1" * (1 << 20) + "1\n"), (400, "BadMessage"))
+    same(fault("/shop/getItem", headers={"Content-Length": str(9 << 20)}), (413, "TooLarge"))
+    same(fault("/shop/missing"), (404, "UnknownOperation"))
+    same(fault("/shop/getItem", method="GET"), (405, "BadMessage"))
+    same(fault("/shop/getItem", "1", headers={"Rpc-Contract": "1.2.0+0"}), (412, "Incompatible"))
+    same(fault("/shop/getItem", "1", headers={"Rpc-Timeout": "soon"}), (400, "BadMessage"))
+    same(fault("/shop/getItem", "1", headers={"Origin": "null", "Content-Type": "text/plain"}), (403, "Refused"))
+    same(fault("/cramped/wait"), (504, "DeadlineExceeded"))
     statuses = (call("/cramped/linger")[0] for _ in range(50))
-    expect(503 in statuses, True)
+    same(503 in statuses, True)
 
 
 def cancellations():
-    expect(fault("/shop/hang", headers={"Rpc-Timeout": "1000"}), (504, "DeadlineExceeded"))
+    same(fault("/shop/hang", headers={"Rpc-Timeout": "1000"}), (504, "DeadlineExceeded"))
     expect_events("hang has begun", "hang has ended")
 
     with socket.create_connection(("127.0.0.1", PORT)) as upload:
@@ -95,21 +87,16 @@ def drain():
     """A stream that is under way at a SIGTERM is finished."""
     with socket.create_connection(("127.0.0.1", PORT)) as talk, talk.makefile("rb") as lines:
         talk.sendall(b'POST /shop/shout HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n4\r\n"a"\n\r\n')
-        expect(b'{"item":"A"}\n' in lines, True)
-        server.send_signal(signal.SIGTERM)
+        same(b'{"item":"A"}\n' in lines, True)
+        server.process.terminate()
         talk.sendall(b"0\r\n\r\n")
-        expect(b'{"end":true}\n' in lines, True)
+        same(b'{"end":true}\n' in lines, True)
 
 
-server = subprocess.Popen(sys.argv[1:], env=ENVIRONMENT, stderr=subprocess.PIPE, text=True)
-try:
-    first = server.stderr.readline()
-    assert "listening" in first, first
+with Server(sys.argv[1], 1, PORT=str(PORT), SHOP_URL=f"http://127.0.0.1:{PORT}/shop") as server:
     modes()
     faults()
     cancellations()
     drain()
-    log = server.communicate(timeout=60)[1]
-    expect((server.returncode, log.count("swordfish"), "leak" in log), (0, 1, False))
-finally:
-    server.kill()
+    server.wait()
+same(len(server.matching("swordfish")), 1)

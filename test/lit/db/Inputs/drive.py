@@ -9,7 +9,8 @@ import tempfile
 from pathlib import Path
 
 import impostor
-from postgres import Postgres, free_port
+from harness import free_port
+from postgres import Postgres
 
 CLIENT, SHOP = map(os.path.abspath, sys.argv[1:])
 os.environ["JADE_LEAK_CHECK"] = "1"
@@ -134,13 +135,11 @@ def check_blueprint(server):
     expect(run(SHOP, SHOP_URL="sqlite:inner/link.db"), "leads out of the folder")
 
 
-# The server runs as another user, who cannot enter the temporary folder of the test.
-with tempfile.TemporaryDirectory(dir="/tmp") as name:
-    os.chmod(name, 0o755)
+with tempfile.TemporaryDirectory() as name:
     os.chdir(name)
     check_sqlite()
     check_impostors()
-    with Postgres(Path(name, "postgres")) as postgres:
+    with Postgres() as postgres:
         check_race_to_migrate(postgres.url(), postgres.query)
         postgres.query("DROP TABLE steps, jade_migrations")
         check_all(postgres.url(options=f"?sslrootcert={postgres.certificate}"))

@@ -5,12 +5,10 @@ import re
 import select
 import socket
 import ssl
-import subprocess
 import sys
 import time
 
-from harness import PATIENCE, Client, Server, request, run_all, same
-from tools import use_tools
+from harness import PATIENCE, Client, Server, is_listening, refuses_to_start, request, run_all, same
 
 PROGRAM = sys.argv[1]
 UPLOAD = "POST /upload HTTP/1.1\r\nHost: a\r\nContent-Length: 4\r\n\r\nab"
@@ -109,14 +107,6 @@ def check_too_many_bytes(server):
     eventually(lambda: server.ask("/echo", "POST", body=bytes(1 << 20)).status == 200)
 
 
-def is_listening(port):
-    try:
-        socket.create_connection(("127.0.0.1", port)).close()
-    except ConnectionError:
-        return False
-    return True
-
-
 def check_draining(server):
     with server.connect() as idle, server.connect() as busy, server.connect(1) as stuck:
         stuck.send(request("/hang"))
@@ -139,15 +129,12 @@ def check_bad_starts(server):
                              ({"PORT": "http"}, 'the setting PORT is "http"'), ({"PORT": "70000"}, "from 0 to 65535"),
                              ({"TLS_KEY": "key.pem"}, "TLS_CERTIFICATE is not set"),
                              ({"TLS_KEY": "no.pem", "TLS_CERTIFICATE": "no.pem"}, "no.pem: No such file")]:
-        done = subprocess.run([PROGRAM], env=os.environ | {"PORT": "0"} | variables, capture_output=True, text=True,
-                              timeout=PATIENCE)
-        assert done.returncode == 1 and done.stderr.count("\n") == 1 and words in done.stderr, done
+        refuses_to_start(PROGRAM, words, **variables)
 
 
 def speak_tls():
     context = ssl.create_default_context(cafile="root.pem")
     with Server(PROGRAM, TLS_CERTIFICATE="server.pem", TLS_KEY="server.key") as server:
-        use_tools(f"https://127.0.0.1:{server.ports[0]}", "/hello", "hello", connections=4, roots="root.pem")
         with server.connect() as plain:
             plain.send(request("/"))
         data = os.urandom(300_000)

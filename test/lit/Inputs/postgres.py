@@ -3,8 +3,11 @@
 import glob
 import os
 import shutil
-import socket
 import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import free_port
 
 RULES = """
 host all postgres 127.0.0.1/32 trust
@@ -24,20 +27,15 @@ GRANT ALL ON SCHEMA public TO app;
 """
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 class Postgres:
-    def __init__(self, folder):
+    def __init__(self):
+        # It may run as another user, who cannot enter the temporary folder of the test.
+        folder = Path(tempfile.mkdtemp(dir="/tmp"))
         self.programs = max(glob.glob("/usr/lib/postgresql/*/bin"))
         self.folder, self.data, self.port = folder, folder / "data", free_port()
         self.certificate = folder / "server.crt"
         # It refuses to run as root.
         self.user = "nobody" if os.geteuid() == 0 else None
-        folder.mkdir()
         if self.user:
             shutil.chown(folder, self.user)
         self.call(f"{self.programs}/initdb", "-D", self.data, "-U", "postgres", "-E", "UTF8", "--no-locale", "-N")
@@ -57,6 +55,7 @@ class Postgres:
 
     def __exit__(self, *_):
         self.control("stop", "-m", "immediate")
+        shutil.rmtree(self.folder)
 
     def call(self, *command):
         done = subprocess.run(command, user=self.user, cwd=self.folder, capture_output=True, text=True)

@@ -1,4 +1,4 @@
-"""Starts the test server on loopback, and speaks raw HTTP to it."""
+"""Starts a server on loopback, and speaks raw HTTP to it."""
 
 import os
 import re
@@ -13,9 +13,9 @@ PATIENCE = 30
 class Server:
     """The program, with its standard error as a list of lines. `ports` are those of its servers as they start."""
 
-    def __init__(self, program, count=2, **variables):
+    def __init__(self, program, count=2, arguments=(), **variables):
         environment = os.environ | {"PORT": "0", "JADE_LEAK_CHECK": "1"} | variables
-        self.process = subprocess.Popen([program], env=environment, text=True, stderr=subprocess.PIPE)
+        self.process = subprocess.Popen([program, *arguments], env=environment, text=True, stderr=subprocess.PIPE)
         self.lines, self.changed, self.count = [], threading.Condition(), count
         self.reader = threading.Thread(target=self.gather, daemon=True)
         self.reader.start()
@@ -48,21 +48,47 @@ class Server:
         self.reader.join()
         assert status == 0 and not self.matching("^leak: "), f"exit status {status}:\n" + "\n".join(self.lines[-20:])
 
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
     def __enter__(self):
         try:
             self.ports = [int(line.rsplit(":", 1)[1]) for line in self.await_log('"listening"', self.count)]
         except AssertionError:
-            self.process.kill()
+            self.kill()
             raise
         return self
 
     def __exit__(self, failure, *_):
         try:
-            if failure is None:
+            if failure is None and self.process.returncode is None:
                 self.process.terminate()
                 self.wait()
         finally:
-            self.process.kill()
+            self.kill()
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    try:
+        socket.create_connection(("127.0.0.1", port)).close()
+    except ConnectionError:
+        return False
+    return True
+
+
+def refuses_to_start(program, words, **variables):
+    """It ends with the status 1 and one line, which has the words."""
+    done = subprocess.run([program], env=os.environ | {"PORT": "0"} | variables, capture_output=True, text=True,
+                          timeout=PATIENCE)
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and words in done.stderr, done
+    return done.stderr
 
 
 def request(target, method="GET", headers="", body=b""):
