@@ -1,0 +1,1 @@
+"""The large program whose builds are measured."""

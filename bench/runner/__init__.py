@@ -1,0 +1,1 @@
+"""Measures jadec against its peers."""

@@ -1,0 +1,61 @@
+"""The list of suites."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .builds import build, build_scale, edit, hello_build
+from .costs import arena_exit, derivation, main_start, startup
+from .harness import BENCH, CXX, CXX_FLAGS, GO, LUA, NGINX, ROOT, WRK, Bench, shown
+from .programs import PROGRAMS, against_go, arena, derived, interpreter, native
+from .servers import http, http_memory
+from .tables import Table
+from .tasks import CONNECTIONS, echo, preemption, scaling
+
+
+@dataclass(frozen=True)
+class Suite:
+    title: str
+    measure: Callable[[Bench, Sequence[Path]], Table]
+    sources: Sequence[Path]
+    peers: Sequence[str]
+    runs: int
+
+
+SUITES = {
+    "native": Suite(f"`jadec build --release` against `{CXX} {shown(CXX_FLAGS)}` and `go build`",
+                    native, PROGRAMS, [CXX, GO], runs=5),
+    "build": Suite("`jadec build` against `go build`, for a program of 50,000 lines",
+                   build, [BENCH / "large"], [GO], runs=3),
+    "build_scale": Suite("That program, and one ten times as large, with an empty cache",
+                         build_scale, [BENCH / "large"], [CXX], runs=3),
+    "tasks": Suite("`jadec build --release` against `go build`",
+                   against_go, [BENCH / "tasks" / name for name in ("skynet", "ping_pong", "parked")], [GO, CXX],
+                   runs=5),
+    "scaling": Suite("Tasks that only compute", scaling, [BENCH / "tasks/parallel"], [GO], runs=5),
+    "echo": Suite(f"{CONNECTIONS:,} connections on loopback", echo, [ROOT / "examples/echo_server.jdl"], [GO], runs=1),
+    "http": Suite("`GET /json` over 64 connections, with the server on one core and wrk on another",
+                  http, [ROOT / "examples/http_bench"], [GO, NGINX, WRK], runs=5),
+    "http_memory": Suite("The server's memory over five million of those requests",
+                         http_memory, [ROOT / "examples/http_bench"], [WRK], runs=1),
+    "preemption": Suite("With the checks for preemption, against without",
+                        preemption, PROGRAMS, [], runs=5),
+    "json": Suite("Typed JSON, derived, against Go's `encoding/json`",
+                  against_go, [BENCH / "meta/json_decode", BENCH / "meta/json_encode"], [GO, CXX], runs=3),
+    "derived": Suite("A derived provide against one that is written by hand",
+                     derived, [BENCH / "meta/equals", BENCH / "meta/json_encode"], [], runs=5),
+    "arena": Suite("Binary trees in arenas against the same on the heap",
+                   arena, [BENCH / "meta/arena_trees"], [CXX], runs=5),
+    "arena_exit": Suite("Getting rid of one tree", arena_exit, [BENCH / "meta/arena_exit"], [], runs=9),
+    "derivation": Suite("One call of a service that the parent exposes, with a request context of its own and without",
+                        derivation, [BENCH / "contexts/derive.jdl"], [], runs=9),
+    "main_start": Suite("From start to exit of a `Main` program, against hello",
+                        main_start, [BENCH / "contexts/hello_main.jdl"], [], runs=200),
+    "hello_build": Suite(f"A debug build of hello with an empty cache, against `{CXX} -static`",
+                         hello_build, [ROOT / "examples/hello.jdl"], [CXX], runs=20),
+    "interpreter": Suite(f"`jadec run --backend interp` against `{LUA}`",
+                         interpreter, sorted(BENCH.glob("interpreter/*/")), [LUA], runs=5),
+    "edit": Suite("`jadec run` against `go run`, after an edit", edit, [BENCH / "edit_run"], [GO], runs=9),
+    "startup": Suite("A release hello against a static, stripped one in C++",
+                     startup, [ROOT / "examples/hello.jdl"], [CXX], runs=200),
+}
