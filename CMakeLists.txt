@@ -2,8 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Jade VERSION 0.1.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
-  # Most of a compile is spent in LLVM, which is optimised already. This keeps the project's own build short.
-  add_compile_options(-O1)
+    add_compile_options(-O2)
 endif()
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -60,7 +59,7 @@ target_precompile_headers(jade_frontend PRIVATE ${JADE_COMMON_HEADERS})
 jade_library(jade_mir mir jade_frontend)
 
 jade_library(jade_bytecode codegen/bytecode jade_mir jade_runtime)
-set_source_files_properties(codegen/bytecode/interpreter.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-strict-aliasing"
+set_source_files_properties(codegen/bytecode/interpreter.cpp PROPERTIES COMPILE_OPTIONS "-fno-strict-aliasing;-O2"
     SKIP_PRECOMPILE_HEADERS ON)
 
 # LLVM is linked statically, which halves the time that jadec takes to start. lld's own CMake target would bring in
@@ -77,7 +76,9 @@ foreach(library jade_mir jade_bytecode jade_driver)
 endforeach()
 target_compile_definitions(jade_driver PRIVATE JADE_VERSION="${PROJECT_VERSION}")
 add_executable(jadec tools/jadec/main.cpp)
-target_link_libraries(jadec PRIVATE jade_driver)
+# The compiler makes and frees very many small objects, and the C library's allocator took a fifth of its time.
+find_library(JEMALLOC libjemalloc.a REQUIRED)
+target_link_libraries(jadec PRIVATE -Wl,--whole-archive ${JEMALLOC} -Wl,--no-whole-archive jade_driver)
 # The build cache knows the compiler by this hash.
 target_link_options(jadec PRIVATE -Wl,--build-id=fast)
 

@@ -107,7 +107,7 @@ void Builder::requireVariant(Place value, unsigned variant, BlockId otherwise) {
     Place info = pointee(Operand::read(value), Types::U32, offsetof(rt::Object, info), Region::Header);
     Operand type =
         compute(Op::ShiftRight, Types::U32, {Operand::read(info), integer(Types::U32, rt::Object::TypeShift)});
-    require(Comparison::Equal, type, integer(Types::U32, fields.object.index), otherwise);
+    require(Comparison::Equal, type, Operand::of(fields.object), otherwise);
 }
 
 Operand Builder::variantOf(Place value) {

@@ -96,13 +96,13 @@ bool Layouts::canReach(TypeId whole, TypeId part) {
     return leadsThere(whole) || llvm::any_of(observers_.weakTargets, leadsThere);
 }
 
-const Layout& Layouts::operator[](TypeId type) {
-    if (const Layout* known = layoutsByType_.lookup(type)) return *known;
+const Layout& Layouts::add(TypeId type) {
     Layout layout = compute(type);
     layout.size = llvm::alignTo(layout.size, layout.alignment);
     layout.hasLeaves &= layout.leaves.size() <= Layout::MostLeaves;
     if (!layout.hasLeaves) layout.leaves.clear();
-    return *(layoutsByType_[type] = &layouts_.emplace_back(std::move(layout)));
+    layoutsByType_.resize(db_.types.size());
+    return *(layoutsByType_[type.index] = &layouts_.emplace_back(std::move(layout)));
 }
 
 Layout Layouts::compute(TypeId type) {

@@ -81,7 +81,10 @@ class Layouts {
 public:
     Layouts(CompilerDB& db, Observers observers) : db_(db), observers_(std::move(observers)) {}
 
-    const Layout& operator[](TypeId type);
+    const Layout& operator[](TypeId type) {
+        return type.index < layoutsByType_.size() && layoutsByType_[type.index] ? *layoutsByType_[type.index]
+                                                                                : add(type);
+    }
     /// For a type of any shape but Scalar.
     const Fields& fieldsOf(TypeId type, unsigned variant = 0);
     size_t variantCount(TypeId type) const;
@@ -90,6 +93,7 @@ public:
     /// An object for captures, a cell, a handler or a `dyn` value. Its fields keep their order.
     ObjectTypeId boxObject(StringRef name, ArrayRef<TypeId> types, bool hasLocks = false);
     const ObjectType& operator[](ObjectTypeId id) const { return objects_[id]; }
+    void rename(ObjectTypeId id, std::string name) { objects_[id].name = std::move(name); }
     const auto& objects() const { return objects_; }
 
     /// Whether a `Drop` method or a `Weak` could tell when a value of this type dies.
@@ -110,6 +114,7 @@ private:
     TypeList partsOf(TypeId type, unsigned variant);
     Fields arrange(ArrayRef<TypeId> types, uint32_t start, bool keepsOrder);
     void addObject(Fields& fields, std::string name, TypeId type);
+    const Layout& add(TypeId type);
     Layout compute(TypeId type);
     Layout computeEnum(TypeId type);
     void include(Layout& layout, const Fields& fields);
@@ -117,9 +122,9 @@ private:
     CompilerDB& db_;
     Observers observers_;
     std::deque<Layout> layouts_;
-    DenseMap<TypeId, const Layout*> layoutsByType_;
-    std::map<TypeId, std::vector<Fields>> variants_;
-    IdVector<ObjectTypeId, ObjectType, std::deque<ObjectType>> objects_;
+    std::vector<const Layout*> layoutsByType_;
+    std::unordered_map<TypeId, std::vector<Fields>> variants_;
+    IdVector<ObjectTypeId, ObjectType, StableVector<ObjectType>> objects_;
     DenseMap<std::pair<StringRef, TypeId>, ObjectTypeId> objectsByKey_;
     DenseMap<DeclId, bool> recursive_;
     DenseMap<TypeId, bool> observable_;

@@ -15,6 +15,12 @@ StringRef nameOf(Op op) {
     return Names[static_cast<size_t>(op)];
 }
 
+size_t Function::size() const {
+    size_t count = 0;
+    for (const Block& block : blocks) count += block.size();
+    return count;
+}
+
 std::vector<LocalId> Function::usedLocals() const {
     std::vector<bool> isUsed(locals.size());
     isUsed[Status.local.index] = true;
@@ -38,7 +44,7 @@ void Static::store(size_t offset, size_t size, const Operand& constant) {
 
 Static Program::newObject(ObjectTypeId type, size_t length) const {
     const ObjectType& info = layouts[type];
-    Static object{std::string(info.item ? sizeof(rt::List) + length * info.size : info.size, '\0')};
+    Static object{std::string(info.item ? sizeof(rt::List) + length * info.size : info.size, '\0'), {}, type};
     rt::List header{
         {0, type.index << rt::Object::TypeShift}, static_cast<int64_t>(length), static_cast<int64_t>(length)};
     std::memcpy(object.bytes.data(), &header, info.item ? sizeof header : sizeof header.header);

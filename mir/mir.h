@@ -33,15 +33,16 @@ struct Place {
 
 struct Operand {
     enum Kind : uint8_t {
-        Bits,     // `value`, without the bits beyond its type
-        Static,   // the address of the static `value`, which is immortal
-        Function, // the address of the function `value`
-        Adapter,  // the address of the adapter for the foreign function `value`
-        Address,  // of the place
-        Read,     // the bits in the place, with no claim on what they point to
-        Move,     // the value in the place, which is not touched again
-        Copy,     // only in an Assign: a further holder of the value
-        Take,     // only in an Assign: the value, which leaves zeros behind
+        Bits,       // `value`, without the bits beyond its type
+        Static,     // the address of the static `value`, which is immortal
+        Function,   // the address of the function `value`
+        ObjectType, // the number that the header of an object of the type `value` has
+        Adapter,    // the address of the adapter for the foreign function `value`
+        Address,    // of the place
+        Read,       // the bits in the place, with no claim on what they point to
+        Move,       // the value in the place, which is not touched again
+        Copy,       // only in an Assign: a further holder of the value
+        Take,       // only in an Assign: the value, which leaves zeros behind
     };
 
     Kind kind = Bits;
@@ -53,10 +54,15 @@ struct Operand {
 
     TypeId type() const { return kind == Address ? Types::Address : place.type; }
     bool isConstant() const { return kind < Address; }
+    /// For the interpreter, which numbers the types of object by their ids: whether `value` is the operand itself.
+    bool isNumber() const { return kind == Bits || kind == ObjectType; }
+    /// Whether `value` is the id of something in the program.
+    bool isItem() const { return kind >= Static && kind <= ObjectType; }
 
     static Operand bits(TypeId type, uint64_t value) { return {Bits, {.type = type}, value}; }
     static Operand of(StaticId data, TypeId type) { return {Static, {.type = type}, data.index}; }
     static Operand of(FunctionId function) { return {Function, {.type = Types::Address}, function.index}; }
+    static Operand of(ObjectTypeId type) { return {ObjectType, {.type = Types::U32}, type.index}; }
     static Operand address(Place place) { return {Address, place}; }
     static Operand read(Place place) { return {Read, place}; }
     static Operand move(Place place) { return {Move, place}; }
@@ -93,6 +99,11 @@ struct Instruction {
     bool isTerminator() const { return op >= Op::Jump; }
     /// Whether it reads its result before it writes it.
     bool updatesResult() const { return op == Op::Replace || op == Op::Unshare || op == Op::Reserve; }
+    /// What `index` is the id of, if anything.
+    std::optional<Operand::Kind> kindOfIndex() const {
+        if (op == Op::Call) return Operand::Function;
+        return op == Op::Allocate || op == Op::Reserve ? std::optional(Operand::ObjectType) : std::nullopt;
+    }
     void forEachEdge(this auto& self, auto visit) {
         for (auto& target : self.targets) visit(target);
         if (self.failure) visit(self.failure);
@@ -125,6 +136,8 @@ struct Function {
     static constexpr Place Status{LocalId(0), Types::Address};
 
     std::string name;
+    /// The declaration that has its source, if any.
+    DeclId decl;
     uint32_t location = 0;
     bool isLibrary = true;
     bool canFail = true;
@@ -139,6 +152,8 @@ struct Function {
     std::vector<NamedPlace> names;
 
     bool isRemoved() const { return blocks.size() == 0; }
+    /// Its number of instructions.
+    size_t size() const;
     Place whole(LocalId local) const { return {local, locals[local].type}; }
     /// The status, the parameters, and all that an instruction mentions.
     std::vector<LocalId> usedLocals() const;
@@ -158,6 +173,8 @@ struct Static {
 
     std::string bytes;
     std::vector<Pointer> pointers;
+    /// Absent if it has no header.
+    ObjectTypeId object;
 
     void store(size_t offset, size_t size, const Operand& constant);
     /// For the bytes of a value that is one scalar or pointer.
@@ -226,8 +243,8 @@ struct Program {
     bool isRelease;
     Features features;
     Layouts layouts;
-    IdVector<FunctionId, Function, std::deque<Function>> functions;
-    IdVector<StaticId, Static, std::deque<Static>> statics;
+    IdVector<FunctionId, Function, StableVector<Function>> functions;
+    IdVector<StaticId, Static, StableVector<Static>> statics;
     IdVector<ConstantId, Constant> constants;
     IdVector<ObjectTypeId, ObjectCode> objectCode;
     std::vector<ForeignFunction> foreignFunctions;

@@ -35,6 +35,7 @@ std::string show(const Program& program, const Function& function, const Operand
                                : fmt::to_string(operand.value);
     case Operand::Static: return fmt::format("static{}", operand.value);
     case Operand::Function: return "@" + program.functions[FunctionId(operand.value)].name;
+    case Operand::ObjectType: return "#" + program.layouts[ObjectTypeId(operand.value)].name;
     case Operand::Adapter: return "extern " + program.foreignFunctions[operand.value].linkage.symbol.str();
     default:
         return std::array{"&", "", "move ", "copy ", "take "}[operand.kind - Operand::Address] +

@@ -9,19 +9,22 @@ uint32_t Sites::of(const Function& function, const Instruction& instruction) {
     bool callsOwnCode = instruction.op == Op::Call && !program_.functions[FunctionId(instruction.index)].isLibrary;
     if (program_.isRelease && (function.isLibrary || callsOwnCode)) return 0;
 
-    uint32_t name = program_.isRelease ? 0 : intern(function.name);
-    auto [known, isNew] = known_.try_emplace({name, instruction.location}, table_.size());
-    if (isNew) {
-        SourcePosition position = sources.position(instruction.location);
-        table_.push_back(
-            {name, intern(sources[position.file].portablePath), position.line, position.column, function.isLibrary});
-    }
-    return known->second;
+    auto [known, isNew] = known_.try_emplace({program_.isRelease ? nullptr : &function, instruction.location});
+    if (!isNew) return known->second;
+    SourcePosition position = sources.position(instruction.location);
+    int32_t name = intern(program_.isRelease ? "" : function.name);
+    int32_t file = intern(sources[position.file].portablePath);
+    auto start = static_cast<int32_t>(llvm::alignTo(bytes_.size(), alignof(rt::Site)));
+    rt::Site site{name - start, file - start, position.line, position.column, function.isLibrary};
+    bytes_.resize(start + sizeof site);
+    std::memcpy(&bytes_[start], &site, sizeof site);
+    return known->second = start;
 }
 
-uint32_t Sites::intern(StringRef text) {
-    auto [known, isNew] = offsets_.try_emplace(text, strings_.size());
-    if (isNew) strings_.append(text).push_back('\0');
+int32_t Sites::intern(StringRef text) {
+    auto [known, isNew] = texts_.try_emplace(text, bytes_.size());
+    if (isNew) llvm::append_range(bytes_, text);
+    if (isNew) bytes_.push_back('\0');
     return known->second;
 }
 

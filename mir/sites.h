@@ -4,25 +4,23 @@
 
 namespace jade::mir {
 
-/// The places that a trap's report can name, as the runtime reads them.
+/// The places that a trap's report can name, as the runtime reads them: `rt::Site`s among their texts.
 class Sites {
 public:
-    explicit Sites(const Program& program) : program_(program) {}
+    explicit Sites(const Program& program) : program_(program), bytes_(sizeof(rt::Site)) {}
 
-    /// What a failing instruction tells the runtime; 0 if that is nothing.
+    /// The offset of what a failing instruction tells the runtime. The site at 0 stands for no place.
     uint32_t of(const Function& function, const Instruction& instruction);
 
-    ArrayRef<rt::Site> table() const { return table_; }
-    const std::string& strings() const { return strings_; }
+    const std::vector<char>& bytes() const { return bytes_; }
 
 private:
-    uint32_t intern(StringRef text);
+    int32_t intern(StringRef text);
 
     const Program& program_;
-    std::vector<rt::Site> table_{{}};
-    std::string strings_;
-    llvm::StringMap<uint32_t> offsets_;
-    DenseMap<std::pair<uint32_t, uint32_t>, uint32_t> known_;
+    std::vector<char> bytes_;
+    llvm::StringMap<int32_t> texts_;
+    DenseMap<std::pair<const Function*, uint32_t>, uint32_t> known_;
 };
 
 } // namespace jade::mir

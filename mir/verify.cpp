@@ -74,7 +74,7 @@ private:
 
         const Function& callee = program_.functions[FunctionId(instruction.index)];
         expect(!callee.isRemoved() && callee.parameters.size() == operands.size(), "a call must fit its callee");
-        expect(callee.result == instruction.result.type && (instruction.failure || !callee.canFail),
+        expect(sizeOf(callee.result) == sizeOf(instruction.result.type) && (instruction.failure || !callee.canFail),
                "a call must take what its callee gives");
         for (auto [parameter, argument] : llvm::zip(callee.parameters, operands)) {
             const Local& local = callee.locals[parameter];

@@ -92,22 +92,24 @@ struct HandlerIdentity {
     uint32_t usedCount;
 };
 
-/// A place in the source. Its names are offsets into the program's strings.
+/// A place in the source. The line 0 stands for none.
 struct Site {
-    uint32_t function;
-    uint32_t file;
+    /// From the site itself, so that it needs no relocation.
+    int32_t functionOffset;
+    int32_t fileOffset;
     uint32_t line;
     uint32_t column : 31;
     uint32_t isLibrary : 1;
+
+    const char* function() const { return reinterpret_cast<const char*>(this) + functionOffset; }
+    const char* file() const { return reinterpret_cast<const char*>(this) + fileOffset; }
 };
 
 struct ProgramInfo {
     /// Its argument is where the exit status goes.
     Code entry;
+    /// By their numbers, which may have gaps.
     const TypeInfo* types;
-    /// The first stands for no place.
-    const Site* sites;
-    const char* strings;
     uint32_t typeCount;
     uint32_t isRelease;
 };
@@ -165,6 +167,10 @@ int jade_main(const ProgramInfo* program, int argumentCount, char** arguments);
 Object* jade_allocate(Task* task, uint32_t type);
 /// For when a retain finds the count negative.
 void jade_retain(Task* task, Object* object);
+/// These three take any pointer, null and variants without a payload too. They are for code that is not optimised.
+void jade_retainAny(Task* task, Object* object);
+void jade_dropAny(Task* task, Object* object);
+void jade_shareAny(Task* task, Object* object);
 /// Makes an object and its parts safe for other tasks to hold.
 void jade_share(Task* task, Object* object);
 /// For when a release finds the count at 1 or negative.
@@ -176,10 +182,10 @@ List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type);
 
 /// Checks the stack, lets other tasks run, and notices cancellation. Gives the trap to raise, if it may unwind.
 Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t mayUnwind);
-/// Begins a trap. The caller goes on to unwind with the status `Trapped`.
-void jade_trap(Task* task, uint32_t site, Trap kind, uint64_t first, uint64_t second);
+/// Begins a trap. Here and below, the site may be null. The caller goes on to unwind with the status `Trapped`.
+void jade_trap(Task* task, const Site* site, Trap kind, uint64_t first, uint64_t second);
 /// Notes that a failure has come out of the call at this site.
-void jade_trace(Task* task, uint32_t site, Status status);
+void jade_trace(Task* task, const Site* site, Status status);
 /// Runs cleanup code: it has stack to spare, and a trap in it ends nothing else.
 void jade_shield(Task* task, Code code, void* argument);
 }

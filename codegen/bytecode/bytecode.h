@@ -27,6 +27,7 @@ struct Instruction {
     int32_t c = 0;
     /// Where it goes if it fails. Like every jump, this counts from the instruction itself.
     int32_t failure = 0;
+    /// An offset into the sites of its routine.
     uint32_t site = 0;
 };
 
@@ -37,6 +38,7 @@ struct Routine {
     std::vector<Instruction> code;
     /// For each instruction, a source offset.
     std::vector<uint32_t> locations;
+    std::vector<char> sites;
     /// For each local.
     std::vector<Slot> slots;
     int32_t frameSize = 0;
@@ -45,7 +47,7 @@ struct Routine {
 };
 
 /// `addressOf` gives the value of a Static or Function operand.
-Routine emit(mir::Program& program, const mir::Function& function, mir::Sites& sites,
+Routine emit(mir::Program& program, const mir::Function& function,
              llvm::function_ref<uint64_t(const mir::Operand&)> addressOf);
 
 /// Checks that every slot lies in the frame and every jump in the code. Describes the first fault.

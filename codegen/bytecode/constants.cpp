@@ -169,9 +169,8 @@ private:
 
     void reportTrap(const rt::TrapRecord& trap) {
         Diagnostic& error = fail("trap: " + std::string(trap.message.begin(), trap.message.end()));
-        const rt::Site& site = machine_.info.sites[trap.position];
-        if (trap.position != 0)
-            error.note("the trap is at {}:{}:{}", machine_.info.strings + site.file, site.line, uint32_t{site.column});
+        if (const rt::Site* site = trap.position)
+            error.note("the trap is at {}:{}:{}", site->file(), site->line, uint32_t{site->column});
     }
 
     Program& program_;

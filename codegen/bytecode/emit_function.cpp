@@ -16,9 +16,9 @@ Opcode after(Opcode first, int steps) { return static_cast<Opcode>(static_cast<i
 
 } // namespace
 
-Routine emit(mir::Program& program, const mir::Function& function, mir::Sites& sites,
+Routine emit(mir::Program& program, const mir::Function& function,
              llvm::function_ref<uint64_t(const Operand&)> addressOf) {
-    return Emitter(program, function, sites, addressOf).run();
+    return Emitter(program, function, addressOf).run();
 }
 
 Routine Emitter::run() {
@@ -38,6 +38,7 @@ Routine Emitter::run() {
     }
     for (auto [position, field, target] : fixups_)
         routine_.code[position].*field = static_cast<int32_t>(starts[target.index] - position);
+    routine_.sites = sites_.bytes();
     return std::move(routine_);
 }
 
@@ -91,7 +92,7 @@ void Emitter::loadInto(Slot to, const Operand& from) {
     uint32_t size = sizeOf(from.type());
     bool isFused = fusedElement_ && place.local == fusedElement_->result.local;
     if (size == 0) return;
-    if (from.isConstant()) return constant(to, from.kind == Operand::Bits ? from.value : addressOf_(from));
+    if (from.isConstant()) return constant(to, from.isNumber() ? from.value : addressOf_(from));
     if (isFused) return accessItem(Opcode::GetItem1, to);
     auto offset = static_cast<int32_t>(place.offset);
     if (from.kind == Operand::Address)

@@ -7,9 +7,9 @@ namespace jade::bytecode {
 /// Translates one function. Operands that are not simply a local pass through scratch slots.
 class Emitter {
 public:
-    Emitter(mir::Program& program, const mir::Function& function, mir::Sites& sites,
+    Emitter(mir::Program& program, const mir::Function& function,
             llvm::function_ref<uint64_t(const mir::Operand&)> addressOf)
-        : db_(program.db), layouts_(program.layouts), function_(function), sites_(sites), addressOf_(addressOf) {}
+        : db_(program.db), layouts_(program.layouts), function_(function), sites_(program), addressOf_(addressOf) {}
 
     Routine run();
 
@@ -67,7 +67,7 @@ private:
     CompilerDB& db_;
     mir::Layouts& layouts_;
     const mir::Function& function_;
-    mir::Sites& sites_;
+    mir::Sites sites_;
     llvm::function_ref<uint64_t(const mir::Operand&)> addressOf_;
 
     Routine routine_;

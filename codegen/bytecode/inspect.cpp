@@ -65,14 +65,13 @@ std::string disassemble(const mir::Program& program, const mir::Function& functi
 }
 
 std::string disassemble(mir::Program& program) {
-    mir::Sites sites(program);
+
     std::string text;
     for (bool isLibrary : {false, true})
         for (const mir::Function& function : program.functions)
             if (!function.isRemoved() && function.isLibrary == isLibrary)
-                text += disassemble(program, function, emit(program, function, sites, [](const mir::Operand& operand) {
-                                        return operand.value;
-                                    }));
+                text += disassemble(program, function,
+                                    emit(program, function, [](const mir::Operand& operand) { return operand.value; }));
     return text;
 }
 

@@ -106,7 +106,7 @@ struct Step {
         frame += pc->c;
     }
     void fail(rt::Status status) {
-        if (pc->site != 0) rt::jade_trace(task, pc->site, status);
+        if (status == rt::Trapped) rt::jade_trace(task, handlers->machine->siteOf(pc), status);
         statusOf(frame) = status;
         pc += pc->failure - 1;
     }
@@ -152,7 +152,7 @@ Handler handlerOf(const Instruction* pc, const Handlers* handlers) {
 }
 
 [[gnu::noinline]] rt::Status raise(const Instruction* pc, char* frame, rt::Task* task, const Handlers* handlers) {
-    rt::jade_trap(task, pc->site, task->worker().raised.kind, task->worker().raised.first,
+    rt::jade_trap(task, handlers->machine->siteOf(pc), task->worker().raised.kind, task->worker().raised.first,
                   task->worker().raised.second);
     if (Observer* observer = handlers->machine->observer) observer->trapped(*task, {pc, frame});
     Step::statusOf(frame) = rt::Trapped;

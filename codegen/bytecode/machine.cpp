@@ -13,18 +13,15 @@ constexpr int32_t ReentryCost = 512;
 
 Machine::Machine(mir::Program& program, rt::Settings settings, Observer* observer, size_t capacity)
     : program(program), observer(observer), info(describeProgram(capacity)), runtime(info, interpreted(settings)),
-      handlers_(handlersFor(*this, routines.data())), sites_(program) {}
+      handlers_(handlersFor(*this, routines.data())) {}
 
 rt::ProgramInfo Machine::describeProgram(size_t capacity) {
     routines.reserve(std::max(capacity, program.functions.size()));
     typeInfos.reserve(std::max(capacity, program.objectCode.size()));
     grow();
-    return {program.entry ? reinterpret_cast<rt::Code>(&routines[program.entry.index]) : nullptr,
-            typeInfos.data(),
-            nullptr,
-            nullptr,
-            static_cast<uint32_t>(typeInfos.size()),
-            program.isRelease ? 1U : 0U};
+    return {program.entry ? reinterpret_cast<rt::Code>(&routines[program.entry.index]) : nullptr, typeInfos.data(),
+
+            static_cast<uint32_t>(typeInfos.size()), program.isRelease ? 1U : 0U};
 }
 
 bool Machine::grow() {
@@ -103,12 +100,11 @@ const Instruction* Machine::enter(rt::Task& task, char* frame, mir::FunctionId i
 const Instruction* Machine::emit(mir::FunctionId id) {
     const mir::Function& function = program.functions[id];
     Routine& routine = routines[id.index] =
-        bytecode::emit(program, function, sites_, [&](const mir::Operand& operand) { return addressOf(operand); });
+        bytecode::emit(program, function, [&](const mir::Operand& operand) { return addressOf(operand); });
     if (auto fault = verifies ? verify(program, routine) : std::nullopt)
         llvm::report_fatal_error(llvm::Twine(*fault) + " in\n" + disassemble(program, function, routine));
     functionsByCode_[routine.code.data()] = id;
-    info.sites = sites_.table().data();
-    info.strings = sites_.strings().data();
+
     return routine.entry = routine.code.data();
 }
 
@@ -148,6 +144,10 @@ std::optional<mir::Operand> Machine::operandAt(uint64_t address) const {
 
 mir::FunctionId Machine::functionAt(const Instruction* pc) const {
     return std::prev(functionsByCode_.upper_bound(pc))->second;
+}
+
+const rt::Site* Machine::siteOf(const Instruction* pc) const {
+    return pc->site == 0 ? nullptr : reinterpret_cast<const rt::Site*>(&routines[functionAt(pc).index].sites[pc->site]);
 }
 
 std::optional<Frame> Machine::callerOf(Frame frame) const {

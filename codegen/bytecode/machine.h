@@ -76,6 +76,8 @@ public:
 
     /// The function that an instruction belongs to.
     mir::FunctionId functionAt(const Instruction* pc) const;
+    /// Null if it has none.
+    const rt::Site* siteOf(const Instruction* pc) const;
     /// Absent for the outermost.
     std::optional<Frame> callerOf(Frame frame) const;
 
@@ -84,7 +86,6 @@ private:
     rt::Settings interpreted(rt::Settings settings);
 
     Handlers handlers_;
-    mir::Sites sites_;
 
     std::map<const Instruction*, mir::FunctionId> functionsByCode_;
     llvm::BumpPtrAllocator staticMemory_;

@@ -14,13 +14,56 @@ constexpr uint64_t Bits = 8;
 constexpr uint64_t WordBits = 64;
 constexpr auto NoFlags = llvm::DINode::FlagZero;
 
+bool isComposite(Program& program, TypeId type) {
+    return program.layouts[type].shape != Shape::Scalar && type != Types::Box && !program.db[type].isTooLarge();
+}
+
 } // namespace
 
-DebugInfo::DebugInfo(Program& program, llvm::Module& module) : program_(program), db_(program.db), builder_(module) {
+DebugInfo::DebugInfo(const Units& units, llvm::Module& module)
+    : units_(units), program_(units.program), db_(program_.db), builder_(module) {
     module.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
     module.addModuleFlag(llvm::Module::Max, "Dwarf Version", 5);
     // DWARF has no code for JDL. With C's, gdb reads `point.x` and `xs[2]` as they are meant.
-    builder_.createCompileUnit(DW_LANG_C11, fileOf(db_.entryFile()), "jadec", false, "", 0);
+    builder_.createCompileUnit(DW_LANG_C11, fileOf(db_.entryFile()), "jadec", false, "", 0, "",
+                               llvm::DICompileUnit::FullDebug, 0, true, false,
+                               llvm::DICompileUnit::DebugNameTableKind::None);
+}
+
+void DebugInfo::fingerprintVariables(const Units& units, const Function& function, DenseSet<TypeId>& described,
+                                     Fingerprint& hash) {
+    if (function.isLibrary) return;
+    CompilerDB& db = units.program.db;
+    Layouts& layouts = units.program.layouts;
+    TypeList pending;
+    auto addType = [&](TypeId type) {
+        hash.addText(db.show(type));
+        if (described.insert(type).second) pending.push_back(type);
+    };
+    for (const NamedPlace& name : function.names) {
+        hash.addText(name.name);
+        hash.addPlace(name.place, function);
+        hash.addPosition(name.scope.begin);
+        hash.addPosition(name.scope.end);
+        addType(name.place.type);
+    }
+    while (!pending.empty()) {
+        TypeId type = pending.pop_back_val();
+        if (db.is(type, db.items.list)) addType(db[type].args[0]);
+        if (db.is(type, db.items.list) || !isComposite(units.program, type)) continue;
+        hash.add(static_cast<uint64_t>(layouts[type].shape));
+        for (unsigned variant = 0; variant < layouts.variantCount(type); ++variant) {
+            const Fields& fields = layouts.fieldsOf(type, variant);
+            if (db.is(type, DeclKind::Enum)) hash.addText(db[db[db[type].decl].members[variant]].name);
+            if (db.is(type, DeclKind::Enum)) hash.add(units.numberOf(fields.object));
+            hash.add(fields.end);
+            for (auto [index, field, offset] : llvm::enumerate(fields.types, fields.offsets)) {
+                hash.addText(db.fieldName(type, index, variant));
+                hash.add(offset);
+                addType(field);
+            }
+        }
+    }
 }
 
 llvm::DIFile* DebugInfo::fileOf(FileId file) { return builder_.createFile(db_.sources[file].portablePath, "."); }
@@ -35,11 +78,12 @@ void DebugInfo::begin(const Function& function, llvm::BasicBlock& entry, ArrayRe
     entry.getParent()->setSubprogram(subprogram);
     scopes_ = {{{0, UINT32_MAX}, subprogram, 0}};
 
+    if (function.isLibrary) return;
     std::vector<NamedPlace> names = function.names;
     llvm::stable_sort(names, [](const NamedPlace& a, const NamedPlace& b) { return a.scope.begin < b.scope.begin; });
     unsigned parameterCount = 0;
     for (const NamedPlace& name : names) {
-        if (!locals[name.place.local.index] || function.isLibrary) continue;
+        if (!locals[name.place.local.index]) continue;
         SourcePosition position = db_.sources.position(name.scope.begin);
         llvm::DILocalVariable* variable = nullptr;
         if (name.isParameter) {
@@ -90,7 +134,7 @@ llvm::DIType* DebugInfo::describe(TypeId type) {
         described = describeList(builder_.createBasicType("char", Bits, DW_ATE_signed_char));
     } else if (db_.is(type, db_.items.list)) {
         described = describeList(describe(info.args[0]));
-    } else if (program_.layouts[type].shape == Shape::Scalar || type == Types::Box || info.isTooLarge()) {
+    } else if (!isComposite(program_, type)) {
         described = builder_.createPointerType(nullptr, WordBits);
     } else {
         described = describeComposite(type);
@@ -170,7 +214,7 @@ llvm::DIType* DebugInfo::describeVariants(TypeId type, llvm::DICompositeType* wh
         const Decl& variant = db_[id];
         const Fields& fields = program_.layouts.fieldsOf(type, variant.index);
         if (layout.shape == Shape::Boxed && !fields.object) continue;
-        uint64_t value = layout.shape == Shape::Boxed    ? fields.object.index
+        uint64_t value = layout.shape == Shape::Boxed    ? units_.numberOf(fields.object)
                          : layout.shape == Shape::Tagged ? variant.index
                                                          : 0;
         bool isDefault = layout.shape == Shape::Nullable && !fields.types.empty();

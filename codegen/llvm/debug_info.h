@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mir/mir.h"
+#include "codegen/llvm/units.h"
 
 #include <llvm/IR/DIBuilder.h>
 
@@ -9,7 +9,11 @@ namespace jade::native {
 /// DWARF for functions, lines, variables and types. It describes a string or list so that gdb shows its contents.
 class DebugInfo {
 public:
-    DebugInfo(mir::Program& program, llvm::Module& module);
+    DebugInfo(const Units& units, llvm::Module& module);
+
+    /// Adds all that is said of a function's variables. `described` has the types that are in the hash already.
+    static void fingerprintVariables(const Units& units, const mir::Function& function, DenseSet<TypeId>& described,
+                                     mir::Fingerprint& hash);
 
     /// Describes a function and its variables, whose addresses are in `locals`.
     void begin(const mir::Function& function, llvm::BasicBlock& entry, ArrayRef<llvm::Value*> locals);
@@ -32,6 +36,7 @@ private:
     llvm::DIType* describeVariants(TypeId type, llvm::DICompositeType* whole, uint64_t size);
     llvm::DINodeArray membersOf(TypeId type, unsigned variant, llvm::DIScope* owner);
 
+    const Units& units_;
     mir::Program& program_;
     CompilerDB& db_;
     llvm::DIBuilder builder_;

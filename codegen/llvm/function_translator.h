@@ -4,7 +4,10 @@
 
 namespace jade::native {
 
-/// Translates one function. Every local is an alloca, which a release build turns into registers.
+/// Translates one function. Most locals are allocas, which a release build turns into registers.
+///
+/// Code that is not optimised is made short, since that is what makes its build quick: it calls the runtime in place of
+/// fast paths, and tells it of a failure's site once, on the way out.
 class FunctionTranslator {
 public:
     FunctionTranslator(ModuleBuilder& module, mir::FunctionId id);
@@ -14,6 +17,7 @@ private:
     using Values = SmallVector<llvm::Value*, 4>;
 
     // translate_function.cpp
+    void findTemporaries();
     void addLocals();
     void translate(const mir::Instruction& instruction);
     llvm::Value* addressOf(mir::Place place);
@@ -27,17 +31,20 @@ private:
     void copyOut(llvm::Value* to, const mir::Operand& from);
     void translateAssign(const mir::Instruction& instruction);
     llvm::BasicBlock* addBlock();
+    /// The argument that tells the runtime where an instruction has failed. Null if it need not, or is told later.
+    llvm::Value* noteSite(const mir::Instruction& instruction);
+    void translateCount(const mir::Instruction& instruction);
     void fail(const mir::Instruction& instruction, llvm::Value* trap, llvm::Value* first = nullptr,
               llvm::Value* second = nullptr);
-    /// Goes on if the condition holds, and else traps.
-    void check(llvm::Value* condition, const mir::Instruction& instruction, rt::Trap trap, llvm::Value* first = nullptr,
-               llvm::Value* second = nullptr);
+    /// Traps if the condition holds.
+    void trapIf(llvm::Value* condition, const mir::Instruction& instruction, rt::Trap trap,
+                llvm::Value* first = nullptr, llvm::Value* second = nullptr);
     void translateCall(const mir::Instruction& call);
     void translateRuntimeCall(const mir::Instruction& call);
     void translateReturn(const mir::Instruction& instruction);
 
     // translate_operation.cpp
-    llvm::Value* compare(const mir::Instruction& instruction);
+    llvm::Value* compare(const mir::Instruction& instruction, bool isNegated = false);
     llvm::Value* arithmetic(const mir::Instruction& instruction);
     llvm::Value* floatArithmetic(const mir::Instruction& instruction);
     llvm::Value* convert(const mir::Operand& from, TypeId to);
@@ -53,6 +60,12 @@ private:
     llvm::Function* code_;
     llvm::IRBuilder<> builder_;
     llvm::Value* task_;
+    bool isOptimised_;
+    /// Unless it is optimised: holds the offset of the site that may be about to fail.
+    llvm::Value* lastSite_ = nullptr;
+    /// A temporary is a scalar that is set once and used within one block. It needs no alloca.
+    std::vector<bool> isTemporary_;
+    /// The address of each, or the value of a temporary.
     std::vector<llvm::Value*> locals_;
     std::vector<llvm::BasicBlock*> blocks_;
 };

@@ -38,7 +38,7 @@ std::string featuresOf(const CodeOptions& options) {
     return llvm::join(features, ",");
 }
 
-std::unique_ptr<llvm::TargetMachine> machineFor(const CodeOptions& options, bool isRelease) {
+std::unique_ptr<llvm::TargetMachine> machineFor(const CodeOptions& options, bool isOptimised) {
     llvm::TargetOptions settings;
     settings.AllowFPOpFusion = llvm::FPOpFusion::Strict;
     settings.MCOptions.ABIName = options.target->abi;
@@ -46,7 +46,7 @@ std::unique_ptr<llvm::TargetMachine> machineFor(const CodeOptions& options, bool
         backEndFor(*options.target)
             .createTargetMachine(tripleOf(*options.target), resolveCpu(options).value_or(""), featuresOf(options),
                                  settings, options.isForJit ? llvm::Reloc::PIC_ : llvm::Reloc::Static, std::nullopt,
-                                 isRelease ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
+                                 isOptimised ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
 }
 
 void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
@@ -87,21 +87,29 @@ std::expected<std::string, std::string> resolveCpu(const CodeOptions& options) {
                                        target.triple, llvm::join(known, ", ")));
 }
 
-std::expected<std::string, std::string> generate(mir::Program& program, const CodeOptions& options, Output output,
-                                                 bool verifies) {
-    std::unique_ptr<llvm::TargetMachine> machine = machineFor(options, program.isRelease);
+std::expected<std::string, std::string> Generator::generate(const Unit& unit, Output output) {
+    const mir::Program& program = units_.program;
     llvm::LLVMContext context;
+    context.setDiscardValueNames(output != Output::LlvmIr);
+    std::unique_lock reading(programLock_);
+    std::unique_ptr<llvm::TargetMachine> machine = machineFor(options_, unit.isOptimised);
     llvm::Module module(program.db.sources[program.db.entryFile()].portablePath, context);
     module.setTargetTriple(machine->getTargetTriple());
     module.setDataLayout(machine->createDataLayout());
-    if (!options.isForJit) module.setUwtable(llvm::UWTableKind::Async);
-    ModuleBuilder builder(program, module, !program.isRelease && !options.isForJit);
-    output == Output::Adapters ? builder.addAdapterTable() : builder.run();
+    if (!options_.isForJit) module.setUwtable(llvm::UWTableKind::Sync);
+    {
+        ModuleBuilder builder(units_, unit, module, !program.isRelease && !options_.isForJit);
+        output == Output::Adapters ? builder.addAdapterTable() : builder.run();
+    }
+    // An executable is static, so nothing in it has to be reached through a table.
+    for (llvm::GlobalValue& global : module.global_values())
+        if (!options_.isForJit) global.setDSOLocal(true);
+    reading.unlock();
 
     llvm::SmallString<0> bytes;
     llvm::raw_svector_ostream out(bytes);
-    if (verifies && llvm::verifyModule(module, &out)) return std::unexpected(bytes.str().str());
-    if (program.isRelease) optimise(module, *machine);
+    if (verifies_ && llvm::verifyModule(module, &out)) return std::unexpected(bytes.str().str());
+    if (unit.isOptimised) optimise(module, *machine);
     if (output == Output::LlvmIr) {
         module.print(out, nullptr);
     } else {

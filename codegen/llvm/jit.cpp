@@ -1,4 +1,4 @@
-// Running an object in the compiler's own process, against the runtime that is linked into it.
+// Running objects in the compiler's own process, against the runtime that is linked into it.
 
 #include "codegen/llvm/module_builder.h"
 #include "codegen/llvm/native.h"
@@ -26,6 +26,9 @@ orc::SymbolMap runtimeSymbols(orc::ExecutionSession& session) {
     JADE_SYMBOL(destroy)
     JADE_SYMBOL(retain)
     JADE_SYMBOL(share)
+    JADE_SYMBOL(retainAny)
+    JADE_SYMBOL(dropAny)
+    JADE_SYMBOL(shareAny)
     JADE_SYMBOL(checkpoint)
     JADE_SYMBOL(unshare)
     JADE_SYMBOL(reserve)
@@ -36,7 +39,7 @@ orc::SymbolMap runtimeSymbols(orc::ExecutionSession& session) {
     return symbols;
 }
 
-llvm::Expected<orc::ExecutorSymbolDef> load(orc::ObjectLinkingLayer& linker, StringRef object) {
+llvm::Expected<orc::ExecutorSymbolDef> load(orc::ObjectLinkingLayer& linker, ArrayRef<std::string> objects) {
     orc::ExecutionSession& session = linker.getExecutionSession();
     orc::JITDylib& library = session.createBareJITDylib("program");
     // LLVM itself calls the C library, for `memcpy`, `floor` and the like.
@@ -44,19 +47,20 @@ llvm::Expected<orc::ExecutorSymbolDef> load(orc::ObjectLinkingLayer& linker, Str
     if (!cLibrary) return cLibrary.takeError();
     library.addGenerator(std::move(*cLibrary));
     if (llvm::Error error = library.define(orc::absoluteSymbols(runtimeSymbols(session)))) return error;
-    if (llvm::Error error = linker.add(library, llvm::MemoryBuffer::getMemBufferCopy(object))) return error;
+    for (const std::string& object : objects)
+        if (llvm::Error error = linker.add(library, llvm::MemoryBuffer::getMemBuffer(object, "", false))) return error;
     return session.lookup({&library}, ProgramSymbol);
 }
 
 } // namespace
 
-std::expected<int, std::string> withLoaded(StringRef object, llvm::function_ref<int(const void*)> use) {
+std::expected<int, std::string> withLoaded(ArrayRef<std::string> objects, llvm::function_ref<int(const void*)> use) {
     auto process = orc::SelfExecutorProcessControl::Create();
     if (!process) return std::unexpected(llvm::toString(process.takeError()));
     orc::ExecutionSession session(std::move(*process));
     orc::ObjectLinkingLayer linker(session);
     std::expected<int, std::string> status;
-    if (auto program = load(linker, object))
+    if (auto program = load(linker, objects))
         status = use(program->getAddress().toPtr<const void*>());
     else
         status = std::unexpected(llvm::toString(program.takeError()));

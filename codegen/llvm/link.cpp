@@ -3,6 +3,7 @@
 #include "codegen/llvm/native.h"
 
 #include <lld/Common/Driver.h>
+#include <llvm/Object/ArchiveWriter.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/MemoryBuffer.h>
 
@@ -14,12 +15,10 @@ namespace {
 /// lld reads and writes only files.
 class TemporaryFile {
 public:
-    std::expected<void, std::string> create(StringRef bytes) {
+    std::expected<void, std::string> create(const std::function<llvm::Error(llvm::raw_ostream&)>& write = {}) {
         std::error_code error = llvm::sys::fs::createTemporaryFile("jadec", "o", path_);
         remover_.setFile(path_);
-        if (!error)
-            error = llvm::errorToErrorCode(llvm::writeToOutput(
-                path_, [&](llvm::raw_ostream& out) { return out << bytes, llvm::Error::success(); }));
+        if (!error && write) error = llvm::errorToErrorCode(llvm::writeToOutput(path_, write));
         if (error) return std::unexpected("cannot write a temporary file: " + error.message());
         return {};
     }
@@ -32,7 +31,7 @@ private:
 
 std::expected<std::string, std::string> runLinker(ArrayRef<std::string> words) {
     TemporaryFile output;
-    if (auto created = output.create(""); !created) return std::unexpected(created.error());
+    if (auto created = output.create(); !created) return std::unexpected(created.error());
     std::string path = output.path();
     std::vector arguments{"ld.lld", "--eh-frame-hdr", "--threads=1", "--no-mmap-output-file",
                           "-z",     "noexecstack",    "-o",          path.c_str()};
@@ -54,12 +53,19 @@ ArrayRef<StringRef> linkInputs() {
     return Inputs;
 }
 
-std::expected<std::string, std::string> link(StringRef object, ArrayRef<std::string> archives, StringRef targetFolder) {
+std::expected<std::string, std::string> link(ArrayRef<std::string> objects, ArrayRef<std::string> archives,
+                                             StringRef targetFolder) {
+    std::vector<llvm::NewArchiveMember> members;
+    for (const std::string& object : objects) members.emplace_back(llvm::MemoryBufferRef(object, "unit.o"));
     TemporaryFile input;
-    if (auto created = input.create(object); !created) return std::unexpected(created.error());
-    std::vector<std::string> words{"-static", "--gc-sections"};
+    auto created = input.create([&](llvm::raw_ostream& out) {
+        return llvm::writeArchiveToStream(out, members, llvm::SymtabWritingMode::NoSymtab, llvm::object::Archive::K_GNU,
+                                          true, false);
+    });
+    if (!created) return std::unexpected(created.error());
+    std::vector<std::string> words{"-static", "--gc-sections", "-O0"};
     for (StringRef name : linkInputs()) {
-        if (name == "libjade.a") words.push_back(input.path());
+        if (name == "libjade.a") words.insert(words.end(), {"--whole-archive", input.path(), "--no-whole-archive"});
         if (name == "libm.a") llvm::append_range(words, archives);
         words.push_back(fmt::format("{}/{}", targetFolder, name));
     }

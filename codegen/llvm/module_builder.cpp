@@ -9,18 +9,34 @@ namespace jade::native {
 
 using namespace mir;
 
-ModuleBuilder::ModuleBuilder(Program& program, llvm::Module& module, bool hasDebugInfo)
-    : program(program), module(module), context(module.getContext()), pointerType(llvm::PointerType::get(context, 0)),
-      sites(program), debugInfo(hasDebugInfo ? std::make_unique<DebugInfo>(program, module) : nullptr),
-      functions_(program.functions.size()), statics_(program.statics.size()) {}
+ModuleBuilder::ModuleBuilder(const Units& units, const Unit& unit, llvm::Module& module, bool hasDebugInfo)
+    : units(units), program(units.program), module(module), context(module.getContext()),
+      pointerType(llvm::PointerType::get(context, 0)), sites(program),
+      debugInfo(hasDebugInfo ? std::make_unique<DebugInfo>(units, module) : nullptr), unit_(unit),
+      members_(llvm::from_range, unit.members), siteTable_(addData(llvm::ConstantInt::getFalse(context), "sites")) {
+    if (!unit.isOptimised) return;
+    likely_ = llvm::MDBuilder(context).createLikelyBranchWeights();
+    unlikely_ = llvm::MDBuilder(context).createUnlikelyBranchWeights();
+}
 
 ModuleBuilder::~ModuleBuilder() = default;
 
 void ModuleBuilder::run() {
-    for (FunctionId id : program.functions.ids())
-        if (!program.functions[id].isRemoved()) translate(*this, id);
-    addProgramInfo();
+    for (Items::Index member : unit_.members) {
+        auto [kind, id] = units.items[member];
+        kind == Operand::Function ? translate(*this, FunctionId(id)) : defineStatic(StaticId(id));
+    }
+    if (unit_.isRoot) addProgramInfo();
+    siteTable_->replaceInitializer(
+        llvm::ConstantDataArray::getString(context, {sites.bytes().data(), sites.bytes().size()}, false));
     if (debugInfo) debugInfo->finish();
+}
+
+void ModuleBuilder::setLinkage(llvm::GlobalValue& global, Items::Index item) {
+    bool isShared = !members_.contains(item) || unit_.exported.contains(item);
+    global.setLinkage(isShared                            ? llvm::GlobalValue::ExternalLinkage
+                      : llvm::isa<llvm::Function>(global) ? llvm::GlobalValue::InternalLinkage
+                                                          : llvm::GlobalValue::PrivateLinkage);
 }
 
 llvm::Type* ModuleBuilder::scalarType(TypeId type) {
@@ -33,6 +49,8 @@ llvm::Type* ModuleBuilder::scalarType(TypeId type) {
 llvm::Constant* ModuleBuilder::constant(const Operand& operand) {
     if (operand.kind == Operand::Static) return staticFor(StaticId(operand.value));
     if (operand.kind == Operand::Function) return functionFor(FunctionId(operand.value));
+    if (operand.kind == Operand::ObjectType)
+        return llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), units.numberOf(ObjectTypeId(operand.value)));
     if (operand.kind == Operand::Adapter) return adapterFor(operand.value);
     llvm::Type* type = scalarType(operand.type());
     if (type->isPointerTy())
@@ -77,25 +95,24 @@ llvm::Function* ModuleBuilder::addFunction(llvm::FunctionType* type, const llvm:
 }
 
 llvm::Function* ModuleBuilder::functionFor(FunctionId id) {
-    if (functions_[id.index]) return functions_[id.index];
+    if (llvm::Function* known = functions_.lookup(id)) return known;
     const Function& function = program.functions[id];
     TypeList parameters(
         llvm::map_range(function.parameters, [&](LocalId local) { return function.locals[local].type; }));
-    // A plain name could be that of a C function.
-    bool isPlain = function.name.find_first_of(".:") == std::string::npos;
-    StringRef prefix = !isPlain ? "" : function.isLibrary ? "jade::" : "app::";
-    llvm::Function* made = addFunction(signature(parameters, function.result), prefix + function.name);
-    if (function.isCold)
+    llvm::Function* made = addFunction(signature(parameters, function.result), units.symbolOf(id.index));
+    setLinkage(*made, id.index);
+    if (function.isCold && members_.contains(id.index))
         for (auto attribute : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline}) made->addFnAttr(attribute);
-    return functions_[id.index] = made;
+    return functions_[id] = made;
 }
 
 llvm::Function* ModuleBuilder::adapterFor(size_t foreign) {
-    std::string name = fmt::format("jade::adapter{}", foreign);
-    if (llvm::Function* known = module.getFunction(name)) return known;
-    llvm::Function* adapter =
-        addFunction(llvm::FunctionType::get(llvm::Type::getVoidTy(context), pointerType, false), name);
-    defineAdapter(*this, program.foreignFunctions[foreign], *adapter);
+    const ForeignFunction& function = program.foreignFunctions[foreign];
+    llvm::Function*& adapter = adapters_[foreign];
+    if (adapter) return adapter;
+    adapter = addFunction(llvm::FunctionType::get(llvm::Type::getVoidTy(context), pointerType, false),
+                          function.linkage.symbol + ".adapter");
+    defineAdapter(*this, function, *adapter);
     return adapter;
 }
 
@@ -113,58 +130,61 @@ llvm::GlobalVariable* ModuleBuilder::addData(llvm::Constant* value, const llvm::
     return global;
 }
 
-llvm::GlobalVariable* ModuleBuilder::staticFor(StaticId root) {
-    // A constant can be a very long chain, so this does not recurse.
-    for (SmallVector<StaticId> pending{root}; !pending.empty();) {
-        StaticId id = pending.back();
-        Static& data = program.statics[id];
-        size_t waiting = pending.size();
-        for (const Static::Pointer& pointer : data.pointers)
-            if (pointer.target.kind == Operand::Static && !statics_[pointer.target.value])
-                pending.emplace_back(pointer.target.value);
-        if (pending.size() > waiting) continue;
-        pending.pop_back();
-        if (statics_[id.index]) continue;
+llvm::GlobalVariable* ModuleBuilder::staticFor(StaticId id) {
+    llvm::GlobalVariable*& global = statics_[id];
+    if (global) return global;
+    Items::Index item = units.items.indexOf(Operand::Static, id.index);
+    global = new llvm::GlobalVariable(module, llvm::Type::getInt8Ty(context), true, llvm::GlobalValue::ExternalLinkage,
+                                      nullptr, units.symbolOf(item));
+    global->setAlignment(llvm::Align(sizeof(uint64_t)));
+    setLinkage(*global, item);
+    return global;
+}
 
-        llvm::sort(data.pointers, [](const auto& a, const auto& b) { return a.offset < b.offset; });
-        SmallVector<llvm::Constant*> parts;
-        size_t done = 0;
-        auto addBytesUpTo = [&](size_t end) {
-            if (end > done)
-                parts.push_back(
-                    llvm::ConstantDataArray::getString(context, StringRef(data.bytes).slice(done, end), false));
-            done = end + sizeof(uint64_t);
-        };
-        for (const Static::Pointer& pointer : data.pointers) {
-            addBytesUpTo(pointer.offset);
-            parts.push_back(pointer.target.kind == Operand::Static ? statics_[pointer.target.value]
-                                                                   : constant(pointer.target));
-        }
-        addBytesUpTo(data.bytes.size());
-        statics_[id.index] =
-            addData(llvm::ConstantStruct::getAnon(context, parts, true), "static" + llvm::Twine(id.index));
+void ModuleBuilder::defineStatic(StaticId id) {
+    Static data = program.statics[id];
+    if (data.object) {
+        rt::Object header{0, units.numberOf(data.object) << rt::Object::TypeShift};
+        std::memcpy(data.bytes.data(), &header, sizeof header);
     }
-    return statics_[root.index];
+    llvm::sort(data.pointers, [](const auto& a, const auto& b) { return a.offset < b.offset; });
+    SmallVector<llvm::Constant*> parts;
+    size_t done = 0;
+    auto addBytesUpTo = [&](size_t end) {
+        if (end > done)
+            parts.push_back(llvm::ConstantDataArray::getString(context, StringRef(data.bytes).slice(done, end), false));
+        done = end + sizeof(uint64_t);
+    };
+    for (const Static::Pointer& pointer : data.pointers) {
+        addBytesUpTo(pointer.offset);
+        parts.push_back(constant(pointer.target));
+    }
+    addBytesUpTo(data.bytes.size());
+    staticFor(id)->replaceInitializer(llvm::ConstantStruct::getAnon(context, parts, true));
 }
 
 void ModuleBuilder::addProgramInfo() {
     llvm::IRBuilder<> builder(context);
     auto code = [&](FunctionId id) { return id ? functionFor(id) : llvm::Constant::getNullValue(pointerType); };
-    auto text = [&](StringRef bytes) { return addData(llvm::ConstantDataArray::getString(context, bytes), "text"); };
     SmallVector<llvm::Constant*> types;
-    for (ObjectTypeId id : program.objectCode.ids()) {
+    for (ObjectTypeId id : units.objectTypes()) {
+        if (!id) {
+            types.push_back(
+                llvm::Constant::getNullValue(llvm::ArrayType::get(builder.getInt8Ty(), sizeof(rt::TypeInfo))));
+            continue;
+        }
         const ObjectType& object = program.layouts[id];
-        SmallVector<llvm::Constant*, 8> fields{builder.getInt32(object.size), builder.getInt32(program.traitsOf(id)),
-                                               text(object.name)};
+        SmallVector<llvm::Constant*, 8> fields{
+            builder.getInt32(object.size), builder.getInt32(program.traitsOf(id)),
+            addData(llvm::ConstantDataArray::getString(context, object.name), "name")};
         llvm::append_range(fields, llvm::map_range(program.objectCode[id].all(), code));
         types.push_back(llvm::ConstantStruct::getAnon(fields));
     }
-    StringRef siteBytes(reinterpret_cast<const char*>(sites.table().data()), sites.table().size() * sizeof(rt::Site));
-    llvm::GlobalVariable* info = addData(
-        llvm::ConstantStruct::getAnon(
-            {code(program.entry), addData(llvm::ConstantStruct::getAnon(context, types), "types"), text(siteBytes),
-             text(sites.strings()), builder.getInt32(types.size()), builder.getInt32(program.isRelease ? 1 : 0)}),
-        ProgramSymbol);
+    llvm::GlobalVariable* info =
+        addData(llvm::ConstantStruct::getAnon(
+                    {code(program.entry), addData(llvm::ConstantStruct::getAnon(context, types), "types"),
+                     builder.getInt32(types.size()), builder.getInt32(program.isRelease ? 1 : 0)}),
+                ProgramSymbol);
     info->setLinkage(llvm::GlobalValue::ExternalLinkage);
 
     llvm::Function* main =
@@ -175,7 +195,7 @@ void ModuleBuilder::addProgramInfo() {
 }
 
 void ModuleBuilder::describeAccess(llvm::Instruction* access, Region region, llvm::Type* leaf) {
-    if (!program.isRelease) return;
+    if (!unit_.isOptimised) return;
     llvm::MDBuilder metadata(context);
     llvm::MDNode*& tag = accessTags_[{static_cast<int>(region), leaf}];
     if (!tag) {
@@ -194,7 +214,5 @@ void ModuleBuilder::describeAccess(llvm::Instruction* access, Region region, llv
         access->setMetadata(llvm::LLVMContext::MD_range,
                             metadata.createRange(llvm::APInt(64, 0), llvm::APInt(64, rt::LargestList + 1)));
 }
-
-llvm::MDNode* ModuleBuilder::likely() const { return llvm::MDBuilder(context).createLikelyBranchWeights(); }
 
 } // namespace jade::native

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codegen/llvm/units.h"
 #include "mir/sites.h"
 
 #include <llvm/IR/IRBuilder.h>
@@ -15,14 +16,15 @@ constexpr StringRef ProgramSymbol = "jade_program";
 /// What the translations of all functions share: symbols, the calling convention, and what is known about memory.
 class ModuleBuilder {
 public:
-    ModuleBuilder(mir::Program& program, llvm::Module& module, bool hasDebugInfo);
+    ModuleBuilder(const Units& units, const Unit& unit, llvm::Module& module, bool hasDebugInfo);
     ~ModuleBuilder();
 
-    /// Translates the whole program.
+    /// Translates the unit.
     void run();
     /// In place of that: only the adapters, as a table under the program's symbol.
     void addAdapterTable();
 
+    const Units& units;
     mir::Program& program;
     llvm::Module& module;
     llvm::LLVMContext& context;
@@ -34,6 +36,8 @@ public:
     llvm::Type* scalarType(TypeId type);
     llvm::Constant* constant(const mir::Operand& operand);
     llvm::Function* functionFor(mir::FunctionId id);
+    /// Where the sites will be.
+    llvm::Constant* siteTable() const { return siteTable_; }
 
     /// Whether a parameter goes as its leaves, and not by its address.
     bool passesLeaves(TypeId type);
@@ -43,8 +47,9 @@ public:
 
     /// Tells LLVM which other accesses this one cannot overlap. Without a `leaf`, it may touch any data.
     void describeAccess(llvm::Instruction* access, mir::Region region, llvm::Type* leaf);
-    /// For a branch whose first target is by far the likelier.
-    llvm::MDNode* likely() const;
+    /// For a branch whose first target is by far the likelier; whose second is.
+    llvm::MDNode* likely() const { return likely_; }
+    llvm::MDNode* unlikely() const { return unlikely_; }
 
     // runtime_calls.cpp
     llvm::CallInst* callRuntime(llvm::IRBuilder<>& builder, StringRef name, llvm::Type* result,
@@ -58,12 +63,20 @@ public:
 private:
     llvm::Function* addFunction(llvm::FunctionType* type, const llvm::Twine& name);
     llvm::Function* adapterFor(size_t foreign);
-    llvm::GlobalVariable* staticFor(mir::StaticId root);
+    llvm::GlobalVariable* staticFor(mir::StaticId id);
+    void defineStatic(mir::StaticId id);
+    void setLinkage(llvm::GlobalValue& global, mir::Items::Index item);
     llvm::GlobalVariable* addData(llvm::Constant* value, const llvm::Twine& name);
     void addProgramInfo();
 
-    std::vector<llvm::Function*> functions_;
-    std::vector<llvm::GlobalVariable*> statics_;
+    llvm::MDNode* likely_ = nullptr;
+    llvm::MDNode* unlikely_ = nullptr;
+    const Unit& unit_;
+    DenseSet<mir::Items::Index> members_;
+    llvm::GlobalVariable* siteTable_;
+    DenseMap<mir::FunctionId, llvm::Function*> functions_;
+    DenseMap<mir::StaticId, llvm::GlobalVariable*> statics_;
+    DenseMap<size_t, llvm::Function*> adapters_;
     DenseMap<std::pair<int, llvm::Type*>, llvm::MDNode*> accessTags_;
 };
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "codegen/llvm/target.h"
-#include "mir/mir.h"
+#include "codegen/llvm/units.h"
 
 #include <expected>
+#include <mutex>
 
 // The native back end. This header keeps LLVM's own, which are slow to compile, from the rest of the compiler.
 
@@ -15,19 +16,33 @@ enum class Output : uint8_t { LlvmIr, Assembly, Object, Adapters };
 /// The name of the CPU that the options stand for, or why they stand for none.
 std::expected<std::string, std::string> resolveCpu(const CodeOptions& options);
 
-/// With `verifies`, an error is LLVM's complaint about the IR, and so a fault of the compiler.
-std::expected<std::string, std::string> generate(mir::Program& program, const CodeOptions& options, Output output,
-                                                 bool verifies);
+/// Makes machine code of a program's units. Several threads may use it at once.
+class Generator {
+public:
+    Generator(const Units& units, const CodeOptions& options, bool verifies)
+        : units_(units), options_(options), verifies_(verifies) {}
+
+    /// With `verifies`, an error is LLVM's complaint about the IR, and so a fault of the compiler.
+    std::expected<std::string, std::string> generate(const Unit& unit, Output output);
+
+private:
+    const Units& units_;
+    const CodeOptions& options_;
+    bool verifies_;
+    /// Held while the program is read, since that fills tables in it.
+    std::mutex programLock_;
+};
 
 /// The files in a target's folder that linking reads, in the order in which it reads them.
 ArrayRef<StringRef> linkInputs();
-/// Makes a static executable from an object, and gives its bytes.
-std::expected<std::string, std::string> link(StringRef object, ArrayRef<std::string> archives, StringRef targetFolder);
+/// Makes a static executable, and gives its bytes.
+std::expected<std::string, std::string> link(ArrayRef<std::string> objects, ArrayRef<std::string> archives,
+                                             StringRef targetFolder);
 /// Makes a shared library for this machine of all that is in the archives.
 std::expected<std::string, std::string> linkShared(ArrayRef<std::string> archives);
 
-/// Loads an object into this process, and while it is there calls `use` with the address of its `rt::ProgramInfo`, or
-/// of its table of adapters. Gives what that gives.
-std::expected<int, std::string> withLoaded(StringRef object, llvm::function_ref<int(const void*)> use);
+/// Loads objects into this process, and while they are there calls `use` with the address of the `rt::ProgramInfo`, or
+/// of the table of adapters. Gives what that gives.
+std::expected<int, std::string> withLoaded(ArrayRef<std::string> objects, llvm::function_ref<int(const void*)> use);
 
 } // namespace jade::native

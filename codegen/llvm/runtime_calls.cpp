@@ -83,7 +83,8 @@ llvm::Function* ModuleBuilder::counter(Op op, bool mayBeImmediate) {
 }
 
 llvm::Function* ModuleBuilder::allocator(ObjectTypeId type) {
-    std::string name = fmt::format("jade::allocate{}", type.index);
+    uint32_t number = units.numberOf(type);
+    std::string name = fmt::format("jade::allocate{}", number);
     if (llvm::Function* known = module.getFunction(name)) return known;
     llvm::Function* function = addFunction(llvm::FunctionType::get(pointerType, {pointerType}, false), name);
     function->addFnAttr(llvm::Attribute::InlineHint);
@@ -97,8 +98,7 @@ llvm::Function* ModuleBuilder::allocator(ObjectTypeId type) {
                                       builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), task, offset));
         };
         auto header = [&](uint32_t flags) {
-            return builder.getInt64(
-                std::bit_cast<uint64_t>(rt::Object{1, type.index << rt::Object::TypeShift | flags}));
+            return builder.getInt64(std::bit_cast<uint64_t>(rt::Object{1, number << rt::Object::TypeShift | flags}));
         };
         if (program.features.hasContexts) {
             auto* inContext = llvm::BasicBlock::Create(context, "", function);
@@ -127,7 +127,7 @@ llvm::Function* ModuleBuilder::allocator(ObjectTypeId type) {
         builder.CreateRet(cell);
         builder.SetInsertPoint(slow);
     }
-    llvm::CallInst* object = callRuntime(builder, "allocate", pointerType, {task, builder.getInt32(type.index)});
+    llvm::CallInst* object = callRuntime(builder, "allocate", pointerType, {task, builder.getInt32(number)});
     object->addRetAttr(llvm::Attribute::NonNull);
     builder.CreateRet(object);
     return function;

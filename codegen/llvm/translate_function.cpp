@@ -12,11 +12,15 @@ void translate(ModuleBuilder& module, FunctionId function) { FunctionTranslator(
 FunctionTranslator::FunctionTranslator(ModuleBuilder& module, FunctionId id)
     : module_(module), layouts_(module.program.layouts), function_(module.program.functions[id]),
       code_(module.functionFor(id)), builder_(module.context), task_(code_->getArg(0)),
+      isOptimised_(module.program.isRelease && !function_.isCold), isTemporary_(function_.locals.size()),
       locals_(function_.locals.size()) {}
 
 void FunctionTranslator::run() {
     builder_.SetInsertPoint(addBlock());
+    findTemporaries();
     addLocals();
+    if (!isOptimised_) lastSite_ = builder_.CreateAlloca(builder_.getInt64Ty());
+
     DebugInfo* debugInfo = function_.location != 0 ? module_.debugInfo.get() : nullptr;
     if (debugInfo) debugInfo->begin(function_, *builder_.GetInsertBlock(), locals_);
     for (size_t block = 0; block < function_.blocks.size(); ++block) blocks_.push_back(addBlock());
@@ -32,9 +36,44 @@ void FunctionTranslator::run() {
 
 llvm::BasicBlock* FunctionTranslator::addBlock() { return llvm::BasicBlock::Create(module_.context, "", code_); }
 
+void FunctionTranslator::findTemporaries() {
+    std::vector<const Block*> setIn(function_.locals.size());
+    std::vector<bool> needsMemory(function_.locals.size());
+    needsMemory[Function::Status.local.index] = true;
+    for (LocalId parameter : function_.parameters) needsMemory[parameter.index] = true;
+    for (const NamedPlace& name : function_.names)
+        if (!function_.isLibrary) needsMemory[name.place.local.index] = true;
+    auto fits = [&](Place place) {
+        const Layout& layout = layouts_[function_.locals[place.local].type];
+        if (layout.leaves.size() != 1 || layout.leaves[0].offset != 0) return false;
+        llvm::Type* held = module_.scalarType(layout.leaves[0].type);
+        if (place.isIndirect) return held->isPointerTy();
+        return place.offset == 0 && layouts_[place.type].leaves.size() == 1 &&
+               layouts_[place.type].leaves[0].offset == 0 && module_.scalarType(place.type) == held;
+    };
+    for (const Block& block : function_.blocks) {
+        auto read = [&](Place place, bool isLent) {
+            if (setIn[place.local.index] != &block || isLent || !fits(place)) needsMemory[place.local.index] = true;
+        };
+        for (const Instruction& step : block) {
+            for (const Operand& operand : step.operands)
+                if (operand.place) read(operand.place, operand.kind == Operand::Address && !operand.place.isIndirect);
+            if (!step.result) continue;
+            bool isCall = step.op == Op::Call || step.op == Op::CallIndirect;
+            bool isLent = step.updatesResult() || (isCall && !module_.returnsLeaves(step.result.type));
+            if (!step.result.isIndirect) isLent |= std::exchange(setIn[step.result.local.index], &block) != nullptr;
+            read(step.result, isLent && !step.result.isIndirect);
+        }
+    }
+    needsMemory.flip();
+    isTemporary_ = std::move(needsMemory);
+}
+
 void FunctionTranslator::addLocals() {
     for (LocalId id : function_.usedLocals()) {
         TypeId type = function_.locals[id].type;
+        if (isTemporary_[id.index]) continue;
+
         if (!module_.passesLeaves(type) && llvm::is_contained(function_.parameters, id)) continue;
         const Layout& layout = layouts_[type];
         llvm::Type* storage = layout.leaves.size() == 1 ? module_.scalarType(type)
@@ -62,17 +101,22 @@ void FunctionTranslator::addLocals() {
 
 llvm::Value* FunctionTranslator::addressOf(Place place) {
     llvm::Value* base = locals_[place.local.index];
-    if (place.isIndirect) base = builder_.CreateLoad(module_.pointerType, base);
+    if (place.isIndirect && !isTemporary_[place.local.index]) base = builder_.CreateLoad(module_.pointerType, base);
     return place.offset == 0 ? base : builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), base, place.offset);
 }
 
 llvm::Value* FunctionTranslator::load(Place place, bool isShared) {
+    if (!place.isIndirect && isTemporary_[place.local.index]) return locals_[place.local.index];
     llvm::LoadInst* value = builder_.CreateLoad(module_.scalarType(place.type), addressOf(place));
     if (place.isIndirect) module_.describeAccess(value, place.region, isShared ? nullptr : value->getType());
     return value;
 }
 
 void FunctionTranslator::store(Place place, llvm::Value* value, bool isShared) {
+    if (!place.isIndirect && isTemporary_[place.local.index]) {
+        locals_[place.local.index] = builder_.CreateBitOrPointerCast(value, module_.scalarType(place.type));
+        return;
+    }
     llvm::StoreInst* access = builder_.CreateStore(value, addressOf(place));
     if (place.isIndirect) module_.describeAccess(access, place.region, isShared ? nullptr : value->getType());
 }
@@ -123,26 +167,43 @@ void FunctionTranslator::translateAssign(const Instruction& instruction) {
     module_.describeAccess(call, Region::Data, nullptr);
 }
 
+llvm::Value* FunctionTranslator::noteSite(const Instruction& instruction) {
+    uint32_t offset = module_.sites.of(function_, instruction);
+    if (lastSite_) builder_.CreateStore(builder_.getInt64(offset), lastSite_);
+    if (lastSite_ || offset == 0) return nullptr;
+    return builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), module_.siteTable(), offset);
+}
+
 void FunctionTranslator::fail(const Instruction& instruction, llvm::Value* trap, llvm::Value* first,
                               llvm::Value* second) {
     auto word = [&](llvm::Value* value) {
-        return value ? builder_.CreateBitOrPointerCast(value, builder_.getInt64Ty()) : builder_.getInt64(0);
+        return value ? builder_.CreateBitOrPointerCast(value, builder_.getInt64Ty())
+                     : llvm::UndefValue::get(builder_.getInt64Ty());
     };
-    llvm::Value* site = builder_.getInt32(module_.sites.of(function_, instruction));
+    llvm::Value* site = noteSite(instruction);
+    if (!site) site = llvm::Constant::getNullValue(module_.pointerType);
     module_.callRuntime(builder_, "trap", builder_.getVoidTy(), {task_, site, trap, word(first), word(second)})
         ->addFnAttr(llvm::Attribute::Cold);
     store(Function::Status, module_.constant(Operand::bits(Types::Address, rt::Trapped)));
     builder_.CreateBr(blocks_[instruction.failure.index]);
 }
 
-void FunctionTranslator::check(llvm::Value* condition, const Instruction& instruction, rt::Trap trap,
-                               llvm::Value* first, llvm::Value* second) {
-    auto* holds = llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
+void FunctionTranslator::trapIf(llvm::Value* condition, const Instruction& instruction, rt::Trap trap,
+                                llvm::Value* first, llvm::Value* second) {
+    auto* passes = llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
     llvm::BasicBlock* fails = addBlock();
-    builder_.CreateCondBr(condition, holds, fails, module_.likely());
+    builder_.CreateCondBr(condition, fails, passes, module_.unlikely());
     builder_.SetInsertPoint(fails);
     fail(instruction, builder_.getInt32(static_cast<uint32_t>(trap)), first, second);
-    builder_.SetInsertPoint(holds);
+    builder_.SetInsertPoint(passes);
+}
+
+void FunctionTranslator::translateCount(const Instruction& instruction) {
+    Values arguments{task_, scalar(instruction.operands[0])};
+    if (isOptimised_)
+        builder_.CreateCall(module_.counter(instruction.op, instruction.index != 0), arguments);
+    else
+        module_.callRuntime(builder_, nameOf(instruction.op).str() + "Any", builder_.getVoidTy(), arguments);
 }
 
 void FunctionTranslator::translateCall(const Instruction& call) {
@@ -158,20 +219,23 @@ void FunctionTranslator::translateCall(const Instruction& call) {
     }
     bool returnsLeaves = module_.returnsLeaves(call.result.type);
     if (!returnsLeaves) arguments.push_back(addressOf(call.result));
+    llvm::Value* site = call.failure ? noteSite(call) : nullptr;
     llvm::Value* outcome = builder_.CreateCall(module_.signature(parameters, call.result.type), callee, arguments);
 
     if (call.failure) {
         llvm::Value* status = outcome->getType()->isStructTy() ? builder_.CreateExtractValue(outcome, 0) : outcome;
         auto* succeeded =
             llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
-        llvm::BasicBlock* failed = addBlock();
-        builder_.CreateCondBr(builder_.CreateIsNull(status), succeeded, failed, module_.likely());
-        builder_.SetInsertPoint(failed);
+        llvm::BasicBlock* failed = site ? addBlock() : blocks_[call.failure.index];
+        // No call that can fail is made while the status is needed.
         store(Function::Status, status);
-        if (uint32_t site = module_.sites.of(function_, call))
-            module_.callRuntime(builder_, "trace", builder_.getVoidTy(), {task_, builder_.getInt32(site), status})
+        builder_.CreateCondBr(builder_.CreateIsNull(status), succeeded, failed, module_.likely());
+        if (site) {
+            builder_.SetInsertPoint(failed);
+            module_.callRuntime(builder_, "trace", builder_.getVoidTy(), {task_, site, status})
                 ->addFnAttr(llvm::Attribute::Cold);
-        builder_.CreateBr(blocks_[call.failure.index]);
+            builder_.CreateBr(blocks_[call.failure.index]);
+        }
         builder_.SetInsertPoint(succeeded);
     }
     Values leaves;
@@ -195,7 +259,12 @@ void FunctionTranslator::translateReturn(const Instruction& instruction) {
     llvm::Value* outcome = succeeds ? llvm::Constant::getNullValue(module_.pointerType) : load(Function::Status);
     if (succeeds && !module_.returnsLeaves(function_.result))
         copyOut(code_->getArg(code_->arg_size() - 1), instruction.operands[0]);
-    if (!succeeds && module_.program.isRelease) builder_.CreateAssumption(builder_.CreateIsNotNull(outcome));
+    if (!succeeds && isOptimised_) builder_.CreateAssumption(builder_.CreateIsNotNull(outcome));
+    if (!succeeds && lastSite_) {
+        llvm::Value* site =
+            builder_.CreatePtrAdd(module_.siteTable(), builder_.CreateLoad(builder_.getInt64Ty(), lastSite_));
+        module_.callRuntime(builder_, "trace", builder_.getVoidTy(), {task_, site, outcome});
+    }
     if (code_->getReturnType()->isStructTy()) {
         outcome = builder_.CreateInsertValue(llvm::PoisonValue::get(code_->getReturnType()), outcome, 0);
         for (auto [position, leaf] : llvm::enumerate(succeeds ? leavesOf(instruction.operands[0]) : Values()))
@@ -212,12 +281,14 @@ void FunctionTranslator::translate(const Instruction& instruction) {
     case Op::Zero: return translateAssign(instruction);
     case Op::Share:
     case Op::Retain:
-    case Op::Drop:
-        builder_.CreateCall(module_.counter(instruction.op, instruction.index != 0), {task_, scalar(operands[0])});
-        return;
-    case Op::Allocate:
-        return store(instruction.result,
-                     builder_.CreateCall(module_.allocator(ObjectTypeId(instruction.index)), task_));
+    case Op::Drop: return translateCount(instruction);
+    case Op::Allocate: {
+        ObjectTypeId type(instruction.index);
+        return store(instruction.result, isOptimised_
+                                             ? builder_.CreateCall(module_.allocator(type), task_)
+                                             : module_.callRuntime(builder_, "allocate", module_.pointerType,
+                                                                   {task_, module_.constant(Operand::of(type))}));
+    }
     case Op::Unshare: return translateUnshare(instruction);
     case Op::Reserve: return translateReserve(instruction);
     case Op::Element: return store(instruction.result, element(instruction));
@@ -238,9 +309,10 @@ void FunctionTranslator::translate(const Instruction& instruction) {
     case Op::Poll:
     case Op::CheckStack: return checkpoint(instruction);
     case Op::Guard:
-        if (instruction.trap != rt::Trap::Shift) return check(compare(instruction), instruction, instruction.trap);
-        return check(compare(instruction), instruction, instruction.trap, scalar(operands[0]),
-                     module_.constant(operands[1]));
+        if (instruction.trap != rt::Trap::Shift)
+            return trapIf(compare(instruction, true), instruction, instruction.trap);
+        return trapIf(compare(instruction, true), instruction, instruction.trap, scalar(operands[0]),
+                      module_.constant(operands[1]));
     case Op::Jump: builder_.CreateBr(target(0)); return;
     case Op::Branch:
         builder_.CreateCondBr(compare(instruction), target(0), target(1),

@@ -8,7 +8,7 @@ namespace jade::native {
 
 using namespace mir;
 
-llvm::Value* FunctionTranslator::compare(const Instruction& instruction) {
+llvm::Value* FunctionTranslator::compare(const Instruction& instruction, bool isNegated) {
     using enum llvm::CmpInst::Predicate;
     static constexpr std::array Floats{FCMP_OEQ, FCMP_UNE, FCMP_OLT, FCMP_OLE, FCMP_OGT, FCMP_OGE};
     static constexpr std::array Signed{ICMP_EQ, ICMP_NE, ICMP_SLT, ICMP_SLE, ICMP_SGT, ICMP_SGE};
@@ -16,10 +16,10 @@ llvm::Value* FunctionTranslator::compare(const Instruction& instruction) {
     const Type& type = module_.program.db[instruction.operands[0].type()];
     llvm::Value* a = scalar(instruction.operands[0]);
     llvm::Value* b = scalar(instruction.operands[1]);
-    return builder_.CreateCmp((type.isFloat()    ? Floats
-                               : type.isSigned() ? Signed
-                                                 : Unsigned)[static_cast<size_t>(instruction.comparison)],
-                              a, b);
+    auto predicate = (type.isFloat()    ? Floats
+                      : type.isSigned() ? Signed
+                                        : Unsigned)[static_cast<size_t>(instruction.comparison)];
+    return builder_.CreateCmp(isNegated ? llvm::CmpInst::getInversePredicate(predicate) : predicate, a, b);
 }
 
 llvm::Value* FunctionTranslator::arithmetic(const Instruction& instruction) {
@@ -32,7 +32,7 @@ llvm::Value* FunctionTranslator::arithmetic(const Instruction& instruction) {
         if (!instruction.failure) return builder_.CreateBinOp(wrapping, a, b);
         llvm::Value* pair = builder_.CreateIntrinsic(isSigned ? ifSigned : ifUnsigned, {type}, {a, b});
         llvm::Value* result = builder_.CreateExtractValue(pair, 0);
-        check(builder_.CreateNot(builder_.CreateExtractValue(pair, 1)), instruction, rt::Trap::Overflow);
+        trapIf(builder_.CreateExtractValue(pair, 1), instruction, rt::Trap::Overflow);
         return result;
     };
     auto isMinusOne = [&] { return builder_.CreateICmpEQ(b, llvm::Constant::getAllOnesValue(type)); };
@@ -47,7 +47,7 @@ llvm::Value* FunctionTranslator::arithmetic(const Instruction& instruction) {
         if (instruction.failure) {
             llvm::Value* isLowest =
                 builder_.CreateICmpEQ(a, builder_.getInt(llvm::APInt::getSignedMinValue(type->getIntegerBitWidth())));
-            check(builder_.CreateNot(builder_.CreateAnd(isLowest, isMinusOne())), instruction, rt::Trap::Overflow);
+            trapIf(builder_.CreateAnd(isLowest, isMinusOne()), instruction, rt::Trap::Overflow);
         }
         return isSigned ? builder_.CreateSDiv(a, b) : builder_.CreateUDiv(a, b);
     case Op::Rem:
@@ -106,6 +106,9 @@ llvm::Value* FunctionTranslator::headerField(llvm::Value* object, size_t offset,
 
 void FunctionTranslator::translateUnshare(const Instruction& instruction) {
     llvm::Value* object = load(instruction.result);
+    auto unshared = [&] { return module_.callRuntime(builder_, "unshare", module_.pointerType, {task_, object}); };
+    if (!isOptimised_) return store(instruction.result, unshared());
+
     auto* done = llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
     llvm::BasicBlock* shared = addBlock();
     builder_.CreateCondBr(builder_.CreateICmpEQ(headerField(object, offsetof(rt::Object, count)), builder_.getInt32(1)),
@@ -113,7 +116,7 @@ void FunctionTranslator::translateUnshare(const Instruction& instruction) {
     builder_.SetInsertPoint(shared);
     bool isList = module_.program.db.is(instruction.result.type, module_.program.db.items.list);
     llvm::Value* length = isList ? headerField(object, offsetof(rt::List, length)) : nullptr;
-    llvm::Value* copy = module_.callRuntime(builder_, "unshare", module_.pointerType, {task_, object});
+    llvm::Value* copy = unshared();
     // These stores change nothing, but from them LLVM knows the count and the length on both paths.
     headerField(copy, offsetof(rt::Object, count), builder_.getInt32(1));
     if (isList) headerField(copy, offsetof(rt::List, length), length);
@@ -125,6 +128,14 @@ void FunctionTranslator::translateUnshare(const Instruction& instruction) {
 void FunctionTranslator::translateReserve(const Instruction& instruction) {
     llvm::Value* list = load(instruction.result);
     llvm::Value* extra = scalar(instruction.operands[0]);
+    auto reserved = [&] {
+        llvm::Value* type = module_.constant(Operand::of(ObjectTypeId(instruction.index)));
+        llvm::Value* grown = module_.callRuntime(builder_, "reserve", module_.pointerType, {task_, list, extra, type});
+        trapIf(builder_.CreateIsNull(grown), instruction, rt::Trap::OutOfMemory);
+        return grown;
+    };
+    if (!isOptimised_) return store(instruction.result, reserved());
+
     llvm::Value* length = headerField(list, offsetof(rt::List, length));
     llvm::Value* hasRoom =
         builder_.CreateICmpULE(extra, builder_.CreateSub(headerField(list, offsetof(rt::List, capacity)), length));
@@ -133,9 +144,7 @@ void FunctionTranslator::translateReserve(const Instruction& instruction) {
     llvm::BasicBlock* grow = addBlock();
     builder_.CreateCondBr(builder_.CreateAnd(isUnique, hasRoom), done, grow, module_.likely());
     builder_.SetInsertPoint(grow);
-    llvm::Value* grown = module_.callRuntime(builder_, "reserve", module_.pointerType,
-                                             {task_, list, extra, builder_.getInt32(instruction.index)});
-    check(builder_.CreateIsNotNull(grown), instruction, rt::Trap::OutOfMemory);
+    llvm::Value* grown = reserved();
     headerField(grown, offsetof(rt::Object, count), builder_.getInt32(1));
     headerField(grown, offsetof(rt::List, length), length);
     store(instruction.result, grown);
@@ -148,7 +157,7 @@ llvm::Value* FunctionTranslator::element(const Instruction& instruction) {
     llvm::Value* index = scalar(instruction.operands[1]);
     if (instruction.failure) {
         llvm::Value* length = headerField(list, offsetof(rt::List, length));
-        check(builder_.CreateICmpULT(index, length), instruction, rt::Trap::Index, index, length);
+        trapIf(builder_.CreateICmpUGE(index, length), instruction, rt::Trap::Index, index, length);
     }
     llvm::Value* items = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), list, sizeof(rt::List));
     return builder_.CreateInBoundsGEP(llvm::ArrayType::get(builder_.getInt8Ty(), instruction.index), items, index);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "frontend/base/stable_vector.h"
+
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
@@ -32,7 +34,7 @@ template <typename Tag> struct Id {
     friend llvm::hash_code hash_value(Id id) { return id.index; } // NOLINT(readability-identifier-naming)
 };
 
-/// A table that only its own kind of id can index. Choose a deque where references must outlive an `add`.
+/// A table that only its own kind of id can index. Choose a StableVector where references must outlive an `add`.
 template <typename Key, typename Value, typename Storage = std::vector<Value>> class IdVector {
 public:
     Key add(Value value) {
@@ -42,6 +44,7 @@ public:
     Value& operator[](Key id) { return values_[id.index]; }
     const Value& operator[](Key id) const { return values_[id.index]; }
     size_t size() const { return values_.size(); }
+    void reserve(size_t count) { values_.reserve(count); }
     auto ids() const {
         return llvm::map_range(llvm::seq<size_t>(0, size()), [](size_t position) { return Key(position); });
     }
@@ -55,6 +58,10 @@ private:
 };
 
 } // namespace jade
+
+template <typename Tag> struct std::hash<jade::Id<Tag>> {
+    size_t operator()(jade::Id<Tag> id) const { return id.index; }
+};
 
 template <typename Tag> struct llvm::DenseMapInfo<jade::Id<Tag>> {
     static jade::Id<Tag> getEmptyKey() { return jade::Id<Tag>(UINT32_MAX - 1); }

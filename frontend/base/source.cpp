@@ -1,5 +1,7 @@
 #include "frontend/base/source.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace jade {
 
 FileId Sources::add(SourceFile file) {
@@ -8,6 +10,7 @@ FileId Sources::add(SourceFile file) {
     firstOffsets_.push_back(nextOffset_);
     // The end of a file is a position of its own.
     nextOffset_ += file.text.size() + 1;
+    file.isAscii = llvm::isASCII(file.text);
     file.lineStarts = {0};
     for (size_t at = file.text.find('\n'); at != std::string::npos; at = file.text.find('\n', at + 1))
         file.lineStarts.push_back(at + 1);
@@ -24,7 +27,8 @@ SourcePosition Sources::position(uint32_t offset) const {
     uint32_t local = offset - file.firstOffset;
     auto line = static_cast<uint32_t>(llvm::upper_bound(file.lineStarts, local) - file.lineStarts.begin());
     StringRef before = StringRef(file.text).slice(file.lineStarts[line - 1], local);
-    auto characters = llvm::count_if(before, [](char byte) { return (byte & 0xC0) != 0x80; });
+    auto characters =
+        file.isAscii ? std::ssize(before) : llvm::count_if(before, [](char byte) { return (byte & 0xC0) != 0x80; });
     return {id, line, static_cast<uint32_t>(characters + 1)};
 }
 

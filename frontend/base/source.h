@@ -28,6 +28,7 @@ struct SourceFile {
     bool isLibrary = false;
     uint32_t firstOffset = 0;
     std::vector<uint32_t> lineStarts;
+    bool isAscii = false;
 };
 
 /// Lines and columns start at 1, and columns count characters.

@@ -155,10 +155,10 @@ struct Lambda {
 struct Body {
     static constexpr LambdaId Outermost{0};
 
-    IdVector<ExprId, Expr, std::deque<Expr>> exprs;
-    IdVector<PatternId, Pattern, std::deque<Pattern>> patterns;
-    IdVector<VariableId, Variable, std::deque<Variable>> variables;
-    IdVector<LambdaId, Lambda, std::deque<Lambda>> lambdas;
+    IdVector<ExprId, Expr, StableVector<Expr, 8>> exprs;
+    IdVector<PatternId, Pattern, StableVector<Pattern, 4>> patterns;
+    IdVector<VariableId, Variable, StableVector<Variable, 4>> variables;
+    IdVector<LambdaId, Lambda, StableVector<Lambda, 2>> lambdas;
     /// The entry that each serves.
     IdVector<SupplyId, TypeId> supplies;
 

@@ -288,7 +288,7 @@ private:
     template <typename Key> SmallVector<DeclId> findProvides(const auto& index, TypeId type, Key key);
 
     ModuleLoader& loader_;
-    IdVector<DeclId, Decl, std::deque<Decl>> decls_;
+    IdVector<DeclId, Decl, StableVector<Decl>> decls_;
     std::map<DeclId, Module> modules_;
     llvm::StringMap<DeclId> modulesByPath_;
     llvm::StringMap<DeclId> builtins_;
@@ -308,17 +308,17 @@ private:
     DenseMap<DeclId, TypeId> typesOfDecls_;
     std::vector<DeclId> typesInProgress_;
     DenseMap<DeclId, TypeId> interfaces_;
-    std::map<DeclId, TypeList> bounds_;
-    std::map<DeclId, Policies> policies_;
+    std::unordered_map<DeclId, TypeList> bounds_;
+    std::unordered_map<DeclId, Policies> policies_;
     DenseMap<std::pair<TypeId, DeclId>, bool> markers_;
     DenseMap<TypeId, TypeId> obstaclesToC_;
     std::vector<WrittenInstance> writtenInstances_;
     std::vector<std::pair<DeclId, SourceRange>> writtenDyns_;
     DenseMap<std::pair<Head, StringRef>, SmallVector<DeclId, 1>> providesByMember_;
     DenseMap<std::pair<Head, DeclId>, SmallVector<DeclId, 1>> providesByInterface_;
-    std::map<Instance, Instance> implementations_;
-    std::map<DeclId, std::unique_ptr<Body>> bodies_;
-    std::map<Instance, std::unique_ptr<Body>> specialisedBodies_;
+    InstanceMap<Instance> implementations_;
+    std::unordered_map<DeclId, std::unique_ptr<Body>> bodies_;
+    InstanceMap<std::unique_ptr<Body>> specialisedBodies_;
 };
 
 } // namespace jade

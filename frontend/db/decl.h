@@ -55,7 +55,19 @@ struct Instance {
     TypeList args;
 
     bool operator<(const Instance& other) const { return std::tie(decl, args) < std::tie(other.decl, other.args); }
+    bool operator==(const Instance&) const = default;
+
+    struct Hash {
+        size_t operator()(const Instance& instance) const {
+            size_t hash = instance.decl.index;
+            for (TypeId arg : instance.args) hash = hash * 1'000'003 + arg.index;
+            return hash;
+        }
+    };
 };
+
+/// Its values do not move.
+template <typename Value> using InstanceMap = std::unordered_map<Instance, Value, Instance::Hash>;
 
 enum class Sharing : uint8_t { Inferred, Local, Send, Sync };
 

@@ -47,6 +47,7 @@ StringRef ringOf(StringRef path) { return path.split("::").first; }
 /// Where the text stops being UTF-8 without NUL bytes.
 std::optional<size_t> firstInvalidByte(StringRef text) {
     const llvm::UTF8* cursor = text.bytes_begin();
+    if (llvm::isASCII(text)) cursor = text.bytes_end();
     llvm::isLegalUTF8String(&cursor, text.bytes_end());
     size_t offset = std::min<size_t>(cursor - text.bytes_begin(), text.find('\0'));
     return offset < text.size() ? std::optional(offset) : std::nullopt;

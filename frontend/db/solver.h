@@ -49,7 +49,11 @@ public:
     /// The unknown that a type still is, if it is one.
     Variable* unknown(TypeId type);
     /// Follows unknowns at the top of a type.
-    TypeId shallow(TypeId type) const;
+    TypeId shallow(TypeId type) const {
+        while (db_[type].kind == TypeKind::Variable && variables_[db_[type].number].value)
+            type = variables_[db_[type].number].value;
+        return type;
+    }
     TypeId resolve(TypeId type);
     TypeList resolveAll(ArrayRef<TypeId> types);
     /// Makes two types equal, or else changes nothing.
@@ -64,9 +68,7 @@ public:
     std::string show(TypeId type);
 
     size_t variableCount() const { return variables_.size(); }
-    TypeId variable(size_t number) {
-        return db_.types.intern({.kind = TypeKind::Variable, .number = uint32_t(number)});
-    }
+    TypeId variable(size_t number) { return db_.types.variable(number); }
     uint32_t level = 0;
 
     // conformance.cpp
@@ -113,7 +115,7 @@ private:
     void explainMissing(Diagnostic& error, TypeId type, TypeId bound);
 
     CompilerDB& db_;
-    std::deque<Variable> variables_;
+    StableVector<Variable, 16> variables_;
     std::vector<Change> trail_;
     DenseMap<std::pair<TypeId, TypeId>, Verdict> verdicts_;
     unsigned depth_ = 0;

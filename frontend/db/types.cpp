@@ -35,8 +35,13 @@ Types::Types() {
 }
 
 TypeId Types::intern(Type type) {
-    size_t hash = llvm::hash_combine(type.kind, type.isSend, type.decl, type.number, type.args, type.names);
-    for (auto [_, id] : llvm::make_range(byHash_.equal_range(hash))) {
+    auto mixed = [](uint64_t hash, uint64_t word) { return (std::rotl(hash, 23) ^ word) * 0x9E3779B97F4A7C15; };
+    uint64_t hash = mixed(static_cast<uint64_t>(type.kind), uint64_t{type.decl.index} << 32 | type.number);
+    for (TypeId arg : type.args) hash = mixed(hash, arg.index);
+    for (StringRef name : type.names) hash = mixed(hash, llvm::hash_value(name));
+    // The map reserves the two largest keys.
+    TypeId& latest = byHash_[hash >> 1];
+    for (TypeId id = latest; id; id = sameHash_[id]) {
         const Type& known = types_[id];
         if (std::tie(known.kind, known.isSend, known.decl, known.number) ==
                 std::tie(type.kind, type.isSend, type.decl, type.number) &&
@@ -59,7 +64,14 @@ TypeId Types::intern(Type type) {
         type.weight = llvm::SaturatingAdd(type.weight, arg.weight);
         type.depth = std::max(type.depth, arg.depth + 1);
     }
-    return byHash_.emplace(hash, types_.add(type))->second;
+    sameHash_.add(latest);
+    return latest = types_.add(type);
+}
+
+TypeId Types::variable(size_t number) {
+    while (variables_.size() <= number)
+        variables_.push_back(intern({.kind = TypeKind::Variable, .number = static_cast<uint32_t>(variables_.size())}));
+    return variables_[number];
 }
 
 TypeId Types::record(SmallVector<std::pair<StringRef, TypeId>> fields) {

@@ -109,6 +109,8 @@ public:
     TypeId nominal(DeclId decl, ArrayRef<TypeId> args = {}) {
         return intern({.kind = TypeKind::Nominal, .decl = decl, .args = args});
     }
+    /// The unknown of a solver that has this number.
+    TypeId variable(size_t number);
     TypeId record(SmallVector<std::pair<StringRef, TypeId>> fields);
     TypeId function(ArrayRef<TypeId> parameters, TypeId result, TypeId row, bool isSend = false);
     /// Spreads rows among the entries, and brings all into the order of `precedes`.
@@ -125,8 +127,11 @@ public:
     bool isInout(TypeId type) const { return types_[type].kind == TypeKind::Inout; }
 
 private:
-    IdVector<TypeId, Type, std::deque<Type>> types_;
-    std::unordered_multimap<size_t, TypeId> byHash_;
+    IdVector<TypeId, Type, StableVector<Type>> types_;
+    /// For each hash the latest type that has it, and for each type the one before.
+    DenseMap<uint64_t, TypeId> byHash_;
+    IdVector<TypeId, TypeId> sameHash_;
+    std::vector<TypeId> variables_;
     llvm::BumpPtrAllocator storage_;
 };
 

@@ -15,12 +15,6 @@ TypeList Solver::freshArguments(DeclId decl, SourceRange origin, TypeList args) 
     return args;
 }
 
-TypeId Solver::shallow(TypeId type) const {
-    while (db_[type].kind == TypeKind::Variable && variables_[db_[type].number].value)
-        type = variables_[db_[type].number].value;
-    return type;
-}
-
 Solver::Variable* Solver::unknown(TypeId type) {
     const Type& info = db_[shallow(type)];
     return info.kind == TypeKind::Variable ? &variables_[info.number] : nullptr;
@@ -48,7 +42,7 @@ void Solver::rollBack(Snapshot to) {
         variable.level = trail_.back().level;
         variable.value = {};
     }
-    variables_.resize(to.variables);
+    variables_.truncate(to.variables);
 }
 
 bool Solver::unify(TypeId a, TypeId b) {

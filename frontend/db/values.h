@@ -55,7 +55,7 @@ private:
     std::string showFields(ValueId id, unsigned depth) const;
 
     CompilerDB& db_;
-    IdVector<ValueId, Value, std::deque<Value>> values_;
+    IdVector<ValueId, Value, StableVector<Value>> values_;
     std::unordered_multimap<size_t, ValueId> byHash_;
     llvm::BumpPtrAllocator storage_;
 };

@@ -2,7 +2,6 @@
 
 #include "frontend/syntax/token.h"
 
-#include <deque>
 #include <llvm/Support/Allocator.h>
 #include <llvm/Support/StringSaver.h>
 
@@ -75,7 +74,7 @@ public:
 
 private:
     /// A library module may be parsed while another node is being looked at.
-    IdVector<NodeId, Node, std::deque<Node>> nodes_;
+    IdVector<NodeId, Node, StableVector<Node>> nodes_;
     llvm::BumpPtrAllocator storage_;
     llvm::StringSaver strings_{storage_};
 };

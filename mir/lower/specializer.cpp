@@ -81,7 +81,10 @@ const Body* Specializer::soundBodyOf(const Instance& instance) {
             .note("meta code calls it, and it cannot be checked without the result of that code");
         return nullptr;
     }
+    llvm::SmallDenseSet<TypeId, 32> seen;
     auto isUsable = [&](TypeId written, SourceRange range) {
+        if (!seen.insert(written).second) return true;
+
         TypeId type = db_.types.substitute(written, instance.args);
         return !db_[type].hasError && (!isLazy_ || db_[type].isTooLarge() || isWellFormed(type)) &&
                isWithinLimits(type, range);
@@ -116,10 +119,16 @@ FunctionId Specializer::addFunction(std::string name, SourceRange range, TypeId 
                                    .result = result});
 }
 
+FunctionId& Specializer::functionSlot(const Instance& instance, LambdaId lambda) {
+    auto& lambdas = functions_[instance];
+    if (lambdas.size() <= lambda.index) lambdas.resize(lambda.index + 1);
+    return lambdas[lambda.index];
+}
+
 FunctionId Specializer::functionFor(const Instance& instance, SourceRange use) {
-    auto [known, isNew] = functions_.try_emplace({instance, Body::Outermost});
-    if (!isNew) return known->second;
-    FunctionId id = known->second = addFunction(db_.show(instance), db_[instance.decl].range);
+    if (FunctionId known = functionSlot(instance, Body::Outermost)) return known;
+    FunctionId id = functionSlot(instance, Body::Outermost) = addFunction(db_.show(instance), db_[instance.decl].range);
+    program_.functions[id].decl = instance.decl;
     // The position of a trap in an `extern def` is its call.
     program_.functions[id].isLibrary |= db_[instance.decl].modifiers.isExtern;
     origins_[id] = {instance.decl, use, current_};
@@ -130,10 +139,11 @@ FunctionId Specializer::functionFor(const Instance& instance, SourceRange use) {
 }
 
 FunctionId Specializer::lambdaFor(const Instance& instance, LambdaId lambda) {
-    auto [known, isNew] = functions_.try_emplace({instance, lambda});
-    if (!isNew) return known->second;
+    if (FunctionId known = functionSlot(instance, lambda)) return known;
     SourceRange range = db_.bodyOf(instance)[lambda].range;
-    FunctionId id = known->second = addFunction(fmt::format("{}.lambda{}", db_.show(instance), lambda.index), range);
+    FunctionId id = functionSlot(instance, lambda) =
+        addFunction(fmt::format("{}.lambda{}", db_.show(instance), lambda.index), range);
+    program_.functions[id].decl = instance.decl;
 
     origins_[id] = {{}, {}, current_};
     sources_[id] = {instance, lambda};

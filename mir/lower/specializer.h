@@ -109,6 +109,7 @@ private:
     };
 
     FunctionId addFunction(std::string name, SourceRange range, TypeId result = Types::Unit);
+    FunctionId& functionSlot(const Instance& instance, LambdaId lambda);
     void reportEndless(const Instance& instance, SourceRange use);
     bool hasFailed() const { return hasFailed_ || db_.diagnostics.errorCount() > errorsBefore_; }
     /// Null after an error.
@@ -133,17 +134,18 @@ private:
     bool isLazy_;
     bool hasFailed_ = false;
     size_t errorsBefore_ = 0;
-    std::map<FunctionId, Source> sources_;
+    std::unordered_map<FunctionId, Source> sources_;
     std::vector<FunctionId> unlowered_;
 
-    std::map<Instance, bool> soundInstances_;
+    InstanceMap<bool> soundInstances_;
     DenseMap<TypeId, bool> wellFormed_;
     DenseMap<ValueId, StaticId> values_, objects_;
     DenseMap<TypeId, FunctionId> relocators_;
     std::map<Instance, FunctionId> metaEntries_;
     FunctionId current_;
-    std::map<std::pair<Instance, LambdaId>, FunctionId> functions_;
-    std::map<Instance, FunctionId> thunks_;
+    /// By LambdaId.
+    InstanceMap<SmallVector<FunctionId, 2>> functions_;
+    InstanceMap<FunctionId> thunks_;
     std::map<Instance, ConstantId> constants_;
     DenseMap<FunctionId, Origin> origins_;
     DenseMap<std::pair<TypeId, StringRef>, StaticId> lists_;

@@ -42,6 +42,12 @@ void spellOutLocks(Function& function) {
 }
 
 void resolveLocks(Program& program) {
+    std::vector<bool> hasLocks(program.functions.size());
+    for (auto [index, function] : llvm::enumerate(program.functions))
+        function.forEachInstruction([&](const Instruction& instruction) {
+            if (instruction.op >= Op::CheckLock && instruction.op <= Op::Unlock) hasLocks[index] = true;
+        });
+    if (!llvm::is_contained(hasLocks, true)) return;
     CallGraph calls(program);
     std::vector<bool> checksLocks =
         calls.reaching([](const Instruction& instruction) { return instruction.op == Op::CheckLock; });
@@ -65,7 +71,8 @@ void resolveLocks(Program& program) {
         }
     }
 
-    for (auto [function, needed] : llvm::zip(program.functions, neededLocks)) {
+    for (auto [index, function, needed] : llvm::enumerate(program.functions, neededLocks)) {
+        if (!hasLocks[index]) continue;
         for (Block& block : function.blocks) {
             llvm::erase_if(block, [&](const Instruction& instruction) {
                 if (instruction.op == Op::CheckLock) return !neededKeys.contains(instruction.index);
@@ -74,8 +81,8 @@ void resolveLocks(Program& program) {
             });
         }
         spellOutLocks(function);
+        simplify(program, function);
     }
-    simplifyAll(program);
 }
 
 void insertStackChecks(Program& program) {
@@ -113,10 +120,13 @@ void pruneFailures(Program& program) {
         if (!std::exchange(program.functions[id].canFail, true)) llvm::append_range(failing, callers[id.index]);
     }
     for (Function& function : program.functions) {
+        bool hasChanged = false;
         function.forEachInstruction([&](Instruction& call) {
-            if (call.op == Op::Call && !program.functions[FunctionId(call.index)].canFail) call.failure = {};
+            if (call.op != Op::Call || !call.failure || program.functions[FunctionId(call.index)].canFail) return;
+            call.failure = {};
+            hasChanged = true;
         });
-        simplify(program, function);
+        if (hasChanged) removeDeadBlocks(program, function);
     }
 }
 

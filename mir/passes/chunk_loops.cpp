@@ -67,6 +67,7 @@ void chunkLoops(Program& program) {
     });
     for (FunctionId id : program.functions.ids()) {
         Function& function = program.functions[id];
+        size_t blocksBefore = function.blocks.size();
         for (const Loop& loop : function.isRemoved() ? std::vector<Loop>() : innerLoops(function)) {
             bool hasLongRounds = anyInstruction(function, loop, [&](const Instruction& step) {
                 return step.op == Op::CallIndirect || (step.op == Op::Call && mayTakeLong[step.index]);
@@ -74,7 +75,7 @@ void chunkLoops(Program& program) {
             if (BlockId latch = hasLongRounds ? BlockId() : countingLatch(function, loop))
                 chunk(program, id, loop[0], latch);
         }
-        simplify(program, function);
+        if (function.blocks.size() > blocksBefore) simplify(program, function);
     }
 }
 

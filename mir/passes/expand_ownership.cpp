@@ -12,7 +12,9 @@ public:
         function_ = &function;
         for (Block& block : function.blocks) {
             emptied_.clear();
-            for (Instruction& instruction : std::exchange(block, {})) {
+            Block original = std::exchange(block, {});
+            block.reserve(original.size() + original.size() / 2);
+            for (Instruction& instruction : original) {
                 location_ = instruction.location;
                 expand(std::move(instruction), block);
             }
@@ -57,11 +59,11 @@ private:
             if (!isEmpty) count(Op::Drop, old, block);
             return;
         }
-        default: append(block, instruction);
+        default: append(block, std::move(instruction));
         }
-        if (source == Operand::Copy) count(Op::Retain, instruction.result, block);
+        if (source == Operand::Copy) count(Op::Retain, block.back().result, block);
         if (source != Operand::Take) return;
-        Place taken = instruction.operands[0].place;
+        Place taken = block.back().operands[0].place;
         append(block, {Op::Zero, taken});
         if (!taken.isIndirect) emptied_.push_back(taken);
     }
@@ -126,7 +128,9 @@ private:
 } // namespace
 
 void expandOwnershipIn(Program& program, Function& function) {
+    if (function.isRemoved()) return;
     Expander(program).expand(function);
+    forwardCopies(function);
     simplify(program, function);
 }
 

@@ -31,6 +31,34 @@ bool followPaths(const Function& function, BlockId block, size_t position,
     return true;
 }
 
+std::vector<LocalId> originsOf(const Function& function) {
+    std::vector<uint32_t> writes(function.locals.size());
+    std::vector<LocalId> sources(function.locals.size());
+    for (LocalId parameter : function.parameters) ++writes[parameter.index];
+    auto isWhole = [&](Place place) { return place && place == function.whole(place.local); };
+    function.forEachInstruction([&](const Instruction& instruction) {
+        for (const Operand& operand : instruction.operands)
+            if (operand.kind == Operand::Address && !operand.place.isIndirect) writes[operand.place.local.index] += 2;
+        Place result = instruction.result;
+        if (result && !result.isIndirect) writes[result.local.index] += isWhole(result) ? 1 : 2;
+        if (instruction.op == Op::Assign && isWhole(result) && instruction.operands[0].kind >= Operand::Read &&
+            isWhole(instruction.operands[0].place))
+            sources[result.local.index] = instruction.operands[0].place.local;
+    });
+    std::vector<LocalId> origins(function.locals.size());
+    auto settle = [&](LocalId local) {
+        LocalId source = sources[local.index];
+        if (writes[local.index] == 1)
+            origins[local.index] = source && origins[source.index] ? origins[source.index] : local;
+    };
+    llvm::for_each(function.parameters, settle);
+    // A block comes after those that every way to it passes.
+    function.forEachInstruction([&](const Instruction& instruction) {
+        if (instruction.result && !instruction.result.isIndirect) settle(instruction.result.local);
+    });
+    return origins;
+}
+
 Loans::Loans(Program& program, const Function& function)
     : layouts_(program.layouts), function_(function), lenders_(function.locals.size()) {
     auto canBorrow = [&](Place result) {

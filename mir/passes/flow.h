@@ -18,6 +18,9 @@ enum class Step : uint8_t {
 bool followPaths(const Function& function, BlockId block, size_t position,
                  llvm::function_ref<Step(const Instruction&, bool& flag)> visit);
 
+/// For each local that is set only once: the first of the locals that it is a copy of, which may be itself.
+std::vector<LocalId> originsOf(const Function& function);
+
 /// Which places the locals that own nothing look into. Using such a local uses those places.
 class Loans {
 public:

@@ -16,10 +16,9 @@ bool hasLoop(const Function& function, BlockId block, std::vector<bool>& isOnPat
 }
 
 bool isSmall(const Function& function, size_t most) {
-    size_t size = 0;
-    for (const Block& block : function.blocks) size += block.size();
+    if (function.isRemoved() || function.size() > most) return false;
     std::vector<bool> isOnPath(function.blocks.size());
-    return !function.isRemoved() && size <= most && !hasLoop(function, Function::Entry, isOnPath);
+    return !hasLoop(function, Function::Entry, isOnPath);
 }
 
 class Inliner {
@@ -31,14 +30,17 @@ public:
         if (states_[id.index] != State::Unvisited) return;
         states_[id.index] = State::Kept;
         Function& function = program_.functions[id];
+        auto isInlined = [&](const Instruction& call) {
+            if (call.op != Op::Call || !program_.functions[FunctionId(call.index)].isLibrary) return false;
+            visit(FunctionId(call.index));
+            return states_[call.index] == State::Inlined;
+        };
         bool hasInlined = false;
         for (size_t count = function.blocks.size(), index = 0; index < count; ++index) {
             BlockId current(index);
+            if (llvm::none_of(function.blocks[current], isInlined)) continue;
             for (Instruction& instruction : std::exchange(function.blocks[current], {})) {
-                bool callsLibrary =
-                    instruction.op == Op::Call && program_.functions[FunctionId(instruction.index)].isLibrary;
-                if (callsLibrary) visit(FunctionId(instruction.index));
-                if (callsLibrary && states_[instruction.index] == State::Inlined) {
+                if (isInlined(instruction)) {
                     current = splice(function, current, instruction, program_.functions[FunctionId(instruction.index)]);
                     hasInlined = true;
                 } else {

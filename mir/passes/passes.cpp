@@ -2,30 +2,33 @@
 
 namespace jade::mir {
 
-void runPasses(Program& program, llvm::function_ref<void(StringRef)> afterEach) {
+void runPasses(Program& program, llvm::function_ref<void(StringRef, llvm::function_ref<void()>)> around) {
     struct Pass {
         StringRef name;
         void (*run)(Program&);
+        bool isForRelease = false;
     };
     // Moving comes before borrowing: a borrowed value cannot be handed on, and a moved one needs no count at all.
-    static constexpr std::array<Pass, 12> Passes{{
+    static constexpr auto Passes = std::to_array<Pass>({
         {"simplify", simplifyAll},
         {"inline", inlineLibrary},
         {"remove-unused", removeUnused},
+        {"spread-cold", spreadCold, true},
+        {"bind-code", bindCode, true},
         {"move-last-uses", moveLastUses},
+        {"borrow-parameters", borrowParameters, true},
         {"borrow-copies", borrowCopies},
+        {"stack-closures", stackClosures, true},
         {"resolve-locks", resolveLocks},
         {"check-stack", insertStackChecks},
         {"prune-failures", pruneFailures},
         {"expand-ownership", expandOwnership},
         {"chunk-loops", chunkLoops},
-        {"split-loops", splitLoops},
-        {"spread-cold", spreadCold},
-    }};
-    for (const Pass& pass : Passes) {
-        pass.run(program);
-        afterEach(pass.name);
-    }
+        {"split-loops", splitLoops, true},
+        {"spread-cold", spreadCold, true},
+    });
+    for (const Pass& pass : Passes)
+        if (program.isRelease || !pass.isForRelease) around(pass.name, [&] { pass.run(program); });
 }
 
 void runPassesAlone(Program& program, Function& function) {
@@ -121,7 +124,7 @@ void substituteConstants(Program& program) {
         }
         if (hasChanged) simplify(program, function);
     }
-    removeUnused(program);
+    if (program.constants.size() > 0) removeUnused(program);
 }
 
 } // namespace jade::mir

@@ -5,8 +5,8 @@
 namespace jade::mir {
 
 /// Takes a freshly lowered program to the form that the back ends read, but for its constants.
-/// `afterEach` is told the name of each pass that has run.
-void runPasses(Program& program, llvm::function_ref<void(StringRef)> afterEach);
+/// `around` is given the name of each pass, and runs it.
+void runPasses(Program& program, llvm::function_ref<void(StringRef, llvm::function_ref<void()>)> around);
 
 /// The same for one function of a program that is still growing, with the passes that need no view of the whole.
 void runPassesAlone(Program& program, Function& function);
@@ -14,13 +14,21 @@ void runPassesAlone(Program& program, Function& function);
 /// Folds constants, and removes copies, jumps and blocks that do nothing.
 void simplify(Program& program, Function& function);
 void simplifyAll(Program& program);
+/// Only the part of that which tidies blocks.
+void removeDeadBlocks(Program& program, Function& function);
 /// Inlines the small functions of the standard library, so that the passes below see what they do.
 void inlineLibrary(Program& program);
+/// Makes calls of known closures and handlers direct, in copies of the functions that they are passed to.
+void bindCode(Program& program);
 /// Turns a copy into a move where the original is never used again.
 void moveLastUses(Program& program);
 void moveLastUsesIn(Program& program, Function& function, llvm::function_ref<bool(TypeId)> isSeenAfterTrap);
+/// Borrows the parameters that are handed over, but only read.
+void borrowParameters(Program& program);
 /// Turns a copy into a borrow where the original stays as it is for as long as the copy is used.
 void borrowCopies(Program& program);
+/// Keeps the captures of closures that do not escape in the frame.
+void stackClosures(Program& program);
 /// Keeps only those locks that some code can run into, and spells them out.
 void resolveLocks(Program& program);
 void spellOutLocks(Function& function);
@@ -32,9 +40,11 @@ void pruneFailures(Program& program);
 /// Spells copies, moves and drops out as plain assignments and the counting of single pointers.
 void expandOwnership(Program& program);
 void expandOwnershipIn(Program& program, Function& function);
+/// After that: has what reads a copy read its original, within a block.
+void forwardCopies(Function& function);
 /// Has counted inner loops poll less often.
 void chunkLoops(Program& program);
-/// In a release build, rearranges inner loops so that LLVM can hoist their checks.
+/// Rearranges inner loops so that LLVM can hoist their checks.
 void splitLoops(Program& program);
 /// Marks the library functions as cold that only cold ones reach.
 void spreadCold(Program& program);
@@ -42,5 +52,7 @@ void spreadCold(Program& program);
 void removeUnused(Program& program);
 /// Replaces each Evaluate by the constant's computed value.
 void substituteConstants(Program& program);
+/// For native code only, since objects no longer tell exactly what they hold: keeps one of all that has equal code.
+void mergeEqual(Program& program);
 
 } // namespace jade::mir

@@ -22,37 +22,20 @@ public:
     void run() {
         do {
             hasChanged_ = false;
-            tidyBlocks();
+            if (std::exchange(hasChangedFlow_, false)) tidyBlocks();
             countUses();
             for (Block& block : function_.blocks) tidyInstructions(block);
         } while (hasChanged_);
-    }
-
-private:
-    struct Uses {
-        uint32_t reads = 0;
-        /// Taking its address counts as many.
-        uint32_t writes = 0;
-        bool isNamed = false;
-        std::optional<Operand> constant;
-    };
-
-    BlockId afterJumps(BlockId target) const {
-        const auto& blocks = function_.blocks;
-        // An endless empty loop has no end to follow it to.
-        for (int hops = 0; hops < 64 && blocks[target].size() == 1 && blocks[target][0].op == Op::Jump; ++hops)
-            target = blocks[target][0].targets[0];
-        return target;
     }
 
     /// Joins blocks that only follow each other, and keeps those that can be reached. They come in reverse postorder,
     /// so only a loop jumps backward, and a branch falls through to its first target.
     void tidyBlocks() {
         auto& blocks = function_.blocks;
-        std::vector<BlockId> order;
-        std::vector<uint32_t> predecessors(blocks.size());
+        SmallVector<BlockId, 64> order;
+        SmallVector<uint32_t, 64> predecessors(blocks.size());
         predecessors[0] = 1;
-        for (std::vector<std::pair<BlockId, bool>> pending{{Function::Entry, false}}; !pending.empty();) {
+        for (SmallVector<std::pair<BlockId, bool>, 64> pending{{Function::Entry, false}}; !pending.empty();) {
             auto [id, isFinished] = pending.back();
             pending.pop_back();
             if (isFinished) order.push_back(id);
@@ -67,7 +50,8 @@ private:
         std::ranges::reverse(order);
 
         IdVector<BlockId, Block> kept;
-        std::vector<BlockId> renamed(blocks.size());
+        kept.reserve(order.size());
+        SmallVector<BlockId, 64> renamed(blocks.size());
         for (BlockId id : order) {
             Block& block = blocks[id];
             while (!block.empty() && block.back().op == Op::Jump && predecessors[block.back().targets[0].index] == 1) {
@@ -84,8 +68,27 @@ private:
         });
     }
 
+private:
+    struct Uses {
+        uint32_t reads = 0;
+        /// Taking its address counts as many.
+        uint32_t writes = 0;
+        bool isNamed = false;
+        /// The assignment of a constant to it, as an index into `constants_`.
+        std::optional<uint32_t> constant;
+    };
+
+    BlockId afterJumps(BlockId target) const {
+        const auto& blocks = function_.blocks;
+        // An endless empty loop has no end to follow it to.
+        for (int hops = 0; hops < 64 && blocks[target].size() == 1 && blocks[target][0].op == Op::Jump; ++hops)
+            target = blocks[target][0].targets[0];
+        return target;
+    }
+
     void countUses() {
         uses_.assign(function_.locals.size(), {});
+        constants_.clear();
         uses_[Function::Status.local.index] = {2, 2};
         for (LocalId parameter : function_.parameters) uses_[parameter.index].writes = 2;
         for (const NamedPlace& name : function_.names) uses_[name.place.local.index].isNamed = true;
@@ -102,8 +105,10 @@ private:
             if (instruction.result.isIndirect || instruction.updatesResult()) ++uses.reads;
             if (!instruction.result.isIndirect) ++uses.writes;
             if (instruction.op == Op::Assign && instruction.operands[0].isConstant() && isWhole(instruction.result) &&
-                !function_.locals[instruction.result.local].isOwned)
-                uses.constant = instruction.operands[0];
+                !function_.locals[instruction.result.local].isOwned) {
+                uses.constant = constants_.size();
+                constants_.push_back(instruction.operands[0]);
+            }
         });
     }
 
@@ -134,13 +139,14 @@ private:
             if (const Uses& uses = uses_[operand.place.local.index];
                 uses.constant && uses.writes == 1 && (instruction.op < Op::Retain || instruction.op > Op::Relocate)) {
                 uint32_t offset = operand.offset;
-                operand = *uses.constant;
+                operand = constants_[*uses.constant];
                 operand.offset = offset;
                 hasChanged_ = true;
             }
         }
         bool isTest = instruction.op == Op::Branch || instruction.op == Op::Guard || instruction.op == Op::Compare;
         if (auto outcome = isTest ? outcomeOf(instruction) : std::nullopt) {
+            hasChangedFlow_ |= instruction.op == Op::Branch || (instruction.op == Op::Guard && *outcome);
             if (instruction.op == Op::Guard) return !*outcome;
             if (instruction.op == Op::Branch) instruction.targets = {instruction.targets[*outcome ? 0 : 1]};
             instruction.operands.assign(instruction.op == Op::Branch ? 0 : 1,
@@ -205,13 +211,17 @@ private:
             else if (&block[kept++] != &instruction)
                 block[kept - 1] = std::move(instruction);
         }
-        block.resize(kept);
+        // A block that is only a jump now can be skipped.
+        hasChangedFlow_ |= kept == 1 && block.size() > 1;
+        block.erase(block.begin() + static_cast<ptrdiff_t>(kept), block.end());
     }
 
     Program& program_;
     Function& function_;
-    std::vector<Uses> uses_;
+    SmallVector<Uses, 64> uses_;
+    SmallVector<Operand, 16> constants_;
     bool hasChanged_ = false;
+    bool hasChangedFlow_ = true;
 };
 
 } // namespace
@@ -219,6 +229,8 @@ private:
 void simplify(Program& program, Function& function) {
     if (!function.isRemoved()) Simplifier(program, function).run();
 }
+
+void removeDeadBlocks(Program& program, Function& function) { Simplifier(program, function).tidyBlocks(); }
 
 void simplifyAll(Program& program) {
     for (Function& function : program.functions) simplify(program, function);

@@ -107,20 +107,21 @@ void split(Program& program, FunctionId id, Loop first) {
 } // namespace
 
 void splitLoops(Program& program) {
-    if (!program.isRelease) return;
+
     CallGraph calls(program);
     std::vector<bool> callsOut = calls.reaching(
         [](const Instruction& instruction) { return alwaysCallsOut(instruction) || hasSlowPath(instruction); });
     for (FunctionId id : program.functions.ids()) {
         Function& function = program.functions[id];
-        for (const Loop& loop : function.isRemoved() ? std::vector<Loop>() : innerLoops(function)) {
+        size_t blocksBefore = function.blocks.size();
+        for (const Loop& loop : function.isRemoved() || function.isCold ? std::vector<Loop>() : innerLoops(function)) {
             auto has = [&](auto matches) { return anyInstruction(function, loop, matches); };
             bool isHopeless = has([&](const Instruction& step) {
                 return alwaysCallsOut(step) || (step.op == Op::Call && callsOut[step.index]);
             });
             if (!isHopeless && (has(hasSlowPath) || repeatsIndexCheck(function, loop))) split(program, id, loop);
         }
-        simplify(program, function);
+        if (function.blocks.size() > blocksBefore) simplify(program, function);
     }
 }
 

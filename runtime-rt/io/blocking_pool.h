@@ -33,12 +33,20 @@ private:
         Worker* worker = nullptr;
         int64_t (*execute)(Job*) = nullptr;
         int64_t result = 0;
+        /// Of the task, when it stops watching, and the thread, when it is done: the second knows that it has to wake.
+        std::atomic<bool> isClaimed = false;
     };
 
     /// Whether blocking its worker keeps no other task from running, or must not change the order of tasks.
     static bool isAlone(const Task* task);
     void await(Task* task, Job* job);
     void serve();
+    /// Spins for a short while.
+    static bool happensSoon(auto condition);
+
+    /// A thread has just finished a job and watches for the next, so that needs no waking.
+    std::atomic<bool> isWatching_ = false;
+    std::atomic<size_t> queued_ = 0;
 
     /// Guards all below.
     Mutex lock_;

@@ -3,6 +3,7 @@
 
 #include "runtime-rt/jme/contexts.h"
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -142,7 +143,8 @@ const char* jade_errorText(Task* /*task*/, int64_t error) {
 int64_t jade_readFrom(Task* task, int64_t handle, char* out, int64_t capacity, int64_t deadline) {
     Use use(task, handle);
     return use.retry(Direction::Read, deadline, [&](int descriptor) {
-        if (use->isPolled) return orError(read(descriptor, out, capacity));
+        // The C library's own functions would each spend time on the cancellation of threads.
+        if (use->isPolled) return orError(syscall(SYS_read, descriptor, out, capacity));
         // What is in the page cache needs no other thread.
         iovec part{out, static_cast<size_t>(capacity)};
         if (ssize_t count = preadv2(descriptor, &part, 1, -1, RWF_NOWAIT); count > 0) return int64_t{count};
@@ -153,7 +155,7 @@ int64_t jade_readFrom(Task* task, int64_t handle, char* out, int64_t capacity, i
 int64_t jade_writeTo(Task* task, int64_t handle, const char* bytes, int64_t count, int64_t deadline) {
     Use use(task, handle);
     return use.retry(Direction::Write, deadline, [&](int descriptor) {
-        auto call = [=] { return orError(write(descriptor, bytes, count)); };
+        auto call = [=] { return orError(syscall(SYS_write, descriptor, bytes, count)); };
         return use->isPolled ? call() : task->runtime().blocking.run(task, call);
     });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime-rt/jme/states.h"
+#include "runtime-rt/scheduler/task.h"
 
 #include <atomic>
 
@@ -39,8 +40,13 @@ struct Context {
     int64_t tightestBudget() const;
 };
 
-/// Null if the task's memory is not limited.
-inline Context* meterOf(const TaskHeader& task) { return task.context ? task.context->meter : nullptr; }
+/// Null if the task's memory is not limited. What a request does under a lock is charged to the context that it is
+/// derived from, since a trap there would spoil the lock for all other requests.
+inline Context* meterOf(const Task& task) {
+    const Context* context = task.context;
+    while (task.heldLocks > 0 && context && context->isDerived && !context->host) context = context->parent;
+    return context ? context->meter : nullptr;
+}
 
 Object* allocateMetered(Task& task, size_t size, uint32_t type, bool mayRefuse);
 void freeMetered(Task& task, Object* object);

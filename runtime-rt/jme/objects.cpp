@@ -15,6 +15,8 @@ uint32_t& handleSlotOf(const Task* task, Object* object) {
     return reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(object) + task->worker().types[object->type()].size)[-1];
 }
 
+bool isObject(const Object* pointer) { return reinterpret_cast<uintptr_t>(pointer) > LargestImmediate; }
+
 std::atomic_ref<int32_t> countOf(Object* object) { return std::atomic_ref(object->count); }
 
 /// Whether the caller is the only holder. If so, no other task can reach the object, and it counts plainly again.
@@ -99,6 +101,18 @@ void release(Task* task, Object* object) {
         jade_destroy(task, object);
 }
 
+void jade_retainAny(Task* task, Object* object) {
+    if (isObject(object)) retain(task, object);
+}
+
+void jade_dropAny(Task* task, Object* object) {
+    if (isObject(object)) release(task, object);
+}
+
+void jade_shareAny(Task* task, Object* object) {
+    if (isObject(object)) jade_share(task, object);
+}
+
 Object* jade_allocate(Task* task, uint32_t type) {
     Object* object = allocateIn(task, task->region, task->worker().types[type].size, type, false);
     if (!object) task->runtime().exitOutOfMemory();
@@ -158,16 +172,20 @@ Object* jade_unshare(Task* task, Object* object) {
 }
 
 List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type) {
-    int64_t itemSize = task->worker().types[type].size;
-    int64_t most = LargestList / std::max<int64_t>(itemSize, 1);
-    if (extra < 0 || extra > most - list->length) return nullptr;
     bool isUnique = claim(&list->header);
+    if (extra < 0 || extra > LargestList - list->length) return nullptr;
     if (isUnique && extra <= list->capacity - list->length) return list;
+    uint32_t itemSize = task->worker().types[type].size;
     int64_t capacity = list->length + extra;
+    // A division is slow, and only a huge list needs one.
+    int64_t most = capacity < LargestList >> 22 || itemSize == 0 ? LargestList : LargestList / itemSize;
+    if (capacity > most) return nullptr;
     if (extra > 0) capacity = std::clamp(list->length == 1 ? 4 : 2 * list->length, capacity, most);
-    size_t bytes = sizeof(List) + std::max(capacity * itemSize, extra > 0 && itemSize == 1 ? SmallestTextBytes : 0);
-    bytes = (bytes + CellGranule - 1) / CellGranule * CellGranule;
-    capacity = itemSize == 0 ? most : static_cast<int64_t>(bytes - sizeof(List)) / itemSize;
+    if (extra > 0 && itemSize == 1) capacity = std::max(capacity, SmallestTextBytes);
+    size_t bytes = (sizeof(List) + capacity * itemSize + CellGranule - 1) / CellGranule * CellGranule;
+    if (itemSize == 0) capacity = most;
+    if (itemSize < CellGranule && std::has_single_bit(itemSize))
+        capacity = static_cast<int64_t>(bytes - sizeof(List)) >> std::countr_zero(itemSize);
 
     bool growsInPlace = isUnique && (list->header.info & Object::IsLarge) &&
                         ((list->header.info & Object::InRegion) || !meterOf(*task));

@@ -56,7 +56,7 @@ void jade_releaseLock(Task* task, Lock* lock, Status status) {
     lock->guard.unlock();
     if (next) task->worker().schedule(next, Turn::Next);
     --task->heldLocks;
-    if (task->isCancelled()) task->resetLimit();
+    if (task->isCancelled() || task->isOverBudget) task->resetLimit();
 }
 
 void jade_freeLock(Task* /*task*/, Lock* lock) { dispose(lock); }

@@ -10,6 +10,8 @@
 #include <csignal>
 #include <cstdio>
 #include <sys/auxv.h>
+#include <sys/resource.h>
+#include <tuple>
 #include <unistd.h>
 
 namespace jade::rt {
@@ -26,6 +28,20 @@ std::optional<uint64_t> numberFrom(const char* variable, uint64_t lowest, uint64
     if (error == std::errc() && *end == '\0' && number >= lowest && number <= highest) return number;
     dprintf(STDERR_FILENO, "error: %s must be a number from %" PRIu64 " to %" PRIu64 "\n", variable, lowest, highest);
     _exit(2);
+}
+
+/// One place in the source can have a site in several units.
+std::tuple<std::string_view, uint32_t, uint32_t> orderOf(const Site* site) {
+    if (!site) return {};
+    return {site->file(), site->line, uint32_t{site->column}};
+}
+
+/// The usual soft limit is for the sake of `select`, which the runtime does not use.
+void allowAllDescriptors() {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 size_t usableCores() {
@@ -76,6 +92,8 @@ Worker* Runtime::addWorker() {
 
 void Runtime::startWorkers() {
     hasSpawned = true;
+    allowAllDescriptors();
+
     if (isDeterministic()) return;
     while (workerCount_ < settings.workerCount) {
         Worker* worker = workers_[workerCount_] = addWorker();
@@ -154,7 +172,7 @@ void Runtime::resolveDeadlock(Worker& worker) {
 void Runtime::noteDeadlocked(const Task& task) {
     Guard guard(stuckLock_);
     auto isSame = [&](const StuckTask& other) {
-        return other.reason == task.reason && other.site == task.trap->position;
+        return other.reason == task.reason && orderOf(other.site) == orderOf(task.trap->position);
     };
     if (StuckTask* known = std::ranges::find_if(stuck_, isSame); known != stuck_.end())
         ++known->count;
@@ -164,14 +182,14 @@ void Runtime::noteDeadlocked(const Task& task) {
 
 void Runtime::reportStuckTasks() {
     static constexpr std::array Reasons{"for another task", "to send", "to receive", "in a select", "for a lock", ""};
-    std::ranges::sort(stuck_, {}, &StuckTask::site);
+    std::ranges::sort(stuck_, {}, [](const StuckTask& task) { return orderOf(task.site); });
     Buffer<char> text;
     for (auto [reason, site, count] : stuck_) {
         appendFormatted(text, count == 1 ? "%zu other task waits %s" : "%zu other tasks wait %s", count,
                         Reasons[static_cast<size_t>(reason)]);
-        const Site& place = program.sites[site];
-        appendFormatted(text, site == 0 ? "\n" : " at %s:%u:%u\n", program.strings + place.file, place.line,
-                        place.column);
+        if (site) text.append(std::string_view(" at "));
+        if (site) appendSite(text, *site);
+        text.push('\n');
     }
     console.writeError({text.begin(), text.size()});
 }

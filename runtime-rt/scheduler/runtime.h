@@ -87,7 +87,7 @@ struct Runtime {
 private:
     struct StuckTask {
         WaitReason reason;
-        uint32_t site;
+        const Site* site;
         size_t count;
     };
 
@@ -108,6 +108,9 @@ private:
 
 /// Appends to a message that will be written in one piece.
 [[gnu::format(printf, 2, 3)]] void appendFormatted(Buffer<char>& text, const char* format, ...);
+
+/// As `file:line:column`.
+void appendSite(Buffer<char>& text, const Site& site);
 
 /// A task that has not been scheduled yet. In tasks.cpp.
 Task* newTask(Worker& worker, Code code, Object* argument, Engine* engine = nullptr);

@@ -41,10 +41,10 @@ struct TrapRecord {
     bool isCancellation = false;
     Buffer<char> message;
     /// The innermost site outside the standard library.
-    uint32_t position = 0;
+    const Site* position = nullptr;
     /// Innermost first. Calls from one site to itself count as one frame.
     struct Frame {
-        uint32_t site;
+        const Site* site;
         uint32_t repeats;
     };
     Buffer<Frame> frames;
@@ -124,6 +124,9 @@ struct Task : TaskHeader {
     bool isCancellable() const { return !isShielded && heldLocks == 0; }
 
     // waiting.cpp
+    /// Whether it has gone over a budget of memory, and is to trap for that now.
+    bool mustTrapForMemory() const;
+
     /// Call this before the task becomes visible to those that may wake it, and then `park`.
     void beginWait(WaitReason why, bool isInterruptible);
     /// Until it is claimed; then see `wakeCode`.

@@ -115,12 +115,10 @@ int64_t jade_trapMessage(Task* /*task*/, Task* other, char* out, int64_t capacit
     return static_cast<int64_t>(message.size());
 }
 
-int64_t jade_trapPosition(Task* task, Task* other, char* out, int64_t capacity) {
-    if (!other->trap || other->trap->position == 0) return 0;
-    const ProgramInfo& program = task->runtime().program;
-    const Site& site = program.sites[other->trap->position];
+int64_t jade_trapPosition(Task* /*task*/, Task* other, char* out, int64_t capacity) {
+    if (!other->trap || !other->trap->position) return 0;
     Buffer<char> text;
-    appendFormatted(text, "%s:%u:%u", program.strings + site.file, site.line, site.column);
+    appendSite(text, *other->trap->position);
     std::copy_n(text.begin(), std::min<size_t>(text.size(), capacity), out);
     return static_cast<int64_t>(text.size());
 }
@@ -141,8 +139,7 @@ uint64_t jade_isUnwinding(Task* task) { return task->isUnwinding ? 1 : 0; }
 Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t mayUnwind) {
     if (frame < task->stack->limit()) task->stack->isDeep = true;
     if (mayUnwind != 0 && frame < task->trueLimit()) return Trap::StackOverflow;
-    if (mayUnwind != 0 && (task->isOverBudget || (task->region && task->region->isOverBudget)) && !task->isShielded)
-        return Trap::OutOfMemory;
+    if (mayUnwind != 0 && task->mustTrapForMemory()) return Trap::OutOfMemory;
     if (task->runtime().hasSpawned && task->worker().isTurnOver(task))
         task->worker().switchFrom(task, Worker::Leave::Yield);
     task->resetLimit();

@@ -46,7 +46,11 @@ void appendFormatted(Buffer<char>& text, const char* format, ...) { // NOLINT(mo
     std::free(formatted);
 }
 
-void jade_trap(Task* task, uint32_t site, Trap kind, uint64_t first, uint64_t second) {
+void appendSite(Buffer<char>& text, const Site& site) {
+    appendFormatted(text, "%s:%u:%u", site.file(), site.line, site.column);
+}
+
+void jade_trap(Task* task, const Site* site, Trap kind, uint64_t first, uint64_t second) {
     dispose(std::exchange(task->trap, create<TrapRecord>()));
     task->trap->isCancellation = kind == Trap::Interrupted && task->isCancelled() && task->isCancellable();
     auto* text = std::bit_cast<List*>(first);
@@ -65,10 +69,10 @@ void jade_trap(Task* task, uint32_t site, Trap kind, uint64_t first, uint64_t se
     jade_trace(task, site, Trapped);
 }
 
-void jade_trace(Task* task, uint32_t site, Status status) {
-    if (status != Trapped || site == 0) return;
+void jade_trace(Task* task, const Site* site, Status status) {
+    if (status != Trapped || !site || site->line == 0) return;
     TrapRecord& trap = *task->trap;
-    if (trap.position == 0 && !task->runtime().program.sites[site].isLibrary) trap.position = site;
+    if (!trap.position && !site->isLibrary) trap.position = site;
     if (trap.isCancellation) return;
     if (trap.furtherFrames == 0 && !trap.frames.empty() && trap.frames.end()[-1].site == site)
         ++trap.frames.end()[-1].repeats;
@@ -92,18 +96,15 @@ void jade_shield(Task* task, Code code, void* argument) {
 
 void Runtime::report(const TrapRecord& trap) {
     Buffer<char> text;
-    auto appendSite = [&](const Site& site) {
-        appendFormatted(text, "at %s:%u:%u", program.strings + site.file, site.line, site.column);
-    };
     text.append(std::string_view("trap: "));
     text.append(trap.message);
-    text.append(std::string_view(trap.position != 0 ? "\n  " : ""));
-    if (trap.position != 0) appendSite(program.sites[trap.position]);
+    text.append(std::string_view(trap.position ? "\n  at " : ""));
+    if (trap.position) appendSite(text, *trap.position);
     if (!program.isRelease && !trap.frames.empty()) {
         text.append(std::string_view("\nbacktrace:"));
         for (auto [site, repeats] : trap.frames) {
-            appendFormatted(text, "\n  %s ", program.strings + program.sites[site].function);
-            appendSite(program.sites[site]);
+            appendFormatted(text, "\n  %s at ", site->function());
+            appendSite(text, *site);
             if (repeats > 1) appendFormatted(text, " (%u times)", repeats);
         }
         if (trap.furtherFrames > 0) appendFormatted(text, "\n  and %zu more", trap.furtherFrames);

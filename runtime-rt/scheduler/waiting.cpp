@@ -3,6 +3,7 @@
 // A task may wait for several things at once. Each tries to claim it under its own lock, and only one succeeds.
 // Before the task goes on, it leaves the queues of the others under theirs, so none of them can end a later wait.
 
+#include "runtime-rt/jme/contexts.h"
 #include "runtime-rt/jme/region.h"
 #include "runtime-rt/scheduler/runtime.h"
 
@@ -10,11 +11,15 @@ namespace jade::rt {
 
 uintptr_t Task::trueLimit() const { return stack->limit() - (isShielded && stack->isDeep ? Stack::Reserve : 0); }
 
+bool Task::mustTrapForMemory() const {
+    if (isShielded) return false;
+    return (isOverBudget && (heldLocks == 0 || !context || !context->isDerived)) || (region && region->isOverBudget);
+}
+
 void Task::resetLimit() {
     // Sequentially consistent: a canceller's flag is seen below, or its alert comes after this store.
     std::atomic_ref(stackLimit).store(trueLimit());
-    if ((isCancellable() && isCancelled()) || ((isOverBudget || (region && region->isOverBudget)) && !isShielded) ||
-        (worker().isSliceOver() && runtime().hasSpawned))
+    if ((isCancellable() && isCancelled()) || mustTrapForMemory() || (worker().isSliceOver() && runtime().hasSpawned))
         alert();
 }
 

@@ -22,8 +22,8 @@ class Scheduler : public testing::TestWithParam<size_t> {
 protected:
     static void run(Work main) {
         static constexpr std::array<TypeInfo, 2> Types{{{sizeof(Job), 0, "job"}, {16, 0, "cell"}}};
-        static constexpr Site NoSite{};
-        ProgramInfo program{nullptr, Types.data(), &NoSite, "", Types.size(), 1};
+
+        ProgramInfo program{nullptr, Types.data(), Types.size(), 1};
         Runtime runtime(program, {.workerCount = GetParam()});
         runtime.run([](Task* task, void* work) { return (*static_cast<Work*>(work))(task), Success; }, &main);
     }

@@ -8,9 +8,10 @@ namespace {
 
 TEST(Cache, StaysWithinItsSizeAndKeepsWhatWasUsedLast) {
     std::filesystem::path folder = testing::TempDir() + "jade-cache-" + std::to_string(getpid());
-    Cache cache(folder, {.bytes = 10'000});
+    Cache cache(folder, {.bytes = 10'000, .interval = {}});
     for (int entry = 0; entry < 30; ++entry) {
-        ASSERT_TRUE(cache.store(std::to_string(entry), std::string(1000, 'x')));
+        cache.store(std::to_string(entry), std::string(1000, 'x'));
+        ASSERT_TRUE(cache.finish());
         // File times advance only with the kernel's tick.
         usleep(5000);
         ASSERT_TRUE(cache.find("0"));

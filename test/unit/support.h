@@ -20,7 +20,7 @@ struct Lowered {
     }
 
     void runPasses() const {
-        mir::runPasses(*program, [](StringRef /*pass*/) {});
+        mir::runPasses(*program, [](StringRef /*pass*/, llvm::function_ref<void()> run) { run(); });
     }
     mir::Function& function(StringRef name) const {
         return *llvm::find_if(program->functions, [&](const mir::Function& other) { return other.name == name; });

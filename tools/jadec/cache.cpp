@@ -71,17 +71,23 @@ std::optional<std::string> Cache::find(StringRef key) const {
     return bytes.str();
 }
 
-std::expected<void, std::string> Cache::store(StringRef key, StringRef bytes) const {
+void Cache::store(StringRef key, StringRef bytes) {
+    if (!stored_) return;
     if (std::error_code error = fs::create_directories(folder_))
-        return std::unexpected(fmt::format("cannot create {}: {}", folder_, error.message()));
-    if (auto written = writeFile(pathOf(key), bytes.str() + checksumOf(key, bytes)); !written) return written;
+        stored_ = std::unexpected(fmt::format("cannot create {}: {}", folder_, error.message()));
+    else
+        stored_ = writeFile(pathOf(key), bytes.str() + checksumOf(key, bytes));
+}
+
+std::expected<void, std::string> Cache::finish() {
     llvm::CachePruningPolicy policy;
-    policy.Interval = policy.Expiration = std::chrono::seconds(0);
+    policy.Interval = limits_.interval;
+    policy.Expiration = std::chrono::seconds(0);
     policy.MaxSizePercentageOfAvailableSpace = 0;
     policy.MaxSizeBytes = limits_.bytes;
     policy.MaxSizeFiles = limits_.files;
     llvm::pruneCache(folder_, policy);
-    return {};
+    return stored_;
 }
 
 std::expected<void, std::string> Cache::clear() const {

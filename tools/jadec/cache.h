@@ -2,6 +2,7 @@
 
 #include "frontend/base/id.h"
 
+#include <chrono>
 #include <expected>
 #include <llvm/Support/BLAKE3.h>
 #include <optional>
@@ -27,8 +28,10 @@ private:
 class Cache {
 public:
     struct Limits {
-        uint64_t bytes = uint64_t{512} << 20;
-        uint64_t files = 1000;
+        uint64_t bytes = uint64_t{1} << 30;
+        uint64_t files = 20'000;
+        /// Looking at all entries takes a while, so it is done at most this often.
+        std::chrono::seconds interval{60};
     };
 
     Cache(std::string folder, Limits limits) : folder_(std::move(folder)), limits_(limits) {}
@@ -36,7 +39,9 @@ public:
     static Cache standard();
 
     std::optional<std::string> find(StringRef key) const;
-    std::expected<void, std::string> store(StringRef key, StringRef bytes) const;
+    void store(StringRef key, StringRef bytes);
+    /// After a build's last `store`: keeps to the limits, and says why something could not be stored.
+    std::expected<void, std::string> finish();
     /// Removes the entries, and nothing else that is in the folder.
     std::expected<void, std::string> clear() const;
 
@@ -45,6 +50,7 @@ private:
 
     std::string folder_;
     Limits limits_;
+    std::expected<void, std::string> stored_;
 };
 
 } // namespace jade::driver

@@ -7,6 +7,7 @@
 #include "tools/jadec/debugger.h"
 
 #include <llvm/Config/llvm-config.h>
+#include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/FileSystem.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -25,9 +26,9 @@ Compilation::Outcome<std::string> produce(Compilation& compilation, std::optiona
     return kind == Emit::Mir ? mir::print(**program) : bytecode::disassemble(**program);
 }
 
-int build(const Options& options) {
-    Compilation compilation(options);
+int build(const Options& options, Compilation& compilation) {
     auto bytes = produce(compilation, options.emit);
+    compilation.finish();
     if (!bytes) return bytes.error();
     std::string path = options.output;
     if (path.empty()) {
@@ -54,8 +55,9 @@ int runExecutable(const Options& options, StringRef executable, std::vector<char
 }
 
 /// Each test runs in a process of its own, so there has to be an executable.
-int test(Options options, llvm::function_ref<void()> beforeRunning) {
-    auto code = Compilation(options).executable();
+int test(Options options, Compilation& compilation, llvm::function_ref<void()> beforeRunning) {
+    auto code = compilation.executable();
+    compilation.finish();
     if (!code) return code.error();
     options.testOptions.insert(options.testOptions.begin(), "tests");
     beforeRunning();
@@ -65,8 +67,7 @@ int test(Options options, llvm::function_ref<void()> beforeRunning) {
     return runExecutable(options, *code, arguments);
 }
 
-int run(const Options& options, llvm::function_ref<void()> beforeRunning) {
-    Compilation compilation(options);
+int run(const Options& options, Compilation& compilation, llvm::function_ref<void()> beforeRunning) {
     if (options.command == Command::Debug || options.backend == Backend::Interp) {
         return compilation.interpret([&](mir::Program& program) {
             beforeRunning();
@@ -77,13 +78,20 @@ int run(const Options& options, llvm::function_ref<void()> beforeRunning) {
         });
     }
 
-    auto code = options.backend == Backend::Jit ? compilation.objectForJit() : compilation.executable();
-    if (!code) return code.error();
     std::string name = compilation.loader().programName();
     std::vector<char*> arguments{name.data()};
     llvm::append_range(arguments, options.arguments);
-    beforeRunning();
-    if (options.backend == Backend::Native) return runExecutable(options, *code, arguments);
+    auto prepare = [&](auto code) {
+        compilation.finish();
+        if (code) beforeRunning();
+        return code;
+    };
+    if (options.backend == Backend::Native) {
+        auto executable = prepare(compilation.executable());
+        return executable ? runExecutable(options, *executable, arguments) : executable.error();
+    }
+    auto code = prepare(compilation.objectsForJit());
+    if (!code) return code.error();
     auto status = native::withLoaded(*code, [&](const void* program) {
         return rt::jade_main(static_cast<const rt::ProgramInfo*>(program), static_cast<int>(arguments.size()),
                              arguments.data());
@@ -95,18 +103,24 @@ int run(const Options& options, llvm::function_ref<void()> beforeRunning) {
 
 int execute(const Options& options, llvm::function_ref<void()> beforeRunning) {
     if (auto cpu = native::resolveCpu(options.code); !cpu) return complain(options, WrongCall, cpu.error());
+    // The process ends with the command, and taking a large program apart would only cost time.
+    auto owned = std::make_unique<Compilation>(options);
+    Compilation& compilation = *owned;
+    llvm::BuryPointer(std::move(owned));
     switch (options.command) {
-    case Command::Build: return build(options);
+    case Command::Build: return build(options, compilation);
     case Command::Run:
-    case Command::Debug: return run(options, beforeRunning);
-    case Command::Test: return test(options, beforeRunning);
+    case Command::Debug: return run(options, compilation, beforeRunning);
+    case Command::Test: return test(options, compilation, beforeRunning);
     case Command::Describe: {
-        auto text = Compilation(options).description();
+        auto text = compilation.description();
+        compilation.finish();
         if (text) llvm::outs() << *text;
         return text ? Success : text.error();
     }
     case Command::Check: {
-        auto libraries = Compilation(options).libraries(false);
+        auto libraries = compilation.libraries(false);
+        compilation.finish();
         return libraries ? Success : libraries.error();
     }
     case Command::Clean: {

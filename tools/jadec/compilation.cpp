@@ -6,7 +6,6 @@
 #include "mir/lower/lower.h"
 #include "mir/passes/passes.h"
 #include "mir/verify.h"
-#include "tools/jadec/cache.h"
 
 #include "codegen/bytecode/meta_machine.h"
 #include <llvm/Support/FileSystem.h>
@@ -59,6 +58,7 @@ bool Compilation::isSource(StringRef path) const {
 
 Compilation::Outcome<void> Compilation::flushDiagnostics() {
     std::vector<const Diagnostic*> all = db_.diagnostics.sorted();
+    if (!all.empty()) progress_.hide();
     for (const Diagnostic* diagnostic : ArrayRef(all).take_front(limits::ShownErrors))
         if (shown_.insert(diagnostic).second) show(options_, *diagnostic, db_.sources);
     if (all.size() > limits::ShownErrors && !options_.isJson && shown_.insert(nullptr).second)
@@ -68,6 +68,7 @@ Compilation::Outcome<void> Compilation::flushDiagnostics() {
 }
 
 Compilation::Outcome<void> Compilation::load() {
+    progress_.begin("parse");
     db_.meta.evaluator = bytecode::makeMetaEvaluator(db_);
     bool isTest = options_.command == Command::Test;
     // A folder of tests needs no `main.jdl`.
@@ -102,6 +103,7 @@ Compilation::Outcome<std::string> Compilation::syntaxTree() {
 Compilation::Outcome<void> Compilation::check() {
     if (std::exchange(isChecked_, true)) return {};
     if (auto loaded = load(); !loaded) return loaded;
+    progress_.begin("check");
     checkProgram(db_, options_.verifies);
     return flushDiagnostics();
 }
@@ -114,8 +116,16 @@ Compilation::Outcome<mir::Program*> Compilation::program() {
         if (!options_.verifies || fault) return;
         if (auto found = mir::verify(*program_)) fault = fmt::format("invalid MIR after {}: {}", pass, *found);
     };
+    progress_.begin("lower");
     program_ = mir::lower(db_, options_.isRelease);
-    if (program_) mir::runPasses(*program_, verifyAfter);
+    if (program_)
+        mir::runPasses(*program_, [&](StringRef pass, llvm::function_ref<void()> run) {
+            progress_.begin(pass);
+            run();
+            verifyAfter(pass);
+        });
+    progress_.begin("constants");
+
     if (program_ && !fault && bytecode::computeConstants(*program_)) {
         mir::substituteConstants(*program_);
         verifyAfter("constants");
@@ -134,6 +144,7 @@ Compilation::Outcome<CLibraries::List> Compilation::libraries(bool isForLoading)
 
 int Compilation::interpret(llvm::function_ref<int(mir::Program&)> run) {
     if (auto loaded = libraries(true); !loaded) return loaded.error();
+    finish();
     if (program_->calledForeignFunctions().empty()) return run(*program_);
     auto adapters = generate({.isForJit = true}, native::Output::Adapters);
     if (!adapters) return adapters.error();
@@ -145,77 +156,90 @@ int Compilation::interpret(llvm::function_ref<int(mir::Program&)> run) {
     return status ? *status : reportFault("cannot load the program: " + status.error());
 }
 
-Compilation::Outcome<std::string> Compilation::generate(const native::CodeOptions& code, native::Output output) {
+Compilation::Outcome<mir::Program*> Compilation::merged() {
     auto lowered = program();
-    if (!lowered) return std::unexpected(lowered.error());
-    auto bytes = native::generate(**lowered, code, output, options_.verifies);
+    if (!lowered) return lowered;
+    progress_.begin("merge-equal");
+    mir::mergeEqual(**lowered);
+    return lowered;
+}
+
+Compilation::Outcome<std::string> Compilation::generate(const native::CodeOptions& code, native::Output output) {
+    native::Units units(*program_, false);
+    auto bytes = native::Generator(units, code, options_.verifies).generate(units.all()[0], output);
     if (!bytes) return std::unexpected(reportFault("invalid LLVM IR: " + bytes.error()));
     return std::move(*bytes);
 }
 
 Compilation::Outcome<std::string> Compilation::nativeCode(native::Output output) {
+    if (auto lowered = merged(); !lowered) return std::unexpected(lowered.error());
+    progress_.begin("generate");
     return generate(options_.code, output);
 }
 
-/// The program is checked even if the result is at hand, which is quick and gives the same warnings.
-Compilation::Outcome<std::string>
-Compilation::cached(StringRef kind, bool isForLoading,
-                    llvm::function_ref<Outcome<std::string>(const CLibraries::List&)> make) {
-    if (auto checked = check(); !checked) return std::unexpected(checked.error());
-
+std::string Compilation::cacheKey(const native::CodeOptions& code) const {
     CacheKey key;
-    key.add(fmt::format("{} {} {} {} {} {}", kind, db_.isForTests(), options_.isRelease, options_.code.target->triple,
-                        options_.code.cpu, native::resolveCpu(options_.code).value_or("")));
+    key.add(fmt::format("program {} {} {}", db_.isForTests(), options_.isRelease, describe(code)));
     // Lowering may read more of the library than checking has.
     key.add(loader_.libraryFingerprint());
     for (FileId file : db_.sources.ids()) {
         key.add(db_.sources[file].portablePath);
         key.add(db_.sources[file].text);
     }
-    Cache cache = Cache::standard();
-    std::string name = key.text();
-    // Which C libraries it needs is known only after lowering, so an entry starts with those.
-    if (auto found = options_.verifies ? std::nullopt : cache.find(name)) {
-        auto [needs, bytes] = StringRef(*found).split('\0');
-        auto same = CLibraries(options_, loader_.folder(), isForLoading).recall(needs);
-        if (same && (!isForLoading || CLibraries::load(*same))) return bytes.str();
-    }
-    auto needed = libraries(isForLoading);
-    Outcome<std::string> made = needed ? make(*needed) : std::unexpected(needed.error());
-    if (!made || options_.verifies) return made;
-    if (auto stored = cache.store(name, CLibraries::describe(*needed) + '\0' + *made); !stored)
-        complain(options_, Success, "the build cache is not used: " + stored.error());
-    return made;
+    return key.text();
 }
 
-Compilation::Outcome<std::string> Compilation::objectForJit() {
+/// Beside each unit, the cache has an entry for the whole program, which lists its units and its C libraries. With
+/// that, it need not be lowered. It is checked all the same, which is quick and gives the same warnings.
+Compilation::Outcome<std::pair<Objects, CLibraries::List>> Compilation::linkable(const native::CodeOptions& code) {
+    if (auto checked = check(); !checked) return std::unexpected(checked.error());
+    progress_.begin("look up");
+    Cache cache = Cache::standard();
+    std::string key = cacheKey(code);
+    if (auto entry = options_.verifies ? std::nullopt : cache.find(key)) {
+        auto [units, needs] = StringRef(*entry).split('\n');
+        auto names = llvm::split(units, ' ');
+        auto same = CLibraries(options_, loader_.folder(), code.isForJit).recall(needs);
+        auto objects = Objects::find(cache, {names.begin(), names.end()});
+        if (objects && same && (!code.isForJit || CLibraries::load(*same)))
+            return std::pair(std::move(*objects), *same);
+    }
+    auto needed = libraries(code.isForJit);
+    if (!needed || !merged()) return std::unexpected(needed ? ProgramError : needed.error());
+    auto objects = Objects::compile(*program_, code, options_.verifies, cache, progress_);
+    progress_.hide();
+    if (!objects) return std::unexpected(reportFault(objects.error()));
+    cache.store(key, llvm::join(objects->keys, " ") + "\n" + CLibraries::describe(*needed));
+    if (auto stored = cache.finish(); !stored)
+        complain(options_, Success, "the build cache is not used: " + stored.error());
+    return std::pair(std::move(*objects), *needed);
+}
+
+Compilation::Outcome<std::vector<std::string>> Compilation::objectsForJit() {
     native::CodeOptions code = options_.code;
     code.isForJit = true;
-    return cached("jit", true, [&](const auto& /*libraries*/) { return generate(code, native::Output::Object); });
+    auto parts = linkable(code);
+    if (!parts) return std::unexpected(parts.error());
+    return std::move(parts->first.bytes);
 }
 
 Compilation::Outcome<std::string> Compilation::executable() {
     const native::Target& target = *options_.code.target;
     std::string folder = targetFolder(target.triple);
-    std::string kind = "executable";
-    for (StringRef input : native::linkInputs()) {
-        std::string stamp = stampOf(folder + "/" + input);
-        if (stamp.empty())
-            return std::unexpected(
-                complain(options_, WrongCall,
-                         fmt::format("the target {0} is not installed; on Debian, run `apt install libc6-dev-{1}-cross "
-                                     "libstdc++-12-dev-{1}-cross libgcc-12-dev-{1}-cross`, then `tools/dev build`",
-                                     target.triple, target.debianName)));
-        kind += " " + stamp;
-    }
-    return cached(kind, false, [&](const CLibraries::List& libraries) -> Outcome<std::string> {
-        auto object = nativeCode(native::Output::Object);
-        if (!object) return object;
-        auto archives = llvm::map_to_vector(libraries, [](const CLibraries::Found& found) { return found.path; });
-        auto linked = native::link(*object, archives, folder);
-        if (!linked) return std::unexpected(complain(options_, ProgramError, "cannot link: " + linked.error()));
-        return std::move(*linked);
-    });
+    if (!llvm::all_of(native::linkInputs(), [&](StringRef input) { return fs::exists(folder + "/" + input); }))
+        return std::unexpected(
+            complain(options_, WrongCall,
+                     fmt::format("the target {0} is not installed; on Debian, run `apt install libc6-dev-{1}-cross "
+                                 "libstdc++-12-dev-{1}-cross libgcc-12-dev-{1}-cross`, then `tools/dev build`",
+                                 target.triple, target.debianName)));
+    auto parts = linkable(options_.code);
+    if (!parts) return std::unexpected(parts.error());
+    progress_.begin("link");
+    auto archives = llvm::map_to_vector(parts->second, [](const CLibraries::Found& found) { return found.path; });
+    auto linked = native::link(parts->first.bytes, archives, folder);
+    progress_.hide();
+    if (!linked) return std::unexpected(complain(options_, ProgramError, "cannot link: " + linked.error()));
+    return std::move(*linked);
 }
 
 } // namespace jade::driver

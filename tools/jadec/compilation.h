@@ -1,8 +1,8 @@
 #pragma once
 
-#include "codegen/llvm/native.h"
 #include "tools/jadec/c_libraries.h"
 #include "tools/jadec/files.h"
+#include "tools/jadec/objects.h"
 #include "tools/jadec/options.h"
 
 namespace jade::driver {
@@ -17,9 +17,12 @@ class Compilation {
 public:
     template <typename Value> using Outcome = std::expected<Value, ExitStatus>;
 
-    explicit Compilation(const Options& options) : options_(options), loader_(options.path), db_(loader_) {}
+    explicit Compilation(const Options& options)
+        : options_(options), loader_(options.path), db_(loader_), progress_(options.showsTimings) {}
 
     const FileLoader& loader() const { return loader_; }
+    /// Before anything else is printed or run.
+    void finish() { progress_.finish(); }
     /// Whether a path is one of the files that the program was read from.
     bool isSource(StringRef path) const;
 
@@ -32,9 +35,10 @@ public:
     Outcome<CLibraries::List> libraries(bool isForLoading);
     /// Runs the interpreter, which can call C meanwhile. Gives its status.
     int interpret(llvm::function_ref<int(mir::Program&)> run);
+    /// The whole program as one unit.
     Outcome<std::string> nativeCode(native::Output output);
-    /// These two come from the cache where they can.
-    Outcome<std::string> objectForJit();
+    /// These two take what they can from the cache.
+    Outcome<std::vector<std::string>> objectsForJit();
     Outcome<std::string> executable();
 
 private:
@@ -43,12 +47,15 @@ private:
     /// Shows the diagnostics that have not been shown, and fails if there is an error among them.
     Outcome<void> flushDiagnostics();
     Outcome<std::string> generate(const native::CodeOptions& code, native::Output output);
-    Outcome<std::string> cached(StringRef kind, bool isForLoading,
-                                llvm::function_ref<Outcome<std::string>(const CLibraries::List&)> make);
+    /// The program as the native back end takes it.
+    Outcome<mir::Program*> merged();
+    std::string cacheKey(const native::CodeOptions& code) const;
+    Outcome<std::pair<Objects, CLibraries::List>> linkable(const native::CodeOptions& code);
 
     const Options& options_;
     FileLoader loader_;
     CompilerDB db_;
+    Progress progress_;
     bool isChecked_ = false;
     DenseSet<const Diagnostic*> shown_;
     std::unique_ptr<mir::Program> program_;

@@ -8,6 +8,9 @@
 #include <llvm/Support/thread.h>
 #include <unistd.h>
 
+// Read by jemalloc. A build touches much fresh memory, and with huge pages the kernel has far less to do for that.
+extern "C" const char* const malloc_conf = "thp:always"; // NOLINT(readability-identifier-naming)
+
 namespace jade::driver {
 namespace {
 

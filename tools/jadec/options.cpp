@@ -21,7 +21,8 @@ struct OptionSyntax {
     StringRef choices;
 };
 
-constexpr std::array<OptionSyntax, 14> KnownOptions{{
+constexpr std::array<OptionSyntax, 15> KnownOptions{{
+    {"--timings", false, "build run check test"},
     {"-L", true, "build run check debug test"},
     {"-o", true, "build"},
     {"--release", false, "build run check test"},
@@ -60,6 +61,7 @@ std::expected<void, std::string> apply(Options& options, const OptionSyntax& opt
     if (option.name == "--backend") options.backend = static_cast<Backend>(choice);
     if (option.name == "--message-format") options.isJson = value == "json";
     if (option.name == "--color") options.color = static_cast<Color>(choice);
+    if (option.name == "--timings") options.showsTimings = true;
     if (option.name == "--verify") options.verifies = true;
     if (option.name == "--format") options.format = value;
     if (uint64_t seed = 0; option.name == "--seed" && (value.getAsInteger(10, seed) || seed > INT64_MAX))
@@ -171,6 +173,7 @@ Options:
   --format KIND          describe as canonical json (the default), as text, or for Graphviz
   --message-format json  print diagnostics to standard output, one JSON object a line
   --color WHEN           auto, always or never
+    --timings              show where the build's time goes
   --verify               check the compiler's own work after each step
 )";
 }

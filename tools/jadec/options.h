@@ -29,6 +29,7 @@ struct Options {
     Color color = Color::Auto;
     /// Run every verifier, and check the standard library too.
     bool verifies = false;
+    bool showsTimings = false;
     /// For `describe`: json, text or dot.
     std::string format = "json";
     /// For `test`: its options, as the program that runs the tests takes them.
