@@ -24,7 +24,8 @@ public:
     MetaMachine(CompilerDB& db, Budget budget)
         : db_(db), budget_(budget),
           program_(db, false, {.observers = {.isOpenEnded = true}, .hasArenas = true, .hasHandlerIdentities = true}),
-          specializer_(program_, true), machine_(program_, {.seed = 1}, this, limits::MetaFunctions) {
+          specializer_(program_, Specializer::Mode::Lazy),
+          machine_(program_, {.seed = 1}, this, limits::MetaFunctions) {
         machine_.runtime.workers()[0]->budget = budget.bytes;
     }
 

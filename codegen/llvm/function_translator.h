@@ -18,7 +18,9 @@ private:
 
     // translate_function.cpp
     void findTemporaries();
+    bool staysWithCaller(mir::LocalId id) const;
     void addLocals();
+    void addExit();
     void translate(const mir::Instruction& instruction);
     llvm::Value* addressOf(mir::Place place);
     llvm::Value* load(mir::Place place, bool isShared = false);
@@ -68,6 +70,7 @@ private:
     /// The address of each, or the value of a temporary.
     std::vector<llvm::Value*> locals_;
     std::vector<llvm::BasicBlock*> blocks_;
+    SmallVector<llvm::PHINode*> exitValues_;
 };
 
 } // namespace jade::native

@@ -24,6 +24,7 @@ void FunctionTranslator::run() {
     DebugInfo* debugInfo = function_.location != 0 ? module_.debugInfo.get() : nullptr;
     if (debugInfo) debugInfo->begin(function_, *builder_.GetInsertBlock(), locals_);
     for (size_t block = 0; block < function_.blocks.size(); ++block) blocks_.push_back(addBlock());
+    addExit();
     builder_.CreateBr(blocks_[0]);
     for (auto [block, code] : llvm::zip(function_.blocks, blocks_)) {
         builder_.SetInsertPoint(code);
@@ -69,12 +70,23 @@ void FunctionTranslator::findTemporaries() {
     isTemporary_ = std::move(needsMemory);
 }
 
+/// A large argument comes as the address of the caller's value, which the caller may go on using.
+bool FunctionTranslator::staysWithCaller(LocalId id) const {
+    if (module_.passesLeaves(function_.locals[id].type) || !llvm::is_contained(function_.parameters, id)) return false;
+    bool isChanged = false;
+    auto isIn = [&](Place place) { return place && place.local == id && !place.isIndirect; };
+    function_.forEachInstruction([&](const Instruction& step) {
+        isChanged |= isIn(step.result);
+        for (const Operand& operand : step.operands)
+            isChanged |= operand.kind == Operand::Address && isIn(operand.place);
+    });
+    return !isChanged;
+}
+
 void FunctionTranslator::addLocals() {
     for (LocalId id : function_.usedLocals()) {
         TypeId type = function_.locals[id].type;
-        if (isTemporary_[id.index]) continue;
-
-        if (!module_.passesLeaves(type) && llvm::is_contained(function_.parameters, id)) continue;
+        if (isTemporary_[id.index] || staysWithCaller(id)) continue;
         const Layout& layout = layouts_[type];
         llvm::Type* storage = layout.leaves.size() == 1 ? module_.scalarType(type)
                                                         : llvm::ArrayType::get(builder_.getInt8Ty(), layout.size);
@@ -91,11 +103,17 @@ void FunctionTranslator::addLocals() {
             argument->addAttr(
                 llvm::Attribute::getWithDereferenceableBytes(module_.context, layouts_[local.pointee].size));
         }
-        Values leaves;
-        if (!module_.passesLeaves(local.type)) locals_[id.index] = argument++;
-        while (module_.passesLeaves(local.type) && leaves.size() < layouts_[local.type].leaves.size())
-            leaves.push_back(argument++);
-        storeLeaves(function_.whole(id), leaves);
+        const Layout& layout = layouts_[local.type];
+        if (module_.passesLeaves(local.type)) {
+            Values leaves;
+            while (leaves.size() < layout.leaves.size()) leaves.push_back(argument++);
+            storeLeaves(function_.whole(id), leaves);
+        } else if (llvm::Value* own = locals_[id.index]) {
+            llvm::Align alignment(layout.alignment);
+            builder_.CreateMemCpy(own, alignment, argument++, alignment, layout.size);
+        } else {
+            locals_[id.index] = argument++;
+        }
     }
 }
 
@@ -265,12 +283,28 @@ void FunctionTranslator::translateReturn(const Instruction& instruction) {
             builder_.CreatePtrAdd(module_.siteTable(), builder_.CreateLoad(builder_.getInt64Ty(), lastSite_));
         module_.callRuntime(builder_, "trace", builder_.getVoidTy(), {task_, site, outcome});
     }
-    if (code_->getReturnType()->isStructTy()) {
-        outcome = builder_.CreateInsertValue(llvm::PoisonValue::get(code_->getReturnType()), outcome, 0);
-        for (auto [position, leaf] : llvm::enumerate(succeeds ? leavesOf(instruction.operands[0]) : Values()))
-            outcome = builder_.CreateInsertValue(outcome, leaf, position + 1);
+    if (exitValues_.empty()) {
+        builder_.CreateRet(outcome);
+        return;
     }
-    builder_.CreateRet(outcome);
+    Values values = succeeds ? leavesOf(instruction.operands[0]) : Values();
+    values.insert(values.begin(), outcome);
+    for (auto [position, phi] : llvm::enumerate(exitValues_))
+        phi->addIncoming(position < values.size() ? values[position] : llvm::UndefValue::get(phi->getType()),
+                         builder_.GetInsertBlock());
+    builder_.CreateBr(exitValues_[0]->getParent());
+}
+
+/// The status and the result are joined one by one. Were they joined as a struct, LLVM would not see, once it has
+/// inlined the function, which way out leads to which branch of the caller.
+void FunctionTranslator::addExit() {
+    auto* joined = llvm::dyn_cast<llvm::StructType>(code_->getReturnType());
+    if (!joined) return;
+    llvm::IRBuilder<> exit(addBlock());
+    for (llvm::Type* part : joined->elements()) exitValues_.push_back(exit.CreatePHI(part, 2));
+    llvm::Value* outcome = llvm::PoisonValue::get(joined);
+    for (auto [position, phi] : llvm::enumerate(exitValues_)) outcome = exit.CreateInsertValue(outcome, phi, position);
+    exit.CreateRet(outcome);
 }
 
 void FunctionTranslator::translate(const Instruction& instruction) {

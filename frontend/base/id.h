@@ -59,6 +59,7 @@ private:
 
 } // namespace jade
 
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard allows this for a type of our own
 template <typename Tag> struct std::hash<jade::Id<Tag>> {
     size_t operator()(jade::Id<Tag> id) const { return id.index; }
 };

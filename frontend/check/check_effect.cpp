@@ -71,7 +71,13 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
         error.label(origin, "needed here");
 
     TypeId row = solver_.resolve(db_[body_[lambda_].type].row());
-    if (isInLambda) {
+    ArrayRef<TypeId> parameters = db_[body_[lambda_].type].parameters();
+    bool isSlot = isInLambda && !body_[lambda_].parameters.empty() &&
+                  llvm::is_contained(llvm::make_second_range(siblings_), body_[lambda_].parameters[0]);
+    if (isSlot) {
+        error.fix("write the row in the slot's type: `{}`",
+                  solver_.show(types_.function(parameters.drop_front(), currentResult(), types_.row({row, entry}))));
+    } else if (isInLambda) {
         error.note("it has to be a `{}`", solver_.show(body_[lambda_].type));
     } else if (decl.kind == DeclKind::Thunk || decl.modifiers.isTypefn) {
         error.note("meta code runs in the meta context, which has no services: no files, network, clock or randomness");

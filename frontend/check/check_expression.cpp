@@ -81,6 +81,28 @@ ExprId BodyChecker::coerce(ExprId value, TypeId expected) {
     return error(range);
 }
 
+namespace {
+
+/// A function of a type that makes one from just a value of another.
+DeclId makerOf(CompilerDB& db, Solver& solver, TypeId wanted, TypeId given) {
+    if (db[wanted].kind != TypeKind::Nominal || db[wanted].hasVariables || db[wanted].hasError) return {};
+    for (DeclId provide : db.providesFor(wanted)) {
+        for (DeclId id : db.interfaceOf(provide) ? ArrayRef<DeclId>() : ArrayRef(db[provide].members)) {
+            const Decl& decl = db[id];
+            if (decl.kind != DeclKind::Function || decl.members.size() != 1 || db.hasSelf(id) ||
+                decl.modifiers.isPrivate)
+                continue;
+            const Type& signature = db[db.types.substitute(db.typeOf(id), db[wanted].args)];
+            if (!signature.hasError && signature.result() == wanted &&
+                solver.show(signature.args[0]) == solver.show(given))
+                return id;
+        }
+    }
+    return {};
+}
+
+} // namespace
+
 Diagnostic& BodyChecker::reportMismatch(SourceRange range, TypeId expected, TypeId found) {
     auto describe = [&](TypeId type) {
         const Solver::Variable* literal = solver_.unknown(type);
@@ -102,6 +124,10 @@ Diagnostic& BodyChecker::reportMismatch(SourceRange range, TypeId expected, Type
         error.fix("interpolate it: \"${{...}}\"");
     else if (describe(expected) == describe(found))
         error.note("these are different types with the same name");
+    else if (db_.is(solver_.shallow(expected), db_.items.list) && !db_.is(solver_.shallow(found), db_.items.list))
+        error.fix("if it is the only item, put it in brackets: `[...]`");
+    else if (DeclId maker = makerOf(db_, solver_, solver_.resolve(expected), found))
+        error.fix("write `{}.{}(...)`", db_[shape(expected).decl].name, db_[maker].name);
     // Whatever depended on the two being equal is unknown through this one mistake.
     solver_.unify(found, Types::Error);
     if (!solver_.unknown(expected)) solver_.unify(expected, Types::Error);
@@ -145,17 +171,20 @@ ExprId BodyChecker::checkLiteral(NodeId node, bool isNegated, SourceRange range)
 /// `{ var out = ""; reserveBytes(&out, guess); part.showInto(&out)...; out }`
 ExprId BodyChecker::checkInterpolation(NodeId node) {
     constexpr size_t BytesPerValue = 8;
+    constexpr size_t BytesPerText = 16;
     const Node& syntax = db_[node];
     VariableId out = hidden(db_.strType(), syntax.range, VariableKind::Var);
     auto target = [&] { return Argument{.checked = use(out, syntax.range), .isImplicit = true}; };
-    size_t guess = 0;
-    for (NodeId part : syntax.children) guess += db_[part].op == Tok::String ? db_[part].text.size() : BytesPerValue;
+    ExprId guess = number(Types::I64, 0, syntax.range);
     ExprList steps{bind(out, text("", syntax.range))};
-    steps.push_back(
-        call({db_.items.reserveBytes}, {target(), {.checked = number(Types::I64, guess, syntax.range)}}, syntax.range));
+    steps.push_back(call({db_.items.reserveBytes}, {target(), {.checked = guess}}, syntax.range));
     for (NodeId part : syntax.children) {
         if (db_[part].op == Tok::String && db_[part].text.empty()) continue;
-        steps.push_back(callProtocol(db_.items.display, "showInto", check(part), {target()}, rangeOf(part)));
+        ExprId shown = check(part);
+        body_[guess].bits += db_[part].op == Tok::String      ? db_[part].text.size()
+                             : typeOf(shown) == db_.strType() ? BytesPerText
+                                                              : BytesPerValue;
+        steps.push_back(callProtocol(db_.items.display, "showInto", shown, {target()}, rangeOf(part)));
     }
     steps.push_back(use(out, syntax.range));
     return sequence(steps, syntax.range);

@@ -308,6 +308,13 @@ void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) 
         error.fix("it belongs to the `{}` that this may hold; take that out with `match`, `if val`, `?` or `unwrapOr`",
                   solver_.show(info.args[0]));
     }
+    for (DeclId field : db_.is(type, DeclKind::Struct) || db_.is(type, DeclKind::Newtype)
+                            ? ArrayRef(db_[info.decl].members)
+                            : ArrayRef<DeclId>()) {
+        DeclId held = db_[types_.substitute(db_.typeOf(field), info.args)].decl;
+        if (error.fixes.empty() && held && db_.isVisible(field, decl_) && db_.memberNamed(held, word))
+            error.fix("write `.{}.{}`", db_[field].name, word);
+    }
     for (DeclId id : db_.decls()) {
         if (db_[id].kind != DeclKind::Protocol || !db_.memberNamed(id, word) || !error.fixes.empty()) continue;
         if (info.kind == TypeKind::Param)

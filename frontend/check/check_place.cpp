@@ -82,6 +82,11 @@ ExprId BodyChecker::makeMutable(ExprId place, SourceRange whole) {
         // The library fills in settings and siblings, whatever the fields allow others.
         if (!db_[field].modifiers.isVar && !(db_.isBlueprint(owner) && db_.isLibrary(decl_))) {
             Diagnostic& error = db_.report(Diag::NotMutable, whole, quoted(whole));
+            if (db_.isLibrary(field) && db_[db_[owner].decl].name == "Running") {
+                error.note("the fields of a running blueprint are read-only, since several tasks may be in its slots")
+                    .fix("keep state in a `Mutex`, an `Atomic` or an actor");
+                return place;
+            }
             error.note("the field `{}` of `{}` is not marked `var`", db_[field].name, solver_.show(owner));
             if (db_.is(owner, DeclKind::Newtype))
                 error.fix("assign a whole new `{}(...)`", solver_.show(owner));

@@ -61,7 +61,8 @@ public:
         if (!id) {
             uint32_t start = db_.sources[db_.entryFile()].firstOffset;
             if (db_.diagnostics.errorCount() == 0 && !db_.isForTests())
-                db_.report(Diag::MissingMain, {start, start}).fix("add `def main() {{ ... }}`");
+                db_.report(Diag::MissingMain, {start, start})
+                    .fix("add `def main() {{ ... }}`, or a blueprint named `Main`");
             return;
         }
         const Decl& main = db_[id];

@@ -66,7 +66,7 @@ Verdict Solver::solvePredicate(TypeId type, TypeId bound) {
     if (info.kind == TypeKind::Param)
         return llvm::is_contained(db_.assumedProtocols(type), bound) ? Verdict::Yes : Verdict::No;
     bool isNegated = db_[bound].number != 0;
-    if (!db_.policiesOf(type).hasRecord) return isNegated ? Verdict::Yes : Verdict::No;
+    if (!db_.policiesOf(type).hasRecord && info.kind != TypeKind::Record) return isNegated ? Verdict::Yes : Verdict::No;
     if (db_[bound].hasVariables) return Verdict::Unknown;
     // What is still unknown stands as a type that provides everything.
     auto opened = [&](this auto& self, TypeId part) -> TypeId {

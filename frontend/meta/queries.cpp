@@ -1,4 +1,5 @@
 // The topics, and those of them that are about declarations, values and diagnostics.
+#include "frontend/check/body.h"
 #include "frontend/meta/query.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -11,7 +12,7 @@ ValueId Meta::answer(ValueId asked) {
 }
 
 ValueId Query::answer(StringRef topic) {
-    static constexpr std::array<std::pair<StringRef, ValueId (Query::*)()>, 25> Topics{{
+    static constexpr std::array<std::pair<StringRef, ValueId (Query::*)()>, 26> Topics{{
         {"type", &Query::type},
         {"qualifiedName", &Query::qualifiedName},
         {"variants", &Query::variants},
@@ -27,6 +28,7 @@ ValueId Query::answer(StringRef topic) {
         {"requirements", &Query::requirements},
         {"wiring", &Query::wiring},
         {"slotParameters", &Query::slotParameters},
+        {"siblingsUsed", &Query::siblingsUsed},
         {"modules", &Query::modules},
         {"imports", &Query::imports},
         {"record", &Query::record},
@@ -146,6 +148,18 @@ ValueId Query::slotParameters() {
         if (DeclId function = db_.resolveName(code, db_[field].module))
             takeFrom(db_[function].node, NodeKind::Function, 2, NodeKind::Parameter);
     return values_.list(db_.strType(), llvm::map_to_vector(names, [&](StringRef name) { return values_.text(name); }));
+}
+
+/// The fields that the default of a slot names. Each is a parameter of its code that stands for no value of its own.
+ValueId Query::siblingsUsed() {
+    auto field = idAt<DeclId>(0);
+    SmallVector<ValueId> names;
+    if (db_.definitionOf(field))
+        for (const Variable& variable : db_.bodyOf(field).variables)
+            if (variable.isUsed && variable.kind == VariableKind::Parameter && variable.type == Types::Unit &&
+                db_.memberNamed(db_[field].parent, variable.name))
+                names.push_back(values_.text(variable.name));
+    return values_.list(db_.strType(), names);
 }
 
 ValueId Query::modules() { return ids(db_.programModules()); }

@@ -58,6 +58,7 @@ private:
     ValueId requirements();
     ValueId wiring();
     ValueId slotParameters();
+    ValueId siblingsUsed();
     ValueId modules();
     ValueId imports();
     ValueId record();

@@ -3,31 +3,12 @@
 #include "frontend/base/limits.h"
 #include "frontend/check/checks.h"
 #include "mir/lower/body_lowering.h"
-#include "mir/lower/lower.h"
+
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade::mir {
 
-std::unique_ptr<Program> lower(CompilerDB& db, bool isRelease) {
-    Features assumed;
-    for (bool isFirst = true;; isFirst = false) {
-        auto program = std::make_unique<Program>(db, isRelease, assumed);
-        Specializer specializer(*program);
-        specializer.lowerProgram();
-        db.meta.runDeferred();
-        if (db.diagnostics.errorCount() > 0) return nullptr;
-        if (!isFirst || specializer.found.empty()) return program;
-        assumed = specializer.found;
-        // A shared handler is known by its weak handle, which is never used again.
-        if (assumed.hasHandlerIdentities) assumed.observers.weakTargets.insert_range(specializer.sharedHandlers);
-    }
-}
-
-void Specializer::lowerProgram() {
-    program_.entry = addEntry();
-    for (DeclId id : db_.decls())
-        if (db_[id].kind == DeclKind::Constant && db_[id].generics.empty() && !db_.isLibrary(id))
-            constantFor({id}, db_[id].range);
+void Specializer::lowerAll() {
     // Taking the newest first finds an endless specialisation after the fewest steps.
     while (!unlowered_.empty() && !hasFailed()) {
         FunctionId next = unlowered_.back();
@@ -36,6 +17,7 @@ void Specializer::lowerProgram() {
             llvm::report_fatal_error(llvm::Twine("cannot lower ") + program_.functions[next].name);
         if (unlowered_.empty() && !hasFailed()) completeObjects();
     }
+    db_.meta.runDeferred();
 }
 
 void Specializer::completeObjects() {
@@ -53,14 +35,17 @@ bool Specializer::lower(FunctionId function) {
 
     // What goes wrong for these type arguments alone is the fault of the code that chose them.
     Meta::Because cause(db_.meta, instance.args.empty() ? SourceRange() : useInProgram(),
-                        fmt::format("`{}` is needed here", program_.functions[function].name));
+                        "`" + program_.functions[function].name + "` is needed here");
     program_.functions[function].isCold = program_.isRelease && source->second.lambda == Body::Outermost &&
                                           db_[instance.decl].kind == DeclKind::Function &&
                                           db_.meta.isCold(instance.decl);
-    if (const Body* body = soundBodyOf(instance))
-        BodyLowering(*this, program_, function, *body, instance).run(source->second.lambda);
-    else
+    const Body* body = soundBodyOf(instance);
+    if (!body)
         fail();
+    else if (isSurvey_ && needsOnlyItsCalls(*body))
+        askForCalls(*body, instance);
+    else
+        BodyLowering(*this, program_, function, *body, instance).run(source->second.lambda);
     return !hasFailed();
 }
 

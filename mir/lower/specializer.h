@@ -17,8 +17,16 @@ using EvidenceList = SmallVector<Evidence, 2>;
 /// Hands out a function for each specialisation that is asked for, and lowers them all in turn.
 class Specializer {
 public:
-    /// A program for meta code `isLazy`: each function is lowered when it is first called, and may not be checked yet.
-    explicit Specializer(Program& program, bool isLazy = false) : program_(program), db_(program.db), isLazy_(isLazy) {}
+    enum class Mode : uint8_t {
+        Whole,
+        /// For meta code: each function is lowered when it is first called, and may not be checked yet.
+        Lazy,
+        /// Only those functions get code for which there is no quicker way to find what they need.
+        Survey,
+    };
+
+    explicit Specializer(Program& program, Mode mode = Mode::Whole)
+        : program_(program), db_(program.db), isLazy_(mode == Mode::Lazy), isSurvey_(mode == Mode::Survey) {}
 
     /// What lowering has come across.
     Features found;
@@ -32,7 +40,8 @@ public:
     };
 
     // specializer.cpp
-    void lowerProgram();
+    /// All that has been asked for, and all that that needs.
+    void lowerAll();
     /// Lowers a function unless it has no source. False if it, or something that it needs, has an error.
     bool lower(FunctionId function);
     /// Adds the code that the runtime calls for each new type of object.
@@ -80,6 +89,7 @@ public:
     FunctionId relocatorFor(TypeId type);
 
     // thunks.cpp
+    void addEntry(bool callsMain);
     /// The functions that a `dyn` value's table holds, in its order.
     SmallVector<Instance> dispatchedBy(TypeId dyn, TypeId self);
     StaticId tableFor(TypeId dyn, TypeId self, SourceRange use);
@@ -123,15 +133,20 @@ private:
     void addObjectCode(ObjectTypeId id);
     FunctionId addPartsGlue(ObjectTypeId id, Op op);
     FunctionId addCloseGlue(TypeId type);
-    FunctionId addEntry();
+
     /// Where a function is in the table of the `dyn` type that it is called on, if it is.
     std::optional<size_t> dispatchSlot(const Instance& function);
     /// A function that takes an object and the parameters of `requirement`, and calls the method that serves it.
     FunctionId addThunk(const Instance& requirement, const Fields& object, size_t selfField, SourceRange use);
 
+    // survey.cpp
+    bool needsOnlyItsCalls(const Body& body);
+    void askForCalls(const Body& body, const Instance& instance);
+
     Program& program_;
     CompilerDB& db_;
     bool isLazy_;
+    bool isSurvey_;
     bool hasFailed_ = false;
     size_t errorsBefore_ = 0;
     std::unordered_map<FunctionId, Source> sources_;
@@ -139,6 +154,7 @@ private:
 
     InstanceMap<bool> soundInstances_;
     DenseMap<TypeId, bool> wellFormed_;
+    DenseMap<const Body*, bool> plainBodies_;
     DenseMap<ValueId, StaticId> values_, objects_;
     DenseMap<TypeId, FunctionId> relocators_;
     std::map<Instance, FunctionId> metaEntries_;

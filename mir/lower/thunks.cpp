@@ -191,14 +191,15 @@ Operand Specializer::callValue(ScopedBuilder& builder, Place closure, ArrayRef<O
     return finishCall(builder, std::move(call), closure.type, evidence);
 }
 
-FunctionId Specializer::addEntry() {
-    FunctionId id = addFunction("entry", {});
-    ScopedBuilder builder(program_, id);
+void Specializer::addEntry(bool callsMain) {
+    program_.entry = addFunction("entry", {});
+    ScopedBuilder builder(program_, program_.entry);
     Place status = builder.pointee(Operand::read(builder.addParameter(Types::Address)), Types::I32);
-    Instruction start{Op::Call, {}, {}, functionFor({db_.entryModule()}, {}).index};
-    builder.assign(status, finishCall(builder, start, db_.types.function({}, Types::I32, Types::EmptyRow), {}));
+    if (callsMain) {
+        Instruction start{Op::Call, {}, {}, functionFor({db_.entryModule()}, {}).index};
+        builder.assign(status, finishCall(builder, start, db_.types.function({}, Types::I32, Types::EmptyRow), {}));
+    }
     builder.returnUnit();
-    return id;
 }
 
 void Specializer::addObjectCode(ObjectTypeId id) {

@@ -77,6 +77,29 @@ void finish(Task* task, Object* object) {
     freeObject(task, object);
 }
 
+[[gnu::noinline]] void finishPostponed(Task* task) {
+    while (task->depth == 1 && !task->pending->empty()) finish(task, task->pending->pop());
+}
+
+[[gnu::noinline]] void destroyInGeneral(Task* task, Object* object) {
+    if (countOf(object).load(std::memory_order_relaxed) < 0 && !releaseShared(object)) [[unlikely]]
+        return;
+    if (object->info & (Object::HasHandle | Object::InRegion)) [[unlikely]] {
+        if (object->info & Object::HasHandle)
+            removeHandle(task, object);
+        else if (Region::of(object)->config.allocation == Region::Allocation::Bump)
+            return freeInRegion(task, object);
+    }
+    object->count = 1;
+    // Cleanup code may go deeper, so that what it drops is gone when it expects that.
+    if (task->depth >= DeepestDrop && (!task->isShielded || task->depth >= 2 * DeepestDrop)) [[unlikely]]
+        return postpone(task, object);
+    ++task->depth;
+    finish(task, object);
+    if (task->pending) finishPostponed(task);
+    --task->depth;
+}
+
 /// Completes a copy whose bytes are in place.
 void adoptParts(Task* task, Object* copy, Object* original) {
     if (Code retainParts = task->worker().types[copy->type()].retainParts) task->run(retainParts, copy);
@@ -122,22 +145,16 @@ Object* jade_allocate(Task* task, uint32_t type) {
 void jade_retain(Task* /*task*/, Object* object) { countOf(object).fetch_sub(1, std::memory_order_relaxed); }
 
 void jade_destroy(Task* task, Object* object) {
-    if (countOf(object).load(std::memory_order_relaxed) < 0 && !releaseShared(object)) [[unlikely]]
-        return;
-    if (object->info & (Object::HasHandle | Object::InRegion)) [[unlikely]] {
-        if (object->info & Object::HasHandle)
-            removeHandle(task, object);
-        else if (Region::of(object)->config.allocation == Region::Allocation::Bump)
-            return freeInRegion(task, object);
-    }
-    object->count = 1;
-    // Cleanup code may go deeper, so that what it drops is gone when it expects that.
-    if (task->depth >= DeepestDrop && (!task->isShielded || task->depth >= 2 * DeepestDrop)) [[unlikely]]
-        return postpone(task, object);
+    // Most are text or other cells without parts.
+    const TypeInfo& type = task->worker().types[object->type()];
+    bool isOrdinary = countOf(object).load(std::memory_order_relaxed) == 1 && static_cast<uint8_t>(object->info) == 0;
+    if (isOrdinary && !type.dropParts && !type.close) return task->worker().free(object);
+    if (!isOrdinary || type.close || task->depth >= DeepestDrop) return destroyInGeneral(task, object);
     ++task->depth;
-    finish(task, object);
-    while (task->pending && task->depth == 1 && !task->pending->empty()) [[unlikely]]
-        finish(task, task->pending->pop());
+    task->run(type.dropParts, object);
+    task->worker().free(object);
+    if (task->pending) [[unlikely]]
+        finishPostponed(task);
     --task->depth;
 }
 
@@ -198,6 +215,8 @@ List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type) {
     grown->capacity = capacity;
     if (growsInPlace) return grown;
     grown->length = list->length;
+    // Most lists start from the empty constant.
+    if (list->length == 0 && countOf(&list->header).load(std::memory_order_relaxed) == 0) return grown;
     std::memcpy(grown->items(), list->items(), list->length * itemSize);
     if (isUnique)
         freeObject(task, object);

@@ -62,7 +62,7 @@ class Case:
 
     def check_diagnostics(self):
         """Gives whether the program compiles."""
-        outcome = self.call(self.jadec, "check", "--verify", "--message-format", "json", self.entry)
+        outcome = self.call(self.jadec, "check", "--message-format", "json", self.entry)
         reported = [json.loads(line) for line in outcome.stdout.splitlines()]
         wanted = sorted(self.marks("error") + self.marks("warning") + self.marks("note"), key=lambda mark: mark[:2])
         reported.sort(key=lambda found: (Path(found["file"]), found["line"]))
@@ -75,6 +75,9 @@ class Case:
             if words.partition(" ")[2] not in said:
                 raise Mismatch(f"line {line}: expected `{words}`, got: {said}")
         expect(f"the status of check\n{shown}", 1 if self.marks("error") else 0, outcome.returncode)
+        if outcome.returncode != 0:
+            built = self.call(self.jadec, "build", "--message-format", "json", self.entry, "-o", os.devnull)
+            expect("what a build reports", outcome.stdout.decode(), built.stdout.decode())
         return outcome.returncode == 0
 
     def execute(self, mode):

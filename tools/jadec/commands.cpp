@@ -119,9 +119,9 @@ int execute(const Options& options, llvm::function_ref<void()> beforeRunning) {
         return text ? Success : text.error();
     }
     case Command::Check: {
-        auto libraries = compilation.libraries(false);
+        auto surveyed = compilation.survey();
         compilation.finish();
-        return libraries ? Success : libraries.error();
+        return surveyed ? Success : surveyed.error();
     }
     case Command::Clean: {
         auto cleared = Cache::standard().clear();

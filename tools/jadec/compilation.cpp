@@ -108,30 +108,42 @@ Compilation::Outcome<void> Compilation::check() {
     return flushDiagnostics();
 }
 
-Compilation::Outcome<mir::Program*> Compilation::program() {
-    if (auto checked = check(); !checked) return std::unexpected(checked.error());
-    if (program_) return program_.get();
+Compilation::Outcome<void> Compilation::complete(mir::Program* program) {
     std::optional<std::string> fault;
     auto verifyAfter = [&](StringRef pass) {
         if (!options_.verifies || fault) return;
-        if (auto found = mir::verify(*program_)) fault = fmt::format("invalid MIR after {}: {}", pass, *found);
+        if (auto found = mir::verify(*program)) fault = fmt::format("invalid MIR after {}: {}", pass, *found);
     };
-    progress_.begin("lower");
-    program_ = mir::lower(db_, options_.isRelease);
-    if (program_)
-        mir::runPasses(*program_, [&](StringRef pass, llvm::function_ref<void()> run) {
+    if (program)
+        mir::runPasses(*program, [&](StringRef pass, llvm::function_ref<void()> run) {
             progress_.begin(pass);
             run();
             verifyAfter(pass);
         });
     progress_.begin("constants");
-
-    if (program_ && !fault && bytecode::computeConstants(*program_)) {
-        mir::substituteConstants(*program_);
+    if (program && !fault && bytecode::computeConstants(*program)) {
+        mir::substituteConstants(*program);
         verifyAfter("constants");
     }
     if (fault) return std::unexpected(reportFault(*fault));
-    if (auto flushed = flushDiagnostics(); !flushed) return std::unexpected(flushed.error());
+    return flushDiagnostics();
+}
+
+Compilation::Outcome<void> Compilation::survey() {
+    if (auto checked = check(); !checked) return checked;
+    progress_.begin("survey");
+    program_ = mir::survey(db_);
+    if (program_) CLibraries(options_, loader_.folder(), false).resolve(*program_);
+    if (db_.diagnostics.errorCount() > 0 || program_->constants.size() == 0) return flushDiagnostics();
+    return complete(mir::lowerConstantsOf(*program_).get());
+}
+
+Compilation::Outcome<mir::Program*> Compilation::program() {
+    if (auto checked = check(); !checked) return std::unexpected(checked.error());
+    if (program_) return program_.get();
+    progress_.begin("lower");
+    program_ = mir::lower(db_, options_.isRelease);
+    if (auto completed = complete(program_.get()); !completed) return std::unexpected(completed.error());
     return program_.get();
 }
 

@@ -29,6 +29,8 @@ public:
     Outcome<std::string> syntaxTree();
     /// The descriptor of the root context.
     Outcome<std::string> description();
+    /// Finds every error that a build would, in less time.
+    Outcome<void> survey();
     /// After all passes, with its constants computed.
     Outcome<mir::Program*> program();
     /// Finds the C libraries that the program calls. Those that are for this process are loaded.
@@ -46,6 +48,8 @@ private:
     Outcome<void> check();
     /// Shows the diagnostics that have not been shown, and fails if there is an error among them.
     Outcome<void> flushDiagnostics();
+    /// Takes a lowered program, or null, through the passes, and computes its constants.
+    Outcome<void> complete(mir::Program* program);
     Outcome<std::string> generate(const native::CodeOptions& code, native::Output output);
     /// The program as the native back end takes it.
     Outcome<mir::Program*> merged();

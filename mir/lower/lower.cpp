@@ -1,0 +1,55 @@
+#include "mir/lower/lower.h"
+
+#include "mir/lower/specializer.h"
+
+namespace jade::mir {
+namespace {
+
+/// If the program turns out to have a feature, it is lowered again with that.
+std::unique_ptr<Program> lowerFrom(CompilerDB& db, bool isRelease, llvm::function_ref<void(Specializer&)> addRoots) {
+    Features assumed;
+    for (bool isFirst = true;; isFirst = false) {
+        auto program = std::make_unique<Program>(db, isRelease, assumed);
+        Specializer specializer(*program);
+        addRoots(specializer);
+        specializer.lowerAll();
+        if (db.diagnostics.errorCount() > 0) return nullptr;
+        if (!isFirst || specializer.found.empty()) return program;
+        assumed = specializer.found;
+        // A shared handler is known by its weak handle, which is never used again.
+        if (assumed.hasHandlerIdentities) assumed.observers.weakTargets.insert_range(specializer.sharedHandlers);
+    }
+}
+
+void addProgram(CompilerDB& db, Specializer& specializer) {
+    specializer.addEntry(true);
+    for (DeclId id : db.decls())
+        if (db[id].kind == DeclKind::Constant && db[id].generics.empty() && !db.isLibrary(id))
+            specializer.constantFor({id}, db[id].range);
+}
+
+} // namespace
+
+std::unique_ptr<Program> lower(CompilerDB& db, bool isRelease) {
+    return lowerFrom(db, isRelease, [&](Specializer& specializer) { addProgram(db, specializer); });
+}
+
+std::unique_ptr<Program> survey(CompilerDB& db) {
+    auto program = std::make_unique<Program>(db, false, Features());
+    Specializer specializer(*program, Specializer::Mode::Survey);
+    addProgram(db, specializer);
+    specializer.lowerAll();
+    return db.diagnostics.errorCount() == 0 ? std::move(program) : nullptr;
+}
+
+std::unique_ptr<Program> lowerConstantsOf(const Program& surveyed) {
+    CompilerDB& db = surveyed.db;
+    return lowerFrom(db, false, [&](Specializer& specializer) {
+        specializer.addEntry(false);
+        for (const Constant& constant : surveyed.constants)
+            if (!db.isLibrary(constant.instance.decl) || !constant.instance.args.empty())
+                specializer.constantFor(constant.instance, constant.range);
+    });
+}
+
+} // namespace jade::mir
