@@ -132,6 +132,8 @@ struct Variable {
     bool isUsed = false;
     /// The sorted source offsets at which it is assigned, passed `inout` or moved.
     SmallVector<uint32_t, 0> changes;
+    /// Where its name is declared. That is elsewhere if it stands for a field, or for a variable of other code.
+    SourceRange origin = range;
 
     bool isChangedIn(SourceRange region) const {
         const auto* next = llvm::lower_bound(changes, region.begin);

@@ -247,7 +247,7 @@ private:
     ExprId checkConstruction(TypeId type, NodeId descriptor, NodeId fields, SourceRange range);
     /// Absent unless the node names something that stands for its descriptor.
     ExprId checkDescriptor(NodeId node, TypeId expected);
-    ExprId describeMember(DeclId member, TypeId wanted, SourceRange range);
+    ExprId describeMember(DeclId member, TypeId wanted, NodeId node);
     DeclId memberOf(TypeId type, StringRef name);
     ExprId describe(TypeId descriptor, uint32_t id, SourceRange range);
     ExprId describeType(TypeId type, TypeId wanted, SourceRange range);
@@ -281,6 +281,15 @@ private:
     ExprId checkRunningMember(ExprId instance, StringRef name, SourceRange range);
     bool isConstant(ExprId id);
     void notePrecheck(ExprId call, NodeId first);
+
+    // check_mentions.cpp
+    Mention mentionOf(VariableId variable, SourceRange range) const;
+    /// Says what the names in code that is not checked most likely mean.
+    void guessMentions(NodeId node);
+    /// Does nothing unless the name is the cursor.
+    void offerNames(NodeId name, TypeId expected);
+    void offerMembers(TypeId type, ArrayRef<StringRef> names);
+    void offerRefinements();
 
     // check_pattern.cpp
     PatternId checkPattern(NodeId node, TypeId type, VariableKind kind);

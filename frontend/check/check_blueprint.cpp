@@ -16,9 +16,11 @@ void BodyChecker::runBlueprintPart() {
         return types_.function(parameters, specialised(db_.typeOf(field)), Types::EmptyRow);
     };
     checkBody(signature, [&](Lambda& function) {
-        for (auto [other, type] : llvm::zip(taken, db_[function.type].parameters()))
+        for (auto [other, type] : llvm::zip(taken, db_[function.type].parameters())) {
             function.parameters.push_back(
                 declare(isOverride ? "" : db_[other].name, type, decl.range, VariableKind::Parameter));
+            body_[function.parameters.back()].origin = db_[other].range;
+        }
         if (isOverride && !mayBeSet(field, path.size() == 1, path[0])) return error(decl.range);
         if (path.size() <= 1)
             return checkFieldValue(field, specialised(db_.typeOf(db_[field].parent)), db_.definitionOf(decl_));
@@ -44,7 +46,7 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
 
     for (NodeId given : fields) {
         auto [label, value] = db_[given].parts<2>();
-        DeclId field = db_.memberNamed(blueprint, db_[label].text);
+        DeclId field = db_.mention(rangeOf(label), db_.memberNamed(blueprint, db_[label].text), true);
         if (!llvm::is_contained(all, field)) {
             db_.report(Diag::UnknownLabel, rangeOf(label), fmt::format("`{}`", db_[blueprint].name), "field",
                        db_[label].text)
@@ -138,8 +140,11 @@ ExprId BodyChecker::checkFieldValue(DeclId field, TypeId owner, NodeId node) {
     }
     LambdaId lambda = defineFunction(code, range, [&](Lambda& function) {
         function.parameters.push_back(hidden(db_[code].args[0], range, VariableKind::Parameter));
-        for (DeclId sibling : named ? ArrayRef<DeclId>() : db_.blueprintFields(db_[owner].decl))
-            siblings_[declare(db_[sibling].name, Types::Unit, range, VariableKind::Parameter)] = function.parameters[0];
+        for (DeclId sibling : named ? ArrayRef<DeclId>() : db_.blueprintFields(db_[owner].decl)) {
+            VariableId variable = declare(db_[sibling].name, Types::Unit, range, VariableKind::Parameter);
+            body_[variable].origin = db_[sibling].range;
+            siblings_[variable] = function.parameters[0];
+        }
         return checkSlotCode(node, signature, function);
     });
     for (VariableId captured : body_[lambda].captures)

@@ -85,6 +85,7 @@ void BodyChecker::runThunk(ThunkPurpose purpose, BodyChecker* outer) {
                       StringRef name = outer->shadowed_[position].first;
                       VariableId original = outer->variables_.lookup(name);
                       VariableId own = declare(name, Types::Unit, {}, VariableKind::Parameter);
+                      body_[own].origin = outer->body_[original].origin;
                       knowns_[own] = outer->knowns_.lookup(original);
                       borrowed.emplace_back(own, original);
                   }
@@ -137,13 +138,18 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
 }
 
 void BodyChecker::warnOfUnusedVariables() {
+    auto underscored = [&](const Variable& variable) {
+        bool isShorthand = db_.mentions.all.contains({variable.range.begin, true});
+        return Edit::insertion(variable.range.begin, isShorthand ? variable.name.str() + ": _" : "_");
+    };
     for (const Variable& variable : body_.variables) {
         bool isBinding = variable.kind == VariableKind::Val || variable.kind == VariableKind::Var;
         // A value with a `Drop` method, or a shared object, can have a purpose just by being alive.
         if (isBinding && !variable.isUsed && !variable.name.starts_with("_") && db_.isCopyable(variable.type) &&
             !db_.policiesOf(variable.type).dropMethod)
             db_.report(Diag::UnusedName, variable.range, "variable", variable.name)
-                .fix("remove it, or name it `_{}`", variable.name);
+                .fix("remove it, or name it `_{}`", variable.name)
+                .repair(fmt::format("Name it `_{}`", variable.name), underscored(variable));
     }
 }
 

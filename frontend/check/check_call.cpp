@@ -31,6 +31,7 @@ ExprId BodyChecker::abandon(ArrayRef<Argument> arguments, SourceRange range) {
         // A bare name may be a variant of the type that is now unknown.
         bool needsType = node && db_[node].kind == NodeKind::Name && !variables_.lookup(db_[node].text);
         if (node && !needsType) checkAs(node, Types::Error);
+        if (needsType) guessMentions(node);
     }
     return error(range);
 }
@@ -276,7 +277,7 @@ bool BodyChecker::assignSlots(Expr& call, DeclId callee, size_t count, Arguments
                         .suggest(label.text, callee ? db_.memberNames(callee) : SmallVector<StringRef>()));
             if (!db_.isVisible(member, decl_))
                 db_.report(Diag::Private, label.range, label.text, db_[db_[member].module].name);
-            slot = db_[member].index;
+            slot = db_[db_.mention(label.range, member, true)].index;
             argument.node = db_[argument.node].children[1];
         }
         size_t implicit = arguments[0].isImplicit ? 1 : 0;
@@ -317,7 +318,9 @@ ExprId BodyChecker::checkArgument(Argument argument, TypeId parameter) {
     SourceRange range = body_[value].range;
     if (!types_.isInout(parameter)) {
         if (isMarked && solver_.shallow(parameter) != Types::Error)
-            db_.report(Diag::NeedlessAmpersand, rangeOf(argument.node)).fix("remove the `&`");
+            db_.report(Diag::NeedlessAmpersand, rangeOf(argument.node))
+                .fix("remove the `&`")
+                .repair("Remove the `&`", {{rangeOf(argument.node).begin, rangeOf(node).begin}, ""});
         return coerce(value, type);
     }
     if (!solver_.unify(typeOf(value), type)) {
@@ -325,7 +328,9 @@ ExprId BodyChecker::checkArgument(Argument argument, TypeId parameter) {
         return error(range);
     }
     if (!isMarked && !argument.isImplicit && typeOf(value) != Types::Error) {
-        db_.report(Diag::MissingAmpersand, range, quoted(range)).fix("write `&{}`", db_.sources.text(range));
+        db_.report(Diag::MissingAmpersand, range, quoted(range))
+            .fix("write `&{}`", db_.sources.text(range))
+            .repair("Add `&`", Edit::insertion(range.begin, "&"));
         return error(range);
     }
     return makeMutable(value, range);

@@ -1,6 +1,7 @@
 // Rows: who serves each service and catches each throw.
 
 #include "frontend/check/body_checker.h"
+#include "frontend/syntax/edits.h"
 
 namespace jade {
 
@@ -80,7 +81,9 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
                    decl.kind == DeclKind::Constant ? "constant" : "default value");
     } else if (!isMain) {
         error.label(decl.range, "declared here")
-            .fix("write the row: `->{} {}`", solver_.show(types_.row({row, entry})), solver_.show(currentResult()));
+            .fix("write the row: `->{} {}`", solver_.show(types_.row({row, entry})), solver_.show(currentResult()))
+            .repair(fmt::format("Add `{}` to the row of `{}`", name, db_.sources.text(decl.range)),
+                    addRowEntry(db_.tree, decl.node, name));
     }
     if (isThrow && isMain) error.note("a context binds services, but never a `Throw`");
     if (isThrow)

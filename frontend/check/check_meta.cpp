@@ -60,6 +60,7 @@ ExprId BodyChecker::postpone(NodeId node) {
 }
 
 void BodyChecker::skip(NodeId node) {
+    guessMentions(node);
     for (SmallVector<NodeId> pending{node}; !pending.empty() && !db_.isLibrary(decl_);) {
         const Node& syntax = db_[pending.pop_back_val()];
         llvm::copy_if(syntax.children, std::back_inserter(pending), [](NodeId child) { return bool(child); });

@@ -18,6 +18,8 @@ VariableId BodyChecker::declare(StringRef name, TypeId type, SourceRange range, 
     }
     VariableId id = body_.variables.add({name, type, range, kind, lambda_, false, name.empty()});
     if (!name.empty() && name != "_") shadowed_.emplace_back(name, std::exchange(variables_[name], id));
+    if (db_.mentions.areKept && !name.empty() && db_.sources.text(range) == name)
+        db_.mentions.add(mentionOf(id, range));
     return id;
 }
 
@@ -83,10 +85,12 @@ std::optional<BodyChecker::Entity> BodyChecker::entityOf(NodeId node, TypeId exp
         DeclId other = db_.lookup(decl_, syntax.text);
         bool isValue =
             other && db_[other].isValue() && db_[other].kind != DeclKind::Variant && !db_[other].modifiers.isTypefn;
-        if (variant && !isValue) return Entity{variant};
-        if (other && syntax.text == "Self") return Entity{other, specialised(db_.typeOf(other))};
+        if (variant && !isValue) return Entity{db_.mention(syntax.range, variant)};
+        if (other && syntax.text == "Self")
+            return Entity{db_.mention(syntax.range, other), specialised(db_.typeOf(other))};
         if (other) return Entity{db_.resolveName(node, decl_)};
     }
+    offerNames(node, expected);
     SmallVector<StringRef> others;
     for (const auto& [name, variable] : variables_)
         if (variable) others.push_back(name);
@@ -137,7 +141,11 @@ Instance BodyChecker::instantiate(Instance partial, ArrayRef<NodeId> typeArgumen
 ExprId BodyChecker::checkName(NodeId node, TypeId expected) {
     SourceRange range = rangeOf(node);
     auto entity = entityOf(node, expected);
-    if (!entity) return use(variables_.lookup(db_[node].text), range);
+    if (!entity) {
+        VariableId variable = variables_.lookup(db_[node].text);
+        db_.mentions.add(mentionOf(variable, range));
+        return use(variable, range);
+    }
     const Decl& decl = db_[entity->decl];
     if (decl.modifiers.isBroken) return error(range);
     if (decl.isValue()) return valueOf(instantiate({entity->decl}, entity->typeArguments, range), range, expected);
@@ -184,7 +192,9 @@ ExprId BodyChecker::checkMember(NodeId node, TypeId expected) {
     if (decl.modifiers.isGetter && db_.hasSelf(member->decl))
         return call(instantiate(*member, {}, range), {{.checked = value, .isImplicit = true}}, range, expected);
     if (db_.hasSelf(member->decl))
-        db_.report(Diag::MethodNotCalled, rangeOf(name), decl.name).fix("write `{}(...)`", decl.name);
+        db_.report(Diag::MethodNotCalled, rangeOf(name), decl.name)
+            .fix("write `{}(...)`", decl.name)
+            .replaceWith(decl.name.str() + "()");
     else
         db_.report(Diag::StaticOnValue, rangeOf(name), decl.name).fix("write `{}.{}`", solver_.show(type), decl.name);
     return error(range);
@@ -195,7 +205,10 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
     TypeId type = typeOf(base);
     const Type& info = db_[type];
     StringRef word = db_[name].text;
-    if (ExprId member = checkRunningMember(base, word, range)) return member;
+    if (ExprId member = checkRunningMember(base, word, range)) {
+        db_.mention(rangeOf(name), db_.memberNamed(shape(info.args[0]).decl, word));
+        return member;
+    }
     size_t index = 0;
     TypeId fieldType;
     TypeId declared = Types::Unit;
@@ -214,7 +227,7 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
             if (!solver_.findMembers(type, word, decl_).empty()) return {};
             db_.report(Diag::Private, rangeOf(name), word, db_[db_[field].module].name);
         }
-        index = db_[field].index;
+        index = db_[db_.mention(rangeOf(name), field)].index;
         declared = db_.typeOf(field);
         fieldType = solver_.computed(types_.substitute(declared, info.args));
     }
@@ -222,6 +235,7 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
         return knownValue(db_[ValueId(body_[base].bits)].parts[index], range);
     ExprId id = add(ExprKind::Field, fieldType, range, base);
     body_[id].index = index;
+    if (!info.decl) db_.mentions.add({.range = rangeOf(name), .body = &body_, .expr = id});
     return reorder(id, declared, info.args, false);
 }
 
@@ -243,6 +257,7 @@ std::optional<Instance> BodyChecker::findMember(TypeId type, StringRef name, Sou
             error.fix("name the protocol: `{}.{}(value)`", db_[db_[found[0].decl].parent].name, name);
     }
     DeclId member = found[0].decl;
+    if (db_.mentions.areKept && db_.sources.text(range) == name) db_.mention(range, member);
     if (!db_.isVisible(member, decl_)) db_.report(Diag::Private, range, name, db_[db_[member].module].name);
     if (NodeId dropMethod = db_.policiesOf(solver_.shallow(type)).dropMethod;
         dropMethod && db_[dropMethod].text == name)
@@ -255,6 +270,7 @@ std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId na
     StringRef word = db_[name].text;
     if (type == Types::Error || db_[name].kind == NodeKind::Error) return std::nullopt;
     const Type& info = db_[type];
+    db_.mentions.offers.areStatic |= db_.mentions.isCursor(word);
     if (db_.is(type, DeclKind::Tag)) {
         db_.report(Diag::WrongKind, range, "a value", "tag", db_.sources.text(range))
             .note("a tag exists only as a type argument");
@@ -262,7 +278,7 @@ std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId na
     }
     bool isInterface = info.kind == TypeKind::Nominal && db_[info.decl].isInterface();
     if (DeclId member = isInterface || db_.is(type, DeclKind::Enum) ? db_.memberNamed(info.decl, word) : DeclId()) {
-        Instance instance{member, TypeList(info.args)};
+        Instance instance{db_.mention(rangeOf(name), member), TypeList(info.args)};
         if (!isInterface) return instance;
         // With no `Self` in a function's signature, the provide without a subject is meant.
         instance.args.insert(instance.args.begin(), db_.is(type, DeclKind::Service) ? Types::Unit : fresh(range));
@@ -296,6 +312,7 @@ void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) 
         if (db_[owner].decl) llvm::append_range(names, db_.memberNames(db_[owner].decl));
 
     StringRef word = db_[name].text;
+    if (db_.mentions.isCursor(word)) offerMembers(type, names);
     Diagnostic& error =
         db_.report(Diag::UnknownMember, rangeOf(name), solver_.show(type), noun, word).suggest(word, names);
     if (error.fixes.empty() && (word == "length" || word == "size")) error.fix("write `len()`");
@@ -305,6 +322,7 @@ void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) 
     if (isWrapper && !solver_.unknown(info.args[0]) &&
         (db_.memberNamed(db_[info.args[0]].decl, word) || !solver_.findMembers(info.args[0], word, decl_).empty())) {
         error.fixes.clear();
+        error.repairs.clear();
         error.fix("it belongs to the `{}` that this may hold; take that out with `match`, `if val`, `?` or `unwrapOr`",
                   solver_.show(info.args[0]));
     }

@@ -99,6 +99,7 @@ PatternId BodyChecker::checkBindingPattern(NodeId node, TypeId type) {
     if (!solver_.unify(body_[variable].type, type))
         reportMismatch(name.range, body_[variable].type, type)
             .note("all alternatives must give `{}` the same type", name.text);
+    db_.mentions.add(mentionOf(variable, name.range));
     patternVariables_.push_back(variable);
     return bindingPattern(variable);
 }
@@ -190,7 +191,7 @@ PatternId BodyChecker::checkFieldPatterns(NodeId node, DeclId owner, Pattern pat
     for (NodeId part : parts) {
         if (isLabeled(part)) {
             const Node& label = db_[db_[part].children[0]];
-            DeclId field = db_.memberNamed(owner, label.text);
+            DeclId field = db_.mention(label.range, db_.memberNamed(owner, label.text), true);
             if (!field && label.kind != NodeKind::Error)
                 db_.report(Diag::UnknownLabel, label.range, fmt::format("`{}`", decl.name), "field", label.text)
                     .suggest(label.text, db_.memberNames(owner));

@@ -86,7 +86,10 @@ ExprId BodyChecker::makeMutable(ExprId place, SourceRange whole) {
             if (db_.is(owner, DeclKind::Newtype))
                 error.fix("assign a whole new `{}(...)`", solver_.show(owner));
             else if (!db_.isLibrary(field))
-                error.label(db_[field].range, "declared here").fix("write `var {}`", db_[field].name);
+                error.label(db_[field].range, "declared here")
+                    .fix("write `var {}`", db_[field].name)
+                    .repair(fmt::format("Make `{}` a `var`", db_[field].name),
+                            Edit::insertion(db_[field].range.begin, "var "));
             return place;
         }
         if (db_.policiesOf(owner).isShared) return place;
@@ -104,16 +107,21 @@ void BodyChecker::markChanged(ExprId variable, SourceRange whole) {
     if (info.kind == VariableKind::Var || (isInout && info.owner == lambda_)) return;
 
     Diagnostic& error = db_.report(Diag::NotMutable, whole, quoted(whole)).label(info.range, "declared here");
+    SourceRange keyword{info.range.begin - 4, info.range.begin};
     if (isInout)
         error.note("a lambda captures the `inout` parameter `{}` by value, read-only", info.name)
             .fix("work on a `var` copy, and store it back");
+    else if (info.kind == VariableKind::Val && db_.sources.text(keyword) == "val ")
+        error.note("`{}` is not a `var`", info.name)
+            .fix("declare it with `var`")
+            .repair(fmt::format("Make `{}` a `var`", info.name), {keyword, "var "});
     else if (info.kind == VariableKind::Val)
         error.note("`{}` is not a `var`", info.name)
-            .fix("{}", db_.sources.text({info.range.begin - 4, info.range.begin}) == "val "
-                           ? "declare it with `var`"
-                           : fmt::format("change the place that it came from, or copy it: `var {0} = {0}`", info.name));
+            .fix("change the place that it came from, or copy it: `var {0} = {0}`", info.name);
     else if (info.name == "self")
-        error.note("`self` is read-only").fix("declare the method with `inout self`");
+        error.note("`self` is read-only")
+            .fix("declare the method with `inout self`")
+            .repair("Take `inout self`", Edit::insertion(info.range.begin, "inout "));
     else
         error.note("the parameter `{}` is read-only", info.name)
             .fix("declare it `inout`, or copy it: `var {0} = {0}`", info.name);

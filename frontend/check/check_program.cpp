@@ -169,6 +169,7 @@ private:
 
     void checkDropMethod(TypeId type, const Node& name) {
         Instance method = db_.dropMethodOf(type);
+        db_.mention(name.range, method.decl);
         TypeId wanted = db_.types.function(db_.types.make(TypeKind::Inout, type), Types::Unit, Types::EmptyRow);
         TypeId actual = method.decl ? db_.types.substitute(db_.typeOf(method.decl), method.args) : Types::Unit;
         if (db_[actual].hasError && (!method.decl || db_[db_.typeOf(method.decl)].hasError)) return;
@@ -186,6 +187,12 @@ private:
 
 bool isWellFormed(CompilerDB& db, DeclId decl) {
     return db.isLibrary(decl) || DeclarationChecker(db).isWellFormed(decl);
+}
+
+void checkLibraryModule(CompilerDB& db, DeclId module) {
+    for (DeclId id(0); id.index < db.declCount(); ++id.index)
+        if (db[id].module == module) DeclarationChecker(db).check(id);
+    db.checkNames(module);
 }
 
 void checkProgram(CompilerDB& db, bool withLibrary) {

@@ -2,6 +2,7 @@
 
 #include "frontend/check/checks.h"
 #include "frontend/db/solver.h"
+#include "frontend/syntax/edits.h"
 
 namespace jade {
 namespace {
@@ -37,12 +38,34 @@ public:
         // A stray function is most likely the missing one, misspelt.
         for (DeclId requirement : db_[interface].members) {
             if (hasStray || db_.definitionOf(requirement) || db_.memberNamed(id_, db_[requirement].name)) continue;
-            db_.report(Diag::MissingMember, provide_.range, db_.show(interface_), db_[requirement].name)
-                .fix("add `{}`", db_.sources.text(db_[db_[requirement].node].range));
+            Diagnostic& error =
+                db_.report(Diag::MissingMember, provide_.range, db_.show(interface_), db_[requirement].name)
+                    .fix("add `{}`", db_.sources.text(db_[db_[requirement].node].range));
+            if (db_[requirement].generics.size() == args.size() && !db_[db_.typeOf(requirement)].hasError &&
+                db_[requirement].kind == DeclKind::Function)
+                error.repair(fmt::format("Add `{}`", db_[requirement].name),
+                             appendItem(db_.sources, db_[provide_.node].range, stubOf(requirement, args), ';'));
         }
     }
 
 private:
+    std::string stubOf(DeclId requirement, ArrayRef<TypeId> args) {
+        const Decl& decl = db_[requirement];
+        const Type& type = db_[db_.types.substitute(db_.typeOf(requirement), args)];
+        SmallVector<std::string> parameters(db_.is(interface_, DeclKind::Service) ? 1 : 0, "self");
+        for (auto [id, parameterType] : llvm::zip(decl.members, type.parameters())) {
+            const Decl& parameter = db_[id];
+            StringRef mode = parameter.modifiers.isInout ? "inout " : parameter.modifiers.isOwn ? "own " : "";
+            parameters.push_back((mode + parameter.name).str());
+            if (parameter.name != "self") parameters.back() += ": " + db_.show(db_.types.withoutInout(parameterType));
+        }
+        std::string row = type.row() == Types::EmptyRow ? "" : db_.show(type.row());
+        bool hasResult = !row.empty() || type.result() != Types::Unit;
+        return fmt::format(R"({} {}({}){} = trap("not implemented"))", decl.modifiers.isGetter ? "get" : "def",
+                           decl.name, llvm::join(parameters, ", "),
+                           hasResult ? fmt::format(" ->{} {}", row, db_.show(type.result())) : "");
+    }
+
     void checkGenerics() {
         for (DeclId generic : provide_.generics) {
             auto mentionsIt = [&](TypeId type) { return type && db_.types.mentions(type, db_.typeOf(generic)); };

@@ -25,6 +25,7 @@ ExprId BodyChecker::checkRefinement(NodeId node) {
     bool hasArguments = syntax.kind == NodeKind::Call || syntax.kind == NodeKind::StructLiteral;
     NodeId head = hasArguments ? syntax.children[0] : node;
     SourceRange range = rangeOf(head);
+    if (db_.mentions.isCursor(db_[head].text)) offerRefinements();
     auto entity =
         db_[head].kind == NodeKind::Name && !db_.lookup(decl_, db_[head].text) ? std::nullopt : entityOf(head);
     if (entity && db_[entity->decl].modifiers.isBroken) return error(range);
@@ -103,8 +104,10 @@ ExprId BodyChecker::checkBareFunction(NodeId node, DeclId parameter, TypeId type
 
     type = solver_.shallow(type);
     LambdaId lambda = defineFunction(type, rangeOf(node), [&](Lambda& function) {
-        for (auto [input, inputType] : llvm::zip(inputs, db_[type].parameters()))
+        for (auto [input, inputType] : llvm::zip(inputs, db_[type].parameters())) {
             function.parameters.push_back(declare(nameOf(input), inputType, rangeOf(node), VariableKind::Parameter));
+            body_[function.parameters.back()].origin = rangeOf(db_[input].children[0]);
+        }
         return checkBranch(node, db_[type].result());
     });
     ExprId id = add(ExprKind::Lambda, type, rangeOf(node));

@@ -149,12 +149,12 @@ ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
     case NodeKind::Member: {
         auto owner = wanted ? entityOf(syntax.children[0]) : std::nullopt;
         if (!owner || !db_[owner->decl].isDataType()) return {};
-        return describeMember(memberOf(db_.typeOf(owner->decl), db_[syntax.children[1]].text), wanted, syntax.range);
+        return describeMember(memberOf(db_.typeOf(owner->decl), db_[syntax.children[1]].text), wanted, node);
     }
     case NodeKind::Name:
         if (DeclId owner = subject_ && db_[subject_].kind == DeclKind::Field ? db_[subject_].parent : subject_;
             wanted && owner && db_[owner].isDataType() && !variables_.lookup(syntax.text))
-            if (ExprId own = describeMember(memberOf(db_.typeOf(owner), syntax.text), wanted, syntax.range)) return own;
+            if (ExprId own = describeMember(memberOf(db_.typeOf(owner), syntax.text), wanted, node)) return own;
         break;
     case NodeKind::Path:
     case NodeKind::Bracket: break;
@@ -169,7 +169,7 @@ ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
     if (decl.kind == DeclKind::Service)
         return describeType(specialised(db_.resolveInterface(node, decl_, Types::Unit)), wanted, syntax.range);
     bool isAppliedTypefn = decl.modifiers.isTypefn && !entity->typeArguments.empty();
-    if (decl.kind == DeclKind::Function && !isAppliedTypefn) return describeMember(entity->decl, wanted, syntax.range);
+    if (decl.kind == DeclKind::Function && !isAppliedTypefn) return describeMember(entity->decl, wanted, node);
     bool isConstructor = decl.kind == DeclKind::Newtype && expected && shape(expected).kind == TypeKind::Function;
     if ((decl.isValue() && !isAppliedTypefn) || isConstructor || decl.kind == DeclKind::Module) return {};
     if (decl.isDataType() && !decl.generics.empty() && entity->typeArguments.empty() && syntax.text != "Self") {
@@ -186,9 +186,10 @@ DeclId BodyChecker::memberOf(TypeId type, StringRef name) {
 }
 
 /// A function or field stands for its descriptor only where that is expected.
-ExprId BodyChecker::describeMember(DeclId member, TypeId wanted, SourceRange range) {
+ExprId BodyChecker::describeMember(DeclId member, TypeId wanted, NodeId node) {
     if (!member || !wanted || db_.meta.descriptorFor(member) != wanted) return {};
-    return describe(wanted, member.index, range);
+    db_.mention(rangeOf(db_[node].children.empty() ? node : db_[node].children.back()), member);
+    return describe(wanted, member.index, rangeOf(node));
 }
 
 ExprId BodyChecker::describe(TypeId descriptor, uint32_t id, SourceRange range) {

@@ -30,6 +30,9 @@ void checkProvide(CompilerDB& db, DeclId provide);
 /// Only its members, which needs no meta code.
 void checkMembersOfProvide(CompilerDB& db, DeclId provide);
 
+/// Checks the declarations of one module of the standard library.
+void checkLibraryModule(CompilerDB& db, DeclId module);
+
 /// Checks every declaration of the program's own modules; with `withLibrary`, the standard library's too.
 void checkProgram(CompilerDB& db, bool withLibrary);
 

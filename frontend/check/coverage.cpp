@@ -2,6 +2,7 @@
 
 #include "frontend/base/limits.h"
 #include "frontend/check/checks.h"
+#include "frontend/syntax/edits.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -48,7 +49,9 @@ public:
         } else if (missing) {
             Diagnostic& error = db_.report(Diag::NotExhaustive, header, missing->back());
             if (rows.size() + 1 < match.operands.size()) error.note("an arm with a guard covers nothing");
-            error.fix("add an arm `{} => ...`", missing->back());
+            error.fix("add an arm `{} => ...`", missing->back())
+                .repair(fmt::format("Add an arm for `{}`", missing->back()),
+                        appendItem(db_.sources, match.range, missing->back() + R"( => trap("not implemented"))", ','));
         }
     }
 

@@ -37,7 +37,8 @@ void CompilerDB::compose(DeclId newtype) {
     NodeId written = tree[decls_[decl.members[0]].node].children[1];
     ArrayRef<NodeId> parts = tree.items(tree[decl.node].children[4]);
     NodeId head = tree[written].kind == NodeKind::Bracket ? tree[written].children[0] : written;
-    DeclId root = tree[head].kind == NodeKind::Path ? resolveName(head, newtype) : lookup(newtype, tree[head].text);
+    DeclId root = tree[head].kind == NodeKind::Path ? resolveName(head, newtype)
+                                                    : mention(tree[head].range, lookup(newtype, tree[head].text));
     if (uncomposed_.contains(root)) compose(root);
     bool isOverBlueprint = root && decls_[root].modifiers.isBlueprint;
     if (!isOverBlueprint && parts.empty()) return;
@@ -71,7 +72,7 @@ void CompilerDB::addPart(DeclId blueprint, NodeId part) {
     if (syntax.kind == NodeKind::Profile) {
         for (NodeId setting : syntax.children) {
             const Node& name = tree[tree[tree[setting].children[0]].children[0]];
-            if (DeclId field = memberNamed(blueprint, name.text))
+            if (DeclId field = mention(name.range, memberNamed(blueprint, name.text)))
                 addField(field, {.kind = DeclKind::Override,
                                  .name = "profile",
                                  .range = tree[setting].range,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontend/db/decl.h"
+#include "frontend/db/mentions.h"
 #include "frontend/diagnostics/diagnostics.h"
 
 #include <llvm/ADT/StringMap.h>
@@ -37,6 +38,7 @@ public:
     Values values{*this};
     LanguageItems items;
     Meta meta{*this};
+    Mentions mentions;
 
     const Decl& operator[](DeclId id) const { return decls_[id]; }
     const Type& operator[](TypeId id) const { return types[id]; }
@@ -65,6 +67,9 @@ public:
     /// What the program calls in the default root context. Absent if it has no entry.
     Instance entryPoint();
     bool isForTests() const { return isForTests_; }
+    /// Absent unless it has been loaded.
+    DeclId moduleNamed(StringRef path) const { return modulesByPath_.lookup(path); }
+    FileId fileOf(DeclId module) const { return modules_.at(module).file; }
     SmallVector<DeclId> programModules() const;
     std::optional<Intrinsic> intrinsicOf(DeclId function) const;
     /// Something in the standard library that the language refers to.
@@ -111,6 +116,10 @@ public:
     }
     SmallVector<StringRef> memberNames(DeclId owner) const;
     SmallVector<StringRef> visibleNames(DeclId scope) const;
+    /// What other modules may take from this one.
+    SmallVector<StringRef> exportedNames(DeclId module) const;
+    /// Notes for an editor that the name in this range means `decl`, if there is one. Gives `decl`.
+    DeclId mention(SourceRange range, DeclId decl, bool isLabel = false);
     /// Resolves a module's imports, and warns of those and of the private names that nothing has used.
     void checkNames(DeclId module);
     /// "function", "field" and so on.
@@ -164,6 +173,10 @@ public:
     const Policies& policiesOf(TypeId type);
     void markAsLabelled(DeclId decl) { policies_[decl].hasRecord = true; }
     bool isPolicy(NodeId refinement) const;
+    /// The names of the policies that may follow a declaration or, without one, a type expression.
+    SmallVector<StringRef> policiesFitting(DeclId decl) const;
+    /// What may stand in the parentheses of a policy.
+    SmallVector<StringRef> choicesOfPolicy(NodeId refinement) const;
     bool isMarker(DeclId protocol) const;
     bool isPredicate(TypeId bound) const { return is(bound, DeclKind::Function); }
     /// Whether a type has one of the protocols that the compiler decides.

@@ -3,10 +3,10 @@
 #include "frontend/base/limits.h"
 #include "frontend/check/body.h"
 #include "frontend/db/compiler_db.h"
+#include "frontend/syntax/lone_file.h"
 #include "frontend/syntax/parser.h"
 
 #include <llvm/ADT/StringSet.h>
-#include <llvm/Support/ConvertUTF.h>
 
 namespace jade {
 namespace {
@@ -43,15 +43,6 @@ std::optional<DeclKind> kindDeclaredBy(NodeKind kind) {
 }
 
 StringRef ringOf(StringRef path) { return path.split("::").first; }
-
-/// Where the text stops being UTF-8 without NUL bytes.
-std::optional<size_t> firstInvalidByte(StringRef text) {
-    const llvm::UTF8* cursor = text.bytes_begin();
-    if (llvm::isASCII(text)) cursor = text.bytes_end();
-    llvm::isLegalUTF8String(&cursor, text.bytes_end());
-    size_t offset = std::min<size_t>(cursor - text.bytes_begin(), text.find('\0'));
-    return offset < text.size() ? std::optional(offset) : std::nullopt;
-}
 
 } // namespace
 
@@ -142,16 +133,7 @@ DeclId CompilerDB::loadModule(StringRef path, SourceRange importedAt) {
 }
 
 DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
-    if (auto offset = firstInvalidByte(file.text)) {
-        StringRef text = file.text;
-        bool isUtf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
-        std::string cause = isUtf16
-                                ? "it is UTF-16"
-                                : fmt::format("line {} holds the byte 0x{:02X}",
-                                              text.take_front(*offset).count('\n') + 1, text.bytes_begin()[*offset]);
-        report(Diag::NotUtf8, {}, file.path, cause);
-        return modulesByPath_[path] = broken_;
-    }
+    if (!checkEncoding(file, diagnostics)) return modulesByPath_[path] = broken_;
     DeclId id = decls_.add({.name = tree.strings().save(path)});
     decls_[id].module = modulesByPath_[path] = id;
     unimported_.push_back(id);

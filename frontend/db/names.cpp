@@ -1,6 +1,7 @@
 // What a name means.
 
 #include "frontend/db/compiler_db.h"
+#include "frontend/syntax/edits.h"
 #include "frontend/syntax/habits.h"
 
 namespace jade {
@@ -50,33 +51,44 @@ DeclId CompilerDB::resolveExport(DeclId module, NodeId name) {
     auto& names = modules_.at(module).names;
     auto found = names.find(node.text);
     if (found == names.end() || (found->second.isImport && !found->second.isPublic)) {
-        SmallVector<StringRef> exported;
-        for (const auto& [other, binding] : names)
-            if (binding.isPublic) exported.push_back(other);
-        report(Diag::NotInModule, node.range, decls_[module].name, node.text).suggest(node.text, exported);
+        report(Diag::NotInModule, node.range, decls_[module].name, node.text).suggest(node.text, exportedNames(module));
         return broken_;
     }
     if (!found->second.isPublic) {
         report(Diag::Private, node.range, node.text, decls_[module].name)
             .label(found->second.range, "declared here")
-            .fix("write `pub` before its declaration");
+            .fix("write `pub` before its declaration")
+            .repair(fmt::format("Make `{}` public", node.text),
+                    Edit::insertion(tree[decls_[found->second.decl].node].range.begin, "pub "));
     }
-    return resolveBinding(found->second);
+    return mention(node.range, resolveBinding(found->second));
+}
+
+DeclId CompilerDB::mention(SourceRange range, DeclId decl, bool isLabel) {
+    if (decl && decl != broken_)
+        mentions.add({.range = range, .origin = decls_[decl].range, .decl = decl, .isLabel = isLabel});
+    return decl;
+}
+
+SmallVector<StringRef> CompilerDB::exportedNames(DeclId module) const {
+    SmallVector<StringRef> names;
+    for (const auto& [name, binding] : modules_.at(module).names)
+        if (binding.isPublic) names.push_back(name);
+    return names;
 }
 
 SmallVector<StringRef> CompilerDB::visibleNames(DeclId scope) const {
     SmallVector<StringRef> names(builtins_.keys());
     for (DeclId generic : decls_[scope].generics) names.push_back(decls_[generic].name);
     llvm::append_range(names, modules_.at(decls_[scope].module).names.keys());
-    for (const auto& [name, binding] : modules_.at(prelude_).names)
-        if (binding.isPublic) names.push_back(name);
+    names.append(exportedNames(prelude_));
     return names;
 }
 
 DeclId CompilerDB::resolveName(NodeId node, DeclId scope, ArrayRef<StringRef> others) {
     ArrayRef<NodeId> segments = tree[node].kind == NodeKind::Path ? tree[node].children : ArrayRef(node);
     const Node& first = tree[segments.front()];
-    DeclId found = lookup(scope, first.text);
+    DeclId found = mention(first.range, lookup(scope, first.text));
     if (!found && first.text == "intrinsic") {
         report(Diag::RingViolation, first.range, decls_[decls_[scope].module].name.split("::").first, first.text)
             .note("{}", ringObstacle(decls_[decls_[scope].module].name, first.text));
@@ -91,17 +103,23 @@ DeclId CompilerDB::resolveName(NodeId node, DeclId scope, ArrayRef<StringRef> ot
         if (auto advice = adviceForName(first.text)) error.fix("{}", *advice);
         DeclId owner = decls_[scope].parent;
         if (owner && decls_[owner].kind == DeclKind::Provide && hasSelf(scope) &&
-            (memberNamed(owner, first.text) || memberNamed(types[typeOf(owner)].decl, first.text)))
-            error.fixes = {fmt::format(
-                "write `{}.{}`", is(typeOf(owner), DeclKind::Enum) && !memberNamed(owner, first.text) ? "Self" : "self",
-                first.text)};
+            (memberNamed(owner, first.text) || memberNamed(types[typeOf(owner)].decl, first.text))) {
+            bool isVariant = is(typeOf(owner), DeclKind::Enum) && !memberNamed(owner, first.text);
+            std::string qualified = fmt::format("{}.{}", isVariant ? "Self" : "self", first.text);
+            error.replaceWith(qualified).fixes = {fmt::format("write `{}`", qualified)};
+        }
         for (DeclId id : decls()) {
             const Decl& decl = decls_[id];
             if (decl.name != first.text || !decl.parent || !error.fixes.empty()) continue;
-            if (decl.kind == DeclKind::Variant && !isLibrary(id))
-                error.fix("write `{}.{}`: nothing here says which type is meant", decls_[decl.parent].name, decl.name);
-            else if (decl.parent == decl.module && decl.modifiers.isPublic && !isLibrary(id))
-                error.fix("import it: `import {}::{{{}}}`", decls_[decl.module].name, decl.name);
+            if (decl.kind == DeclKind::Variant && !isLibrary(id)) {
+                std::string qualified = fmt::format("{}.{}", decls_[decl.parent].name, decl.name);
+                error.fix("write `{}`: nothing here says which type is meant", qualified).replaceWith(qualified);
+            } else if (decl.parent == decl.module && decl.modifiers.isPublic && !isLibrary(id)) {
+                std::string import = fmt::format("import {}::{{{}}}", decls_[decl.module].name, decl.name);
+                error.fix("import it: `{}`", import)
+                    .repair(fmt::format("Add `{}`", import),
+                            jade::addImport(sources, tree, syntaxOf(decls_[scope].module), import));
+            }
         }
         SmallVector<StringRef> candidates = visibleNames(scope);
         llvm::append_range(candidates, others);
@@ -122,14 +140,19 @@ DeclId CompilerDB::resolveName(NodeId node, DeclId scope, ArrayRef<StringRef> ot
 void CompilerDB::checkNames(DeclId module) {
     for (auto& [name, binding] : modules_.at(module).names) {
         bool wasUsed = binding.isUsed;
-        DeclId decl = resolveBinding(binding);
+        DeclId decl = mention(binding.range, resolveBinding(binding));
         if (wasUsed || binding.isPublic || name.starts_with("_") || decl == mainFunction()) continue;
         // Tests, constitutions and `Main` are found without being named.
         if (!binding.isImport && decls_[decl].modifiers.isBlueprint) continue;
         // A module may be imported for its provides alone.
         auto isProvide = [&](DeclId member) { return decls_[member].kind == DeclKind::Provide; };
         if (decls_[decl].kind == DeclKind::Module && llvm::any_of(decls_[decl].members, isProvide)) continue;
-        report(Diag::UnusedName, binding.range, binding.isImport ? "import" : describe(decl), name).fix("remove it");
+        Diagnostic& warning =
+            report(Diag::UnusedName, binding.range, binding.isImport ? "import" : describe(decl), name)
+                .fix("remove it");
+        if (binding.isImport)
+            warning.repair(fmt::format("Remove the import of `{}`", name),
+                           removeImport(sources, tree, syntaxOf(module), binding.range.end));
     }
 }
 

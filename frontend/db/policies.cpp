@@ -55,7 +55,7 @@ void CompilerDB::applyRefinement(DeclId decl, NodeId refinement, Policies& polic
     const Node& name = syntax.children.empty() ? syntax : tree[syntax.children[0]];
     bool isShare = name.text == "Share";
     bool fitsServices = isShare || name.text == "Create";
-    if (!(decl ? decls_[decl].isDataType() || (fitsServices && decls_[decl].kind == DeclKind::Service) : isShare)) {
+    if (!llvm::is_contained(policiesFitting(decl), name.text)) {
         report(Diag::MisplacedRefinement, name.range, name.text,
                fitsServices ? "types and services" : "structs, enums and newtypes");
         return;
@@ -66,7 +66,7 @@ void CompilerDB::applyRefinement(DeclId decl, NodeId refinement, Policies& polic
     const auto* choice =
         hasOneName ? llvm::find(policy->choices, tree[syntax.children[1]].text) : policy->choices.end();
     if (name.text == "Drop" ? !hasOneName : choice == policy->choices.end()) {
-        auto choices = llvm::make_filter_range(policy->choices, [](StringRef word) { return !word.empty(); });
+        SmallVector<StringRef> choices = choicesOfPolicy(refinement);
         std::string listed = joined(choices, " or ", [](StringRef word) { return fmt::format("`{}`", word); });
         report(Diag::InvalidPolicy, syntax.range, name.text, listed.empty() ? "the name of a method" : listed);
         return;
@@ -80,6 +80,18 @@ void CompilerDB::applyRefinement(DeclId decl, NodeId refinement, Policies& polic
 }
 
 bool CompilerDB::isPolicy(NodeId refinement) const { return policyOf(tree, refinement) != nullptr; }
+
+SmallVector<StringRef> CompilerDB::policiesFitting(DeclId decl) const {
+    if (!decl) return {"Share"};
+    if (decls_[decl].kind == DeclKind::Service) return {"Create", "Share"};
+    if (!decls_[decl].isDataType()) return {};
+    return llvm::to_vector(llvm::map_range(KnownPolicies, [](const PolicySyntax& policy) { return policy.name; }));
+}
+
+SmallVector<StringRef> CompilerDB::choicesOfPolicy(NodeId refinement) const {
+    return llvm::to_vector(
+        llvm::make_filter_range(policyOf(tree, refinement)->choices, [](StringRef word) { return !word.empty(); }));
+}
 
 bool CompilerDB::isMarker(DeclId protocol) const {
     return llvm::is_contained({items.copyable, items.send, items.sync, items.integer, items.floating, items.plainEnum,

@@ -82,7 +82,8 @@ TypeId CompilerDB::resolveAnyType(NodeId node, DeclId scope) {
         TypeId tag = resolveAnyType(base, scope);
         if (tag == Types::Error) return tag;
         if (!is(tag, DeclKind::Tag)) break;
-        if (DeclId tagCase = memberNamed(types[tag].decl, tree[name].text)) return typeOf(tagCase);
+        if (DeclId tagCase = mention(tree[name].range, memberNamed(types[tag].decl, tree[name].text)))
+            return typeOf(tagCase);
         report(Diag::UnknownMember, tree[name].range, show(tag), "case", tree[name].text)
             .suggest(tree[name].text, memberNames(types[tag].decl));
         return Types::Error;
@@ -230,7 +231,7 @@ TypeId CompilerDB::resolveArgument(NodeId node, DeclId scope, DeclId generic) {
         DeclId tag = resolveName(bound, decls_[generic].parent);
         if (decls_[tag].kind != DeclKind::Tag) continue;
         DeclId tagCase = tree[node].kind == NodeKind::Name ? memberNamed(tag, tree[node].text) : DeclId();
-        return tagCase ? typeOf(tagCase) : resolveAnyType(node, scope);
+        return tagCase ? typeOf(mention(tree[node].range, tagCase)) : resolveAnyType(node, scope);
     }
     return decls_[generic].modifiers.isPhantom ? resolveAnyType(node, scope) : resolveType(node, scope);
 }

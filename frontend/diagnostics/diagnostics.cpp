@@ -41,7 +41,9 @@ Diagnostic& Diagnostic::suggest(StringRef written, ArrayRef<StringRef> candidate
         std::pair score{isAbbreviation ? limit : typingDistance(written, candidate), candidate};
         if (score.first <= limit && (!best || score < *best)) best = score;
     }
-    return best ? fix("did you mean `{}`?", best->second) : *this;
+    if (!best) return *this;
+    if (!labels.empty() && range().end - range().begin == written.size()) replaceWith(best->second);
+    return fix("did you mean `{}`?", best->second);
 }
 
 Diagnostic& Diagnostics::add(Diag kind, SourceRange range, fmt::format_args args) {

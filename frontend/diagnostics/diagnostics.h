@@ -14,10 +14,23 @@ enum class Diag : uint8_t {
 #include "frontend/diagnostics/diagnostics.def"
 };
 
+/// New text for a range of the source.
+struct Edit {
+    SourceRange range;
+    std::string text;
+
+    static Edit insertion(uint32_t offset, std::string text) { return {{offset, offset}, std::move(text)}; }
+};
+
 struct Diagnostic {
     struct Label {
         SourceRange range;
         std::string text;
+    };
+    /// A fix that an editor can apply.
+    struct Repair {
+        std::string title;
+        Edit edit;
     };
 
     Diag kind{};
@@ -26,6 +39,7 @@ struct Diagnostic {
     std::vector<Label> labels;
     std::vector<std::string> notes;
     std::vector<std::string> fixes;
+    std::vector<Repair> repairs;
 
     StringRef code() const;
     bool isError() const { return code().starts_with("E"); }
@@ -51,6 +65,14 @@ struct Diagnostic {
     template <typename... Args> Diagnostic& fix(fmt::format_string<Args...> text, Args&&... args) {
         fixes.push_back(fmt::format(text, std::forward<Args>(args)...));
         return *this;
+    }
+    Diagnostic& repair(std::string title, Edit edit) {
+        repairs.push_back({std::move(title), std::move(edit)});
+        return *this;
+    }
+    /// A repair that puts other text in the marked place.
+    Diagnostic& replaceWith(StringRef text) {
+        return repair(fmt::format("Change to `{}`", text), {range(), text.str()});
     }
     /// Adds "did you mean" if one of the candidates is close to the written name.
     Diagnostic& suggest(StringRef written, ArrayRef<StringRef> candidates);

@@ -106,7 +106,7 @@ NodeId Parser::parseImport() {
 NodeId Parser::parseFunction() {
     const Token& keyword = take();
     if (isForeignDef(keyword.text))
-        diagnostics_.report(Diag::ForeignKeyword, keyword.range, keyword.text).fix("write `def`");
+        diagnostics_.report(Diag::ForeignKeyword, keyword.range, keyword.text).fix("write `def`").replaceWith("def");
     Modifiers modifiers;
     modifiers.isGetter = keyword.text == "get";
     modifiers.isTypefn = keyword.kind == Tok::Typefn;

@@ -37,7 +37,10 @@ NodeId Parser::parseBlock() {
 NodeId Parser::parseStatement() {
     bool isForeignBinding = (atWord("let") || atWord("const")) && at(Tok::Name, 1) && !peek(1).isFirstOnLine;
     if (isForeignBinding)
-        diagnostics_.report(Diag::ForeignKeyword, peek().range, peek().text).fix("write `val`, or `var` to change it");
+        diagnostics_.report(Diag::ForeignKeyword, peek().range, peek().text)
+            .fix("write `val`, or `var` to change it")
+            .replaceWith("val")
+            .replaceWith("var");
     return at(Tok::Val) || at(Tok::Var) || isForeignBinding ? parseBinding() : parseAssignment();
 }
 

@@ -33,6 +33,8 @@ struct Modifiers {
     bool isComponent : 1 = false;
     /// A syntax error left its header incomplete. Uses of it are not checked.
     bool isBroken : 1 = false;
+
+    bool operator==(const Modifiers&) const = default;
 };
 
 struct Node {

@@ -5,6 +5,8 @@
 #include "tools/jadec/cache.h"
 #include "tools/jadec/compilation.h"
 #include "tools/jadec/debugger.h"
+#include "tools/jadec/format_files.h"
+#include "tools/lsp/server.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/BuryPointer.h>
@@ -123,6 +125,10 @@ int execute(const Options& options, llvm::function_ref<void()> beforeRunning) {
         compilation.finish();
         return libraries ? Success : libraries.error();
     }
+    case Command::Format: return formatFiles(options);
+    case Command::Lsp:
+        return lsp::serve({JADE_VERSION, libraryFolder() + "/stdlib",
+                           [](StringRef entry) { return std::make_unique<FileLoader>(entry); }});
     case Command::Clean: {
         auto cleared = Cache::standard().clear();
         return cleared ? Success : complain(options, ProgramError, cleared.error());

@@ -25,14 +25,14 @@ bool usesColor(const Options& options) {
     return !(noColor && *noColor != '\0') && llvm::errs().has_colors();
 }
 
+} // namespace
+
 void show(const Options& options, const Diagnostic& diagnostic, const Sources& sources) {
     if (options.isJson)
         (llvm::outs() << renderJson(diagnostic, sources)).flush();
     else
         llvm::errs() << renderText(diagnostic, sources, usesColor(options));
 }
-
-} // namespace
 
 ExitStatus complain(const Options& options, ExitStatus status, StringRef message) {
     if (options.isJson && status == ProgramError)

@@ -7,6 +7,7 @@
 
 namespace jade::driver {
 
+void show(const Options& options, const Diagnostic& diagnostic, const Sources& sources);
 /// Prints one line about a problem that has no place in the source, and gives the status.
 ExitStatus complain(const Options& options, ExitStatus status, StringRef message);
 /// Says that the compiler itself has failed, and how to report that.

@@ -18,18 +18,20 @@ std::string within(StringRef folder, const llvm::Twine& name) {
     return paths::remove_leading_dotslash(path).str();
 }
 
+} // namespace
+
 std::expected<SourceFile, std::string> readSource(const std::string& path, StringRef portablePath, bool isLibrary) {
     auto failure = [&](StringRef cause) { return std::unexpected(fmt::format("cannot read {}: {}", path, cause)); };
     fs::file_status status;
     if (!fs::status(path, status) && status.getSize() > limits::SourceFileBytes)
         return failure(fmt::format("it is larger than {} MB", limits::SourceFileBytes >> 20));
     if (status.type() == fs::file_type::character_file && path != "/dev/stdin") return failure("it is a device");
-    auto buffer = llvm::MemoryBuffer::getFile(path, false, false, true);
+    // Standard input may be a socket, which cannot be opened by its path.
+    auto buffer =
+        path == "/dev/stdin" ? llvm::MemoryBuffer::getSTDIN() : llvm::MemoryBuffer::getFile(path, false, false, true);
     if (!buffer) return failure(buffer.getError().message());
     return SourceFile{path, portablePath.str(), (*buffer)->getBuffer().str(), isLibrary};
 }
-
-} // namespace
 
 std::string libraryFolder() {
     return within(paths::parent_path(paths::parent_path(fs::getMainExecutable(nullptr, nullptr))), "lib/jade");

@@ -14,6 +14,8 @@ std::string targetFolder(StringRef triple);
 /// It changes when the file does. Empty if there is none.
 std::string stampOf(const llvm::Twine& path);
 
+std::expected<SourceFile, std::string> readSource(const std::string& path, StringRef portablePath, bool isLibrary);
+
 /// Writes the whole file or nothing, so that an earlier file stays as it was after a failure.
 std::expected<void, std::string> writeFile(StringRef path, StringRef bytes, bool isExecutable = false);
 

@@ -8,9 +8,9 @@
 namespace jade::driver {
 namespace {
 
-constexpr std::array<StringRef, 9> CommandNames{"build",    "run",   "check", "debug",  "test",
-                                                "describe", "clean", "help",  "version"};
-constexpr std::array<StringRef, 6> PlannedCommands{"fmt", "new", "repl", "lsp", "doc", "explain"};
+constexpr std::array<StringRef, 11> CommandNames{"build", "run", "check", "debug", "test",   "describe",
+                                                 "fmt",   "lsp", "clean", "help",  "version"};
+constexpr std::array<StringRef, 4> PlannedCommands{"new", "repl", "doc", "explain"};
 
 struct OptionSyntax {
     StringRef name;
@@ -21,7 +21,7 @@ struct OptionSyntax {
     StringRef choices;
 };
 
-constexpr std::array<OptionSyntax, 15> KnownOptions{{
+constexpr std::array<OptionSyntax, 17> KnownOptions{{
     {"--timings", false, "build run check test"},
     {"-L", true, "build run check debug test"},
     {"-o", true, "build"},
@@ -32,10 +32,13 @@ constexpr std::array<OptionSyntax, 15> KnownOptions{{
     {"--filter", true, "test"},
     {"--seed", true, "test"},
     {"--junit", true, "test"},
+    {"--check", false, "fmt"},
+    // Many editors pass this to every language server.
+    {"--stdio", false, "lsp"},
     {"--emit", true, "build", "ast mir bytecode llvm asm obj"},
     {"--backend", true, "run", "jit interp native"},
-    {"--message-format", true, "build run check debug test describe", "text json"},
-    {"--color", true, "build run check debug test describe", "auto always never"},
+    {"--message-format", true, "build run check debug test describe fmt", "text json"},
+    {"--color", true, "build run check debug test describe fmt", "auto always never"},
     {"--verify", false, "build run check debug test describe"},
 }};
 
@@ -63,6 +66,7 @@ std::expected<void, std::string> apply(Options& options, const OptionSyntax& opt
     if (option.name == "--color") options.color = static_cast<Color>(choice);
     if (option.name == "--timings") options.showsTimings = true;
     if (option.name == "--verify") options.verifies = true;
+    if (option.name == "--check") options.onlyChecks = true;
     if (option.name == "--format") options.format = value;
     if (uint64_t seed = 0; option.name == "--seed" && (value.getAsInteger(10, seed) || seed > INT64_MAX))
         return std::unexpected(fmt::format("--seed takes a number, not `{}`", value));
@@ -128,12 +132,16 @@ std::expected<Options, std::string> parseOptions(ArrayRef<char*> words) {
         };
         if (runs && hasPath && llvm::none_of(KnownOptions, isWord) && startsWithShebang(options.path)) break;
         if (word == "-h" || word == "--help") return Options{.command = Command::Help};
+        if (options.command == Command::Format && (word == "-" || !word.starts_with("-"))) {
+            options.paths.emplace_back(words.consume_front());
+            continue;
+        }
         if (word.starts_with("-")) {
             if (auto parsed = parseOption(options, words); !parsed) return std::unexpected(parsed.error());
             continue;
         }
         if (runs && hasPath) break;
-        if (hasPath || options.command == Command::Clean)
+        if (hasPath || options.command == Command::Clean || options.command == Command::Lsp)
             return std::unexpected(fmt::format("unexpected argument `{}`; see `jadec help`", word));
         options.path = words.consume_front();
         hasPath = true;
@@ -153,6 +161,8 @@ Usage:
   jadec debug [PATH] [-- ARGS]
   jadec test [PATH] [--filter TEXT] [--seed N] [--junit FILE] [--release]
   jadec describe [PATH] [--format json|text|dot]
+  jadec fmt [--check] [FILE | FOLDER | -]...
+  jadec lsp
   jadec clean
   jadec SCRIPT [ARGS]
   jadec help | --version
@@ -170,6 +180,7 @@ Options:
   --filter TEXT          run only the tests whose names hold this
   --seed N               replay a run of the tests
   --junit FILE           also write their results as JUnit XML
+  --check                list the files that are not formatted, and change none
   --format KIND          describe as canonical json (the default), as text, or for Graphviz
   --message-format json  print diagnostics to standard output, one JSON object a line
   --color WHEN           auto, always or never

@@ -1,0 +1,55 @@
+#include "frontend/format/format.h"
+
+#include "frontend/format/layout.h"
+
+namespace jade {
+namespace {
+
+/// The first place in `before` whose node is not the same in `after`.
+std::optional<SourceRange> firstDifference(const LoneFile& before, const LoneFile& after) {
+    std::vector<std::pair<NodeId, NodeId>> pending;
+    auto pairUp = [&](ArrayRef<NodeId> old, ArrayRef<NodeId> now) {
+        for (auto [first, second] : llvm::zip(llvm::reverse(old), llvm::reverse(now))) {
+            if (bool(first) != bool(second)) return false;
+            if (first) pending.emplace_back(first, second);
+        }
+        return old.size() == now.size();
+    };
+    if (!pairUp(before.syntax.items, after.syntax.items)) return SourceRange{1, 1};
+    while (!pending.empty()) {
+        const Node& old = before.tree[pending.back().first];
+        const Node& now = after.tree[pending.back().second];
+        pending.pop_back();
+        bool isSame =
+            old.kind == now.kind && old.op == now.op && old.modifiers == now.modifiers && old.text == now.text;
+        if (!isSame || !pairUp(old.children, now.children)) return old.range;
+    }
+    return std::nullopt;
+}
+
+std::vector<std::string> commentsOf(const LoneFile& file) {
+    std::vector<std::string> comments;
+    for (SourceRange range : file.syntax.comments) comments.push_back(tidyComment(file.sources.text(range)));
+    return comments;
+}
+
+} // namespace
+
+std::expected<std::string, std::string> formatted(LoneFile& file) {
+    const std::string& path = file.file().path;
+    std::string text = layOut(file);
+    if (text == file.file().text) return text;
+
+    LoneFile result({path, path, text});
+    if (!result.isSound())
+        return std::unexpected(
+            fmt::format("formatting would break {}: {}", path, result.diagnostics.sorted()[0]->message));
+    if (auto place = firstDifference(file, result))
+        return std::unexpected(fmt::format("formatting would change the meaning of {}:{}", path,
+                                           file.sources.position(place->begin).line));
+    if (commentsOf(file) != commentsOf(result))
+        return std::unexpected(fmt::format("formatting would change a comment in {}", path));
+    return text;
+}
+
+} // namespace jade

@@ -1,0 +1,177 @@
+#include "tools/lsp/analysis.h"
+
+#include "codegen/bytecode/meta_machine.h"
+#include "frontend/check/checks.h"
+
+#include <llvm/Support/FileSystem.h>
+
+namespace jade::lsp {
+namespace {
+
+int64_t stampOf(const std::string& path) {
+    llvm::sys::fs::file_status status;
+    return llvm::sys::fs::status(path, status) ? 0 : status.getLastModificationTime().time_since_epoch().count();
+}
+
+} // namespace
+
+Analysis::Analysis(const Workspace& workspace, Program program, StringRef cursor)
+    : workspace_(workspace), program_(std::move(program)), disk_(workspace.toolchain.loaderFor(program_.entry)) {
+    db.mentions.areKept = true;
+    db.mentions.cursor = cursor;
+    db.meta.evaluator = bytecode::makeMetaEvaluator(db);
+    const std::string& entry = program_.entry;
+    stamps_[entry] = stampOf(entry);
+    std::vector<std::string> modules(program_.modules.begin(), program_.modules.end());
+    // Loaded as for its tests, a program needs no `main`, and may have modules that nothing imports.
+    if (!db.load(workspace.moduleFor(entry, entry), {entry, entry, workspace.read(entry).value_or("")}, modules))
+        return;
+    checkProgram(db, false);
+    for (const std::string& name : modules)
+        if (DeclId module = db.moduleNamed(name); module && db[module].module && db.isLibrary(module))
+            checkLibraryModule(db, module);
+    mentionDeclarations();
+}
+
+std::expected<SourceFile, std::string> Analysis::load(StringRef modulePath) {
+    auto file = disk_->load(modulePath);
+    bool isOwn = modulePath.starts_with("app::");
+    bool isStandard = modulePath.starts_with("jdl::") || modulePath.starts_with("jade::");
+    std::string path =
+        isOwn || isStandard || !file ? workspace_.stemOf(program_.entry, modulePath) + ".jdl" : file->path;
+    if (!isStandard) stamps_[path] = stampOf(path);
+    const Document* document = workspace_.find(path);
+    if (document && !file) file = SourceFile{.portablePath = path, .isLibrary = !isOwn};
+    if (document) file->text = document->text;
+    if (file) file->path = path;
+    return file;
+}
+
+bool Analysis::exists(StringRef modulePath) const {
+    return disk_->exists(modulePath) || workspace_.find(workspace_.stemOf(program_.entry, modulePath) + ".jdl");
+}
+
+/// The checker notes only the names that it has to resolve.
+void Analysis::mentionDeclarations() {
+    DenseMap<uint32_t, DeclId> declared;
+    for (DeclId id : db.decls()) {
+        const Decl& decl = db[id];
+        if (decl.name.empty() || db.sources.text(decl.range) != decl.name) continue;
+        declared.try_emplace(decl.range.begin, id);
+        db.mentions.guess({decl.range, decl.range, id});
+    }
+    for (auto& [key, mention] : db.mentions.all)
+        if (mention.variable) mention.decl = declared.lookup(mention.origin.begin);
+    for (DeclId id : db.decls()) {
+        for (NodeId item : db[id].kind == DeclKind::Module ? ArrayRef(db.syntaxOf(id).items) : ArrayRef<NodeId>()) {
+            NodeId path = db[item].kind == NodeKind::Import ? db[item].children[0] : NodeId();
+            if (path) db.mention(db[db[path].children.back()].range, db.moduleNamed(db.pathAt(path)));
+        }
+    }
+}
+
+bool Analysis::isCurrent() const {
+    return llvm::all_of(stamps_, [](const auto& file) { return stampOf(file.first) == file.second; });
+}
+
+DeclId Analysis::moduleOf(const std::string& path) const {
+    DeclId module = db.moduleNamed(workspace_.moduleFor(program_.entry, path));
+    return module && db[module].kind == DeclKind::Module ? module : DeclId();
+}
+
+uint32_t Analysis::offsetOf(const Place& place) const {
+    DeclId module = moduleOf(place.path);
+    return module ? db.sources[db.fileOf(module)].firstOffset + place.offset : 0;
+}
+
+uint32_t Analysis::offsetOf(const std::string& path, Position position) {
+    DeclId module = moduleOf(path);
+    return module ? offsetOf({path, uint32_t(linesOf(db.fileOf(module)).offsetInSource(position))}) : 0;
+}
+
+Place Analysis::placeOf(uint32_t offset) const {
+    const SourceFile& file = db.sources[db.sources.fileAt(offset)];
+    return {file.path, offset - file.firstOffset};
+}
+
+const Lines& Analysis::linesOf(FileId file) {
+    if (auto known = lines_.find(file); known != lines_.end()) return known->second;
+    const Document* document = workspace_.find(db.sources[file].path);
+    return lines_.try_emplace(file, document ? document->text : db.sources[file].text).first->second;
+}
+
+Range Analysis::rangeOf(SourceRange range) {
+    FileId file = db.sources.fileAt(range.begin);
+    uint32_t first = db.sources[file].firstOffset;
+    return linesOf(file).rangeInSource(range.begin - first, range.end - first);
+}
+
+json::Value Analysis::locationOf(SourceRange range) {
+    return json::Object{{"uri", workspace_.uriOf(placeOf(range.begin).path)}, {"range", rangeOf(range)}};
+}
+
+const Mention* Analysis::mentionAt(uint32_t offset, bool isLabel) const {
+    auto next = db.mentions.all.upper_bound({offset, true});
+    if (next == db.mentions.all.begin()) return nullptr;
+    auto found = db.mentions.all.find({std::prev(next)->first.first, isLabel});
+    return found != db.mentions.all.end() && offset <= found->second.range.end ? &found->second : nullptr;
+}
+
+const Mention* Analysis::mentionAt(uint32_t offset) const {
+    const Mention* value = mentionAt(offset, false);
+    return value ? value : mentionAt(offset, true);
+}
+
+SourceRange Analysis::originOf(const Mention& mention) const {
+    if (!mention.decl || db[mention.decl].kind != DeclKind::Module) return mention.origin;
+    uint32_t start = db.sources[db.fileOf(mention.decl)].firstOffset;
+    return {start, start};
+}
+
+DeclId Analysis::requirementOf(DeclId decl) {
+    DeclId owner = decl ? db[decl].parent : DeclId();
+    TypeId interface = owner && db[owner].kind == DeclKind::Provide ? db.interfaceOf(owner) : TypeId();
+    return interface && db[decl].kind == DeclKind::Function ? db.memberNamed(db[interface].decl, db[decl].name)
+                                                            : DeclId();
+}
+
+std::optional<Place> Analysis::symbolOf(const Mention& mention) {
+    DeclId requirement = requirementOf(mention.decl);
+    SourceRange origin = requirement ? db[requirement].range : originOf(mention);
+    if (origin) return placeOf(origin.begin);
+    // The scalar types are declared nowhere.
+    if (mention.decl && db[mention.decl].kind == DeclKind::Builtin) return Place{"", db[mention.decl].index};
+    return std::nullopt;
+}
+
+TypeId Analysis::typeOf(const Mention& mention) const {
+    if (mention.expr) return (*mention.body)[mention.expr].type;
+    const Mention* declaration = mentionAt(mention.origin.begin, false);
+    const Mention& variable = declaration && declaration->variable ? *declaration : mention;
+    return variable.variable ? (*variable.body)[variable.variable].type : TypeId();
+}
+
+const std::string& Analyses::entryFor(const std::string& path) {
+    auto [known, isNew] = entries_.try_emplace(path);
+    if (isNew) known->second = workspace.entryFor(path);
+    return known->second;
+}
+
+Program Analyses::programFor(const std::string& path) {
+    Program program{entryFor(path)};
+    program.modules.insert(workspace.moduleFor(program.entry, path));
+    for (const auto& [other, document] : workspace.documents)
+        if (entryFor(other) == program.entry) program.modules.insert(workspace.moduleFor(program.entry, other));
+    return program;
+}
+
+Analysis& Analyses::of(const std::string& path) {
+    Program program = programFor(path);
+    std::unique_ptr<Analysis>& analysis = byEntry_[program.entry];
+    if (analysis && analysis->program() == program && analysis->isCurrent()) return *analysis;
+    analysis.reset();
+    analysis = std::make_unique<Analysis>(workspace, std::move(program));
+    return *analysis;
+}
+
+} // namespace jade::lsp

@@ -1,0 +1,265 @@
+// The word at the cursor is replaced by a name that means nothing, and the checker says what it had looked for.
+
+#include "frontend/syntax/lone_file.h"
+#include "tools/lsp/features.h"
+
+#include <llvm/Support/Path.h>
+
+namespace jade::lsp {
+namespace {
+
+using Kind = llvm::lsp::CompletionItemKind;
+
+/// With a capital, so that a pattern does not bind it.
+constexpr StringRef Cursor = "The_name_at_the_cursor";
+constexpr StringRef DeclarationWords = "def extern import newtype protocol provide pub row service tag type typefn val";
+constexpr StringRef MemberWords = "def get private val";
+constexpr StringRef StatementWords =
+    "break catch continue else false for if match meta return throw true try val var while with";
+
+bool isWordByte(char byte) { return llvm::isAlnum(byte) || byte == '_' || !llvm::isASCII(byte); }
+
+Kind kindOf(const CompilerDB& db, DeclId id) {
+    switch (db[id].kind) {
+    case DeclKind::Module: return Kind::Module;
+    case DeclKind::Enum:
+    case DeclKind::Tag: return Kind::Enum;
+    case DeclKind::Variant: return Kind::EnumMember;
+    case DeclKind::Protocol:
+    case DeclKind::Service: return Kind::Interface;
+    case DeclKind::Function:
+        return db[id].modifiers.isGetter ? Kind::Property : db.hasSelf(id) ? Kind::Method : Kind::Function;
+    case DeclKind::Constant: return Kind::Constant;
+    case DeclKind::Field:
+    case DeclKind::Parameter: return Kind::Field;
+    case DeclKind::Generic: return Kind::TypeParameter;
+    default: return Kind::Struct;
+    }
+}
+
+class Completion {
+public:
+    Completion(Request& request, Analysis& analysis, DeclId module, uint32_t offset)
+        : request_(request), analysis_(analysis), db_(analysis.db), offers_(db_.mentions.offers), scope_(module),
+          offset_(offset) {
+        for (ArrayRef<NodeId> nodes = db_.syntaxOf(module).items; !nodes.empty(); nodes = db_[path_.back()].children) {
+            const auto* next =
+                llvm::find_if(nodes, [&](NodeId node) { return node && db_[node].range.contains(offset); });
+            if (next == nodes.end()) break;
+            path_.push_back(*next);
+        }
+        // Those that lie further inside are declared later.
+        for (DeclId id : db_.decls())
+            if (db_[id].kind <= DeclKind::Field && db_[id].node && llvm::is_contained(path_, db_[id].node) &&
+                db_[db_[id].parent].kind != DeclKind::Function)
+                scope_ = id;
+    }
+
+    json::Array run() {
+        std::vector<Token> tokens = tokensOf(db_.sources[db_.sources.fileAt(offset_)], db_.tree);
+        auto token = llvm::find_if(tokens, [&](const Token& other) { return other.range.begin == offset_; });
+        // Else it is in a comment or a string.
+        if (token != tokens.end() && token->kind == Tok::Name)
+            offer(token == tokens.begin() ? Tok::End : token[-1].kind);
+        return std::move(items_);
+    }
+
+private:
+    /// The node that many levels above the cursor.
+    const Node& above(size_t levels) const { return levels < path_.size() ? db_[path_.end()[-1 - levels]] : nothing_; }
+    bool isPart(size_t levels, size_t position) const {
+        return position < above(levels).children.size() && above(levels).children[position] == path_.end()[-levels];
+    }
+
+    void offer(Tok before) {
+        const Node& parent = above(1);
+        if (before == Tok::Dot) return offerMembers();
+        if (before == Tok::Refine) return offerRefinements();
+        if (above(0).text != Cursor) {
+            DeclKind around = db_[scope_].kind;
+            if (around == DeclKind::Provide || db_[scope_].isInterface()) return addWords(MemberWords);
+            return path_.empty() ? addWords(DeclarationWords) : offerNames(true);
+        }
+        if (above(2).kind == NodeKind::Import && parent.kind == NodeKind::Path) return offerModules();
+        if (parent.kind == NodeKind::ImportedName && isPart(1, 0))
+            return offerExports(db_.moduleNamed(db_.pathAt(above(3).children[0])));
+        if (before == Tok::ColonColon) return offerExports(db_.lookup(scope_, db_[parent.children[0]].text));
+        bool startsWithNewName = (parent.kind >= NodeKind::Function && parent.kind != NodeKind::Provide) ||
+                                 llvm::is_contained({NodeKind::Binding, NodeKind::For, NodeKind::Catch}, parent.kind);
+        if ((startsWithNewName && isPart(1, 0)) || parent.kind == NodeKind::Import ||
+            parent.kind == NodeKind::ImportedName)
+            return;
+        if (parent.kind == NodeKind::Labeled && isPart(1, 0)) return offerLabels(above(2));
+        if (parent.kind == NodeKind::Call && llvm::is_contained(db_.refinementsOf(scope_), path_.end()[-2]) &&
+            db_.isPolicy(path_.end()[-2]))
+            return addWords(llvm::join(db_.choicesOfPolicy(path_.end()[-2]), " "));
+        offerNames(!isInType());
+        if (parent.kind == NodeKind::Call && !isPart(1, 0)) offerLabels(parent);
+    }
+
+    bool isInType() const {
+        for (size_t levels = 1; levels < path_.size(); ++levels) {
+            switch (above(levels).kind) {
+            case NodeKind::Meta: return false;
+            case NodeKind::Row:
+            case NodeKind::FunctionType:
+            case NodeKind::DynType:
+            case NodeKind::Generic:
+            case NodeKind::Arena:
+            case NodeKind::Provide:
+            case NodeKind::Alias: return true;
+            case NodeKind::Function:
+            case NodeKind::Protocol: return isPart(levels, 4);
+            case NodeKind::Parameter:
+            case NodeKind::Field:
+            case NodeKind::Constant:
+            case NodeKind::Binding:
+            case NodeKind::Cast:
+            case NodeKind::Catch: return isPart(levels, 1);
+            default: break;
+            }
+        }
+        return false;
+    }
+
+    void offerNames(bool withValues) {
+        for (const auto& [name, type] : offers_.variables) add(name, Kind::Variable, type);
+        for (const auto& [name, variant] : offers_.decls) add(name, variant);
+        bool isInRow = above(1).kind == NodeKind::Row;
+        // The program's own names come before the library's.
+        for (bool isLibrary : {false, true}) {
+            SmallVector<StringRef> names = db_.visibleNames(scope_);
+            names.push_back("Self");
+            llvm::sort(names);
+            for (StringRef name : names) {
+                DeclId id = db_.lookup(scope_, name);
+                if (!id || (!db_[id].module || db_.isLibrary(id)) != isLibrary) continue;
+                const Decl& decl = db_[id];
+                bool fitsRow = decl.kind == DeclKind::Service || decl.kind == DeclKind::Module || decl.modifiers.isRow;
+                if (isInRow ? fitsRow : withValues || !decl.isValue()) add(name, id);
+            }
+        }
+        addWords(isInRow ? "Throw" : withValues ? StatementWords : "dyn");
+    }
+
+    void offerMembers() {
+        for (const auto& [name, type] : offers_.fields) add(name, Kind::Field, type);
+        for (bool areFields : {true, false}) {
+            for (const auto& [name, member] : offers_.decls) {
+                bool isField = db_[member].kind == DeclKind::Field;
+                if (isField == areFields && offers_.areStatic != (isField || db_.hasSelf(member))) add(name, member);
+            }
+        }
+    }
+
+    void offerRefinements() {
+        bool isOfType = above(2).kind == NodeKind::Refined;
+        for (const auto& [name, typefn] : offers_.decls) add(name, typefn);
+        for (StringRef policy : db_.policiesFitting(isOfType ? DeclId() : scope_))
+            if (isOfType || policy != "Drop" || !db_[scope_].modifiers.isBlueprint)
+                add(policy, Kind::Keyword, "policy");
+    }
+
+    /// The fields or parameters that a literal, pattern or call has not named yet.
+    void offerLabels(const Node& call) {
+        if (call.kind != NodeKind::Call && call.kind != NodeKind::StructLiteral) return;
+        const Node& head = db_[call.children[0]];
+        const Mention* callee =
+            analysis_.mentionAt((head.kind == NodeKind::Bracket ? db_[head.children[0]] : head).range.end - 1);
+        DeclId owner = callee ? callee->decl : DeclId();
+        if (owner && (db_[owner].kind == DeclKind::Alias || db_[owner].kind == DeclKind::Provide))
+            owner = db_[db_.typeOf(owner)].decl;
+        if (!owner || db_[owner].kind == DeclKind::Module || callee->body) return;
+        ArrayRef<DeclId> members =
+            db_[owner].modifiers.isBlueprint ? db_.blueprintFields(owner) : ArrayRef(db_[owner].members);
+        bool hasSubject = db_.hasSelf(owner) || (db_[owner].modifiers.isTypefn && !members.empty());
+        for (DeclId member : members.drop_front(hasSubject ? 1 : 0)) {
+            auto namesIt = [&](NodeId given) {
+                return db_[given].kind == NodeKind::Labeled && db_[db_[given].children[0]].text == db_[member].name;
+            };
+            if (db_[member].name.empty() || !db_.isVisible(member, scope_) || llvm::any_of(call.children, namesIt))
+                continue;
+            add(db_[member].name.str() + (above(1).kind == NodeKind::Call ? ":" : ""), member);
+        }
+    }
+
+    void offerExports(DeclId module) {
+        if (!module || db_[module].kind != DeclKind::Module) return;
+        SmallVector<StringRef> names = db_.exportedNames(module);
+        llvm::sort(names);
+        for (StringRef name : names) add(name, db_.lookup(module, name));
+    }
+
+    void offerModules() {
+        ArrayRef<NodeId> written = above(1).children.take_until([&](NodeId part) { return part == path_.back(); });
+        if (written.empty()) return addWords("app jdl", Kind::Module);
+        std::string folder = request_.workspace.stemOf(
+            analysis_.program().entry, joined(written, "::", [&](NodeId part) { return db_[part].text; }));
+        folder = StringRef(folder).rtrim('/');
+        for (StringRef file : request_.workspace.filesIn(folder))
+            if (file != request_.path)
+                add(llvm::sys::path::stem(file.drop_front(folder.size() + 1).split('/').first), Kind::Module);
+    }
+
+    void addWords(StringRef words, Kind kind = Kind::Keyword) {
+        for (StringRef word : llvm::split(words, ' ')) add(word, kind);
+    }
+
+    void add(StringRef name, DeclId id) {
+        if (id && !db_[id].modifiers.isBroken)
+            add(name, kindOf(db_, id), summaryOf(db_, id), documentationOf(analysis_, id));
+    }
+
+    /// The first that is added under a name hides the others, and the list keeps its order.
+    void add(StringRef name, Kind kind, StringRef detail = "", StringRef documentation = "") {
+        if (name.empty() || name == Cursor || !names_.insert(name.str()).second) return;
+        json::Object item{
+            {"label", validText(name)}, {"kind", int(kind)}, {"sortText", fmt::format("{:05}", items_.size())}};
+        if (!detail.empty()) item["detail"] = validText(detail);
+        if (!documentation.empty()) item["documentation"] = markdown(documentation);
+        items_.push_back(std::move(item));
+    }
+
+    Request& request_;
+    Analysis& analysis_;
+    CompilerDB& db_;
+    /// A copy, since looking names up may check more code.
+    Mentions::Offers offers_;
+    DeclId scope_;
+    uint32_t offset_;
+    /// From a declaration down to the cursor.
+    SmallVector<NodeId> path_;
+    Node nothing_;
+    std::set<std::string> names_;
+    json::Array items_;
+};
+
+} // namespace
+
+Answer complete(Request& request) {
+    Lines lines(request.workspace.read(request.path).value_or(""));
+    StringRef text = StringRef(lines.text()).drop_front(lines.mark());
+    StringRef before = text.take_front(lines.offsetInSource(request.position));
+    StringRef after = text.drop_front(before.size());
+    size_t typed = llvm::find_if_not(llvm::reverse(before), isWordByte) - before.rbegin();
+    if (typed > 0) after = after.drop_while(isWordByte);
+    bool isNumber = typed > 0 && llvm::isDigit(before[before.size() - typed]);
+    before = before.drop_back(typed);
+    bool isTriggered = at(request.params, {"context", "triggerCharacter"}).getAsString().has_value();
+    bool followsTrigger =
+        (before.ends_with(".") && !before.ends_with("..")) || before.ends_with("::") || before.ends_with(":>");
+    if (isNumber || (isTriggered && !followsTrigger)) return json::Array();
+
+    // An import that is not complete is not loaded.
+    StringRef line = before.drop_front(before.rfind('\n') + 1);
+    bool isOpenImport =
+        line.contains("::{") && !line.contains('}') && after.take_front(after.find('\n')).trim().empty();
+    Workspace edited = request.workspace;
+    edited.documents[request.path].text = (before + Cursor + (isOpenImport ? "}" : " ") + after).str();
+    Analysis analysis(edited, request.analyses.programFor(request.path), Cursor);
+    DeclId module = analysis.moduleOf(request.path);
+    if (!module) return json::Array();
+    return Completion(request, analysis, module, analysis.offsetOf({request.path, uint32_t(before.size())})).run();
+}
+
+} // namespace jade::lsp

@@ -1,0 +1,78 @@
+// Which program a file belongs to. A build is told its entry file; an editor has to find it.
+
+#include "frontend/syntax/lone_file.h"
+#include "tools/lsp/workspace.h"
+
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+
+namespace jade::lsp {
+namespace {
+
+namespace fs = llvm::sys::fs;
+namespace paths = llvm::sys::path;
+
+std::string modulePath(StringRef folder, StringRef path) {
+    path.consume_back(".jdl");
+    return llvm::join(llvm::split(path.drop_front(folder.size()).ltrim('/'), '/'), "::");
+}
+
+std::string within(StringRef folder, const llvm::Twine& name) { return (folder.rtrim('/') + "/" + name).str(); }
+
+} // namespace
+
+bool Workspace::isLibrary(StringRef path) const { return path.starts_with(toolchain.standardLibrary + "/"); }
+
+std::string Workspace::moduleFor(StringRef entry, StringRef path) const {
+    if (isLibrary(path)) return modulePath(toolchain.standardLibrary, path);
+    return "app::" + (path == entry ? paths::stem(entry).str() : modulePath(paths::parent_path(entry), path));
+}
+
+std::string Workspace::stemOf(StringRef entry, StringRef module) const {
+    auto [ring, rest] = module.split("::");
+    return within(ring == "app" ? paths::parent_path(entry) : toolchain.standardLibrary,
+                  llvm::join(llvm::split(ring == "app" ? rest : module, "::"), "/"));
+}
+
+std::string Workspace::entryFor(const std::string& path) const {
+    if (isLibrary(path)) return "/dev/null/main.jdl";
+    LoneFile file({path, path, read(path).value_or("")});
+    std::vector<std::string> imports;
+    for (NodeId item : file.syntax.items) {
+        const Node& node = file.tree[item];
+        if (node.children.empty() || !node.children[0]) continue;
+        const Node& name = file.tree[node.children[0]];
+        bool mayBeBlueprint = node.modifiers.isBlueprint || node.kind == NodeKind::Newtype;
+        if ((node.kind == NodeKind::Function && name.text == "main") || (mayBeBlueprint && name.text == "Main"))
+            return path;
+        if (node.kind == NodeKind::Import && name.children.size() > 1 && file.tree[name.children[0]].text == "app")
+            imports.push_back(
+                joined(name.children.drop_front(), "/", [&](NodeId part) { return file.tree[part].text; }));
+    }
+    return path.ends_with(".jdl") ? within(rootFor(path, imports), "main.jdl") : path;
+}
+
+std::string Workspace::rootFor(const std::string& path, ArrayRef<std::string> imports) const {
+    SmallVector<StringRef> outward;
+    for (StringRef folder = paths::parent_path(path); !folder.empty(); folder = paths::parent_path(folder)) {
+        outward.push_back(folder);
+        if (fs::exists(within(folder, ".git"))) break;
+    }
+    for (StringRef folder : outward)
+        if (exists(within(folder, "main.jdl")) || exists(within(folder, "jade.toml"))) return folder.str();
+
+    // Else it is where the file's imports are found, or from where a file there imports it.
+    for (StringRef folder : outward)
+        if (llvm::any_of(imports, [&](const std::string& import) { return exists(within(folder, import + ".jdl")); }))
+            return folder.str();
+    for (StringRef folder : outward) {
+        std::string import = "import app::" + modulePath(folder, paths::parent_path(path)) + "::";
+        std::error_code error;
+        for (fs::directory_iterator entry(folder, error), end; entry != end && !error; entry.increment(error))
+            if (entry->path().ends_with(".jdl") && read(entry->path()).value_or("").contains(import))
+                return folder.str();
+    }
+    return outward.front().str();
+}
+
+} // namespace jade::lsp

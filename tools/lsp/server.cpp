@@ -1,0 +1,201 @@
+// The life of the server: it keeps the open files, and hands all else to a worker.
+
+#include "tools/lsp/server.h"
+
+#include "tools/lsp/features.h"
+#include "tools/lsp/worker.h"
+
+#include <csignal>
+#include <llvm/Support/Errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+namespace jade::lsp {
+namespace {
+
+using llvm::lsp::ErrorCode;
+using namespace std::chrono_literals;
+
+/// How long the user must have stopped typing before the files are checked.
+constexpr auto Pause = 60ms;
+constexpr auto Patience = 120s;
+
+/// The first of them that can be read; none once the time is up.
+std::optional<int> firstReadable(ArrayRef<int> descriptors, std::chrono::milliseconds time) {
+    SmallVector<pollfd> watched;
+    for (int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
+    llvm::sys::RetryAfterSignal(-1, poll, watched.data(), watched.size(), static_cast<int>(time.count()));
+    const auto* ready = llvm::find_if(watched, [](const pollfd& one) { return one.revents != 0; });
+    return ready == watched.end() ? std::nullopt : std::optional(ready->fd);
+}
+
+StringRef methodOf(const json::Value& message) { return at(message, {"method"}).getAsString().value_or(""); }
+
+class Server {
+public:
+    Server(Toolchain toolchain, int output) : workspace_(std::move(toolchain)), client_(dup(STDIN_FILENO), output) {}
+
+    int run() {
+        while (true) {
+            while (!client_.hasEnded() && firstReadable(client_.descriptor(), 0ms)) receive();
+            if (!inbox_.empty()) {
+                json::Value message = std::move(inbox_.front());
+                inbox_.pop_front();
+                if (methodOf(message) == "exit") break;
+                handle(message);
+            } else if (client_.hasEnded()) {
+                break;
+            } else if (!isStale_ || (!isChecking_ && firstReadable(client_.descriptor(), Pause))) {
+                receive();
+            } else {
+                publishDiagnostics(true);
+            }
+        }
+        return state_ == State::ShutDown ? 0 : 1;
+    }
+
+private:
+    enum class State : uint8_t { New, Running, ShutDown };
+
+    void receive() {
+        auto message = client_.receive();
+        if (message)
+            inbox_.push_back(std::move(*message));
+        else if (!client_.hasEnded())
+            client_.refuse(nullptr, ErrorCode::ParseError, message.error());
+    }
+
+    void handle(const json::Value& message) {
+        StringRef method = methodOf(message);
+        const json::Value& id = at(message, {"id"});
+        const json::Value& params = at(message, {"params"});
+        if (method.empty()) return client_.refuse(id, ErrorCode::InvalidRequest, "the message has no method");
+        if (id.getAsNull()) return state_ == State::Running ? notice(method, params) : void();
+        if (state_ == State::New && method == "initialize") return initialize(id, params);
+        if (state_ == State::New) return client_.refuse(id, ErrorCode::ServerNotInitialized, "send `initialize` first");
+        if (state_ == State::ShutDown || method == "initialize")
+            return client_.refuse(id, ErrorCode::InvalidRequest, "it is too late for this request");
+        if (method != "shutdown") return answer(id, method, params);
+        if (isStale_) publishDiagnostics(false);
+        state_ = State::ShutDown;
+        worker_.reset();
+        client_.reply(id, nullptr);
+    }
+
+    void initialize(const json::Value& id, const json::Value& params) {
+        state_ = State::Running;
+        if (const json::Array* folders = at(params, {"workspaceFolders"}).getAsArray())
+            for (const json::Value& folder : *folders) workspace_.addFolder(at(folder, {"uri"}));
+        workspace_.addFolder(at(params, {"rootUri"}));
+        json::Object capabilities = capabilitiesOfFeatures();
+        capabilities["positionEncoding"] = "utf-16";
+        capabilities["textDocumentSync"] = json::Object{{"openClose", true}, {"change", 1}, {"save", true}};
+        client_.reply(id, json::Object{{"capabilities", std::move(capabilities)},
+                                       {"serverInfo",
+                                        json::Object{{"name", "jadec"}, {"version", workspace_.toolchain.version}}}});
+    }
+
+    void notice(StringRef method, const json::Value& params) {
+        const json::Value& document = at(params, {"textDocument"});
+        const json::Array* changes = at(params, {"contentChanges"}).getAsArray();
+        if (method == "textDocument/didOpen")
+            workspace_.open(document);
+        else if (method == "textDocument/didChange" && changes)
+            workspace_.change(document, *changes);
+        else if (method == "textDocument/didClose")
+            workspace_.close(document);
+        else if (method != "textDocument/didSave" && method != "workspace/didChangeWatchedFiles")
+            return;
+        dropWorker();
+        isStale_ = true;
+    }
+
+    void answer(const json::Value& id, StringRef method, const json::Value& params) {
+        const Feature* feature = method == DiagnoseMethod ? nullptr : featureFor(method);
+        if (!feature) return client_.refuse(id, ErrorCode::MethodNotFound, fmt::format("unknown method `{}`", method));
+        if (!feature->accepts(params))
+            return client_.refuse(id, ErrorCode::InvalidParams, "the request lacks its document or its position");
+        auto cancelsIt = [&](const json::Value& later) {
+            return methodOf(later) == "$/cancelRequest" && at(later, {"params", "id"}) == id;
+        };
+        if (llvm::any_of(inbox_, cancelsIt)) return client_.refuse(id, ErrorCode::RequestCancelled, "cancelled");
+
+        // The worker takes one question at a time, and most need the analysis that the diagnostics make.
+        if (isChecking_ && feature->isUrgent) dropWorker();
+        if (isStale_ && !feature->isUrgent) publishDiagnostics(false);
+        auto asked = ask(method, params);
+        Answer result = asked ? awaitAnswer() : std::unexpected(asked.error());
+        if (result) return client_.reply(id, std::move(*result));
+        client_.refuse(id, worker_ ? ErrorCode::RequestFailed : ErrorCode::InternalError, result.error());
+    }
+
+    void dropWorker() {
+        worker_.reset();
+        isChecking_ = false;
+    }
+
+    std::expected<void, std::string> ask(StringRef method, const json::Value& params) {
+        if (!worker_) {
+            auto started = Worker::start(workspace_);
+            if (!started) return std::unexpected(started.error());
+            worker_ = std::move(*started);
+        }
+        worker_->channel().notify(method, params);
+        return {};
+    }
+
+    Answer awaitAnswer() {
+        bool isInTime = firstReadable(worker_->channel().descriptor(), Patience).has_value();
+        Answer message = isInTime ? worker_->channel().receive() : std::unexpected("");
+        if (!message) {
+            dropWorker();
+            return std::unexpected(isInTime ? "the analysis has failed; `jadec check` may tell why"
+                                            : "the analysis has taken too long, and was stopped");
+        }
+        if (auto error = at(*message, {"error", "message"}).getAsString()) return std::unexpected(error->str());
+        return at(*message, {"result"});
+    }
+
+    /// If it `yields`, it returns as soon as the client has something to say, and goes on at the next call.
+    void publishDiagnostics(bool yields) {
+        auto asked = isChecking_ ? std::expected<void, std::string>() : ask(DiagnoseMethod, nullptr);
+        isChecking_ = asked.has_value();
+        if (asked && yields &&
+            firstReadable({client_.descriptor(), worker_->channel().descriptor()}, Patience) == client_.descriptor())
+            return;
+        Answer files = asked ? awaitAnswer() : std::unexpected(asked.error());
+        isChecking_ = isStale_ = false;
+        // What was published describes an older text, so it goes after a failure too.
+        if (!files)
+            client_.notify("window/showMessage", json::Object{{"type", 1}, {"message", "jadec: " + files.error()}});
+        json::Object byUri = files ? std::move(*files->getAsObject()) : json::Object();
+        for (const std::string& uri : std::exchange(urisWithDiagnostics_, {})) byUri.try_emplace(uri, json::Array());
+        for (auto& [uri, diagnostics] : byUri) {
+            if (!diagnostics.getAsArray()->empty()) urisWithDiagnostics_.push_back(uri.str());
+            json::Object params{{"uri", uri.str()}, {"diagnostics", std::move(diagnostics)}};
+            if (const Document* document = workspace_.find(pathOf(uri))) params["version"] = document->version;
+            client_.notify("textDocument/publishDiagnostics", std::move(params));
+        }
+    }
+
+    Workspace workspace_;
+    Channel client_;
+    std::deque<json::Value> inbox_;
+    std::unique_ptr<Worker> worker_;
+    State state_ = State::New;
+    /// The diagnostics are out of date; the worker is making new ones.
+    bool isStale_ = false, isChecking_ = false;
+    std::vector<std::string> urisWithDiagnostics_;
+};
+
+} // namespace
+
+int serve(Toolchain toolchain) {
+    std::signal(SIGPIPE, SIG_IGN);
+    // Whatever else is printed must not get between the messages.
+    int output = dup(STDOUT_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return Server(std::move(toolchain), output).run();
+}
+
+} // namespace jade::lsp

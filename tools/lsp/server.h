@@ -1,0 +1,18 @@
+#pragma once
+
+#include "frontend/db/compiler_db.h"
+
+namespace jade::lsp {
+
+/// What the language server needs from the driver.
+struct Toolchain {
+    StringRef version;
+    std::string standardLibrary;
+    /// Finds the modules of the program with this entry file, as a build does.
+    std::function<std::unique_ptr<ModuleLoader>(StringRef entry)> loaderFor;
+};
+
+/// Speaks the Language Server Protocol on standard input and output, and gives the exit status.
+int serve(Toolchain toolchain);
+
+} // namespace jade::lsp

@@ -1,0 +1,108 @@
+// Outlines, which need only the syntax.
+
+#include "frontend/syntax/lone_file.h"
+#include "frontend/syntax/signature.h"
+#include "tools/lsp/features.h"
+
+namespace jade::lsp {
+namespace {
+
+using Kind = llvm::lsp::SymbolKind;
+
+constexpr size_t ShownSymbols = 500;
+
+std::optional<Kind> kindOf(const Node& node, bool isMember) {
+    switch (node.kind) {
+    case NodeKind::Function: return node.modifiers.isGetter ? Kind::Property : isMember ? Kind::Method : Kind::Function;
+    case NodeKind::Constant: return Kind::Constant;
+    case NodeKind::Struct:
+    case NodeKind::Newtype: return Kind::Struct;
+    case NodeKind::Alias: return Kind::TypeParameter;
+    case NodeKind::Enum:
+    case NodeKind::Tag: return Kind::Enum;
+    case NodeKind::Protocol:
+    case NodeKind::Service: return Kind::Interface;
+    case NodeKind::Provide: return Kind::Object;
+    case NodeKind::Field: return Kind::Field;
+    case NodeKind::Variant: return Kind::EnumMember;
+    default: return std::nullopt;
+    }
+}
+
+class Outline {
+public:
+    Outline(const Workspace& workspace, const std::string& path)
+        : lines_(workspace.read(path).value_or("")), file_({path, path, lines_.text()}) {}
+
+    json::Array symbols() const { return symbolsOf(file_.syntax.items, false); }
+
+private:
+    Range rangeOf(const Node& node) const {
+        return lines_.rangeInSource(node.range.begin - file_.file().firstOffset,
+                                    node.range.end - file_.file().firstOffset);
+    }
+
+    json::Array symbolsOf(ArrayRef<NodeId> items, bool areMembers) const {
+        json::Array symbols;
+        for (NodeId item : items) {
+            const Node& node = file_.tree[item];
+            std::optional<Kind> kind = kindOf(node, areMembers);
+            bool isProvide = node.kind == NodeKind::Provide;
+            NodeId name = kind ? node.children[isProvide ? 3 : 0] : NodeId();
+            if (!name || file_.tree[name].kind == NodeKind::Error) continue;
+            std::string signature = signatureOf(file_.sources, file_.tree, item);
+            bool hasMembers = isProvide || (node.kind >= NodeKind::Struct && node.kind <= NodeKind::Protocol);
+            symbols.push_back(json::Object{
+                {"name", isProvide ? signature : file_.tree[name].text.str()},
+                {"detail", isProvide ? "" : signature},
+                {"kind", int(*kind)},
+                {"range", rangeOf(node)},
+                {"selectionRange", rangeOf(file_.tree[name])},
+                {"children", symbolsOf(file_.tree.items(hasMembers ? node.children[2] : NodeId()), true)}});
+        }
+        return symbols;
+    }
+
+    Lines lines_;
+    LoneFile file_;
+};
+
+/// The letters of the query stand in the name in that order, in either case.
+bool matches(StringRef name, StringRef query) {
+    for (char letter : name)
+        if (!query.empty() && llvm::toLower(letter) == llvm::toLower(query[0])) query = query.drop_front();
+    return query.empty();
+}
+
+void addMatches(const json::Array& symbols, StringRef query, const std::string& uri, StringRef container,
+                json::Array& found) {
+    for (const json::Value& symbol : symbols) {
+        StringRef name = *at(symbol, {"name"}).getAsString();
+        if (at(symbol, {"kind"}) != int(Kind::Object) && matches(name, query) && found.size() < ShownSymbols)
+            found.push_back(
+                json::Object{{"name", name.str()},
+                             {"kind", at(symbol, {"kind"})},
+                             {"containerName", container.str()},
+                             {"location", json::Object{{"uri", uri}, {"range", at(symbol, {"selectionRange"})}}}});
+        addMatches(*at(symbol, {"children"}).getAsArray(), query, uri, name, found);
+    }
+}
+
+} // namespace
+
+Answer documentSymbols(Request& request) { return Outline(request.workspace, request.path).symbols(); }
+
+Answer workspaceSymbols(Request& request) {
+    const Workspace& workspace = request.workspace;
+    std::set<std::string> paths;
+    for (const auto& [path, document] : workspace.documents) paths.insert(path);
+    for (const std::string& folder : workspace.folders) paths.merge(workspace.filesIn(folder));
+    StringRef query = at(request.params, {"query"}).getAsString().value_or("");
+    json::Array found;
+    for (const std::string& path : paths)
+        if (found.size() < ShownSymbols)
+            addMatches(Outline(workspace, path).symbols(), query, workspace.uriOf(path), "", found);
+    return found;
+}
+
+} // namespace jade::lsp

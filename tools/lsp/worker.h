@@ -1,0 +1,29 @@
+#pragma once
+
+#include "tools/lsp/channel.h"
+#include "tools/lsp/workspace.h"
+
+#include <sys/types.h>
+
+namespace jade::lsp {
+
+/// A child process that answers requests about one state of the open files.
+///
+/// All checking happens there. So a stale analysis can be stopped at any point, its memory goes with it, and neither a
+/// fault of the compiler nor endless meta code can end the server.
+class Worker {
+public:
+    static std::expected<std::unique_ptr<Worker>, std::string> start(const Workspace& workspace);
+    Worker(pid_t process, int socket);
+    Worker(const Worker&) = delete;
+    Worker& operator=(const Worker&) = delete;
+    ~Worker();
+
+    Channel& channel() { return channel_; }
+
+private:
+    pid_t process_;
+    Channel channel_;
+};
+
+} // namespace jade::lsp
