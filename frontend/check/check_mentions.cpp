@@ -3,29 +3,94 @@
 #include "frontend/check/body_checker.h"
 
 namespace jade {
+namespace {
+
+/// Follows the scopes of code whose types are not known.
+class Guesser {
+public:
+    /// `outside` says what a name means that the code does not bind itself.
+    Guesser(CompilerDB& db, llvm::function_ref<Mention(NodeId)> outside) : db_(db), outside_(outside) {}
+
+    void visit(NodeId node, bool isPattern = false) {
+        if (!node) return;
+        const Node& syntax = db_[node];
+        auto [first, second, third, fourth] = syntax.parts<4>();
+        size_t depth = bound_.size();
+        switch (syntax.kind) {
+        case NodeKind::Name: return visitName(node, isPattern);
+        case NodeKind::Path: return visitPath(syntax);
+        // What a member or a label means depends on a type.
+        case NodeKind::Member: db_.mentions.guess({db_[second].range}); return visit(first);
+        case NodeKind::Labeled:
+            db_.mentions.guess({.range = db_[first].range, .isLabel = true});
+            return visit(second, isPattern);
+        case NodeKind::Parameter:
+        case NodeKind::Binding:
+        case NodeKind::Test:
+            for (NodeId part : {second, third, fourth}) visit(part);
+            return visit(first, true);
+        case NodeKind::For:
+        case NodeKind::Catch:
+            visit(second);
+            visit(first, true);
+            visit(third);
+            break;
+        case NodeKind::Arm:
+            for (NodeId part : syntax.children) visit(part, part == first);
+            break;
+        case NodeKind::With:
+            for (NodeId binding : db_.tree.items(first))
+                for (NodeId part : llvm::reverse(db_[binding].children)) visit(part, part == db_[binding].children[0]);
+            visit(second);
+            break;
+        default:
+            for (NodeId part : syntax.children) {
+                visit(part, isPattern);
+                if (syntax.kind == NodeKind::If && db_[part].kind == NodeKind::Block) bound_.truncate(depth);
+            }
+            if (isPattern || syntax.kind == NodeKind::Group) return;
+        }
+        bound_.truncate(depth);
+    }
+
+private:
+    void visitName(NodeId node, bool isPattern) {
+        const Node& name = db_[node];
+        if (isPattern && !llvm::isUpper(name.text[0])) bound_.push_back(&name);
+        if (db_.mentions.isCursor(name.text))
+            for (const Node* other : bound_) db_.mentions.offers.variables[other->text];
+        auto own = llvm::find_if(llvm::reverse(bound_), [&](const Node* other) { return other->text == name.text; });
+        db_.mentions.guess(own == bound_.rend() ? outside_(node) : Mention{name.range, (*own)->range});
+    }
+
+    void visitPath(const Node& path) {
+        DeclId decl = outside_(path.children[0]).decl;
+        db_.mention(db_[path.children[0]].range, decl);
+        for (NodeId part : path.children.drop_front())
+            if (decl && db_[decl].kind == DeclKind::Module)
+                decl = db_.mention(db_[part].range, db_.lookup(decl, db_[part].text));
+    }
+
+    CompilerDB& db_;
+    llvm::function_ref<Mention(NodeId)> outside_;
+    SmallVector<const Node*> bound_;
+};
+
+} // namespace
 
 Mention BodyChecker::mentionOf(VariableId variable, SourceRange range) const {
     return {.range = range, .origin = body_[variable].origin, .body = &body_, .variable = variable};
 }
 
 void BodyChecker::guessMentions(NodeId node) {
-    Mentions& mentions = db_.mentions;
-    for (SmallVector<NodeId> pending{node}; mentions.areKept && !pending.empty();) {
-        NodeId next = pending.pop_back_val();
-        const Node& syntax = db_[next];
-        ArrayRef<NodeId> parts = syntax.children;
-        // What these mean depends on a type.
-        if (syntax.kind == NodeKind::Member) mentions.guess({.range = rangeOf(parts.consume_back())});
-        if (syntax.kind == NodeKind::Labeled)
-            mentions.guess({.range = rangeOf(parts.consume_front()), .isLabel = true});
-        llvm::copy_if(parts, std::back_inserter(pending), [](NodeId child) { return bool(child); });
-        if (syntax.kind != NodeKind::Name) continue;
-        offerNames(next, {});
-        VariableId variable = variables_.lookup(syntax.text);
-        DeclId decl = variable ? DeclId() : db_.lookup(decl_, syntax.text);
-        mentions.guess(variable ? mentionOf(variable, syntax.range)
-                                : Mention{syntax.range, decl ? db_[decl].range : SourceRange(), decl});
-    }
+    if (!db_.mentions.areKept) return;
+    Guesser(db_, [&](NodeId name) {
+        const Node& syntax = db_[name];
+        offerNames(name, {});
+        if (VariableId variable = variables_.lookup(syntax.text)) return mentionOf(variable, syntax.range);
+        DeclId decl = db_.lookup(decl_, syntax.text);
+        return Mention{syntax.range, decl ? db_[decl].range : SourceRange(), decl};
+    }).visit(node);
 }
 
 void BodyChecker::offerNames(NodeId name, TypeId expected) {

@@ -96,7 +96,7 @@ private:
         role.isTight |= node.kind == NodeKind::Row;
         role.needsComma = node.kind == NodeKind::Row && kind == Tok::OpenBrace && node.children.size() == 1;
         // `[T]`, `xs[i]` and `(a)` are no lists, and not all of them allow a comma.
-        size_t items = node.children.size() - (isApplied ? 1 : 0);
+        size_t items = node.children.size() - (isApplied || node.kind == NodeKind::MetaMember ? 1 : 0);
         bool isList =
             node.kind == NodeKind::Call || node.kind == NodeKind::Group || kind != Tok::OpenBracket || items > 1;
         role.takesLastComma = isList && node.kind != NodeKind::Paren && kind != Tok::OpenBrace;

@@ -58,13 +58,19 @@ std::string Workspace::rootFor(const std::string& path, ArrayRef<std::string> im
         outward.push_back(folder);
         if (fs::exists(within(folder, ".git"))) break;
     }
-    for (StringRef folder : outward)
-        if (exists(within(folder, "main.jdl")) || exists(within(folder, "jade.toml"))) return folder.str();
+    auto isMarked = [&](StringRef folder) {
+        return exists(within(folder, "main.jdl")) || exists(within(folder, "jade.toml"));
+    };
+    auto holdsImports = [&](StringRef folder) {
+        return llvm::any_of(imports,
+                            [&](const std::string& import) { return exists(within(folder, import + ".jdl")); });
+    };
+    // A `main.jdl` further up may belong to something else. The imports tell.
+    const auto* marked = llvm::find_if(outward, isMarked);
+    const auto* holder = llvm::find_if(outward, holdsImports);
+    if (marked != outward.end() && (holder == outward.end() || holdsImports(*marked))) return marked->str();
+    if (holder != outward.end()) return holder->str();
 
-    // Else it is where the file's imports are found, or from where a file there imports it.
-    for (StringRef folder : outward)
-        if (llvm::any_of(imports, [&](const std::string& import) { return exists(within(folder, import + ".jdl")); }))
-            return folder.str();
     for (StringRef folder : outward) {
         std::string import = "import app::" + modulePath(folder, paths::parent_path(path)) + "::";
         std::error_code error;

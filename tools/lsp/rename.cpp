@@ -130,7 +130,7 @@ private:
             bool isOfType = (index > 0 && tokens[index - 1].kind == Tok::Dot) || tokens[index + 1].kind == Tok::Colon;
             if ((isOfType && !isMember_) || (isLocal && !item.contains(analysis.offsetOf(target_.symbol)))) continue;
             const Mention* mention = analysis.mentionAt(token.range.begin);
-            bool isUnknown = mention ? !mention->decl && !mention->body && isOfType : db.diagnostics.hasErrorIn(item);
+            bool isUnknown = mention ? !mention->origin && !mention->expr && isOfType : db.diagnostics.hasErrorIn(item);
             if (isUnknown) return token.range.begin;
         }
         return 0;

@@ -48,7 +48,7 @@ public:
             } else if (!isStale_ || (!isChecking_ && firstReadable(client_.descriptor(), Pause))) {
                 receive();
             } else {
-                publishDiagnostics(true);
+                publishDiagnostics([] { return true; });
             }
         }
         return state_ == State::ShutDown ? 0 : 1;
@@ -76,7 +76,7 @@ private:
         if (state_ == State::ShutDown || method == "initialize")
             return client_.refuse(id, ErrorCode::InvalidRequest, "it is too late for this request");
         if (method != "shutdown") return answer(id, method, params);
-        if (isStale_) publishDiagnostics(false);
+        if (isStale_) publishDiagnostics([] { return false; });
         state_ = State::ShutDown;
         worker_.reset();
         client_.reply(id, nullptr);
@@ -115,18 +115,21 @@ private:
         if (!feature) return client_.refuse(id, ErrorCode::MethodNotFound, fmt::format("unknown method `{}`", method));
         if (!feature->accepts(params))
             return client_.refuse(id, ErrorCode::InvalidParams, "the request lacks its document or its position");
-        auto cancelsIt = [&](const json::Value& later) {
-            return methodOf(later) == "$/cancelRequest" && at(later, {"params", "id"}) == id;
+        auto isCancelled = [&] {
+            return llvm::any_of(inbox_, [&](const json::Value& later) {
+                return methodOf(later) == "$/cancelRequest" && at(later, {"params", "id"}) == id;
+            });
         };
-        if (llvm::any_of(inbox_, cancelsIt)) return client_.refuse(id, ErrorCode::RequestCancelled, "cancelled");
-
         // The worker takes one question at a time, and most need the analysis that the diagnostics make.
-        if (isChecking_ && feature->isUrgent) dropWorker();
-        if (isStale_ && !feature->isUrgent) publishDiagnostics(false);
+        if (isStale_ && !feature->isUrgent && !isCancelled()) publishDiagnostics(isCancelled);
+        if (isCancelled()) return client_.refuse(id, ErrorCode::RequestCancelled, "cancelled");
+        if (isChecking_) dropWorker();
         auto asked = ask(method, params);
-        Answer result = asked ? awaitAnswer() : std::unexpected(asked.error());
-        if (result) return client_.reply(id, std::move(*result));
-        client_.refuse(id, worker_ ? ErrorCode::RequestFailed : ErrorCode::InternalError, result.error());
+        std::optional<Answer> result = asked ? awaitAnswer(isCancelled) : Answer(std::unexpected(asked.error()));
+        if (!result) dropWorker();
+        if (!result) return client_.refuse(id, ErrorCode::RequestCancelled, "cancelled");
+        if (*result) return client_.reply(id, std::move(**result));
+        client_.refuse(id, worker_ ? ErrorCode::RequestFailed : ErrorCode::InternalError, result->error());
     }
 
     void dropWorker() {
@@ -144,8 +147,19 @@ private:
         return {};
     }
 
-    Answer awaitAnswer() {
-        bool isInTime = firstReadable(worker_->channel().descriptor(), Patience).has_value();
+    /// Reads what the client sends meanwhile. Gives nothing if `stops` holds after one of its messages.
+    std::optional<Answer> awaitAnswer(llvm::function_ref<bool()> stops) {
+        auto deadline = std::chrono::steady_clock::now() + Patience;
+        int worker = worker_->channel().descriptor();
+        std::optional<int> ready;
+        while (true) {
+            auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+            ready = firstReadable({worker, client_.hasEnded() ? -1 : client_.descriptor()}, std::max(left, 0ms));
+            if (ready != client_.descriptor()) break;
+            receive();
+            if (stops()) return std::nullopt;
+        }
+        bool isInTime = ready.has_value();
         Answer message = isInTime ? worker_->channel().receive() : std::unexpected("");
         if (!message) {
             dropWorker();
@@ -153,17 +167,16 @@ private:
                                             : "the analysis has taken too long, and was stopped");
         }
         if (auto error = at(*message, {"error", "message"}).getAsString()) return std::unexpected(error->str());
-        return at(*message, {"result"});
+        return Answer(at(*message, {"result"}));
     }
 
-    /// If it `yields`, it returns as soon as the client has something to say, and goes on at the next call.
-    void publishDiagnostics(bool yields) {
+    /// If it is stopped, the worker goes on, and the next call takes its answer.
+    void publishDiagnostics(llvm::function_ref<bool()> stops) {
         auto asked = isChecking_ ? std::expected<void, std::string>() : ask(DiagnoseMethod, nullptr);
         isChecking_ = asked.has_value();
-        if (asked && yields &&
-            firstReadable({client_.descriptor(), worker_->channel().descriptor()}, Patience) == client_.descriptor())
-            return;
-        Answer files = asked ? awaitAnswer() : std::unexpected(asked.error());
+        std::optional<Answer> answer = asked ? awaitAnswer(stops) : Answer(std::unexpected(asked.error()));
+        if (!answer) return;
+        Answer& files = *answer;
         isChecking_ = isStale_ = false;
         // What was published describes an older text, so it goes after a failure too.
         if (!files)
