@@ -125,7 +125,7 @@ private:
         if (isCancelled()) return client_.refuse(id, ErrorCode::RequestCancelled, "cancelled");
         if (isChecking_) dropWorker();
         auto asked = ask(method, params);
-        std::optional<Answer> result = asked ? awaitAnswer(isCancelled) : Answer(std::unexpected(asked.error()));
+        auto result = asked ? awaitAnswer(isCancelled) : std::optional<Answer>(std::unexpected(asked.error()));
         if (!result) dropWorker();
         if (!result) return client_.refuse(id, ErrorCode::RequestCancelled, "cancelled");
         if (*result) return client_.reply(id, std::move(**result));
@@ -174,7 +174,7 @@ private:
     void publishDiagnostics(llvm::function_ref<bool()> stops) {
         auto asked = isChecking_ ? std::expected<void, std::string>() : ask(DiagnoseMethod, nullptr);
         isChecking_ = asked.has_value();
-        std::optional<Answer> answer = asked ? awaitAnswer(stops) : Answer(std::unexpected(asked.error()));
+        auto answer = asked ? awaitAnswer(stops) : std::optional<Answer>(std::unexpected(asked.error()));
         if (!answer) return;
         Answer& files = *answer;
         isChecking_ = isStale_ = false;
