@@ -29,6 +29,7 @@ std::optional<SourceRange> firstDifference(const LoneFile& before, const LoneFil
 
 std::vector<std::string> commentsOf(const LoneFile& file) {
     std::vector<std::string> comments;
+    comments.reserve(file.syntax.comments.size());
     for (SourceRange range : file.syntax.comments) comments.push_back(tidyComment(file.sources.text(range)));
     return comments;
 }

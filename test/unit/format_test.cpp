@@ -63,7 +63,7 @@ std::map<std::string, std::string> projectSources() {
 }
 
 TEST(Format, KeepsTheMeaningOfEveryFileAndIgnoresItsSpacing) {
-    std::minstd_rand random(1);
+    std::minstd_rand random(1); // NOLINT(bugprone-random-generator-seed): a failure must repeat
     auto scramble = [&](StringRef space) {
         constexpr std::array Blanks{" ", "\t", "   ", " \t "};
         std::string scrambled = Blanks[random() % Blanks.size()];
@@ -82,7 +82,7 @@ TEST(Format, KeepsTheMeaningOfEveryFileAndIgnoresItsSpacing) {
 }
 
 TEST(Format, IsStableWhereverLinesBreakAndCommentsStand) {
-    std::minstd_rand random(1);
+    std::minstd_rand random(1); // NOLINT(bugprone-random-generator-seed): a failure must repeat
     auto disturb = [&](StringRef space) {
         constexpr std::array Insertions{"\n", "\n\n", " // a\n", "\n// b\n", " /* c */ ", " /* d\n */ ", "\n/* e */ "};
         size_t choice = random() % (Insertions.size() * 3);

@@ -33,9 +33,9 @@ size_t Lines::offsetOf(Position position) const {
 
 const json::Value& at(const json::Value& value, ArrayRef<StringRef> keys) {
     static const json::Value null = nullptr;
-    if (keys.empty()) return value;
-    const json::Value* part = value.getAsObject() ? value.getAsObject()->get(keys.front()) : nullptr;
-    return part ? at(*part, keys.drop_front()) : null;
+    const json::Value* part = &value;
+    for (StringRef key : keys) part = part && part->getAsObject() ? part->getAsObject()->get(key) : nullptr;
+    return part ? *part : null;
 }
 
 } // namespace jade::lsp

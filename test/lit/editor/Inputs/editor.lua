@@ -38,7 +38,8 @@ end
 function M.ask(method, place, extra)
     if place then M.move(place) end
     local params = vim.tbl_extend("force", vim.lsp.util.make_position_params(), extra or {})
-    local reply = assert(client.request_sync(method:find("/") and method or "textDocument/" .. method, params, timeout, 0))
+    local name = method:find("/") and method or "textDocument/" .. method
+    local reply = assert(client.request_sync(name, params, timeout, 0))
     return reply.result, reply.err and reply.err.message
 end
 
@@ -75,7 +76,9 @@ end
 
 function M.run(test)
     vim.o.virtualedit = "onemore"
-    local id = vim.lsp.start_client({ cmd = { "jadec", "lsp" }, root_dir = vim.fn.getcwd(), flags = { debounce_text_changes = 0 } })
+    local id = vim.lsp.start_client({
+        cmd = { "jadec", "lsp" }, root_dir = vim.fn.getcwd(), flags = { debounce_text_changes = 0 },
+    })
     client = vim.lsp.get_client_by_id(id)
     local isPassed, failure = xpcall(function()
         assert(vim.wait(timeout, function() return client.initialized end, 5))
