@@ -250,6 +250,8 @@ struct Program {
     std::vector<ForeignFunction> foreignFunctions;
     /// By Op: the functions that retain, drop and so on a value that is too large to do so in line.
     DenseMap<std::pair<int, TypeId>, FunctionId> valueGlue;
+    /// By KeptId, for a program that grows at a prompt: the memory of a `val`, or of the pointer to a `var`'s cell.
+    std::map<uint32_t, std::vector<uint64_t>> homes;
     /// Takes the address of the exit status.
     FunctionId entry;
 

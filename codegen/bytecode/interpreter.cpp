@@ -195,7 +195,7 @@ rt::Status observe(const Instruction* pc, char* frame, rt::Task* task, const Han
 
 Handlers handlersFor(Machine& machine, const Routine* routines) {
     Handlers handlers{Plain, routines, &machine};
-    if (machine.observer) handlers.byOpcode.fill(observe);
+    if (machine.observer && machine.observer->watchesSteps()) handlers.byOpcode.fill(observe);
     return handlers;
 }
 

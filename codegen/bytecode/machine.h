@@ -15,6 +15,8 @@ struct Frame {
 class Observer {
 public:
     virtual ~Observer() = default;
+    /// If not, `step` is never called, and the code runs at full speed.
+    virtual bool watchesSteps() const { return true; }
     /// Called before an instruction. Gives the number of steps until the next call; 0 ends the run.
     virtual uint64_t step(rt::Task& task, Frame frame) = 0;
     /// Called when a trap has been raised, and nothing is unwound yet.

@@ -52,20 +52,31 @@ llvm::Expected<orc::ExecutorSymbolDef> load(orc::ObjectLinkingLayer& linker, Arr
     return session.lookup({&library}, ProgramSymbol);
 }
 
+struct Loaded {
+    explicit Loaded(std::unique_ptr<orc::ExecutorProcessControl> process) : session(std::move(process)) {}
+    Loaded(const Loaded&) = delete;
+    Loaded& operator=(const Loaded&) = delete;
+    ~Loaded() { llvm::consumeError(session.endSession()); }
+
+    orc::ExecutionSession session;
+    orc::ObjectLinkingLayer linker{session};
+};
+
 } // namespace
 
-std::expected<int, std::string> withLoaded(ArrayRef<std::string> objects, llvm::function_ref<int(const void*)> use) {
+std::expected<std::shared_ptr<const void>, std::string> keepLoaded(ArrayRef<std::string> objects) {
     auto process = orc::SelfExecutorProcessControl::Create();
     if (!process) return std::unexpected(llvm::toString(process.takeError()));
-    orc::ExecutionSession session(std::move(*process));
-    orc::ObjectLinkingLayer linker(session);
-    std::expected<int, std::string> status;
-    if (auto program = load(linker, objects))
-        status = use(program->getAddress().toPtr<const void*>());
-    else
-        status = std::unexpected(llvm::toString(program.takeError()));
-    llvm::consumeError(session.endSession());
-    return status;
+    auto loaded = std::make_shared<Loaded>(std::move(*process));
+    auto program = load(loaded->linker, objects);
+    if (!program) return std::unexpected(llvm::toString(program.takeError()));
+    return std::shared_ptr<const void>(loaded, program->getAddress().toPtr<const void*>());
+}
+
+std::expected<int, std::string> withLoaded(ArrayRef<std::string> objects, llvm::function_ref<int(const void*)> use) {
+    auto program = keepLoaded(objects);
+    if (!program) return std::unexpected(program.error());
+    return use(program->get());
 }
 
 } // namespace jade::native

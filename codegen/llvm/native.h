@@ -44,5 +44,7 @@ std::expected<std::string, std::string> linkShared(ArrayRef<std::string> archive
 /// Loads objects into this process, and while they are there calls `use` with the address of the `rt::ProgramInfo`, or
 /// of the table of adapters. Gives what that gives.
 std::expected<int, std::string> withLoaded(ArrayRef<std::string> objects, llvm::function_ref<int(const void*)> use);
+/// The same, but they stay for as long as the pointer is held.
+std::expected<std::shared_ptr<const void>, std::string> keepLoaded(ArrayRef<std::string> objects);
 
 } // namespace jade::native

@@ -14,6 +14,8 @@ using VariableId = Id<struct VariableTag>;
 using LambdaId = Id<struct LambdaTag>;
 /// Where a row's entry is served from: an entry of the function's own row, a `with` or a `catch`.
 using SupplyId = Id<struct SupplyTag>;
+/// A variable that lives on between the inputs at a prompt.
+using KeptId = Id<struct KeptTag>;
 
 enum class ExprKind : uint8_t {
     Error,
@@ -132,6 +134,11 @@ struct Variable {
     bool isUsed = false;
     /// The sorted source offsets at which it is assigned, passed `inout` or moved.
     SmallVector<uint32_t, 0> changes;
+    KeptId kept;
+    /// An earlier input has given it its value.
+    bool isInherited = false;
+    /// For one that is kept: where it may have been moved before this code, and once that is checked, by its end.
+    SourceRange movedAt;
 
     bool isChangedIn(SourceRange region) const {
         const auto* next = llvm::lower_bound(changes, region.begin);

@@ -264,6 +264,17 @@ private:
     // check_extern.cpp
     ExprId checkExternCall(const Lambda& function);
 
+    // check_input.cpp
+    /// Whether the current code is a statement at a prompt, and in no lambda.
+    bool isAtPrompt() const;
+    void declareKeptVariables();
+    ExprId checkInput();
+    ExprId checkShown(NodeId node);
+    /// Calls a function of the library with a value and the name of its type.
+    ExprId present(StringRef function, ExprId value);
+    void keep(VariableId variable, ExprList& statements);
+    ExprId constantFor(KeptId id, SourceRange range);
+
     // check_blueprint.cpp
     /// The default of a blueprint's field, or what a profile makes of it.
     void runBlueprintPart();
@@ -306,6 +317,8 @@ private:
     DeclId subject_, typefn_;
     /// The variables that stand for a compile-time value. An error stands for one that only the running program has.
     DenseMap<VariableId, Expr> knowns_;
+    /// In a declaration at a prompt: the names of the variables of earlier inputs.
+    DenseMap<VariableId, KeptId> keptConstants_;
     bool hasMetaControl_ = false;
     size_t metaRounds_ = 0;
     std::vector<ArenaBlock> arenas_;

@@ -84,6 +84,7 @@ void BodyChecker::runThunk(ThunkPurpose purpose, BodyChecker* outer) {
                   for (size_t position = 0; outer && position < outer->shadowed_.size(); ++position) {
                       StringRef name = outer->shadowed_[position].first;
                       VariableId original = outer->variables_.lookup(name);
+                      if (outer->body_[original].isInherited || outer->keptConstants_.contains(original)) continue;
                       VariableId own = declare(name, Types::Unit, {}, VariableKind::Parameter);
                       knowns_[own] = outer->knowns_.lookup(original);
                       borrowed.emplace_back(own, original);
@@ -111,7 +112,11 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
         isMeta_ = !db_[signature].hasError && llvm::any_of(db_[db_[signature].row()].args,
                                                            [&](TypeId entry) { return db_.meta.isMetaEntry(entry); });
         body_.resultType = db_[signature].result();
-        return body_[defineFunction(signature, db_[decl_].range, code)].code;
+        auto withKeptVariables = [&](Lambda& function) {
+            declareKeptVariables();
+            return code(function);
+        };
+        return body_[defineFunction(signature, db_[decl_].range, withKeptVariables)].code;
     });
     db_.meta.checkers[decl_] = earlier;
     finish();
@@ -149,6 +154,7 @@ void BodyChecker::warnOfUnusedVariables() {
 
 ExprId BodyChecker::checkDefinition(TypeId result) {
     if (db_[decl_].modifiers.isExtern) return checkExternCall(body_[lambda_]);
+    if (isAtPrompt()) return checkInput();
     NodeId definition = db_.definitionOf(decl_);
     return db_[decl_].kind == DeclKind::Function ? checkBranch(definition, result) : checkAs(definition, result);
 }

@@ -236,8 +236,9 @@ ExprId BodyChecker::checkJump(NodeId node) {
             db_.report(Diag::JumpOutside, syntax.range, isBreak ? "break" : "continue", "a loop");
         return add(isBreak ? ExprKind::Break : ExprKind::Continue, Types::Never, syntax.range);
     }
-    if (lambda_ == Body::Outermost && db_[decl_].kind != DeclKind::Function)
+    if (isAtPrompt() || (lambda_ == Body::Outermost && db_[decl_].kind != DeclKind::Function))
         db_.report(Diag::JumpOutside, syntax.range, "return", "a function");
+    if (isAtPrompt()) return add(ExprKind::Error, Types::Never, syntax.range);
     NodeId written = syntax.children[0];
     if (written && lambda_ == Body::Outermost && db_[decl_].kind == DeclKind::Function &&
         !db_[db_[decl_].node].children[4]) {
@@ -272,6 +273,10 @@ ExprId BodyChecker::checkPropagate(NodeId node) {
     ExprId value = check(db_[node].children[0], guide);
     TypeId type = known(typeOf(value), body_[value].range);
     if (type == Types::Error) return error(range);
+    if (isAtPrompt()) {
+        db_.report(Diag::JumpOutside, range, "?", "a function").fix("take the value out with `unwrap()`");
+        return error(range);
+    }
     bool isResult = db_.is(type, db_.items.result);
     if (!isResult && !db_.is(type, db_.items.option)) {
         db_.report(Diag::InvalidOperand, range, "?", solver_.show(type)).note("it takes an `Option` or a `Result`");

@@ -18,6 +18,11 @@ Need BodyChecker::require(TypeId entry, SourceRange range) {
     if (supplier->lambda == Body::Outermost && decl_ == db_.mainFunction() && db_.isRootService(entry))
         return supplier->supplies.emplace_back(Need{entry, supply(entry)});
 
+    if (isAtPrompt() && db_[entry].kind == TypeKind::Throw) {
+        entryOrigins_[entry] = range;
+        return supplier->supplies.emplace_back(Need{entry, supply(entry)});
+    }
+
     // A lambda's row may still be open, and then gains the entry.
     for (TypeId part : db_[types_.row(solver_.resolve(db_[body_[supplier->lambda].type].row()))].args) {
         if (db_[part].hasError) return {Types::Error, {}};
@@ -61,8 +66,9 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
     std::string name = solver_.show(entry);
     bool isThrow = db_[entry].kind == TypeKind::Throw;
     bool isInLambda = lambda_ != Body::Outermost;
-    bool isMain = decl_ == db_.mainFunction() && !isInLambda;
+    bool isMain = (decl_ == db_.mainFunction() && !isInLambda) || isAtPrompt();
     std::string holder = isInLambda                     ? "this lambda's row"
+                         : isAtPrompt() ? "the context of the REPL"
                          : isMain                       ? "the root context of `main`"
                          : decl.kind == DeclKind::Thunk ? "meta code"
                                                         : fmt::format("the row of `{}`", decl.name);

@@ -232,7 +232,7 @@ ExprId BodyChecker::checkStructLiteral(NodeId node, TypeId expected) {
 }
 
 bool BodyChecker::mayConstruct(DeclId type, SourceRange range) {
-    if (!db_.policiesOf(type).isFactory || db_[type].module == db_[decl_].module) return true;
+    if (!db_.policiesOf(type).isFactory || db_.isInSameModule(type, decl_)) return true;
     db_.report(Diag::FactoryOnly, range, db_[type].name, db_[db_[type].module].name)
         .note("it is declared `:> Create(Factory)`")
         .fix("call a function that makes one");

@@ -26,6 +26,7 @@ ExprId BodyChecker::use(VariableId variable, SourceRange range) {
     info.isUsed = true;
     if (VariableId instance = siblings_.lookup(variable))
         return checkRunningMember(use(instance, range), info.name, range);
+    if (KeptId kept = keptConstants_.lookup(variable)) return constantFor(kept, range);
     if (auto known = knowns_.find(variable); known != knowns_.end()) {
         Expr value = known->second;
         value.range = range;

@@ -188,24 +188,24 @@ bool isWellFormed(CompilerDB& db, DeclId decl) {
     return db.isLibrary(decl) || DeclarationChecker(db).isWellFormed(decl);
 }
 
-void checkProgram(CompilerDB& db, bool withLibrary) {
+void checkProgram(CompilerDB& db, bool withLibrary, DeclId first) {
     DeclarationChecker checker(db);
     // A record may need any function. Asked for from within that function, it would seem to need itself.
-    for (DeclId id : db.decls())
+    for (DeclId id : llvm::drop_begin(db.decls(), first.index))
         if (db[id].module && !db.isLibrary(id) && !db.refinementsOf(id).empty() && db.policiesOf(id).hasRecord &&
             !db[id].modifiers.isBroken)
             db.meta.recordOf(id);
-    for (DeclId id(0); id.index < db.declCount(); ++id.index)
+    for (DeclId id = first; id.index < db.declCount(); ++id.index)
         if (db[id].module && (withLibrary || !db.isLibrary(id))) checker.check(id);
     db.meta.runDeferred();
-    for (DeclId id : db.decls())
+    for (DeclId id : llvm::drop_begin(db.decls(), first.index))
         if (db[id].kind == DeclKind::Module && !db.isLibrary(id)) db.checkNames(id);
     db.checkWrittenBounds();
     checker.checkMain();
     // What is asked of blueprints, contexts and constitutions is JDL, and assumes a program that is otherwise sound.
     for (DeclId module : db.diagnostics.errorCount() == 0 ? db.programModules() : SmallVector<DeclId>()) {
         for (DeclId id : db[module].members) {
-            if (!db[id].modifiers.isBlueprint || !db[id].generics.empty()) continue;
+            if (id < first || !db[id].modifiers.isBlueprint || !db[id].generics.empty()) continue;
             Meta::Because cause(db.meta, db[id].range, "needed to check this");
             db.meta.call({db.libraryItem("jade::blueprints::checks", "checkBlueprint"), {db.typeOf(id)}},
                          db.values.truth(id == db.mainBlueprint()));

@@ -97,7 +97,7 @@ private:
                        fmt::format("`{}` cannot be provided by hand", db_[interface].name));
             return;
         }
-        if (db_.policiesOf(interface).isFactory && db_[interface].module != provide_.module) {
+        if (db_.policiesOf(interface).isFactory && !db_.isInSameModule(interface, id_)) {
             db_.report(Diag::InvalidDeclaration, provide_.range,
                        fmt::format("only `{}` may provide `{}`", db_[db_[interface].module].name, db_[interface].name));
             return;

@@ -31,6 +31,7 @@ void checkProvide(CompilerDB& db, DeclId provide);
 void checkMembersOfProvide(CompilerDB& db, DeclId provide);
 
 /// Checks every declaration of the program's own modules; with `withLibrary`, the standard library's too.
-void checkProgram(CompilerDB& db, bool withLibrary);
+/// A program that has grown names the `first` of its new declarations.
+void checkProgram(CompilerDB& db, bool withLibrary, DeclId first = DeclId(0));
 
 } // namespace jade

@@ -35,6 +35,14 @@ public:
         consume(function.code);
     }
 
+    void checkOutermost() {
+        for (VariableId id : body_.variables.ids())
+            if (body_[id].movedAt) state_.moved[id] = body_[id].movedAt;
+        consume(body_[Body::Outermost].code);
+        for (VariableId id : body_.variables.ids())
+            if (body_[id].kept) body_[id].movedAt = state_.moved.lookup(id);
+    }
+
     void checkCaptures(const Lambda& lambda) {
         for (VariableId id : lambda.captures) {
             const Variable& variable = body_[id];
@@ -289,7 +297,7 @@ void checkMoves(CompilerDB& db, Body& body) {
     size_t errorsBefore = db.diagnostics.errorCount();
     for (const Lambda& lambda : body.lambdas) checker.checkCaptures(lambda);
     bool hasMovingValues = llvm::any_of(body.exprs, [&](const Expr& expr) { return !db.isCopyable(expr.type); });
-    if (hasMovingValues && db.diagnostics.errorCount() == errorsBefore) checker.checkFunction(body[Body::Outermost]);
+    if (hasMovingValues && db.diagnostics.errorCount() == errorsBefore) checker.checkOutermost();
 }
 
 } // namespace jade

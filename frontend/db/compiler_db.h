@@ -14,6 +14,7 @@
 namespace jade {
 
 struct Body;
+class Inputs;
 
 /// Where modules come from. The front end does no I/O of its own.
 class ModuleLoader {
@@ -37,6 +38,8 @@ public:
     Values values{*this};
     LanguageItems items;
     Meta meta{*this};
+    /// Null unless the program grows at a prompt.
+    Inputs* inputs = nullptr;
 
     const Decl& operator[](DeclId id) const { return decls_[id]; }
     const Type& operator[](TypeId id) const { return types[id]; }
@@ -106,8 +109,12 @@ public:
     /// What a Name or Path means. Reports it if that is nothing; `others` are further names to suggest.
     DeclId resolveName(NodeId node, DeclId scope, ArrayRef<StringRef> others = {});
     DeclId memberNamed(DeclId owner, StringRef name) const;
+    /// All inputs at a prompt count as one module.
+    bool isInSameModule(DeclId a, DeclId b) const {
+        return decls_[decls_[a].module].name == decls_[decls_[b].module].name;
+    }
     bool isVisible(DeclId member, DeclId scope) const {
-        return !decls_[member].modifiers.isPrivate || decls_[member].module == decls_[scope].module;
+        return !decls_[member].modifiers.isPrivate || isInSameModule(member, scope);
     }
     SmallVector<StringRef> memberNames(DeclId owner) const;
     SmallVector<StringRef> visibleNames(DeclId scope) const;
@@ -216,6 +223,7 @@ public:
     Body& addBody(DeclId decl);
 
 private:
+    friend class Inputs;
     /// A name at the top of a module: its own, or one that it imports.
     struct Binding {
         DeclId decl;

@@ -3,6 +3,7 @@
 #include "frontend/base/limits.h"
 #include "frontend/check/body.h"
 #include "frontend/db/compiler_db.h"
+#include "frontend/session/inputs.h"
 #include "frontend/syntax/parser.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -157,7 +158,7 @@ DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
     unimported_.push_back(id);
     Module& module = modules_[id];
     module.file = sources.add(std::move(file));
-    module.syntax = Parser::parse(sources, module.file, tree, diagnostics);
+    module.syntax = (path == Inputs::ModuleName ? Parser::parseInput : Parser::parse)(sources, module.file, tree, diagnostics);
     for (NodeId item : module.syntax.items) {
         auto kind = kindDeclaredBy(tree[item].kind);
         if (!kind) continue;

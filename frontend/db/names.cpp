@@ -1,6 +1,7 @@
 // What a name means.
 
 #include "frontend/db/compiler_db.h"
+#include "frontend/session/inputs.h"
 #include "frontend/syntax/habits.h"
 
 namespace jade {
@@ -22,6 +23,7 @@ DeclId CompilerDB::lookup(DeclId scope, StringRef name) {
     DeclId module = decls_[scope].module;
     auto& own = modules_.at(module).names;
     if (auto found = own.find(name); found != own.end()) return resolveBinding(found->second);
+    if (DeclId earlier = inputs ? inputs->declarationBefore(module, name) : DeclId()) return earlier;
     auto& prelude = modules_.at(prelude_).names;
     if (auto found = prelude.find(name); found != prelude.end() && found->second.isPublic)
         return resolveBinding(found->second);
@@ -68,6 +70,7 @@ SmallVector<StringRef> CompilerDB::visibleNames(DeclId scope) const {
     SmallVector<StringRef> names(builtins_.keys());
     for (DeclId generic : decls_[scope].generics) names.push_back(decls_[generic].name);
     llvm::append_range(names, modules_.at(decls_[scope].module).names.keys());
+    if (inputs && inputs->of(scope)) names.append(inputs->names());
     for (const auto& [name, binding] : modules_.at(prelude_).names)
         if (binding.isPublic) names.push_back(name);
     return names;

@@ -1,6 +1,7 @@
 // Types and declarations as users write them.
 
 #include "frontend/db/compiler_db.h"
+#include "frontend/session/inputs.h"
 
 namespace jade {
 
@@ -56,7 +57,7 @@ std::string CompilerDB::show(const Instance& instance) {
     ArrayRef<TypeId> args = instance.args;
     std::string owner;
     if (parent.kind == DeclKind::Module) {
-        if (decl.module != entry_) owner = fmt::format("{}::", parent.name);
+        if (decl.module != entry_ && parent.name != Inputs::ModuleName) owner = fmt::format("{}::", parent.name);
     } else if (parent.kind == DeclKind::Provide || parent.isInterface()) {
         owner = show(parent.isInterface() ? args[0] : types.substitute(typeOf(decl.parent), args)) + ".";
     } else {

@@ -22,6 +22,27 @@ ParsedFile Parser::parse(const Sources& sources, FileId file, SyntaxTree& tree, 
     return {{items.begin(), items.end()}, std::move(lexed.comments)};
 }
 
+ParsedFile Parser::parseInput(const Sources& sources, FileId file, SyntaxTree& tree, Diagnostics& diagnostics) {
+    LexedFile lexed = lex(sources[file], tree.strings(), diagnostics);
+    Parser parser(sources, std::move(lexed.tokens), tree, diagnostics);
+    uint32_t begin = parser.here();
+    Nodes items;
+    parser.parseLines(
+        items, [&] { return parser.atDeclaration() && !parser.at(Tok::Val) ? parser.parseItem() : parser.parseStatement(); }, true);
+    if (!parser.at(Tok::End) && parser.failures_ == 0)
+        parser.failExpecting("a statement or a declaration").note("this `}}` closes nothing");
+
+    ParsedFile parsed{.comments = std::move(lexed.comments)};
+    Nodes statements;
+    for (NodeId item : items)
+        tree[item].kind >= NodeKind::Import ? parsed.items.push_back(item) : statements.push_back(item);
+    NodeId name = tree.add({.kind = NodeKind::Name, .range = {begin, begin}, .text = "<input>"});
+    NodeId none;
+    parsed.items.push_back(parser.make(NodeKind::Function, begin,
+                                       {name, none, none, none, none, parser.make(NodeKind::Block, begin, statements), none}));
+    return parsed;
+}
+
 const Token& Parser::peek(size_t ahead) const {
     return isLost_ ? tokens_.back() : tokens_[std::min(cursor_ + ahead, tokens_.size() - 1)];
 }

@@ -14,6 +14,8 @@ namespace jade {
 class Parser {
 public:
     static ParsedFile parse(const Sources& sources, FileId file, SyntaxTree& tree, Diagnostics& diagnostics);
+    /// For what is typed at a prompt. The last item is a function that holds the statements, if only none.
+    static ParsedFile parseInput(const Sources& sources, FileId file, SyntaxTree& tree, Diagnostics& diagnostics);
 
 private:
     using Nodes = SmallVector<NodeId, 8>;

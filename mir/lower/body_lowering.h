@@ -58,6 +58,9 @@ private:
     /// Makes a variable the owner of a value.
     void define(VariableId variable, const Operand& value, Life life = Life::Scope);
     void name(VariableId variable, Slot slot);
+    /// For a variable that lives on between the inputs at a prompt.
+    Place homeOf(VariableId variable);
+    void nameKept(VariableId variable);
 
     // lower_value.cpp
     Operand value(ExprId id);

@@ -30,6 +30,9 @@ void BodyLowering::run(LambdaId id) {
                  *this, signature, position,
                  id == Body::Outermost && db_[instance_.decl].kind == DeclKind::Function ? instance_.decl : DeclId())});
     addEvidenceParameters(lambda);
+    if (id == Body::Outermost)
+        for (VariableId variable : body_.variables.ids())
+            if (body_[variable].isInherited) nameKept(variable);
 
     Operand result = value(lambda.code);
     // What happens on the way out belongs to the closing brace.
@@ -88,11 +91,31 @@ Operand BodyLowering::lowerLambda(const Expr& expr, TypeId type) {
 
 void BodyLowering::define(VariableId variable, const Operand& value, Life life) {
     TypeId type = concrete(body_[variable].type);
+    if (body_[variable].kept) {
+        // A later input may capture any `var`.
+        store(homeOf(variable), body_[variable].kind == VariableKind::Var ? allocate(Types::Box, cellOf(type), value) : value);
+        return nameKept(variable);
+    }
     bool isCell = body_[variable].isCell;
     Place local = addLocal(isCell ? Types::Box : type, true);
     store(local, isCell ? allocate(Types::Box, cellOf(type), value) : value);
     keep(local, life);
     name(variable, isCell ? Slot{pointee(Operand::read(local), type, cellOf(type).offsets[0]), local} : Slot{local});
+}
+
+Place BodyLowering::homeOf(VariableId variable) {
+    const Variable& info = body_[variable];
+    TypeId type = info.kind == VariableKind::Var ? Types::Box : info.type;
+    std::vector<uint64_t>& home = program.homes[info.kept.index];
+    home.resize(layouts[type].size / sizeof(uint64_t) + 1);
+    return pointee(Operand::bits(Types::Address, reinterpret_cast<uint64_t>(home.data())), type);
+}
+
+void BodyLowering::nameKept(VariableId variable) {
+    const Variable& info = body_[variable];
+    if (info.kind != VariableKind::Var) return name(variable, {homeOf(variable)});
+    Place inCell = pointee(Operand::read(homeOf(variable)), info.type, cellOf(info.type).offsets[0]);
+    name(variable, {inCell, info.isCell ? function.whole(inCell.local) : Place()});
 }
 
 void BodyLowering::name(VariableId variable, Slot slot) {

@@ -43,6 +43,13 @@ void Specializer::completeObjects() {
         addObjectCode(ObjectTypeId(program_.objectCode.size()));
 }
 
+void Specializer::forgetSpecialisations() {
+    std::erase_if(functions_, [](const auto& entry) { return !entry.first.first.args.empty(); });
+    std::erase_if(constants_, [](const auto& entry) { return !entry.first.args.empty(); });
+    thunks_.clear();
+    tables_.clear();
+}
+
 bool Specializer::lower(FunctionId function) {
     auto source = sources_.find(function);
     if (source == sources_.end()) return true;

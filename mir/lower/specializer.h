@@ -35,6 +35,8 @@ public:
     void lowerProgram();
     /// Lowers a function unless it has no source. False if it, or something that it needs, has an error.
     bool lower(FunctionId function);
+    /// After a new provide: generic code is specialised anew when it is next asked for. Its callers so far keep theirs.
+    void forgetSpecialisations();
     /// Adds the code that the runtime calls for each new type of object.
     void completeObjects();
     const Source& sourceOf(FunctionId function) const { return sources_.at(function); }

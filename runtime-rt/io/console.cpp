@@ -85,6 +85,14 @@ void Console::readMore(bool mayBlock) {
     if (count < 0 && !isAtEnd_ && !shouldRetry(STDIN_FILENO, POLLIN)) exitAfterFailure("read standard input");
 }
 
+std::optional<size_t> Console::peekLine(std::span<char> out) {
+    Guard guard(inputLock_);
+    size_t length = lineLength();
+    if (length == 0 && !isAtEnd_) return std::nullopt;
+    std::copy_n(input_.begin() + inputStart_, std::min(length, out.size()), out.data());
+    return length;
+}
+
 std::optional<size_t> Console::takeLine(std::span<char> out) {
     constexpr std::string_view ByteOrderMark = "\xEF\xBB\xBF";
     Guard guard(inputLock_);

@@ -22,6 +22,8 @@ public:
     /// The length of the next line with its line break, and 0 at the end. If it fits, it is copied and consumed.
     /// Absent until `readMore` has brought a whole one.
     std::optional<size_t> takeLine(std::span<char> out);
+    /// Likewise, but the line stays for the next reader.
+    std::optional<size_t> peekLine(std::span<char> out);
     void readMore(bool mayBlock);
 
 private:

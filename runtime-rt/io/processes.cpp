@@ -64,7 +64,11 @@ int64_t spawn(char* words, int64_t argumentCount, int64_t variableCount, bool in
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &defaults);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    // It would also inherit that the REPL blocks SIGINT.
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    posix_spawnattr_setsigmask(&attributes, &blocked);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
 
     pid_t child = 0;
     int error = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.begin(),

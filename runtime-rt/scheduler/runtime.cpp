@@ -152,6 +152,10 @@ void Runtime::cancelAll(Task& caller, const Engine& engine) {
 /// The main task traps, and all others are cancelled. Only cleanup code can go on after a trap; if that is what
 /// waits, it alone is woken.
 void Runtime::resolveDeadlock(Worker& worker) {
+    if (foreground) {
+        if (foreground->claim(Interrupted)) worker.schedule(foreground, Turn::Last);
+        return;
+    }
     bool endsProgram = !isEnding && (!mainTask->isShielded || mainTask->waiting == Task::Waiting::Interruptibly);
     bool isResolved = false;
     Buffer<Task*> woken;

@@ -46,6 +46,8 @@ struct Runtime {
     std::atomic<bool> isEnding = false;
     std::atomic<bool> isStopped = false;
     Task* mainTask = nullptr;
+    /// In the REPL, the task of the current input. A deadlock ends only that.
+    Task* foreground = nullptr;
 
     Console console;
     StackPool stacks;

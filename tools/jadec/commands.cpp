@@ -5,6 +5,9 @@
 #include "tools/jadec/cache.h"
 #include "tools/jadec/compilation.h"
 #include "tools/jadec/debugger.h"
+#include "tools/jadec/doc/doc.h"
+#include "tools/jadec/explain.h"
+#include "tools/jadec/repl/repl.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/BuryPointer.h>
@@ -123,6 +126,9 @@ int execute(const Options& options, llvm::function_ref<void()> beforeRunning) {
         compilation.finish();
         return libraries ? Success : libraries.error();
     }
+    case Command::Repl: beforeRunning(); return repl::run(options);
+    case Command::Doc: return doc::generate(options);
+    case Command::Explain: return explain(options);
     case Command::Clean: {
         auto cleared = Cache::standard().clear();
         return cleared ? Success : complain(options, ProgramError, cleared.error());

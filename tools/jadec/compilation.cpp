@@ -6,6 +6,7 @@
 #include "mir/lower/lower.h"
 #include "mir/passes/passes.h"
 #include "mir/verify.h"
+#include "tools/jadec/explain.h"
 
 #include "codegen/bytecode/meta_machine.h"
 #include <llvm/Support/FileSystem.h>
@@ -19,12 +20,6 @@ namespace {
 
 namespace fs = llvm::sys::fs;
 
-bool usesColor(const Options& options) {
-    const char* noColor = std::getenv("NO_COLOR");
-    if (options.color != Color::Auto) return options.color == Color::Always;
-    return !(noColor && *noColor != '\0') && llvm::errs().has_colors();
-}
-
 void show(const Options& options, const Diagnostic& diagnostic, const Sources& sources) {
     if (options.isJson)
         (llvm::outs() << renderJson(diagnostic, sources)).flush();
@@ -33,6 +28,12 @@ void show(const Options& options, const Diagnostic& diagnostic, const Sources& s
 }
 
 } // namespace
+
+bool usesColor(const Options& options) {
+    const char* noColor = std::getenv("NO_COLOR");
+    if (options.color != Color::Auto) return options.color == Color::Always;
+    return !(noColor && *noColor != '\0') && llvm::errs().has_colors();
+}
 
 ExitStatus complain(const Options& options, ExitStatus status, StringRef message) {
     if (options.isJson && status == ProgramError)
@@ -63,8 +64,9 @@ Compilation::Outcome<void> Compilation::flushDiagnostics() {
         if (shown_.insert(diagnostic).second) show(options_, *diagnostic, db_.sources);
     if (all.size() > limits::ShownErrors && !options_.isJson && shown_.insert(nullptr).second)
         llvm::errs() << fmt::format("and {} more\n", all.size() - limits::ShownErrors);
-    if (db_.diagnostics.errorCount() > 0) return std::unexpected(ProgramError);
-    return {};
+    if (db_.diagnostics.errorCount() == 0) return {};
+    if (!options_.isJson) llvm::errs() << pointerToExplanation(all);
+    return std::unexpected(ProgramError);
 }
 
 Compilation::Outcome<void> Compilation::load() {

@@ -7,6 +7,8 @@
 
 namespace jade::driver {
 
+/// For diagnostics.
+bool usesColor(const Options& options);
 /// Prints one line about a problem that has no place in the source, and gives the status.
 ExitStatus complain(const Options& options, ExitStatus status, StringRef message);
 /// Says that the compiler itself has failed, and how to report that.

@@ -1,5 +1,6 @@
 #include "tools/jadec/commands.h"
 #include "tools/jadec/compilation.h"
+#include "tools/jadec/repl/repl.h"
 
 #include <csignal>
 #include <llvm/Support/ErrorHandling.h>
@@ -55,6 +56,7 @@ int runOnLargeStack(const Options& options) {
 int main(int count, char** words) {
     using namespace jade::driver;
     auto options = parseOptions(llvm::ArrayRef(words, count).drop_front());
+    if (options && options->command == Command::Repl) repl::blockInterrupts();
     int status = options ? runOnLargeStack(*options) : complain({}, WrongCall, options.error());
     llvm::outs().flush();
     // Taking LLVM's tables apart would only cost time.

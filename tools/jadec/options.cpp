@@ -8,9 +8,8 @@
 namespace jade::driver {
 namespace {
 
-constexpr std::array<StringRef, 9> CommandNames{"build",    "run",   "check", "debug",  "test",
-                                                "describe", "clean", "help",  "version"};
-constexpr std::array<StringRef, 6> PlannedCommands{"fmt", "new", "repl", "lsp", "doc", "explain"};
+constexpr std::array<StringRef, 12> CommandNames{"build", "run", "check", "debug", "test", "describe", "repl", "doc", "explain", "clean", "help",  "version"};
+constexpr std::array<StringRef, 3> PlannedCommands{"fmt", "new", "lsp"};
 
 struct OptionSyntax {
     StringRef name;
@@ -21,10 +20,11 @@ struct OptionSyntax {
     StringRef choices;
 };
 
-constexpr std::array<OptionSyntax, 15> KnownOptions{{
+constexpr std::array<OptionSyntax, 16> KnownOptions{{
     {"--timings", false, "build run check test"},
-    {"-L", true, "build run check debug test"},
-    {"-o", true, "build"},
+    {"-L", true, "build run check debug test repl"},
+    {"-o", true, "build doc"},
+    {"--std", false, "doc"},
     {"--release", false, "build run check test"},
     {"--target", true, "build check", "x86_64-linux-gnu aarch64-linux-gnu riscv64-linux-gnu"},
     {"--cpu", true, "build run check"},
@@ -34,8 +34,8 @@ constexpr std::array<OptionSyntax, 15> KnownOptions{{
     {"--junit", true, "test"},
     {"--emit", true, "build", "ast mir bytecode llvm asm obj"},
     {"--backend", true, "run", "jit interp native"},
-    {"--message-format", true, "build run check debug test describe", "text json"},
-    {"--color", true, "build run check debug test describe", "auto always never"},
+    {"--message-format", true, "build run check debug test describe doc", "text json"},
+    {"--color", true, "build run check debug test describe repl doc", "auto always never"},
     {"--verify", false, "build run check debug test describe"},
 }};
 
@@ -62,6 +62,7 @@ std::expected<void, std::string> apply(Options& options, const OptionSyntax& opt
     if (option.name == "--message-format") options.isJson = value == "json";
     if (option.name == "--color") options.color = static_cast<Color>(choice);
     if (option.name == "--timings") options.showsTimings = true;
+    if (option.name == "--std") options.isForStandardLibrary = true;
     if (option.name == "--verify") options.verifies = true;
     if (option.name == "--format") options.format = value;
     if (uint64_t seed = 0; option.name == "--seed" && (value.getAsInteger(10, seed) || seed > INT64_MAX))
@@ -153,6 +154,9 @@ Usage:
   jadec debug [PATH] [-- ARGS]
   jadec test [PATH] [--filter TEXT] [--seed N] [--junit FILE] [--release]
   jadec describe [PATH] [--format json|text|dot]
+  jadec repl [FOLDER]
+  jadec doc [PATH | --std] [-o FOLDER]
+  jadec explain [CODE]
   jadec clean
   jadec SCRIPT [ARGS]
   jadec help | --version
@@ -171,6 +175,7 @@ Options:
   --seed N               replay a run of the tests
   --junit FILE           also write their results as JUnit XML
   --format KIND          describe as canonical json (the default), as text, or for Graphviz
+  --std                  document the standard library alone
   --message-format json  print diagnostics to standard output, one JSON object a line
   --color WHEN           auto, always or never
     --timings              show where the build's time goes

@@ -10,7 +10,7 @@ namespace jade::driver {
 /// The exit statuses of jadec itself.
 enum ExitStatus : uint8_t { Success = 0, ProgramError = 1, WrongCall = 2, CompilerFault = 70 };
 
-enum class Command : uint8_t { Build, Run, Check, Debug, Test, Describe, Clean, Help, Version };
+enum class Command : uint8_t { Build, Run, Check, Debug, Test, Describe, Repl, Doc, Explain, Clean, Help, Version };
 enum class Backend : uint8_t { Jit, Interp, Native };
 enum class Emit : uint8_t { Ast, Mir, Bytecode, Llvm, Asm, Obj };
 enum class Color : uint8_t { Auto, Always, Never };
@@ -34,6 +34,8 @@ struct Options {
     std::string format = "json";
     /// For `test`: its options, as the program that runs the tests takes them.
     std::vector<std::string> testOptions;
+    /// For `doc`: the standard library, and not a program.
+    bool isForStandardLibrary = false;
     /// For the program that is run.
     std::vector<char*> arguments;
 };

@@ -1,0 +1,130 @@
+// Finds the modules to document, and writes the site.
+
+#include "tools/jadec/doc/doc.h"
+
+#include "codegen/bytecode/meta_machine.h"
+#include "frontend/diagnostics/render.h"
+#include "tools/jadec/compilation.h"
+#include "tools/jadec/doc/pages.h"
+#include "tools/jadec/explain.h"
+
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
+
+namespace jade::driver::doc {
+namespace {
+
+namespace fs = llvm::sys::fs;
+namespace paths = llvm::sys::path;
+
+/// Lists the files of a site, so that the next run replaces those and no others.
+constexpr StringRef Manifest = ".jadec-doc";
+
+std::vector<std::string> linesOf(const llvm::Twine& path) {
+    std::vector<std::string> lines;
+    if (auto file = llvm::MemoryBuffer::getFile(path))
+        for (StringRef line : llvm::split((*file)->getBuffer(), '\n'))
+            if (!line.empty() && !line.starts_with("#")) lines.push_back(line.str());
+    return lines;
+}
+
+/// Tests are left out, and so are the folders of other programs.
+void findModules(const llvm::Twine& folder, const std::string& prefix, bool goesDown, std::vector<std::string>& found) {
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error, false), end; entry != end && !error; entry.increment(error)) {
+        StringRef name = paths::filename(entry->path());
+        if (name.starts_with(".") || name.ends_with("_test.jdl")) continue;
+        if (name.consume_back(".jdl"))
+            found.push_back(prefix + name.str());
+        else if (goesDown && entry->type() == fs::file_type::directory_file && !fs::exists(entry->path() + "/main.jdl") &&
+                 !fs::exists(entry->path() + "/jade.toml"))
+            findModules(entry->path(), prefix + name.str() + "::", true, found);
+    }
+}
+
+/// What lies further down are the parts of those at the top, unless the library lists it.
+std::vector<std::string> standardModules() {
+    std::string folder = libraryFolder() + "/stdlib/jdl";
+    std::vector<std::string> modules = linesOf(folder + "/public_modules.txt");
+    findModules(folder, "jdl::", false, modules);
+    return modules;
+}
+
+/// The program's modules, then the prelude, then the library's that export anything.
+std::vector<DeclId> modulesToDocument(CompilerDB& db, ArrayRef<std::string> standard) {
+    std::vector<DeclId> modules;
+    for (DeclId id : db.decls()) {
+        if (db[id].kind != DeclKind::Module) continue;
+        bool exports = llvm::any_of(db.syntaxOf(id).items, [&](NodeId item) { return db[item].modifiers.isPublic; });
+        if (!db.isLibrary(id) || (exports && llvm::is_contained(standard, db[id].name))) modules.push_back(id);
+    }
+    std::ranges::sort(modules, {}, [&](DeclId id) { return std::tuple(db.isLibrary(id), db[id].name != "jdl::prelude", db[id].name); });
+    return modules;
+}
+
+ExitStatus reportErrors(const Options& options, const CompilerDB& db) {
+    std::vector<const Diagnostic*> all = db.diagnostics.sorted();
+    for (const Diagnostic* error : ArrayRef(all).take_front(limits::ShownErrors))
+        options.isJson ? llvm::outs() << renderJson(*error, db.sources)
+                       : llvm::errs() << renderText(*error, db.sources, usesColor(options));
+    if (!options.isJson) llvm::errs() << pointerToExplanation(all);
+    return ProgramError;
+}
+
+std::expected<void, std::string> writeSite(const std::string& folder, const std::map<std::string, std::string>& files) {
+    auto pathOf = [&](StringRef name) { return fmt::format("{}/{}", folder, name); };
+    if (std::error_code error = fs::create_directories(folder))
+        return std::unexpected(fmt::format("cannot create {}: {}", folder, error.message()));
+    std::vector<std::string> earlier = linesOf(pathOf(Manifest));
+    for (const std::string& name : llvm::make_first_range(files))
+        if (fs::exists(pathOf(name)) && !llvm::is_contained(earlier, name))
+            return std::unexpected(
+                fmt::format("{} is not from `jadec doc`, and would be lost; name another folder with -o", pathOf(name)));
+
+    for (const std::string& name : earlier)
+        if (!files.contains(name) && !name.contains('/')) std::ignore = fs::remove(pathOf(name));
+    auto written = writeFile(pathOf(Manifest), llvm::join(llvm::make_first_range(files), "\n") + "\n");
+    for (const auto& [name, text] : files)
+        if (written) written = writeFile(pathOf(name), text);
+    return written;
+}
+
+} // namespace
+
+int generate(const Options& options) {
+    if (options.isForStandardLibrary && options.path != Options().path)
+        return complain(options, WrongCall, "`jadec doc --std` takes no path");
+    FileLoader loader(options.path);
+    std::vector<std::string> standard = standardModules();
+    std::vector<std::string> wanted = standard;
+    std::string entryModule = "jdl::<none>";
+    std::expected<SourceFile, std::string> entry = SourceFile{.isLibrary = true};
+    if (!options.isForStandardLibrary && !fs::is_directory(options.path)) {
+        entryModule = loader.entryModule();
+        entry = loader.loadEntry();
+    } else if (!options.isForStandardLibrary) {
+        findModules(options.path, "app::", true, wanted);
+        if (wanted.size() == standard.size())
+            entry = std::unexpected(fmt::format("{} has no .jdl files; for the standard library alone, add --std", options.path));
+    }
+    if (!entry) return complain(options, ProgramError, entry.error());
+    llvm::sort(wanted);
+
+    CompilerDB db(loader);
+    db.meta.evaluator = bytecode::makeMetaEvaluator(db);
+    if (!db.load(entryModule, std::move(*entry), wanted) || db.diagnostics.errorCount() > 0) return reportErrors(options, db);
+    std::vector<DeclId> modules = modulesToDocument(db, standard);
+    Catalog catalog(db, modules, *llvm::find_if(modules, [&](DeclId module) { return db.isLibrary(module); }));
+    auto files = renderSite(catalog, options.isForStandardLibrary ? "The JDL standard library" : loader.programName());
+    if (db.diagnostics.errorCount() > 0) return reportErrors(options, db);
+
+    std::string folder = options.output.empty() ? "doc" : StringRef(options.output).str();
+    if (auto written = writeSite(folder, files); !written) return complain(options, ProgramError, written.error());
+    llvm::SmallString<128> index(folder + "/index.html");
+    std::ignore = fs::real_path(index.str().str(), index);
+    if (!options.isJson) llvm::outs() << "file://" << index << "\n";
+    return Success;
+}
+
+} // namespace jade::driver::doc

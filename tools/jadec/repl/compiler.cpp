@@ -1,0 +1,105 @@
+#include "tools/jadec/repl/compiler.h"
+
+#include "codegen/bytecode/meta_machine.h"
+#include "frontend/diagnostics/render.h"
+#include "tools/jadec/compilation.h"
+
+#include <llvm/Support/thread.h>
+
+namespace jade::driver::repl {
+namespace {
+
+constexpr StringRef Entry = "import jade::repl::session::{runSession}\ndef main() -> i32 = runSession()\n";
+
+/// It is a task that asks, and the limits on nesting are made for a larger stack than that has.
+void onLargeStack(llvm::function_ref<void()> work) {
+    constexpr unsigned StackBytes = 512U << 20;
+    llvm::thread(std::optional(StackBytes), work).join();
+}
+
+} // namespace
+
+Compiler::Compiler(const Options& options, bytecode::LiveMachine::Host host)
+    : loader(options.path), machine(db, std::move(host)), options_(options) {}
+
+std::expected<void, std::string> Compiler::load() {
+    db.meta.evaluator = bytecode::makeMetaEvaluator(db);
+    if (db.load("jade::repl::main", {"repl", "repl", Entry.str(), true})) return {};
+    return std::unexpected(takeDiagnostics());
+}
+
+Compiler::Compiled Compiler::compile(const SourceFile& text) {
+    Compiled compiled;
+    onLargeStack([&] {
+        Verdict verdict = trial.run([&] {
+            Compiled tried = add(text);
+            return Verdict{bool(tried.step), tried.diagnostics};
+        });
+        compiled = verdict.isSound ? add(text) : Compiled{.diagnostics = verdict.text};
+        if (auto loaded = compiled.step ? loadAdapters() : std::expected<void, std::string>(); !loaded)
+            compiled = {.diagnostics = "error: cannot call C: " + loaded.error() + "\n"};
+    });
+    return compiled;
+}
+
+Compiler::Compiled Compiler::add(const SourceFile& text) {
+    mir::Program& program = machine.program();
+    size_t foreignFunctions = program.foreignFunctions.size();
+    const Input* input = inputs.add(text);
+    mir::FunctionId step = input ? machine.stepFor(*input) : mir::FunctionId();
+    if (step && program.foreignFunctions.size() > foreignFunctions)
+        CLibraries(options_, loader.folder(), true).resolve(program);
+    if (db.diagnostics.errorCount() > 0) return {.diagnostics = takeDiagnostics()};
+    if (step) return {input, step, takeDiagnostics()};
+    return {.diagnostics = "error: this needs a provide that has been replaced, or more code than a session holds\n"};
+}
+
+std::expected<void, std::string> Compiler::loadAdapters() {
+    std::vector<mir::ForeignFunction>& functions = machine.program().foreignFunctions;
+    if (functions.empty() || functions.back().loadedAdapter != 0) return {};
+    auto object = native::generate(machine.program(), {.isForJit = true}, native::Output::Adapters, false);
+    if (!object) return std::unexpected(object.error());
+    auto table = native::keepLoaded(*object);
+    if (!table) return std::unexpected(table.error());
+    for (auto [index, function] : llvm::enumerate(functions))
+        function.loadedAdapter = static_cast<const uint64_t*>(table->get())[index];
+    adapters_.push_back(std::move(*table));
+    return {};
+}
+
+Verdict Compiler::typeOf(const SourceFile& text) {
+    Verdict verdict;
+    onLargeStack([&] {
+        verdict = trial.run([&] {
+            const Input* input = inputs.add(text);
+            return input ? Verdict{true, db.show(input->type)} : Verdict{false, takeDiagnostics()};
+        });
+    });
+    return verdict;
+}
+
+std::vector<std::string> Compiler::names() const {
+    std::vector<std::string> all;
+    for (StringRef name : db.visibleNames(db.entryModule()))
+        if (name != "main" && name != "runSession") all.push_back(name.str());
+    for (StringRef name : inputs.names()) all.push_back(name.str());
+    return all;
+}
+
+std::string Compiler::takeDiagnostics() {
+    std::vector<const Diagnostic*> all = db.diagnostics.sorted();
+    // A later input may yet use the name.
+    llvm::erase_if(all, [](const Diagnostic* diagnostic) { return diagnostic->kind == Diag::UnusedName; });
+    std::string text;
+    for (const Diagnostic* reported : ArrayRef(all).take_front(limits::ShownErrors)) {
+        Diagnostic diagnostic = *reported;
+        for (StringRef name : inputs.redeclaredTypes())
+            if (StringRef(diagnostic.message).contains(fmt::format("`{}`", name)))
+                diagnostic.note("`{}` has been declared again; earlier code and values have the earlier one", name);
+        text += renderText(diagnostic, db.sources, usesColor(options_));
+    }
+    db.diagnostics = {};
+    return text;
+}
+
+} // namespace jade::driver::repl

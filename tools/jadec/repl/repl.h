@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tools/jadec/options.h"
+
+namespace jade::driver::repl {
+
+/// The REPL reads SIGINT from a descriptor, so every thread has to block it. Call this before there is a second.
+void blockInterrupts();
+
+/// Reads and runs inputs until they end, and gives the exit status.
+int run(const Options& options);
+
+} // namespace jade::driver::repl
