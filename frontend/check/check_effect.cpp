@@ -68,7 +68,7 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
     bool isInLambda = lambda_ != Body::Outermost;
     bool isMain = (decl_ == db_.mainFunction() && !isInLambda) || isAtPrompt();
     std::string holder = isInLambda                     ? "this lambda's row"
-                         : isAtPrompt() ? "the context of the REPL"
+                         : isAtPrompt()                 ? "the context of the REPL"
                          : isMain                       ? "the root context of `main`"
                          : decl.kind == DeclKind::Thunk ? "meta code"
                                                         : fmt::format("the row of `{}`", decl.name);

@@ -158,7 +158,8 @@ DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
     unimported_.push_back(id);
     Module& module = modules_[id];
     module.file = sources.add(std::move(file));
-    module.syntax = (path == Inputs::ModuleName ? Parser::parseInput : Parser::parse)(sources, module.file, tree, diagnostics);
+    module.syntax =
+        (path == Inputs::ModuleName ? Parser::parseInput : Parser::parse)(sources, module.file, tree, diagnostics);
     for (NodeId item : module.syntax.items) {
         auto kind = kindDeclaredBy(tree[item].kind);
         if (!kind) continue;

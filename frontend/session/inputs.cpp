@@ -80,8 +80,8 @@ void Inputs::replaceEarlierProvides(DeclId provide, DeclId firstNew) {
     for (DeclId other : db_.providesFor(subject)) {
         TypeId otherInterface = db_.interfaceOf(other);
         bool isRival = interface ? otherInterface && db_[otherInterface].decl == db_[interface].decl : !otherInterface;
-        if (other > firstNew || db_.isLibrary(other) || !isRival || db_.headOf(db_.typeOf(other)) != db_.headOf(subject) ||
-            !Solver(db_).overlap(provide, other))
+        if (other > firstNew || db_.isLibrary(other) || !isRival ||
+            db_.headOf(db_.typeOf(other)) != db_.headOf(subject) || !Solver(db_).overlap(provide, other))
             continue;
         for (auto& [key, provides] : db_.providesByMember_)
             if (interface || db_.memberNamed(provide, key.second)) llvm::erase(provides, other);

@@ -28,7 +28,9 @@ ParsedFile Parser::parseInput(const Sources& sources, FileId file, SyntaxTree& t
     uint32_t begin = parser.here();
     Nodes items;
     parser.parseLines(
-        items, [&] { return parser.atDeclaration() && !parser.at(Tok::Val) ? parser.parseItem() : parser.parseStatement(); }, true);
+        items,
+        [&] { return parser.atDeclaration() && !parser.at(Tok::Val) ? parser.parseItem() : parser.parseStatement(); },
+        true);
     if (!parser.at(Tok::End) && parser.failures_ == 0)
         parser.failExpecting("a statement or a declaration").note("this `}}` closes nothing");
 
@@ -38,8 +40,9 @@ ParsedFile Parser::parseInput(const Sources& sources, FileId file, SyntaxTree& t
         tree[item].kind >= NodeKind::Import ? parsed.items.push_back(item) : statements.push_back(item);
     NodeId name = tree.add({.kind = NodeKind::Name, .range = {begin, begin}, .text = "<input>"});
     NodeId none;
-    parsed.items.push_back(parser.make(NodeKind::Function, begin,
-                                       {name, none, none, none, none, parser.make(NodeKind::Block, begin, statements), none}));
+    parsed.items.push_back(
+        parser.make(NodeKind::Function, begin,
+                    {name, none, none, none, none, parser.make(NodeKind::Block, begin, statements), none}));
     return parsed;
 }
 

@@ -93,7 +93,8 @@ void BodyLowering::define(VariableId variable, const Operand& value, Life life) 
     TypeId type = concrete(body_[variable].type);
     if (body_[variable].kept) {
         // A later input may capture any `var`.
-        store(homeOf(variable), body_[variable].kind == VariableKind::Var ? allocate(Types::Box, cellOf(type), value) : value);
+        store(homeOf(variable),
+              body_[variable].kind == VariableKind::Var ? allocate(Types::Box, cellOf(type), value) : value);
         return nameKept(variable);
     }
     bool isCell = body_[variable].isCell;

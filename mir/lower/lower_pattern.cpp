@@ -84,7 +84,8 @@ void BodyLowering::bindVariables(const Bindings& bindings, bool isBeforeGuard) {
     for (auto [variable, part] : bindings) {
         const Variable& info = body_[variable];
         bool isTaken = part.isOwned && layouts[part.place.type].isCounted;
-        bool needsOwn = info.kept || info.kind == VariableKind::Var || part.isFleeting || isTaken || !info.changes.empty();
+        bool needsOwn =
+            info.kept || info.kind == VariableKind::Var || part.isFleeting || isTaken || !info.changes.empty();
         // If a guard fails, the next arm needs the subject whole.
         if (!needsOwn || (isBeforeGuard && isTaken))
             name(variable, {part.place});

@@ -8,7 +8,8 @@
 namespace jade::driver {
 namespace {
 
-constexpr std::array<StringRef, 12> CommandNames{"build", "run", "check", "debug", "test", "describe", "repl", "doc", "explain", "clean", "help",  "version"};
+constexpr std::array<StringRef, 12> CommandNames{"build", "run", "check",   "debug", "test", "describe",
+                                                 "repl",  "doc", "explain", "clean", "help", "version"};
 constexpr std::array<StringRef, 3> PlannedCommands{"fmt", "new", "lsp"};
 
 struct OptionSyntax {

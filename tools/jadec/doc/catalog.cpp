@@ -11,8 +11,8 @@ Catalog::Catalog(CompilerDB& db, ArrayRef<DeclId> documented, DeclId prelude) : 
             item.isInPrelude |= module.decl == prelude;
             // A program that passes on a library's item is not its home.
             auto rank = [&](DeclId home) {
-                return std::tuple(db.isLibrary(home) == (!db[decl].module || db.isLibrary(decl)), home == db[decl].module,
-                                  home != prelude);
+                return std::tuple(db.isLibrary(home) == (!db[decl].module || db.isLibrary(decl)),
+                                  home == db[decl].module, home != prelude);
             };
             if (item.home && rank(item.home) >= rank(module.decl)) continue;
             item.name = name;
@@ -47,7 +47,8 @@ std::vector<Catalog::Export> Catalog::exportsOf(DeclId module) {
     if (module == prelude)
         for (auto kind = uint32_t(TypeKind::Bool); kind <= uint32_t(TypeKind::F64); ++kind)
             add(builtinName(static_cast<TypeKind>(kind)));
-    std::ranges::stable_sort(exports, [](const Export& a, const Export& b) { return a.name.compare_insensitive(b.name) < 0; });
+    std::ranges::stable_sort(exports,
+                             [](const Export& a, const Export& b) { return a.name.compare_insensitive(b.name) < 0; });
     return exports;
 }
 
@@ -83,7 +84,8 @@ bool Catalog::place(DeclId provide) {
     if (interface) items[db[interface].decl].providers.push_back(provide);
     if (!owner && !interface) {
         auto home = llvm::find_if(modules, [&](const Module& module) { return module.decl == db[provide].module; });
-        if (home == modules.end()) home = llvm::find_if(modules, [&](const Module& module) { return module.decl == prelude; });
+        if (home == modules.end())
+            home = llvm::find_if(modules, [&](const Module& module) { return module.decl == prelude; });
         home->provides.push_back(provide);
     }
     reachFrom(provide);
@@ -106,8 +108,9 @@ SmallVector<DeclId> Catalog::membersOf(DeclId decl) const {
     if (!owner.node || db[owner.node].kind == NodeKind::Newtype || owner.isValue()) return {};
     return llvm::to_vector(llvm::make_filter_range(owner.members, [&](DeclId member) {
         const Decl& info = db[member];
-        return info.node && !info.name.empty() && !info.modifiers.isPrivate &&
-               db[owner.node].range.contains(info.range.begin) && db[info.node].kind > NodeKind::ImportedName;
+        // The compiler adds some that no source has.
+        return info.node && db[info.node].range && !info.modifiers.isPrivate &&
+               db[info.node].kind > NodeKind::ImportedName;
     }));
 }
 

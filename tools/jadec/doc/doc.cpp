@@ -37,8 +37,8 @@ void findModules(const llvm::Twine& folder, const std::string& prefix, bool goes
         if (name.starts_with(".") || name.ends_with("_test.jdl")) continue;
         if (name.consume_back(".jdl"))
             found.push_back(prefix + name.str());
-        else if (goesDown && entry->type() == fs::file_type::directory_file && !fs::exists(entry->path() + "/main.jdl") &&
-                 !fs::exists(entry->path() + "/jade.toml"))
+        else if (goesDown && entry->type() == fs::file_type::directory_file &&
+                 !fs::exists(entry->path() + "/main.jdl") && !fs::exists(entry->path() + "/jade.toml"))
             findModules(entry->path(), prefix + name.str() + "::", true, found);
     }
 }
@@ -59,7 +59,9 @@ std::vector<DeclId> modulesToDocument(CompilerDB& db, ArrayRef<std::string> stan
         bool exports = llvm::any_of(db.syntaxOf(id).items, [&](NodeId item) { return db[item].modifiers.isPublic; });
         if (!db.isLibrary(id) || (exports && llvm::is_contained(standard, db[id].name))) modules.push_back(id);
     }
-    std::ranges::sort(modules, {}, [&](DeclId id) { return std::tuple(db.isLibrary(id), db[id].name != "jdl::prelude", db[id].name); });
+    std::ranges::sort(modules, {}, [&](DeclId id) {
+        return std::tuple(db.isLibrary(id), db[id].name != "jdl::prelude", db[id].name);
+    });
     return modules;
 }
 
@@ -79,8 +81,8 @@ std::expected<void, std::string> writeSite(const std::string& folder, const std:
     std::vector<std::string> earlier = linesOf(pathOf(Manifest));
     for (const std::string& name : llvm::make_first_range(files))
         if (fs::exists(pathOf(name)) && !llvm::is_contained(earlier, name))
-            return std::unexpected(
-                fmt::format("{} is not from `jadec doc`, and would be lost; name another folder with -o", pathOf(name)));
+            return std::unexpected(fmt::format(
+                "{} is not from `jadec doc`, and would be lost; name another folder with -o", pathOf(name)));
 
     for (const std::string& name : earlier)
         if (!files.contains(name) && !name.contains('/')) std::ignore = fs::remove(pathOf(name));
@@ -106,14 +108,16 @@ int generate(const Options& options) {
     } else if (!options.isForStandardLibrary) {
         findModules(options.path, "app::", true, wanted);
         if (wanted.size() == standard.size())
-            entry = std::unexpected(fmt::format("{} has no .jdl files; for the standard library alone, add --std", options.path));
+            entry = std::unexpected(
+                fmt::format("{} has no .jdl files; for the standard library alone, add --std", options.path));
     }
     if (!entry) return complain(options, ProgramError, entry.error());
     llvm::sort(wanted);
 
     CompilerDB db(loader);
     db.meta.evaluator = bytecode::makeMetaEvaluator(db);
-    if (!db.load(entryModule, std::move(*entry), wanted) || db.diagnostics.errorCount() > 0) return reportErrors(options, db);
+    if (!db.load(entryModule, std::move(*entry), wanted) || db.diagnostics.errorCount() > 0)
+        return reportErrors(options, db);
     std::vector<DeclId> modules = modulesToDocument(db, standard);
     Catalog catalog(db, modules, *llvm::find_if(modules, [&](DeclId module) { return db.isLibrary(module); }));
     auto files = renderSite(catalog, options.isForStandardLibrary ? "The JDL standard library" : loader.programName());

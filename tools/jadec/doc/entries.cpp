@@ -84,7 +84,8 @@ Prose proseOf(const Catalog& catalog, DeclId decl) {
     // A name in lower case is more likely a parameter's than a function's.
     return Prose::from(comment, [&](StringRef code) -> std::string {
         auto [name, member] = code.split('.');
-        DeclId named = name.empty() || !llvm::isUpper(name[0]) ? DeclId() : db.lookup(isScalar ? catalog.prelude : decl, name);
+        DeclId named =
+            name.empty() || !llvm::isUpper(name[0]) ? DeclId() : db.lookup(isScalar ? catalog.prelude : decl, name);
         std::string url = named && named != decl ? catalog.urlOf(named) : "";
         return url.empty() || member.empty() || url.contains('#') ? url : url + "#" + member.split('(').first.str();
     });

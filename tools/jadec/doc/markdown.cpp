@@ -15,7 +15,8 @@ std::vector<cmark_node*> nodesIn(cmark_node* root) {
     std::vector<cmark_node*> nodes;
     std::unique_ptr<cmark_iter, Deleter<&cmark_iter_free>> walk(cmark_iter_new(root));
     while (cmark_iter_next(walk.get()) != CMARK_EVENT_DONE)
-        if (cmark_iter_get_event_type(walk.get()) == CMARK_EVENT_ENTER) nodes.push_back(cmark_iter_get_node(walk.get()));
+        if (cmark_iter_get_event_type(walk.get()) == CMARK_EVENT_ENTER)
+            nodes.push_back(cmark_iter_get_node(walk.get()));
     return nodes;
 }
 

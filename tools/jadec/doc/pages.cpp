@@ -83,7 +83,8 @@ public:
         for (const auto& [decl, item] : catalog_.items)
             if (catalog_.hasPage(decl)) addItem(decl, item);
 
-        llvm::raw_string_ostream(files_["names.js"]) << "const names = " << llvm::json::Value(std::move(names_)) << ";\n";
+        llvm::raw_string_ostream(files_["names.js"])
+            << "const names = " << llvm::json::Value(std::move(names_)) << ";\n";
         files_["style.css"] = Style;
         files_["search.js"] = Search;
         return std::move(files_);
@@ -101,7 +102,8 @@ private:
         DeclId owner = db_[decl].parent;
         bool isMethod = owner && db_[owner].kind != DeclKind::Module && db_.hasSelf(decl);
         bool isOwn = db_[decl].module && !db_.isLibrary(decl);
-        names_.push_back(llvm::json::Array{name, place_, isMethod ? "method" : db_.describe(decl), url, prose.summaryText, isOwn});
+        names_.push_back(
+            llvm::json::Array{name, place_, isMethod ? "method" : db_.describe(decl), url, prose.summaryText, isOwn});
     }
 
     /// With an `owner`, it can be searched for, as a member of that or by itself.
@@ -111,13 +113,15 @@ private:
         for (size_t count = 2; !anchors_.insert(anchor).second; ++count) anchor = fmt::format("{}-{}", name, count);
         Prose prose = proseOf(catalog_, decl);
         if (owner) addName(decl, (owner->empty() ? "" : owner->str() + ".") + name.str(), url_ + "#" + anchor, prose);
-        std::string alias = name == db_[decl].name ? "" : fmt::format("<p>Its name here is <code>{}</code>.</p>", escaped(name));
+        std::string alias =
+            name == db_[decl].name ? "" : fmt::format("<p>Its name here is <code>{}</code>.</p>", escaped(name));
         return fmt::format("<section id=\"{}\"><pre>{}</pre>\n{}{}</section>\n", escaped(anchor),
                            signatureOf(catalog_, decl), alias, prose.html);
     }
 
     std::string members(DeclId decl, std::optional<StringRef> owner) {
-        return joined(catalog_.membersOf(decl), "", [&](DeclId member) { return entry(member, db_[member].name, owner); });
+        return joined(catalog_.membersOf(decl), "",
+                      [&](DeclId member) { return entry(member, db_[member].name, owner); });
     }
 
     /// Those of a protocol or service are folded, since that has the same functions.
@@ -136,7 +140,8 @@ private:
             if (!db_.interfaceOf(provide)) continue;
             std::string inside = members(provide, owner);
             for (DeclId inherited : catalog_.membersOf(db_[db_.interfaceOf(provide)].decl))
-                if (!db_.memberNamed(provide, db_[inherited].name)) inside += entry(inherited, db_[inherited].name, owner);
+                if (!db_.memberNamed(provide, db_[inherited].name))
+                    inside += entry(inherited, db_[inherited].name, owner);
             ofInterfaces += fmt::format("<details><summary><code>{}</code></summary>\n{}{}</details>\n",
                                         signatureOf(catalog_, provide), proseOf(catalog_, provide).html, inside);
         }
@@ -191,19 +196,21 @@ private:
             origin = fmt::format("<code>import {}::{{{}}}</code>", link(catalog_.urlOf(item.home), db_[item.home].name),
                                  escaped(item.name));
         std::string html = fmt::format("<p class=\"origin\">{}</p>\n", origin);
-        if (std::string signature = signatureOf(catalog_, decl); !signature.empty()) html += "<pre>" + signature + "</pre>\n";
+        if (std::string signature = signatureOf(catalog_, decl); !signature.empty())
+            html += "<pre>" + signature + "</pre>\n";
         html += prose.html;
 
         DeclKind kind = db_[decl].kind;
-        html += section(kind == DeclKind::Struct    ? "Fields"
+        html += section(kind == DeclKind::Struct     ? "Fields"
                         : kind == DeclKind::Protocol ? "Functions"
                         : kind == DeclKind::Service  ? "Operations"
                                                      : "Variants",
                         members(decl, item.name));
         html += provides(item.provides, item.name);
-        html += section(kind == DeclKind::Service ? "Handlers" : "Provided by", joined(item.providers, "", [&](DeclId provide) {
-                            return fmt::format("<p class=\"provider\"><code>{}</code></p>\n", signatureOf(catalog_, provide));
-                        }));
+        html += section(
+            kind == DeclKind::Service ? "Handlers" : "Provided by", joined(item.providers, "", [&](DeclId provide) {
+                return fmt::format("<p class=\"provider\"><code>{}</code></p>\n", signatureOf(catalog_, provide));
+            }));
         addPage(url_, item.name, db_.describe(decl), html);
     }
 

@@ -67,7 +67,8 @@ void Draft::examine() {
         return;
     }
     lacksDropMethod_ = lacksDropMethod(tokens);
-    auto lastLine = llvm::find_if(llvm::reverse(tokens), [](auto& token) { return token.isFirstOnLine && token.kind != Tok::End; });
+    auto lastLine =
+        llvm::find_if(llvm::reverse(tokens), [](auto& token) { return token.isFirstOnLine && token.kind != Tok::End; });
     if (lacksDropMethod_ || (lastLine != tokens.rend() && lastLine->kind == Tok::Pipe)) state_ = State::Open;
 
     ArrayRef<NodeId> statements = tree[tree[parsed.items.back()].children[5]].children;

@@ -21,7 +21,8 @@ public:
     State state() const { return state_; }
     /// For one that is not unfinished: whether this line belongs to it all the same.
     bool goesOnWith(StringRef line) const;
-    /// What runs in turn. A declaration sees the variables of earlier parts only, so one after a statement begins a part.
+    /// What runs in turn. A declaration sees the variables of earlier parts only, so one after a statement begins a
+    /// part.
     std::vector<std::string> parts() const;
 
 private:

@@ -16,7 +16,8 @@ namespace {
 constexpr const char* FirstPrompt = "jdl> ";
 constexpr const char* NextPrompt = "...> ";
 
-constexpr std::string_view Help = R"(Type an expression, a statement, a declaration or an import. An unfinished one goes on in the next line.
+constexpr std::string_view Help =
+    R"(Type an expression, a statement, a declaration or an import. An unfinished one goes on in the next line.
 
   :type EXPRESSION   shows its type, and does not run it
   :{  ...  :}        makes the lines between them one input, as for functions that call each other
@@ -116,9 +117,9 @@ private:
 
 int run(const Options& options) {
     if (!llvm::sys::fs::is_directory(options.path))
-        return complain(options, WrongCall,
-                        fmt::format("{} is no folder; start the REPL in the folder of a module, and import that",
-                                    options.path));
+        return complain(
+            options, WrongCall,
+            fmt::format("{} is no folder; start the REPL in the folder of a module, and import that", options.path));
     Interrupts interrupts;
     Session session(options, interrupts);
     if (auto started = session.start(); !started) {

@@ -38,9 +38,15 @@ public:
         el_set(editor_.get(), EL_EDITOR, "emacs");
         el_set(editor_.get(), EL_PROMPT, +[](EditLine* editor) { return of(editor).prompt_; });
         el_wset(editor_.get(), EL_GETCFN, +[](EditLine* editor, wchar_t* out) { return of(editor).readKey(*out); });
-        el_set(editor_.get(), EL_ADDFN, "complete", "", +[](EditLine* editor, int /*key*/) { return of(editor).complete(); });
-        for (auto [key, action] : {std::pair("^I", "complete"), {"^R", "em-inc-search-prev"}, {"^W", "ed-delete-prev-word"},
-                                   {"\\e[3~", "ed-delete-next-char"}, {"\\e[1;5C", "em-next-word"}, {"\\e[1;5D", "ed-prev-word"}})
+        el_set(
+            editor_.get(), EL_ADDFN, "complete", "",
+            +[](EditLine* editor, int /*key*/) { return of(editor).complete(); });
+        for (auto [key, action] : {std::pair("^I", "complete"),
+                                   {"^R", "em-inc-search-prev"},
+                                   {"^W", "ed-delete-prev-word"},
+                                   {"\\e[3~", "ed-delete-next-char"},
+                                   {"\\e[1;5C", "em-next-word"},
+                                   {"\\e[1;5D", "ed-prev-word"}})
             el_set(editor_.get(), EL_BIND, key, action, nullptr);
 
         HistEvent event;
@@ -113,7 +119,8 @@ private:
         const LineInfo* line = el_line(editor_.get());
         StringRef before(line->buffer, line->cursor - line->buffer);
         size_t start = before.size();
-        while (start > 0 && (llvm::isAlnum(before[start - 1]) || before[start - 1] == '_' || before[start - 1] < 0)) --start;
+        while (start > 0 && (llvm::isAlnum(before[start - 1]) || before[start - 1] == '_' || before[start - 1] < 0))
+            --start;
         StringRef word = before.substr(start);
         if (word.empty() || !pending_.empty()) return el_insertstr(editor_.get(), "    ") == 0 ? CC_REFRESH : CC_ERROR;
 
