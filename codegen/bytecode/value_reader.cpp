@@ -10,7 +10,9 @@ namespace jade::bytecode {
 ValueId ValueReader::read(TypeId type, const char* value) {
     const Type& info = db_[type];
     const mir::Layout& layout = layouts_[type];
-    if (info.isScalar()) return db_.values.intern({type, wordAt(value, layout.size)});
+    // A null pointer means the same in every process.
+    if (info.isScalar() || (db_.is(type, db_.items.pointer) && wordAt(value) == 0))
+        return db_.values.intern({type, wordAt(value, layout.size)});
     llvm::SaveAndRestore deeper(depth_, depth_ + 1);
     if (depth_ > limits::MetaValueDepth) obstacle = fmt::format("more than {} levels", limits::MetaValueDepth);
     if (obstacle.empty()) obstacle = layout.shape == mir::Shape::Scalar ? "an address" : obstacleToFreezing(db_, type);

@@ -71,8 +71,12 @@ Verdict Compiler::typeOf(const SourceFile& text) {
     Verdict verdict;
     onLargeStack([&] {
         verdict = trial.run([&] {
-            const Input* input = inputs.add(text);
-            return input ? Verdict{true, db.show(input->type)} : Verdict{false, takeDiagnostics()};
+            if (const Input* input = inputs.add(text)) return Verdict{true, db.show(input->type)};
+            // A generic function is no value without its type arguments, but it has a type to show.
+            DeclId module = db.programModules().empty() ? db.entryModule() : db.programModules().back();
+            DeclId named = db.lookup(module, StringRef(text.text).trim());
+            if (named && db[named].kind == DeclKind::Function) return Verdict{true, db.show(db.typeOf(named))};
+            return Verdict{false, takeDiagnostics()};
         });
     });
     return verdict;

@@ -37,7 +37,7 @@ bool startsWithWord(StringRef line, StringRef word) {
 } // namespace
 
 void Draft::addLine(StringRef line) {
-    (text_ += line) += '\n';
+    addInnerLine(line);
     examine();
 }
 

@@ -18,6 +18,8 @@ public:
     };
 
     void addLine(StringRef line);
+    /// For one after which it cannot end. Not looking at those keeps a long input from taking quadratic time.
+    void addInnerLine(StringRef line) { (text_ += line) += '\n'; }
     State state() const { return state_; }
     /// For one that is not unfinished: whether this line belongs to it all the same.
     bool goesOnWith(StringRef line) const;

@@ -27,6 +27,8 @@ constexpr std::string_view Help =
 Ctrl-C cancels the current input. Tab completes a name, and Ctrl-R searches the history.
 )";
 
+bool isIndented(const std::optional<std::string>& line) { return line && line->find_first_of(" \t") == 0; }
+
 class Reader {
 public:
     Reader(Session& session, Lines& lines) : session_(session), lines_(lines) {}
@@ -56,7 +58,8 @@ private:
     std::optional<Draft> readInput(StringRef first) {
         Draft draft;
         for (std::optional<std::string> line = first.str(); line;) {
-            draft.addLine(*line);
+            bool isInner = draft.state() == Draft::State::Unfinished && isIndented(line) && isIndented(lines_.peek());
+            isInner ? draft.addInnerLine(*line) : draft.addLine(*line);
             if (draft.state() == Draft::State::Complete) {
                 std::optional<std::string> next = lines_.peek();
                 if (!next || !draft.goesOnWith(*next)) return draft;
