@@ -44,7 +44,7 @@ void Specializer::completeObjects() {
 }
 
 void Specializer::forgetSpecialisations() {
-    std::erase_if(functions_, [](const auto& entry) { return !entry.first.first.args.empty(); });
+    std::erase_if(functions_, [](const auto& entry) { return !entry.first.args.empty(); });
     std::erase_if(constants_, [](const auto& entry) { return !entry.first.args.empty(); });
     thunks_.clear();
     tables_.clear();

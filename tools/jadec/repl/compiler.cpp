@@ -57,7 +57,18 @@ Compiler::Compiled Compiler::add(const SourceFile& text) {
 std::expected<void, std::string> Compiler::loadAdapters() {
     std::vector<mir::ForeignFunction>& functions = machine.program().foreignFunctions;
     if (functions.empty() || functions.back().loadedAdapter != 0) return {};
-    auto object = native::generate(machine.program(), {.isForJit = true}, native::Output::Adapters, false);
+    // The native back end takes only whole programs. This one does nothing but name the adapters.
+    mir::Program uses(db, false, {});
+    uses.foreignFunctions = functions;
+    uses.entry = uses.functions.add({.name = "adapters"});
+    mir::Builder builder(uses, uses.entry);
+    for (size_t index : llvm::seq(functions.size()))
+        builder.assign(builder.addLocal(Types::Address), {mir::Operand::Adapter, {.type = Types::Address}, index});
+    builder.returnUnit();
+
+    native::Units units(uses, false);
+    native::CodeOptions code{.isForJit = true};
+    auto object = native::Generator(units, code, false).generate(units.all()[0], native::Output::Adapters);
     if (!object) return std::unexpected(object.error());
     auto table = native::keepLoaded(*object);
     if (!table) return std::unexpected(table.error());

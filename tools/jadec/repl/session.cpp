@@ -8,10 +8,9 @@ namespace jade::driver::repl {
 namespace {
 
 /// The frames outside the input's own are the session's. With only one frame, the trap's place says it all.
-void trimBacktrace(rt::TrapRecord& trap, const rt::ProgramInfo& program) {
-    while (trap.furtherFrames == 0 && !trap.frames.empty() && program.sites[trap.frames.end()[-1].site].isLibrary)
-        trap.frames.pop();
-    auto isOwn = [&](rt::TrapRecord::Frame frame) { return !program.sites[frame.site].isLibrary; };
+void trimBacktrace(rt::TrapRecord& trap) {
+    while (trap.furtherFrames == 0 && !trap.frames.empty() && trap.frames.end()[-1].site->isLibrary) trap.frames.pop();
+    auto isOwn = [](rt::TrapRecord::Frame frame) { return !frame.site->isLibrary; };
     if (std::ranges::count_if(trap.frames, isOwn) <= 1 && trap.furtherFrames == 0) trap.frames.resize(0);
 }
 
@@ -159,7 +158,7 @@ void Session::endStep() {
     std::scoped_lock guard(lock_);
     rt::TrapRecord* trap = std::exchange(runtime.foreground, nullptr)->trap;
     if (trap && !trap->isCancellation) {
-        trimBacktrace(*trap, runtime.program);
+        trimBacktrace(*trap);
         runtime.report(*trap);
     }
     const Input* input = std::exchange(running_, nullptr);
