@@ -4,7 +4,7 @@ import os
 import pty
 import select
 
-PATIENCE = int(os.environ.get("JADE_TEST_TIMEOUT", 60))
+PATIENCE = 60
 UP, LEFT, CTRL_C, CTRL_D = "\x1b[A", "\x1b[D", "\x03", "\x04"
 
 
