@@ -44,10 +44,10 @@ private:
     void askForDeclarations(const Input& input);
     bool lower(mir::FunctionId function);
     bool catchUp();
-    bool compute(mir::ConstantId constant);
+    bool compute(mir::ConstantId id);
     const char* bytesOf(mir::StaticId data);
     /// Null if no code has set it.
-    const char* bytesOf(KeptId variable);
+    const char* bytesOf(KeptId id);
 
     bool watchesSteps() const override { return false; }
     uint64_t step(rt::Task& /*task*/, Frame /*frame*/) override { return UINT64_MAX; }

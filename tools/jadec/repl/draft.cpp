@@ -95,6 +95,7 @@ bool Draft::goesOnWith(StringRef line) const {
 std::vector<std::string> Draft::parts() const {
     if (isEmpty_) return {};
     std::vector<std::string> parts;
+    parts.reserve(partStarts_.size() + 1);
     size_t from = 0;
     for (size_t start : partStarts_) parts.push_back(StringRef(text_).slice(std::exchange(from, start), start).str());
     parts.push_back(text_.substr(from));
