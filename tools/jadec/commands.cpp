@@ -5,7 +5,10 @@
 #include "tools/jadec/cache.h"
 #include "tools/jadec/compilation.h"
 #include "tools/jadec/debugger.h"
+#include "tools/jadec/doc/doc.h"
+#include "tools/jadec/explain.h"
 #include "tools/jadec/format_files.h"
+#include "tools/jadec/repl/repl.h"
 #include "tools/lsp/server.h"
 
 #include <llvm/Config/llvm-config.h>
@@ -129,6 +132,9 @@ int execute(const Options& options, llvm::function_ref<void()> beforeRunning) {
     case Command::Lsp:
         return lsp::serve({JADE_VERSION, libraryFolder() + "/stdlib",
                            [](StringRef entry) { return std::make_unique<FileLoader>(entry); }});
+    case Command::Repl: beforeRunning(); return repl::run(options);
+    case Command::Doc: return doc::generate(options);
+    case Command::Explain: return explain(options);
     case Command::Clean: {
         auto cleared = Cache::standard().clear();
         return cleared ? Success : complain(options, ProgramError, cleared.error());

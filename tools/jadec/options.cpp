@@ -8,9 +8,9 @@
 namespace jade::driver {
 namespace {
 
-constexpr std::array<StringRef, 11> CommandNames{"build", "run", "check", "debug", "test",   "describe",
-                                                 "fmt",   "lsp", "clean", "help",  "version"};
-constexpr std::array<StringRef, 4> PlannedCommands{"new", "repl", "doc", "explain"};
+constexpr auto CommandNames = std::to_array<StringRef>({"build", "run", "check", "debug", "test", "describe", "fmt",
+                                                        "lsp", "repl", "doc", "explain", "clean", "help", "version"});
+constexpr std::array<StringRef, 1> PlannedCommands{"new"};
 
 struct OptionSyntax {
     StringRef name;
@@ -21,10 +21,11 @@ struct OptionSyntax {
     StringRef choices;
 };
 
-constexpr std::array<OptionSyntax, 17> KnownOptions{{
+constexpr std::array<OptionSyntax, 18> KnownOptions{{
     {"--timings", false, "build run check test"},
-    {"-L", true, "build run check debug test"},
-    {"-o", true, "build"},
+    {"-L", true, "build run check debug test repl"},
+    {"-o", true, "build doc"},
+    {"--std", false, "doc"},
     {"--release", false, "build run check test"},
     {"--target", true, "build check", "x86_64-linux-gnu aarch64-linux-gnu riscv64-linux-gnu"},
     {"--cpu", true, "build run check"},
@@ -37,8 +38,8 @@ constexpr std::array<OptionSyntax, 17> KnownOptions{{
     {"--stdio", false, "lsp"},
     {"--emit", true, "build", "ast mir bytecode llvm asm obj"},
     {"--backend", true, "run", "jit interp native"},
-    {"--message-format", true, "build run check debug test describe fmt", "text json"},
-    {"--color", true, "build run check debug test describe fmt", "auto always never"},
+    {"--message-format", true, "build run check debug test describe fmt doc", "text json"},
+    {"--color", true, "build run check debug test describe fmt repl doc", "auto always never"},
     {"--verify", false, "build run check debug test describe"},
 }};
 
@@ -65,6 +66,7 @@ std::expected<void, std::string> apply(Options& options, const OptionSyntax& opt
     if (option.name == "--message-format") options.isJson = value == "json";
     if (option.name == "--color") options.color = static_cast<Color>(choice);
     if (option.name == "--timings") options.showsTimings = true;
+    if (option.name == "--std") options.isForStandardLibrary = true;
     if (option.name == "--verify") options.verifies = true;
     if (option.name == "--check") options.onlyChecks = true;
     if (option.name == "--format") options.format = value;
@@ -163,6 +165,9 @@ Usage:
   jadec describe [PATH] [--format json|text|dot]
   jadec fmt [--check] [FILE | FOLDER | -]...
   jadec lsp
+  jadec repl [FOLDER]
+  jadec doc [PATH | --std] [-o FOLDER]
+  jadec explain [CODE]
   jadec clean
   jadec SCRIPT [ARGS]
   jadec help | --version
@@ -182,9 +187,10 @@ Options:
   --junit FILE           also write their results as JUnit XML
   --check                list the files that are not formatted, and change none
   --format KIND          describe as canonical json (the default), as text, or for Graphviz
+  --std                  document the standard library alone
   --message-format json  print diagnostics to standard output, one JSON object a line
   --color WHEN           auto, always or never
-    --timings              show where the build's time goes
+  --timings              show where the build's time goes
   --verify               check the compiler's own work after each step
 )";
 }
