@@ -31,8 +31,8 @@ Features allFeatures() {
 } // namespace
 
 LiveMachine::LiveMachine(CompilerDB& db, Host host)
-    : db_(db), host_(std::move(host)), program_(db, false, allFeatures()), specializer_(program_, true),
-      machine_(program_, {}, this, Capacity) {}
+    : db_(db), host_(std::move(host)), program_(db, false, allFeatures()),
+      specializer_(program_, mir::Specializer::Mode::Lazy), machine_(program_, {}, this, Capacity) {}
 
 int LiveMachine::run() {
     struct Run {
