@@ -49,7 +49,7 @@ bool Specializer::lower(FunctionId function) {
     const Body* body = soundBodyOf(instance);
     if (!body)
         fail();
-    else if (isSurvey_ && needsOnlyItsCalls(*body))
+    else if (isSurvey_ && digestOf(*body).needsOnlyItsCalls)
         askForCalls(*body, instance);
     else
         BodyLowering(*this, program_, function, *body, instance).run(source->second.lambda);
@@ -73,23 +73,26 @@ const Body* Specializer::soundBodyOf(const Instance& instance) {
             .note("meta code calls it, and it cannot be checked without the result of that code");
         return nullptr;
     }
-    llvm::SmallDenseSet<TypeId, 32> seen;
-    auto isUsable = [&](TypeId written, SourceRange range) {
-        if (!seen.insert(written).second) return true;
+    // A body with lambdas is asked for once for each, and must be reported once.
+    if (body.lambdas.size() == 1) return isSound(body, instance) ? &body : nullptr;
+    auto [known, isNew] = soundInstances_.try_emplace(instance, true);
+    if (isNew) known->second = isSound(body, instance);
+    return known->second ? &body : nullptr;
+}
 
+bool Specializer::isSound(const Body& body, const Instance& instance) {
+    auto isUsable = [&](TypeId written, SourceRange range) {
         TypeId type = db_.types.substitute(written, instance.args);
         return !db_[type].hasError && (!isLazy_ || db_[type].isTooLarge() || isWellFormed(type)) &&
                isWithinLimits(type, range);
     };
-    auto [known, isNew] = soundInstances_.try_emplace(instance, true);
-    if (isNew)
-        known->second = body.isSound && isUsable(body[Body::Outermost].type, decl.range) &&
-                        llvm::all_of(body.supplies,
-                                     [&](TypeId entry) {
-                                         return !isLazy_ || isWellFormed(db_.types.substitute(entry, instance.args));
-                                     }) &&
-                        llvm::all_of(body.exprs, [&](const Expr& expr) { return isUsable(expr.type, expr.range); });
-    return known->second ? &body : nullptr;
+    auto isSupplied = [&](TypeId entry) {
+        return !isLazy_ || isWellFormed(db_.types.substitute(entry, instance.args));
+    };
+    return body.isSound && isUsable(body[Body::Outermost].type, db_[instance.decl].range) &&
+           llvm::all_of(body.supplies, isSupplied) &&
+           llvm::all_of(digestOf(body).firstOfEachType,
+                        [&](const Expr* expr) { return isUsable(expr->type, expr->range); });
 }
 
 bool Specializer::isWellFormed(TypeId type) {

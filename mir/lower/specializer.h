@@ -126,6 +126,7 @@ private:
     bool hasFailed() const { return hasFailed_ || db_.diagnostics.errorCount() > errorsBefore_; }
     /// Null after an error.
     const Body* soundBodyOf(const Instance& instance);
+    bool isSound(const Body& body, const Instance& instance);
     bool isWellFormed(TypeId type);
     /// Reports a type that is past a limit.
     bool isWithinLimits(TypeId type, SourceRange use);
@@ -142,7 +143,13 @@ private:
     FunctionId addThunk(const Instance& requirement, const Fields& object, size_t selfField, SourceRange use);
 
     // survey.cpp
-    bool needsOnlyItsCalls(const Body& body);
+    /// What is asked of a body for each of its specialisations.
+    struct Digest {
+        bool needsOnlyItsCalls = true;
+        std::vector<const Expr*> firstOfEachType;
+        std::vector<const Expr*> calls;
+    };
+    const Digest& digestOf(const Body& body);
     void askForCalls(const Body& body, const Instance& instance);
 
     Program& program_;
@@ -156,7 +163,7 @@ private:
 
     InstanceMap<bool> soundInstances_;
     DenseMap<TypeId, bool> wellFormed_;
-    DenseMap<const Body*, bool> plainBodies_;
+    std::unordered_map<const Body*, Digest> digests_;
     DenseMap<ValueId, StaticId> values_, objects_;
     DenseMap<TypeId, FunctionId> relocators_;
     std::map<Instance, FunctionId> metaEntries_;

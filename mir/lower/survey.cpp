@@ -4,23 +4,30 @@
 
 namespace jade::mir {
 
-bool Specializer::needsOnlyItsCalls(const Body& body) {
-    auto [known, isNew] = plainBodies_.try_emplace(&body);
-    if (!isNew) return known->second;
-    return known->second = llvm::none_of(body.exprs, [&](const Expr& expr) {
-               // These make tables, thunks or values, which lead to further code.
-               using enum ExprKind;
-               if (llvm::is_contained({Known, CallC, ToDyn, Handle, Scope, Arena}, expr.kind)) return true;
-               if (expr.kind == Evaluate) return db_[expr.instance.decl].kind == DeclKind::Thunk;
-               if (expr.kind == Aggregate) return bool(db_.policiesOf(expr.type).dropMethod);
-               return expr.kind == Call && db_.intrinsicOf(expr.instance.decl) == Intrinsic::newHandler;
-           });
+const Specializer::Digest& Specializer::digestOf(const Body& body) {
+    auto [known, isNew] = digests_.try_emplace(&body);
+    Digest& digest = known->second;
+    if (!isNew) return digest;
+    using enum ExprKind;
+    // These make tables, thunks or values, which lead to further code.
+    auto mustBeLowered = [&](const Expr& expr) {
+        if (llvm::is_contained({Known, CallC, ToDyn, Handle, Scope, Arena}, expr.kind)) return true;
+        if (expr.kind == Evaluate) return db_[expr.instance.decl].kind == DeclKind::Thunk;
+        if (expr.kind == Aggregate) return bool(db_.policiesOf(expr.type).dropMethod);
+        return expr.kind == Call && db_.intrinsicOf(expr.instance.decl) == Intrinsic::newHandler;
+    };
+    llvm::SmallDenseSet<TypeId, 32> seen{body[Body::Outermost].type};
+    for (const Expr& expr : body.exprs) {
+        if (seen.insert(expr.type).second) digest.firstOfEachType.push_back(&expr);
+        if (!isSurvey_) continue;
+        digest.needsOnlyItsCalls &= !mustBeLowered(expr);
+        if (expr.kind == Call || expr.kind == Subscript || expr.kind == Evaluate) digest.calls.push_back(&expr);
+    }
+    return digest;
 }
 
 void Specializer::askForCalls(const Body& body, const Instance& instance) {
-    for (const Expr& expr : body.exprs) {
-        if (expr.kind != ExprKind::Call && expr.kind != ExprKind::Subscript && expr.kind != ExprKind::Evaluate)
-            continue;
+    for (const Expr& expr : llvm::make_pointee_range(digestOf(body).calls)) {
         const Decl& decl = db_[expr.instance.decl];
         if (db_[decl.parent].kind == DeclKind::Service && expr.kind == ExprKind::Call) continue;
         Instance callee{expr.instance.decl, db_.types.substituteAll(expr.instance.args, instance.args)};
