@@ -17,7 +17,7 @@ set(JADE_LIBRARY_DIR ${CMAKE_BINARY_DIR}/lib/jade)
 set(JADE_FLAGS -Wall -Wextra -Werror -Wno-missing-field-initializers -fno-exceptions -fno-rtti
                --warning-suppression-mappings=${PROJECT_SOURCE_DIR}/cmake/system_warnings.txt)
 add_compile_options(${JADE_FLAGS} -ffunction-sections -fdata-sections -ffp-contract=off -fno-pie)
-add_link_options(-fuse-ld=lld -no-pie -Wl,--gc-sections)
+add_link_options(-fuse-ld=lld -no-pie -Wl,--gc-sections,--as-needed)
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 find_package(fmt REQUIRED)

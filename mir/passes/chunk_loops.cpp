@@ -1,5 +1,5 @@
-// Has a counted inner loop poll once for each chunk of rounds, and not at all if it has fewer. The rounds between
-// two polls are then a plain loop, which LLVM can vectorise.
+// Has an inner loop with short rounds poll once for each chunk of rounds, and not at all if it has fewer. In a counted
+// loop, the rounds between two polls are then a plain loop, which LLVM can vectorise.
 
 #include "mir/builder.h"
 #include "mir/passes/call_graph.h"
@@ -57,6 +57,41 @@ void chunk(Program& program, FunctionId id, BlockId header, BlockId latch) {
     builder.jump(first);
 }
 
+/// For a `while` loop, which polls first in each round. Counting in a register is cheaper than reading the task.
+void countRounds(Program& program, FunctionId id, const Loop& loop) {
+    Builder builder(program, id, loop[0]);
+    Function& function = builder.function;
+    Place left = builder.addLocal(Types::U32);
+    Operand whole = builder.integer(Types::U32, ChunkRounds);
+    BlockId round = builder.addBlock();
+    BlockId between = builder.addBlock();
+    BlockId rest = builder.addBlock();
+    for (BlockId block : loop)
+        for (BlockId& target : function.blocks[block].back().targets)
+            if (target == loop[0]) target = round;
+    Instruction poll = function.blocks[loop[0]].front();
+    function.blocks[rest] = std::exchange(function.blocks[loop[0]], {});
+    function.blocks[rest].erase(function.blocks[rest].begin());
+    builder.location = poll.location;
+    builder.assign(left, whole);
+    builder.jump(rest);
+
+    builder.moveTo(round);
+    builder.append({Op::Sub, left, {Operand::read(left), builder.integer(Types::U32, 1)}});
+    builder.branch(Comparison::NotEqual, Operand::read(left), builder.integer(Types::U32, 0), rest, between);
+    function.blocks[round].back().isLikely = true;
+
+    builder.moveTo(between);
+    builder.append(poll);
+    builder.assign(left, whole);
+    builder.jump(rest);
+}
+
+bool mayCallOut(const Instruction& step) {
+    using enum Op;
+    return llvm::is_contained({Call, CallIndirect, CallRuntime, Shield, Allocate, Drop, Share, MoveBytes}, step.op);
+}
+
 } // namespace
 
 void chunkLoops(Program& program) {
@@ -74,6 +109,9 @@ void chunkLoops(Program& program) {
             });
             if (BlockId latch = hasLongRounds ? BlockId() : countingLatch(function, loop))
                 chunk(program, id, loop[0], latch);
+            else if (program.isRelease && function.blocks[loop[0]].front().op == Op::Poll &&
+                     !anyInstruction(function, loop, mayCallOut))
+                countRounds(program, id, loop);
         }
         if (function.blocks.size() > blocksBefore) simplify(program, function);
     }

@@ -5,6 +5,9 @@
 
 namespace jade::rt {
 
+/// A size of which a program needs only a few cells at a time should not cost it a whole page of touched memory.
+constexpr size_t FirstUseBytes = 4096;
+
 Heap::~Heap() {
     for (void* chunk : chunks_) munmap(chunk, (PagesPerChunk + 1) * PageSize);
 }
@@ -59,8 +62,7 @@ Object* Heap::resizeLarge(Object* object, size_t size) {
 }
 
 Cell* Heap::cellsOfNewPage(size_t granules) {
-    // A size that a program needs only a few times should not cost it a whole page of touched memory.
-    constexpr size_t FirstUseBytes = 4096;
+
     auto* page = static_cast<Page*>(takePage());
     if (!page) return nullptr;
     size_t size = granules * CellGranule;
@@ -99,6 +101,8 @@ void Heap::reconsider(Page* page) {
         if (page->next) page->next->previous = page;
         return;
     }
+    // A size keeps its small first page.
+    if (page->cellCount * page->granules * CellGranule < FirstUseBytes) return;
     unlink(page);
     returnPage(page);
 }
