@@ -25,6 +25,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 find_path(FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
 find_path(DRAGONBOX_INCLUDE dragonbox/dragonbox.h PATH_SUFFIXES dragonbox-1.1.3 REQUIRED)
+find_path(TOML_INCLUDE toml++/toml.h REQUIRED)
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${CMAKE_BINARY_DIR}/generated)
 
@@ -34,6 +35,7 @@ add_custom_command(OUTPUT ${JADE_UNICODE_TABLES} DEPENDS cmake/unicode_tables.py
                    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/cmake/unicode_tables.py ${JADE_UNICODE_TABLES})
 add_custom_target(unicode_tables DEPENDS ${JADE_UNICODE_TABLES})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/stdlib ${JADE_LIBRARY_DIR}/stdlib SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tools/jadec/templates ${JADE_LIBRARY_DIR}/templates SYMBOLIC)
 
 # One library for each folder, which links only what that folder may use.
 function(jade_library name folder)
@@ -103,6 +105,9 @@ find_library(JEMALLOC libjemalloc.a REQUIRED)
 target_link_libraries(jadec PRIVATE -Wl,--whole-archive ${JEMALLOC} -Wl,--no-whole-archive jade_driver)
 # The build cache knows the compiler by this hash.
 target_link_options(jadec PRIVATE -Wl,--build-id=fast)
+# LLVM's targets name shared libraries, such as Z3, that an installed jadec should not depend on.
+target_link_options(jadec PRIVATE -Wl,--as-needed)
+include(cmake/Install.cmake)
 
 find_package(GTest)
 if(GTest_FOUND)

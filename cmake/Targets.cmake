@@ -64,6 +64,7 @@ function(jade_add_target triple)
                      COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-ar rcsD ${folder}/libjade.a ${objects})
   add_custom_target(target-${triple} ALL DEPENDS ${outputs} ${folder}/libjade.a)
   add_dependencies(target-${triple} unicode_tables)
+  set_property(GLOBAL APPEND PROPERTY JADE_FOUND_TARGETS ${triple})
 endfunction()
 
 foreach(triple ${JADE_TARGETS})

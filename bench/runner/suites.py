@@ -8,7 +8,7 @@ from .builds import build, build_scale, edit, hello_build
 from .costs import arena_exit, derivation, main_start, startup
 from .harness import BENCH, CXX, CXX_FLAGS, GO, LUA, NGINX, ROOT, WRK, Bench, shown
 from .programs import PROGRAMS, against_go, arena, derived, interpreter, native
-from .servers import http, http_memory
+from .servers import http, http_memory, watch
 from .tables import Table
 from .tasks import CONNECTIONS, echo, preemption, scaling
 
@@ -56,6 +56,8 @@ SUITES = {
     "interpreter": Suite(f"`jadec run --backend interp` against `{LUA}`",
                          interpreter, sorted(BENCH.glob("interpreter/*/")), [LUA], runs=5),
     "edit": Suite("`jadec run` against `go run`, after an edit", edit, [BENCH / "edit_run"], [GO], runs=9),
+    "watch": Suite("`jadec run --watch`, from saving a handler to the first answer of the new server",
+                   watch, [ROOT / "examples/users_api"], [], runs=9),
     "startup": Suite("A release hello against a static, stripped one in C++",
                      startup, [ROOT / "examples/hello.jdl"], [CXX], runs=200),
 }

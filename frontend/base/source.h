@@ -26,6 +26,8 @@ struct SourceFile {
     std::string portablePath;
     std::string text;
     bool isLibrary = false;
+    /// The dependency that it belongs to. Empty for the program's own files and the standard library's.
+    std::string package;
     uint32_t firstOffset = 0;
     std::vector<uint32_t> lineStarts;
     bool isAscii = false;

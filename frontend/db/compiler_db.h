@@ -17,6 +17,20 @@ namespace jade {
 struct Body;
 class Inputs;
 
+/// Those of the program and of its dependencies start with `app::` or with the name of their package.
+inline bool isStandardModule(StringRef path) {
+    return path.starts_with("jade::") || path.starts_with("jdl::") || !path.contains(':');
+}
+
+/// A package that another may import.
+struct Dependency {
+    /// What those imports start with.
+    std::string name;
+    /// What its modules' paths start with in the whole program. That is the same, unless two names have clashed.
+    std::string package;
+    std::string folder;
+};
+
 /// Where modules come from. The front end does no I/O of its own.
 class ModuleLoader {
 public:
@@ -24,6 +38,8 @@ public:
     /// The file of a module such as `app::store::users`, or why there is none.
     virtual std::expected<SourceFile, std::string> load(StringRef modulePath) = 0;
     virtual bool exists(StringRef modulePath) const = 0;
+    /// Those of a package or, with an empty name, of the program; or why they are not known.
+    virtual std::expected<ArrayRef<Dependency>, std::string> dependenciesOf(StringRef package) const = 0;
 };
 
 /// Everything that is known about one program. Each question is answered when it is first asked, and only once.
@@ -62,7 +78,7 @@ public:
     DeclId entryModule() const { return entry_; }
     FileId entryFile() const { return modules_.at(entry_).file; }
     const ParsedFile& syntaxOf(DeclId module) const { return modules_.at(module).syntax; }
-    bool isLibrary(DeclId decl) const { return !decls_[decls_[decl].module].name.starts_with("app::"); }
+    bool isLibrary(DeclId decl) const { return isStandardModule(decls_[decls_[decl].module].name); }
     /// The entry file's `main`, if it has one.
     DeclId mainFunction() const;
     /// Likewise its `Main`.
@@ -82,6 +98,7 @@ public:
     /// Adds a declaration that has no name in any scope.
     DeclId addUnnamed(Decl decl) { return decls_.add(std::move(decl)); }
 
+    /// The module that the path of an import means.
     std::string pathAt(NodeId path) const;
 
     // seeds.cpp

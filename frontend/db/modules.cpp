@@ -45,6 +45,32 @@ std::optional<DeclKind> kindDeclaredBy(NodeKind kind) {
 
 StringRef ringOf(StringRef path) { return path.split("::").first; }
 
+StringRef packageAt(const Sources& sources, SourceRange range) {
+    return range ? StringRef(sources[sources.fileAt(range.begin)].package) : "";
+}
+
+/// What the first name of an import means in a package. Empty if that is nothing.
+StringRef ringNamed(StringRef name, StringRef package, const ModuleLoader& loader) {
+    if (name == "jdl" || name == "jade") return name;
+    if (name == "app") return package.empty() ? name : package;
+    for (const Dependency& dependency : loader.dependenciesOf(package).value_or(ArrayRef<Dependency>()))
+        if (dependency.name == name) return dependency.package;
+    return "";
+}
+
+void adviseOnRing(Diagnostic& error, StringRef name, StringRef package, const ModuleLoader& loader) {
+    auto dependencies = loader.dependenciesOf(package);
+    if (!dependencies) {
+        error.note("{}", dependencies.error());
+        return;
+    }
+    SmallVector<StringRef> names;
+    for (const Dependency& dependency : *dependencies) names.push_back(dependency.name);
+    if (!error.suggest(name, names).fixes.empty()) return;
+    error.fix("start the path with `app::` for a file of this program, or `jdl::` for the standard library");
+    error.fix("if `{}` is a package, list it in jade.toml with `jadec add`", name);
+}
+
 } // namespace
 
 CompilerDB::CompilerDB(ModuleLoader& loader) : loader_(loader) {
@@ -122,7 +148,11 @@ bool CompilerDB::isRootService(TypeId entry) {
 }
 
 std::string CompilerDB::pathAt(NodeId path) const {
-    return joined(tree[path].children, "::", [&](NodeId segment) { return tree[segment].text; });
+    std::string written = joined(tree[path].children, "::", [&](NodeId segment) { return tree[segment].text; });
+    auto [first, rest] = StringRef(written).split("::");
+    StringRef ring = ringNamed(first, packageAt(sources, tree[path].range), loader_);
+    if (ring.empty() || ring == "jdl" || ring == "jade") return written;
+    return fmt::format("{}::{}", ring, rest.empty() ? "lib" : rest);
 }
 
 DeclId CompilerDB::loadModule(StringRef path, SourceRange importedAt) {
@@ -140,6 +170,8 @@ DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
     unimported_.push_back(id);
     Module& module = modules_[id];
     module.file = sources.add(std::move(file));
+    if (const SourceFile& added = sources[module.file]; !added.package.empty())
+        diagnostics.muteWarnings({added.firstOffset, static_cast<uint32_t>(added.firstOffset + added.text.size())});
     module.syntax =
         (path == Inputs::ModuleName ? Parser::parseInput : Parser::parse)(sources, module.file, tree, diagnostics);
     for (NodeId item : module.syntax.items) {
@@ -161,15 +193,16 @@ void CompilerDB::addImport(DeclId module, NodeId node) {
     StringRef ring = ringOf(target);
     DeclId imported = broken_;
     StringRef obstacle = ringObstacle(decls_[module].name, target);
-    bool isAllowed = obstacle.empty() && (ring == "app" || ring == "jdl" || ring == "jade");
+    StringRef package = packageAt(sources, tree[path].range);
+    StringRef first = tree[path].children.empty() ? "" : tree[tree[path].children[0]].text;
+    bool isAllowed = obstacle.empty() && !ringNamed(first, package, loader_).empty();
     bool waitsForUse = isAllowed && names && isLibrary(module);
     if (isAllowed) {
         if (!tree[node].modifiers.isBroken && !waitsForUse) imported = loadModule(target, tree[path].range);
     } else if (!obstacle.empty()) {
         report(Diag::RingViolation, tree[path].range, ringOf(decls_[module].name), ring).note("{}", obstacle);
     } else {
-        report(Diag::ModuleNotFound, tree[path].range, target)
-            .fix("start the path with `app::` for a file of this program, or `jdl::` for the standard library");
+        adviseOnRing(report(Diag::ModuleNotFound, tree[path].range, target), first, package, loader_);
     }
 
     Binding binding{.isPublic = tree[node].modifiers.isPublic, .isImport = true};

@@ -14,6 +14,8 @@ StringRef CompilerDB::ringObstacle(StringRef module, StringRef used) {
     auto isWithin = [](StringRef path, StringRef space) {
         return path.consume_front(space) && (path.empty() || path.starts_with("::"));
     };
+    // A dependency has the rights of the program, and no more.
+    if (!isStandardModule(module)) module = "app";
     for (NodeId rule : tree[seedValue("jade::rings", "Rings", "rules")].children) {
         auto [callee, user, target, reason] = tree[rule].parts<4>();
         if (isWithin(module, tree[user].text) && isWithin(used, tree[target].text)) return tree[reason].text;

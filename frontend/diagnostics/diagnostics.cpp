@@ -52,7 +52,8 @@ Diagnostic& Diagnostics::add(Diag kind, SourceRange range, fmt::format_args args
     diagnostic.message = fmt::vformat(Declarations[static_cast<size_t>(kind)].message, args);
     diagnostic.labels.push_back({range, ""});
 
-    bool isMuted = llvm::any_of(muted_, [&](SourceRange muted) { return muted.contains(range.begin); });
+    auto holdsIt = [&](SourceRange muted) { return muted.contains(range.begin); };
+    bool isMuted = llvm::any_of(muted_, holdsIt) || (!diagnostic.isError() && llvm::any_of(withoutWarnings_, holdsIt));
     // A second error at the very same place is a consequence of the first.
     // Code that is checked for each specialisation would repeat its warnings too.
     bool isRepeat = range && !(diagnostic.isError() ? errorPlaces_.insert(range.begin).second

@@ -87,6 +87,8 @@ public:
 
     /// Ignores later reports in this range: code with a syntax error is checked, but what follows from that is noise.
     void mute(SourceRange range) { muted_.push_back(range); }
+    /// Keeps only the errors in this range, which is code that the user cannot change.
+    void muteWarnings(SourceRange range) { withoutWarnings_.push_back(range); }
 
     size_t errorCount() const { return errorCount_; }
     bool hasErrorIn(SourceRange range) const;
@@ -100,6 +102,7 @@ private:
     std::set<uint32_t> errorPlaces_;
     std::set<std::pair<uint32_t, std::string>> remarks_;
     std::vector<SourceRange> muted_;
+    std::vector<SourceRange> withoutWarnings_;
     Diagnostic ignored_;
     size_t errorCount_ = 0;
 };

@@ -38,7 +38,7 @@ void Inputs::forgetChangedModules() {
     SmallVector<StringRef> paths;
     bool isAnyChanged = false;
     for (const auto& [path, module] : db_.modulesByPath_) {
-        if (!path.starts_with("app::") || path == ModuleName) continue;
+        if (isStandardModule(path) || path == ModuleName) continue;
         paths.push_back(db_[module].name);
         auto file = db_.loader_.load(path);
         StringRef text = file ? StringRef(file->text) : "";

@@ -48,11 +48,13 @@ CLibraries::CLibraries(const Options& options, StringRef programFolder, bool isF
     add(fmt::format("{}/lib", programFolder), isHost);
     if (const char* variable = std::getenv("LIBRARY_PATH"))
         for (StringRef folder : llvm::split(variable, ':')) add(folder, isHost);
-    add(targetFolder(target_.triple));
+    add(targetFolder(target_.triple), !isForLoading);
     add("/usr/local/lib", isHost);
     for (StringRef pattern : {"/usr/local/lib/{}", "/usr/lib/{}", "/usr/{}/lib"})
         add(fmt::format(fmt::runtime(pattern.str()), target_.triple));
     for (StringRef folder : {"/usr/lib64", "/usr/lib"}) add(folder, isHost);
+    // An installed jadec brings archives along. They have to be linked before they can be loaded, which takes time.
+    add(targetFolder(target_.triple), isForLoading);
 }
 
 std::optional<CLibraries::Found> CLibraries::find(StringRef name) const {

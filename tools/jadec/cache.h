@@ -38,6 +38,7 @@ public:
     /// In `$JADE_CACHE`, else `$XDG_CACHE_HOME/jadec`, else `~/.cache/jadec`.
     static Cache standard();
 
+    const std::string& folder() const { return folder_; }
     std::optional<std::string> find(StringRef key) const;
     void store(StringRef key, StringRef bytes);
     /// After a build's last `store`: keeps to the limits, and says why something could not be stored.

@@ -8,6 +8,10 @@
 #include "tools/jadec/doc/doc.h"
 #include "tools/jadec/explain.h"
 #include "tools/jadec/format_files.h"
+#include "tools/jadec/manuals.h"
+#include "tools/jadec/new_project.h"
+#include "tools/jadec/packages/editing.h"
+#include "tools/jadec/packages/store.h"
 #include "tools/jadec/repl/repl.h"
 #include "tools/lsp/server.h"
 
@@ -104,19 +108,35 @@ int run(const Options& options, Compilation& compilation, llvm::function_ref<voi
     return status ? *status : reportFault("cannot load the program: " + status.error());
 }
 
+int statusOf(const Options& options, const std::expected<void, std::string>& outcome) {
+    return outcome ? Success : complain(options, ProgramError, outcome.error());
+}
+
+int print(const Options& options, StringRef text) {
+    return statusOf(options, writeFile(options.output.empty() ? "-" : options.output, text));
+}
+
+/// To open a file must not fetch or write anything. A failure shows at the imports that it affects.
+std::unique_ptr<ModuleLoader> loaderForEditor(StringRef entry) {
+    auto loader = std::make_unique<FileLoader>(entry);
+    std::ignore = loader->findPackages({.mayFetch = false, .lock = packages::Policy::Lock::Ignore});
+    return loader;
+}
+
 } // namespace
 
-int execute(const Options& options, llvm::function_ref<void()> beforeRunning) {
+int execute(const Options& options, const Hooks& hooks) {
     if (auto cpu = native::resolveCpu(options.code); !cpu) return complain(options, WrongCall, cpu.error());
     // The process ends with the command, and taking a large program apart would only cost time.
-    auto owned = std::make_unique<Compilation>(options);
+    auto owned = std::make_unique<Compilation>(options, hooks.beforeReading);
     Compilation& compilation = *owned;
     llvm::BuryPointer(std::move(owned));
     switch (options.command) {
+    case Command::New: return newProject(options);
     case Command::Build: return build(options, compilation);
     case Command::Run:
-    case Command::Debug: return run(options, compilation, beforeRunning);
-    case Command::Test: return test(options, compilation, beforeRunning);
+    case Command::Debug: return run(options, compilation, hooks.beforeRunning);
+    case Command::Test: return test(options, compilation, hooks.beforeRunning);
     case Command::Describe: {
         auto text = compilation.description();
         compilation.finish();
@@ -128,18 +148,18 @@ int execute(const Options& options, llvm::function_ref<void()> beforeRunning) {
         compilation.finish();
         return surveyed ? Success : surveyed.error();
     }
+    case Command::Add: return statusOf(options, packages::add(options));
+    case Command::Update: return statusOf(options, packages::update(options.paths));
     case Command::Format: return formatFiles(options);
     case Command::Lsp:
-        return lsp::serve({JADE_VERSION, libraryFolder() + "/stdlib",
-                           [](StringRef entry) { return std::make_unique<FileLoader>(entry); }});
-    case Command::Repl: beforeRunning(); return repl::run(options);
+        return lsp::serve({JADE_VERSION, libraryFolder() + "/stdlib", packages::storeFolder(), loaderForEditor});
+    case Command::Repl: hooks.beforeRunning(); return repl::run(options);
     case Command::Doc: return doc::generate(options);
     case Command::Explain: return explain(options);
-    case Command::Clean: {
-        auto cleared = Cache::standard().clear();
-        return cleared ? Success : complain(options, ProgramError, cleared.error());
-    }
-    case Command::Help: llvm::outs() << usage(); break;
+    case Command::Clean: return statusOf(options, Cache::standard().clear());
+    case Command::Completions: return print(options, completionsFor(options.path));
+    case Command::Manual: return print(options, manualPage());
+    case Command::Help: llvm::outs() << usage(options.path); break;
     case Command::Version: llvm::outs() << "jadec " JADE_VERSION " (LLVM " LLVM_VERSION_STRING ")\n"; break;
     }
     return Success;

@@ -4,8 +4,14 @@
 
 namespace jade::driver {
 
+struct Hooks {
+    /// Called for each file of the program and of its dependencies, whether that exists or not. It may be empty.
+    std::function<void(const std::string& path)> beforeReading;
+    /// Called once compiling is over and only the program's code is left to run.
+    std::function<void()> beforeRunning = [] {};
+};
+
 /// Gives the exit status: jadec's own, or that of the program that it ran.
-/// `beforeRunning` is called once compiling is over and only the program's code is left to run.
-int execute(const Options& options, llvm::function_ref<void()> beforeRunning);
+int execute(const Options& options, const Hooks& hooks);
 
 } // namespace jade::driver

@@ -71,12 +71,22 @@ Compilation::Outcome<void> Compilation::flushDiagnostics() {
 
 Compilation::Outcome<void> Compilation::load() {
     progress_.begin("parse");
+    if (auto found = loader_.findPackages(options_.packagePolicy); !found)
+        return std::unexpected(complain(options_, ProgramError, found.error()));
     db_.meta.evaluator = bytecode::makeMetaEvaluator(db_);
-    bool isTest = options_.command == Command::Test;
+    // A library has no entry, so it is checked as the program that runs its tests.
+    bool isLibrary = !loader_.hasEntry() && loader_.exists("app::lib");
+    bool isTest = options_.command == Command::Test || (isLibrary && options_.command == Command::Check);
+    if (isLibrary && !isTest)
+        return std::unexpected(
+            complain(options_, ProgramError,
+                     fmt::format("{} has no main.jdl; for a library, use `jadec check`, `jadec test` or `jadec doc`",
+                                 options_.path == "." ? "this folder" : options_.path)));
     // A folder of tests needs no `main.jdl`.
     auto entry = isTest && !loader_.hasEntry() ? SourceFile{"main.jdl", "main.jdl"} : loader_.loadEntry();
     if (!entry) return std::unexpected(complain(options_, ProgramError, entry.error()));
     std::vector<std::string> tests = isTest ? loader_.testModules() : std::vector<std::string>();
+    if (isLibrary) tests.emplace_back("app::lib");
     bool isLoaded =
         db_.load(loader_.entryModule(), std::move(*entry), isTest ? std::optional(ArrayRef(tests)) : std::nullopt);
     return isLoaded ? Outcome<void>() : flushDiagnostics();
@@ -196,6 +206,7 @@ std::string Compilation::cacheKey(const native::CodeOptions& code) const {
     key.add(fmt::format("program {} {} {}", db_.isForTests(), options_.isRelease, describe(code)));
     // Lowering may read more of the library than checking has.
     key.add(loader_.libraryFingerprint());
+    key.add(loader_.packagesFingerprint());
     for (FileId file : db_.sources.ids()) {
         key.add(db_.sources[file].portablePath);
         key.add(db_.sources[file].text);
@@ -244,7 +255,7 @@ Compilation::Outcome<std::string> Compilation::executable() {
         return std::unexpected(
             complain(options_, WrongCall,
                      fmt::format("the target {0} is not installed; on Debian, run `apt install libc6-dev-{1}-cross "
-                                 "libstdc++-12-dev-{1}-cross libgcc-12-dev-{1}-cross`, then `tools/dev build`",
+                                 "libstdc++-12-dev-{1}-cross libgcc-12-dev-{1}-cross`, then build jadec again",
                                  target.triple, target.debianName)));
     auto parts = linkable(options_.code);
     if (!parts) return std::unexpected(parts.error());

@@ -20,8 +20,9 @@ class Compilation {
 public:
     template <typename Value> using Outcome = std::expected<Value, ExitStatus>;
 
-    explicit Compilation(const Options& options)
-        : options_(options), loader_(options.path), db_(loader_), progress_(options.showsTimings) {}
+    explicit Compilation(const Options& options, packages::Observer observer = {})
+        : options_(options), loader_(options.path, std::move(observer)), db_(loader_), progress_(options.showsTimings) {
+    }
 
     const FileLoader& loader() const { return loader_; }
     /// Before anything else is printed or run.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontend/db/compiler_db.h"
+#include "tools/jadec/packages/graph.h"
 
 // The driver's I/O. An error is one line that names the path and the cause.
 
@@ -11,6 +11,14 @@ std::string libraryFolder();
 
 std::string targetFolder(StringRef triple);
 
+std::string within(StringRef folder, const llvm::Twine& name);
+/// Absolute, and without symbolic links. Absent if there is no such file.
+std::optional<std::string> realPath(StringRef path);
+/// Whether the path exists, and is really outside the folder, which is a real path.
+bool leadsOutOf(StringRef folder, StringRef path);
+/// Whether it has a manifest.
+bool isPackage(StringRef folder);
+
 /// It changes when the file does. Empty if there is none.
 std::string stampOf(const llvm::Twine& path);
 
@@ -19,11 +27,22 @@ std::expected<SourceFile, std::string> readSource(const std::string& path, Strin
 /// Writes the whole file or nothing, so that an earlier file stays as it was after a failure.
 std::expected<void, std::string> writeFile(StringRef path, StringRef bytes, bool isExecutable = false);
 
-/// Finds `app::` beside the entry file, and `jdl::` and `jade::` in the standard library.
+/// Replaces a user's file, whose text is `old`, in one step. It keeps its permissions, its owner and the links to it.
+std::expected<void, std::string> replaceFile(StringRef path, StringRef old, StringRef text);
+/// With those above it.
+std::expected<void, std::string> createFolder(StringRef path);
+
+/// Finds `app::` beside the entry file, `jdl::` and `jade::` in the standard library, and the rest in dependencies.
 class FileLoader : public ModuleLoader {
 public:
     /// `path` is a file, or a folder with a `main.jdl`.
-    explicit FileLoader(StringRef path);
+    explicit FileLoader(StringRef path, packages::Observer observer = {});
+
+    /// Follows the manifest beside the entry file, if there is one. Until then, there are no dependencies.
+    std::expected<void, std::string> findPackages(packages::Policy policy);
+    std::expected<ArrayRef<Dependency>, std::string> dependenciesOf(StringRef package) const override;
+    /// It changes when an import comes to mean another package.
+    std::string packagesFingerprint() const;
 
     std::expected<SourceFile, std::string> loadEntry() const;
     std::string entryModule() const;
@@ -32,16 +51,23 @@ public:
     std::string programName() const;
     std::expected<SourceFile, std::string> load(StringRef modulePath) override;
     bool exists(StringRef modulePath) const override;
-    /// If it was given a folder: the modules in and below that whose names end in `_test`.
-    std::vector<std::string> testModules() const;
+    /// If it was given a folder: the modules in and below that whose names end in `_test`, except those of other
+    /// packages. `visit` gets each folder before that is searched.
+    std::vector<std::string> testModules(llvm::function_ref<void(StringRef)> visit = {}) const;
     bool hasEntry() const;
     /// It changes when a file of the standard library does.
     std::string libraryFingerprint() const;
 
 private:
+    /// The folder of `app` or of a dependency. Absent for any other name.
+    std::optional<std::string> folderOf(StringRef package) const;
+    std::string observed(std::string path) const;
+
     bool isFolder_;
     std::string entry_;
     std::string standardLibrary_;
+    packages::Observer observer_;
+    packages::Result<packages::Graph> graph_;
 };
 
 } // namespace jade::driver

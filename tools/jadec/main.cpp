@@ -1,6 +1,7 @@
 #include "tools/jadec/commands.h"
 #include "tools/jadec/compilation.h"
 #include "tools/jadec/repl/repl.h"
+#include "tools/jadec/watch.h"
 
 #include <csignal>
 #include <llvm/Support/ErrorHandling.h>
@@ -34,18 +35,20 @@ void exitOnFaults() {
     for (int signal : FaultSignals) sigaction(signal, &action, nullptr);
 }
 
-int runOnLargeStack(const Options& options) {
+int runOnLargeStack(const Options& options, const Hooks& hooks) {
+    auto beforeRunning = [&] {
+        // From here on, signals mean what they would to an executable.
+        llvm::sys::unregisterHandlers();
+        for (int signal : FaultSignals) std::signal(signal, SIG_DFL);
+        hooks.beforeRunning();
+    };
     int status = CompilerFault;
     llvm::thread(std::optional(StackBytes), [&] {
         std::vector<char> handlerStack(size_t{1} << 17);
         stack_t forHandlers{handlerStack.data(), 0, handlerStack.size()};
         sigaltstack(&forHandlers, nullptr);
         exitOnFaults();
-        status = execute(options, [] {
-            // From here on, signals mean what they would to an executable.
-            llvm::sys::unregisterHandlers();
-            for (int signal : FaultSignals) std::signal(signal, SIG_DFL);
-        });
+        status = execute(options, {hooks.beforeReading, beforeRunning});
     }).join();
     return status;
 }
@@ -57,7 +60,9 @@ int main(int count, char** words) {
     using namespace jade::driver;
     auto options = parseOptions(llvm::ArrayRef(words, count).drop_front());
     if (options && options->command == Command::Repl) repl::blockInterrupts();
-    int status = options ? runOnLargeStack(*options) : complain({}, WrongCall, options.error());
+    int status = !options           ? complain({}, WrongCall, options.error())
+                 : options->watches ? watch(*options, runOnLargeStack)
+                                    : runOnLargeStack(*options, {});
     llvm::outs().flush();
     // Taking LLVM's tables apart would only cost time.
     _exit(status);

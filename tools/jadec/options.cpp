@@ -1,6 +1,7 @@
 #include "tools/jadec/options.h"
 
 #include "frontend/diagnostics/diagnostics.h"
+#include "tools/jadec/command_table.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -8,40 +9,9 @@
 namespace jade::driver {
 namespace {
 
-constexpr auto CommandNames = std::to_array<StringRef>({"build", "run", "check", "debug", "test", "describe", "fmt",
-                                                        "lsp", "repl", "doc", "explain", "clean", "help", "version"});
-constexpr std::array<StringRef, 1> PlannedCommands{"new"};
-
-struct OptionSyntax {
-    StringRef name;
-    bool takesValue;
-    /// The commands that have it.
-    StringRef commands;
-    /// The values that it can have, in the order of its enum. Empty for any.
-    StringRef choices;
-};
-
-constexpr std::array<OptionSyntax, 18> KnownOptions{{
-    {"--timings", false, "build run check test"},
-    {"-L", true, "build run check debug test repl"},
-    {"-o", true, "build doc"},
-    {"--std", false, "doc"},
-    {"--release", false, "build run check test"},
-    {"--target", true, "build check", "x86_64-linux-gnu aarch64-linux-gnu riscv64-linux-gnu"},
-    {"--cpu", true, "build run check"},
-    {"--format", true, "describe", "json text dot"},
-    {"--filter", true, "test"},
-    {"--seed", true, "test"},
-    {"--junit", true, "test"},
-    {"--check", false, "fmt"},
-    // Many editors pass this to every language server.
-    {"--stdio", false, "lsp"},
-    {"--emit", true, "build", "ast mir bytecode llvm asm obj"},
-    {"--backend", true, "run", "jit interp native"},
-    {"--message-format", true, "build run check debug test describe fmt doc", "text json"},
-    {"--color", true, "build run check debug test describe fmt repl doc", "auto always never"},
-    {"--verify", false, "build run check debug test describe"},
-}};
+template <typename Syntax> SmallVector<StringRef> namesOf(ArrayRef<Syntax> table) {
+    return llvm::to_vector(llvm::map_range(table, [](const Syntax& entry) { return entry.name; }));
+}
 
 std::unexpected<std::string> unknown(StringRef what, StringRef written, ArrayRef<StringRef> known) {
     Diagnostic hint;
@@ -70,6 +40,15 @@ std::expected<void, std::string> apply(Options& options, const OptionSyntax& opt
     if (option.name == "--verify") options.verifies = true;
     if (option.name == "--check") options.onlyChecks = true;
     if (option.name == "--format") options.format = value;
+    if (option.name == "--watch") options.watches = true;
+    if (option.name == "--template") options.templateName = value;
+    if (option.name == "--offline") options.packagePolicy.mayFetch = false;
+    if (option.name == "--locked") options.packagePolicy.lock = packages::Policy::Lock::Fail;
+    if (option.name == "--git") options.added.source.git = value;
+    if (option.name == "--tag") options.added.source.tag = value;
+    if (option.name == "--branch") options.added.source.branch = value;
+    if (option.name == "--rev") options.added.source.rev = value;
+    if (option.name == "--path") options.added.source.path = value;
     if (uint64_t seed = 0; option.name == "--seed" && (value.getAsInteger(10, seed) || seed > INT64_MAX))
         return std::unexpected(fmt::format("--seed takes a number, not `{}`", value));
     if (option.commands == "test")
@@ -87,18 +66,41 @@ bool startsWithShebang(StringRef path) {
 std::expected<void, std::string> parseOption(Options& options, ArrayRef<char*>& words) {
     StringRef word = words.consume_front();
     auto [name, value] = word.split('=');
-    if (name == "--watch") return std::unexpected("`--watch` is not implemented");
-    const auto* option = llvm::find_if(KnownOptions, [&](const OptionSyntax& known) { return known.name == name; });
-    if (option == KnownOptions.end())
-        return unknown("option", name,
-                       llvm::to_vector(llvm::map_range(KnownOptions, [](const auto& known) { return known.name; })));
-    StringRef command = CommandNames[static_cast<size_t>(options.command)];
-    if (!option->commands.contains(command))
-        return std::unexpected(fmt::format("`jadec {}` has no option {}", command, name));
-    if (option->takesValue && name == word && !words.empty()) value = words.consume_front();
-    if (option->takesValue == value.empty())
-        return std::unexpected(fmt::format("{} {}", name, option->takesValue ? "needs a value" : "takes no value"));
+    const auto* option = llvm::find_if(knownOptions(), [&](const OptionSyntax& known) { return known.name == name; });
+    if (option == knownOptions().end()) return unknown("option", name, namesOf(knownOptions()));
+    StringRef command = knownCommands()[static_cast<size_t>(options.command)].name;
+    if (!option->belongsTo(command)) return std::unexpected(fmt::format("`jadec {}` has no option {}", command, name));
+    bool takesValue = !option->value.empty();
+    if (takesValue && name == word && !words.empty()) value = words.consume_front();
+    if (takesValue == value.empty())
+        return std::unexpected(fmt::format("{} {}", name, takesValue ? "needs a value" : "takes no value"));
     return apply(options, *option, value);
+}
+
+/// The argument of `jadec add` is a name if an option gives the source, and otherwise the source.
+std::expected<void, std::string> completeAdded(packages::Requirement& added, StringRef argument) {
+    packages::Source& source = added.source;
+    if (!source.git.empty() || !source.path.empty())
+        added.name = argument;
+    else if (!packages::isFolderUrl(argument) || argument.ends_with(".git") || source != packages::Source())
+        source.git = argument;
+    else if (llvm::sys::fs::is_directory(argument))
+        source.path = argument;
+    else
+        return std::unexpected("`jadec add` needs a git URL or a folder that exists; there is no registry of names");
+    if (auto checked = source.check(); !checked || added.name.empty()) return checked;
+    return packages::checkName(added.name);
+}
+
+std::expected<void, std::string> checkArgument(Options& options, bool isGiven) {
+    if (options.command == Command::Add) return completeAdded(options.added, isGiven ? options.path : "");
+    const CommandSyntax& command = knownCommands()[static_cast<size_t>(options.command)];
+    if (!command.choices.empty() && !llvm::is_contained(llvm::split(command.choices, ' '), options.path))
+        return std::unexpected(fmt::format("`jadec {}` needs one of: {}", command.name,
+                                           llvm::join(llvm::split(command.choices, ' '), ", ")));
+    if (!isGiven && !command.arguments.empty() && !command.arguments.starts_with("["))
+        return std::unexpected(fmt::format("`jadec {}` needs a {}", command.name, command.arguments.lower()));
+    return {};
 }
 
 } // namespace
@@ -107,20 +109,21 @@ std::expected<Options, std::string> parseOptions(ArrayRef<char*> words) {
     Options options;
     if (words.empty()) return std::unexpected("no command given; see `jadec help`");
     StringRef first = words[0];
-    const auto* command = llvm::find(CommandNames, first == "-h" || first == "--help" ? "help"
-                                                   : first == "--version"             ? "version"
-                                                                                      : first);
+    SmallVector<StringRef> names = namesOf(knownCommands());
+    const auto* command = llvm::find(names, first == "-h" || first == "--help" ? "help"
+                                            : first == "--version"             ? "version"
+                                                                               : first);
     // `#!/usr/bin/env jadec` puts the script first, and all that follows is for it.
-    bool isScript = command == CommandNames.end() &&
+    bool isScript = command == names.end() &&
                     (first.ends_with(".jdl") || (first.contains('/') && llvm::sys::fs::is_regular_file(first)));
-    if (llvm::is_contained(PlannedCommands, first))
-        return std::unexpected(fmt::format("`jadec {}` is not implemented", first));
-    if (command == CommandNames.end() && !isScript) return unknown("command", first, CommandNames);
-    options.command = isScript ? Command::Run : static_cast<Command>(command - CommandNames.begin());
+    if (command == names.end() && !isScript) return unknown("command", first, names);
+    options.command = isScript ? Command::Run : static_cast<Command>(command - names.begin());
+    if (options.command == Command::Help && words.size() > 1) options.path = words[1];
     if (options.command >= Command::Help) return options;
     if (!isScript) words.consume_front();
 
     bool runs = options.command == Command::Run || options.command == Command::Debug;
+    StringRef arguments = knownCommands()[static_cast<size_t>(options.command)].arguments;
     bool hasPath = false;
     while (!words.empty()) {
         StringRef word = words[0];
@@ -130,11 +133,11 @@ std::expected<Options, std::string> parseOptions(ArrayRef<char*> words) {
         }
         // `#!/usr/bin/env -S jadec run` puts the script's own options where jadec's could be.
         auto isWord = [&](const OptionSyntax& known) {
-            return known.name == word.split('=').first && known.commands.contains("run");
+            return known.name == word.split('=').first && known.belongsTo("run");
         };
-        if (runs && hasPath && llvm::none_of(KnownOptions, isWord) && startsWithShebang(options.path)) break;
-        if (word == "-h" || word == "--help") return Options{.command = Command::Help};
-        if (options.command == Command::Format && (word == "-" || !word.starts_with("-"))) {
+        if (runs && hasPath && llvm::none_of(knownOptions(), isWord) && startsWithShebang(options.path)) break;
+        if (word == "-h" || word == "--help") return Options{.command = Command::Help, .path = first.str()};
+        if (arguments.ends_with("...") && (word == "-" || !word.starts_with("-"))) {
             options.paths.emplace_back(words.consume_front());
             continue;
         }
@@ -143,56 +146,15 @@ std::expected<Options, std::string> parseOptions(ArrayRef<char*> words) {
             continue;
         }
         if (runs && hasPath) break;
-        if (hasPath || options.command == Command::Clean || options.command == Command::Lsp)
+        if (hasPath || arguments.empty())
             return std::unexpected(fmt::format("unexpected argument `{}`; see `jadec help`", word));
         options.path = words.consume_front();
         hasPath = true;
         if (isScript) break;
     }
+    if (auto checked = checkArgument(options, hasPath); !checked) return std::unexpected(checked.error());
     options.arguments.assign(words.begin(), words.end());
     return options;
-}
-
-StringRef usage() {
-    return R"(jadec compiles JDL, the language of Jade.
-
-Usage:
-  jadec build [PATH] [-o OUT] [--release] [--target TRIPLE] [--cpu NAME] [--emit KIND]
-  jadec run [PATH] [--release] [--backend jit|interp|native] [-- ARGS]
-  jadec check [PATH]
-  jadec debug [PATH] [-- ARGS]
-  jadec test [PATH] [--filter TEXT] [--seed N] [--junit FILE] [--release]
-  jadec describe [PATH] [--format json|text|dot]
-  jadec fmt [--check] [FILE | FOLDER | -]...
-  jadec lsp
-  jadec repl [FOLDER]
-  jadec doc [PATH | --std] [-o FOLDER]
-  jadec explain [CODE]
-  jadec clean
-  jadec SCRIPT [ARGS]
-  jadec help | --version
-
-PATH is a .jdl file, or a folder with a main.jdl. The default is the current folder.
-
-Options:
-  -o OUT                 where the result goes; `-` is standard output
-    -L FOLDER              look for C libraries here first
-  --release              optimise, and leave out debug information
-  --target TRIPLE        x86_64-linux-gnu, aarch64-linux-gnu or riscv64-linux-gnu
-  --cpu NAME             use the instructions of this CPU; `native` is this machine's
-  --emit KIND            stop early and give ast, mir, bytecode, llvm, asm or obj
-  --backend NAME         how to run: jit (the default), interp or native
-  --filter TEXT          run only the tests whose names hold this
-  --seed N               replay a run of the tests
-  --junit FILE           also write their results as JUnit XML
-  --check                list the files that are not formatted, and change none
-  --format KIND          describe as canonical json (the default), as text, or for Graphviz
-  --std                  document the standard library alone
-  --message-format json  print diagnostics to standard output, one JSON object a line
-  --color WHEN           auto, always or never
-  --timings              show where the build's time goes
-  --verify               check the compiler's own work after each step
-)";
 }
 
 } // namespace jade::driver

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codegen/llvm/target.h"
+#include "tools/jadec/packages/manifest.h"
 
 #include <expected>
 #include <optional>
@@ -11,18 +12,23 @@ namespace jade::driver {
 enum ExitStatus : uint8_t { Success = 0, ProgramError = 1, WrongCall = 2, CompilerFault = 70 };
 
 enum class Command : uint8_t {
+    New,
     Build,
     Run,
     Check,
     Debug,
     Test,
     Describe,
+    Add,
+    Update,
     Format,
     Lsp,
     Repl,
     Doc,
     Explain,
     Clean,
+    Completions,
+    Manual,
     Help,
     Version
 };
@@ -45,12 +51,19 @@ struct Options {
     /// Run every verifier, and check the standard library too.
     bool verifies = false;
     bool showsTimings = false;
+    bool watches = false;
+    packages::Policy packagePolicy;
+    /// For `new`.
+    std::string templateName = "cli";
+    /// For `add`. Without a name, the package has its own.
+    packages::Requirement added;
     /// For `describe`: json, text or dot.
     std::string format = "json";
     /// For `test`: its options, as the program that runs the tests takes them.
     std::vector<std::string> testOptions;
-    /// For `fmt`: all its paths, and whether to change nothing.
+    /// The paths for `fmt`, or the names for `update`.
     std::vector<std::string> paths;
+    /// For `fmt`: change nothing.
     bool onlyChecks = false;
     /// For `doc`: the standard library, and not a program.
     bool isForStandardLibrary = false;
@@ -60,6 +73,5 @@ struct Options {
 
 /// Takes the words after the program's name. An error is one line that says what is wrong with the call.
 std::expected<Options, std::string> parseOptions(ArrayRef<char*> words);
-StringRef usage();
 
 } // namespace jade::driver

@@ -4,6 +4,7 @@
 #include "frontend/check/checks.h"
 
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 
 namespace jade::lsp {
 namespace {
@@ -21,7 +22,8 @@ Analysis::Analysis(const Workspace& workspace, Program program, StringRef cursor
     db.mentions.cursor = cursor;
     db.meta.evaluator = bytecode::makeMetaEvaluator(db);
     const std::string& entry = program_.entry;
-    stamps_[entry] = stampOf(entry);
+    std::string folder = llvm::sys::path::parent_path(entry).str();
+    for (const std::string& path : {entry, folder + "/jade.toml", folder + "/jade.lock"}) stamps_[path] = stampOf(path);
     std::vector<std::string> modules(program_.modules.begin(), program_.modules.end());
     // Loaded as for its tests, a program needs no `main`, and may have modules that nothing imports.
     if (!db.load(workspace.moduleFor(entry, entry), {entry, entry, workspace.read(entry).value_or("")}, modules))
@@ -70,13 +72,25 @@ void Analysis::mentionDeclarations() {
     }
 }
 
+bool Analysis::isForeign(uint32_t offset) const {
+    if (db.sources.isLibrary(offset)) return true;
+    const SourceFile& file = db.sources[db.sources.fileAt(offset)];
+    return !file.package.empty() || file.path.starts_with(workspace_.toolchain.packageStore + "/");
+}
+
 bool Analysis::isCurrent() const {
+    // A build may have fetched what was missing.
+    if (!dependenciesOf("") && workspace_.toolchain.loaderFor(program_.entry)->dependenciesOf("")) return false;
     return llvm::all_of(stamps_, [](const auto& file) { return stampOf(file.first) == file.second; });
 }
 
 DeclId Analysis::moduleOf(const std::string& path) const {
     DeclId module = db.moduleNamed(workspace_.moduleFor(program_.entry, path));
-    return module && db[module].kind == DeclKind::Module ? module : DeclId();
+    if (module) return db[module].kind == DeclKind::Module ? module : DeclId();
+    // The name of a dependency's module does not follow from its path.
+    for (DeclId other : db.programModules())
+        if (db.sources[db.fileOf(other)].path == path) return other;
+    return {};
 }
 
 uint32_t Analysis::offsetOf(const Place& place) const {

@@ -44,6 +44,11 @@ public:
     DeclId requirementOf(DeclId decl);
     /// The type of a variable, or of the field of a tuple or record.
     TypeId typeOf(const Mention& mention) const;
+    std::expected<ArrayRef<Dependency>, std::string> dependenciesOf(StringRef package) const override {
+        return disk_->dependenciesOf(package);
+    }
+    /// Whether a place is in the standard library or in a dependency, which no edit may change.
+    bool isForeign(uint32_t offset) const;
 
 private:
     std::expected<SourceFile, std::string> load(StringRef modulePath) override;

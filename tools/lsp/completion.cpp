@@ -192,9 +192,17 @@ private:
 
     void offerModules() {
         ArrayRef<NodeId> written = above(1).children.take_until([&](NodeId part) { return part == path_.back(); });
-        if (written.empty()) return addWords("app jdl", Kind::Module);
         std::string folder = request_.workspace.stemOf(
             analysis_.program().entry, joined(written, "::", [&](NodeId part) { return db_[part].text; }));
+        if (written.empty()) addWords("app jdl", Kind::Module);
+        for (const Dependency& dependency : analysis_.dependenciesOf("").value_or(ArrayRef<Dependency>())) {
+            if (written.empty())
+                add(dependency.name, Kind::Module);
+            else if (dependency.name == db_[written[0]].text)
+                folder = dependency.folder + "/" +
+                         joined(written.drop_front(), "/", [&](NodeId part) { return db_[part].text; });
+        }
+        if (written.empty()) return;
         folder = StringRef(folder).rtrim('/');
         for (StringRef file : request_.workspace.filesIn(folder))
             if (file != request_.path)

@@ -68,7 +68,7 @@ Answer quickFixes(Request& request) {
         Range range = analysis.rangeOf(diagnostic->range());
         if (range.end.line < asked.start.line || range.start.line > asked.end.line) continue;
         for (const auto& [title, edit] : diagnostic->repairs) {
-            if (!edit.range || analysis.db.sources.isLibrary(edit.range.begin)) continue;
+            if (!edit.range || analysis.isForeign(edit.range.begin)) continue;
             json::Array edits{json::Object{{"range", analysis.rangeOf(edit.range)}, {"newText", edit.text}}};
             json::Object changes{{request.workspace.uriOf(analysis.placeOf(edit.range.begin).path), std::move(edits)}};
             actions.push_back(json::Object{{"title", title},

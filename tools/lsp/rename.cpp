@@ -50,7 +50,7 @@ std::expected<Target, std::string> targetOf(Request& request, Analysis& analysis
     bool isAlias = mention->decl && db[mention->decl].name != name;
     if (name == "self" || name == "Self" || symbol->path.empty()) return refuse("is part of the language");
     if (namesOnlyTheFile(importEndingWith(analysis, *mention))) return refuse("is the name of a file");
-    if (request.workspace.isLibrary(request.path) || (!isAlias && db.sources.isLibrary(analysis.offsetOf(*symbol))))
+    if (request.workspace.isLibrary(request.path) || (!isAlias && analysis.isForeign(analysis.offsetOf(*symbol))))
         return refuse("is declared in a library");
     if (!isAlias && db.sources.text(mention->origin) != name) return refuse("gets its name from the compiler");
     if (mention->decl && (mention->decl == db.mainFunction() || mention->decl == db.mainBlueprint()))

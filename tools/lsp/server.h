@@ -8,6 +8,8 @@ namespace jade::lsp {
 struct Toolchain {
     StringRef version;
     std::string standardLibrary;
+    /// The folder of the packages that have been fetched.
+    std::string packageStore;
     /// Finds the modules of the program with this entry file, as a build does.
     std::function<std::unique_ptr<ModuleLoader>(StringRef entry)> loaderFor;
 };

@@ -38,7 +38,7 @@ void findModules(const llvm::Twine& folder, const std::string& prefix, bool goes
         if (name.consume_back(".jdl"))
             found.push_back(prefix + name.str());
         else if (goesDown && entry->type() == fs::file_type::directory_file &&
-                 !fs::exists(entry->path() + "/main.jdl") && !fs::exists(entry->path() + "/jade.toml"))
+                 !fs::exists(entry->path() + "/main.jdl") && !isPackage(entry->path()))
             findModules(entry->path(), prefix + name.str() + "::", true, found);
     }
 }
@@ -51,7 +51,7 @@ std::vector<std::string> standardModules() {
     return modules;
 }
 
-/// The program's modules, then the prelude, then the library's that export anything.
+/// The program's modules, its dependencies', the prelude, and the library's that export anything.
 std::vector<DeclId> modulesToDocument(CompilerDB& db, ArrayRef<std::string> standard) {
     std::vector<DeclId> modules;
     for (DeclId id : db.decls()) {
@@ -60,7 +60,8 @@ std::vector<DeclId> modulesToDocument(CompilerDB& db, ArrayRef<std::string> stan
         if (!db.isLibrary(id) || (exports && llvm::is_contained(standard, db[id].name))) modules.push_back(id);
     }
     std::ranges::sort(modules, {}, [&](DeclId id) {
-        return std::tuple(db.isLibrary(id), db[id].name != "jdl::prelude", db[id].name);
+        return std::tuple(db.isLibrary(id), !db[id].name.starts_with("app::"), db[id].name != "jdl::prelude",
+                          db[id].name);
     });
     return modules;
 }
@@ -98,6 +99,9 @@ int generate(const Options& options) {
     if (options.isForStandardLibrary && options.path != Options().path)
         return complain(options, WrongCall, "`jadec doc --std` takes no path");
     FileLoader loader(options.path);
+    if (!options.isForStandardLibrary)
+        if (auto found = loader.findPackages(options.packagePolicy); !found)
+            return complain(options, ProgramError, found.error());
     std::vector<std::string> standard = standardModules();
     std::vector<std::string> wanted = standard;
     std::string entryModule = "jdl::<none>";

@@ -23,6 +23,8 @@ Compiler::Compiler(const Options& options, bytecode::LiveMachine::Host host)
     : loader(options.path), machine(db, std::move(host)), options_(options) {}
 
 std::expected<void, std::string> Compiler::load() {
+    if (auto found = loader.findPackages(options_.packagePolicy); !found)
+        return std::unexpected(fmt::format("jadec: error: {}\n", found.error()));
     db.meta.evaluator = bytecode::makeMetaEvaluator(db);
     if (db.load("jade::repl::main", {"repl", "repl", Entry.str(), true})) return {};
     return std::unexpected(takeDiagnostics());

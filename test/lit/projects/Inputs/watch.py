@@ -1,0 +1,118 @@
+"""Saves files as editors do, while `jadec run --watch` or `jadec test --watch` runs."""
+
+import os
+import pty
+import signal
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness import PATIENCE, Client, Server, free_port, is_listening, same
+
+# `exec` keeps the process id, and standard output joins the log.
+MERGED = ["-c", 'exec jadec "$@" >&2', "jadec"]
+
+
+@contextmanager
+def watching(*arguments, **variables):
+    watcher = Server("bash", arguments=[*MERGED, *arguments], **variables)
+    try:
+        yield watcher
+        watcher.process.terminate()
+        same(watcher.process.wait(PATIENCE), 128 + signal.SIGTERM)
+    finally:
+        watcher.kill()
+
+
+def replace(path, old, new):
+    """By a rename."""
+    Path("saving").write_text(Path(path).read_text().replace(old, new))
+    os.replace("saving", path)
+
+
+def await_drain(port):
+    deadline = time.monotonic() + PATIENCE
+    while is_listening(port):
+        assert time.monotonic() < deadline, "the old server still listens"
+        time.sleep(0.02)
+
+
+def check_server():
+    subprocess.run(["jadec", "new", "api", "--template", "server"], check=True)
+    echo = 'echo: (request: Request) ->{Throw[HttpError]} str = (request) => request.text() :> Post("/echo")\n'
+    replace("api/api.jdl", "home:", echo + "home:")
+    replace("api/api.jdl", "{Get, ", "{Get, HttpError, Post, Request, ")
+    port = free_port()
+    with watching("run", "api", "--watch", PORT=str(port)) as watcher:
+        watcher.ports = [port]
+        watcher.await_log('"listening"')
+        replace("api/api.jdl", "Hello, world!\"", "Hello, world!")
+        watcher.await_log("the old program keeps running")
+        assert b"Hello, world!" in watcher.ask("/").body
+
+        # A request that is under way is answered by the old server, and the new one waits for that.
+        with Client(port) as client:
+            client.send("POST /echo HTTP/1.1\r\nHost: test\r\nExpect: 100-continue\r\nContent-Length: 4\r\n\r\n")
+            same(client.response().status, 100)
+            replace("api/api.jdl", "Hello, world!", "Hello again!\"")
+            await_drain(port)
+            client.send("late")
+            same(client.response().brief, (200, "late"))
+        watcher.await_log('"listening"', 2)
+        assert b"Hello again!" in watcher.ask("/").body
+    assert not is_listening(port)
+
+
+def check_files():
+    os.makedirs("tool")
+    Path("tool/main.jdl").write_text("import app::deep::er::word\ndef main() { print(word::Text) }")
+    with watching("run", "--watch", "tool") as watcher:
+        watcher.await_log("the build has failed")
+        os.makedirs("tool/deep/er")
+        Path("tool/deep/er/word.jdl").write_text('pub val Text: str = "first"')
+        watcher.await_log("^first$")
+
+        os.makedirs("words")
+        Path("words/lib.jdl").write_text('pub val Text: str = "second"')
+        Path("tool/deep/er/word.jdl").write_text("pub import words::{Text}")
+        watcher.await_log("list it in jade.toml")
+        subprocess.run(["jadec", "add", "../words"], cwd="tool", check=True)
+        watcher.await_log("^second$")
+        replace("words/lib.jdl", "second", "third")
+        watcher.await_log("^third$")
+
+
+def check_tests():
+    subprocess.run(["jadec", "new", "tested", "--template", "library"], check=True)
+    with watching("test", "--watch", "tested") as watcher:
+        watcher.await_log("^1 passed")
+        os.makedirs("tested/more")
+        Path("tested/more/copy_test.jdl").write_text(Path("tested/lib_test.jdl").read_text())
+        watcher.await_log("^2 passed")
+
+
+def check_terminal():
+    """The program can read from it, and Ctrl-C ends both."""
+    Path("echo.jdl").write_text('def main() { while true { print("got ${readLine().unwrap()}") } }')
+    child, terminal = pty.fork()
+    if child == 0:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        os.execvp("jadec", ["jadec", "run", "--watch", "echo.jdl"])
+    signal.alarm(PATIENCE)
+    os.write(terminal, b"this\n")
+    shown = b""
+    while b"got this" not in shown:
+        shown += os.read(terminal, 1000)
+    os.write(terminal, b"\x03")
+    same(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), 128 + signal.SIGINT)
+    signal.alarm(0)
+    try:
+        os.killpg(child, 0)
+    except ProcessLookupError:
+        return
+    raise AssertionError("the program is still there")
+
+
+for check in (check_terminal, check_files, check_tests, check_server):
+    check()

@@ -1,0 +1,131 @@
+#include "tools/jadec/packages/editing.h"
+
+#include "tools/jadec/files.h"
+#include "tools/jadec/packages/store.h"
+
+#include <llvm/Support/FileSystem.h>
+
+namespace jade::driver::packages {
+namespace {
+
+namespace fs = llvm::sys::fs;
+
+constexpr StringRef Here = ".";
+constexpr size_t ShortCommit = 10;
+
+std::unexpected<std::string> noProject() {
+    return failure("there is no {} here; go to the folder of a project, or make one with `jadec new`", ManifestName);
+}
+
+/// The one in its manifest, or else that of its folder or repository.
+Result<std::string> ownNameOf(const Source& source, StringRef folder) {
+    auto text = readManifest(folder);
+    auto manifest =
+        text ? parseManifest(*text, within(source.path + source.git, ManifestName)) : std::unexpected(text.error());
+    if (!manifest) return std::unexpected(manifest.error());
+    std::string origin = source.git.empty() ? realPath(folder).value_or(source.path) : source.git;
+    StringRef last = StringRef(origin).rtrim('/');
+    last = last.substr(last.find_last_of("/:") + 1);
+    last.consume_back(".git");
+    std::string name = nameFrom(manifest->name.empty() ? last : manifest->name);
+    if (auto checked = checkName(name); !checked)
+        return failure("{}; name it yourself, with `jadec add NAME --{} ...`", checked.error(),
+                       source.git.empty() ? "path" : "git");
+    return name;
+}
+
+/// It may have to be fetched for that, and is then pinned.
+Result<std::string> findName(const Source& source, std::vector<Pin>& pins, bool mayFetch) {
+    if (source.git.empty()) return ownNameOf(source, source.path);
+    const auto* known = llvm::find_if(ArrayRef(pins), [&](const Pin& pin) { return pin.source == source; });
+    if (known != ArrayRef(pins).end()) return known->name;
+    if (!mayFetch) return failure("{} is not in {}, and cannot be fetched with --offline", source.git, LockName);
+    llvm::errs() << fmt::format("jadec: fetching {}\n", source.git);
+    auto pin = fetch(source);
+    if (!pin) return failure("cannot get {}: {}", source.git, pin.error());
+    auto name = ownNameOf(source, folderOf(*pin));
+    if (name) pins.push_back({*name, source, pin->commit, pin->hash});
+    return name;
+}
+
+void reportChanges(ArrayRef<Pin> before, ArrayRef<Pin> after) {
+    for (const Pin& pin : after) {
+        const Pin* old = llvm::find_if(before, [&](const Pin& other) { return other.source.git == pin.source.git; });
+        if (old == before.end())
+            llvm::errs() << fmt::format("Locked {} at {}.\n", pin.name, pin.commit.substr(0, ShortCommit));
+        else if (old->commit != pin.commit)
+            llvm::errs() << fmt::format("Moved {} from {} to {}.\n", pin.name, old->commit.substr(0, ShortCommit),
+                                        pin.commit.substr(0, ShortCommit));
+    }
+}
+
+} // namespace
+
+Result<void> add(const Options& options) {
+    if (llvm::none_of(std::array<StringRef, 3>{ManifestName, "main.jdl", "lib.jdl"},
+                      [](StringRef name) { return fs::exists(name); }))
+        return noProject();
+    auto text = readManifest(Here);
+    auto manifest = text ? parseManifest(*text, ManifestName) : std::unexpected(text.error());
+    if (!manifest) return std::unexpected(manifest.error());
+    auto locked = readLock(Here);
+    if (!locked) return std::unexpected(locked.error());
+
+    std::vector<Pin> pins = *locked;
+    Requirement added = options.added;
+    if (added.name.empty()) {
+        auto name = findName(added.source, pins, options.packagePolicy.mayFetch);
+        if (!name) return std::unexpected(name.error());
+        added.name = *name;
+        for (const Requirement& other : manifest->dependencies)
+            if (other.name == added.name &&
+                (other.source.git != added.source.git || other.source.path != added.source.path))
+                return failure("{}: there is a dependency `{}` already; to replace it or to choose another name, use "
+                               "`jadec add NAME --{} ...`",
+                               other.place, other.name, added.source.git.empty() ? "path" : "git");
+    }
+    auto edited = withDependency(*text, ManifestName, added);
+    manifest = edited ? parseManifest(*edited, ManifestName) : std::unexpected(edited.error());
+    if (!manifest) return std::unexpected(manifest.error());
+    // That line is not in the file yet.
+    for (Requirement& requirement : manifest->dependencies)
+        if (requirement.name == added.name) requirement.place = ManifestName;
+    auto graph = resolve(Here, *manifest, pins, options.packagePolicy.mayFetch);
+    if (!graph) return std::unexpected(graph.error());
+
+    auto written =
+        fs::exists(ManifestName) ? replaceFile(ManifestName, *text, *edited) : writeFile(ManifestName, *edited);
+    if (written) written = writeLock(Here, graph->pins);
+    if (!written) return written;
+    reportChanges(*locked, graph->pins);
+    llvm::errs() << fmt::format("Added {0}. Use it with `import {0}`.\n", added.name);
+    return {};
+}
+
+Result<void> update(ArrayRef<std::string> names) {
+    if (!fs::exists(ManifestName)) return noProject();
+    auto text = readManifest(Here);
+    auto manifest = text ? parseManifest(*text, ManifestName) : std::unexpected(text.error());
+    if (!manifest) return std::unexpected(manifest.error());
+    // Updating all is the way to get rid of a damaged lock file.
+    auto locked = readLock(Here);
+    if (!locked && !names.empty()) return std::unexpected(locked.error());
+    std::vector<Pin> before = locked.value_or(std::vector<Pin>());
+
+    std::vector<Pin> kept = before;
+    std::erase_if(kept, [&](const Pin& pin) { return names.empty() || llvm::is_contained(names, pin.name); });
+    auto graph = resolve(Here, *manifest, kept, true);
+    if (!graph) return std::unexpected(graph.error());
+    for (const std::string& name : names)
+        if (llvm::none_of(graph->pins, [&](const Pin& pin) { return pin.name == name; }))
+            return failure("no git dependency is named `{}`", name);
+    if (locked && graph->pins == before) {
+        llvm::errs() << "Nothing has changed.\n";
+        return {};
+    }
+    auto written = writeLock(Here, graph->pins);
+    if (written) reportChanges(before, graph->pins);
+    return written;
+}
+
+} // namespace jade::driver::packages

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tools/jadec/options.h"
+
+// The commands that change jade.toml and jade.lock in the current folder. One that fails changes neither.
+
+namespace jade::driver::packages {
+
+Result<void> add(const Options& options);
+/// With no names, all.
+Result<void> update(ArrayRef<std::string> names);
+
+} // namespace jade::driver::packages

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "frontend/base/format.h"
+#include "frontend/base/id.h"
+
+#include <expected>
+#include <vector>
+
+// jade.toml and jade.lock as text. An error is one line that starts with its place.
+
+namespace jade::driver::packages {
+
+template <typename Value> using Result = std::expected<Value, std::string>;
+
+template <typename... Args> std::unexpected<std::string> failure(fmt::format_string<Args...> text, Args&&... args) {
+    return std::unexpected(fmt::format(text, std::forward<Args>(args)...));
+}
+
+constexpr StringRef ManifestName = "jade.toml";
+constexpr StringRef LockName = "jade.lock";
+
+/// Where a package comes from: a folder, or a repository with at most one of a tag, a branch and a commit.
+struct Source {
+    std::string path, git, tag, branch, rev;
+
+    bool operator==(const Source&) const = default;
+    /// Refuses all that git could take for an option or for a command to run.
+    Result<void> check() const;
+    /// Its keys and values in TOML.
+    std::string show(StringRef separator = ", ") const;
+};
+
+struct Requirement {
+    std::string name;
+    Source source;
+    /// Such as `jade.toml:7`.
+    std::string place;
+};
+
+struct Manifest {
+    std::string name;
+    /// In the order of their names.
+    std::vector<Requirement> dependencies;
+};
+
+/// What a git source has turned out to be.
+struct Pin {
+    std::string name;
+    Source source;
+    std::string commit;
+    /// The SHA-256 of its files, in hexadecimal.
+    std::string hash;
+
+    bool operator==(const Pin&) const = default;
+};
+
+struct Policy {
+    bool mayFetch = true;
+    /// What to do if the lock file does not list just the git packages that are needed.
+    enum class Lock : uint8_t { Update, Fail, Ignore } lock = Lock::Update;
+};
+
+Result<Manifest> parseManifest(StringRef text, StringRef path);
+Result<std::vector<Pin>> parseLock(StringRef text, StringRef path);
+std::string showLock(ArrayRef<Pin> pins);
+/// The same manifest, comments and all, with a line for this dependency in place of any that it had.
+Result<std::string> withDependency(StringRef text, StringRef path, const Requirement& added);
+
+/// `my-app` gives `my_app`.
+std::string nameFrom(StringRef folderName);
+/// Whether imports can start with it.
+Result<void> checkName(StringRef name);
+std::string quoted(StringRef text);
+/// A name as a key of TOML.
+std::string keyFor(StringRef name);
+/// Whether git takes this for a folder.
+bool isFolderUrl(StringRef url);
+
+} // namespace jade::driver::packages
