@@ -91,7 +91,8 @@ ValueId Meta::applyTypefn(DeclId typefn, ArrayRef<TypeId> args) {
 }
 
 std::optional<bool> Meta::holds(TypeId predicate, TypeId type) {
-    Because cause(*this, db_[db_[type].decl].range, "needed to know what this provides");
+    DeclId decl = db_[type].decl;
+    Because cause(*this, decl ? db_[decl].range : SourceRange(), "needed to know what this provides");
     TypeList args{type};
     llvm::append_range(args, db_[predicate].args);
     ValueId answer = applyTypefn(db_[predicate].decl, args);
