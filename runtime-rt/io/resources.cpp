@@ -141,6 +141,8 @@ const char* jade_errorText(Task* /*task*/, int64_t error) {
 }
 
 int64_t jade_readFrom(Task* task, int64_t handle, char* out, int64_t capacity, int64_t deadline) {
+    // A source that always has more would never make its reader wait.
+    if (task->isCancelled() && task->isCancellable()) return Interrupted;
     Use use(task, handle);
     return use.retry(Direction::Read, deadline, [&](int descriptor) {
         // The C library's own functions would each spend time on the cancellation of threads.

@@ -42,7 +42,7 @@ private:
         std::string files = code.starts_with("// file: ") ? code.str() : "// file: main.jdl\n" + code.str();
         for (StringRef file : llvm::drop_begin(llvm::split(files, "// file: ")))
             EXPECT_TRUE(writeFile((folder_ + "/" + file.split('\n').first).str(), file.split('\n').second));
-        return execute({.command = Command::Check, .path = folder_.str().str(), .isJson = true}, [] {});
+        return execute({.command = Command::Check, .path = folder_.str().str(), .isJson = true}, {});
     }
 
     int runScript(StringRef code) {

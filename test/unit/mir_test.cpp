@@ -6,7 +6,8 @@ namespace {
 
 TEST(Layout, ValuesAreCompact) {
     Lowered lowered(R"(
-        type Mixed : struct { a: u8, b: i64, c: u16 }
+        type Mixed : struct { a: u8, b: str, c: u16 }
+        type AsInC : struct { a: u8, b: i64, c: u16 }
         type Tree : enum = | Leaf | Node(Tree, Tree)
         type Link : struct { value: i64, next: Option[Link] }
         type Color : enum = | Red | Green
@@ -17,6 +18,7 @@ TEST(Layout, ValuesAreCompact) {
     )");
     auto sizeOf = [&](StringRef name) { return lowered.program->layouts[lowered.type(name)].size; };
     EXPECT_EQ(sizeOf("Mixed"), 16U);
+    EXPECT_EQ(sizeOf("AsInC"), 24U);
     EXPECT_EQ(sizeOf("Tree"), 8U);
     EXPECT_EQ(sizeOf("Link"), 16U);
     EXPECT_EQ(sizeOf("Color"), 1U);
