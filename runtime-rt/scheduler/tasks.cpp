@@ -21,7 +21,7 @@ void enter(void* parameter) {
     if (task == task->runtime().mainTask) {
         code(task, argument);
     } else {
-        task->isCancelled() ? jade_trap(task, 0, Trap::Interrupted, 0, 0) : void(task->run(code, argument));
+        task->isCancelled() ? jade_trap(task, nullptr, Trap::Interrupted, 0, 0) : void(task->run(code, argument));
         jade_destroy(task, argument);
     }
     task->worker().switchFrom(task, Worker::Leave::Finish);
