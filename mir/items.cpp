@@ -1,5 +1,7 @@
 #include "mir/items.h"
 
+#include "mir/post_order.h"
+
 namespace jade::mir {
 
 void Items::replaceUses(Index user, llvm::function_ref<Index(Index)> replace) const {
@@ -35,18 +37,8 @@ void Items::forEachUse(Index user, llvm::function_ref<void(Index)> visit) const 
 std::vector<Items::Index> Items::usedFirst() const {
     std::vector<Index> order;
     std::vector<bool> isSeen(size());
-    // A constant can be a very long chain, so this does not recurse.
-    for (std::vector<std::pair<Index, bool>> pending{{program.entry.index, false}}; !pending.empty();) {
-        auto [item, isFinished] = pending.back();
-        pending.pop_back();
-        if (isFinished) order.push_back(item);
-        if (isSeen[item]) continue;
-        isSeen[item] = true;
-        pending.emplace_back(item, true);
-        forEachUse(item, [&](Index used) {
-            if (!isSeen[used]) pending.emplace_back(used, false);
-        });
-    }
+    appendPostOrder<Index>(
+        program.entry.index, [&](Index item, auto visit) { forEachUse(item, visit); }, isSeen, order);
     return order;
 }
 

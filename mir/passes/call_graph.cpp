@@ -1,5 +1,7 @@
 #include "mir/passes/call_graph.h"
 
+#include "mir/post_order.h"
+
 namespace jade::mir {
 
 CallGraph::CallGraph(Program& program)
@@ -62,18 +64,8 @@ std::vector<bool> CallGraph::reaching(llvm::function_ref<bool(const Instruction&
 std::vector<bool> CallGraph::inCycles(const std::vector<bool>& isSkipped) const {
     std::vector<bool> isSeen = isSkipped;
     std::vector<Node> finished;
-    for (Node root = 0; root < size(); ++root) {
-        std::vector<std::pair<Node, bool>> pending{{root, false}};
-        while (!pending.empty()) {
-            auto [node, isLeaving] = pending.back();
-            pending.pop_back();
-            if (isLeaving) finished.push_back(node);
-            if (isSeen[node]) continue;
-            isSeen[node] = true;
-            pending.emplace_back(node, true);
-            for (Node callee : callees_[node]) pending.emplace_back(callee, false);
-        }
-    }
+    auto forEachCallee = [&](Node node, auto visit) { llvm::for_each(callees_[node], visit); };
+    for (Node root = 0; root < size(); ++root) appendPostOrder(root, forEachCallee, isSeen, finished);
     isSeen = isSkipped;
     std::vector<bool> isInCycle(size());
     for (Node root : llvm::reverse(finished)) {
