@@ -3,7 +3,15 @@
 #include <cstring>
 #include <set>
 
+#include <llvm/ADT/SetOperations.h>
+
 namespace jade::mir {
+namespace {
+
+constexpr std::array FeatureFlags{&Features::hasTasks, &Features::hasArenas, &Features::hasTimeLimits,
+                                  &Features::hasHandlerIdentities, &Features::hasContexts};
+
+} // namespace
 
 static_assert(std::endian::native == std::endian::little, "values are written in the byte order of the targets");
 
@@ -40,6 +48,18 @@ void Static::store(size_t offset, size_t size, const Operand& constant) {
         std::memcpy(bytes.data() + offset, &constant.value, std::min(size, sizeof constant.value));
     else
         pointers.push_back({static_cast<uint32_t>(offset), constant});
+}
+
+bool Features::covers(const Features& other) const {
+    return llvm::all_of(FeatureFlags, [&](bool Features::* flag) { return this->*flag || !(other.*flag); }) &&
+           (observers.hasDropMethods || !other.observers.hasDropMethods) &&
+           llvm::set_is_subset(other.observers.weakTargets, observers.weakTargets);
+}
+
+void Features::add(const Features& other) {
+    for (bool Features::* flag : FeatureFlags) this->*flag |= other.*flag;
+    observers.hasDropMethods |= other.observers.hasDropMethods;
+    observers.weakTargets.insert_range(other.observers.weakTargets);
 }
 
 Static Program::newObject(ObjectTypeId type, size_t length) const {

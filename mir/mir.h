@@ -232,7 +232,8 @@ struct Features {
 
     bool polls() const { return hasTasks || hasArenas || hasTimeLimits || hasContexts; }
     bool relocates() const { return hasArenas || hasContexts; }
-    bool empty() const { return observers.empty() && !polls() && !hasHandlerIdentities; }
+    bool covers(const Features& other) const;
+    void add(const Features& other);
 };
 
 struct Program {

@@ -81,6 +81,8 @@ struct Expr {
     bool runsCode = false;
     /// A variable whose value leaves it here, since that is not Copyable.
     bool isMoved = false;
+    /// A function that goes through a lambda which puts the entries of its row into another order, or that lambda.
+    bool isReordered = false;
     uint32_t index = 0;
     uint64_t bits = 0;
     StringRef text;
@@ -161,6 +163,12 @@ struct Lambda {
     ExprId code;
 };
 
+/// Two entries of a row that code passes on the other way round, where no lambda can swap them back.
+struct Swap {
+    TypeId first, second;
+    SourceRange range;
+};
+
 struct Body {
     static constexpr LambdaId Outermost{0};
 
@@ -170,6 +178,8 @@ struct Body {
     IdVector<LambdaId, Lambda, StableVector<Lambda, 2>> lambdas;
     /// The entry that each serves.
     IdVector<SupplyId, TypeId> supplies;
+    /// A specialisation must leave the entries of each distinct.
+    SmallVector<Swap, 0> swaps;
 
     const Expr& operator[](ExprId id) const { return exprs[id]; }
     const Pattern& operator[](PatternId id) const { return patterns[id]; }

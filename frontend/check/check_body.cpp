@@ -129,6 +129,7 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
                    });
     checkCoverage(db_, body_);
     if (isTyped) checkMoves(db_, body_);
+    if (isTyped) findSwaps(db_, body_, decl_);
     for (Variable& variable : body_.variables) llvm::sort(variable.changes);
     for (ArenaBlock block : arenas_)
         if (isTyped) checkArena(db_, body_, block);

@@ -1,6 +1,7 @@
 // Lambdas. A named function as a value, and a function with a wider row, become lambdas too.
 
 #include "frontend/check/body_checker.h"
+#include "frontend/check/checks.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -114,17 +115,10 @@ ExprId BodyChecker::functionValue(const Instance& function, SourceRange range, T
 ExprId BodyChecker::reorder(ExprId function, TypeId declared, ArrayRef<TypeId> args, bool goesIn) {
     TypeId type = typeOf(function);
     if (db_[declared].kind != TypeKind::Function || db_[type].kind != TypeKind::Function) return function;
-    TypeList order;
-    for (TypeId entry : db_[db_[declared].row()].args)
-        llvm::append_range(order, db_[types_.row(solver_.resolve(types_.substitute(entry, args)))].args);
-    bool isSwapped = false;
-    for (auto [position, first] : llvm::enumerate(order)) {
-        for (TypeId second : llvm::drop_begin(order, position + 1)) {
-            bool isAlike = db_[first].kind == TypeKind::Param || db_[first].decl == db_[second].decl;
-            isSwapped |= isAlike && (db_[first].hasParams || db_[second].hasParams) && types_.precedes(second, first);
-        }
-    }
-    if (!isSwapped || llvm::any_of(order, [&](TypeId entry) { return db_[entry].hasVariables; })) return function;
+    TypeList order = entriesInOrder(types_, declared, solver_.resolveAll(args));
+    if (swappedPairs(types_, order).empty() ||
+        llvm::any_of(order, [&](TypeId entry) { return db_[entry].hasVariables; }))
+        return function;
 
     SourceRange range = body_[function].range;
     VariableId original = hidden(type, range);
@@ -136,7 +130,9 @@ ExprId BodyChecker::reorder(ExprId function, TypeId declared, ArrayRef<TypeId> a
         return inner;
     });
     if (goesIn) body_[body_[adapter].lambda].rowOrder = order;
-    return sequence({binding, adapter}, range);
+    ExprId adapted = sequence({binding, adapter}, range);
+    body_[goesIn ? adapted : function].isReordered = true;
+    return adapted;
 }
 
 ExprId BodyChecker::widen(ExprId function, TypeId expected) {

@@ -11,6 +11,13 @@ void checkCoverage(CompilerDB& db, const Body& body);
 /// Notes each move among the changes of its variable.
 void checkMoves(CompilerDB& db, Body& body);
 
+/// The entries of a function type's row for these arguments, in the order in which the declared type has them.
+TypeList entriesInOrder(Types& types, TypeId function, ArrayRef<TypeId> args);
+/// Those that a specialisation could make equal, and that a row of them would have the other way round.
+SmallVector<std::pair<TypeId, TypeId>> swappedPairs(const Types& types, ArrayRef<TypeId> order);
+/// Fills in the `swaps` of a declaration's body.
+void findSwaps(CompilerDB& db, Body& body, DeclId owner);
+
 /// The code of one `with Storage.arena`.
 struct ArenaBlock {
     ExprId arena;

@@ -8,16 +8,17 @@ namespace {
 /// If the program turns out to have a feature, it is lowered again with that.
 std::unique_ptr<Program> lowerFrom(CompilerDB& db, bool isRelease, llvm::function_ref<void(Specializer&)> addRoots) {
     Features assumed;
-    for (bool isFirst = true;; isFirst = false) {
+    while (true) {
         auto program = std::make_unique<Program>(db, isRelease, assumed);
         Specializer specializer(*program);
         addRoots(specializer);
         specializer.lowerAll();
         if (db.diagnostics.errorCount() > 0) return nullptr;
-        if (!isFirst || specializer.found.empty()) return program;
-        assumed = specializer.found;
+        Features& found = specializer.found;
         // A shared handler is known by its weak handle, which is never used again.
-        if (assumed.hasHandlerIdentities) assumed.observers.weakTargets.insert_range(specializer.sharedHandlers);
+        if (found.hasHandlerIdentities) found.observers.weakTargets.insert_range(specializer.sharedHandlers);
+        if (assumed.covers(found)) return program;
+        assumed.add(found);
     }
 }
 

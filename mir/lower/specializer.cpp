@@ -16,6 +16,11 @@ void Specializer::lowerAll() {
         if (!lower(next) && db_.diagnostics.errorCount() == 0)
             llvm::report_fatal_error(llvm::Twine("cannot lower ") + program_.functions[next].name);
         if (unlowered_.empty() && !hasFailed()) completeObjects();
+        // The code would be thrown away, and it is only left to find the other features.
+        if (!isSurvey_ && !program_.features.covers(found)) {
+            isSurvey_ = true;
+            digests_.clear();
+        }
     }
     db_.meta.runDeferred();
 }
@@ -91,8 +96,22 @@ bool Specializer::isSound(const Body& body, const Instance& instance) {
     };
     return body.isSound && isUsable(body[Body::Outermost].type, db_[instance.decl].range) &&
            llvm::all_of(body.supplies, isSupplied) &&
+           llvm::all_of(body.swaps, [&](const Swap& swap) { return staysDistinct(swap, instance); }) &&
            llvm::all_of(digestOf(body).firstOfEachType,
                         [&](const Expr* expr) { return isUsable(expr->type, expr->range); });
+}
+
+bool Specializer::staysDistinct(const Swap& swap, const Instance& instance) {
+    auto entriesOf = [&](TypeId entry) { return db_[db_.types.row(db_.types.substitute(entry, instance.args))].args; };
+    for (TypeId entry : entriesOf(swap.first)) {
+        if (!llvm::is_contained(entriesOf(swap.second), entry)) continue;
+        db_.report(Diag::NotImplemented, swap.range,
+                   fmt::format("swapping `{}` and `{}` inside this value", db_.show(swap.first), db_.show(swap.second)))
+            .note("both stand for `{}` here, so only their order tells them apart", db_.show(entry))
+            .fix("give the type arguments in the same order, or pass the function by itself");
+        return false;
+    }
+    return true;
 }
 
 bool Specializer::isWellFormed(TypeId type) {

@@ -40,7 +40,8 @@ public:
     };
 
     // specializer.cpp
-    /// All that has been asked for, and all that that needs.
+    /// All that has been asked for, and all that that needs. It turns into a survey if it finds a feature that the
+    /// program was not made with.
     void lowerAll();
     /// Lowers a function unless it has no source. False if it, or something that it needs, has an error.
     bool lower(FunctionId function);
@@ -127,6 +128,7 @@ private:
     /// Null after an error.
     const Body* soundBodyOf(const Instance& instance);
     bool isSound(const Body& body, const Instance& instance);
+    bool staysDistinct(const Swap& swap, const Instance& instance);
     bool isWellFormed(TypeId type);
     /// Reports a type that is past a limit.
     bool isWithinLimits(TypeId type, SourceRange use);

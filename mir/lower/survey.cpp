@@ -3,6 +3,14 @@
 #include "mir/lower/specializer.h"
 
 namespace jade::mir {
+namespace {
+
+/// These lead to further code, or give the program a feature.
+constexpr std::array RevealingIntrinsics{Intrinsic::newHandler, Intrinsic::handlerIdentities,
+                                         Intrinsic::newContext, Intrinsic::weakHandle,
+                                         Intrinsic::spawn,      Intrinsic::callWithin};
+
+} // namespace
 
 const Specializer::Digest& Specializer::digestOf(const Body& body) {
     auto [known, isNew] = digests_.try_emplace(&body);
@@ -14,7 +22,8 @@ const Specializer::Digest& Specializer::digestOf(const Body& body) {
         if (llvm::is_contained({Known, CallC, ToDyn, Handle, Scope, Arena}, expr.kind)) return true;
         if (expr.kind == Evaluate) return db_[expr.instance.decl].kind == DeclKind::Thunk;
         if (expr.kind == Aggregate) return bool(db_.policiesOf(expr.type).dropMethod);
-        return expr.kind == Call && db_.intrinsicOf(expr.instance.decl) == Intrinsic::newHandler;
+        auto intrinsic = expr.kind == Call ? db_.intrinsicOf(expr.instance.decl) : std::nullopt;
+        return intrinsic && llvm::is_contained(RevealingIntrinsics, *intrinsic);
     };
     llvm::SmallDenseSet<TypeId, 32> seen{body[Body::Outermost].type};
     for (const Expr& expr : body.exprs) {
