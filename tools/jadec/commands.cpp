@@ -90,18 +90,18 @@ int run(const Options& options, Compilation& compilation, llvm::function_ref<voi
     std::string name = compilation.loader().programName();
     std::vector<char*> arguments{name.data()};
     llvm::append_range(arguments, options.arguments);
-    auto prepare = [&](auto code) {
-        compilation.finish();
-        if (code) beforeRunning();
-        return code;
-    };
     if (options.backend == Backend::Native) {
-        auto executable = prepare(compilation.executable());
-        return executable ? runExecutable(options, *executable, arguments) : executable.error();
+        auto executable = compilation.executable();
+        compilation.finish();
+        if (!executable) return executable.error();
+        beforeRunning();
+        return runExecutable(options, *executable, arguments);
     }
-    auto code = prepare(compilation.objectsForJit());
+    auto code = compilation.objectsForJit();
+    compilation.finish();
     if (!code) return code.error();
     auto status = native::withLoaded(*code, [&](const void* program) {
+        beforeRunning();
         return rt::jade_main(static_cast<const rt::ProgramInfo*>(program), static_cast<int>(arguments.size()),
                              arguments.data());
     });
