@@ -249,7 +249,7 @@ private:
     ExprId checkDescriptor(NodeId node, TypeId expected);
     ExprId describeMember(DeclId member, TypeId wanted, NodeId node);
     DeclId memberOf(TypeId type, StringRef name);
-    ExprId describe(TypeId descriptor, uint32_t id, SourceRange range);
+    ExprId describe(TypeId descriptor, int64_t id, SourceRange range);
     ExprId describeType(TypeId type, TypeId wanted, SourceRange range);
 
     // check_refinement.cpp

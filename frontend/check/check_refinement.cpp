@@ -63,10 +63,12 @@ ExprId BodyChecker::checkRefinement(NodeId node) {
     }
     typefn_ = entity->decl;
     Arguments arguments = written(hasArguments ? syntax.children.drop_front() : ArrayRef<NodeId>());
-    arguments.insert(
-        arguments.begin(),
-        {.checked = describe(descriptor, subject.isDataType() ? db_.typeOf(subject_).index : subject_.index, range),
-         .isImplicit = true});
+    arguments.insert(arguments.begin(),
+                     {.checked = describe(descriptor,
+                                          subject.isDataType() ? db_.meta.numbering.of(db_.typeOf(subject_))
+                                                               : db_.meta.numbering.of(subject_),
+                                          range),
+                      .isImplicit = true});
     return call(instantiate({typefn_}, entity->typeArguments, range), arguments, syntax.range);
 }
 

@@ -17,8 +17,8 @@ std::optional<BodyChecker::Part> BodyChecker::partOf(TypeId type, NodeId descrip
                    fmt::format("`{}`", db_.show(db_[described].type)));
         return std::nullopt;
     }
-    const Type& owner =
-        db_[TypeId(numberIn(db_.values.fieldOf(db_.values.fieldOf(described, "owner"), "handle"), "type"))];
+    const Type& owner = db_[db_.meta.numbering.type(
+        numberIn(db_.values.fieldOf(db_.values.fieldOf(described, "owner"), "handle"), "type"))];
     const Type& info = db_[type];
     unsigned index = numberIn(described, "index");
     StringRef name = db_[db_.values.fieldOf(described, "name")].bytes;
@@ -165,7 +165,7 @@ ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
     const Decl& decl = db_[entity->decl];
     if (decl.modifiers.isBroken) return error(syntax.range);
     if (decl.kind == DeclKind::Protocol || (decl.kind == DeclKind::Service && wanted != db_.meta.descriptor("Type")))
-        return describe(db_.meta.descriptorFor(entity->decl), entity->decl.index, syntax.range);
+        return describe(db_.meta.descriptorFor(entity->decl), db_.meta.numbering.of(entity->decl), syntax.range);
     if (decl.kind == DeclKind::Service)
         return describeType(specialised(db_.resolveInterface(node, decl_, Types::Unit)), wanted, syntax.range);
     bool isAppliedTypefn = decl.modifiers.isTypefn && !entity->typeArguments.empty();
@@ -174,7 +174,7 @@ ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
     if ((decl.isValue() && !isAppliedTypefn) || isConstructor || decl.kind == DeclKind::Module) return {};
     if (decl.isDataType() && !decl.generics.empty() && entity->typeArguments.empty() && syntax.text != "Self") {
         TypeId own = db_.typeOf(entity->decl);
-        return describe(db_.meta.descriptorFor(own, wanted), own.index, syntax.range);
+        return describe(db_.meta.descriptorFor(own, wanted), db_.meta.numbering.of(own), syntax.range);
     }
     return describeType(resolveType(node), wanted, syntax.range);
 }
@@ -189,17 +189,17 @@ DeclId BodyChecker::memberOf(TypeId type, StringRef name) {
 ExprId BodyChecker::describeMember(DeclId member, TypeId wanted, NodeId node) {
     if (!member || !wanted || db_.meta.descriptorFor(member) != wanted) return {};
     db_.mention(rangeOf(db_[node].children.empty() ? node : db_[node].children.back()), member);
-    return describe(wanted, member.index, rangeOf(node));
+    return describe(wanted, db_.meta.numbering.of(member), rangeOf(node));
 }
 
-ExprId BodyChecker::describe(TypeId descriptor, uint32_t id, SourceRange range) {
+ExprId BodyChecker::describe(TypeId descriptor, int64_t id, SourceRange range) {
     return call({db_.meta.describer(descriptor)}, {{.checked = number(Types::I64, id, range)}}, range);
 }
 
 ExprId BodyChecker::describeType(TypeId type, TypeId wanted, SourceRange range) {
     if (db_[type].hasError) return error(range);
     TypeId descriptor = db_.meta.descriptorFor(type, wanted);
-    if (!db_[type].hasParams) return describe(descriptor, type.index, range);
+    if (!db_[type].hasParams) return describe(descriptor, db_.meta.numbering.of(type), range);
     ExprId id = call({db_.meta.item("compiler", "typeId"), {type}}, {}, range);
     return call({db_.meta.describer(descriptor)}, {{.checked = id}}, range);
 }

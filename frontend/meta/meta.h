@@ -3,6 +3,7 @@
 #include "frontend/db/decl.h"
 #include "frontend/db/values.h"
 #include "frontend/diagnostics/diagnostics.h"
+#include "frontend/meta/numbering.h"
 
 #include <map>
 #include <memory>
@@ -52,9 +53,10 @@ struct Linkage {
 /// It knows how to call a typefn, but nothing of what any refinement means. That is in `jade::meta` and `jdl::`.
 class Meta {
 public:
-    explicit Meta(CompilerDB& db) : db_(db) {}
+    explicit Meta(CompilerDB& db) : numbering(db), db_(db) {}
 
     std::unique_ptr<MetaEvaluator> evaluator;
+    Numbering numbering;
 
     // evaluate.cpp
     /// While it lives, diagnostics name this place among those that led to them. Without one, what is reported

@@ -59,7 +59,7 @@ StringRef Query::kindOf(DeclId decl) const {
 }
 
 ValueId Query::declaration() {
-    auto asked = idAt<DeclId>(0);
+    auto asked = declAt(0);
     const Decl& decl = db_[asked];
     auto flag = [&](bool isSet) { return values_.truth(isSet); };
     bool hasValue = decl.kind == DeclKind::Function || decl.kind == DeclKind::Parameter;
@@ -83,21 +83,21 @@ ValueId Query::declaration() {
 }
 
 ValueId Query::typeOf() {
-    TypeId type = db_.types.withoutInout(db_.typeOf(idAt<DeclId>(0)));
+    TypeId type = db_.types.withoutInout(db_.typeOf(declAt(0)));
     return db_[type].hasError ? ValueId() : id(type);
 }
 
 ValueId Query::requirements() {
-    auto protocol = idAt<DeclId>(0);
+    auto protocol = declAt(0);
     TypeList all = db_.withRequirements(db_.typeOf(protocol), db_.typeOf(db_[protocol].generics[0]));
     return ids(llvm::map_range(llvm::drop_begin(all), [&](TypeId required) { return db_[required].decl; }));
 }
 
-ValueId Query::record() { return meta_.recordOf(idAt<DeclId>(0)); }
+ValueId Query::record() { return meta_.recordOf(declAt(0)); }
 
 ValueId Query::policies() {
     SmallVector<ValueId> all;
-    for (NodeId refinement : db_.refinementsOf(idAt<DeclId>(0))) {
+    for (NodeId refinement : db_.refinementsOf(declAt(0))) {
         ArrayRef<NodeId> parts = db_[refinement].children;
         if (db_.isPolicy(refinement) && parts.size() == 2)
             all.push_back(values_.tuple({values_.text(db_[parts[0]].text), values_.text(db_[parts[1]].text)}));
@@ -107,17 +107,17 @@ ValueId Query::policies() {
 
 ValueId Query::intern() { return id(argument(0)); }
 
-ValueId Query::value() { return idAt<ValueId>(0); }
+ValueId Query::value() { return valueAt(0); }
 
-ValueId Query::valueField() { return id(values_.fieldOf(idAt<ValueId>(0), textAt(1))); }
+ValueId Query::valueField() { return id(values_.fieldOf(valueAt(0), textAt(1))); }
 
 ValueId Query::showValue() {
-    return values_.tuple({values_.text(values_.show(idAt<ValueId>(0))), id(values_[idAt<ValueId>(0)].type)});
+    return values_.tuple({values_.text(values_.show(valueAt(0))), id(values_[valueAt(0)].type)});
 }
 
 /// For a field written `api: Api { db: pool }`: the pair of `db` and `pool`, if that is a sibling.
 ValueId Query::wiring() {
-    auto field = idAt<DeclId>(0);
+    auto field = declAt(0);
     NodeId literal = db_.definitionOf(field);
     SmallVector<ValueId> pairs;
     for (NodeId given : literal&& db_[literal].kind == NodeKind::StructLiteral ? db_[literal].children.drop_front()
@@ -133,7 +133,7 @@ ValueId Query::wiring() {
 
 /// The names in a slot's function type, or else those that its default gives them.
 ValueId Query::slotParameters() {
-    auto field = idAt<DeclId>(0);
+    auto field = declAt(0);
     TypeId signature = db_.signatureOfSlot(db_.typeOf(field));
     SmallVector<StringRef> names(signature ? db_[signature].parameters().size() : 0);
     auto takeFrom = [&](NodeId function, NodeKind kind, size_t group, NodeKind named) {
@@ -152,7 +152,7 @@ ValueId Query::slotParameters() {
 
 /// The fields that the default of a slot names. Each is a parameter of its code that stands for no value of its own.
 ValueId Query::siblingsUsed() {
-    auto field = idAt<DeclId>(0);
+    auto field = declAt(0);
     SmallVector<ValueId> names;
     if (db_.definitionOf(field))
         for (const Variable& variable : db_.bodyOf(field).variables)
@@ -166,7 +166,7 @@ ValueId Query::modules() { return ids(db_.programModules()); }
 
 ValueId Query::imports() {
     SmallVector<ValueId> all;
-    for (NodeId item : db_.syntaxOf(idAt<DeclId>(0)).items)
+    for (NodeId item : db_.syntaxOf(declAt(0)).items)
         if (NodeId path = db_[item].kind == NodeKind::Import ? db_[item].children[0] : NodeId())
             all.push_back(values_.tuple({values_.text(db_.pathAt(path)), place(db_[path].range)}));
     return tuples({db_.strType(), Types::I64}, all);
@@ -175,7 +175,7 @@ ValueId Query::imports() {
 /// Takes a declaration or a place, the severity, the message, notes, fixes, and whether the evaluation ends with it.
 /// An error about the declaration that is being refined stands at that refinement.
 ValueId Query::report() {
-    auto subject = idAt<DeclId>(0);
+    auto subject = declAt(0);
     SourceRange at = subject && !db_.isLibrary(subject)
                          ? db_[subject].range
                          : SourceRange{uint32_t(numberAt(1) >> 32), uint32_t(numberAt(1))};

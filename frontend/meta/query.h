@@ -4,8 +4,8 @@
 
 namespace jade {
 
-/// One question that `jade::meta` puts to the compiler. Types, declarations and values go by their ids, and a place in
-/// the source by its two offsets in one number. Each topic's answer is absent after an error.
+/// One question that `jade::meta` puts to the compiler. Types and declarations go by their Numbering, values by
+/// their ids, and a place in the source by its two offsets in one number. Each topic's answer is absent after an error.
 class Query {
 public:
     Query(Meta& meta, ValueId question) : meta_(meta), db_(meta.db_), values_(db_.values), question_(question) {}
@@ -19,13 +19,18 @@ private:
         return db_[question.type].kind == TypeKind::Tuple ? question.parts[position] : question_;
     }
     uint64_t numberAt(size_t position) const { return values_[argument(position)].bits; }
-    template <typename Id> Id idAt(size_t position) const { return Id(numberAt(position)); }
+    TypeId typeIn(ValueId number) const { return meta_.numbering.type(static_cast<int64_t>(values_[number].bits)); }
+    TypeId typeAt(size_t position) const { return typeIn(argument(position)); }
+    DeclId declAt(size_t position) const { return meta_.numbering.decl(static_cast<int64_t>(numberAt(position))); }
+    ValueId valueAt(size_t position) const { return ValueId(numberAt(position)); }
     StringRef textAt(size_t position) const { return values_[argument(position)].bytes; }
     TypeList typesIn(ValueId list) {
-        return TypeList(llvm::map_range(values_.itemsOf(list), [&](ValueId arg) { return TypeId(values_[arg].bits); }));
+        return TypeList(llvm::map_range(values_.itemsOf(list), [&](ValueId arg) { return typeIn(arg); }));
     }
 
-    template <typename Tag> ValueId id(Id<Tag> value) { return values_.integer(value ? int64_t{value.index} : -1); }
+    ValueId id(TypeId type) { return values_.integer(meta_.numbering.of(type)); }
+    ValueId id(DeclId decl) { return values_.integer(meta_.numbering.of(decl)); }
+    ValueId id(ValueId value) { return values_.integer(value ? int64_t{value.index} : -1); }
     ValueId ids(const auto& all) {
         return values_.list(Types::I64, llvm::to_vector(llvm::map_range(all, [&](auto one) { return id(one); })));
     }

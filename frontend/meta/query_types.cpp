@@ -25,7 +25,7 @@ StringRef Query::kindOf(TypeId type) const {
 }
 
 ValueId Query::type() {
-    auto asked = idAt<TypeId>(0);
+    auto asked = typeAt(0);
     TypeId slot = db_.signatureOfSlot(asked);
     const Type& info = db_[asked];
     TypeList arguments(llvm::map_range(info.args, [&](TypeId arg) { return db_.types.withoutInout(arg); }));
@@ -50,11 +50,11 @@ std::string Query::qualified(TypeId type) {
     return parts.empty() ? head : fmt::format("{}{}[{}]", info.isSend ? "send " : "", head, llvm::join(parts, ", "));
 }
 
-ValueId Query::qualifiedName() { return values_.text(qualified(idAt<TypeId>(0))); }
+ValueId Query::qualifiedName() { return values_.text(qualified(typeAt(0))); }
 
 /// For each, its declaration and the declaration, name and type of each field. What is no enum has one.
 ValueId Query::variants() {
-    auto asked = idAt<TypeId>(0);
+    auto asked = typeAt(0);
     const Type& info = db_[asked];
     bool isDeclared = info.kind == TypeKind::Nominal && db_[info.decl].isDataType() && info.decl != db_.items.list &&
                       info.decl != db_.items.str;
@@ -80,7 +80,7 @@ ValueId Query::variants() {
 
 ValueId Query::methods() {
     SmallVector<DeclId> found;
-    for (DeclId provide : db_.providesFor(idAt<TypeId>(0)))
+    for (DeclId provide : db_.providesFor(typeAt(0)))
         if (!db_.interfaceOf(provide) && db_[db_.typeOf(provide)].kind != TypeKind::Param)
             llvm::copy_if(db_[provide].members, std::back_inserter(found),
                           [&](DeclId member) { return db_[member].kind == DeclKind::Function; });
@@ -89,14 +89,13 @@ ValueId Query::methods() {
 
 /// Takes a type to copy the form of, other arguments for it, and for a record their names.
 ValueId Query::makeType() {
-    Type made = db_[idAt<TypeId>(0)];
+    Type made = db_[typeAt(0)];
     TypeList args = typesIn(argument(1));
     if (made.kind == TypeKind::Function) args.push_back(made.row());
     bool isNominal = made.kind == TypeKind::Nominal;
     bool isOpenEnded = made.kind == TypeKind::Tuple || made.kind == TypeKind::Record || made.kind == TypeKind::Function;
     if (!isOpenEnded && (!isNominal || !db_[made.decl].isDataType() || args.size() != made.args.size()))
-        return refuse(
-            fmt::format("`{}` does not take {}", db_.show(idAt<TypeId>(0)), counted(args.size(), "type argument")));
+        return refuse(fmt::format("`{}` does not take {}", db_.show(typeAt(0)), counted(args.size(), "type argument")));
     for (auto [position, arg] : llvm::enumerate(args)) {
         bool isKept =
             isNominal ? arg == made.args[position] : made.kind == TypeKind::Function && position + 1 == args.size();
@@ -127,8 +126,8 @@ ValueId Query::makeType() {
 
 /// The third argument says whether type parameters are taken to provide everything.
 ValueId Query::provides() {
-    auto asked = idAt<TypeId>(0);
-    auto protocol = idAt<DeclId>(1);
+    auto asked = typeAt(0);
+    auto protocol = declAt(1);
     if (values_[argument(2)].bits != 0) asked = db_.types.substitute(asked, {});
     Solver solver(db_);
     TypeId bound = db_.types.substitute(db_.typeOf(protocol), solver.freshArguments(protocol, {}, {asked}));
@@ -166,7 +165,7 @@ ValueId Query::makeEnum() {
         }
     }
     if (variants.empty()) return id(Types::Never);
-    DeclId owner = db_[idAt<TypeId>(0)].decl;
+    DeclId owner = db_[typeAt(0)].decl;
     DeclId made = meta_.madeEnums_[question_] =
         db_.addEnum(textAt(1), owner && db_[owner].module ? db_[owner].module : db_.entryModule(), variants);
     meta_.records_[made] = {argument(3), true};
@@ -177,7 +176,7 @@ ValueId Query::makeEnum() {
 /// Takes a protocol, its first argument, and perhaps the type that is to provide it. Gives for each provide its
 /// subject, all the protocol's arguments, and whether it was written for that first one and not for a parameter.
 ValueId Query::providers() {
-    auto protocol = idAt<DeclId>(0);
+    auto protocol = declAt(0);
     SmallVector<ValueId> found;
     for (DeclId provide : db_.allProvidesOf(protocol)) {
         Solver solver(db_);
@@ -185,8 +184,7 @@ ValueId Query::providers() {
         Instance instance{provide, solver.freshArguments(provide, {})};
         TypeId subject = db_.types.substitute(db_.typeOf(provide), instance.args);
         TypeList args = db_.types.substituteAll(db_[interface].args, instance.args);
-        if (args.empty() || !solver.unify(args[0], idAt<TypeId>(1)) ||
-            (idAt<TypeId>(2) && !solver.unify(subject, idAt<TypeId>(2))))
+        if (args.empty() || !solver.unify(args[0], typeAt(1)) || (typeAt(2) && !solver.unify(subject, typeAt(2))))
             continue;
         auto isMet = [&](const Obligation& obligation) {
             return solver.solve(obligation.type, obligation.bound) != Verdict::No;
@@ -202,10 +200,9 @@ ValueId Query::providers() {
 }
 
 ValueId Query::handlerNeeds() {
-    auto used = db_.servicesUsedBy(idAt<TypeId>(0), idAt<TypeId>(1));
+    auto used = db_.servicesUsedBy(typeAt(0), typeAt(1));
     return used ? ids(*used)
-                : refuse(
-                      fmt::format("`{}` is no handler of `{}`", db_.show(idAt<TypeId>(0)), db_.show(idAt<TypeId>(1))));
+                : refuse(fmt::format("`{}` is no handler of `{}`", db_.show(typeAt(0)), db_.show(typeAt(1))));
 }
 
 } // namespace jade

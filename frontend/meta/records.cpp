@@ -38,7 +38,8 @@ bool Meta::givesUpCopying(DeclId type) {
         open->second.wasTakenAsCopyable = true;
         return false;
     }
-    ValueId answer = call({item("records", "removes")}, {recordOf(type), db_.values.integer(db_.items.copyable.index)});
+    ValueId answer =
+        call({item("records", "removes")}, {recordOf(type), db_.values.integer(numbering.of(db_.items.copyable))});
     return answer && db_[answer].bits != 0;
 }
 

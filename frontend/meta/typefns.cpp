@@ -77,7 +77,8 @@ ValueId Meta::argumentFor(TypeId written, TypeId parameter) {
         return {};
     }
     if (info.kind == TypeKind::Value) return ValueId(info.number);
-    return call({describer(found)}, db_.values.integer(describesType(found) ? written.index : info.decl.index));
+    return call({describer(found)},
+                db_.values.integer(describesType(found) ? numbering.of(written) : numbering.of(info.decl)));
 }
 
 ValueId Meta::applyTypefn(DeclId typefn, ArrayRef<TypeId> args) {
@@ -105,7 +106,8 @@ TypeId Meta::compute(TypeId computed) {
     Because cause(*this, blamedFor({}) ? SourceRange() : db_[info.decl].range, "needed for this type");
     ValueId described = applyTypefn(info.decl, info.args);
     if (!described) return Types::Error;
-    TypeId type(db_[db_.values.fieldOf(db_.values.fieldOf(described, "handle"), "type")].bits);
+    ValueId number = db_.values.fieldOf(db_.values.fieldOf(described, "handle"), "type");
+    TypeId type = numbering.type(static_cast<int64_t>(db_[number].bits));
     if (db_[type].kind == TypeKind::Row && !db_[type].hasParams) return type;
     // Generic code has been checked on the assumption that it can be copied if the arguments can.
     auto isCopyable = [&](TypeId part) { return db_.isCopyable(part); };

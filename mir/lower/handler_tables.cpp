@@ -5,8 +5,9 @@ namespace jade::mir {
 
 Evidence BodyLowering::findHandler(const Operand& finder, TypeId service) {
     StaticId name = specializer_.listData(db_.listOf(Types::U8), db_.tree.strings().save(db_.show(service)));
-    Operand found = specializer_.callValue(*this, placeOf(finder),
-                                           {integer(Types::I64, service.index), Operand::of(name, db_.strType())}, {});
+    Operand found = specializer_.callValue(
+        *this, placeOf(finder), {integer(Types::I64, db_.meta.numbering.of(service)), Operand::of(name, db_.strType())},
+        {});
     return {service, Operand::read(found.place.part(service))};
 }
 
@@ -17,9 +18,10 @@ Operand BodyLowering::lowerTableIntrinsic(Intrinsic intrinsic, const Instance& i
     if (intrinsic == Intrinsic::forEachHandler) {
         for (const Evidence& given : evidence) {
             if (!db_.is(given.entry, DeclKind::Service) || !db_.hasMarker(given.entry, db_.items.sync)) continue;
-            specializer_.callValue(
-                *this, placeOf(arguments[0]),
-                {integer(Types::I64, given.entry.index), Operand::read(given.value.place.part(opaque))}, {});
+            specializer_.callValue(*this, placeOf(arguments[0]),
+                                   {integer(Types::I64, db_.meta.numbering.of(given.entry)),
+                                    Operand::read(given.value.place.part(opaque))},
+                                   {});
         }
         return Operand::bits(type, 0);
     }

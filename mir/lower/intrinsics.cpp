@@ -39,7 +39,7 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     case Intrinsic::newHandler:
     case Intrinsic::visitingHandler: return lowerTableIntrinsic(intrinsic, instance, arguments, evidence, type);
     case Intrinsic::newContext: specializer_.found.hasContexts = true; return callRuntime(intrinsic, arguments, type);
-    case Intrinsic::typeId: return integer(type, subject.index);
+    case Intrinsic::typeId: return integer(type, db_.meta.numbering.of(subject));
     case Intrinsic::isPlain: return integer(type, db_.obstacleToPlain(subject, false) ? 0 : 1);
     case Intrinsic::pointerAt:
     case Intrinsic::addressOf: return compute(Op::Assign, type, retyped(arguments[0], type));

@@ -98,8 +98,8 @@ Compilation::Outcome<std::string> Compilation::description() {
     Instance describe{db_.libraryItem("jade::contexts::views", main ? "describeMain" : "describeDefaultRoot")};
     if (main) describe.args = {db_.typeOf(main)};
     Meta::Because cause(db_.meta, db_[main ? main : db_.mainFunction()].range, "needed to describe this");
-    ValueId text =
-        db_.meta.call(describe, {db_.values.text(options_.format), db_.values.integer(db_.mainFunction().index)});
+    ValueId text = db_.meta.call(
+        describe, {db_.values.text(options_.format), db_.values.integer(db_.meta.numbering.of(db_.mainFunction()))});
     if (!flushDiagnostics() || !text) return std::unexpected(ProgramError);
     StringRef shown = db_[text].bytes;
     if (options_.format != "json") return shown.str();

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "frontend/db/decl.h"
+
+namespace jade {
+
+class CompilerDB;
+
+/// The numbers by which JDL code knows types and declarations. They are frozen into programs, so they follow from
+/// names, not from the order of loading: then an edit leaves other code as it was, and in the build cache.
+/// Each has 31 bits, and -1 stands for none.
+class Numbering {
+public:
+    explicit Numbering(const CompilerDB& db) : db_(db) {}
+
+    int64_t of(TypeId type);
+    int64_t of(DeclId decl);
+    TypeId type(int64_t number) const { return types_.ids.lookup(number); }
+    DeclId decl(int64_t number) const { return decls_.ids.lookup(number); }
+
+private:
+    template <typename Id> struct Table {
+        DenseMap<Id, int64_t> numbers;
+        DenseMap<int64_t, Id> ids;
+
+        int64_t add(Id id, uint64_t hash);
+    };
+
+    const CompilerDB& db_;
+    Table<TypeId> types_;
+    Table<DeclId> decls_;
+};
+
+} // namespace jade
