@@ -1,4 +1,4 @@
-"""Checks that a site's links all lead somewhere within it, and that every item of the library has a comment."""
+"""Checks that a site's links all lead somewhere within it, and that all that it shows of the library has a comment."""
 
 import html
 import json
@@ -20,6 +20,6 @@ for url in sorted(links | {entry[3] for entry in names}):
         faults.append(f"nothing is at {url}")
 
 for name, place, kind, _, summary, is_own in names:
-    if not summary and not is_own and kind not in ("field", "variant"):
+    if not summary and not is_own:
         faults.append(f"the {kind} {name} in {place or 'the library'} has no doc comment")
 sys.exit("\n".join(faults) or 0)
