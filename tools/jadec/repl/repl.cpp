@@ -33,6 +33,8 @@ class Reader {
 public:
     Reader(Session& session, Lines& lines) : session_(session), lines_(lines) {}
 
+    bool hasFailedInput() const { return hasFailedInput_; }
+
     void run() {
         while (!isOver_) {
             std::optional<std::string> line = readLine(FirstPrompt);
@@ -77,7 +79,7 @@ private:
         std::string text;
         std::optional<std::string> line = readLine(NextPrompt);
         for (; line && StringRef(*line).trim() != ":}"; line = readLine(NextPrompt)) text += *line + "\n";
-        if (isOver_) session_.console().writeError("error: this `:{` is never closed; end it with a line `:}`\n");
+        if (isOver_) refuse("this `:{` is never closed; end it with a line `:}`");
         if (!line) return std::nullopt;
         Draft draft;
         draft.addLine(text);
@@ -85,8 +87,16 @@ private:
     }
 
     void submit(const Draft& draft, Session::Purpose purpose) {
-        for (std::string& part : draft.parts())
-            if (!session_.submit(purpose, std::move(part))) return;
+        for (std::string& part : draft.parts()) {
+            if (session_.submit(purpose, std::move(part))) continue;
+            hasFailedInput_ = true;
+            return;
+        }
+    }
+
+    void refuse(StringRef message) {
+        session_.console().writeError(fmt::format("error: {}\n", message));
+        hasFailedInput_ = true;
     }
 
     void runCommand(StringRef command) {
@@ -101,9 +111,9 @@ private:
         } else if (command == "{") {
             if (auto draft = readUntilClosed()) submit(*draft, Session::Purpose::Run);
         } else if (!is("type")) {
-            session_.console().writeError(fmt::format("error: unknown command `:{}`; `:help` lists them\n", command));
+            refuse(fmt::format("unknown command `:{}`; `:help` lists them", command));
         } else if (rest.empty()) {
-            session_.console().writeError("error: `:type` needs an expression, as in `:type 1 + 2`\n");
+            refuse("`:type` needs an expression, as in `:type 1 + 2`");
         } else if (auto draft = readInput(rest)) {
             submit(*draft, Session::Purpose::ShowType);
         }
@@ -114,6 +124,7 @@ private:
     /// A line that has turned out to begin the next input.
     std::optional<std::string> unread_;
     bool isOver_ = false;
+    bool hasFailedInput_ = false;
 };
 
 } // namespace
@@ -133,8 +144,11 @@ int run(const Options& options) {
     if (isTerminal) llvm::errs() << "Jade " JADE_VERSION ". `:help` lists the commands, and Ctrl-D ends the session.\n";
     std::unique_ptr<Lines> lines = isTerminal ? terminalLines(interrupts, [&] { return session.names(); })
                                               : pipedLines(session.console(), interrupts);
-    Reader(session, *lines).run();
-    return session.end();
+    Reader reader(session, *lines);
+    reader.run();
+    int status = session.end();
+    // At a terminal, the user has seen each failure. A script has only the status.
+    return status == Success && !isTerminal && reader.hasFailedInput() ? ProgramError : status;
 }
 
 } // namespace jade::driver::repl

@@ -133,17 +133,20 @@ mir::FunctionId Session::nextStep() {
 
 mir::FunctionId Session::firstStepOf(const Request& request) {
     Compiler::Compiled compiled;
+    bool isSound = false;
     if (request.purpose == Purpose::ShowType) {
         Verdict verdict = compiler_.typeOf(request.text);
         verdict.isSound ? console().write(verdict.text + "\n") : console().writeError(verdict.text);
+        isSound = verdict.isSound;
     } else {
         compiled = compiler_.compile(request.text);
         console().writeError(compiled.diagnostics);
+        isSound = bool(compiled.step);
     }
     running_ = compiled.input;
     if (running_) latest_ = running_;
     std::scoped_lock guard(lock_);
-    hasFailed_ = !compiled.step;
+    hasFailed_ = !isSound;
     return compiled.step;
 }
 
