@@ -111,6 +111,13 @@ DeclId CompilerDB::resolveName(NodeId node, DeclId scope, ArrayRef<StringRef> ot
             std::string qualified = fmt::format("{}.{}", isVariant ? "Self" : "self", first.text);
             error.replaceWith(qualified).fixes = {fmt::format("write `{}`", qualified)};
         }
+        auto adviseImport = [&](const std::string& import) {
+            error.fix("import it: `{}`", import)
+                .repair(fmt::format("Add `{}`", import),
+                        jade::addImport(sources, tree, syntaxOf(decls_[scope].module), import));
+        };
+        if (std::string module = "jdl::" + first.text.str(); segments.size() > 1 && loader_.load(module))
+            adviseImport("import " + module);
         for (DeclId id : decls()) {
             const Decl& decl = decls_[id];
             if (decl.name != first.text || !decl.parent || !error.fixes.empty()) continue;
@@ -118,10 +125,7 @@ DeclId CompilerDB::resolveName(NodeId node, DeclId scope, ArrayRef<StringRef> ot
                 std::string qualified = fmt::format("{}.{}", decls_[decl.parent].name, decl.name);
                 error.fix("write `{}`: nothing here says which type is meant", qualified).replaceWith(qualified);
             } else if (decl.parent == decl.module && decl.modifiers.isPublic && !isLibrary(id)) {
-                std::string import = fmt::format("import {}::{{{}}}", decls_[decl.module].name, decl.name);
-                error.fix("import it: `{}`", import)
-                    .repair(fmt::format("Add `{}`", import),
-                            jade::addImport(sources, tree, syntaxOf(decls_[scope].module), import));
+                adviseImport(fmt::format("import {}::{{{}}}", decls_[decl.module].name, decl.name));
             }
         }
         SmallVector<StringRef> candidates = visibleNames(scope);

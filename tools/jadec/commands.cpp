@@ -6,14 +6,13 @@
 #include "tools/jadec/compilation.h"
 #include "tools/jadec/debugger.h"
 #include "tools/jadec/doc/doc.h"
+#include "tools/jadec/editor.h"
 #include "tools/jadec/explain.h"
 #include "tools/jadec/format_files.h"
 #include "tools/jadec/manuals.h"
 #include "tools/jadec/new_project.h"
 #include "tools/jadec/packages/editing.h"
-#include "tools/jadec/packages/store.h"
 #include "tools/jadec/repl/repl.h"
-#include "tools/lsp/server.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/BuryPointer.h>
@@ -116,13 +115,6 @@ int print(const Options& options, StringRef text) {
     return statusOf(options, writeFile(options.output.empty() ? "-" : options.output, text));
 }
 
-/// To open a file must not fetch or write anything. A failure shows at the imports that it affects.
-std::unique_ptr<ModuleLoader> loaderForEditor(StringRef entry) {
-    auto loader = std::make_unique<FileLoader>(entry);
-    std::ignore = loader->findPackages({.mayFetch = false, .lock = packages::Policy::Lock::Ignore});
-    return loader;
-}
-
 } // namespace
 
 int execute(const Options& options, const Hooks& hooks) {
@@ -151,8 +143,7 @@ int execute(const Options& options, const Hooks& hooks) {
     case Command::Add: return statusOf(options, packages::add(options));
     case Command::Update: return statusOf(options, packages::update(options.paths));
     case Command::Format: return formatFiles(options);
-    case Command::Lsp:
-        return lsp::serve({JADE_VERSION, libraryFolder() + "/stdlib", packages::storeFolder(), loaderForEditor});
+    case Command::Lsp: return serveEditor();
     case Command::Repl: hooks.beforeRunning(); return repl::run(options);
     case Command::Doc: return doc::generate(options);
     case Command::Explain: return explain(options);

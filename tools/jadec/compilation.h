@@ -25,6 +25,7 @@ public:
     }
 
     const FileLoader& loader() const { return loader_; }
+    const CompilerDB& db() const { return db_; }
     /// Before anything else is printed or run.
     void finish() { progress_.finish(); }
     /// Whether a path is one of the files that the program was read from.

@@ -14,6 +14,13 @@ namespace paths = llvm::sys::path;
 
 std::string fileOf(StringRef modulePath) { return llvm::join(llvm::split(modulePath, "::"), "/") + ".jdl"; }
 
+std::string folderOfFile(StringRef path) { return paths::has_parent_path(path) ? paths::parent_path(path).str() : "."; }
+
+bool isTopFolder(StringRef folder) {
+    return llvm::any_of(std::array<StringRef, 4>{packages::ManifestName, "main.jdl", "lib.jdl", ".git"},
+                        [&](StringRef name) { return fs::exists(within(folder, name)); });
+}
+
 } // namespace
 
 std::string within(StringRef folder, const llvm::Twine& name) {
@@ -33,6 +40,19 @@ bool leadsOutOf(StringRef folder, StringRef path) {
 }
 
 bool isPackage(StringRef folder) { return fs::exists(within(folder, packages::ManifestName)); }
+
+std::optional<std::string> packageAround(StringRef folder) {
+    std::optional<std::string> real = realPath(folder);
+    if (!real || isTopFolder(*real)) return std::nullopt;
+    StringRef top = *real;
+    llvm::SmallString<128> written(folder);
+    for (; !top.empty() && !isTopFolder(top); top = paths::parent_path(top)) paths::append(written, "..");
+    if (top.empty() || !isPackage(top)) return std::nullopt;
+    // Messages name files as the user would, unless a symbolic link is in the way.
+    paths::remove_dots(written, true);
+    if (written.empty()) written = ".";
+    return fs::equivalent(written, top) ? written.str().str() : top.str();
+}
 
 std::expected<void, std::string> createFolder(StringRef path) {
     if (std::error_code error = fs::create_directories(path, true, fs::all_all))
@@ -94,7 +114,15 @@ std::expected<void, std::string> writeFile(StringRef path, StringRef bytes, bool
 
 FileLoader::FileLoader(StringRef path, packages::Observer observer)
     : isFolder_(fs::is_directory(path)), entry_(isFolder_ ? within(path, "main.jdl") : path.str()),
-      standardLibrary_(within(libraryFolder(), "stdlib")), observer_(std::move(observer)) {}
+      root_(paths::parent_path(entry_)), standardLibrary_(within(libraryFolder(), "stdlib")),
+      observer_(std::move(observer)) {
+    auto package = isFolder_ || path.ends_with("_test.jdl") ? packageAround(folder()) : std::nullopt;
+    if (!package) return;
+    std::string below = realPath(folder()).value_or("");
+    for (StringRef step : llvm::split(StringRef(below).substr(realPath(*package).value_or("").size()).ltrim('/'), '/'))
+        modulePrefix_ += step.str() + "::";
+    root_ = *package;
+}
 
 std::expected<void, std::string> FileLoader::findPackages(packages::Policy policy) {
     graph_ = packages::resolveFolder(folder(), policy, observer_);
@@ -117,7 +145,7 @@ std::string FileLoader::packagesFingerprint() const {
 }
 
 std::optional<std::string> FileLoader::folderOf(StringRef package) const {
-    if (package == "app") return paths::parent_path(entry_).str();
+    if (package == "app") return root_;
     if (!graph_ || !graph_->packages.contains(package.str())) return std::nullopt;
     return graph_->packages.at(package.str()).folder;
 }
@@ -128,14 +156,13 @@ std::string FileLoader::observed(std::string path) const {
 }
 
 std::expected<SourceFile, std::string> FileLoader::loadEntry() const {
-    return readSource(observed(entry_), paths::filename(entry_), false);
+    std::string below = llvm::join(llvm::drop_begin(llvm::split(modulePrefix_, "::")), "/");
+    return readSource(observed(entry_), below + paths::filename(entry_).str(), false);
 }
 
-std::string FileLoader::entryModule() const { return "app::" + paths::stem(entry_).str(); }
+std::string FileLoader::entryModule() const { return modulePrefix_ + paths::stem(entry_).str(); }
 
-std::string FileLoader::folder() const {
-    return paths::has_parent_path(entry_) ? paths::parent_path(entry_).str() : ".";
-}
+std::string FileLoader::folder() const { return root_.empty() ? "." : root_; }
 
 std::string FileLoader::programName() const {
     llvm::SmallString<128> folder;
@@ -180,7 +207,7 @@ bool FileLoader::hasEntry() const { return !isFolder_ || fs::exists(observed(ent
 
 std::vector<std::string> FileLoader::testModules(llvm::function_ref<void(StringRef)> visit) const {
     std::vector<std::string> modules;
-    std::string root = folder();
+    std::string root = folderOfFile(entry_);
     if (visit) visit(root);
     std::error_code error;
     for (fs::recursive_directory_iterator entry(root, error, false), end; isFolder_ && entry != end && !error;
@@ -192,7 +219,7 @@ std::vector<std::string> FileLoader::testModules(llvm::function_ref<void(StringR
         else if (isFolder && visit)
             visit(entry->path());
         else if (path.ends_with("_test.jdl"))
-            modules.push_back("app::" + llvm::join(llvm::split(path.drop_back(4), '/'), "::"));
+            modules.push_back(modulePrefix_ + llvm::join(llvm::split(path.drop_back(4), '/'), "::"));
     }
     llvm::sort(modules);
     return modules;

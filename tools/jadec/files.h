@@ -18,6 +18,9 @@ std::optional<std::string> realPath(StringRef path);
 bool leadsOutOf(StringRef folder, StringRef path);
 /// Whether it has a manifest.
 bool isPackage(StringRef folder);
+/// The package above a folder that holds only some of its modules. Absent if the folder is a program's or a library's
+/// own, or belongs to none with a manifest.
+std::optional<std::string> packageAround(StringRef folder);
 
 /// It changes when the file does. Empty if there is none.
 std::string stampOf(const llvm::Twine& path);
@@ -35,10 +38,11 @@ std::expected<void, std::string> createFolder(StringRef path);
 /// Finds `app::` beside the entry file, `jdl::` and `jade::` in the standard library, and the rest in dependencies.
 class FileLoader : public ModuleLoader {
 public:
-    /// `path` is a file, or a folder with a `main.jdl`.
+    /// `path` is a file, or a folder with a `main.jdl`. If it is a folder or a test further down in a package, `app::`
+    /// is that package all the same.
     explicit FileLoader(StringRef path, packages::Observer observer = {});
 
-    /// Follows the manifest beside the entry file, if there is one. Until then, there are no dependencies.
+    /// Follows the manifest of `app::`, if there is one. Until then, there are no dependencies.
     std::expected<void, std::string> findPackages(packages::Policy policy);
     std::expected<ArrayRef<Dependency>, std::string> dependenciesOf(StringRef package) const override;
     /// It changes when an import comes to mean another package.
@@ -46,7 +50,10 @@ public:
 
     std::expected<SourceFile, std::string> loadEntry() const;
     std::string entryModule() const;
+    /// That of `app::`.
     std::string folder() const;
+    /// What the names of the modules beside the entry file start with.
+    const std::string& modulePrefix() const { return modulePrefix_; }
     /// What to call the executable.
     std::string programName() const;
     std::expected<SourceFile, std::string> load(StringRef modulePath) override;
@@ -65,6 +72,9 @@ private:
 
     bool isFolder_;
     std::string entry_;
+    /// Empty for the current folder.
+    std::string root_;
+    std::string modulePrefix_ = "app::";
     std::string standardLibrary_;
     packages::Observer observer_;
     packages::Result<packages::Graph> graph_;

@@ -2,7 +2,9 @@
 
 #include "frontend/diagnostics/diagnostics.h"
 #include "tools/jadec/command_table.h"
+#include "tools/jadec/files.h"
 
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 
@@ -18,6 +20,17 @@ std::unexpected<std::string> unknown(StringRef what, StringRef written, ArrayRef
     hint.suggest(written, known);
     return std::unexpected(
         fmt::format("unknown {} `{}`; {}", what, written, hint.fixes.empty() ? "see `jadec help`" : hint.fixes[0]));
+}
+
+/// What to do here, for the commands that Cargo or Go has and `jadec` has not.
+StringRef adviceForCommand(StringRef word) {
+    return llvm::StringSwitch<StringRef>(word)
+        .Case("init", "`jadec new .` fills an empty folder, and `jadec add` writes a jade.toml where there is none")
+        .Case("get", "`jadec add URL` adds a dependency")
+        .Cases({"remove", "rm"}, "to remove a dependency, delete its line in jade.toml")
+        .Case("install", "`jadec build --release -o ~/.local/bin/NAME` writes all that a program needs")
+        .Cases({"vet", "clippy", "lint"}, "`jadec check` gives all the warnings")
+        .Default("");
 }
 
 std::expected<void, std::string> apply(Options& options, const OptionSyntax& option, StringRef value) {
@@ -87,7 +100,8 @@ std::expected<void, std::string> completeAdded(packages::Requirement& added, Str
     else if (llvm::sys::fs::is_directory(argument))
         source.path = argument;
     else
-        return std::unexpected("`jadec add` needs a git URL or a folder that exists; there is no registry of names");
+        return std::unexpected("`jadec add` needs a git URL, as in https://HOST/PATH, or a folder that exists; "
+                               "there is no registry of names");
     if (auto checked = source.check(); !checked || added.name.empty()) return checked;
     return packages::checkName(added.name);
 }
@@ -100,6 +114,20 @@ std::expected<void, std::string> checkArgument(Options& options, bool isGiven) {
                                            llvm::join(llvm::split(command.choices, ' '), ", ")));
     if (!isGiven && !command.arguments.empty() && !command.arguments.starts_with("["))
         return std::unexpected(fmt::format("`jadec {}` needs a {}", command.name, command.arguments.lower()));
+    return {};
+}
+
+/// In a folder further down, a command that needs a whole program means the project around it.
+std::expected<void, std::string> findProgram(Options& options, bool isGiven) {
+    namespace fs = llvm::sys::fs;
+    using enum Command;
+    if (!isGiven && llvm::is_contained({Build, Run, Debug, Check, Describe, Doc}, options.command) &&
+        !options.isForStandardLibrary)
+        options.path = packageAround(options.path).value_or(options.path);
+    if (options.command == Run && !fs::exists(options.path) && !options.path.ends_with(".jdl") &&
+        fs::exists("main.jdl"))
+        return std::unexpected(fmt::format(
+            "there is no file or folder `{0}`; to pass it to the program, write `jadec run -- {0}`", options.path));
     return {};
 }
 
@@ -116,6 +144,8 @@ std::expected<Options, std::string> parseOptions(ArrayRef<char*> words) {
     // `#!/usr/bin/env jadec` puts the script first, and all that follows is for it.
     bool isScript = command == names.end() &&
                     (first.ends_with(".jdl") || (first.contains('/') && llvm::sys::fs::is_regular_file(first)));
+    if (StringRef advice = adviceForCommand(first); !advice.empty())
+        return std::unexpected(fmt::format("unknown command `{}`; {}", first, advice));
     if (command == names.end() && !isScript) return unknown("command", first, names);
     options.command = isScript ? Command::Run : static_cast<Command>(command - names.begin());
     if (options.command == Command::Help && words.size() > 1) options.path = words[1];
@@ -153,6 +183,7 @@ std::expected<Options, std::string> parseOptions(ArrayRef<char*> words) {
         if (isScript) break;
     }
     if (auto checked = checkArgument(options, hasPath); !checked) return std::unexpected(checked.error());
+    if (auto found = findProgram(options, hasPath); !found) return std::unexpected(found.error());
     options.arguments.assign(words.begin(), words.end());
     return options;
 }

@@ -84,6 +84,11 @@ bool Analysis::isCurrent() const {
     return llvm::all_of(stamps_, [](const auto& file) { return stampOf(file.first) == file.second; });
 }
 
+bool Analysis::isSaved() const {
+    return llvm::all_of(llvm::make_first_range(workspace_.documents),
+                        [&](const std::string& path) { return !moduleOf(path) || workspace_.isSaved(path); });
+}
+
 DeclId Analysis::moduleOf(const std::string& path) const {
     DeclId module = db.moduleNamed(workspace_.moduleFor(program_.entry, path));
     if (module) return db[module].kind == DeclKind::Module ? module : DeclId();

@@ -49,9 +49,11 @@ public:
     }
     /// Whether a place is in the standard library or in a dependency, which no edit may change.
     bool isForeign(uint32_t offset) const;
+    /// Whether the disk has each of its open files as the editor does.
+    bool isSaved() const;
+    std::expected<SourceFile, std::string> load(StringRef modulePath) override;
 
 private:
-    std::expected<SourceFile, std::string> load(StringRef modulePath) override;
     bool exists(StringRef modulePath) const override;
     void mentionDeclarations();
     const Lines& linesOf(FileId file);

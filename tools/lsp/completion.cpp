@@ -2,6 +2,7 @@
 
 #include "frontend/syntax/lone_file.h"
 #include "tools/lsp/features.h"
+#include "tools/lsp/imports.h"
 
 #include <llvm/Support/Path.h>
 
@@ -39,9 +40,9 @@ Kind kindOf(const CompilerDB& db, DeclId id) {
 
 class Completion {
 public:
-    Completion(Request& request, Analysis& analysis, DeclId module, uint32_t offset)
+    Completion(Request& request, Analysis& analysis, DeclId module, uint32_t offset, StringRef typed)
         : request_(request), analysis_(analysis), db_(analysis.db), offers_(db_.mentions.offers), scope_(module),
-          offset_(offset) {
+          module_(module), offset_(offset), typed_(typed) {
         for (ArrayRef<NodeId> nodes = db_.syntaxOf(module).items; !nodes.empty(); nodes = db_[path_.back()].children) {
             const auto* next =
                 llvm::find_if(nodes, [&](NodeId node) { return node && db_[node].range.contains(offset); });
@@ -140,6 +141,25 @@ private:
             }
         }
         addWords(isInRow ? "Throw" : withValues ? StatementWords : "dyn");
+        offerImportables(withValues);
+    }
+
+    /// They are too many to offer all. An editor asks at a word's first letter, and narrows that list itself.
+    void offerImportables(bool withValues) {
+        if (typed_.empty()) return;
+        for (const Importable& importable : importablesFor(request_.workspace, analysis_, module_)) {
+            StringRef name = importable.name;
+            bool fits = withValues || importable.isModule || !llvm::isLower(name[0]);
+            if (!fits || !name.starts_with_insensitive(typed_.take_front()) || names_.contains(name.str()) ||
+                db_.lookup(scope_, name))
+                continue;
+            json::Object item =
+                itemFor(name, importable.isModule ? Kind::Module : Kind::Reference, importable.statement());
+            Edit edit = importable.editOf(db_, module_);
+            item["additionalTextEdits"] =
+                json::Array{json::Object{{"range", analysis_.rangeOf(edit.range)}, {"newText", validText(edit.text)}}};
+            items_.push_back(std::move(item));
+        }
     }
 
     void offerMembers() {
@@ -221,11 +241,16 @@ private:
     /// The first that is added under a name hides the others, and the list keeps its order.
     void add(StringRef name, Kind kind, StringRef detail = "", StringRef documentation = "") {
         if (name.empty() || name == Cursor || !names_.insert(name.str()).second) return;
+        json::Object item = itemFor(name, kind, detail);
+        if (!documentation.empty()) item["documentation"] = markdown(documentation);
+        items_.push_back(std::move(item));
+    }
+
+    json::Object itemFor(StringRef name, Kind kind, StringRef detail) const {
         json::Object item{
             {"label", validText(name)}, {"kind", int(kind)}, {"sortText", fmt::format("{:05}", items_.size())}};
         if (!detail.empty()) item["detail"] = validText(detail);
-        if (!documentation.empty()) item["documentation"] = markdown(documentation);
-        items_.push_back(std::move(item));
+        return item;
     }
 
     Request& request_;
@@ -234,7 +259,10 @@ private:
     /// A copy, since looking names up may check more code.
     Mentions::Offers offers_;
     DeclId scope_;
+    DeclId module_;
     uint32_t offset_;
+    /// The start of the word, up to the cursor.
+    StringRef typed_;
     /// From a declaration down to the cursor.
     SmallVector<NodeId> path_;
     Node nothing_;
@@ -251,7 +279,8 @@ Answer complete(Request& request) {
     StringRef after = text.drop_front(before.size());
     size_t typed = llvm::find_if_not(llvm::reverse(before), isWordByte) - before.rbegin();
     if (typed > 0) after = after.drop_while(isWordByte);
-    bool isNumber = typed > 0 && llvm::isDigit(before[before.size() - typed]);
+    StringRef word = before.take_back(typed);
+    bool isNumber = typed > 0 && llvm::isDigit(word[0]);
     before = before.drop_back(typed);
     bool isTriggered = at(request.params, {"context", "triggerCharacter"}).getAsString().has_value();
     bool followsTrigger =
@@ -267,7 +296,8 @@ Answer complete(Request& request) {
     Analysis analysis(edited, request.analyses.programFor(request.path), Cursor);
     DeclId module = analysis.moduleOf(request.path);
     if (!module) return json::Array();
-    return Completion(request, analysis, module, analysis.offsetOf({request.path, uint32_t(before.size())})).run();
+    return Completion(request, analysis, module, analysis.offsetOf({request.path, uint32_t(before.size())}), word)
+        .run();
 }
 
 } // namespace jade::lsp

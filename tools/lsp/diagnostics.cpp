@@ -2,6 +2,7 @@
 
 #include "frontend/base/limits.h"
 #include "tools/lsp/features.h"
+#include "tools/lsp/imports.h"
 
 namespace jade::lsp {
 namespace {
@@ -29,6 +30,59 @@ json::Value convert(Analysis& analysis, const Diagnostic& diagnostic, Range rang
     return converted;
 }
 
+/// The same text in the sources of another compilation. Absent if those lack the file.
+SourceRange translate(SourceRange range, const Sources& from, const Sources& to) {
+    if (!range) return {};
+    const SourceFile& file = from[from.fileAt(range.begin)];
+    for (FileId id : to.ids())
+        if (to[id].path == file.path && to[id].text == file.text)
+            return {range.begin - file.firstOffset + to[id].firstOffset,
+                    range.end - file.firstOffset + to[id].firstOffset};
+    return {};
+}
+
+Diagnostic translate(const Diagnostic& original, const Sources& from, const Sources& to) {
+    Diagnostic copy = original;
+    copy.labels = {{translate(original.range(), from, to), original.labels[0].text}};
+    for (const Diagnostic::Label& label : llvm::drop_begin(original.labels))
+        copy.label(translate(label.range, from, to), "{}", label.text);
+    if (original.range() && !copy.range()) {
+        SourcePosition place = from.position(original.range().begin);
+        copy.note("this is in {}, line {}", from[place.file].path, place.line);
+    }
+    return copy;
+}
+
+/// Some errors show only when the whole program is specialised. That takes longer, so it waits until all is saved.
+std::vector<Diagnostic> diagnosticsOf(const Workspace& workspace, Analysis& analysis) {
+    std::vector<Diagnostic> found;
+    if (analysis.db.diagnostics.errorCount() == 0 && analysis.isSaved()) {
+        workspace.toolchain.check(analysis.program().entry, [&](const CompilerDB& whole) {
+            for (const Diagnostic* reported : whole.diagnostics.sorted())
+                if (reported->isError()) found.push_back(translate(*reported, whole.sources, analysis.db.sources));
+        });
+    }
+    for (const Diagnostic* reported : analysis.db.diagnostics.sorted()) found.push_back(*reported);
+    return found;
+}
+
+/// The checker's own, after the imports that would make an unknown name known.
+std::vector<Diagnostic::Repair> repairsOf(Request& request, Analysis& analysis, const Diagnostic& diagnostic) {
+    DeclId module = analysis.moduleOf(request.path);
+    if (diagnostic.kind != Diag::UnknownName || !module) return diagnostic.repairs;
+    SourceRange range = diagnostic.range();
+    StringRef name = analysis.db.sources.text(range);
+    bool isModule = analysis.db.sources.text({range.end, range.end + 2}) == "::";
+    std::vector<Diagnostic::Repair> repairs;
+    for (const Importable& importable : importablesFor(request.workspace, analysis, module))
+        if (importable.name == name && importable.isModule == isModule)
+            repairs.push_back(
+                {fmt::format("Add `{}`", importable.statement()), importable.editOf(analysis.db, module)});
+    for (const Diagnostic::Repair& repair : diagnostic.repairs)
+        if (std::ranges::count(repairs, repair.title, &Diagnostic::Repair::title) == 0) repairs.push_back(repair);
+    return repairs;
+}
+
 } // namespace
 
 Answer diagnose(Request& request) {
@@ -40,12 +94,12 @@ Answer diagnose(Request& request) {
         const std::string& entry = request.analyses.entryFor(path);
         if (!entries.insert(entry).second) continue;
         Analysis& analysis = request.analyses.of(path);
-        for (const Diagnostic* diagnostic : analysis.db.diagnostics.sorted()) {
+        for (const Diagnostic& diagnostic : diagnosticsOf(workspace, analysis)) {
             // One that has no place, such as a module that is not UTF-8, is shown at the top of an open file.
-            SourceRange range = diagnostic->range();
+            SourceRange range = diagnostic.range();
             bool hasPlace = range && workspace.exists(analysis.placeOf(range.begin).path);
             json::Array& list = byPath[hasPlace ? analysis.placeOf(range.begin).path : path];
-            json::Value converted = convert(analysis, *diagnostic, hasPlace ? analysis.rangeOf(range) : Range());
+            json::Value converted = convert(analysis, diagnostic, hasPlace ? analysis.rangeOf(range) : Range());
             // Two programs may share a module.
             if (list.size() < limits::ShownErrors && !llvm::is_contained(list, converted))
                 list.push_back(std::move(converted));
@@ -67,14 +121,15 @@ Answer quickFixes(Request& request) {
         // The cursor may be anywhere on the line.
         Range range = analysis.rangeOf(diagnostic->range());
         if (range.end.line < asked.start.line || range.start.line > asked.end.line) continue;
-        for (const auto& [title, edit] : diagnostic->repairs) {
+        std::vector<Diagnostic::Repair> repairs = repairsOf(request, analysis, *diagnostic);
+        for (const auto& [title, edit] : repairs) {
             if (!edit.range || analysis.isForeign(edit.range.begin)) continue;
             json::Array edits{json::Object{{"range", analysis.rangeOf(edit.range)}, {"newText", edit.text}}};
             json::Object changes{{request.workspace.uriOf(analysis.placeOf(edit.range.begin).path), std::move(edits)}};
             actions.push_back(json::Object{{"title", title},
                                            {"kind", "quickfix"},
                                            {"diagnostics", json::Array{convert(analysis, *diagnostic, range)}},
-                                           {"isPreferred", diagnostic->repairs.size() == 1},
+                                           {"isPreferred", repairs.size() == 1},
                                            {"edit", json::Object{{"changes", std::move(changes)}}}});
         }
     }

@@ -12,9 +12,11 @@ namespace {
 namespace fs = llvm::sys::fs;
 namespace paths = llvm::sys::path;
 
+/// Empty for a path outside the folder.
 std::string modulePath(StringRef folder, StringRef path) {
     path.consume_back(".jdl");
-    return llvm::join(llvm::split(path.drop_front(folder.size()).ltrim('/'), '/'), "::");
+    if (!path.consume_front(folder.rtrim('/')) || !path.consume_front("/")) return "";
+    return llvm::join(llvm::split(path, '/'), "::");
 }
 
 std::string within(StringRef folder, const llvm::Twine& name) { return (folder.rtrim('/') + "/" + name).str(); }

@@ -207,7 +207,7 @@ int serve(Toolchain toolchain) {
     std::signal(SIGPIPE, SIG_IGN);
     // Whatever else is printed must not get between the messages.
     int output = dup(STDOUT_FILENO);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
+    std::ignore = std::freopen("/dev/null", "w", stdout);
     return Server(std::move(toolchain), output).run();
 }
 

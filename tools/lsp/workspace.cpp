@@ -15,6 +15,17 @@ using llvm::lsp::URIForFile;
 
 StringRef uriIn(const json::Value& document) { return at(document, {"uri"}).getAsString().value_or(""); }
 
+std::optional<std::string> readFromDisk(const std::string& path) {
+    fs::file_status status;
+    if (fs::status(path, status) || !fs::is_regular_file(status) || status.getSize() > limits::SourceFileBytes)
+        return std::nullopt;
+    auto buffer = llvm::MemoryBuffer::getFile(path, false, false, true);
+    if (!buffer) return std::nullopt;
+    StringRef text = (*buffer)->getBuffer();
+    text.consume_front(ByteOrderMark);
+    return text.str();
+}
+
 } // namespace
 
 std::string pathOf(StringRef uri) {
@@ -73,14 +84,15 @@ bool Workspace::exists(const std::string& path) const { return find(path) || fs:
 
 std::optional<std::string> Workspace::read(const std::string& path) const {
     if (const Document* document = find(path)) return document->text;
-    fs::file_status status;
-    if (fs::status(path, status) || !fs::is_regular_file(status) || status.getSize() > limits::SourceFileBytes)
-        return std::nullopt;
-    auto buffer = llvm::MemoryBuffer::getFile(path, false, false, true);
-    if (!buffer) return std::nullopt;
-    StringRef text = (*buffer)->getBuffer();
+    return readFromDisk(path);
+}
+
+bool Workspace::isSaved(const std::string& path) const {
+    const Document* document = find(path);
+    if (!document) return true;
+    StringRef text = document->text;
     text.consume_front(ByteOrderMark);
-    return text.str();
+    return readFromDisk(path) == text.str();
 }
 
 std::set<std::string> Workspace::filesIn(const std::string& folder) const {

@@ -46,6 +46,7 @@ public:
     bool exists(const std::string& path) const;
     /// The text that the editor shows, or would: it drops the byte order mark of a file that it opens.
     std::optional<std::string> read(const std::string& path) const;
+    bool isSaved(const std::string& path) const;
     /// The JDL files in and below a folder, without hidden ones.
     std::set<std::string> filesIn(const std::string& folder) const;
 

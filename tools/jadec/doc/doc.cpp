@@ -7,49 +7,17 @@
 #include "tools/jadec/compilation.h"
 #include "tools/jadec/doc/pages.h"
 #include "tools/jadec/explain.h"
+#include "tools/jadec/module_lists.h"
 
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Path.h>
 
 namespace jade::driver::doc {
 namespace {
 
 namespace fs = llvm::sys::fs;
-namespace paths = llvm::sys::path;
 
 /// Lists the files of a site, so that the next run replaces those and no others.
 constexpr StringRef Manifest = ".jadec-doc";
-
-std::vector<std::string> linesOf(const llvm::Twine& path) {
-    std::vector<std::string> lines;
-    if (auto file = llvm::MemoryBuffer::getFile(path))
-        for (StringRef line : llvm::split((*file)->getBuffer(), '\n'))
-            if (!line.empty() && !line.starts_with("#")) lines.push_back(line.str());
-    return lines;
-}
-
-/// Tests are left out, and so are the folders of other programs.
-void findModules(const llvm::Twine& folder, const std::string& prefix, bool goesDown, std::vector<std::string>& found) {
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error, false), end; entry != end && !error; entry.increment(error)) {
-        StringRef name = paths::filename(entry->path());
-        if (name.starts_with(".") || name.ends_with("_test.jdl")) continue;
-        if (name.consume_back(".jdl"))
-            found.push_back(prefix + name.str());
-        else if (goesDown && entry->type() == fs::file_type::directory_file &&
-                 !fs::exists(entry->path() + "/main.jdl") && !isPackage(entry->path()))
-            findModules(entry->path(), prefix + name.str() + "::", true, found);
-    }
-}
-
-/// What lies further down are the parts of those at the top, unless the library lists it.
-std::vector<std::string> standardModules() {
-    std::string folder = libraryFolder() + "/stdlib/jdl";
-    std::vector<std::string> modules = linesOf(folder + "/public_modules.txt");
-    findModules(folder, "jdl::", false, modules);
-    return modules;
-}
 
 /// The program's modules, its dependencies', the prelude, and the library's that export anything.
 std::vector<DeclId> modulesToDocument(CompilerDB& db, ArrayRef<std::string> standard) {
@@ -79,7 +47,7 @@ std::expected<void, std::string> writeSite(const std::string& folder, const std:
     auto pathOf = [&](StringRef name) { return fmt::format("{}/{}", folder, name); };
     if (std::error_code error = fs::create_directories(folder))
         return std::unexpected(fmt::format("cannot create {}: {}", folder, error.message()));
-    std::vector<std::string> earlier = linesOf(pathOf(Manifest));
+    std::vector<std::string> earlier = listedIn(pathOf(Manifest));
     for (const std::string& name : llvm::make_first_range(files))
         if (fs::exists(pathOf(name)) && !llvm::is_contained(earlier, name))
             return std::unexpected(fmt::format(
@@ -110,7 +78,7 @@ int generate(const Options& options) {
         entryModule = loader.entryModule();
         entry = loader.loadEntry();
     } else if (!options.isForStandardLibrary) {
-        findModules(options.path, "app::", true, wanted);
+        llvm::append_range(wanted, modulesIn(options.path, loader.modulePrefix(), true));
         if (wanted.size() == standard.size())
             entry = std::unexpected(
                 fmt::format("{} has no .jdl files; for the standard library alone, add --std", options.path));

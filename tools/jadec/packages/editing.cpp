@@ -73,6 +73,8 @@ Result<void> add(const Options& options) {
 
     std::vector<Pin> pins = *locked;
     Requirement added = options.added;
+    if (!added.source.path.empty() && fs::equivalent(added.source.path, Here))
+        return failure("a package cannot depend on itself; its own modules are under `app::`");
     if (added.name.empty()) {
         auto name = findName(added.source, pins, options.packagePolicy.mayFetch);
         if (!name) return std::unexpected(name.error());

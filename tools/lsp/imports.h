@@ -1,0 +1,23 @@
+#pragma once
+
+#include "tools/lsp/analysis.h"
+
+namespace jade::lsp {
+
+/// A name that one more import would bring into a module.
+struct Importable {
+    std::string name;
+    /// As an import writes it.
+    std::string module;
+    /// Whether the name is the module's own, and not one that it exports.
+    bool isModule = false;
+
+    std::string statement() const;
+    /// Adds the name to an import from the same module if there is one, and else the statement.
+    Edit editOf(const CompilerDB& db, DeclId importer) const;
+};
+
+/// From the dependencies, the program's own modules and the standard library. These are only parsed for it.
+std::vector<Importable> importablesFor(const Workspace& workspace, Analysis& analysis, DeclId importer);
+
+} // namespace jade::lsp
