@@ -19,6 +19,11 @@ constexpr int QuietMilliseconds = 10;
 /// A program may write to its own folder without end.
 constexpr int MostWaits = 5;
 
+StringRef nearestFolder(StringRef path) {
+    while (!path.empty() && !fs::is_directory(path)) path = paths::parent_path(path);
+    return path;
+}
+
 } // namespace
 
 WatchedFiles::WatchedFiles(const Options& options)
@@ -60,9 +65,13 @@ void WatchedFiles::discardEvents() const {
 /// For one that is missing, it watches the nearest above.
 void WatchedFiles::watchFolder(StringRef folder) {
     constexpr uint32_t Kinds = IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ATTRIB | IN_MOVE_SELF;
-    while (!folder.empty() && !fs::is_directory(folder)) folder = paths::parent_path(folder);
-    std::string path = folder.empty() ? "." : folder.str();
-    if (inotify_add_watch(descriptor(), path.c_str(), Kinds) >= 0 || errno == ENOENT) return;
+    StringRef nearest = nearestFolder(folder);
+    std::string path = nearest.empty() ? "." : nearest.str();
+    if (inotify_add_watch(descriptor(), path.c_str(), Kinds) >= 0 || errno == ENOENT) {
+        // One further down that was made just before the watch began gives no event.
+        if (nearest != folder && nearestFolder(folder) != nearest) watchFolder(folder);
+        return;
+    }
     std::string cause = errno == ENOSPC ? "raise fs.inotify.max_user_watches" : llvm::errnoAsErrorCode().message();
     if (!std::exchange(hasWarned_, true)) complain(options_, Success, fmt::format("cannot watch {}: {}", path, cause));
 }

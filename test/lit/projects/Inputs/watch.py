@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import time
@@ -83,6 +84,21 @@ def check_files():
         watcher.await_log("^third$")
 
 
+def check_new_folders():
+    """They appear while the watcher is still choosing which to watch, so it takes many rounds to meet each order."""
+    Path("nested.jdl").write_text("import app::a::b::c::d::e::word")
+    with watching("run", "--watch", "nested.jdl") as watcher:
+        watcher.await_log("the build has failed")
+        for number in range(30):
+            Path("saving").write_text(f"import app::absent{number}")
+            os.makedirs("a/b/c/d/e")
+            os.replace("saving", "a/b/c/d/e/word.jdl")
+            watcher.await_log(f"the module `app::absent{number}`")
+            misses = len(watcher.matching("cannot read a/b/"))
+            shutil.rmtree("a")
+            watcher.await_log("cannot read a/b/", misses + 1)
+
+
 def check_tests():
     subprocess.run(["jadec", "new", "tested", "--template", "library"], check=True)
     with watching("test", "--watch", "tested") as watcher:
@@ -114,5 +130,5 @@ def check_terminal():
     raise AssertionError("the program is still there")
 
 
-for check in (check_terminal, check_files, check_tests, check_server):
+for check in (check_terminal, check_files, check_new_folders, check_tests, check_server):
     check()
