@@ -102,7 +102,11 @@ target_compile_definitions(jade_driver PRIVATE JADE_VERSION="${PROJECT_VERSION}"
 add_executable(jadec tools/jadec/main.cpp)
 # The compiler makes and frees very many small objects, and the C library's allocator took a fifth of its time.
 find_library(JEMALLOC libjemalloc.a REQUIRED)
-target_link_libraries(jadec PRIVATE -Wl,--whole-archive ${JEMALLOC} -Wl,--no-whole-archive jade_driver)
+# LLVM's targets name the shared zlib and zstd, which not every system has. These take their place.
+find_library(ZLIB_ARCHIVE libz.a REQUIRED)
+find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
+target_link_libraries(jadec PRIVATE -Wl,--whole-archive ${JEMALLOC} ${ZLIB_ARCHIVE} ${ZSTD_ARCHIVE}
+                      -Wl,--no-whole-archive jade_driver)
 # The build cache knows the compiler by this hash.
 target_link_options(jadec PRIVATE -Wl,--build-id=fast)
 # LLVM's targets name shared libraries, such as Z3, that an installed jadec should not depend on.

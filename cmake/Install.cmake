@@ -32,7 +32,7 @@ endforeach()
 # The terms of other people's code that is part of jadec, or that it links into programs.
 foreach(package libc6-dev libgcc-12-dev libsqlite3-dev libssl-dev llvm-22-dev libjemalloc-dev libedit-dev libtinfo6
         libbsd-dev libmd-dev libcmark-gfm-dev libtomlplusplus-dev libfmt-dev libfast-float-dev libdragonbox-dev
-        libxxhash-dev)
+        libxxhash-dev zlib1g-dev libzstd-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     file(REAL_PATH /usr/share/doc/${package}/copyright terms)
     install(FILES ${terms} DESTINATION share/doc/jade/third-party RENAME ${package}.txt)
