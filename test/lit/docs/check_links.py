@@ -1,4 +1,4 @@
-"""Checks that each relative link in the Markdown files it is given leads to a file, and to a heading if it names one."""
+"""Checks that each relative link in the given Markdown files leads to a file, and to a heading if it names one."""
 
 import re
 import sys
