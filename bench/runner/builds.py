@@ -2,13 +2,12 @@
 
 import random
 import shutil
-import statistics
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from large.generate import MODULES, Program
 
-from .harness import CXX, GO, Bench, Command, Failure
+from .harness import CXX, GO, Bench, Command, Failure, column_medians
 from .tables import Table, time_table
 
 EDITED_NUMBER = "123456789"
@@ -88,7 +87,7 @@ def build_scale(bench: Bench, _sources: Sequence[Path]) -> Table:
     table = [["Command", "Lines", "Time (s)", "Lines/s", "Peak RSS (MiB)", "Growth in time", "Growth in memory"]]
     for arguments in (["check"], ["build", "-o", "large-jdl"]):
         rounds = [[from_nothing(program, arguments) for program in programs] for _ in range(bench.runs)]
-        medians = [[statistics.median(column) for column in zip(*results)] for results in zip(*rounds)]
+        medians = [column_medians(results) for results in zip(*rounds)]
         growth = [f"{large / small:.1f}" for small, large in zip(*medians)]
         for program, (seconds, peak), factors in zip(programs, medians, [["", ""], growth]):
             lines = program.lines()

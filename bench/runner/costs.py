@@ -1,10 +1,9 @@
 """Suites for fixed costs: starting a program, deriving a context and leaving an arena."""
 
-import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
-from .harness import ROOT, Bench
+from .harness import ROOT, Bench, column_medians
 from .tables import Table, add_columns, time_table
 
 
@@ -16,20 +15,20 @@ def startup(bench: Bench, sources: Sequence[Path]) -> Table:
     twin = bench.scratch / "hello.cpp"
     twin.write_text(f'#include <cstdio>\nint main() {{ std::fputs(R"text({greeting})text", stdout); }}\n', "utf-8")
     programs = [hello, bench.build_cpp(twin, source.stem, "-s", "-Wl,--gc-sections")]
-    table = time_table(["C++"], {source.stem: bench.race([[program] for program in programs])})
+    table = time_table(["C++"], {source.stem: bench.race_programs(programs)})
     sizes = [f"{program.stat().st_size / 1024:.0f}" for program in programs]
     return add_columns(table, ["JDL size (KiB)", "C++ size (KiB)"], {source.stem: sizes})
 
 
 def main_start(bench: Bench, sources: Sequence[Path]) -> Table:
     programs = [bench.build_jdl(sources[0], "root"), bench.build_jdl(ROOT / "examples/hello.jdl", "hello")]
-    return time_table(["`def main`"], {sources[0].stem: bench.race([[program] for program in programs])})
+    return time_table(["`def main`"], {sources[0].stem: bench.race_programs(programs)})
 
 
 def derivation(bench: Bench, sources: Sequence[Path]) -> Table:
     program = bench.build_jdl(sources[0], "derive")
     runs = [map(int, bench.execute([program])[1].split()) for _ in range(bench.runs)]
-    scoped, direct = (statistics.median(column) / 1_000_000 for column in zip(*runs))
+    scoped, direct = (total / 1_000_000 for total in column_medians(runs))
     return [["In a derived context (ns)", "Directly (ns)", "Ratio"],
             [f"{scoped:.0f}", f"{direct:.0f}", f"{scoped / direct:.1f}"]]
 
@@ -38,7 +37,7 @@ def arena_exit(bench: Bench, sources: Sequence[Path]) -> Table:
     program = bench.build_jdl(sources[0], "exit")
     runs = [[list(map(int, line.split())) for line in bench.execute([program])[1].splitlines()]
             for _ in range(bench.runs)]
-    rows = [[statistics.median(column) for column in zip(*size)] for size in zip(*runs)]
+    rows = [column_medians(size) for size in zip(*runs)]
     return [["Objects", "Leaving the arena (µs)", "Dropping on the heap (µs)", "Ratio"],
             *([f"{count:,.0f}", f"{left / 1000:.1f}", f"{dropped / 1000:.1f}", f"{left / dropped:.4f}"]
               for count, left, dropped in rows)]

@@ -6,7 +6,7 @@ import shutil
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,7 +58,10 @@ class Bench:
             rounds.append(self.compare(commands, expected))
             after_round()
         # The first round only warms the caches.
-        return [statistics.median(column) for column in zip(*rounds[1:])]
+        return column_medians(rounds[1:])
+
+    def race_programs(self, programs: Sequence[Path], expected: str | None = None) -> list[float]:
+        return self.race([[program] for program in programs], expected=expected)
 
     def compare(self, commands: Sequence[Command], expected: str | None = None) -> Sequence[float]:
         """Runs commands that must all print the same, and returns their seconds."""
@@ -97,6 +100,11 @@ class Bench:
 
     def build_with_go_twin(self, folder: Path) -> list[Path]:
         return [self.build_jdl(folder / "main.jdl", folder.name), self.build_go(folder / "main.go", folder.name)]
+
+
+def column_medians(rounds: Iterable[Iterable[float]]) -> list[float]:
+    """Takes the figures of each round, and gives the median of each figure."""
+    return [statistics.median(column) for column in zip(*rounds)]
 
 
 def shown(command: Command) -> str:

@@ -18,7 +18,7 @@ def with_memory(bench: Bench, peers: Sequence[str], twins: dict[str, list[Path]]
 
 
 def time_and_memory(bench: Bench, peer: str, twins: dict[str, list[Path]]) -> Table:
-    medians = {name: bench.race([[program] for program in programs]) for name, programs in twins.items()}
+    medians = {name: bench.race_programs(programs) for name, programs in twins.items()}
     return with_memory(bench, [peer], twins, medians)
 
 
@@ -28,8 +28,7 @@ def native(bench: Bench, sources: Sequence[Path]) -> Table:
         name = folder.name
         jdl, go = bench.build_with_go_twin(folder)
         twins[name] = [jdl, bench.build_cpp(folder / "main.cpp", name), go]
-        medians[name] = bench.race([[program] for program in twins[name]],
-                                   expected=(folder / "expected.txt").read_text(encoding="utf-8"))
+        medians[name] = bench.race_programs(twins[name], (folder / "expected.txt").read_text(encoding="utf-8"))
     if sources == PROGRAMS:
         (BENCH / "chart.svg").write_text(draw(medians), encoding="utf-8")
     return with_memory(bench, ["C++", "Go"], twins, medians)

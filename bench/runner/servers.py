@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from .harness import BENCH, NGINX, WRK, Bench, Command, Failure, memory, shown
+from .harness import BENCH, NGINX, WRK, Bench, Command, Failure, column_medians, memory, shown
 from .tables import Table
 
 LOAD_SECONDS = 5
@@ -77,7 +77,7 @@ def http(bench: Bench, sources: Sequence[Path]) -> Table:
             load(bench, url, seconds=1)
         rounds = [[load(bench, url) for _, url in servers] for _ in range(bench.runs)]
         peaks = [memory(process, "VmHWM") for process, _ in servers]
-    medians = [[statistics.median(column) for column in zip(*results)] for results in zip(*rounds)]
+    medians = [column_medians(results) for results in zip(*rounds)]
     return [["Server", "Requests/s", "Against Go", "99th percentile (ms)", "Peak RSS (MiB)"],
             *([name, f"{rate:,.0f}", f"{rate / medians[1][1]:.2f}", f"{slow:.2f}", peak]
               for name, (_, rate, slow), peak in zip(programs, medians, peaks))]

@@ -34,7 +34,7 @@ def preemption(bench: Bench, sources: Sequence[Path]) -> Table:
         spawning.write_text("import jdl::task::{spawn}\n"
                             + text.replace("def main() {", "def main() { spawn(() => ()).join()"), "utf-8")
         programs = [bench.build_jdl(spawning, f"{folder.name}-tasks"), bench.build_jdl(folder, folder.name)]
-        medians[folder.name] = bench.race([[program] for program in programs])
+        medians[folder.name] = bench.race_programs(programs)
     return time_table(["without"], medians)
 
 
