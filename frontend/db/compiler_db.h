@@ -79,27 +79,30 @@ public:
     FileId entryFile() const { return modules_.at(entry_).file; }
     const ParsedFile& syntaxOf(DeclId module) const { return modules_.at(module).syntax; }
     bool isLibrary(DeclId decl) const { return isStandardModule(decls_[decls_[decl].module].name); }
-    /// The entry file's `main`, if it has one.
-    DeclId mainFunction() const;
-    /// Likewise its `Main`.
-    DeclId mainBlueprint() const;
-    /// What the program calls in the default root context. Absent if it has no entry.
-    Instance entryPoint();
     bool isForTests() const { return isForTests_; }
     /// Absent unless it has been loaded.
     DeclId moduleNamed(StringRef path) const { return modulesByPath_.lookup(path); }
     FileId fileOf(DeclId module) const { return modules_.at(module).file; }
     SmallVector<DeclId> programModules() const;
     std::optional<Intrinsic> intrinsicOf(DeclId function) const;
-    /// Something in the standard library that the language refers to.
-    DeclId libraryItem(StringRef module, StringRef name);
-    /// Whether the default root context binds this entry of a row.
-    bool isRootService(TypeId entry);
     /// Adds a declaration that has no name in any scope.
     DeclId addUnnamed(Decl decl) { return decls_.add(std::move(decl)); }
 
     /// The module that the path of an import means.
     std::string pathAt(NodeId path) const;
+
+    // language_items.cpp
+
+    /// The entry file's `main`, if it has one.
+    DeclId mainFunction() const;
+    /// Likewise its `Main`.
+    DeclId mainBlueprint() const;
+    /// What the program calls in the default root context. Absent if it has no entry.
+    Instance entryPoint();
+    /// Something in the standard library that the language refers to.
+    DeclId libraryItem(StringRef module, StringRef name);
+    /// Whether the default root context binds this entry of a row.
+    bool isRootService(TypeId entry);
 
     // seeds.cpp
     /// Why code in a module may not use another, by the standard library's constitution; empty if it may.
@@ -293,6 +296,7 @@ private:
 
     void addImport(DeclId module, NodeId node);
     void bind(DeclId module, StringRef name, Binding binding);
+    void declareItems(DeclId id);
     DeclId declare(DeclKind kind, NodeId node, DeclId parent);
     void declareGenerics(DeclId owner, NodeId group);
     void declareMembers(DeclId owner, NodeId group);

@@ -1,4 +1,4 @@
-// Loads modules and enters their declarations.
+// Loads modules and follows their imports.
 
 #include "frontend/base/limits.h"
 #include "frontend/check/body.h"
@@ -23,25 +23,6 @@ constexpr std::array IntrinsicsInOrder{
 #define JADE_RUNTIME JADE_INLINE
 #include "runtime-rt/intrinsics.def"
 };
-
-std::optional<DeclKind> kindDeclaredBy(NodeKind kind) {
-    switch (kind) {
-    case NodeKind::Struct: return DeclKind::Struct;
-    case NodeKind::Newtype: return DeclKind::Newtype;
-    case NodeKind::Enum: return DeclKind::Enum;
-    case NodeKind::Tag: return DeclKind::Tag;
-    case NodeKind::Variant: return DeclKind::Variant;
-    case NodeKind::Alias: return DeclKind::Alias;
-    case NodeKind::Protocol: return DeclKind::Protocol;
-    case NodeKind::Service: return DeclKind::Service;
-    case NodeKind::Provide: return DeclKind::Provide;
-    case NodeKind::Function: return DeclKind::Function;
-    case NodeKind::Constant: return DeclKind::Constant;
-    case NodeKind::Field: return DeclKind::Field;
-    case NodeKind::Parameter: return DeclKind::Parameter;
-    default: return std::nullopt;
-    }
-}
 
 StringRef ringOf(StringRef path) { return path.split("::").first; }
 
@@ -128,25 +109,6 @@ void CompilerDB::addNewImports() {
         if (uncomposed_.contains(newtype)) compose(newtype);
 }
 
-DeclId CompilerDB::libraryItem(StringRef module, StringRef name) {
-    DeclId loaded = modulesByPath_.lookup(module);
-    if (!loaded) {
-        loaded = loadModule(module, {});
-        addNewImports();
-    }
-    if (DeclId item = memberNamed(loaded, name)) return item;
-    llvm::report_fatal_error("the standard library lacks `" + module + "::" + name + "`");
-}
-
-/// Going by the name first spares loading the modules of all the other services.
-bool CompilerDB::isRootService(TypeId entry) {
-    if (!is(entry, DeclKind::Service)) return false;
-    const Decl& service = decls_[types[entry].decl];
-    return llvm::any_of(tree[definitionOf(items.rootServices)].children, [&](NodeId name) {
-        return tree[name].text == service.name && lookup(items.rootServices, service.name) == types[entry].decl;
-    });
-}
-
 std::string CompilerDB::pathAt(NodeId path) const {
     std::string written = joined(tree[path].children, "::", [&](NodeId segment) { return tree[segment].text; });
     auto [first, rest] = StringRef(written).split("::");
@@ -174,16 +136,7 @@ DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
         diagnostics.muteWarnings({added.firstOffset, static_cast<uint32_t>(added.firstOffset + added.text.size())});
     module.syntax =
         (path == Inputs::ModuleName ? Parser::parseInput : Parser::parse)(sources, module.file, tree, diagnostics);
-    for (NodeId item : module.syntax.items) {
-        auto kind = kindDeclaredBy(tree[item].kind);
-        if (!kind) continue;
-        DeclId member = declare(*kind, item, id);
-        const Decl& decl = decls_[member];
-        if (decl.kind == DeclKind::Provide) unindexed_.push_back(member);
-        if (decl.kind == DeclKind::Newtype) uncomposed_.insert(newNewtypes_.emplace_back(member));
-        if (decl.modifiers.isBlueprint) addExplicitList(member);
-        bind(id, decl.name, {.decl = member, .range = decl.range, .isPublic = decl.modifiers.isPublic});
-    }
+    declareItems(id);
     return id;
 }
 
@@ -221,133 +174,6 @@ void CompilerDB::addImport(DeclId module, NodeId node) {
         binding.path = waitsForUse ? path : NodeId();
         bind(module, name.text, binding);
     }
-}
-
-void CompilerDB::bind(DeclId module, StringRef name, Binding binding) {
-    if (name.empty()) return;
-    auto [entry, isNew] = modules_[module].names.try_emplace(name, binding);
-    // The library imports some modules only for their provides, and those may share a name with anything.
-    if (!isNew && !(isLibrary(module) && binding.isImport && !binding.origin))
-        reportDuplicate(name, binding.range, entry->second.range);
-}
-
-void CompilerDB::reportDuplicate(StringRef name, SourceRange second, SourceRange first) {
-    if (second.begin < first.begin) std::swap(first, second);
-    report(Diag::DuplicateName, second, name).label(first, "first declared here").note("JDL has no overloading");
-}
-
-DeclId CompilerDB::declare(DeclKind kind, NodeId node, DeclId parent) {
-    auto [name, second, third] = tree[node].parts<3>();
-    bool isNamed = name && kind != DeclKind::Provide;
-    DeclId id = decls_.add({.kind = kind,
-                            .modifiers = tree[node].modifiers,
-                            .name = isNamed ? tree[name].text : "",
-                            .range = tree[name ? name : node].range,
-                            .node = node,
-                            .parent = parent,
-                            .module = decls_[parent].module,
-                            .index = static_cast<uint32_t>(decls_[parent].members.size()),
-                            .generics = decls_[parent].generics});
-    Decl& decl = decls_[id];
-    decls_[parent].members.push_back(id);
-    if (decls_[parent].kind == DeclKind::Newtype) decl.name = "value";
-    if (kind == DeclKind::Provide && !name) decl.range = tree[tree[node].children[3]].range;
-    if (!decl.name.empty()) {
-        auto [entry, isNew] = membersByName_.try_emplace({parent, decl.name}, id);
-        if (!isNew && parent != decl.module) reportDuplicate(decl.name, decl.range, decls_[entry->second].range);
-    }
-
-    if (kind == DeclKind::Variant) declareMembers(id, second);
-    if (kind == DeclKind::Variant || kind >= DeclKind::Constant) return id;
-    if (decl.isInterface())
-        decl.generics.push_back(
-            decls_.add({.kind = DeclKind::Generic, .name = "Self", .parent = id, .module = decl.module}));
-    declareGenerics(id, second);
-    if (kind != DeclKind::Alias) declareMembers(id, third);
-    return id;
-}
-
-void CompilerDB::declareGenerics(DeclId owner, NodeId group) {
-    Decl& decl = decls_[owner];
-    for (NodeId node : tree.items(group)) {
-        if (tree[node].kind != NodeKind::Generic) continue;
-        const Node& name = tree[tree[node].children[0]];
-        for (DeclId other : decl.generics)
-            if (decls_[other].name == name.text) reportDuplicate(name.text, name.range, decls_[other].range);
-        decl.generics.push_back(decls_.add({.kind = DeclKind::Generic,
-                                            .modifiers = tree[node].modifiers,
-                                            .name = name.text,
-                                            .range = name.range,
-                                            .node = node,
-                                            .parent = owner,
-                                            .module = decl.module,
-                                            .index = static_cast<uint32_t>(decl.generics.size())}));
-    }
-}
-
-void CompilerDB::declareMembers(DeclId owner, NodeId group) {
-    for (NodeId node : tree.items(group))
-        if (auto kind = kindDeclaredBy(tree[node].kind)) declare(*kind, node, owner);
-}
-
-bool CompilerDB::findLanguageItems() {
-    bool isComplete = true;
-    auto find = [&](StringRef name, StringRef module = "jade::core") {
-        DeclId item = memberNamed(modulesByPath_.lookup(module), name);
-        if (!item && std::exchange(isComplete, false))
-            report(Diag::ModuleNotFound, {}, module).note("the standard library lacks `{}`", name);
-        return item;
-    };
-    items = {.list = find("List"),
-             .str = find("str"),
-             .pointer = find("Pointer"),
-             .option = find("Option"),
-             .result = find("Result"),
-             .range = find("Range"),
-             .closedRange = find("ClosedRange"),
-             .copyable = find("Copyable"),
-             .send = find("Send"),
-             .sync = find("Sync"),
-             .integer = find("Integer"),
-             .floating = find("Float"),
-             .plainEnum = find("PlainEnum"),
-             .sharedObject = find("SharedObject"),
-             .plain = find("Plain"),
-             .reified = find("Reified"),
-             .forC = find("ForC"),
-             .display = find("Display"),
-             .equatable = find("Equatable"),
-             .comparable = find("Comparable"),
-             .add = find("Add"),
-             .sub = find("Sub"),
-             .mul = find("Mul"),
-             .div = find("Div"),
-             .neg = find("Neg"),
-             .negation = find("Not"),
-             .iterator = find("Iterator"),
-             .iterable = find("Iterable"),
-             .scopeable = find("Scopeable"),
-             .resource = find("Resource"),
-             .reserveBytes = find("reserveBytes"),
-             .drop = find("drop", "jade::values"),
-             .rootServices = find("RootServices", "jade::runtime")};
-    return isComplete;
-}
-
-DeclId CompilerDB::mainFunction() const {
-    DeclId main = memberNamed(entry_, "main");
-    return main && decls_[main].kind == DeclKind::Function ? main : DeclId();
-}
-
-DeclId CompilerDB::mainBlueprint() const {
-    DeclId main = memberNamed(entry_, "Main");
-    return main && decls_[main].modifiers.isBlueprint ? main : DeclId();
-}
-
-Instance CompilerDB::entryPoint() {
-    if (isForTests_) return {libraryItem("jade::testing::runner", "runTests")};
-    if (DeclId main = mainBlueprint()) return {libraryItem("jade::contexts::main", "runMain"), {typeOf(main)}};
-    return {mainFunction()};
 }
 
 SmallVector<DeclId> CompilerDB::programModules() const {
