@@ -62,7 +62,7 @@ private:
         size_t depth_;
     };
 
-    // check_body.cpp: the whole body, and unknowns
+    // check_body.cpp
     void checkBody(llvm::function_ref<TypeId()> type, llvm::function_ref<ExprId(Lambda&)> code);
     ExprId checkDefinition(TypeId result);
     void warnOfUnusedVariables();
@@ -81,6 +81,8 @@ private:
     TypeId resolveType(NodeId node) { return specialised(db_.resolveType(node, decl_)); }
     SourceRange rangeOf(NodeId node) const { return db_[node].range; }
     std::string quoted(SourceRange range) const;
+
+    // check_unknowns.cpp
     TypeId fresh(SourceRange origin) { return solver_.fresh(Unknown::Any, origin); }
     /// A type whose outermost constructor must be known by now.
     TypeId known(TypeId type, SourceRange range);
