@@ -125,6 +125,8 @@ private:
     Instance instantiate(Instance partial, ArrayRef<NodeId> typeArguments, SourceRange range);
     ExprId checkName(NodeId node, TypeId expected);
     ExprId valueOf(Instance instance, SourceRange range, TypeId expected);
+
+    // check_member.cpp
     ExprId checkMember(NodeId node, TypeId expected);
     ExprId checkField(ExprId base, NodeId name, SourceRange range);
     std::optional<Instance> findMember(TypeId type, StringRef name, SourceRange range);

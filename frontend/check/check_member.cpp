@@ -1,0 +1,182 @@
+// What follows a `.`: fields, getters, and the members of a type.
+
+#include "frontend/check/body_checker.h"
+
+namespace jade {
+
+ExprId BodyChecker::checkMember(NodeId node, TypeId expected) {
+    auto [base, name] = db_[node].parts<2>();
+    SourceRange range = rangeOf(node);
+    if (auto owner = entityOf(base); owner && !db_[owner->decl].isValue()) {
+        auto member = staticMember(*owner, name, range);
+        if (!member) return error(range);
+        Instance instance = instantiate(*member, {}, range);
+        bool isStaticGetter = db_[member->decl].modifiers.isGetter && !db_.hasSelf(member->decl);
+        return isStaticGetter ? call(instance, {}, range, expected) : valueOf(instance, range, expected);
+    }
+
+    ExprId value = check(base);
+    TypeId type = known(typeOf(value), rangeOf(base));
+    if (type == Types::Error || db_[name].kind == NodeKind::Error) return error(range);
+    if (ExprId field = checkField(value, name, range)) return field;
+    auto member = findMember(type, db_[name].text, rangeOf(name));
+    if (!member) {
+        reportUnknownMember(type, name, "field");
+        return error(range);
+    }
+    const Decl& decl = db_[member->decl];
+    if (decl.modifiers.isGetter && db_.hasSelf(member->decl))
+        return call(instantiate(*member, {}, range), {{.checked = value, .isImplicit = true}}, range, expected);
+    if (db_.hasSelf(member->decl))
+        db_.report(Diag::MethodNotCalled, rangeOf(name), decl.name)
+            .fix("write `{}(...)`", decl.name)
+            .replaceWith(decl.name.str() + "()");
+    else
+        db_.report(Diag::StaticOnValue, rangeOf(name), decl.name).fix("write `{}.{}`", solver_.show(type), decl.name);
+    return error(range);
+}
+
+/// Absent if the value has no field of this name.
+ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
+    TypeId type = typeOf(base);
+    const Type& info = db_[type];
+    StringRef word = db_[name].text;
+    if (ExprId member = checkRunningMember(base, word, range)) {
+        db_.mention(rangeOf(name), db_.memberNamed(shape(info.args[0]).decl, word));
+        return member;
+    }
+    size_t index = 0;
+    TypeId fieldType;
+    TypeId declared = Types::Unit;
+    if (info.kind == TypeKind::Tuple || info.kind == TypeKind::Record) {
+        if (info.kind == TypeKind::Record || word.getAsInteger(10, index))
+            index = llvm::find(info.names, word) - info.names.begin();
+        if (index >= info.args.size() || (info.kind == TypeKind::Tuple && !llvm::isDigit(word[0]))) return {};
+        fieldType = info.args[index];
+    } else {
+        DeclId field = db_.is(type, DeclKind::Struct) || db_.is(type, DeclKind::Newtype)
+                           ? db_.memberNamed(info.decl, word)
+                           : DeclId();
+        if (!field) return {};
+        if (!db_.isVisible(field, decl_)) {
+            // A private field may share its name with a method or getter that shows it.
+            if (!solver_.findMembers(type, word, decl_).empty()) return {};
+            db_.report(Diag::Private, rangeOf(name), word, db_[db_[field].module].name);
+        }
+        index = db_[db_.mention(rangeOf(name), field)].index;
+        declared = db_.typeOf(field);
+        fieldType = solver_.computed(types_.substitute(declared, info.args));
+    }
+    if (body_[base].kind == ExprKind::Known && db_[ValueId(body_[base].bits)].parts.size() > index)
+        return knownValue(db_[ValueId(body_[base].bits)].parts[index], range);
+    ExprId id = add(ExprKind::Field, fieldType, range, base);
+    body_[id].index = index;
+    if (!info.decl) db_.mentions.add({.range = rangeOf(name), .body = &body_, .expr = id});
+    return reorder(id, declared, info.args, false);
+}
+
+std::optional<Instance> BodyChecker::findMember(TypeId type, StringRef name, SourceRange range) {
+    auto found = solver_.findMembers(type, name, decl_);
+    if (found.size() > 1) {
+        solver_.defaultLiterals(type);
+        found = solver_.findMembers(type, name, decl_);
+    }
+    if (found.empty()) return std::nullopt;
+    if (found.size() > 1 && found[0].provide && !db_[solver_.resolve(type)].hasVariables)
+        found.truncate(1); // reported where it is declared
+    if (found.size() > 1) {
+        Diagnostic& error = db_.report(Diag::AmbiguousMember, range, solver_.show(type), name);
+        for (Solver::Member member : found) error.label(db_[member.decl].range, "this is one");
+        if (found[0].provide)
+            error.fix("write the type out");
+        else
+            error.fix("name the protocol: `{}.{}(value)`", db_[db_[found[0].decl].parent].name, name);
+    }
+    DeclId member = found[0].decl;
+    if (db_.mentions.areKept && db_.sources.text(range) == name) db_.mention(range, member);
+    if (!db_.isVisible(member, decl_)) db_.report(Diag::Private, range, name, db_[db_[member].module].name);
+    if (NodeId dropMethod = db_.policiesOf(solver_.shallow(type)).dropMethod;
+        dropMethod && db_[dropMethod].text == name)
+        db_.report(Diag::DropCalledByHand, range, name).fix("write `drop(value)` to end the value early");
+    return solver_.instantiateMember(type, found[0], range);
+}
+
+std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId name, SourceRange range) {
+    TypeId type = typeNamedBy(owner, range);
+    StringRef word = db_[name].text;
+    if (type == Types::Error || db_[name].kind == NodeKind::Error) return std::nullopt;
+    const Type& info = db_[type];
+    db_.mentions.offers.areStatic |= db_.mentions.isCursor(word);
+    if (db_.is(type, DeclKind::Tag)) {
+        db_.report(Diag::WrongKind, range, "a value", "tag", db_.sources.text(range))
+            .note("a tag exists only as a type argument");
+        return std::nullopt;
+    }
+    bool isInterface = info.kind == TypeKind::Nominal && db_[info.decl].isInterface();
+    if (DeclId member = isInterface || db_.is(type, DeclKind::Enum) ? db_.memberNamed(info.decl, word) : DeclId()) {
+        Instance instance{db_.mention(rangeOf(name), member), TypeList(info.args)};
+        if (!isInterface) return instance;
+        // With no `Self` in a function's signature, the provide without a subject is meant.
+        instance.args.insert(instance.args.begin(), db_.is(type, DeclKind::Service) ? Types::Unit : fresh(range));
+        if (auto* self = solver_.unknown(instance.args[0])) self->fallback = Types::Unit;
+        return instance;
+    }
+    auto member = isInterface ? std::nullopt : findMember(type, word, rangeOf(name));
+    if (!member)
+        reportUnknownMember(type, name,
+                            db_.is(type, DeclKind::Service) ? "operation"
+                            : db_.is(type, DeclKind::Enum)  ? "variant"
+                                                            : "member");
+    return member;
+}
+
+void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) {
+    solver_.defaultLiterals(type);
+    type = solver_.resolve(type);
+    const Type& info = db_[type];
+    if (info.hasError) return;
+    SmallVector<StringRef> names(info.names);
+    TypeList protocols = db_.assumedProtocols(type);
+    if (info.kind == TypeKind::Nominal) protocols.push_back(type);
+    for (DeclId provide : db_.providesFor(type)) {
+        llvm::append_range(names, db_.memberNames(provide));
+        if (db_.interfaceOf(provide)) protocols.push_back(db_.interfaceOf(provide));
+    }
+    llvm::erase_if(
+        names, [&](StringRef other) { return info.names.empty() && solver_.findMembers(type, other, decl_).empty(); });
+    for (TypeId owner : protocols)
+        if (db_[owner].decl) llvm::append_range(names, db_.memberNames(db_[owner].decl));
+
+    StringRef word = db_[name].text;
+    if (db_.mentions.isCursor(word)) offerMembers(type, names);
+    Diagnostic& error =
+        db_.report(Diag::UnknownMember, rangeOf(name), solver_.show(type), noun, word).suggest(word, names);
+    if (error.fixes.empty() && (word == "length" || word == "size")) error.fix("write `len()`");
+    if (error.fixes.empty() && (word == "toString" || word == "to_string"))
+        error.fix("write `show()`, or interpolate it");
+    bool isWrapper = db_.is(type, db_.items.option) || db_.is(type, db_.items.result);
+    if (isWrapper && !solver_.unknown(info.args[0]) &&
+        (db_.memberNamed(db_[info.args[0]].decl, word) || !solver_.findMembers(info.args[0], word, decl_).empty())) {
+        error.fixes.clear();
+        error.repairs.clear();
+        error.fix("it belongs to the `{}` that this may hold; take that out with `match`, `if val`, `?` or `unwrapOr`",
+                  solver_.show(info.args[0]));
+    }
+    for (DeclId field : db_.is(type, DeclKind::Struct) || db_.is(type, DeclKind::Newtype)
+                            ? ArrayRef(db_[info.decl].members)
+                            : ArrayRef<DeclId>()) {
+        DeclId held = db_[types_.substitute(db_.typeOf(field), info.args)].decl;
+        if (error.fixes.empty() && held && db_.isVisible(field, decl_) && db_.memberNamed(held, word))
+            error.fix("write `.{}.{}`", db_[field].name, word);
+    }
+    for (DeclId id : db_.decls()) {
+        if (db_[id].kind != DeclKind::Protocol || !db_.memberNamed(id, word) || !error.fixes.empty()) continue;
+        if (info.kind == TypeKind::Param)
+            error.fix("add the bound: `{}: {}`", db_.show(type), db_[id].name);
+        else
+            error.fix("it belongs to `{}`, which `{}` does not provide", db_[id].name, solver_.show(type));
+    }
+    solver_.unify(type, Types::Error);
+}
+
+} // namespace jade
