@@ -75,13 +75,15 @@ public:
     /// Whether a type provides a protocol. If only one provide can be meant, the unknowns learn from it.
     Verdict solve(TypeId type, TypeId bound, Instance* provide = nullptr);
     SmallVector<Obligation> obligationsOf(const Instance& instance, SourceRange range);
-    void reportUnmet(const Obligation& obligation);
     /// The members of this name that code in `scope` could mean. A type's own hide those of protocols.
     SmallVector<Member> findMembers(TypeId type, StringRef name, DeclId scope);
     /// The arguments for the generics that a member has from its owner.
     Instance instantiateMember(TypeId type, Member member, SourceRange origin = {});
     /// Whether some type could match both provides.
     bool overlap(DeclId first, DeclId second);
+
+    // unmet_bounds.cpp
+    void reportUnmet(const Obligation& obligation);
 
 private:
     struct Change {
