@@ -204,6 +204,9 @@ public:
     SmallVector<StringRef> policiesFitting(DeclId decl) const;
     /// What may stand in the parentheses of a policy.
     SmallVector<StringRef> choicesOfPolicy(NodeId refinement) const;
+
+    // markers.cpp
+
     bool isMarker(DeclId protocol) const;
     bool isPredicate(TypeId bound) const { return is(bound, DeclKind::Function); }
     /// Whether a type has one of the protocols that the compiler decides.
