@@ -16,12 +16,10 @@ public:
 private:
     using Values = SmallVector<llvm::Value*, 4>;
 
-    // translate_function.cpp
+    // translate_place.cpp
     void findTemporaries();
     bool staysWithCaller(mir::LocalId id) const;
     void addLocals();
-    void addExit();
-    void translate(const mir::Instruction& instruction);
     llvm::Value* addressOf(mir::Place place);
     llvm::Value* load(mir::Place place, bool isShared = false);
     void store(mir::Place place, llvm::Value* value, bool isShared = false);
@@ -32,6 +30,9 @@ private:
     /// Copies to an address that is known to overlap nothing.
     void copyOut(llvm::Value* to, const mir::Operand& from);
     void translateAssign(const mir::Instruction& instruction);
+
+    // translate_function.cpp
+    void translate(const mir::Instruction& instruction);
     llvm::BasicBlock* addBlock();
     /// The argument that tells the runtime where an instruction has failed. Null if it need not, or is told later.
     llvm::Value* noteSite(const mir::Instruction& instruction);
@@ -41,9 +42,12 @@ private:
     /// Traps if the condition holds.
     void trapIf(llvm::Value* condition, const mir::Instruction& instruction, rt::Trap trap,
                 llvm::Value* first = nullptr, llvm::Value* second = nullptr);
+
+    // translate_call.cpp
     void translateCall(const mir::Instruction& call);
     void translateRuntimeCall(const mir::Instruction& call);
     void translateReturn(const mir::Instruction& instruction);
+    void addExit();
 
     // translate_operation.cpp
     llvm::Value* compare(const mir::Instruction& instruction, bool isNegated = false);
