@@ -275,7 +275,7 @@ private:
     ExprId checkInput();
     ExprId checkShown(NodeId node);
     /// Calls a function of the library with a value and the name of its type.
-    ExprId present(StringRef function, ExprId value);
+    ExprId present(LibraryItem function, ExprId value);
     void keep(VariableId variable, ExprList& statements);
     ExprId constantFor(KeptId id, SourceRange range);
 

@@ -160,7 +160,7 @@ ExprId BodyChecker::checkFieldValue(DeclId field, TypeId owner, NodeId node) {
                            ? fmt::format("{}::{}.{}", db_[origin.module].name, db_[origin.parent].name, origin.name)
                            : fmt::format("{}::{}.{}@{}", db_[origin.module].name, db_[db_[owner].decl].name,
                                          db_[field].name, db_.sources.position(range.begin).line);
-    return call({db_.libraryItem("jade::blueprints::running", "slotOf"), {code}},
+    return call({db_.libraryItem(LibraryItem::SlotOf), {code}},
                 {{.checked = text(db_.tree.strings().save(name), range)}, {.checked = function}}, range);
 }
 
@@ -229,7 +229,7 @@ void BodyChecker::applySetting(VariableId target, ArrayRef<NodeId> path, NodeId 
             StringRef rest = db_.tree.strings().save(
                 joined(path.drop_front(position), ".", [&](NodeId step) { return db_[step].text; }));
             assignTo(fieldAt(place, list, range),
-                     call({db_.libraryItem("jade::blueprints::running", "withPath")},
+                     call({db_.libraryItem(LibraryItem::WithPath)},
                           {{.checked = fieldAt(place, list, range)}, {.checked = text(rest, range)}}, range));
         }
         if (isLast)
@@ -258,9 +258,7 @@ ExprId BodyChecker::fieldAt(ExprId base, size_t index, SourceRange range) {
 /// A value field is the blueprint's, a sub-blueprint its handle, and a slot a function that passes the instance on.
 ExprId BodyChecker::checkRunningMember(ExprId instance, StringRef name, SourceRange range) {
     const Type& running = db_[typeOf(instance)];
-    if (running.kind != TypeKind::Nominal || db_[running.decl].name != "Running" || !db_.isLibrary(running.decl) ||
-        db_[running.decl].module == db_[decl_].module)
-        return {};
+    if (!db_.is(typeOf(instance), LibraryItem::Running) || db_[running.decl].module == db_[decl_].module) return {};
     TypeId blueprint = solver_.resolve(running.args[0]);
     DeclId field = db_.isBlueprint(blueprint) ? db_.memberNamed(db_[blueprint].decl, name) : DeclId();
     if (!field) return {};

@@ -32,8 +32,9 @@ const Body& CompilerDB::bodyOf(const Instance& instance) {
     if (!isNew) return *entry->second;
     entry->second = std::make_unique<Body>();
     BodyChecker checker(*this, key.decl, *entry->second, key.args);
-    decls_[key.decl].kind == DeclKind::Thunk ? checker.runThunk({.expected = meta.descriptor("Type")}, nullptr)
-                                             : checker.run();
+    decls_[key.decl].kind == DeclKind::Thunk
+        ? checker.runThunk({.expected = libraryType(LibraryItem::TypeDescriptor)}, nullptr)
+        : checker.run();
     return *entry->second;
 }
 

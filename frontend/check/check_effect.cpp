@@ -194,8 +194,8 @@ ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRang
 }
 
 ExprId BodyChecker::checkArenaBlock(NodeId role, SourceRange range, llvm::function_ref<ExprId()> body) {
-    ExprId region = statement(
-        [&] { return call({db_.libraryItem("jade::storage", "openRegion"), {resolveType(role)}}, {}, range); });
+    ExprId region =
+        statement([&] { return call({db_.libraryItem(LibraryItem::OpenRegion), {resolveType(role)}}, {}, range); });
     ArenaBlock block{{}, ExprId(body_.exprs.size()), VariableId(body_.variables.size())};
     block.arena = add(ExprKind::Arena, Types::Unit, range, {region, body()});
     body_[block.arena].lambda = lambda_;

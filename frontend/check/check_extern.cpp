@@ -39,7 +39,7 @@ ExprId BodyChecker::checkExternCall(const Lambda& function) {
     const Decl& decl = db_[id];
     size_t errorsBefore = db_.diagnostics.errorCount();
     auto reject = [&](StringRef rule) -> Diagnostic& { return db_.report(Diag::InvalidDeclaration, decl.range, rule); };
-    TypeId foreign = db_.typeOf(db_.libraryItem("jade::ffi", "Ffi"));
+    TypeId foreign = db_.libraryType(LibraryItem::Ffi);
     if (db_.definitionOf(id))
         reject("an `extern def` has no body");
     else if (!decl.generics.empty())
@@ -59,7 +59,7 @@ ExprId BodyChecker::checkExternCall(const Lambda& function) {
         operands.push_back(use(parameter, range));
         if (type != db_.strType()) continue;
         // Its place is the library's, so that a trap in it points to the call of the `extern def`.
-        DeclId terminated = db_.libraryItem("jade::ffi", "terminated");
+        DeclId terminated = db_.libraryItem(LibraryItem::Terminated);
         operands.back() = call({terminated}, {{.checked = operands.back()}}, db_[terminated].range);
     }
     if (!fits) return error(decl.range);

@@ -64,7 +64,7 @@ ExprId BodyChecker::checkInput() {
     for (const Need& thrown : uncaught) {
         SourceRange range = entryOrigins_.lookup(thrown.entry);
         VariableId caught = hidden(db_[thrown.entry].args[0], range);
-        ExprId handler = coerce(present("uncaught", use(caught, range)), Types::Unit);
+        ExprId handler = coerce(present(LibraryItem::Uncaught, use(caught, range)), Types::Unit);
         operands.push_back(withPattern(ExprKind::Catch, Types::Unit, range, handler, bindingPattern(caught)));
         body_[operands.back()].supply = thrown.supply;
     }
@@ -74,15 +74,15 @@ ExprId BodyChecker::checkInput() {
 ExprId BodyChecker::checkShown(NodeId node) {
     ExprId value = statement([&] { return check(node); });
     TypeId type = db_.inputs->of(decl_)->type = solver_.resolve(typeOf(value));
-    return type == Types::Unit || type == Types::Never || db_[type].hasError ? value : present("present", value);
+    return type == Types::Unit || type == Types::Never || db_[type].hasError ? value
+                                                                             : present(LibraryItem::Present, value);
 }
 
-ExprId BodyChecker::present(StringRef function, ExprId value) {
+ExprId BodyChecker::present(LibraryItem function, ExprId value) {
     SourceRange range = body_[value].range;
     TypeId type = solver_.resolve(typeOf(value));
     ExprId name = text(db_.tree.strings().save(db_.show(type)), range);
-    return call({db_.libraryItem("jade::repl::values", function), {db_.inputs->age(), type}},
-                {{.checked = value}, {.checked = name}}, range);
+    return call({db_.libraryItem(function), {db_.inputs->age(), type}}, {{.checked = value}, {.checked = name}}, range);
 }
 
 void BodyChecker::keep(VariableId variable, ExprList& statements) {

@@ -116,8 +116,7 @@ void BodyChecker::offerMembers(TypeId type, ArrayRef<StringRef> names) {
     auto offer = [&](DeclId member) {
         if (db_.isVisible(member, decl_)) offers.decls.try_emplace(db_[member].name, member);
     };
-    bool isRunning = info.kind == TypeKind::Nominal && db_[info.decl].name == "Running" && db_.isLibrary(info.decl);
-    TypeId owner = isRunning ? info.args[0] : type;
+    TypeId owner = db_.is(type, LibraryItem::Running) ? info.args[0] : type;
     if (db_.isBlueprint(owner))
         llvm::for_each(db_.blueprintFields(db_[owner].decl), offer);
     else if (info.kind == TypeKind::Nominal)
@@ -127,7 +126,7 @@ void BodyChecker::offerMembers(TypeId type, ArrayRef<StringRef> names) {
 }
 
 void BodyChecker::offerRefinements() {
-    TypeId record = db_.typeOf(db_.meta.item("records", "MetaRecord"));
+    TypeId record = db_.libraryType(LibraryItem::MetaRecord);
     TypeId descriptor = db_.meta.descriptorFor(subject_);
     for (StringRef name : db_.visibleNames(decl_)) {
         DeclId typefn = db_.lookup(decl_, name);
@@ -135,7 +134,7 @@ void BodyChecker::offerRefinements() {
         const Type& signature = db_[db_.typeOf(typefn)];
         if (signature.hasError || signature.result() != record) continue;
         if ((descriptor && fitsSubject(typefn, descriptor)) ||
-            (db_[subject_].isDataType() && fitsSubject(typefn, db_.meta.descriptor("Type"))))
+            (db_[subject_].isDataType() && fitsSubject(typefn, db_.libraryType(LibraryItem::TypeDescriptor))))
             db_.mentions.offers.decls[name] = typefn;
     }
 }

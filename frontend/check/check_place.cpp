@@ -82,7 +82,7 @@ ExprId BodyChecker::makeMutable(ExprId place, SourceRange whole) {
         // The library fills in settings and siblings, whatever the fields allow others.
         if (!db_[field].modifiers.isVar && !(db_.isBlueprint(owner) && db_.isLibrary(decl_))) {
             Diagnostic& error = db_.report(Diag::NotMutable, whole, quoted(whole));
-            if (db_.isLibrary(field) && db_[db_[owner].decl].name == "Running") {
+            if (db_.is(owner, LibraryItem::Running)) {
                 error.note("the fields of a running blueprint are read-only, since several tasks may be in its slots")
                     .fix("keep state in a `Mutex`, an `Atomic` or an actor");
                 return place;

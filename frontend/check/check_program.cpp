@@ -215,7 +215,7 @@ void checkProgram(CompilerDB& db, bool withLibrary, DeclId first) {
         for (DeclId id : db[module].members) {
             if (id < first || !db[id].modifiers.isBlueprint || !db[id].generics.empty()) continue;
             Meta::Because cause(db.meta, db[id].range, "needed to check this");
-            db.meta.call({db.libraryItem("jade::blueprints::checks", "checkBlueprint"), {db.typeOf(id)}},
+            db.meta.call({db.libraryItem(LibraryItem::CheckBlueprint), {db.typeOf(id)}},
                          db.values.truth(id == db.mainBlueprint()));
         }
     }

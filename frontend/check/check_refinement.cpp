@@ -6,12 +6,12 @@ namespace jade {
 /// `recordOf([label("key", value), ...])`
 ExprId BodyChecker::checkMetaRecord(NodeId node) {
     SourceRange range = rangeOf(node);
-    DeclId recordOf = db_.meta.item("records", "recordOf");
+    DeclId recordOf = db_.libraryItem(LibraryItem::RecordOf);
     ExprList labels;
     for (NodeId label : db_[node].children) {
         if (db_[label].kind == NodeKind::Error) return error(range);
         auto [key, value] = db_[label].parts<2>();
-        labels.push_back(call(instantiate({db_.meta.item("records", "label")}, {}, rangeOf(label)),
+        labels.push_back(call(instantiate({db_.libraryItem(LibraryItem::Label)}, {}, rangeOf(label)),
                               {{.checked = text(db_[key].text, rangeOf(key))}, {value}}, rangeOf(label)));
     }
     return call({recordOf}, {{.checked = add(ExprKind::List, db_.typeOf(db_[recordOf].members[0]), range, labels)}},
@@ -44,12 +44,11 @@ ExprId BodyChecker::checkRefinement(NodeId node) {
     auto fits = [&](TypeId descriptor) { return fitsSubject(entity->decl, descriptor); };
     const Decl& subject = db_[subject_];
     TypeId descriptor = db_.meta.descriptorFor(subject_);
-    if (subject.isDataType() && !fits(descriptor)) descriptor = db_.meta.descriptor("Type");
+    if (subject.isDataType() && !fits(descriptor)) descriptor = db_.libraryType(LibraryItem::TypeDescriptor);
     std::string fitting = db_.meta.listSubjects([&](TypeId other) {
-        return fits(other) || (db_.meta.describesType(other) && fits(db_.meta.descriptor("Type")));
+        return fits(other) || (db_.meta.describesType(other) && fits(db_.libraryType(LibraryItem::TypeDescriptor)));
     });
-    if (fitting.empty() ||
-        db_[db_.typeOf(entity->decl)].result() != db_.typeOf(db_.meta.item("records", "MetaRecord"))) {
+    if (fitting.empty() || db_[db_.typeOf(entity->decl)].result() != db_.libraryType(LibraryItem::MetaRecord)) {
         db_.report(Diag::InvalidTypefn, range, typefn.name, "as a refinement")
             .note("a refinement takes a descriptor first, such as a `StructInfo`, and gives a `MetaRecord`");
         return error(range);
@@ -140,7 +139,7 @@ ExprId BodyChecker::checkWrapper(ArrayRef<ValueId> consumers, const Lambda& func
                                TypeList(llvm::map_range(operands, [&](ExprId operand) { return typeOf(operand); })));
     TypeId row = db_[function.type].row();
     TypeId next = types_.function(types_.make(TypeKind::Inout, tuple), body_.resultType, row);
-    DeclId protocol = db_.meta.item("consumers", "MetaConsumer");
+    DeclId protocol = db_.libraryItem(LibraryItem::MetaConsumer);
     auto layers = [&](this auto& self, ArrayRef<ValueId> rest, VariableId arguments) -> ExprId {
         if (rest.empty()) return callUnwrapped(arguments, function.parameters);
         TypeId consumer = db_[rest[0]].type;
@@ -153,7 +152,7 @@ ExprId BodyChecker::checkWrapper(ArrayRef<ValueId> consumers, const Lambda& func
                 wrong.label(db_[provide].range, "it provides this");
             return error(range);
         }
-        Instance through{db_.meta.item("consumers", "callThrough"),
+        Instance through{db_.libraryItem(LibraryItem::CallThrough),
                          {types_.nominal(decl_, typeArguments()), consumer, tuple, body_.resultType, row}};
         return call(through,
                     {{.checked = knownValue(rest[0], range)},
@@ -180,7 +179,7 @@ ExprId BodyChecker::callUnwrapped(VariableId arguments, ArrayRef<VariableId> par
         ExprId part = add(ExprKind::Field, type, range, use(arguments, range));
         body_[part].index = position;
         if (type != body_[parameter].type)
-            part = call({db_.meta.item("consumers", "takeArgument"), {body_[parameter].type}},
+            part = call({db_.libraryItem(LibraryItem::TakeArgument), {body_[parameter].type}},
                         {{.checked = part, .isImplicit = true}}, range);
         given.push_back({.checked = part, .isImplicit = true});
     }

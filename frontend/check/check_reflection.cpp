@@ -11,8 +11,8 @@ std::optional<BodyChecker::Part> BodyChecker::partOf(TypeId type, NodeId descrip
     auto numberIn = [&](ValueId value, StringRef field) {
         return unsigned(db_[db_.values.fieldOf(value, field)].bits);
     };
-    bool isField = db_[described].type == db_.meta.descriptor("FieldInfo");
-    if (!isField && db_[described].type != db_.meta.descriptor("VariantInfo")) {
+    bool isField = db_[described].type == db_.libraryType(LibraryItem::FieldInfo);
+    if (!isField && db_[described].type != db_.libraryType(LibraryItem::VariantInfo)) {
         db_.report(Diag::TypeMismatch, rangeOf(descriptor), "a `FieldInfo` or `VariantInfo`",
                    fmt::format("`{}`", db_.show(db_[described].type)));
         return std::nullopt;
@@ -54,8 +54,8 @@ ExprId BodyChecker::checkMetaMember(NodeId node) {
     TypeId named = typeBefore(node);
     ExprId value = named ? ExprId() : check(base);
     TypeId type = named ? named : solver_.resolve(known(typeOf(value), rangeOf(base)));
-    if (value && db_[type].decl && db_[db_[type].decl].name == "Running" && db_.isLibrary(db_[type].decl)) {
-        ValueId described = valueNow(descriptor, {.expected = db_.meta.descriptor("FieldInfo")});
+    if (value && db_.is(type, LibraryItem::Running)) {
+        ValueId described = valueNow(descriptor, {.expected = db_.libraryType(LibraryItem::FieldInfo)});
         if (ExprId member = described
                                 ? checkRunningMember(value, db_[db_.values.fieldOf(described, "name")].bytes, range)
                                 : error(range))
@@ -141,7 +141,7 @@ ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
     case NodeKind::List:
     case NodeKind::Tuple:
     case NodeKind::Record:
-        if (wanted != db_.meta.descriptor("Type")) return {};
+        if (wanted != db_.libraryType(LibraryItem::TypeDescriptor)) return {};
         [[fallthrough]];
     case NodeKind::FunctionType:
     case NodeKind::DynType:
@@ -164,7 +164,8 @@ ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
     if (!entity) return {};
     const Decl& decl = db_[entity->decl];
     if (decl.modifiers.isBroken) return error(syntax.range);
-    if (decl.kind == DeclKind::Protocol || (decl.kind == DeclKind::Service && wanted != db_.meta.descriptor("Type")))
+    if (decl.kind == DeclKind::Protocol ||
+        (decl.kind == DeclKind::Service && wanted != db_.libraryType(LibraryItem::TypeDescriptor)))
         return describe(db_.meta.descriptorFor(entity->decl), entity->decl.index, syntax.range);
     if (decl.kind == DeclKind::Service)
         return describeType(specialised(db_.resolveInterface(node, decl_, Types::Unit)), wanted, syntax.range);
@@ -200,7 +201,7 @@ ExprId BodyChecker::describeType(TypeId type, TypeId wanted, SourceRange range) 
     if (db_[type].hasError) return error(range);
     TypeId descriptor = db_.meta.descriptorFor(type, wanted);
     if (!db_[type].hasParams) return describe(descriptor, type.index, range);
-    ExprId id = call({db_.meta.item("compiler", "typeId"), {type}}, {}, range);
+    ExprId id = call({db_.libraryItem(LibraryItem::TypeIdOf), {type}}, {}, range);
     return call({db_.meta.describer(descriptor)}, {{.checked = id}}, range);
 }
 

@@ -123,17 +123,15 @@ TypeId CompilerDB::computeBlueprintField(DeclId field) {
     };
     if (types[written].kind == TypeKind::Record) return types.mapArgs(written, sendable);
     if (types[written].kind != TypeKind::Function) return written;
-    TypeList parameters{types.nominal(libraryItem("jade::blueprints::running", "Running"), typeOf(decl.parent))};
+    TypeList parameters{types.nominal(libraryItem(LibraryItem::Running), typeOf(decl.parent))};
     llvm::append_range(parameters, types[written].parameters());
-    return types.nominal(libraryItem("jade::blueprints::running", "Slot"),
+    return types.nominal(libraryItem(LibraryItem::Slot),
                          types.function(parameters, types[written].result(), types[written].row(), true));
 }
 
 TypeId CompilerDB::signatureOfSlot(TypeId type) {
     const Type& slot = types[type];
-    if (slot.kind != TypeKind::Nominal || decls_[slot.decl].name != "Slot" || !isLibrary(slot.decl) ||
-        types[slot.args[0]].kind != TypeKind::Function)
-        return {};
+    if (!is(type, LibraryItem::Slot) || types[slot.args[0]].kind != TypeKind::Function) return {};
     const Type& code = types[slot.args[0]];
     return types.function(code.parameters().drop_front(), code.result(), code.row());
 }

@@ -99,7 +99,12 @@ public:
     DeclId mainBlueprint() const;
     /// What the program calls in the default root context. Absent if it has no entry.
     Instance entryPoint();
-    /// Something in the standard library that the language refers to.
+    /// Loads its module if need be.
+    DeclId libraryItem(LibraryItem item);
+    TypeId libraryType(LibraryItem item) { return typeOf(libraryItem(item)); }
+    /// Loads nothing.
+    bool is(TypeId type, LibraryItem item) const;
+    /// For tools. What the compiler itself needs has a row in language_items.def.
     DeclId libraryItem(StringRef module, StringRef name);
     /// Whether the default root context binds this entry of a row.
     bool isRootService(TypeId entry);
@@ -289,7 +294,7 @@ private:
     DeclId addModule(StringRef path, SourceFile file);
     void addNewImports();
     void loadConstitutions();
-    NodeId seedValue(StringRef module, StringRef blueprint, StringRef field);
+    NodeId seedValue(LibraryItem blueprint, StringRef field);
     void compose(DeclId newtype);
     DeclId addField(DeclId owner, Decl field);
     void addPart(DeclId blueprint, NodeId part);

@@ -84,12 +84,16 @@ struct Policies {
     bool hasRecord = false;
 };
 
-/// The declarations of the standard library that the language itself refers to.
+/// The declarations of the standard library that every program has.
 struct LanguageItems {
-    DeclId list, str, pointer, option, result, range, closedRange;
-    DeclId copyable, send, sync, integer, floating, plainEnum, sharedObject, plain, reified, forC;
-    DeclId display, equatable, comparable, add, sub, mul, div, neg, negation, iterator, iterable, scopeable, resource;
-    DeclId reserveBytes, drop, rootServices;
+#define JADE_CORE_ITEM(member, module, name) DeclId member;
+#include "frontend/db/language_items.def"
+};
+
+/// Those that are loaded only when they are needed.
+enum class LibraryItem : uint8_t {
+#define JADE_LIBRARY_ITEM(item, module, name) item,
+#include "frontend/db/language_items.def"
 };
 
 /// A row of runtime-rt/intrinsics.def.

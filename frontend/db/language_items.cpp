@@ -3,48 +3,30 @@
 #include "frontend/db/compiler_db.h"
 
 namespace jade {
+namespace {
+
+struct ItemPath {
+    StringRef module;
+    StringRef name;
+};
+
+constexpr std::array ItemPaths{
+#define JADE_LIBRARY_ITEM(item, module, name) ItemPath{module, name},
+#include "frontend/db/language_items.def"
+};
+
+} // namespace
 
 bool CompilerDB::findLanguageItems() {
     bool isComplete = true;
-    auto find = [&](StringRef name, StringRef module = "jade::core") {
+    auto find = [&](StringRef module, StringRef name) {
         DeclId item = memberNamed(modulesByPath_.lookup(module), name);
         if (!item && std::exchange(isComplete, false))
             report(Diag::ModuleNotFound, {}, module).note("the standard library lacks `{}`", name);
         return item;
     };
-    items = {.list = find("List"),
-             .str = find("str"),
-             .pointer = find("Pointer"),
-             .option = find("Option"),
-             .result = find("Result"),
-             .range = find("Range"),
-             .closedRange = find("ClosedRange"),
-             .copyable = find("Copyable"),
-             .send = find("Send"),
-             .sync = find("Sync"),
-             .integer = find("Integer"),
-             .floating = find("Float"),
-             .plainEnum = find("PlainEnum"),
-             .sharedObject = find("SharedObject"),
-             .plain = find("Plain"),
-             .reified = find("Reified"),
-             .forC = find("ForC"),
-             .display = find("Display"),
-             .equatable = find("Equatable"),
-             .comparable = find("Comparable"),
-             .add = find("Add"),
-             .sub = find("Sub"),
-             .mul = find("Mul"),
-             .div = find("Div"),
-             .neg = find("Neg"),
-             .negation = find("Not"),
-             .iterator = find("Iterator"),
-             .iterable = find("Iterable"),
-             .scopeable = find("Scopeable"),
-             .resource = find("Resource"),
-             .reserveBytes = find("reserveBytes"),
-             .drop = find("drop", "jade::values"),
-             .rootServices = find("RootServices", "jade::runtime")};
+#define JADE_CORE_ITEM(member, module, name) items.member = find(module, name);
+#include "frontend/db/language_items.def"
     return isComplete;
 }
 
@@ -56,6 +38,18 @@ DeclId CompilerDB::libraryItem(StringRef module, StringRef name) {
     }
     if (DeclId item = memberNamed(loaded, name)) return item;
     llvm::report_fatal_error("the standard library lacks `" + module + "::" + name + "`");
+}
+
+DeclId CompilerDB::libraryItem(LibraryItem item) {
+    auto [module, name] = ItemPaths[static_cast<size_t>(item)];
+    return libraryItem(module, name);
+}
+
+bool CompilerDB::is(TypeId type, LibraryItem item) const {
+    if (types[type].kind != TypeKind::Nominal) return false;
+    auto [module, name] = ItemPaths[static_cast<size_t>(item)];
+    const Decl& decl = decls_[types[type].decl];
+    return decl.name == name && decls_[decl.module].name == module;
 }
 
 /// Going by the name first spares loading the modules of all the other services.
@@ -78,8 +72,8 @@ DeclId CompilerDB::mainBlueprint() const {
 }
 
 Instance CompilerDB::entryPoint() {
-    if (isForTests_) return {libraryItem("jade::testing::runner", "runTests")};
-    if (DeclId main = mainBlueprint()) return {libraryItem("jade::contexts::main", "runMain"), {typeOf(main)}};
+    if (isForTests_) return {libraryItem(LibraryItem::RunTests)};
+    if (DeclId main = mainBlueprint()) return {libraryItem(LibraryItem::RunMain), {typeOf(main)}};
     return {mainFunction()};
 }
 

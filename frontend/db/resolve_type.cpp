@@ -60,7 +60,7 @@ TypeId CompilerDB::resolveAnyType(NodeId node, DeclId scope) {
     case NodeKind::DynType: return resolveDyn(node, scope);
     case NodeKind::Row: return resolveRow(node, scope);
     case NodeKind::Meta: {
-        DeclId thunk = meta.addThunk(syntax.children[0], scope, {.expected = meta.descriptor("Type")});
+        DeclId thunk = meta.addThunk(syntax.children[0], scope, {.expected = libraryType(LibraryItem::TypeDescriptor)});
         return resolveComputed(thunk, meta.argumentsFor(thunk), syntax.range);
     }
     case NodeKind::List:
@@ -140,7 +140,7 @@ TypeId CompilerDB::resolveNamed(NodeId node, DeclId scope, TypeId self) {
 TypeId CompilerDB::resolveComputed(DeclId code, ArrayRef<TypeId> args, SourceRange range) {
     TypeId result = types[types[typeOf(code)].result()].hasError ? Types::Error : types[typeOf(code)].result();
     if (result == Types::Error) return result;
-    if (result != meta.descriptor("Type")) {
+    if (result != libraryType(LibraryItem::TypeDescriptor)) {
         report(Diag::InvalidTypefn, range, sources.text(range), "for a type")
             .note("it gives a `{}`, not a `Type`", show(result));
         return Types::Error;

@@ -3,9 +3,10 @@
 
 namespace jade {
 
-NodeId CompilerDB::seedValue(StringRef module, StringRef blueprint, StringRef field) {
-    DeclId found = memberNamed(libraryItem(module, blueprint), field);
-    if (!found || !definitionOf(found)) llvm::report_fatal_error("`" + blueprint + "` lacks `" + field + "`");
+NodeId CompilerDB::seedValue(LibraryItem blueprint, StringRef field) {
+    DeclId owner = libraryItem(blueprint);
+    DeclId found = memberNamed(owner, field);
+    if (!found || !definitionOf(found)) llvm::report_fatal_error("`" + decls_[owner].name + "` lacks `" + field + "`");
     return definitionOf(found);
 }
 
@@ -16,7 +17,7 @@ StringRef CompilerDB::ringObstacle(StringRef module, StringRef used) {
     };
     // A dependency has the rights of the program, and no more.
     if (!isStandardModule(module)) module = "app";
-    for (NodeId rule : tree[seedValue("jade::rings", "Rings", "rules")].children) {
+    for (NodeId rule : tree[seedValue(LibraryItem::Rings, "rules")].children) {
         auto [callee, user, target, reason] = tree[rule].parts<4>();
         if (isWithin(module, tree[user].text) && isWithin(used, tree[target].text)) return tree[reason].text;
     }
@@ -24,7 +25,7 @@ StringRef CompilerDB::ringObstacle(StringRef module, StringRef used) {
 }
 
 uint64_t CompilerDB::metaLimit(StringRef name) {
-    std::string digits = tree[seedValue("jade::meta", "MetaContext", name)].text.str();
+    std::string digits = tree[seedValue(LibraryItem::MetaContext, name)].text.str();
     std::erase(digits, '_');
     uint64_t limit = 0;
     if (StringRef(digits).getAsInteger(10, limit)) llvm::report_fatal_error("`MetaContext." + name + "` is no number");

@@ -24,7 +24,7 @@ std::string CompilerDB::show(TypeId type) const {
         if (decls_[info.decl].kind == DeclKind::Thunk) return "meta " + sources.text(decls_[info.decl].range).str();
         [[fallthrough]];
     case TypeKind::Nominal:
-        if (decls_[info.decl].name == "Slot" && isLibrary(info.decl)) return "slot";
+        if (is(type, LibraryItem::Slot)) return "slot";
         if (info.decl == items.list) return fmt::format("[{}]", part(info.args[0]));
         if (info.args.empty()) return decls_[info.decl].name.str();
         return fmt::format("{}[{}]", decls_[info.decl].name, list(info.args));

@@ -110,10 +110,11 @@ std::string Values::showItems(const Value& list, unsigned depth) const {
 std::string Values::showFields(ValueId id, unsigned depth) const {
     const Value& value = values_[id];
     const Type& type = db_[value.type];
-    // A descriptor, or an item of a set label.
-    ValueId isRemoved = type.decl && db_.isLibrary(type.decl) ? fieldOf(id, "isRemoved") : ValueId();
-    if (isRemoved || db_.meta.isDescriptor(value.type))
+    if (db_.meta.isDescriptor(value.type) || db_.is(value.type, LibraryItem::Flag)) {
+        // As an item of a set label, it may be negated.
+        ValueId isRemoved = fieldOf(id, "isRemoved");
         return (isRemoved && values_[isRemoved].bits != 0 ? "!" : "") + show(fieldOf(id, "name"));
+    }
     bool hasNames = type.kind == TypeKind::Record || db_.is(value.type, DeclKind::Struct);
     std::string inner = joined(llvm::seq(std::min(value.parts.size(), ShownItems)), ", ", [&](size_t field) {
         return (hasNames ? db_.fieldName(value.type, field).str() + ": " : "") + show(value.parts[field], depth + 1);

@@ -38,17 +38,12 @@ Diagnostic& Meta::withCauses(Diagnostic& diagnostic, SourceRange origin) const {
     return isMoved ? diagnostic.label(origin, "it fails here") : diagnostic;
 }
 
-DeclId Meta::item(StringRef module, StringRef name) { return db_.libraryItem(("jade::meta::" + module).str(), name); }
+TypeId Meta::metaEntry() { return db_.libraryType(LibraryItem::MetaService); }
 
-TypeId Meta::metaEntry() { return db_.typeOf(item("compiler", "Meta")); }
-
-bool Meta::isMetaEntry(TypeId entry) const {
-    return db_.is(entry, DeclKind::Service) && db_[db_[db_[entry].decl].module].name == "jade::meta::compiler";
-}
+bool Meta::isMetaEntry(TypeId entry) const { return db_.is(entry, LibraryItem::MetaService); }
 
 TypeId Meta::row() {
-    return db_.types.row(
-        {metaEntry(), db_.types.make(TypeKind::Throw, db_.typeOf(item("diagnostics", "DiagnosticSet")))});
+    return db_.types.row({metaEntry(), db_.types.make(TypeKind::Throw, db_.libraryType(LibraryItem::DiagnosticSet))});
 }
 
 DeclId Meta::addThunk(NodeId node, DeclId scope, ThunkPurpose purpose) {

@@ -80,8 +80,6 @@ public:
     bool isMetaEntry(TypeId entry) const;
     /// The row of a typefn.
     TypeId row();
-    /// A function or type in `jade::meta`.
-    DeclId item(StringRef module, StringRef name);
 
     /// Declares and checks a thunk. It sees the compile-time names of the code that is being checked in `scope`.
     DeclId addThunk(NodeId node, DeclId scope, ThunkPurpose purpose);
@@ -113,8 +111,6 @@ public:
     DeclId precheckOf(DeclId function);
 
     // typefns.cpp
-    /// `Type`, `StructInfo` and so on.
-    TypeId descriptor(StringRef name);
     bool isDescriptor(TypeId type) const;
     /// The descriptor that a declaration has, if it is a subject.
     TypeId descriptorFor(DeclId decl);

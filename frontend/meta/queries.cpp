@@ -194,7 +194,7 @@ ValueId Query::report() {
 ValueId Query::defer() {
     meta_.deferred_.emplace_back([&meta = meta_, check = question_, cause = meta_.blamedFor({})] {
         Meta::Because because(meta, cause, "asked for here");
-        meta.call({meta.item("database", "runDeferred")}, check);
+        meta.call({meta.db_.libraryItem(LibraryItem::RunDeferred)}, check);
     });
     return values_.tuple({});
 }

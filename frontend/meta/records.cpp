@@ -16,13 +16,14 @@ ValueId Meta::recordOf(DeclId subject) {
             .fix("in a typefn, put such a check into `db.defer(() => ...)`");
         return {};
     }
-    record.value = db_.baseOf(subject) ? recordOf(db_.baseOf(subject)) : call({item("records", "emptyRecord")}, {});
+    record.value =
+        db_.baseOf(subject) ? recordOf(db_.baseOf(subject)) : call({db_.libraryItem(LibraryItem::EmptyRecord)}, {});
     for (NodeId refinement : db_.refinementsOf(subject)) {
         if (db_.isPolicy(refinement)) continue;
         Because unrelated(*this);
         ValueId labels = valueOf({addThunk(refinement, decl.module, {.subject = subject})});
         Because cause(*this, db_[refinement].range, "needed for this refinement");
-        record.value = call({item("records", "refined")}, {record.value, labels});
+        record.value = call({db_.libraryItem(LibraryItem::Refined)}, {record.value, labels});
         if (!record.value) break;
     }
     record.isComplete = true;
@@ -38,13 +39,14 @@ bool Meta::givesUpCopying(DeclId type) {
         open->second.wasTakenAsCopyable = true;
         return false;
     }
-    ValueId answer = call({item("records", "removes")}, {recordOf(type), db_.values.integer(db_.items.copyable.index)});
+    ValueId answer =
+        call({db_.libraryItem(LibraryItem::Removes)}, {recordOf(type), db_.values.integer(db_.items.copyable.index)});
     return answer && db_[answer].bits != 0;
 }
 
 SmallVector<ValueId> Meta::consumersOf(DeclId function) {
     if (!db_.policiesOf(function).hasRecord) return {};
-    ValueId ids = call({item("records", "consumersIn")}, recordOf(function));
+    ValueId ids = call({db_.libraryItem(LibraryItem::ConsumersIn)}, recordOf(function));
     SmallVector<ValueId> consumers = ids ? db_.values.itemsOf(ids) : SmallVector<ValueId>();
     for (ValueId& consumer : consumers) consumer = ValueId(db_[consumer].bits);
     return consumers;
@@ -52,12 +54,12 @@ SmallVector<ValueId> Meta::consumersOf(DeclId function) {
 
 bool Meta::isCold(DeclId function) {
     if (db_.refinementsOf(function).empty() || !db_.policiesOf(function).hasRecord) return false;
-    ValueId answer = call({item("records", "isCold")}, recordOf(function));
+    ValueId answer = call({db_.libraryItem(LibraryItem::IsCold)}, recordOf(function));
     return answer && db_[answer].bits != 0;
 }
 
 std::optional<Linkage> Meta::linkageOf(DeclId function) {
-    ValueId answer = call({db_.libraryItem("jade::ffi", "linkageIn")}, recordOf(function));
+    ValueId answer = call({db_.libraryItem(LibraryItem::LinkageIn)}, recordOf(function));
     if (!answer) return std::nullopt;
     auto part = [&](ValueId whole, size_t position) -> const Value& { return db_[db_[whole].parts[position]]; };
     StringRef symbol = part(answer, 1).bytes;
@@ -70,7 +72,7 @@ std::optional<Linkage> Meta::linkageOf(DeclId function) {
 /// It is asked for a call, which may itself be part of the function's refinements.
 StringRef Meta::textLabel(DeclId function, StringRef key) {
     if (!db_.isLibrary(function) && !(records_.contains(function) && records_[function].isComplete)) return {};
-    ValueId text = call({item("records", "textIn")}, {recordOf(function), db_.values.text(key)});
+    ValueId text = call({db_.libraryItem(LibraryItem::TextIn)}, {recordOf(function), db_.values.text(key)});
     return text ? db_[text].bytes : StringRef();
 }
 

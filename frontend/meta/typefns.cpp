@@ -7,47 +7,47 @@ namespace {
 
 struct SubjectKind {
     DeclKind kind;
-    StringRef descriptor;
+    LibraryItem descriptor;
     StringRef plural;
 };
 
 constexpr std::array<SubjectKind, 7> SubjectKinds{{
-    {DeclKind::Struct, "StructInfo", "structs"},
-    {DeclKind::Enum, "EnumInfo", "enums"},
-    {DeclKind::Function, "FunctionInfo", "functions"},
-    {DeclKind::Field, "FieldInfo", "fields"},
-    {DeclKind::Protocol, "ProtocolInfo", "protocols"},
-    {DeclKind::Service, "ServiceInfo", "services"},
-    {DeclKind::Struct, "BlueprintInfo", "blueprints"},
+    {DeclKind::Struct, LibraryItem::StructInfo, "structs"},
+    {DeclKind::Enum, LibraryItem::EnumInfo, "enums"},
+    {DeclKind::Function, LibraryItem::FunctionInfo, "functions"},
+    {DeclKind::Field, LibraryItem::FieldInfo, "fields"},
+    {DeclKind::Protocol, LibraryItem::ProtocolInfo, "protocols"},
+    {DeclKind::Service, LibraryItem::ServiceInfo, "services"},
+    {DeclKind::Struct, LibraryItem::BlueprintInfo, "blueprints"},
 }};
 
 } // namespace
 
-TypeId Meta::descriptor(StringRef name) { return db_.typeOf(item("descriptors", name)); }
-
 bool Meta::isDescriptor(TypeId type) const {
-    if (!db_.is(type, DeclKind::Struct)) return false;
-    DeclId decl = db_[type].decl;
-    return db_[db_[decl].module].name == "jade::meta::descriptors" && db_.memberNamed(decl, "handle");
+    auto isIt = [&](const SubjectKind& subject) { return db_.is(type, subject.descriptor); };
+    return db_.is(type, LibraryItem::TypeDescriptor) || db_.is(type, LibraryItem::VariantInfo) ||
+           llvm::any_of(SubjectKinds, isIt);
 }
 
 TypeId Meta::descriptorFor(DeclId decl) {
-    if (db_[decl].modifiers.isBlueprint) return descriptor("BlueprintInfo");
+    if (db_[decl].modifiers.isBlueprint) return db_.libraryType(LibraryItem::BlueprintInfo);
     DeclKind kind = db_[decl].kind;
     for (const SubjectKind& subject : SubjectKinds)
         if (subject.kind == (kind == DeclKind::Newtype ? DeclKind::Struct : kind))
-            return descriptor(subject.descriptor);
+            return db_.libraryType(subject.descriptor);
     return {};
 }
 
 TypeId Meta::descriptorFor(TypeId named, TypeId wanted) {
     TypeId own = db_[named].kind == TypeKind::Nominal ? descriptorFor(db_[named].decl) : TypeId();
-    bool isOwnByDefault = own && db_[db_[named].decl].isInterface() && wanted != descriptor("Type");
-    return own && (own == wanted || isOwnByDefault) ? own : descriptor("Type");
+    bool isOwnByDefault =
+        own && db_[db_[named].decl].isInterface() && wanted != db_.libraryType(LibraryItem::TypeDescriptor);
+    return own && (own == wanted || isOwnByDefault) ? own : db_.libraryType(LibraryItem::TypeDescriptor);
 }
 
 DeclId Meta::describer(TypeId descriptor) {
-    return item("descriptors", ("describe" + db_[db_[descriptor].decl].name).str());
+    const Decl& decl = db_[db_[descriptor].decl];
+    return db_.libraryItem(db_[decl.module].name, ("describe" + decl.name).str());
 }
 
 bool Meta::describesType(TypeId descriptor) { return db_[db_[describer(descriptor)].members[0]].name == "typeId"; }
@@ -55,7 +55,7 @@ bool Meta::describesType(TypeId descriptor) { return db_[db_[describer(descripto
 std::string Meta::listSubjects(llvm::function_ref<bool(TypeId)> fits) {
     SmallVector<StringRef> words;
     for (const SubjectKind& subject : SubjectKinds)
-        if (fits(descriptor(subject.descriptor))) words.push_back(subject.plural);
+        if (fits(db_.libraryType(subject.descriptor))) words.push_back(subject.plural);
     if (words.size() < 2) return words.empty() ? "" : words[0].str();
     return fmt::format("{} and {}", llvm::join(ArrayRef(words).drop_back(), ", "), words.back());
 }

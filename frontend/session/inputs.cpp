@@ -15,8 +15,7 @@ const Input* Inputs::add(SourceFile text) {
     if (llvm::any_of(db_.syntaxOf(module).items, isImport)) forgetChangedModules();
     inheritVariables(input);
     db_.addNewImports();
-    db_.typesOfDecls_[input.code] =
-        db_.types.function({}, Types::Unit, db_.typeOf(db_.libraryItem("jade::repl::session", "InputServices")));
+    db_.typesOfDecls_[input.code] = db_.types.function({}, Types::Unit, db_.libraryType(LibraryItem::InputServices));
 
     for (DeclId id : llvm::drop_begin(db_.decls(), module.index)) {
         if (db_[id].kind != DeclKind::Provide || db_.isLibrary(id)) continue;

@@ -73,7 +73,7 @@ FunctionId Specializer::metaEntryFor(const Instance& function) {
     BlockId start = builder.currentBlock();
     BlockId handler = builder.addBlock();
     builder.moveTo(handler);
-    call(builder, {db_.meta.item("diagnostics", "report")}, {Operand::read(errors)}, evidence, {});
+    call(builder, {db_.libraryItem(LibraryItem::ReportDiagnostics)}, {Operand::read(errors)}, evidence, {});
     builder.append({Op::Unreachable});
 
     builder.moveTo(start);

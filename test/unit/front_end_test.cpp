@@ -6,6 +6,13 @@
 namespace jade::test {
 namespace {
 
+TEST(LanguageItems, TheLibraryHasEach) {
+    Lowered checked("def main() {}");
+#define JADE_LIBRARY_ITEM(item, module, name)                                                                          \
+    EXPECT_EQ(checked.db[checked.db.libraryItem(LibraryItem::item)].name, name);
+#include "frontend/db/language_items.def"
+}
+
 TEST(Solver, AFailedUnificationChangesNothing) {
     Lowered checked("def main() {}");
     Types& types = checked.db.types;
