@@ -213,6 +213,7 @@ private:
     ExprId checkLambda(NodeId node, TypeId expected);
     /// Enters a function of this type, and has `code` make its body from its parameters.
     LambdaId defineFunction(TypeId type, SourceRange range, llvm::function_ref<ExprId(Lambda&)> code);
+    ExprId closureOf(LambdaId lambda);
     /// A lambda that only hands its parameters to a call.
     ExprId forwarder(TypeId type, SourceRange range, llvm::function_ref<ExprId(Arguments)> call);
     ExprId functionValue(const Instance& function, SourceRange range, TypeId expected);

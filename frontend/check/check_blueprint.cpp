@@ -151,8 +151,7 @@ ExprId BodyChecker::checkFieldValue(DeclId field, TypeId owner, NodeId node) {
         db_.report(Diag::InvalidSlot, range, db_[field].name, fmt::format("cannot capture `{}`", body_[captured].name))
             .note("a slot gets its data from its parameters and its sibling fields")
             .fix("give the blueprint a field for it");
-    ExprId function = add(ExprKind::Lambda, code, range);
-    body_[function].lambda = lambda;
+    ExprId function = closureOf(lambda);
 
     const Decl& origin = db_[named ? named->decl : decl_];
     std::string name = named ? fmt::format("{}::{}", db_[origin.module].name, origin.name)

@@ -21,6 +21,12 @@ LambdaId BodyChecker::defineFunction(TypeId type, SourceRange range, llvm::funct
     return id;
 }
 
+ExprId BodyChecker::closureOf(LambdaId lambda) {
+    ExprId id = add(ExprKind::Lambda, body_[lambda].type, body_[lambda].range);
+    body_[id].lambda = lambda;
+    return id;
+}
+
 ExprId BodyChecker::checkLambda(NodeId node, TypeId expected) {
     auto [group, code] = db_[node].parts<2>();
     SourceRange range = rangeOf(node);
@@ -66,9 +72,7 @@ ExprId BodyChecker::checkLambda(NodeId node, TypeId expected) {
     // Among the items of a list or the branches of an `if`, a later lambda may still add to the row.
     if (ownRow && !expected) solver_.closeRow(ownRow);
     if (isLost) return error(range);
-    ExprId id = add(ExprKind::Lambda, type, range);
-    body_[id].lambda = lambda;
-    return id;
+    return closureOf(lambda);
 }
 
 ExprId BodyChecker::forwarder(TypeId type, SourceRange range, llvm::function_ref<ExprId(Arguments)> call) {
@@ -82,9 +86,7 @@ ExprId BodyChecker::forwarder(TypeId type, SourceRange range, llvm::function_ref
         }
         return coerce(call(arguments), db_[type].result());
     });
-    ExprId id = add(ExprKind::Lambda, type, range);
-    body_[id].lambda = lambda;
-    return id;
+    return closureOf(lambda);
 }
 
 ExprId BodyChecker::functionValue(const Instance& function, SourceRange range, TypeId expected) {

@@ -109,9 +109,7 @@ ExprId BodyChecker::checkBareFunction(NodeId node, DeclId parameter, TypeId type
         }
         return checkBranch(node, db_[type].result());
     });
-    ExprId id = add(ExprKind::Lambda, type, rangeOf(node));
-    body_[id].lambda = lambda;
-    return id;
+    return closureOf(lambda);
 }
 
 /// `callThrough(first, (inout arguments) => callThrough(second, ..., &arguments), &arguments)`, with the written code
