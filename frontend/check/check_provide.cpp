@@ -22,8 +22,7 @@ public:
     void checkMembers() {
         if (db_[subject_].hasError || !interface_ || db_[interface_].hasError) return;
         DeclId interface = db_[interface_].decl;
-        TypeList args{subject_};
-        llvm::append_range(args, db_[interface_].args);
+        TypeList args = db_.types.withSubject(subject_, interface_);
         bool hasStray = false;
         for (DeclId member : provide_.members) {
             DeclId requirement = db_.memberNamed(interface, db_[member].name);
@@ -135,8 +134,7 @@ private:
             if (db_.isFallback(other) == db_.isFallback(id_) && overlapsEarlier(other)) reportOverlap(other);
         }
 
-        TypeList args{subject_};
-        llvm::append_range(args, db_[interface_].args);
+        TypeList args = db_.types.withSubject(subject_, interface_);
         SmallVector<Obligation> obligations = solver_.obligationsOf({interface, args}, provide_.range);
         for (TypeId required : db_.withRequirements(interface_, subject_))
             obligations.push_back({subject_, required, provide_.range});

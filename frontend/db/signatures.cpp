@@ -153,8 +153,7 @@ TypeId CompilerDB::interfaceOf(DeclId provide) {
 /// A row argument that a provide leaves out is what its functions list beyond what the protocol's do.
 TypeId CompilerDB::withInferredRows(TypeId interface, DeclId provide, size_t written) {
     const Decl& protocol = decls_[types[interface].decl];
-    TypeList args{typeOf(provide)};
-    llvm::append_range(args, types[interface].args);
+    TypeList args = types.withSubject(typeOf(provide), interface);
     for (DeclId generic : llvm::drop_begin(protocol.generics, written + 1)) {
         if (!decls_[generic].modifiers.isRow) continue;
         TypeList entries;
@@ -218,8 +217,7 @@ TypeList CompilerDB::withRequirements(TypeId protocol, TypeId self) {
         if (!is(all[next], DeclKind::Protocol)) continue;
         const Type& info = types[all[next]];
         const Decl& decl = decls_[info.decl];
-        TypeList args{self};
-        llvm::append_range(args, info.args);
+        TypeList args = types.withSubject(self, all[next]);
         for (NodeId node : tree.items(tree[decl.node].children[4])) {
             TypeId required = types.substitute(resolveInterface(node, info.decl, typeOf(decl.generics[0])), args);
             if (!is(required, DeclKind::Protocol)) {

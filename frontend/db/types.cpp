@@ -121,6 +121,12 @@ TypeList Types::substituteAll(ArrayRef<TypeId> types, ArrayRef<TypeId> args) {
     return TypeList(llvm::map_range(types, [&](TypeId type) { return substitute(type, args); }));
 }
 
+TypeList Types::withSubject(TypeId subject, TypeId interface) const {
+    TypeList args{subject};
+    llvm::append_range(args, types_[interface].args);
+    return args;
+}
+
 bool Types::mentions(TypeId type, TypeId part) const {
     if (types_[type].depth <= types_[part].depth) return type == part;
     return llvm::any_of(types_[type].args, [&](TypeId arg) { return mentions(arg, part); });

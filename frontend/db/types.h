@@ -122,6 +122,8 @@ public:
     TypeId mapArgs(TypeId type, llvm::function_ref<TypeId(TypeId)> replace);
     TypeId substitute(TypeId type, ArrayRef<TypeId> args);
     TypeList substituteAll(ArrayRef<TypeId> types, ArrayRef<TypeId> args);
+    /// The arguments of a protocol, service or bound, after the subject that they leave out.
+    TypeList withSubject(TypeId subject, TypeId interface) const;
     bool mentions(TypeId type, TypeId part) const;
     TypeId withoutInout(TypeId type) const { return isInout(type) ? types_[type].args[0] : type; }
     bool isInout(TypeId type) const { return types_[type].kind == TypeKind::Inout; }

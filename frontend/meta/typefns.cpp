@@ -93,8 +93,7 @@ ValueId Meta::applyTypefn(DeclId typefn, ArrayRef<TypeId> args) {
 std::optional<bool> Meta::holds(TypeId predicate, TypeId type) {
     DeclId decl = db_[type].decl;
     Because cause(*this, decl ? db_[decl].range : SourceRange(), "needed to know what this provides");
-    TypeList args{type};
-    llvm::append_range(args, db_[predicate].args);
+    TypeList args = db_.types.withSubject(type, predicate);
     ValueId answer = applyTypefn(db_[predicate].decl, args);
     return answer ? std::optional(db_[answer].bits != 0) : std::nullopt;
 }

@@ -83,8 +83,7 @@ FunctionId Specializer::relocatorFor(TypeId type) {
 }
 
 Place Specializer::proxyFor(ScopedBuilder& builder, const Evidence& outer, std::optional<Operand> host) {
-    TypeList args{outer.entry};
-    llvm::append_range(args, db_[outer.entry].args);
+    TypeList args = db_.types.withSubject(outer.entry, outer.entry);
     SmallVector<Operand> held{builder.copy(outer.value.place)};
     if (host) held.insert(held.begin(), *host);
     return makeRecord(

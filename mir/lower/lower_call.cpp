@@ -112,8 +112,7 @@ void BodyLowering::bindHandler(const Expr& expr) {
 }
 
 Place BodyLowering::recordFor(TypeId service, ArrayRef<Operand> held, SourceRange use) {
-    TypeList args{held[0].type()};
-    llvm::append_range(args, db_[service].args);
+    TypeList args = db_.types.withSubject(held[0].type(), service);
     bool isShared = db_.policiesOf(args[0]).isShared;
     if (isShared) specializer_.sharedHandlers.insert(args[0]);
     Operand identity;

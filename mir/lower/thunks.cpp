@@ -20,8 +20,7 @@ EvidenceList Specializer::forImplementation(const Instance& requirement, ArrayRe
     Instance method = resolve(requirement);
     if (method.decl == requirement.decl || evidence.size() <= 1) return EvidenceList(evidence);
     DeclId provide = db_[method.decl].parent;
-    TypeList args{db_.typeOf(provide)};
-    llvm::append_range(args, db_[db_.interfaceOf(provide)].args);
+    TypeList args = db_.types.withSubject(db_.typeOf(provide), db_.interfaceOf(provide));
     llvm::append_range(args, llvm::drop_begin(db_.ownArguments(method.decl), db_[provide].generics.size()));
     TypeList offered;
     for (TypeId entry : db_[db_[db_.typeOf(requirement.decl)].row()].args)
@@ -97,8 +96,7 @@ Place Specializer::addParameter(ScopedBuilder& builder, TypeId signature, size_t
 SmallVector<Instance> Specializer::dispatchedBy(TypeId dyn, TypeId self) {
     SmallVector<Instance> functions;
     for (TypeId protocol : db_.withRequirements(db_[dyn].args[0], self)) {
-        TypeList args{self};
-        llvm::append_range(args, db_[protocol].args);
+        TypeList args = db_.types.withSubject(self, protocol);
         for (DeclId function : db_[db_[protocol].decl].members) functions.push_back({function, args});
     }
     return functions;
