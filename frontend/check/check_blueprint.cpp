@@ -7,7 +7,7 @@ void BodyChecker::runBlueprintPart() {
     const Decl& decl = db_[decl_];
     bool isOverride = decl.kind == DeclKind::Override;
     DeclId field = isOverride ? decl.parent : decl_;
-    ArrayRef<NodeId> path = isOverride ? db_[db_[decl.node].children[0]].children : ArrayRef<NodeId>();
+    ArrayRef<NodeId> path = isOverride ? db_.pathSetBy(decl_) : ArrayRef<NodeId>();
     // A default takes the siblings that it names, and an override of a part takes the whole.
     SmallVector<DeclId> taken =
         !isOverride ? db_.siblingsNamedBy(field) : SmallVector<DeclId>(path.size() > 1 ? 1 : 0, field);
@@ -77,8 +77,8 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
             for (DeclId setting : db_[field].members)
                 if (!db_.isLibrary(setting))
                     explicitNames.push_back(
-                        text(db_.tree.strings().save(joined(db_[db_[db_[setting].node].children[0]].children, ".",
-                                                            [&](NodeId name) { return db_[name].text; })),
+                        text(db_.tree.strings().save(
+                                 joined(db_.pathSetBy(setting), ".", [&](NodeId name) { return db_[name].text; })),
                              range));
         }
         return use(values[db_[field].index], range);
@@ -95,7 +95,7 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
 ExprId BodyChecker::defaultOf(DeclId field, TypeId owner, llvm::function_ref<ExprId(DeclId)> sibling,
                               SourceRange range) {
     TypeId type = types_.substitute(db_.typeOf(field), db_[owner].args);
-    auto replacesIt = [&](DeclId setting) { return db_[db_[db_[setting].node].children[0]].children.size() == 1; };
+    auto replacesIt = [&](DeclId setting) { return db_.pathSetBy(setting).size() == 1; };
     ArrayRef<DeclId> settings = db_[field].members;
     settings = settings.take_back(llvm::find_if(llvm::reverse(settings), replacesIt) - settings.rbegin() + 1);
     ExprId value;

@@ -157,9 +157,7 @@ SmallVector<DeclId> CompilerDB::siblingsNamedBy(DeclId field) {
 bool CompilerDB::hasDefault(DeclId field) {
     DenseSet<DeclId> visited;
     auto has = [&](this auto& self, DeclId part) -> bool {
-        auto replacesIt = [&](DeclId setting) {
-            return tree[tree[decls_[setting].node].children[0]].children.size() == 1;
-        };
+        auto replacesIt = [&](DeclId setting) { return pathSetBy(setting).size() == 1; };
         if (definitionOf(part) || llvm::any_of(decls_[part].members, replacesIt) || !visited.insert(part).second)
             return true;
         return decls_[decls_[part].parent].modifiers.isBlueprint && isBlueprint(typeOf(part)) &&

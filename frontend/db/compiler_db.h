@@ -127,6 +127,8 @@ public:
     TypeId signatureOfSlot(TypeId type);
     /// The other fields that the default of a field names.
     SmallVector<DeclId> siblingsNamedBy(DeclId field);
+    /// The names on the left of an Override.
+    ArrayRef<NodeId> pathSetBy(DeclId setting) const { return tree[tree[decls_[setting].node].children[0]].children; }
     /// Whether construction may leave a field out.
     bool hasDefault(DeclId field);
     /// Declares an enum that no source has. Each payload is a list of names and types.
