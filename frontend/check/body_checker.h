@@ -131,6 +131,7 @@ private:
     ExprId checkField(ExprId base, NodeId name, SourceRange range);
     std::optional<Instance> findMember(TypeId type, StringRef name, SourceRange range);
     std::optional<Instance> staticMember(const Entity& owner, NodeId name, SourceRange range);
+    void requireVisible(DeclId member, SourceRange range);
     void reportUnknownMember(TypeId type, NodeId name, StringRef noun);
 
     // check_call.cpp

@@ -54,8 +54,7 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
             return abandon(written(fields), range);
         }
         if (values[db_[field].index]) db_.report(Diag::GivenTwice, rangeOf(label), "field", db_[label].text);
-        if (!db_.isVisible(field, decl_))
-            db_.report(Diag::Private, rangeOf(label), db_[label].text, db_[db_[field].module].name);
+        requireVisible(field, rangeOf(label));
         define(field, checkFieldValue(field, type, value));
         explicitNames.push_back(text(db_[field].name, range));
     }
@@ -261,8 +260,7 @@ ExprId BodyChecker::checkRunningMember(ExprId instance, StringRef name, SourceRa
     TypeId blueprint = solver_.resolve(running.args[0]);
     DeclId field = db_.isBlueprint(blueprint) ? db_.memberNamed(db_[blueprint].decl, name) : DeclId();
     if (!field) return {};
-    if (!db_.isVisible(field, decl_) && !db_.isLibrary(decl_))
-        db_.report(Diag::Private, range, name, db_[db_[field].module].name);
+    if (!db_.isLibrary(decl_)) requireVisible(field, range);
     auto own = [&](ExprId base, StringRef part) {
         return fieldAt(base, db_[db_.memberNamed(running.decl, part)].index, range);
     };

@@ -275,8 +275,7 @@ bool BodyChecker::assignSlots(Expr& call, DeclId callee, size_t count, Arguments
                 return showDeclaration(
                     db_.report(Diag::UnknownLabel, label.range, name, noun, label.text)
                         .suggest(label.text, callee ? db_.memberNames(callee) : SmallVector<StringRef>()));
-            if (!db_.isVisible(member, decl_))
-                db_.report(Diag::Private, label.range, label.text, db_[db_[member].module].name);
+            requireVisible(member, label.range);
             slot = db_[db_.mention(label.range, member, true)].index;
             argument.node = db_[argument.node].children[1];
         }

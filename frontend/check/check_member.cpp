@@ -58,11 +58,9 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
                            ? db_.memberNamed(info.decl, word)
                            : DeclId();
         if (!field) return {};
-        if (!db_.isVisible(field, decl_)) {
-            // A private field may share its name with a method or getter that shows it.
-            if (!solver_.findMembers(type, word, decl_).empty()) return {};
-            db_.report(Diag::Private, rangeOf(name), word, db_[db_[field].module].name);
-        }
+        // A private field may share its name with a method or getter that shows it.
+        if (!db_.isVisible(field, decl_) && !solver_.findMembers(type, word, decl_).empty()) return {};
+        requireVisible(field, rangeOf(name));
         index = db_[db_.mention(rangeOf(name), field)].index;
         declared = db_.typeOf(field);
         fieldType = solver_.computed(types_.substitute(declared, info.args));
@@ -94,7 +92,7 @@ std::optional<Instance> BodyChecker::findMember(TypeId type, StringRef name, Sou
     }
     DeclId member = found[0].decl;
     if (db_.mentions.areKept && db_.sources.text(range) == name) db_.mention(range, member);
-    if (!db_.isVisible(member, decl_)) db_.report(Diag::Private, range, name, db_[db_[member].module].name);
+    requireVisible(member, range);
     if (NodeId dropMethod = db_.policiesOf(solver_.shallow(type)).dropMethod;
         dropMethod && db_[dropMethod].text == name)
         db_.report(Diag::DropCalledByHand, range, name).fix("write `drop(value)` to end the value early");
@@ -128,6 +126,10 @@ std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId na
                             : db_.is(type, DeclKind::Enum)  ? "variant"
                                                             : "member");
     return member;
+}
+
+void BodyChecker::requireVisible(DeclId member, SourceRange range) {
+    if (!db_.isVisible(member, decl_)) db_.report(Diag::Private, range, db_[member].name, db_[db_[member].module].name);
 }
 
 void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) {

@@ -195,8 +195,7 @@ PatternId BodyChecker::checkFieldPatterns(NodeId node, DeclId owner, Pattern pat
             if (!field && label.kind != NodeKind::Error)
                 db_.report(Diag::UnknownLabel, label.range, fmt::format("`{}`", decl.name), "field", label.text)
                     .suggest(label.text, db_.memberNames(owner));
-            if (field && !db_.isVisible(field, decl_))
-                db_.report(Diag::Private, label.range, label.text, db_[decl.module].name);
+            if (field) requireVisible(field, label.range);
             slot = field ? db_[field].index : fields.size();
             part = db_[part].children[1];
         }
