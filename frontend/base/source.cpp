@@ -1,11 +1,12 @@
 #include "frontend/base/source.h"
+#include "frontend/base/text.h"
 
 #include <llvm/ADT/StringExtras.h>
 
 namespace jade {
 
 FileId Sources::add(SourceFile file) {
-    if (file.text.starts_with("\xEF\xBB\xBF")) file.text.erase(0, 3);
+    if (file.text.starts_with(ByteOrderMark)) file.text.erase(0, ByteOrderMark.size());
     file.firstOffset = nextOffset_;
     firstOffsets_.push_back(nextOffset_);
     // The end of a file is a position of its own.

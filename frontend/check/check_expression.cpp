@@ -1,8 +1,7 @@
 // The dispatch over expressions, the three implicit conversions, and literals of all kinds.
 
+#include "frontend/base/text.h"
 #include "frontend/check/body_checker.h"
-
-#include <llvm/Support/ConvertUTF.h>
 
 namespace jade {
 
@@ -152,13 +151,8 @@ ExprId BodyChecker::checkLiteral(NodeId node, bool isNegated, SourceRange range)
     case Tok::String: return text(syntax.text, range);
     case Tok::True:
     case Tok::False: return number(Types::Bool, syntax.op == Tok::True ? 1 : 0, range);
-    case Tok::Char:
-    case Tok::Byte: {
-        const llvm::UTF8* bytes = syntax.text.bytes_begin();
-        llvm::UTF32 character = 0;
-        llvm::convertUTF8Sequence(&bytes, syntax.text.bytes_end(), &character, llvm::strictConversion);
-        return number(syntax.op == Tok::Char ? Types::Char : Types::U8, character, range);
-    }
+    case Tok::Char: return number(Types::Char, firstCharacter(syntax.text), range);
+    case Tok::Byte: return number(Types::U8, firstCharacter(syntax.text), range);
     default: break;
     }
     // Its value is read once its type is known.

@@ -1,9 +1,9 @@
 // Patterns.
 
+#include "frontend/base/text.h"
 #include "frontend/check/body_checker.h"
 #include "unicode_tables.h"
 
-#include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade {
@@ -12,9 +12,7 @@ namespace {
 /// A name that binds, as opposed to one that names a variant or constant.
 bool isBindingName(const Node& node) {
     if (node.kind != NodeKind::Name) return false;
-    const llvm::UTF8* bytes = node.text.bytes_begin();
-    llvm::UTF32 first = 0;
-    llvm::convertUTF8Sequence(&bytes, node.text.bytes_end(), &first, llvm::strictConversion);
+    uint32_t first = firstCharacter(node.text);
     return unicode::lowerCase(first) == first;
 }
 

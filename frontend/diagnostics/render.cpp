@@ -1,4 +1,5 @@
 #include "frontend/diagnostics/render.h"
+#include "frontend/base/text.h"
 
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/Unicode.h>
@@ -18,7 +19,7 @@ constexpr size_t ShownBytes = 100;
 /// Source text as a terminal may show it: tabs become spaces, and control characters cannot act.
 std::string printable(StringRef text) {
     std::string result;
-    for (char byte : llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text)) {
+    for (char byte : validText(text)) {
         if (byte == '\t')
             result += "    ";
         else
@@ -122,10 +123,6 @@ private:
     std::string out_;
 };
 
-llvm::json::Value jsonText(const std::string& text) {
-    return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
-}
-
 } // namespace
 
 std::string renderText(const Diagnostic& diagnostic, const Sources& sources, bool useColor) {
@@ -140,18 +137,18 @@ std::string renderJson(const Diagnostic& diagnostic, const Sources& sources) {
     json.object([&] {
         json.attribute("severity", diagnostic.severity());
         json.attribute("code", diagnostic.code());
-        json.attribute("message", jsonText(diagnostic.message));
-        json.attribute("file", position.file ? jsonText(sources[position.file].path) : "");
+        json.attribute("message", validText(diagnostic.message));
+        json.attribute("file", position.file ? validText(sources[position.file].path) : "");
         json.attribute("line", position.line);
         json.attribute("column", position.column);
         json.attributeArray("notes", [&] {
             for (const Diagnostic::Label& label : diagnostic.labels) {
                 if (label.text.empty()) continue;
                 bool isPrimary = &label == &diagnostic.labels.front();
-                json.value(jsonText(isPrimary ? label.text : placeOf(sources, label.range) + ": " + label.text));
+                json.value(validText(isPrimary ? label.text : placeOf(sources, label.range) + ": " + label.text));
             }
-            for (const std::string& note : diagnostic.notes) json.value(jsonText(note));
-            for (const std::string& fix : diagnostic.fixes) json.value(jsonText("fix: " + fix));
+            for (const std::string& note : diagnostic.notes) json.value(validText(note));
+            for (const std::string& fix : diagnostic.fixes) json.value(validText("fix: " + fix));
         });
     });
     return line + "\n";

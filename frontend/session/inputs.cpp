@@ -1,5 +1,6 @@
 #include "frontend/session/inputs.h"
 
+#include "frontend/base/text.h"
 #include "frontend/check/checks.h"
 #include "frontend/db/solver.h"
 
@@ -41,7 +42,7 @@ void Inputs::forgetChangedModules() {
         paths.push_back(db_[module].name);
         auto file = db_.loader_.load(path);
         StringRef text = file ? StringRef(file->text) : "";
-        text.consume_front("\xEF\xBB\xBF");
+        text.consume_front(ByteOrderMark);
         isAnyChanged |= text != db_.sources[db_.modules_.at(module).file].text;
     }
     if (isAnyChanged)

@@ -1,5 +1,6 @@
 // Finds the modules of a program among files.
 
+#include "frontend/base/text.h"
 #include "tools/jadec/files.h"
 
 #include <llvm/Support/FileSystem.h>
@@ -11,7 +12,7 @@ namespace {
 namespace fs = llvm::sys::fs;
 namespace paths = llvm::sys::path;
 
-std::string fileOf(StringRef modulePath) { return llvm::join(llvm::split(modulePath, "::"), "/") + ".jdl"; }
+std::string fileOf(StringRef modulePath) { return replaced(modulePath, "::", "/") + ".jdl"; }
 
 } // namespace
 
@@ -115,7 +116,7 @@ std::vector<std::string> FileLoader::testModules(llvm::function_ref<void(StringR
         else if (isFolder && visit)
             visit(entry->path());
         else if (path.ends_with("_test.jdl"))
-            modules.push_back("app::" + llvm::join(llvm::split(path.drop_back(4), '/'), "::"));
+            modules.push_back("app::" + replaced(path.drop_back(4), "/", "::"));
     }
     llvm::sort(modules);
     return modules;

@@ -1,17 +1,14 @@
 #include "tools/jadec/manuals.h"
 
 #include "frontend/base/format.h"
+#include "frontend/base/text.h"
 #include "tools/jadec/command_table.h"
 
 namespace jade::driver {
 namespace {
 
-std::string replaced(StringRef text, char old, StringRef replacement) {
-    return llvm::join(llvm::split(text, old), replacement);
-}
-
 std::string withChoices(StringRef summary, StringRef choices) {
-    return choices.empty() ? summary.str() : fmt::format("{}: {}", summary, replaced(choices, ' ', ", "));
+    return choices.empty() ? summary.str() : fmt::format("{}: {}", summary, replaced(choices, " ", ", "));
 }
 
 std::vector<OptionSyntax> optionsOf(const CommandSyntax& command) {
@@ -139,10 +136,10 @@ std::string manualPage() {
     auto entry = [](StringRef name, StringRef rest, const std::string& summary, const std::string& more) {
         std::string text = fmt::format(".TP\n\\fB{}\\fR {}\n{}{}.\n{}", name, rest, llvm::toUpper(summary[0]),
                                        summary.substr(1), more);
-        return replaced(text, '-', "\\-");
+        return replaced(text, "-", "\\-");
     };
     std::string commands = joined(knownCommands(), "", [&](const CommandSyntax& command) {
-        std::string options = replaced(optionNames(command), ' ', ", ");
+        std::string options = replaced(optionNames(command), " ", ", ");
         return entry(command.name, command.arguments, withChoices(command.summary, command.choices),
                      options.empty() ? "" : fmt::format(".br\nOptions: {}.\n", options));
     });

@@ -1,5 +1,6 @@
 #include "tools/jadec/new_project.h"
 
+#include "frontend/base/text.h"
 #include "tools/jadec/compilation.h"
 #include "tools/jadec/packages/manifest.h"
 
@@ -21,8 +22,7 @@ bool isFree(const std::string& folder) {
 }
 
 std::string filledIn(StringRef text, StringRef folderName, StringRef packageName) {
-    return llvm::join(llvm::split(llvm::join(llvm::split(text, "FOLDER_NAME"), folderName), "PACKAGE_NAME"),
-                      packageName);
+    return replaced(replaced(text, "FOLDER_NAME", folderName), "PACKAGE_NAME", packageName);
 }
 
 std::expected<void, std::string> copyTemplate(const Options& options, StringRef folderName, StringRef packageName) {

@@ -1,5 +1,6 @@
 #include "tools/jadec/options.h"
 
+#include "frontend/base/text.h"
 #include "frontend/diagnostics/diagnostics.h"
 #include "tools/jadec/command_table.h"
 
@@ -96,8 +97,8 @@ std::expected<void, std::string> checkArgument(Options& options, bool isGiven) {
     if (options.command == Command::Add) return completeAdded(options.added, isGiven ? options.path : "");
     const CommandSyntax& command = knownCommands()[static_cast<size_t>(options.command)];
     if (!command.choices.empty() && !llvm::is_contained(llvm::split(command.choices, ' '), options.path))
-        return std::unexpected(fmt::format("`jadec {}` needs one of: {}", command.name,
-                                           llvm::join(llvm::split(command.choices, ' '), ", ")));
+        return std::unexpected(
+            fmt::format("`jadec {}` needs one of: {}", command.name, replaced(command.choices, " ", ", ")));
     if (!isGiven && !command.arguments.empty() && !command.arguments.starts_with("["))
         return std::unexpected(fmt::format("`jadec {}` needs a {}", command.name, command.arguments.lower()));
     return {};

@@ -14,7 +14,7 @@ namespace paths = llvm::sys::path;
 
 std::string modulePath(StringRef folder, StringRef path) {
     path.consume_back(".jdl");
-    return llvm::join(llvm::split(path.drop_front(folder.size()).ltrim('/'), '/'), "::");
+    return replaced(path.drop_front(folder.size()).ltrim('/'), "/", "::");
 }
 
 std::string within(StringRef folder, const llvm::Twine& name) { return (folder.rtrim('/') + "/" + name).str(); }
@@ -31,7 +31,7 @@ std::string Workspace::moduleFor(StringRef entry, StringRef path) const {
 std::string Workspace::stemOf(StringRef entry, StringRef module) const {
     auto [ring, rest] = module.split("::");
     return within(ring == "app" ? paths::parent_path(entry) : toolchain.standardLibrary,
-                  llvm::join(llvm::split(ring == "app" ? rest : module, "::"), "/"));
+                  replaced(ring == "app" ? rest : module, "::", "/"));
 }
 
 std::string Workspace::entryFor(const std::string& path) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontend/base/source.h"
+#include "frontend/base/text.h"
 
 #include <llvm/Support/LSP/Protocol.h>
 
@@ -9,8 +10,6 @@ namespace jade::lsp {
 namespace json = llvm::json;
 using llvm::lsp::Position;
 using llvm::lsp::Range;
-
-constexpr StringRef ByteOrderMark = "\xEF\xBB\xBF";
 
 /// Converts between offsets and the protocol's positions, which count UTF-16 units and end a line at a lone CR too.
 class Lines {
@@ -33,9 +32,6 @@ private:
     std::string text_;
     std::vector<size_t> starts_{0};
 };
-
-/// JSON holds only valid UTF-8.
-inline std::string validText(StringRef text) { return json::isUTF8(text) ? text.str() : json::fixUTF8(text); }
 
 /// What is at the end of a path of keys; null if there is nothing.
 const json::Value& at(const json::Value& value, ArrayRef<StringRef> keys);

@@ -1,4 +1,5 @@
 #include "tools/jadec/doc/catalog.h"
+#include "frontend/base/text.h"
 
 namespace jade::driver::doc {
 
@@ -93,7 +94,7 @@ bool Catalog::place(DeclId provide) {
 }
 
 std::string Catalog::urlOf(DeclId decl) const {
-    auto stemOf = [&](DeclId module) { return llvm::join(llvm::split(db[module].name, "::"), "."); };
+    auto stemOf = [&](DeclId module) { return replaced(db[module].name, "::", "."); };
     if (llvm::any_of(modules, [&](const Module& module) { return module.decl == decl; })) return stemOf(decl) + ".html";
     auto found = items.find(decl);
     if (found == items.end()) return "";

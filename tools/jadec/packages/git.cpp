@@ -1,5 +1,6 @@
 #include "tools/jadec/packages/git.h"
 
+#include "frontend/base/text.h"
 #include "tools/jadec/files.h"
 
 #include <llvm/Support/FileSystem.h>
@@ -55,7 +56,7 @@ private:
         if (!output) return failure("cannot read what git has written: {}", output.getError().message());
         if (status == 0) return (*output)->getBuffer().str();
         StringRef said = (*output)->getBuffer().trim().split("\n\n").first;
-        return failure("git says: {}", said.empty() ? problem : llvm::join(llvm::split(said, '\n'), " "));
+        return failure("git says: {}", said.empty() ? problem : replaced(said, "\n", " "));
     }
 
     std::string scratch_;

@@ -1,19 +1,15 @@
 // What names and sources are allowed, and how they are written.
 
+#include "frontend/base/text.h"
 #include "frontend/syntax/lone_file.h"
 #include "tools/jadec/packages/manifest.h"
-
-#include <llvm/Support/ConvertUTF.h>
 
 namespace jade::driver::packages {
 namespace {
 
 bool isControl(char letter) { return static_cast<unsigned char>(letter) < ' ' || letter == '\x7f'; }
 
-bool isPlainText(StringRef text) {
-    const llvm::UTF8* start = text.bytes_begin();
-    return llvm::none_of(text, isControl) && llvm::isLegalUTF8String(&start, text.bytes_end()) != 0;
-}
+bool isPlainText(StringRef text) { return llvm::none_of(text, isControl) && isUtf8(text); }
 
 Result<void> checkUrl(StringRef url) {
     auto [scheme, rest] = url.split(':');

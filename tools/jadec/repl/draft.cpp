@@ -1,8 +1,7 @@
 #include "tools/jadec/repl/draft.h"
 
+#include "frontend/base/text.h"
 #include "frontend/syntax/parser.h"
-
-#include <llvm/Support/ConvertUTF.h>
 
 namespace jade::driver::repl {
 namespace {
@@ -45,8 +44,7 @@ void Draft::examine() {
     state_ = State::Complete;
     isEmpty_ = lacksDropMethod_ = isBrokenInside_ = false;
     partStarts_.clear();
-    const llvm::UTF8* cursor = StringRef(text_).bytes_begin();
-    if (!llvm::isLegalUTF8String(&cursor, StringRef(text_).bytes_end()) || text_.contains('\0')) return;
+    if (!isUtf8(text_) || text_.contains('\0')) return;
 
     Sources sources;
     FileId file = sources.add({.text = text_});
