@@ -33,15 +33,6 @@ struct Role {
     bool needsComma = false;
 };
 
-inline bool isOpener(Tok kind) {
-    return kind == Tok::OpenParen || kind == Tok::OpenBracket || kind == Tok::OpenBrace ||
-           (kind >= Tok::OpenRow && kind <= Tok::OpenMetaRecord);
-}
-
-inline bool isCloser(Tok kind) {
-    return kind == Tok::CloseParen || kind == Tok::CloseBracket || kind == Tok::CloseBrace;
-}
-
 /// One for each token of a file without syntax errors.
 std::vector<Role> rolesOf(ArrayRef<Token> tokens, const SyntaxTree& tree, ArrayRef<NodeId> items);
 

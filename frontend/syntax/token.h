@@ -22,6 +22,15 @@ inline StringRef spelling(Tok kind) {
 inline bool isWord(Tok kind) { return kind >= Tok::Name && kind <= Tok::With; }
 inline bool isComparison(Tok kind) { return kind >= Tok::EqualEqual && kind <= Tok::GreaterEqual; }
 
+inline bool isOpener(Tok kind) {
+    return kind == Tok::OpenParen || kind == Tok::OpenBracket || kind == Tok::OpenBrace ||
+           (kind >= Tok::OpenRow && kind <= Tok::OpenMetaRecord);
+}
+
+inline bool isCloser(Tok kind) {
+    return kind == Tok::CloseParen || kind == Tok::CloseBracket || kind == Tok::CloseBrace;
+}
+
 struct Token {
     Tok kind = Tok::End;
     /// The operator of an `OperatorEqual`.

@@ -24,8 +24,7 @@ SmallVector<OpenBracket> bracketsAround(ArrayRef<Token> tokens, uint32_t offset)
         if (token.range.begin >= offset || token.kind == Tok::End) break;
         Tok kind = token.kind;
         bool followsBracket = index > 0 && tokens[index - 1].kind == Tok::CloseBracket;
-        if (kind == Tok::OpenParen || kind == Tok::OpenBracket || kind == Tok::OpenBrace ||
-            (kind >= Tok::OpenRow && kind <= Tok::OpenMetaRecord))
+        if (isOpener(kind))
             open.push_back(
                 {followsBracket && kind != Tok::OpenBracket ? beforeTypeArguments : tokens.take_front(index), kind});
         if (open.empty()) continue;
@@ -34,8 +33,7 @@ SmallVector<OpenBracket> bracketsAround(ArrayRef<Token> tokens, uint32_t offset)
             open.back() = {open.back().callee, open.back().kind, token.text};
         // As in the lexer, a brace also closes the brackets that were left open inside it.
         while (kind == Tok::CloseBrace && open.size() > 1 && open.back().kind < Tok::OpenBrace) open.pop_back();
-        if (kind == Tok::CloseParen || kind == Tok::CloseBracket || kind == Tok::CloseBrace)
-            beforeTypeArguments = open.pop_back_val().callee;
+        if (isCloser(kind)) beforeTypeArguments = open.pop_back_val().callee;
     }
     return open;
 }
