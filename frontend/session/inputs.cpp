@@ -53,15 +53,11 @@ void Inputs::forgetChangedModules() {
 void Inputs::inheritVariables(Input& input) {
     llvm::SetVector<StringRef> mentioned;
     llvm::SetVector<StringRef> own(llvm::from_range, db_.memberNames(input.module));
+    for (NodeId item : db_.syntaxOf(input.module).items)
+        if (db_[item].kind == NodeKind::Import) own.insert_range(db_.tree.namesBoundBy(item));
     for (std::vector<NodeId> pending = db_.syntaxOf(input.module).items; !pending.empty();) {
         const Node& node = db_[pending.back()];
         pending.pop_back();
-        if (node.kind == NodeKind::Import) {
-            auto [path, names, alias] = node.parts<3>();
-            if (!names) own.insert(db_[alias ? alias : db_[path].children.back()].text);
-            for (NodeId item : db_.tree.items(names))
-                own.insert(db_[db_[item].children[db_[item].children[1] ? 1 : 0]].text);
-        }
         if (node.kind == NodeKind::Name) mentioned.insert(node.text);
         llvm::copy_if(node.children, std::back_inserter(pending), [](NodeId child) { return bool(child); });
     }

@@ -36,6 +36,17 @@ std::string describe(const Node& node) {
 
 } // namespace
 
+SmallVector<StringRef> SyntaxTree::namesBoundBy(NodeId import) const {
+    auto [path, list, alias] = nodes_[import].parts<3>();
+    if (!list) return {nodes_[alias ? alias : nodes_[path].children.back()].text};
+    SmallVector<StringRef> names;
+    for (NodeId item : items(list)) {
+        auto [original, renamed] = nodes_[item].parts<2>();
+        names.push_back(nodes_[renamed ? renamed : original].text);
+    }
+    return names;
+}
+
 std::string SyntaxTree::dump(const ParsedFile& file, const Sources& sources) const {
     std::string out;
     std::vector<std::pair<NodeId, size_t>> pending;

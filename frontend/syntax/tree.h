@@ -69,6 +69,8 @@ public:
     Node& operator[](NodeId id) { return nodes_[id]; }
     /// The items of a Group that may be absent.
     ArrayRef<NodeId> items(NodeId group) const { return group ? nodes_[group].children : ArrayRef<NodeId>(); }
+    /// The names that an Import brings into its module.
+    SmallVector<StringRef> namesBoundBy(NodeId import) const;
     llvm::StringSaver& strings() { return strings_; }
 
     /// One node a line, indented, as `--emit ast` shows it.

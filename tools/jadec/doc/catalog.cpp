@@ -37,13 +37,10 @@ std::vector<Catalog::Export> Catalog::exportsOf(DeclId module) {
     for (NodeId id : db.syntaxOf(module).items) {
         const Node& item = db[id];
         if (!item.modifiers.isPublic || item.kind == NodeKind::Provide || item.kind == NodeKind::Error) continue;
-        auto [first, names, alias] = item.parts<3>();
-        if (item.kind != NodeKind::Import)
-            add(db[first].text);
-        else if (!names)
-            add(db[alias ? alias : db[first].children.back()].text);
-        for (NodeId name : db.tree.items(item.kind == NodeKind::Import ? names : NodeId()))
-            add(db[db[name].children[db[name].children[1] ? 1 : 0]].text);
+        if (item.kind == NodeKind::Import)
+            llvm::for_each(db.tree.namesBoundBy(id), add);
+        else
+            add(db[item.children[0]].text);
     }
     if (module == prelude)
         for (auto kind = uint32_t(TypeKind::Bool); kind <= uint32_t(TypeKind::F64); ++kind)
