@@ -37,6 +37,7 @@ struct Object {
 
 /// A pointer up to this is no object, but null or a variant without a payload.
 constexpr uint64_t LargestImmediate = 0xFFFF;
+inline bool isObject(const Object* pointer) { return reinterpret_cast<uintptr_t>(pointer) > LargestImmediate; }
 
 /// No list has more items, or more bytes.
 constexpr int64_t LargestList = int64_t{1} << 46;

@@ -28,8 +28,6 @@ uint64_t callIntrinsic(rt::Task* task, Intrinsic intrinsic, const uint64_t* word
     }
 }
 
-bool isObject(const rt::Object* object) { return reinterpret_cast<uintptr_t>(object) > rt::LargestImmediate; }
-
 void countHolder(rt::Task* task, rt::Object* object) {
     if (!isObject(object)) return;
     if (object->count > 0)

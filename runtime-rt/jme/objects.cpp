@@ -15,8 +15,6 @@ uint32_t& handleSlotOf(const Task* task, Object* object) {
     return reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(object) + task->worker().types[object->type()].size)[-1];
 }
 
-bool isObject(const Object* pointer) { return reinterpret_cast<uintptr_t>(pointer) > LargestImmediate; }
-
 std::atomic_ref<int32_t> countOf(Object* object) { return std::atomic_ref(object->count); }
 
 /// Whether the caller is the only holder. If so, no other task can reach the object, and it counts plainly again.

@@ -37,7 +37,7 @@ Relocation::Entry& Relocation::entryFor(Object* original) {
 
 void Relocation::visit(Task& task, Object*& pointer) {
     Object* original = pointer;
-    if (reinterpret_cast<uintptr_t>(original) <= LargestImmediate) return;
+    if (!isObject(original)) return;
     int32_t count = std::atomic_ref(original->count).load(std::memory_order_relaxed);
     if (count == 0) return;
     const TypeInfo& type = task.worker().types[original->type()];
