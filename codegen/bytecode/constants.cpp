@@ -105,8 +105,7 @@ private:
             return nullptr;
         }
         if (!program_.constants[id].value && !compute(task, id)) return nullptr;
-        return std::bit_cast<const char*>(
-            machine_.addressOf(Operand::of(program_.constants[id].value, Types::Address)));
+        return machine_.bytesOf(program_.constants[id].value);
     }
 
     static constexpr uint64_t StepsBetweenChecks = 16;

@@ -137,7 +137,7 @@ bool LiveMachine::compute(ConstantId id) {
 
 const char* LiveMachine::bytesOf(StaticId data) {
     catchUp();
-    return std::bit_cast<const char*>(machine_.addressOf(Operand::of(data, Types::Address)));
+    return machine_.bytesOf(data);
 }
 
 const char* LiveMachine::bytesOf(KeptId id) {

@@ -75,6 +75,9 @@ public:
     /// The address that the running program knows a static or a function by, and back.
     uint64_t addressOf(const mir::Operand& operand);
     std::optional<mir::Operand> operandAt(uint64_t address) const;
+    char* bytesOf(mir::StaticId data) {
+        return std::bit_cast<char*>(addressOf(mir::Operand::of(data, Types::Address)));
+    }
 
     /// The function that an instruction belongs to.
     mir::FunctionId functionAt(const Instruction* pc) const;

@@ -69,7 +69,7 @@ private:
         if (!catchUp()) return;
         TypeId type = program_.functions[evaluation_->entry].result;
         std::vector<char> value(program_.layouts[type].size);
-        auto* arguments = std::bit_cast<void*>(machine_.addressOf(Operand::of(evaluation_->arguments, Types::Address)));
+        auto* arguments = machine_.bytesOf(evaluation_->arguments);
         rt::Status status = machine_.call(task, machine_.routines[evaluation_->entry.index], arguments, value);
         if (evaluation_->hasFailed) return;
         if (status == rt::Success)
@@ -91,7 +91,7 @@ private:
     /// Null after a failure.
     const char* bytesOf(ValueId value) {
         StaticId data = value ? specializer_.staticFor(value) : StaticId();
-        if (data && catchUp()) return std::bit_cast<const char*>(machine_.addressOf(Operand::of(data, Types::Address)));
+        if (data && catchUp()) return machine_.bytesOf(data);
         stop();
         return nullptr;
     }
@@ -148,8 +148,7 @@ private:
 
     const char* valueOf(rt::Task& /*task*/, ConstantId id) override {
         Constant constant = program_.constants[id];
-        if (constant.value)
-            return std::bit_cast<const char*>(machine_.addressOf(Operand::of(constant.value, Types::Address)));
+        if (constant.value) return machine_.bytesOf(constant.value);
         Meta::Because cause(db_.meta, constant.range, "needed to compute this");
         ValueId value = db_.meta.call(constant.instance, {});
         if (value) program_.constants[id].value = specializer_.staticFor(value);
