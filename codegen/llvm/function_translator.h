@@ -34,6 +34,8 @@ private:
     // translate_function.cpp
     void translate(const mir::Instruction& instruction);
     llvm::BasicBlock* addBlock();
+    /// One that lies right after the current one, for the path that is usually taken.
+    llvm::BasicBlock* addNextBlock();
     /// The argument that tells the runtime where an instruction has failed. Null if it need not, or is told later.
     llvm::Value* noteSite(const mir::Instruction& instruction);
     void translateCount(const mir::Instruction& instruction);

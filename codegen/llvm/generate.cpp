@@ -56,7 +56,6 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
     llvm::ModuleAnalysisManager modules;
     llvm::PipelineTuningOptions tuning;
     tuning.SLPVectorization = true;
-    tuning.MergeFunctions = false;
     llvm::PassBuilder passes(&machine, tuning);
     passes.registerModuleAnalyses(modules);
     passes.registerCGSCCAnalyses(components);

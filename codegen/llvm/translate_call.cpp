@@ -24,8 +24,7 @@ void FunctionTranslator::translateCall(const Instruction& call) {
 
     if (call.failure) {
         llvm::Value* status = outcome->getType()->isStructTy() ? builder_.CreateExtractValue(outcome, 0) : outcome;
-        auto* succeeded =
-            llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
+        llvm::BasicBlock* succeeded = addNextBlock();
         llvm::BasicBlock* failed = site ? addBlock() : blocks_[call.failure.index];
         // No call that can fail is made while the status is needed.
         store(Function::Status, status);

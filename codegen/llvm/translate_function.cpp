@@ -37,6 +37,10 @@ void FunctionTranslator::run() {
 
 llvm::BasicBlock* FunctionTranslator::addBlock() { return llvm::BasicBlock::Create(module_.context, "", code_); }
 
+llvm::BasicBlock* FunctionTranslator::addNextBlock() {
+    return llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
+}
+
 llvm::Value* FunctionTranslator::noteSite(const Instruction& instruction) {
     uint32_t offset = module_.sites.of(function_, instruction);
     if (lastSite_) builder_.CreateStore(builder_.getInt64(offset), lastSite_);
@@ -60,7 +64,7 @@ void FunctionTranslator::fail(const Instruction& instruction, llvm::Value* trap,
 
 void FunctionTranslator::trapIf(llvm::Value* condition, const Instruction& instruction, rt::Trap trap,
                                 llvm::Value* first, llvm::Value* second) {
-    auto* passes = llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
+    llvm::BasicBlock* passes = addNextBlock();
     llvm::BasicBlock* fails = addBlock();
     builder_.CreateCondBr(condition, fails, passes, module_.unlikely());
     builder_.SetInsertPoint(fails);

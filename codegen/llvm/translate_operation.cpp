@@ -109,7 +109,7 @@ void FunctionTranslator::translateUnshare(const Instruction& instruction) {
     auto unshared = [&] { return module_.callRuntime(builder_, "unshare", module_.pointerType, {task_, object}); };
     if (!isOptimised_) return store(instruction.result, unshared());
 
-    auto* done = llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
+    llvm::BasicBlock* done = addNextBlock();
     llvm::BasicBlock* shared = addBlock();
     builder_.CreateCondBr(builder_.CreateICmpEQ(headerField(object, offsetof(rt::Object, count)), builder_.getInt32(1)),
                           done, shared, module_.likely());
@@ -140,7 +140,7 @@ void FunctionTranslator::translateReserve(const Instruction& instruction) {
     llvm::Value* hasRoom =
         builder_.CreateICmpULE(extra, builder_.CreateSub(headerField(list, offsetof(rt::List, capacity)), length));
     llvm::Value* isUnique = builder_.CreateICmpEQ(headerField(list, offsetof(rt::Object, count)), builder_.getInt32(1));
-    auto* done = llvm::BasicBlock::Create(module_.context, "", code_, builder_.GetInsertBlock()->getNextNode());
+    llvm::BasicBlock* done = addNextBlock();
     llvm::BasicBlock* grow = addBlock();
     builder_.CreateCondBr(builder_.CreateAnd(isUnique, hasRoom), done, grow, module_.likely());
     builder_.SetInsertPoint(grow);
@@ -176,7 +176,7 @@ void FunctionTranslator::checkpoint(const Instruction& instruction) {
     static_assert(offsetof(rt::TaskHeader, stackLimit) == 0);
     llvm::LoadInst* limit = builder_.CreateLoad(builder_.getInt64Ty(), task_, module_.program.features.polls());
     module_.describeAccess(limit, Region::Task, nullptr);
-    auto* done = llvm::BasicBlock::Create(context, "", code_, builder_.GetInsertBlock()->getNextNode());
+    llvm::BasicBlock* done = addNextBlock();
     llvm::BasicBlock* slow = addBlock();
     builder_.CreateCondBr(builder_.CreateICmpUGE(frame, limit), done, slow, module_.likely());
 
