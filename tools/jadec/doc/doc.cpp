@@ -3,7 +3,6 @@
 #include "tools/jadec/doc/doc.h"
 
 #include "codegen/bytecode/meta_machine.h"
-#include "frontend/diagnostics/render.h"
 #include "tools/jadec/compilation.h"
 #include "tools/jadec/doc/pages.h"
 #include "tools/jadec/explain.h"
@@ -68,17 +67,14 @@ std::vector<DeclId> modulesToDocument(CompilerDB& db, ArrayRef<std::string> stan
 
 ExitStatus reportErrors(const Options& options, const CompilerDB& db) {
     std::vector<const Diagnostic*> all = db.diagnostics.sorted();
-    for (const Diagnostic* error : ArrayRef(all).take_front(limits::ShownErrors))
-        options.isJson ? llvm::outs() << renderJson(*error, db.sources)
-                       : llvm::errs() << renderText(*error, db.sources, usesColor(options));
+    for (const Diagnostic* error : ArrayRef(all).take_front(limits::ShownErrors)) show(options, *error, db.sources);
     if (!options.isJson) llvm::errs() << pointerToExplanation(all);
     return ProgramError;
 }
 
 std::expected<void, std::string> writeSite(const std::string& folder, const std::map<std::string, std::string>& files) {
     auto pathOf = [&](StringRef name) { return fmt::format("{}/{}", folder, name); };
-    if (std::error_code error = fs::create_directories(folder))
-        return std::unexpected(fmt::format("cannot create {}: {}", folder, error.message()));
+    if (auto created = createFolder(folder); !created) return created;
     std::vector<std::string> earlier = linesOf(pathOf(Manifest));
     for (const std::string& name : llvm::make_first_range(files))
         if (fs::exists(pathOf(name)) && !llvm::is_contained(earlier, name))
@@ -127,11 +123,10 @@ int generate(const Options& options) {
     auto files = renderSite(catalog, options.isForStandardLibrary ? "The JDL standard library" : loader.programName());
     if (db.diagnostics.errorCount() > 0) return reportErrors(options, db);
 
-    std::string folder = options.output.empty() ? "doc" : StringRef(options.output).str();
+    std::string folder = options.output.empty() ? "doc" : options.output;
     if (auto written = writeSite(folder, files); !written) return complain(options, ProgramError, written.error());
-    llvm::SmallString<128> index(folder + "/index.html");
-    std::ignore = fs::real_path(index.str().str(), index);
-    if (!options.isJson) llvm::outs() << "file://" << index << "\n";
+    std::string index = folder + "/index.html";
+    if (!options.isJson) llvm::outs() << "file://" << realPath(index).value_or(index) << "\n";
     return Success;
 }
 

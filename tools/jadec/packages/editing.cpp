@@ -19,9 +19,7 @@ std::unexpected<std::string> noProject() {
 
 /// The one in its manifest, or else that of its folder or repository.
 Result<std::string> ownNameOf(const Source& source, StringRef folder) {
-    auto text = readManifest(folder);
-    auto manifest =
-        text ? parseManifest(*text, within(source.path + source.git, ManifestName)) : std::unexpected(text.error());
+    auto manifest = loadManifest(folder, within(source.path + source.git, ManifestName));
     if (!manifest) return std::unexpected(manifest.error());
     std::string origin = source.git.empty() ? realPath(folder).value_or(source.path) : source.git;
     StringRef last = StringRef(origin).rtrim('/');
@@ -104,8 +102,7 @@ Result<void> add(const Options& options) {
 
 Result<void> update(ArrayRef<std::string> names) {
     if (!fs::exists(ManifestName)) return noProject();
-    auto text = readManifest(Here);
-    auto manifest = text ? parseManifest(*text, ManifestName) : std::unexpected(text.error());
+    auto manifest = loadManifest(Here, ManifestName);
     if (!manifest) return std::unexpected(manifest.error());
     // Updating all is the way to get rid of a damaged lock file.
     auto locked = readLock(Here);

@@ -83,10 +83,9 @@ private:
         std::string path = within(location->folder, ManifestName);
         if (observe_) observe_(path);
         if (leadsOutOf(location->folder, path)) return failure("{} leads out of the package", path);
-        auto text = readManifest(location->folder);
-        if (!text) return std::unexpected(text.error());
         // The name of a folder in the store says nothing.
-        auto manifest = parseManifest(*text, location->url.empty() ? path : within("@" + package, ManifestName));
+        auto manifest =
+            loadManifest(location->folder, location->url.empty() ? path : within("@" + package, ManifestName));
         if (!manifest) return std::unexpected(manifest.error());
         pending_.push_back({package, std::move(*location), std::move(*manifest)});
         return {};
@@ -176,6 +175,11 @@ Result<std::string> readManifest(StringRef folder) {
     return std::move(file->text);
 }
 
+Result<Manifest> loadManifest(StringRef folder, StringRef shownPath) {
+    auto text = readManifest(folder);
+    return text ? parseManifest(*text, shownPath) : std::unexpected(text.error());
+}
+
 Result<std::vector<Pin>> readLock(StringRef folder) {
     std::string path = within(folder, LockName);
     if (!fs::exists(path)) return {};
@@ -199,9 +203,7 @@ Result<Graph> resolveFolder(StringRef folder, Policy policy, const Observer& obs
     std::string path = within(folder, ManifestName);
     if (observe) observe(path);
     if (!fs::exists(path)) return {};
-    auto text = readManifest(folder);
-    if (!text) return std::unexpected(text.error());
-    auto manifest = parseManifest(*text, path);
+    auto manifest = loadManifest(folder, path);
     if (!manifest) return std::unexpected(manifest.error());
 
     // The observer hears of it last, since writing it is no reason to build again.

@@ -23,6 +23,7 @@ struct Graph {
 
 /// The text of a package's manifest. Empty if it has none.
 Result<std::string> readManifest(StringRef folder);
+Result<Manifest> loadManifest(StringRef folder, StringRef shownPath);
 /// The pins of the lock file in a folder, if there is one.
 Result<std::vector<Pin>> readLock(StringRef folder);
 Result<void> writeLock(StringRef folder, ArrayRef<Pin> pins);
