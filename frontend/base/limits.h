@@ -8,6 +8,8 @@ namespace jade::limits {
 
 constexpr size_t SourceFileBytes = size_t{64} << 20;
 constexpr unsigned Nesting = 1000;
+/// The phases recurse as deeply as the source nests, and the limits on nesting are made for a stack of this size.
+constexpr unsigned StackBytes = 512U << 20;
 /// The number of type names in one type when it is written out in full.
 constexpr uint32_t TypeWeight = 5000;
 constexpr uint32_t TypeDepth = 100;

@@ -1,3 +1,4 @@
+#include "frontend/base/limits.h"
 #include "tools/jadec/commands.h"
 #include "tools/jadec/compilation.h"
 #include "tools/jadec/repl/repl.h"
@@ -16,8 +17,6 @@ extern "C" const char* const malloc_conf = "thp:always"; // NOLINT(readability-i
 namespace jade::driver {
 namespace {
 
-/// The phases recurse as deeply as the source nests, and the limits on nesting are made for this much.
-constexpr unsigned StackBytes = 512U << 20;
 constexpr std::array FaultSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
 
 void exitOnFaults() {
@@ -43,7 +42,7 @@ int runOnLargeStack(const Options& options, const Hooks& hooks) {
         hooks.beforeRunning();
     };
     int status = CompilerFault;
-    llvm::thread(std::optional(StackBytes), [&] {
+    llvm::thread(std::optional(limits::StackBytes), [&] {
         std::vector<char> handlerStack(size_t{1} << 17);
         stack_t forHandlers{handlerStack.data(), 0, handlerStack.size()};
         sigaltstack(&forHandlers, nullptr);

@@ -1,6 +1,7 @@
 #include "tools/jadec/repl/compiler.h"
 
 #include "codegen/bytecode/meta_machine.h"
+#include "frontend/base/limits.h"
 #include "frontend/diagnostics/render.h"
 #include "tools/jadec/compilation.h"
 
@@ -12,10 +13,7 @@ namespace {
 constexpr StringRef Entry = "import jade::repl::session::{runSession}\ndef main() -> i32 = runSession()\n";
 
 /// It is a task that asks, and the limits on nesting are made for a larger stack than that has.
-void onLargeStack(llvm::function_ref<void()> work) {
-    constexpr unsigned StackBytes = 512U << 20;
-    llvm::thread(std::optional(StackBytes), work).join();
-}
+void onLargeStack(llvm::function_ref<void()> work) { llvm::thread(std::optional(limits::StackBytes), work).join(); }
 
 } // namespace
 
