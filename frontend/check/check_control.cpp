@@ -201,7 +201,7 @@ ExprId BodyChecker::checkIteration(NodeId node, ExprId subject) {
     TypeId option = typeOf(next);
     PatternId item = checkPattern(pattern, option == Types::Error ? option : db_[option].args[0], VariableKind::Val);
     ExprId test = withPattern(ExprKind::Test, Types::Bool, rangeOf(pattern), next,
-                              variantPattern(option, 1, item, rangeOf(pattern)));
+                              variantPattern(option, SomeVariant, item, rangeOf(pattern)));
     body_[test].op = Tok::For;
     Loop loop;
     ExprId body = checkLoopBody(loopBody, loop);
@@ -296,8 +296,9 @@ ExprId BodyChecker::checkPropagate(NodeId node) {
     }
 
     VariableId payload = hidden(db_[type].args[0], range);
-    ExprId success = withPattern(ExprKind::Arm, body_[payload].type, range, use(payload, range),
-                                 variantPattern(type, isResult ? 0 : 1, bindingPattern(payload), range));
+    ExprId success =
+        withPattern(ExprKind::Arm, body_[payload].type, range, use(payload, range),
+                    variantPattern(type, isResult ? OkVariant : SomeVariant, bindingPattern(payload), range));
     SmallVector<PatternId> parts;
     Arguments reasons;
     if (isResult) {
@@ -305,7 +306,7 @@ ExprId BodyChecker::checkPropagate(NodeId node) {
         parts.push_back(bindingPattern(reason));
         reasons.push_back({.checked = use(reason, range)});
     }
-    uint32_t failing = isResult ? 1 : 0;
+    uint32_t failing = isResult ? ErrVariant : NoneVariant;
     ExprId leave = returning(call({db_[db_[type].decl].members[failing], args}, reasons, range), range);
     ExprId failure = withPattern(ExprKind::Arm, body_[payload].type, range, coerce(leave, body_[payload].type),
                                  variantPattern(type, failing, parts, range));

@@ -231,7 +231,7 @@ private:
         }
         case ExprKind::Sequence:
         case ExprKind::Block:
-            for (ExprId item : operands) expr.hasValue&& item == operands.back() ? consume(item) : borrow(item);
+            for (ExprId item : operands) (expr.hasValue && item == operands.back()) ? consume(item) : borrow(item);
             break;
         case ExprKind::Bind:
             body_[expr.pattern].kind == PatternKind::Any ? borrow(operands[0]) : consume(operands[0]);

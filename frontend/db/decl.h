@@ -90,6 +90,9 @@ struct LanguageItems {
 #include "frontend/db/language_items.def"
 };
 
+/// The positions of the variants of `Option` and `Result`.
+constexpr uint32_t NoneVariant = 0, SomeVariant = 1, OkVariant = 0, ErrVariant = 1;
+
 /// Those that are loaded only when they are needed.
 enum class LibraryItem : uint8_t {
 #define JADE_LIBRARY_ITEM(item, module, name) item,

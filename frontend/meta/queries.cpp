@@ -12,7 +12,7 @@ ValueId Meta::answer(ValueId asked) {
 }
 
 ValueId Query::answer(StringRef topic) {
-    static constexpr std::array<std::pair<StringRef, ValueId (Query::*)()>, 26> Topics{{
+    static constexpr auto Topics = std::to_array<std::pair<StringRef, ValueId (Query::*)()>>({
         {"type", &Query::type},
         {"qualifiedName", &Query::qualifiedName},
         {"variants", &Query::variants},
@@ -39,7 +39,7 @@ ValueId Query::answer(StringRef topic) {
         {"showValue", &Query::showValue},
         {"report", &Query::report},
         {"defer", &Query::defer},
-    }};
+    });
     for (auto [name, handler] : Topics)
         if (name == topic) return (this->*handler)();
     llvm::report_fatal_error("the compiler knows no topic `" + topic + "`");
@@ -102,7 +102,7 @@ ValueId Query::policies() {
         if (db_.isPolicy(refinement) && parts.size() == 2)
             all.push_back(values_.tuple({values_.text(db_[parts[0]].text), values_.text(db_[parts[1]].text)}));
     }
-    return values_.list(db_.types.make(TypeKind::Tuple, {db_.strType(), db_.strType()}), all);
+    return tuples({db_.strType(), db_.strType()}, all);
 }
 
 ValueId Query::intern() { return id(argument(0)); }
@@ -120,8 +120,8 @@ ValueId Query::wiring() {
     auto field = idAt<DeclId>(0);
     NodeId literal = db_.definitionOf(field);
     SmallVector<ValueId> pairs;
-    for (NodeId given : literal&& db_[literal].kind == NodeKind::StructLiteral ? db_[literal].children.drop_front()
-                                                                               : ArrayRef<NodeId>()) {
+    bool isLiteral = literal && db_[literal].kind == NodeKind::StructLiteral;
+    for (NodeId given : isLiteral ? db_[literal].children.drop_front() : ArrayRef<NodeId>()) {
         auto [label, value] = db_[given].parts<2>();
         DeclId sibling =
             db_[value].kind == NodeKind::Name ? db_.memberNamed(db_[field].parent, db_[value].text) : DeclId();

@@ -204,6 +204,7 @@ void Parser::recover(size_t itemStart, bool isDeclaration) {
             if (token.isFirstOnLine && indentationOf(cursor_) < indentation + (canStartItem ? 1 : 0)) return;
             if (at(Tok::CloseBrace) && braces == 0 && !tokens_[itemStart].isFirstOnLine) return;
         }
+        // `CloseBrace` lies in this range too, so taking two for it leaves one less.
         braces += int(token.kind >= Tok::OpenBrace && token.kind <= Tok::OpenMetaRecord) - 2 * int(at(Tok::CloseBrace));
     }
 }

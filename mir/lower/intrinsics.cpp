@@ -166,7 +166,7 @@ Operand BodyLowering::lowerInterceptedCall(Intrinsic intrinsic, ArrayRef<Operand
     Operand result = specializer_.callValue(*this, placeOf(arguments[0]), arguments[1], evidence);
     BlockId unwind = std::exchange(function.blocks[currentBlock()].back().failure, failed);
     if (isTimed) callRuntime(Intrinsic::endTimeLimit, {limit, integer(Types::Address, rt::Success)}, Types::Bool);
-    store(outcome, build(type, 1, result));
+    store(outcome, build(type, SomeVariant, result));
     jump(done);
 
     moveTo(failed);
@@ -186,7 +186,7 @@ Operand BodyLowering::lowerInterceptedCall(Intrinsic intrinsic, ArrayRef<Operand
     jump(unwind);
 
     moveTo(stopped);
-    store(outcome, build(type, 0, {}));
+    store(outcome, build(type, NoneVariant, {}));
     jump(done);
     moveTo(done);
     return temporary(outcome);

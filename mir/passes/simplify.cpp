@@ -4,7 +4,7 @@ namespace jade::mir {
 namespace {
 
 template <typename Number> bool holds(Comparison comparison, Number a, Number b) {
-    std::array outcomes{a == b, a != b, a<b, a <= b, a> b, a >= b};
+    std::array outcomes{a == b, a != b, (a < b), a <= b, (a > b), a >= b};
     return outcomes[static_cast<size_t>(comparison)];
 }
 
@@ -39,6 +39,7 @@ public:
             auto [id, isFinished] = pending.back();
             pending.pop_back();
             if (isFinished) order.push_back(id);
+            // A block is entered at its first edge. The entry has one more, so that it is never joined to another.
             if (isFinished || ++predecessors[id.index] > (pending.empty() ? 2 : 1)) continue;
             pending.emplace_back(id, true);
             Block& block = blocks[id];
