@@ -68,8 +68,8 @@ bool Solver::unifyParts(TypeId a, TypeId b) {
             if (db_[arg].hasVariables) unifyParts(arg, Types::Error);
         return true;
     }
-    if (first.kind != second.kind || first.decl != second.decl || first.isSend != second.isSend ||
-        first.names != second.names || first.args.size() != second.args.size())
+    if (first.kind != second.kind || first.decl != second.decl || first.number != second.number ||
+        first.isSend != second.isSend || first.names != second.names || first.args.size() != second.args.size())
         return false;
     return llvm::all_of(llvm::zip(first.args, second.args),
                         [&](auto pair) { return unifyParts(std::get<0>(pair), std::get<1>(pair)); });
