@@ -42,6 +42,11 @@ private:
         const Layout& layout = layouts_[type];
         if (db_[type].isScalar())
             return data.store(offset, layout.size, Operand::bits(type, wordAt(value, layout.size)));
+        if (db_.is(type, db_.items.pointer)) {
+            // Only a null pointer means the same in every process.
+            if (wordAt(value) != 0 && obstacle.empty()) obstacle = "an address";
+            return;
+        }
         if (layout.shape == Shape::Scalar || layout.shape == Shape::Boxed)
             return data.store(offset, layout.size, pointerTo(wordAt(value)));
         if (obstacle.empty()) obstacle = obstacleToFreezing(db_, type);
