@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Jade VERSION 0.1.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
-    add_compile_options(-O2)
+  add_compile_options(-O2)
 endif()
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -17,6 +17,7 @@ set(JADE_LIBRARY_DIR ${CMAKE_BINARY_DIR}/lib/jade)
 set(JADE_FLAGS -Wall -Wextra -Werror -Wno-missing-field-initializers -fno-exceptions -fno-rtti
                --warning-suppression-mappings=${PROJECT_SOURCE_DIR}/cmake/system_warnings.txt)
 add_compile_options(${JADE_FLAGS} -ffunction-sections -fdata-sections -ffp-contract=off -fno-pie)
+# LLVM's targets name shared libraries, such as Z3, that an installed jadec should not depend on.
 add_link_options(-fuse-ld=lld -no-pie -Wl,--gc-sections,--as-needed)
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
@@ -70,6 +71,7 @@ set(JADE_COMMON_HEADERS <deque> <expected> <functional> <map> <memory> <optional
     <llvm/ADT/DenseSet.h> <llvm/ADT/Sequence.h> <llvm/ADT/StringExtras.h> <llvm/ADT/StringMap.h>
     <llvm/Support/StringSaver.h>)
 target_precompile_headers(jade_frontend PRIVATE ${JADE_COMMON_HEADERS})
+
 jade_library(jade_mir mir jade_frontend)
 
 jade_library(jade_bytecode codegen/bytecode jade_mir jade_runtime)
@@ -82,9 +84,10 @@ llvm_map_components_to_libnames(llvm_libraries ${LLVM_TARGETS_TO_BUILD} passes o
 find_library(LLD_ELF liblldELF.a HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 find_library(LLD_COMMON liblldCommon.a HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 jade_library(jade_llvm codegen/llvm jade_mir jade_runtime ${LLD_ELF} ${LLD_COMMON} ${llvm_libraries})
-
 target_precompile_headers(jade_llvm PRIVATE ${JADE_COMMON_HEADERS} <llvm/IR/IRBuilder.h>)
+
 jade_library(jade_lsp tools/lsp jade_bytecode LLVMSupportLSP)
+
 # Line editing for the REPL, and Markdown for `jadec doc`. As archives, they cost the other commands no time to start.
 set(driver_libraries "")
 foreach(name edit tinfo bsd md cmark-gfm-extensions cmark-gfm)
@@ -93,20 +96,19 @@ foreach(name edit tinfo bsd md cmark-gfm-extensions cmark-gfm)
 endforeach()
 jade_library(jade_driver tools/jadec jade_bytecode jade_llvm jade_lsp ${driver_libraries})
 foreach(library jade_mir jade_bytecode jade_lsp jade_driver)
-    target_precompile_headers(${library} REUSE_FROM jade_frontend)
+  target_precompile_headers(${library} REUSE_FROM jade_frontend)
 endforeach()
 jade_embed(explanations.inc tools/jadec/explanations/*.md)
 jade_embed(doc_style.inc tools/jadec/doc/style.css)
 jade_embed(doc_search.inc tools/jadec/doc/search.js)
 target_compile_definitions(jade_driver PRIVATE JADE_VERSION="${PROJECT_VERSION}")
+
 add_executable(jadec tools/jadec/main.cpp)
 # The compiler makes and frees very many small objects, and the C library's allocator took a fifth of its time.
 find_library(JEMALLOC libjemalloc.a REQUIRED)
 target_link_libraries(jadec PRIVATE -Wl,--whole-archive ${JEMALLOC} -Wl,--no-whole-archive jade_driver)
 # The build cache knows the compiler by this hash.
 target_link_options(jadec PRIVATE -Wl,--build-id=fast)
-# LLVM's targets name shared libraries, such as Z3, that an installed jadec should not depend on.
-target_link_options(jadec PRIVATE -Wl,--as-needed)
 include(cmake/Install.cmake)
 
 find_package(GTest)
@@ -114,7 +116,7 @@ if(GTest_FOUND)
   file(GLOB unit_test_sources CONFIGURE_DEPENDS test/unit/*.cpp)
   add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_test_sources})
   target_compile_options(unit_tests PRIVATE -O0)
-    target_precompile_headers(unit_tests PRIVATE ${JADE_COMMON_HEADERS} <gtest/gtest.h>)
+  target_precompile_headers(unit_tests PRIVATE ${JADE_COMMON_HEADERS} <gtest/gtest.h>)
   target_link_libraries(unit_tests PRIVATE jade_driver GTest::gtest_main)
 
   add_executable(thread_tests EXCLUDE_FROM_ALL test/threads/scheduler_test.cpp ${JADE_RUNTIME_SOURCES})

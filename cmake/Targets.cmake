@@ -53,9 +53,10 @@ function(jade_add_target triple)
     set(object ${CMAKE_BINARY_DIR}/targets/${triple}/${stem}.o)
     add_custom_command(
       OUTPUT ${object} DEPENDS ${source} ${JADE_UNICODE_TABLES} DEPFILE ${object}.d
-      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CMAKE_CXX_COMPILER} --target=${triple} -std=c++23 -O2 -DNDEBUG ${JADE_FLAGS}
-              -fno-pic -ffunction-sections -fdata-sections -ffp-contract=off -I${PROJECT_SOURCE_DIR}
-              -isystem ${CMAKE_BINARY_DIR}/generated -isystem ${portable_include} -MD -MF ${object}.d -c ${source} -o ${object}
+      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CMAKE_CXX_COMPILER} --target=${triple} -std=c++23 -O2 -DNDEBUG
+              ${JADE_FLAGS} -fno-pic -ffunction-sections -fdata-sections -ffp-contract=off -I${PROJECT_SOURCE_DIR}
+              -isystem ${CMAKE_BINARY_DIR}/generated -isystem ${portable_include}
+              -MD -MF ${object}.d -c ${source} -o ${object}
       COMMENT "Building the runtime's ${stem} for ${triple}")
     list(APPEND objects ${object})
   endforeach()
