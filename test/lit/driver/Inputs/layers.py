@@ -1,0 +1,49 @@
+"""Prints each include that crosses the layers of docs/architecture.md, and fails if there is one."""
+
+import pathlib
+import re
+import sys
+
+INTRINSICS = ["runtime-rt/intrinsics.def"]
+FRONTEND = ["frontend/", "llvm/ADT/", "llvm/Support/", "fmt/", *INTRINSICS]
+MIR = [*FRONTEND, "mir/", "runtime-rt/abi.h"]
+CODEGEN = [*MIR, "runtime-rt/intrinsics.h"]
+
+# What each folder may include of the project, LLVM and fmt. tools/jadec may include everything.
+ALLOWED = {
+    "frontend": FRONTEND,
+    "mir": MIR,
+    # The interpreter is the host of a runtime, and not only its caller.
+    "codegen/bytecode": [*CODEGEN, "codegen/bytecode/", "runtime-rt/scheduler/runtime.h"],
+    "codegen/llvm": [*CODEGEN, "codegen/llvm/", "llvm/", "lld/"],
+    "runtime-rt": ["runtime-rt/"],
+    "tools/lsp": [*FRONTEND, "tools/lsp/", "codegen/bytecode/meta_machine.h"],
+}
+LAYERED = re.compile(r"(\.\.|frontend|mir|codegen|runtime-rt|tools|test|llvm|lld|fmt)/")
+
+WITHOUT_IO = ["frontend", "mir"]
+IO = re.compile(r"(cstdio|stdio\.h|unistd\.h|fcntl\.h|iostream|fstream|filesystem|sys/.*"
+                r"|llvm/Support/(FileSystem|MemoryBuffer|Process|Program)\.h)$")
+
+
+def objection(folder, header):
+    if folder in WITHOUT_IO and IO.match(header):
+        return "does no I/O, so it may not include"
+    if LAYERED.match(header) and not header.startswith(tuple(ALLOWED[folder])):
+        return "may not include"
+    return None
+
+
+def faults(root):
+    for folder in ALLOWED:
+        for path in sorted((root / folder).rglob("*")):
+            if path.suffix not in (".h", ".cpp"):
+                continue
+            for header in re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', path.read_text("utf-8"), re.MULTILINE):
+                if why := objection(folder, header):
+                    yield f"{path.relative_to(root)}: {folder} {why} {header}"
+
+
+found = list(faults(pathlib.Path(sys.argv[1])))
+print(*found, sep="\n")
+sys.exit(1 if found else 0)
