@@ -29,7 +29,11 @@ ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, 
     }
     std::string name = accessor.str() + label.take_front().upper() + label.substr(1).str();
     auto member = findMember(type, name, range);
-    if (!member || !db_.hasSelf(member->decl)) {
+    bool isMethod = member && db_.hasSelf(member->decl);
+    // The pointer is followed unchecked, so only the library may give one for the place of the value.
+    bool givesPlace =
+        isMethod && db_.isLibrary(member->decl) && db_.is(db_[db_.typeOf(member->decl)].result(), db_.items.pointer);
+    if (!isMethod || (accessor == "subscriptPlace" && !givesPlace)) {
         Diagnostic& error = db_.report(Diag::NotIndexable, range, solver_.show(type),
                                        accessor == "subscript" ? "indexed like this" : "changed through this index");
         if (type == db_.strType()) error.fix("use `byteAt(i)`, `chars()[i]` or `slice(from, to)`");
@@ -41,7 +45,7 @@ ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, 
     Expr& expr = body_[id];
     // The text marks it as written with brackets, and keeps the label.
     expr.text = label.empty() ? "[]" : label;
-    if (!db_.is(typeOf(id), db_.items.pointer)) return id;
+    if (!givesPlace || !db_.is(typeOf(id), db_.items.pointer)) return id;
     expr.kind = ExprKind::Subscript;
     expr.type = shape(expr.type).args[0];
     return id;
