@@ -49,9 +49,11 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
     TypeId fieldType;
     TypeId declared = Types::Unit;
     if (info.kind == TypeKind::Tuple || info.kind == TypeKind::Record) {
-        if (info.kind == TypeKind::Record || word.getAsInteger(10, index))
+        if (info.kind == TypeKind::Record)
             index = llvm::find(info.names, word) - info.names.begin();
-        if (index >= info.args.size() || (info.kind == TypeKind::Tuple && !llvm::isDigit(word[0]))) return {};
+        else if (word.getAsInteger(10, index))
+            return {};
+        if (index >= info.args.size()) return {};
         fieldType = info.args[index];
     } else {
         DeclId field = db_.is(type, DeclKind::Struct) || db_.is(type, DeclKind::Newtype)
