@@ -90,9 +90,9 @@ void BodyChecker::runThunk(ThunkPurpose purpose, BodyChecker* outer) {
                   if (purpose.expected)
                       solver_.unify(body_.isTemplate ? body_.resultType : typeOf(value), purpose.expected);
                   TypeId type = purpose.wantsList ? known(typeOf(value), decl.range) : Types::Error;
-                  if (auto toList = type == Types::Error || db_.is(type, db_.items.list)
-                                        ? std::nullopt
-                                        : findMember(type, "toList", decl.range))
+                  bool mayConvert = type != Types::Error && !db_.is(type, db_.items.list);
+                  auto toList = mayConvert ? findMember(type, "toList", decl.range) : std::nullopt;
+                  if (toList && db_.hasSelf(toList->decl))
                       value = call(instantiate(*toList, {}, decl.range), {{.checked = value, .isImplicit = true}},
                                    decl.range);
                   return coerce(value, body_.resultType);
