@@ -87,16 +87,19 @@ ValueId Query::methods() {
     return ids(found);
 }
 
-/// Takes a type to copy the form of, other arguments for it, and for a record their names.
+/// Takes a type to copy the form of, other arguments for it, and for a record their names, unless it keeps its own.
 ValueId Query::makeType() {
     Type made = db_[idAt<TypeId>(0)];
     TypeList args = typesIn(argument(1));
-    if (made.kind == TypeKind::Function) args.push_back(made.row());
+    SmallVector<ValueId> names = values_.itemsOf(argument(2));
     bool isNominal = made.kind == TypeKind::Nominal;
-    bool isOpenEnded = made.kind == TypeKind::Tuple || made.kind == TypeKind::Record || made.kind == TypeKind::Function;
-    if (!isOpenEnded && (!isNominal || !db_[made.decl].isDataType() || args.size() != made.args.size()))
+    bool takesAnyCount =
+        made.kind == TypeKind::Tuple || !names.empty() || (made.kind == TypeKind::Function && !args.empty());
+    bool takesSameCount = made.kind == TypeKind::Record || (isNominal && db_[made.decl].isDataType());
+    if (!takesAnyCount && (!takesSameCount || args.size() != made.args.size()))
         return refuse(
             fmt::format("`{}` does not take {}", db_.show(idAt<TypeId>(0)), counted(args.size(), "type argument")));
+    if (made.kind == TypeKind::Function) args.push_back(made.row());
     for (auto [position, arg] : llvm::enumerate(args)) {
         bool isKept =
             isNominal ? arg == made.args[position] : made.kind == TypeKind::Function && position + 1 == args.size();
@@ -106,13 +109,12 @@ ValueId Query::makeType() {
             return refuse(fmt::format("`{}` cannot be part of this type", db_.show(arg)));
     }
     SmallVector<std::pair<StringRef, TypeId>> fields;
-    for (auto [name, arg] : llvm::zip(values_.itemsOf(argument(2)), args)) {
+    for (auto [name, arg] : llvm::zip(names, args)) {
         if (llvm::is_contained(llvm::make_first_range(fields), values_[name].bytes))
             return refuse(fmt::format("a record has the field `{}` twice", values_[name].bytes));
         fields.emplace_back(values_[name].bytes, arg);
     }
     made.args = args;
-    made.names = {};
     TypeId result = fields.empty() ? db_.types.intern(made) : db_.types.record(fields);
     if (db_[result].isTooLarge())
         return refuse(fmt::format("a type has more than {} parts or {} levels", limits::TypeWeight, limits::TypeDepth));
