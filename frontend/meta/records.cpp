@@ -39,8 +39,8 @@ bool Meta::givesUpCopying(DeclId type) {
         open->second.wasTakenAsCopyable = true;
         return false;
     }
-    ValueId answer =
-        call({db_.libraryItem(LibraryItem::Removes)}, {recordOf(type), db_.values.integer(db_.items.copyable.index)});
+    ValueId answer = call({db_.libraryItem(LibraryItem::Removes)},
+                          {recordOf(type), db_.values.integer(numbering.of(db_.items.copyable))});
     return answer && db_[answer].bits != 0;
 }
 
