@@ -8,8 +8,8 @@ namespace {
 
 TEST(LanguageItems, TheLibraryHasEach) {
     Lowered checked("def main() {}");
-#define JADE_LIBRARY_ITEM(item, module, name)                                                                          \
-    EXPECT_EQ(checked.db[checked.db.libraryItem(LibraryItem::item)].name, name);
+    auto nameOf = [&](LibraryItem item) { return checked.db[checked.db.libraryItem(item)].name; };
+#define JADE_LIBRARY_ITEM(item, module, name) EXPECT_EQ(nameOf(LibraryItem::item), name);
 #include "frontend/db/language_items.def"
 }
 
