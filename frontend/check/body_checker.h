@@ -62,7 +62,7 @@ private:
         size_t depth_;
     };
 
-    // check_body.cpp: the whole body, and unknowns
+    // check_body.cpp
     void checkBody(llvm::function_ref<TypeId()> type, llvm::function_ref<ExprId(Lambda&)> code);
     ExprId checkDefinition(TypeId result);
     void warnOfUnusedVariables();
@@ -81,6 +81,8 @@ private:
     TypeId resolveType(NodeId node) { return specialised(db_.resolveType(node, decl_)); }
     SourceRange rangeOf(NodeId node) const { return db_[node].range; }
     std::string quoted(SourceRange range) const;
+
+    // check_unknowns.cpp
     TypeId fresh(SourceRange origin) { return solver_.fresh(Unknown::Any, origin); }
     /// A type whose outermost constructor must be known by now.
     TypeId known(TypeId type, SourceRange range);
@@ -123,10 +125,13 @@ private:
     Instance instantiate(Instance partial, ArrayRef<NodeId> typeArguments, SourceRange range);
     ExprId checkName(NodeId node, TypeId expected);
     ExprId valueOf(Instance instance, SourceRange range, TypeId expected);
+
+    // check_member.cpp
     ExprId checkMember(NodeId node, TypeId expected);
     ExprId checkField(ExprId base, NodeId name, SourceRange range);
     std::optional<Instance> findMember(TypeId type, StringRef name, SourceRange range);
     std::optional<Instance> staticMember(const Entity& owner, NodeId name, SourceRange range);
+    void requireVisible(DeclId member, SourceRange range);
     void reportUnknownMember(TypeId type, NodeId name, StringRef noun);
 
     // check_call.cpp
@@ -209,6 +214,7 @@ private:
     ExprId checkLambda(NodeId node, TypeId expected);
     /// Enters a function of this type, and has `code` make its body from its parameters.
     LambdaId defineFunction(TypeId type, SourceRange range, llvm::function_ref<ExprId(Lambda&)> code);
+    ExprId closureOf(LambdaId lambda);
     /// A lambda that only hands its parameters to a call.
     ExprId forwarder(TypeId type, SourceRange range, llvm::function_ref<ExprId(Arguments)> call);
     ExprId functionValue(const Instance& function, SourceRange range, TypeId expected);
@@ -271,7 +277,7 @@ private:
     ExprId checkInput();
     ExprId checkShown(NodeId node);
     /// Calls a function of the library with a value and the name of its type.
-    ExprId present(StringRef function, ExprId value);
+    ExprId present(LibraryItem function, ExprId value);
     void keep(VariableId variable, ExprList& statements);
     ExprId constantFor(KeptId id, SourceRange range);
 

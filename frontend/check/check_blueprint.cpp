@@ -7,7 +7,7 @@ void BodyChecker::runBlueprintPart() {
     const Decl& decl = db_[decl_];
     bool isOverride = decl.kind == DeclKind::Override;
     DeclId field = isOverride ? decl.parent : decl_;
-    ArrayRef<NodeId> path = isOverride ? db_[db_[decl.node].children[0]].children : ArrayRef<NodeId>();
+    ArrayRef<NodeId> path = isOverride ? db_.pathSetBy(decl_) : ArrayRef<NodeId>();
     // A default takes the siblings that it names, and an override of a part takes the whole.
     SmallVector<DeclId> taken =
         !isOverride ? db_.siblingsNamedBy(field) : SmallVector<DeclId>(path.size() > 1 ? 1 : 0, field);
@@ -54,8 +54,7 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
             return abandon(written(fields), range);
         }
         if (values[db_[field].index]) db_.report(Diag::GivenTwice, rangeOf(label), "field", db_[label].text);
-        if (!db_.isVisible(field, decl_))
-            db_.report(Diag::Private, rangeOf(label), db_[label].text, db_[db_[field].module].name);
+        requireVisible(field, rangeOf(label));
         define(field, checkFieldValue(field, type, value));
         explicitNames.push_back(text(db_[field].name, range));
     }
@@ -77,8 +76,8 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
             for (DeclId setting : db_[field].members)
                 if (!db_.isLibrary(setting))
                     explicitNames.push_back(
-                        text(db_.tree.strings().save(joined(db_[db_[db_[setting].node].children[0]].children, ".",
-                                                            [&](NodeId name) { return db_[name].text; })),
+                        text(db_.tree.strings().save(
+                                 joined(db_.pathSetBy(setting), ".", [&](NodeId name) { return db_[name].text; })),
                              range));
         }
         return use(values[db_[field].index], range);
@@ -95,7 +94,7 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
 ExprId BodyChecker::defaultOf(DeclId field, TypeId owner, llvm::function_ref<ExprId(DeclId)> sibling,
                               SourceRange range) {
     TypeId type = types_.substitute(db_.typeOf(field), db_[owner].args);
-    auto replacesIt = [&](DeclId setting) { return db_[db_[db_[setting].node].children[0]].children.size() == 1; };
+    auto replacesIt = [&](DeclId setting) { return db_.pathSetBy(setting).size() == 1; };
     ArrayRef<DeclId> settings = db_[field].members;
     settings = settings.take_back(llvm::find_if(llvm::reverse(settings), replacesIt) - settings.rbegin() + 1);
     ExprId value;
@@ -151,8 +150,7 @@ ExprId BodyChecker::checkFieldValue(DeclId field, TypeId owner, NodeId node) {
         db_.report(Diag::InvalidSlot, range, db_[field].name, fmt::format("cannot capture `{}`", body_[captured].name))
             .note("a slot gets its data from its parameters and its sibling fields")
             .fix("give the blueprint a field for it");
-    ExprId function = add(ExprKind::Lambda, code, range);
-    body_[function].lambda = lambda;
+    ExprId function = closureOf(lambda);
 
     const Decl& origin = db_[named ? named->decl : decl_];
     std::string name = named ? fmt::format("{}::{}", db_[origin.module].name, origin.name)
@@ -160,7 +158,7 @@ ExprId BodyChecker::checkFieldValue(DeclId field, TypeId owner, NodeId node) {
                            ? fmt::format("{}::{}.{}", db_[origin.module].name, db_[origin.parent].name, origin.name)
                            : fmt::format("{}::{}.{}@{}", db_[origin.module].name, db_[db_[owner].decl].name,
                                          db_[field].name, db_.sources.position(range.begin).line);
-    return call({db_.libraryItem("jade::blueprints::running", "slotOf"), {code}},
+    return call({db_.libraryItem(LibraryItem::SlotOf), {code}},
                 {{.checked = text(db_.tree.strings().save(name), range)}, {.checked = function}}, range);
 }
 
@@ -229,7 +227,7 @@ void BodyChecker::applySetting(VariableId target, ArrayRef<NodeId> path, NodeId 
             StringRef rest = db_.tree.strings().save(
                 joined(path.drop_front(position), ".", [&](NodeId step) { return db_[step].text; }));
             assignTo(fieldAt(place, list, range),
-                     call({db_.libraryItem("jade::blueprints::running", "withPath")},
+                     call({db_.libraryItem(LibraryItem::WithPath)},
                           {{.checked = fieldAt(place, list, range)}, {.checked = text(rest, range)}}, range));
         }
         if (isLast)
@@ -258,14 +256,11 @@ ExprId BodyChecker::fieldAt(ExprId base, size_t index, SourceRange range) {
 /// A value field is the blueprint's, a sub-blueprint its handle, and a slot a function that passes the instance on.
 ExprId BodyChecker::checkRunningMember(ExprId instance, StringRef name, SourceRange range) {
     const Type& running = db_[typeOf(instance)];
-    if (running.kind != TypeKind::Nominal || db_[running.decl].name != "Running" || !db_.isLibrary(running.decl) ||
-        db_[running.decl].module == db_[decl_].module)
-        return {};
+    if (!db_.is(typeOf(instance), LibraryItem::Running) || db_[running.decl].module == db_[decl_].module) return {};
     TypeId blueprint = solver_.resolve(running.args[0]);
     DeclId field = db_.isBlueprint(blueprint) ? db_.memberNamed(db_[blueprint].decl, name) : DeclId();
     if (!field) return {};
-    if (!db_.isVisible(field, decl_) && !db_.isLibrary(decl_))
-        db_.report(Diag::Private, range, name, db_[db_[field].module].name);
+    if (!db_.isLibrary(decl_)) requireVisible(field, range);
     auto own = [&](ExprId base, StringRef part) {
         return fieldAt(base, db_[db_.memberNamed(running.decl, part)].index, range);
     };

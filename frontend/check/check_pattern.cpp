@@ -1,9 +1,9 @@
 // Patterns.
 
+#include "frontend/base/text.h"
 #include "frontend/check/body_checker.h"
 #include "unicode_tables.h"
 
-#include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade {
@@ -12,9 +12,7 @@ namespace {
 /// A name that binds, as opposed to one that names a variant or constant.
 bool isBindingName(const Node& node) {
     if (node.kind != NodeKind::Name) return false;
-    const llvm::UTF8* bytes = node.text.bytes_begin();
-    llvm::UTF32 first = 0;
-    llvm::convertUTF8Sequence(&bytes, node.text.bytes_end(), &first, llvm::strictConversion);
+    uint32_t first = firstCharacter(node.text);
     return unicode::lowerCase(first) == first;
 }
 
@@ -195,8 +193,7 @@ PatternId BodyChecker::checkFieldPatterns(NodeId node, DeclId owner, Pattern pat
             if (!field && label.kind != NodeKind::Error)
                 db_.report(Diag::UnknownLabel, label.range, fmt::format("`{}`", decl.name), "field", label.text)
                     .suggest(label.text, db_.memberNames(owner));
-            if (field && !db_.isVisible(field, decl_))
-                db_.report(Diag::Private, label.range, label.text, db_[decl.module].name);
+            if (field) requireVisible(field, label.range);
             slot = field ? db_[field].index : fields.size();
             part = db_[part].children[1];
         }

@@ -79,27 +79,35 @@ public:
     FileId entryFile() const { return modules_.at(entry_).file; }
     const ParsedFile& syntaxOf(DeclId module) const { return modules_.at(module).syntax; }
     bool isLibrary(DeclId decl) const { return isStandardModule(decls_[decls_[decl].module].name); }
-    /// The entry file's `main`, if it has one.
-    DeclId mainFunction() const;
-    /// Likewise its `Main`.
-    DeclId mainBlueprint() const;
-    /// What the program calls in the default root context. Absent if it has no entry.
-    Instance entryPoint();
     bool isForTests() const { return isForTests_; }
     /// Absent unless it has been loaded.
     DeclId moduleNamed(StringRef path) const { return modulesByPath_.lookup(path); }
     FileId fileOf(DeclId module) const { return modules_.at(module).file; }
     SmallVector<DeclId> programModules() const;
     std::optional<Intrinsic> intrinsicOf(DeclId function) const;
-    /// Something in the standard library that the language refers to.
-    DeclId libraryItem(StringRef module, StringRef name);
-    /// Whether the default root context binds this entry of a row.
-    bool isRootService(TypeId entry);
     /// Adds a declaration that has no name in any scope.
     DeclId addUnnamed(Decl decl) { return decls_.add(std::move(decl)); }
 
     /// The module that the path of an import means.
     std::string pathAt(NodeId path) const;
+
+    // language_items.cpp
+
+    /// The entry file's `main`, if it has one.
+    DeclId mainFunction() const;
+    /// Likewise its `Main`.
+    DeclId mainBlueprint() const;
+    /// What the program calls in the default root context. Absent if it has no entry.
+    Instance entryPoint();
+    /// Loads its module if need be.
+    DeclId libraryItem(LibraryItem item);
+    TypeId libraryType(LibraryItem item) { return typeOf(libraryItem(item)); }
+    /// Loads nothing.
+    bool is(TypeId type, LibraryItem item) const;
+    /// For tools. What the compiler itself needs has a row in language_items.def.
+    DeclId libraryItem(StringRef module, StringRef name);
+    /// Whether the default root context binds this entry of a row.
+    bool isRootService(TypeId entry);
 
     // seeds.cpp
     /// Why code in a module may not use another, by the standard library's constitution; empty if it may.
@@ -119,6 +127,8 @@ public:
     TypeId signatureOfSlot(TypeId type);
     /// The other fields that the default of a field names.
     SmallVector<DeclId> siblingsNamedBy(DeclId field);
+    /// The names on the left of an Override.
+    ArrayRef<NodeId> pathSetBy(DeclId setting) const { return tree[tree[decls_[setting].node].children[0]].children; }
     /// Whether construction may leave a field out.
     bool hasDefault(DeclId field);
     /// Declares an enum that no source has. Each payload is a list of names and types.
@@ -201,6 +211,9 @@ public:
     SmallVector<StringRef> policiesFitting(DeclId decl) const;
     /// What may stand in the parentheses of a policy.
     SmallVector<StringRef> choicesOfPolicy(NodeId refinement) const;
+
+    // markers.cpp
+
     bool isMarker(DeclId protocol) const;
     bool isPredicate(TypeId bound) const { return is(bound, DeclKind::Function); }
     /// Whether a type has one of the protocols that the compiler decides.
@@ -283,7 +296,7 @@ private:
     DeclId addModule(StringRef path, SourceFile file);
     void addNewImports();
     void loadConstitutions();
-    NodeId seedValue(StringRef module, StringRef blueprint, StringRef field);
+    NodeId seedValue(LibraryItem blueprint, StringRef field);
     void compose(DeclId newtype);
     DeclId addField(DeclId owner, Decl field);
     void addPart(DeclId blueprint, NodeId part);
@@ -293,6 +306,7 @@ private:
 
     void addImport(DeclId module, NodeId node);
     void bind(DeclId module, StringRef name, Binding binding);
+    void declareItems(DeclId id);
     DeclId declare(DeclKind kind, NodeId node, DeclId parent);
     void declareGenerics(DeclId owner, NodeId group);
     void declareMembers(DeclId owner, NodeId group);

@@ -1,5 +1,6 @@
 #include "frontend/session/inputs.h"
 
+#include "frontend/base/text.h"
 #include "frontend/check/checks.h"
 #include "frontend/db/solver.h"
 
@@ -15,8 +16,7 @@ const Input* Inputs::add(SourceFile text) {
     if (llvm::any_of(db_.syntaxOf(module).items, isImport)) forgetChangedModules();
     inheritVariables(input);
     db_.addNewImports();
-    db_.typesOfDecls_[input.code] =
-        db_.types.function({}, Types::Unit, db_.typeOf(db_.libraryItem("jade::repl::session", "InputServices")));
+    db_.typesOfDecls_[input.code] = db_.types.function({}, Types::Unit, db_.libraryType(LibraryItem::InputServices));
 
     for (DeclId id : llvm::drop_begin(db_.decls(), module.index)) {
         if (db_[id].kind != DeclKind::Provide || db_.isLibrary(id)) continue;
@@ -42,7 +42,7 @@ void Inputs::forgetChangedModules() {
         paths.push_back(db_[module].name);
         auto file = db_.loader_.load(path);
         StringRef text = file ? StringRef(file->text) : "";
-        text.consume_front("\xEF\xBB\xBF");
+        text.consume_front(ByteOrderMark);
         isAnyChanged |= text != db_.sources[db_.modules_.at(module).file].text;
     }
     if (isAnyChanged)
@@ -53,15 +53,11 @@ void Inputs::forgetChangedModules() {
 void Inputs::inheritVariables(Input& input) {
     llvm::SetVector<StringRef> mentioned;
     llvm::SetVector<StringRef> own(llvm::from_range, db_.memberNames(input.module));
+    for (NodeId item : db_.syntaxOf(input.module).items)
+        if (db_[item].kind == NodeKind::Import) own.insert_range(db_.tree.namesBoundBy(item));
     for (std::vector<NodeId> pending = db_.syntaxOf(input.module).items; !pending.empty();) {
         const Node& node = db_[pending.back()];
         pending.pop_back();
-        if (node.kind == NodeKind::Import) {
-            auto [path, names, alias] = node.parts<3>();
-            if (!names) own.insert(db_[alias ? alias : db_[path].children.back()].text);
-            for (NodeId item : db_.tree.items(names))
-                own.insert(db_[db_[item].children[db_[item].children[1] ? 1 : 0]].text);
-        }
         if (node.kind == NodeKind::Name) mentioned.insert(node.text);
         llvm::copy_if(node.children, std::back_inserter(pending), [](NodeId child) { return bool(child); });
     }
