@@ -7,6 +7,7 @@ from pathlib import Path
 from .builds import build, build_scale, edit, hello_build
 from .costs import arena_exit, derivation, main_start, startup
 from .harness import BENCH, CXX, CXX_FLAGS, GO, LUA, NGINX, ROOT, WRK, Bench, shown
+from .limits import SHAPES, limits
 from .programs import PROGRAMS, against_go, arena, derived, interpreter, native
 from .servers import http, http_memory, watch
 from .tables import Table
@@ -29,6 +30,8 @@ SUITES = {
                    build, [BENCH / "large"], [GO], runs=3),
     "build_scale": Suite("That program, and one ten times as large, with an empty cache",
                          build_scale, [BENCH / "large"], [CXX], runs=3),
+    "limits": Suite("Large inputs with an empty cache: user seconds and peak MiB, and their growth from a quarter of "
+                    "the size", limits, SHAPES, [CXX], runs=1),
     "tasks": Suite("`jadec build --release` against `go build`",
                    against_go, [BENCH / "tasks" / name for name in ("skynet", "ping_pong", "parked")], [GO, CXX],
                    runs=5),

@@ -109,22 +109,25 @@ private:
             machine_.addressOf(Operand::of(program_.constants[id].value, Types::Address)));
     }
 
-    static constexpr uint64_t StepsBetweenChecks = 16;
-
     struct Attempt {
         ConstantId constant;
         uint64_t steps = 0;
     };
 
+    void charge(uint64_t steps) override {
+        attempts_.back().steps += steps;
+        if (steps > Budget::StepsBetweenChecks) machine_.stepsLeft = std::min<uint64_t>(machine_.stepsLeft, 1);
+    }
+
     uint64_t step(rt::Task& task, Frame /*frame*/) override {
-        attempts_.back().steps += StepsBetweenChecks;
+        attempts_.back().steps += Budget::StepsBetweenChecks;
         if (attempts_.back().steps > budget_.steps)
             fail(fmt::format("it takes more than {} steps", budget_.steps))
                 .fix("compute it in `main` instead, if it does end");
         else if (task.worker().isOverBudget())
             fail(fmt::format("it takes more than {} MB of memory", budget_.bytes >> 20));
         isExhausted_ |= hasFailed_;
-        return hasFailed_ ? 0 : StepsBetweenChecks;
+        return hasFailed_ ? 0 : Budget::StepsBetweenChecks;
     }
 
     Diagnostic& fail(const std::string& reason) {

@@ -2,17 +2,23 @@
 
 #include "frontend/base/limits.h"
 #include "mir/mir.h"
+#include "runtime-rt/address_space.h"
 
 namespace jade::bytecode {
 
 /// What is left out is as the meta context has it.
 struct Budget {
+    /// It is looked at after so many steps, and before each instruction that counts as more.
+    static constexpr uint64_t StepsBetweenChecks = 128;
+
     /// For each constant, or evaluation of meta code.
     uint64_t steps = 0;
     size_t bytes = 0;
 
     Budget completed(CompilerDB& db) const {
-        return {steps != 0 ? steps : db.metaLimit("maxSteps"), bytes != 0 ? bytes : db.metaLimit("maxMemory")};
+        // Under `ulimit -v`, the budget has to run out before the compiler's memory does.
+        return {steps != 0 ? steps : db.metaLimit("maxSteps"),
+                std::min<size_t>(bytes != 0 ? bytes : db.metaLimit("maxMemory"), rt::addressSpace() / 4)};
     }
 };
 

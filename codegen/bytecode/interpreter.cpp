@@ -2,6 +2,7 @@
 // This file is compiled without strict aliasing: a slot holds whatever was last put there.
 
 #include "codegen/bytecode/machine.h"
+#include "codegen/bytecode/step_costs.h"
 #include "runtime-rt/intrinsics.h"
 
 #include <cmath>
@@ -180,23 +181,33 @@ constexpr decltype(Handlers::byOpcode) Plain{{
 #include "codegen/bytecode/opcodes.def"
 }};
 
-rt::Status observe(const Instruction* pc, char* frame, rt::Task* task, const Handlers* handlers) {
+[[gnu::noinline]] rt::Status tellObserver(const Instruction* pc, char* frame, rt::Task* task, const Handlers* handlers) {
     Machine* machine = handlers->machine;
     if (machine->stepsLeft == 0) return rt::Trapped;
-    machine->stepsLeft -= pc->opcode < Opcode::Emit ? 1 : 0;
-    if (machine->stepsLeft == 0) {
-        machine->stepsLeft = machine->observer->step(*task, {pc, frame});
-        if (machine->stepsLeft == 0) return rt::Trapped;
-    }
+    if (pc->opcode < Opcode::Emit) machine->stepsLeft = machine->observer->step(*task, {pc, frame});
+    if (machine->stepsLeft == 0) return rt::Trapped;
     [[clang::musttail]] return Plain[static_cast<size_t>(pc->opcode)](pc, frame, task, handlers);
 }
+
+template <Opcode Code> rt::Status observe(const Instruction* pc, char* frame, rt::Task* task, const Handlers* handlers) {
+    Machine* machine = handlers->machine;
+    if (canBeCostly(Code))
+        if (uint64_t extra = extraSteps(*machine, *task, {pc, frame})) machine->observer->charge(extra);
+    if (machine->stepsLeft <= 1) [[unlikely]] [[clang::musttail]]
+        return tellObserver(pc, frame, task, handlers);
+    machine->stepsLeft -= Code < Opcode::Emit ? 1 : 0;
+    [[clang::musttail]] return Plain[static_cast<size_t>(Code)](pc, frame, task, handlers);
+}
+
+constexpr decltype(Handlers::byOpcode) Observed{{
+#define JADE_OPCODE(name, operands, ...) observe<Opcode::name>,
+#include "codegen/bytecode/opcodes.def"
+}};
 
 } // namespace
 
 Handlers handlersFor(Machine& machine, const Routine* routines) {
-    Handlers handlers{Plain, routines, &machine};
-    if (machine.observer && machine.observer->watchesSteps()) handlers.byOpcode.fill(observe);
-    return handlers;
+    return {machine.observer && machine.observer->watchesSteps() ? Observed : Plain, routines, &machine};
 }
 
 } // namespace jade::bytecode

@@ -19,6 +19,8 @@ public:
     virtual bool watchesSteps() const { return true; }
     /// Called before an instruction. Gives the number of steps until the next call; 0 ends the run.
     virtual uint64_t step(rt::Task& task, Frame frame) = 0;
+    /// Called before an instruction that takes as long as so many further steps.
+    virtual void charge(uint64_t /*steps*/) {}
     /// Called when a trap has been raised, and nothing is unwound yet.
     virtual void trapped(rt::Task& /*task*/, Frame /*frame*/) {}
     /// The bytes of a constant that is not frozen yet; null ends the run.

@@ -16,7 +16,6 @@ using namespace mir;
 /// What the compiler's own work counts as, so that the budget bounds that too.
 constexpr uint64_t StepsPerQuestion = 500;
 constexpr uint64_t StepsPerFunction = 20'000;
-constexpr uint64_t StepsBetweenChecks = 16;
 constexpr size_t ShownFrames = 5;
 
 class MetaMachine : Observer {
@@ -134,10 +133,15 @@ private:
 
     void trapped(rt::Task& /*task*/, Frame frame) override { evaluation_->trapFrames = framesFrom(frame); }
 
+    void charge(uint64_t steps) override {
+        steps_ += steps;
+        if (steps > Budget::StepsBetweenChecks) machine_.stepsLeft = std::min<uint64_t>(machine_.stepsLeft, 1);
+    }
+
     uint64_t step(rt::Task& task, Frame frame) override {
-        steps_ += StepsBetweenChecks;
+        steps_ += Budget::StepsBetweenChecks;
         bool isOutOfMemory = task.worker().isOverBudget() || db_.values.bytesInUse() > budget_.bytes;
-        if (steps_ <= budget_.steps && !isOutOfMemory) return StepsBetweenChecks;
+        if (steps_ <= budget_.steps && !isOutOfMemory) return Budget::StepsBetweenChecks;
         if (!std::exchange(isExhausted_, true))
             showFrames(fail(isOutOfMemory ? fmt::format("it takes more than {} MB of memory", budget_.bytes >> 20)
                                           : fmt::format("it takes more than {} steps", budget_.steps)),

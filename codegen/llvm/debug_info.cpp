@@ -12,6 +12,8 @@ namespace {
 
 constexpr uint64_t Bits = 8;
 constexpr uint64_t WordBits = 64;
+/// Each variable opens a scope within the one before, and LLVM walks up through them all for each instruction.
+constexpr size_t DeepestScope = 100;
 constexpr auto NoFlags = llvm::DINode::FlagZero;
 
 bool isComposite(Program& program, TypeId type) {
@@ -82,6 +84,7 @@ void DebugInfo::begin(const Function& function, llvm::BasicBlock& entry, ArrayRe
     std::vector<NamedPlace> names = function.names;
     llvm::stable_sort(names, [](const NamedPlace& a, const NamedPlace& b) { return a.scope.begin < b.scope.begin; });
     unsigned parameterCount = 0;
+    std::vector<size_t> depths{0};
     for (const NamedPlace& name : names) {
         if (!locals[name.place.local.index]) continue;
         SourcePosition position = db_.sources.position(name.scope.begin);
@@ -91,10 +94,13 @@ void DebugInfo::begin(const Function& function, llvm::BasicBlock& entry, ArrayRe
                                                         describe(name.place.type), true);
         } else {
             size_t parent = scopeAt(name.scope.begin);
-            scopes_.push_back({name.scope,
-                               builder_.createLexicalBlock(scopes_[parent].node, file, position.line, position.column),
-                               parent});
-            variable = builder_.createAutoVariable(scopes_.back().node, name.name, file, position.line,
+            llvm::DILocalScope* scope = scopes_[parent].node;
+            if (depths[parent] < DeepestScope || scopes_[parent].range.end != name.scope.end) {
+                scope = builder_.createLexicalBlock(scope, file, position.line, position.column);
+                scopes_.push_back({name.scope, scope, parent});
+                depths.push_back(depths[parent] + 1);
+            }
+            variable = builder_.createAutoVariable(scope, name.name, file, position.line,
                                                    describe(name.place.type), true);
         }
         SmallVector<uint64_t> path;

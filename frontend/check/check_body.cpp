@@ -363,7 +363,14 @@ void BodyChecker::finishNumber(Expr& number) {
     llvm::APInt magnitude;
     bool hasRadix =
         digits.size() > 2 && digits[0] == '0' && llvm::isAlpha(digits[1]) && llvm::toLower(digits[1]) != 'e';
-    bool isInteger = !StringRef(digits).getAsInteger(hasRadix ? 0 : 10, magnitude);
+    bool isInteger = hasRadix || llvm::all_of(digits, llvm::isDigit);
+    // Reading takes quadratic time, and no type holds a number that has more digits than this in any radix.
+    constexpr size_t MostDigits = 1024;
+    if (isInteger && StringRef(digits).drop_front(hasRadix ? 2 : 0).ltrim('0').size() > MostDigits) {
+        reportRange();
+        return;
+    }
+    isInteger = isInteger && !StringRef(digits).getAsInteger(hasRadix ? 0 : 10, magnitude);
 
     if (db_.hasMarker(number.type, db_.items.floating)) {
         llvm::APFloat value(type.kind == TypeKind::F32 ? llvm::APFloat::IEEEsingle() : llvm::APFloat::IEEEdouble());

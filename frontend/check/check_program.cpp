@@ -157,12 +157,18 @@ private:
         const Type& info = db_[type];
         if (info.kind == TypeKind::Nominal) {
             if (info.decl == target && !isStart) return true;
-            if (db_[info.decl].kind == DeclKind::Enum || !visited.insert(info.decl).second) return false;
+            if (db_[info.decl].kind == DeclKind::Enum || finite_.contains(type)) return false;
+            if (!visited.insert(info.decl).second) {
+                ++revisits_;
+                return false;
+            }
         } else if (info.kind != TypeKind::Tuple && info.kind != TypeKind::Record) {
             return false;
         }
+        size_t revisitsBefore = revisits_;
         bool result =
             llvm::any_of(db_.fieldTypes(type), [&](TypeId field) { return holds(field, target, visited, false); });
+        if (!result && revisits_ == revisitsBefore) finite_.insert(type);
         // With other arguments, the same generic type holds other things.
         if (info.kind == TypeKind::Nominal && !info.args.empty()) visited.erase(info.decl);
         return result;
@@ -182,6 +188,9 @@ private:
     }
 
     CompilerDB& db_;
+    /// The types in which `holds` has found no cycle at all, so that a long chain of them is walked once.
+    DenseSet<TypeId> finite_;
+    size_t revisits_ = 0;
 };
 
 } // namespace

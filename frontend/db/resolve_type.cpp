@@ -28,7 +28,7 @@ TypeId CompilerDB::resolveType(NodeId node, DeclId scope) {
     TypeId type = resolveAnyType(node, scope);
     const Type& info = types[type];
     if (info.isTooLarge()) {
-        report(Diag::TypeTooLarge, tree[node].range, limits::TypeWeight, limits::TypeDepth);
+        if (!info.hasError) report(Diag::TypeTooLarge, tree[node].range, limits::TypeWeight, limits::TypeDepth);
         return Types::Error;
     }
     bool isTag = is(type, DeclKind::Tag) || info.kind == TypeKind::TagCase;

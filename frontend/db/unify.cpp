@@ -2,6 +2,8 @@
 
 #include "frontend/db/solver.h"
 
+#include "frontend/base/limits.h"
+
 namespace jade {
 
 TypeId Solver::fresh(Unknown kind, SourceRange origin, DeclId generic) {
@@ -21,9 +23,15 @@ Solver::Variable* Solver::unknown(TypeId type) {
 }
 
 TypeId Solver::resolve(TypeId type) {
-    type = shallow(type);
-    if (!db_[type].hasVariables || db_[type].kind == TypeKind::Variable) return type;
-    return db_.types.mapArgs(type, [&](TypeId arg) { return resolve(arg); });
+    TypeId top = shallow(type);
+    if (!db_[top].hasVariables || db_[top].kind == TypeKind::Variable) return top;
+    TypeId whole = db_.types.mapArgs(top, [&](TypeId arg) { return resolve(arg); });
+    if (top == type || !db_[whole].isTooLarge()) return whole;
+    // In `twice(twice(...))`, each unknown is two of the next. That has to end here, or each level doubles the time.
+    Variable& variable = variables_[db_[type].number];
+    if (!variable.origin) return whole;
+    if (!db_[whole].hasError) db_.report(Diag::TypeTooLarge, variable.origin, limits::TypeWeight, limits::TypeDepth);
+    return variable.value = Types::Error;
 }
 
 TypeList Solver::resolveAll(ArrayRef<TypeId> types) {

@@ -37,6 +37,14 @@ size_t characterStart(StringRef line, size_t at) {
     return at;
 }
 
+/// A message can quote any amount of the source.
+std::string shortened(StringRef text) {
+    constexpr size_t LongestMessage = 1000;
+    if (text.size() <= LongestMessage) return text.str();
+    return fmt::format("{}...{}", text.take_front(characterStart(text, 2 * ShownBytes)),
+                       text.drop_front(characterStart(text, text.size() - 2 * ShownBytes)));
+}
+
 std::string placeOf(const Sources& sources, SourceRange range) {
     SourcePosition position = sources.position(range.begin);
     return fmt::format("{}:{}:{}", sources[position.file].path, position.line, position.column);
@@ -52,7 +60,7 @@ public:
         StringRef severity = diagnostic_.severity();
         if (diagnostic_.range()) out_ += paint(Bold, placeOf(sources_, diagnostic_.range()) + ": ");
         out_ += paint(accent_, fmt::format("{}[{}]", severity, diagnostic_.code()));
-        out_ += paint(Bold, ": " + printable(diagnostic_.message)) + "\n";
+        out_ += paint(Bold, ": " + printable(shortened(diagnostic_.message))) + "\n";
         if (diagnostic_.range()) renderLabels();
         for (const std::string& note : diagnostic_.notes) renderRemark(Blue, "note", note);
         for (const std::string& fix : diagnostic_.fixes) renderRemark(Green, "fix", fix);
@@ -69,7 +77,7 @@ private:
     }
 
     void renderRemark(StringRef color, const std::string& kind, const std::string& text) {
-        out_ += fmt::format(" {:{}} {} {}\n", "", gutterWidth_, paint(color, "= " + kind + ":"), printable(text));
+        out_ += fmt::format(" {:{}} {} {}\n", "", gutterWidth_, paint(color, "= " + kind + ":"), printable(shortened(text)));
     }
 
     void renderLabels() {
@@ -109,7 +117,7 @@ private:
         bool isPrimary = &label == &diagnostic_.labels.front();
         size_t end = std::min<size_t>(to, begin + label.range.end - label.range.begin);
         std::string marks(std::max<size_t>(1, columnsOf(printable(line.slice(begin, end)))), isPrimary ? '^' : '-');
-        if (!label.text.empty()) marks += " " + printable(label.text);
+        if (!label.text.empty()) marks += " " + printable(shortened(label.text));
         out_ +=
             fmt::format("{} {:{}}{}\n", gutter(""), "", columnsOf(before), paint(isPrimary ? accent_ : Blue, marks));
     }
@@ -140,7 +148,7 @@ std::string renderJson(const Diagnostic& diagnostic, const Sources& sources) {
     json.object([&] {
         json.attribute("severity", diagnostic.severity());
         json.attribute("code", diagnostic.code());
-        json.attribute("message", jsonText(diagnostic.message));
+        json.attribute("message", jsonText(shortened(diagnostic.message)));
         json.attribute("file", position.file ? jsonText(sources[position.file].path) : "");
         json.attribute("line", position.line);
         json.attribute("column", position.column);

@@ -2,7 +2,11 @@
 
 namespace jade::mir {
 
-void ScopedBuilder::defer(Instruction undo, Life life) { cleanups_.push_back({std::move(undo), life}); }
+void ScopedBuilder::defer(Instruction undo, Life life) {
+    Cleanup& cleanup = cleanups_.emplace_back();
+    cleanup.undo = std::move(undo);
+    cleanup.life = life;
+}
 
 void ScopedBuilder::keep(Place local, Life life) {
     if (function.locals[local.local].isOwned) defer({Op::Drop, {}, {Operand::read(local)}}, life);
@@ -26,12 +30,16 @@ Operand ScopedBuilder::copy(Place place, Operand::Kind how) {
 }
 
 void ScopedBuilder::catchInto(Place slot, BlockId handler) {
-    cleanups_.push_back({{Op::Branch, {}, {Operand::address(slot)}}, Life::Scope, handler});
+    defer({Op::Branch, {}, {Operand::address(slot)}}, Life::Scope);
+    cleanups_.back().handler = handler;
 }
 
 void ScopedBuilder::forget(size_t position) {
     cleanups_.erase(cleanups_.begin() + static_cast<ptrdiff_t>(position));
-    for (Cleanup& above : llvm::drop_begin(cleanups_, position)) above.onFailure = above.onReturn = {};
+    for (Cleanup& above : llvm::drop_begin(cleanups_, position)) {
+        above.onFailure = above.onReturn = {};
+        above.onLeave.clear();
+    }
 }
 
 void ScopedBuilder::emit(Instruction instruction) {
@@ -66,6 +74,10 @@ void ScopedBuilder::end(Mark mark, Life life, const Operand& result) {
 }
 
 void ScopedBuilder::leave(Mark mark, BlockId target) {
+    // A few are better done in line, where the passes see them together with what has gone before.
+    constexpr size_t MostInLine = 8;
+    if (cleanups_.size() > mark + MostInLine)
+        return jump(chain([&](Cleanup& cleanup) -> BlockId& { return cleanup.onLeave[target]; }, mark, target));
     for (const Cleanup& cleanup : llvm::reverse(llvm::drop_begin(cleanups_, mark)))
         if (!cleanup.handler) append(cleanup.undo);
     jump(target);
@@ -82,20 +94,20 @@ BlockId ScopedBuilder::exitTo(Mark mark, BlockId target) {
 }
 
 /// All ways out share these blocks, so that the code grows with the number of cleanups and not with its square.
-BlockId ScopedBuilder::chain(BlockId Cleanup::* link, BlockId last) {
+BlockId ScopedBuilder::chain(llvm::function_ref<BlockId&(Cleanup&)> link, Mark mark, BlockId last, bool catches) {
     BlockId resume = currentBlock();
     size_t position = cleanups_.size();
-    while (position > 0 && !(cleanups_[position - 1].*link)) --position;
-    BlockId next = position > 0 ? cleanups_[position - 1].*link : last;
+    while (position > mark && !link(cleanups_[position - 1])) --position;
+    BlockId next = position > mark ? link(cleanups_[position - 1]) : last;
     for (Cleanup& cleanup : llvm::drop_begin(cleanups_, position)) {
-        moveTo(cleanup.*link = addBlock());
-        if (cleanup.handler && link == &Cleanup::onFailure) {
+        moveTo(link(cleanup) = addBlock());
+        if (cleanup.handler && catches) {
             branch(Comparison::Equal, Operand::read(Function::Status), cleanup.undo.operands[0], cleanup.handler, next);
         } else {
             if (!cleanup.handler) append(cleanup.undo);
             jump(next);
         }
-        next = cleanup.*link;
+        next = link(cleanup);
     }
     moveTo(resume);
     return next;
@@ -103,7 +115,7 @@ BlockId ScopedBuilder::chain(BlockId Cleanup::* link, BlockId last) {
 
 BlockId ScopedBuilder::unwindBlock() {
     if (!failBlock_) failBlock_ = function.blocks.add({{.op = Op::Fail, .location = location}});
-    return chain(&Cleanup::onFailure, failBlock_);
+    return chain(std::mem_fn(&Cleanup::onFailure), 0, failBlock_, true);
 }
 
 void ScopedBuilder::leaveFunction(const Operand& result) {
@@ -113,7 +125,7 @@ void ScopedBuilder::leaveFunction(const Operand& result) {
         returnBlock_ = function.blocks.add({{.op = Op::Return, .operands = {returned}, .location = location}});
     }
     store(result_, result);
-    jump(chain(&Cleanup::onReturn, returnBlock_));
+    jump(chain(std::mem_fn(&Cleanup::onReturn), 0, returnBlock_));
 }
 
 Operand ScopedBuilder::callRuntime(Intrinsic intrinsic, ArrayRef<Operand> arguments, TypeId type) {

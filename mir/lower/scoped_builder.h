@@ -57,10 +57,12 @@ private:
         /// Blocks that do this and all below it, once a failure or a `return` has needed them.
         BlockId onFailure;
         BlockId onReturn;
+        /// Likewise for a `break` or `continue`, by its target: they do all down to its mark.
+        llvm::SmallDenseMap<BlockId, BlockId, 2> onLeave;
     };
 
     void forget(size_t position);
-    BlockId chain(BlockId Cleanup::* link, BlockId last);
+    BlockId chain(llvm::function_ref<BlockId&(Cleanup&)> link, Mark mark, BlockId last, bool catches = false);
 
     std::vector<Cleanup> cleanups_;
     Place result_;

@@ -8,6 +8,9 @@
 
 namespace jade::mir {
 
+/// Of one function. Their number can double at each call while every type stays small.
+constexpr size_t MostSpecialisations = 20'000;
+
 void Specializer::lowerAll() {
     // Taking the newest first finds an endless specialisation after the fewest steps.
     while (!unlowered_.empty() && !hasFailed()) {
@@ -28,6 +31,7 @@ void Specializer::completeObjects() {
 void Specializer::forgetSpecialisations() {
     std::erase_if(functions_, [](const auto& entry) { return !entry.first.args.empty(); });
     std::erase_if(constants_, [](const auto& entry) { return !entry.first.args.empty(); });
+    specialisationCounts_.clear();
     thunks_.clear();
     tables_.clear();
 }
@@ -128,6 +132,11 @@ FunctionId Specializer::functionFor(const Instance& instance, SourceRange use) {
     program_.functions[id].isLibrary |= db_[instance.decl].modifiers.isExtern;
     origins_[id] = {instance.decl, use, current_};
     if (llvm::any_of(instance.args, [&](TypeId arg) { return db_[arg].isTooLarge(); })) reportEndless(instance, use);
+    if (++specialisationCounts_[instance.decl] > MostSpecialisations && !hasFailed())
+        db_.report(Diag::EndlessSpecialisation, db_.sources.isLibrary(use.begin) ? useInProgram() : use,
+                   db_[instance.decl].name)
+            .note("it is needed for more than {} different type arguments", MostSpecialisations)
+            .fix("hide the type behind `dyn`");
     sources_[id] = {instance, Body::Outermost};
     unlowered_.push_back(id);
     return id;

@@ -173,6 +173,7 @@ private:
     InstanceMap<FunctionId> thunks_;
     std::map<Instance, ConstantId> constants_;
     DenseMap<FunctionId, Origin> origins_;
+    DenseMap<DeclId, size_t> specialisationCounts_;
     DenseMap<std::pair<TypeId, StringRef>, StaticId> lists_;
     DenseMap<std::pair<TypeId, TypeId>, StaticId> tables_;
     DenseMap<TypeId, FunctionId> closers_;

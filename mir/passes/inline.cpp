@@ -4,6 +4,9 @@ namespace jade::mir {
 namespace {
 
 constexpr size_t LargestInlined = 20;
+/// A huge function would grow to several times its size, so it takes in only what is hardly longer than the call.
+constexpr size_t HugeCaller = 8000;
+constexpr size_t LargestInlinedIntoHuge = 3;
 constexpr size_t LargestUnrolled = 40;
 
 bool hasLoop(const Function& function, BlockId block, std::vector<bool>& isOnPath) {
@@ -30,10 +33,12 @@ public:
         if (states_[id.index] != State::Unvisited) return;
         states_[id.index] = State::Kept;
         Function& function = program_.functions[id];
+        bool isHuge = function.size() > HugeCaller;
         auto isInlined = [&](const Instruction& call) {
             if (call.op != Op::Call || !program_.functions[FunctionId(call.index)].isLibrary) return false;
             visit(FunctionId(call.index));
-            return states_[call.index] == State::Inlined;
+            return states_[call.index] == State::Inlined &&
+                   (!isHuge || program_.functions[FunctionId(call.index)].size() <= LargestInlinedIntoHuge);
         };
         bool hasInlined = false;
         for (size_t count = function.blocks.size(), index = 0; index < count; ++index) {

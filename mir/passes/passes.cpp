@@ -1,5 +1,7 @@
 #include "mir/passes/passes.h"
 
+#include "mir/passes/huge_functions.h"
+
 namespace jade::mir {
 
 void runPasses(Program& program, llvm::function_ref<void(StringRef, llvm::function_ref<void()>)> around) {
@@ -26,6 +28,7 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef, llvm::functi
         {"chunk-loops", chunkLoops},
         {"split-loops", splitLoops, true},
         {"spread-cold", spreadCold, true},
+        {"leave-huge-cold", leaveHugeFunctionsCold, true},
     });
     for (const Pass& pass : Passes)
         if (program.isRelease || !pass.isForRelease) around(pass.name, [&] { pass.run(program); });

@@ -4,6 +4,7 @@
 
 #include "runtime-rt/scheduler/engine.h"
 
+#include "runtime-rt/address_space.h"
 #include "runtime-rt/intrinsics.h"
 #include <charconv>
 #include <cinttypes>
@@ -105,7 +106,7 @@ void Runtime::startWorkers() {
 
 void Runtime::run(Code main, void* argument) {
     // Under a limit on address space, a smaller stack is better than none.
-    for (size_t size = MainStackBytes; !mainStack_; size /= 2) {
+    for (size_t size = affordableStack(MainStackBytes); !mainStack_; size /= 2) {
         if (size <= 2 * Stack::Reserve) exitOutOfMemory();
         mainStack_ = Stack::map(size, settings.interpret != nullptr, 0);
     }

@@ -1,5 +1,6 @@
 #include "runtime-rt/scheduler/stacks.h"
 
+#include "runtime-rt/address_space.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 #include <sys/mman.h>
@@ -74,9 +75,10 @@ StackPool::~StackPool() {
 }
 
 Stack* StackPool::addOrShare(bool isInterpreted) {
+    // Together they take at most a quarter of the address space, since the heap needs it more.
+    bool mayAdd = all_.size() < MostStacks && all_.size() * TaskStackBytes * (isInterpreted ? 2 : 1) < addressSpace() / 4;
     // Tops at different offsets in their pages do not all compete for the same cache sets.
-    Stack* stack =
-        all_.size() < MostStacks ? Stack::map(TaskStackBytes, isInterpreted, all_.size() % 8 * 256) : nullptr;
+    Stack* stack = mayAdd ? Stack::map(affordableStack(TaskStackBytes), isInterpreted, all_.size() % 8 * 256) : nullptr;
     if (stack) all_.push(stack);
     if (all_.empty()) exitOutOfMemory();
     return stack ? stack : all_[nextShared_++ % all_.size()];

@@ -1,5 +1,6 @@
 #include "tools/jadec/commands.h"
 #include "tools/jadec/compilation.h"
+#include "tools/jadec/deep_thread.h"
 #include "tools/jadec/repl/repl.h"
 #include "tools/jadec/watch.h"
 
@@ -7,7 +8,6 @@
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/Signals.h>
 #include <llvm/Support/raw_ostream.h>
-#include <llvm/Support/thread.h>
 #include <unistd.h>
 
 // Read by jemalloc. A build touches much fresh memory, and with huge pages the kernel has far less to do for that.
@@ -35,21 +35,41 @@ void exitOnFaults() {
     for (int signal : FaultSignals) sigaction(signal, &action, nullptr);
 }
 
+/// A write past `ulimit -f` should fail like one to a full disk. To ignore the signal is not enough, since LLVM puts its
+/// own handler in place; but it does discard one that is pending.
+void holdBackFileSizeSignal(bool isHeld) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGXFSZ);
+    auto before = std::signal(SIGXFSZ, SIG_IGN);
+    pthread_sigmask(isHeld ? SIG_BLOCK : SIG_UNBLOCK, &signals, nullptr);
+    std::signal(SIGXFSZ, before);
+}
+
+int flushOutput(int status) {
+    llvm::outs().flush();
+    if (!llvm::outs().has_error()) return status;
+    return complain({}, ProgramError, "cannot write to standard output: " + llvm::outs().error().message());
+}
+
 int runOnLargeStack(const Options& options, const Hooks& hooks) {
     auto beforeRunning = [&] {
         // From here on, signals mean what they would to an executable.
         llvm::sys::unregisterHandlers();
         for (int signal : FaultSignals) std::signal(signal, SIG_DFL);
+        holdBackFileSizeSignal(false);
         hooks.beforeRunning();
     };
     int status = CompilerFault;
-    llvm::thread(std::optional(StackBytes), [&] {
+    auto work = [&] {
+        holdBackFileSizeSignal(true);
+        exitOnFaults();
         std::vector<char> handlerStack(size_t{1} << 17);
         stack_t forHandlers{handlerStack.data(), 0, handlerStack.size()};
         sigaltstack(&forHandlers, nullptr);
-        exitOnFaults();
-        status = execute(options, {hooks.beforeReading, beforeRunning});
-    }).join();
+        status = flushOutput(execute(options, {hooks.beforeReading, beforeRunning}));
+    };
+    if (!DeepThread(StackBytes, work).hasStarted()) return complain({}, ProgramError, "out of memory or threads");
     return status;
 }
 

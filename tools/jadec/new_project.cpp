@@ -3,6 +3,7 @@
 #include "tools/jadec/compilation.h"
 #include "tools/jadec/packages/manifest.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
@@ -30,7 +31,13 @@ std::expected<void, std::string> copyTemplate(const Options& options, StringRef 
     std::error_code error;
     fs::directory_iterator entry(from, error);
     if (error) return std::unexpected(fmt::format("cannot read {}: {}", from, error.message()));
+    bool isNew = !fs::exists(options.path);
     if (auto created = createFolder(options.path); !created) return created;
+    // Half a project would stand in the way of the next attempt.
+    std::vector<std::string> made(isNew ? 1 : 0, options.path);
+    llvm::scope_exit undo([&] {
+        for (const std::string& path : llvm::reverse(made)) std::ignore = fs::remove(path);
+    });
     for (fs::directory_iterator end; entry != end && !error; entry.increment(error)) {
         StringRef name = paths::filename(entry->path());
         auto file = readSource(entry->path(), name, false);
@@ -38,7 +45,9 @@ std::expected<void, std::string> copyTemplate(const Options& options, StringRef 
         // Under its real name, it would count in the compiler's own repository.
         std::string path = within(options.path, name == "gitignore" ? ".gitignore" : name);
         if (auto written = writeFile(path, filledIn(file->text, folderName, packageName)); !written) return written;
+        made.push_back(path);
     }
+    undo.release();
     return {};
 }
 

@@ -1,7 +1,9 @@
 #include "tools/jadec/objects.h"
 
+#include "tools/jadec/deep_thread.h"
+
+#include <deque>
 #include <llvm/Support/Threading.h>
-#include <llvm/Support/thread.h>
 
 namespace jade::driver {
 namespace {
@@ -11,11 +13,10 @@ constexpr unsigned StackBytes = 256U << 20;
 
 /// Runs `work` on this thread and on others, as far as there are cores and tasks for them.
 void onAllCores(size_t tasks, llvm::function_ref<void()> work) {
-    std::vector<llvm::thread> helpers;
+    std::deque<DeepThread> helpers;
     size_t threads = std::min<size_t>(tasks, llvm::hardware_concurrency().compute_thread_count());
-    while (helpers.size() + 1 < threads) helpers.emplace_back(std::optional(StackBytes), work);
+    while (helpers.size() + 1 < threads) helpers.emplace_back(StackBytes, work);
     work();
-    for (llvm::thread& helper : helpers) helper.join();
 }
 
 } // namespace
