@@ -6,6 +6,7 @@
 #include <llvm/Object/ArchiveWriter.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -19,8 +20,10 @@ public:
         std::error_code error = llvm::sys::fs::createTemporaryFile("jadec", "o", path_);
         remover_.setFile(path_);
         if (!error && write) error = llvm::errorToErrorCode(llvm::writeToOutput(path_, write));
-        if (error) return std::unexpected("cannot write a temporary file: " + error.message());
-        return {};
+        if (!error) return {};
+        llvm::SmallString<128> folder;
+        llvm::sys::path::system_temp_directory(true, folder);
+        return std::unexpected(fmt::format("cannot write a temporary file in {}: {}", folder.str(), error.message()));
     }
     std::string path() const { return path_.str().str(); }
 

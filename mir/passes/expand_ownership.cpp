@@ -4,6 +4,9 @@
 namespace jade::mir {
 namespace {
 
+/// Each instruction looks through them, and a block can be as long as its function.
+constexpr size_t MostEmptied = 32;
+
 class Expander {
 public:
     explicit Expander(Program& program) : program_(program) {}
@@ -66,6 +69,7 @@ private:
         Place taken = block.back().operands[0].place;
         append(block, {Op::Zero, taken});
         if (!taken.isIndirect) emptied_.push_back(taken);
+        if (emptied_.size() > MostEmptied) emptied_.erase(emptied_.begin());
     }
 
     /// Retains or drops each object in a place.

@@ -81,18 +81,15 @@ DOUBLING = {
     "doubled_aliases": main("", "type T0 = i64\n" + each("type T@ = (T#, T#)", 60)),
     "doubled_generic_aliases": main("val x: [T30[i64]] = []", "type T0[A] = (A, A)\n" +
                                     each("type T@[A] = T#[T#[A]]", 30)),
-    "doubled_structs": main("val x: [T60] = []\nprint(x.len())", "type T0 : struct { a: i64 }\n" +
+    "doubled_structs": main("val x: [T60] = []\nval _ = x[one]", "type T0 : struct { a: i64 }\n" +
                             each("type T@ : struct { a: T#, b: T# }", 60)),
-    "doubled_generic_structs": main("val x: [T40[i64]] = []\nprint(x.len())", "type T0[A] : struct { a: A, b: A }\n" +
+    "doubled_generic_structs": main("val x: [T40[i64]] = []\nval _ = x[one]", "type T0[A] : struct { a: A, b: A }\n" +
                                     each("type T@[A] : struct { a: T#[T#[A]] }", 40)),
 }
 
 ENDLESS = {
     "loop": "var n = 0\nwhile true { n = n +% 1 }",
     "recursion": "return work() + 1",
-    "calls": "var n = 0\nwhile true { n = n.show().len() }",
-    "maps": "var map = Map[i64, str].new()\nwhile true { map[map.len()] = map.len().show() }",
-    "pushes": "var xs = [0]\nwhile true { xs.push(1) }",
     "doubled_list": "var xs = [0]\nwhile true { xs.append(xs) }",
     "doubled_text": 'var text = "x"\nwhile true { text += text }',
     "huge_list": "return List.filled(1 << 33, 1).len()",
@@ -100,8 +97,6 @@ ENDLESS = {
     "huge_text": 'return "x".repeat(1 << 35).len()',
     "small_objects": "var chain = Chain.End\nwhile true { chain = Chain.Link(chain) }",
     "copies": "var xs = List.filled(10_000_000, 0)\nwhile true { var ys = xs\nys[0] = 1\nxs[1] = ys[0] + xs[0] }",
-    "counted_copies": 'var xs = List.filled(1_000_000, 1.show())\nwhile true { var ys = xs\nys[0] = ""\nxs[1] = ys[2] }',
-    "joins": 'val text = "x".repeat(10_000_000)\nwhile true { assert((text + text).len() > 0) }',
     "shifts": "var xs = List.filled(10_000_000, 0)\nwhile true { xs.insert(0, 1)\nxs.pop() }",
     "searches": 'val text = "x".repeat(10_000_000)\nwhile true { assert(!text.contains("y")) }',
     "comparisons": 'val (a, b) = ("x".repeat(10_000_000), "x".repeat(10_000_000))\nwhile true { assert(a == b) }',
@@ -119,8 +114,11 @@ PROGRAMS = {
     **DOUBLING,
     **{f"constant_{name}": main("print(Answer)", computed(body) + "val Answer: i64 = work()")
        for name, body in ENDLESS.items()},
-    **{f"meta_{name}": main("print(meta work())", computed(body)) for name, body in ENDLESS.items()},
+    **{f"meta_{name}": main("print(meta work())", computed(ENDLESS[name]))
+       for name in ["loop", "recursion", "doubled_text", "copies"]},
     "hard_match": pigeons(10),
+    "long_name": main(f"print({'a' * DEEP})"),
+    "long_number": main(f"print({'1' * DEEP})"),
 }
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ class Shape(NamedTuple):
 
 
 def main(body, declarations=""):
-    return f"{declarations}\ndef main() {{\nval one = Env.args().len() + 1\n{body}\n}}\n"
+    return f"{declarations}\ndef main() {{\nval one = Env.args().len() + 1\nassert(one > 0)\n{body}\n}}\n"
 
 
 def each(template, count, separator="\n"):
@@ -40,15 +40,14 @@ def lines(line, first, last, declarations="", per=1):
 
 def fields(kind, value, uses, refinement=""):
     return Shape(1000, lambda n: main(f"var a = Wide {{ {each(f'f#: {value}', n)} }}\n{uses(n)}",
-                                      f"{JSON}type Wide : struct {{ {each(f'var f#: {kind}', n)} }}{refinement}"))
+                                      f"type Wide : struct {{ {each(f'var f#: {kind}', n)} }}{refinement}"))
 
 
 def variants(payload, uses, refinement=""):
-    return Shape(1000, lambda n: main(uses(n), f"{JSON}type Many : enum = {each(f'| V#{payload}', n)}{refinement}"))
+    return Shape(1000, lambda n: main(uses(n), f"type Many : enum = {each(f'| V#{payload}', n)}{refinement}"))
 
 
-JSON = "import jdl::json\nimport jdl::json::{Json}\n"
-DERIVE = " :> Derive([Equatable, Comparable, Hashable, Display, Json])"
+DERIVE = " :> Derive([Equatable, Comparable, Hashable, Display, Json])\nimport jdl::json\nimport jdl::json::{Json}"
 POINT = "type Point : struct { x: i64, name: str } :> Derive([Display])"
 HALF = "def half(n: i64) -> i64 = n / 2"
 RISKY = "def risky(n: i64) ->{Throw[str]} str { if n < 0 { throw \"negative\" }\n\"${n}\" }"
