@@ -7,6 +7,7 @@
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Signals.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -19,7 +20,14 @@ public:
     std::expected<void, std::string> create(const std::function<llvm::Error(llvm::raw_ostream&)>& write = {}) {
         std::error_code error = llvm::sys::fs::createTemporaryFile("jadec", "o", path_);
         remover_.setFile(path_);
-        if (!error && write) error = llvm::errorToErrorCode(llvm::writeToOutput(path_, write));
+        llvm::sys::RemoveFileOnSignal(path_);
+        if (!error && write) {
+            llvm::raw_fd_ostream out(path_, error);
+            if (!error) error = llvm::errorToErrorCode(write(out));
+            out.flush();
+            if (!error) error = out.error();
+            out.clear_error();
+        }
         if (!error) return {};
         llvm::SmallString<128> folder;
         llvm::sys::path::system_temp_directory(true, folder);
@@ -36,7 +44,8 @@ std::expected<std::string, std::string> runLinker(ArrayRef<std::string> words) {
     TemporaryFile output;
     if (auto created = output.create(); !created) return std::unexpected(created.error());
     std::string path = output.path();
-    std::vector arguments{"ld.lld", "--eh-frame-hdr", "--threads=1", "--no-mmap-output-file",
+    // A mapped output ends in SIGBUS on a full disk. In LLVM 22, the option that avoids one has the opposite name.
+    std::vector arguments{"ld.lld", "--eh-frame-hdr", "--threads=1", "--mmap-output-file",
                           "-z",     "noexecstack",    "-o",          path.c_str()};
     for (const std::string& word : words) arguments.push_back(word.c_str());
     std::string complaints;

@@ -1,5 +1,6 @@
 // Asks every question about the declarations of a program, and checks the rules that no question covers.
 
+#include "frontend/base/limits.h"
 #include "frontend/check/checks.h"
 
 namespace jade {
@@ -120,8 +121,13 @@ private:
 
     void checkShape(DeclId id) {
         const Decl& decl = db_[id];
+        if (!hasTooDeepType_ && heightOf(db_.typeOf(id), 0) > limits::Nesting) {
+            db_.report(Diag::NestedTooDeeply, decl.range, limits::Nesting)
+                .note("it holds a struct, which holds another, and so on");
+            hasTooDeepType_ = true;
+        }
         DenseSet<DeclId> visited;
-        if (decl.kind != DeclKind::Enum && holds(db_.typeOf(id), id, visited, true))
+        if (decl.kind != DeclKind::Enum && !hasTooDeepType_ && holds(db_.typeOf(id), id, visited, true))
             db_.report(Diag::EndlessType, decl.range, decl.name)
                 .fix(
                     fmt::runtime(decl.modifiers.isBlueprint
@@ -157,21 +163,31 @@ private:
         const Type& info = db_[type];
         if (info.kind == TypeKind::Nominal) {
             if (info.decl == target && !isStart) return true;
-            if (db_[info.decl].kind == DeclKind::Enum || finite_.contains(type)) return false;
-            if (!visited.insert(info.decl).second) {
-                ++revisits_;
-                return false;
-            }
+            if (db_[info.decl].kind == DeclKind::Enum || !visited.insert(info.decl).second) return false;
         } else if (info.kind != TypeKind::Tuple && info.kind != TypeKind::Record) {
             return false;
         }
-        size_t revisitsBefore = revisits_;
         bool result =
             llvm::any_of(db_.fieldTypes(type), [&](TypeId field) { return holds(field, target, visited, false); });
-        if (!result && revisits_ == revisitsBefore) finite_.insert(type);
         // With other arguments, the same generic type holds other things.
         if (info.kind == TypeKind::Nominal && !info.args.empty()) visited.erase(info.decl);
         return result;
+    }
+
+    /// How deep structs and tuples lie in one another, as far as the limit. With generics, each declaration can double it.
+    unsigned heightOf(TypeId type, unsigned depth) {
+        constexpr size_t MostTypes = 1'000'000;
+        const Type& info = db_[type];
+        bool hasFields = info.kind == TypeKind::Tuple || info.kind == TypeKind::Record ||
+                         db_.is(type, DeclKind::Struct) || db_.is(type, DeclKind::Newtype);
+        if (!hasFields || info.isTooLarge() || heights_.size() > MostTypes) return 0;
+        if (depth > limits::Nesting) return depth;
+        // A cycle has an error of its own.
+        if (auto [known, isNew] = heights_.try_emplace(type, 0); !isNew) return known->second;
+        unsigned height = 0;
+        for (TypeId field : db_.fieldTypes(type))
+            if (height <= limits::Nesting) height = std::max(height, heightOf(field, depth + 1));
+        return heights_[type] = height + 1;
     }
 
     void checkDropMethod(TypeId type, const Node& name) {
@@ -188,9 +204,8 @@ private:
     }
 
     CompilerDB& db_;
-    /// The types in which `holds` has found no cycle at all, so that a long chain of them is walked once.
-    DenseSet<TypeId> finite_;
-    size_t revisits_ = 0;
+    DenseMap<TypeId, unsigned> heights_;
+    bool hasTooDeepType_ = false;
 };
 
 } // namespace

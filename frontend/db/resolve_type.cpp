@@ -28,7 +28,9 @@ TypeId CompilerDB::resolveType(NodeId node, DeclId scope) {
     TypeId type = resolveAnyType(node, scope);
     const Type& info = types[type];
     if (info.isTooLarge()) {
-        if (!info.hasError) report(Diag::TypeTooLarge, tree[node].range, limits::TypeWeight, limits::TypeDepth);
+        // A chain of aliases is one mistake, however often it passes a limit.
+        bool isInChain = typesInProgress_.size() > limits::TypeDepth && diagnostics.errorCount() > 0;
+        if (!info.hasError && !isInChain) report(Diag::TypeTooLarge, tree[node].range, limits::TypeWeight, limits::TypeDepth);
         return Types::Error;
     }
     bool isTag = is(type, DeclKind::Tag) || info.kind == TypeKind::TagCase;

@@ -1,5 +1,6 @@
 // The types and bounds of declarations.
 
+#include "frontend/base/limits.h"
 #include "frontend/check/body.h"
 #include "frontend/db/compiler_db.h"
 
@@ -11,6 +12,11 @@ TypeId CompilerDB::typeOf(DeclId decl) {
     if (!isNew) {
         reportCycle(decl);
         return Types::Error;
+    }
+    if (typesInProgress_.size() >= limits::Nesting && decls_[decl].kind == DeclKind::Alias) {
+        // What is left of a chain of aliases may be too long as well.
+        if (diagnostics.errorCount() == 0) report(Diag::NestedTooDeeply, decls_[decl].range, limits::Nesting);
+        return entry->second = Types::Error;
     }
     typesInProgress_.push_back(decl);
     TypeId type = decls_[decl].modifiers.isBroken ? Types::Error : computeType(decl);

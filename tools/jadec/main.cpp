@@ -20,10 +20,22 @@ namespace {
 constexpr unsigned StackBytes = 512U << 20;
 constexpr std::array FaultSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
 
+[[noreturn]] void exitWithoutTemporaryFiles(int status) {
+    llvm::sys::RunInterruptHandlers();
+    _exit(status);
+}
+
+int reportFatalError(StringRef reason) {
+    // This is lld's only way to say that the disk is full.
+    if (!reason.consume_front("IO failure on output stream: ")) return reportFault(reason);
+    return complain({}, ProgramError, "cannot link: cannot write a temporary file in $TMPDIR or /tmp: " + reason.str());
+}
+
 void exitOnFaults() {
-    llvm::install_fatal_error_handler(
-        [](void* /*data*/, const char* reason, bool /*isCrash*/) { _exit(reportFault(reason)); });
-    std::set_new_handler([] { _exit(complain({}, ProgramError, "out of memory")); });
+    llvm::install_fatal_error_handler([](void* /*data*/, const char* reason, bool /*isCrash*/) {
+        exitWithoutTemporaryFiles(reportFatalError(reason));
+    });
+    std::set_new_handler([] { exitWithoutTemporaryFiles(complain({}, ProgramError, "out of memory")); });
     llvm::install_bad_alloc_error_handler(
         [](void* /*data*/, const char* /*reason*/, bool /*isCrash*/) { std::get_new_handler()(); });
     struct sigaction action{};

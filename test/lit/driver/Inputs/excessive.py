@@ -65,6 +65,7 @@ NESTED = {
     "rows": alias("() ->{Throw[", "]} ()"),
     "aliases": main(f"val deep: T{DEEP} = []", "type T0 = i64\n" + each("type T@ = [T#]", DEEP)),
     "aliases_downward": main("val deep: T0 = []", each("type T# = [T@]", DEEP) + f"\ntype T{DEEP} = i64"),
+    "structs": main("", each("type T# : struct { a: T@ }", DEEP) + f"\ntype T{DEEP} = i64"),
     "inferred_types": main("val t0 = one\n" + each("val t@ = [t#]", DEEP)),
 }
 
