@@ -181,7 +181,8 @@ constexpr decltype(Handlers::byOpcode) Plain{{
 #include "codegen/bytecode/opcodes.def"
 }};
 
-[[gnu::noinline]] rt::Status tellObserver(const Instruction* pc, char* frame, rt::Task* task, const Handlers* handlers) {
+[[gnu::noinline]] rt::Status tellObserver(const Instruction* pc, char* frame, rt::Task* task,
+                                          const Handlers* handlers) {
     Machine* machine = handlers->machine;
     if (machine->stepsLeft == 0) return rt::Trapped;
     if (pc->opcode < Opcode::Emit) machine->stepsLeft = machine->observer->step(*task, {pc, frame});
@@ -189,12 +190,13 @@ constexpr decltype(Handlers::byOpcode) Plain{{
     [[clang::musttail]] return Plain[static_cast<size_t>(pc->opcode)](pc, frame, task, handlers);
 }
 
-template <Opcode Code> rt::Status observe(const Instruction* pc, char* frame, rt::Task* task, const Handlers* handlers) {
+template <Opcode Code>
+rt::Status observe(const Instruction* pc, char* frame, rt::Task* task, const Handlers* handlers) {
     Machine* machine = handlers->machine;
     if (canBeCostly(Code))
         if (uint64_t extra = extraSteps(*machine, *task, {pc, frame})) machine->observer->charge(extra);
-    if (machine->stepsLeft <= 1) [[unlikely]] [[clang::musttail]]
-        return tellObserver(pc, frame, task, handlers);
+    if (machine->stepsLeft <= 1) [[unlikely]]
+        [[clang::musttail]] return tellObserver(pc, frame, task, handlers);
     machine->stepsLeft -= Code < Opcode::Emit ? 1 : 0;
     [[clang::musttail]] return Plain[static_cast<size_t>(Code)](pc, frame, task, handlers);
 }

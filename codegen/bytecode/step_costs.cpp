@@ -61,7 +61,8 @@ uint64_t extraSteps(const Machine& machine, rt::Task& task, Frame frame) {
     }
     case Opcode::Reserve: {
         const auto* list = valueAt<const rt::List*>(frame.address + step.a);
-        bool fits = list->header.count == 1 && valueAt<int64_t>(frame.address + step.b) <= list->capacity - list->length;
+        bool fits =
+            list->header.count == 1 && valueAt<int64_t>(frame.address + step.b) <= list->capacity - list->length;
         return fits ? 0 : stepsToCopy(machine, &list->header);
     }
     case Opcode::CallRuntime:

@@ -9,7 +9,7 @@ namespace jade::bytecode {
 /// Whether it can take much longer than most.
 constexpr bool canBeCostly(Opcode opcode) {
     using enum Opcode;
-    constexpr std::array Costly{MoveN,   Zero,    LoadN,    StoreN,  MoveBytes, Return,
+    constexpr std::array Costly{MoveN,   Zero,    LoadN,    StoreN,  MoveBytes,  Return,
                                 Unshare, Reserve, Allocate, Release, CallRuntime};
     return std::ranges::find(Costly, opcode) != Costly.end();
 }

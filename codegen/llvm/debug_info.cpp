@@ -100,8 +100,8 @@ void DebugInfo::begin(const Function& function, llvm::BasicBlock& entry, ArrayRe
                 scopes_.push_back({name.scope, scope, parent});
                 depths.push_back(depths[parent] + 1);
             }
-            variable = builder_.createAutoVariable(scope, name.name, file, position.line,
-                                                   describe(name.place.type), true);
+            variable =
+                builder_.createAutoVariable(scope, name.name, file, position.line, describe(name.place.type), true);
         }
         SmallVector<uint64_t> path;
         if (name.place.isIndirect) path.push_back(DW_OP_deref);

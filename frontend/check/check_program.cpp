@@ -174,7 +174,8 @@ private:
         return result;
     }
 
-    /// How deep structs and tuples lie in one another, as far as the limit. With generics, each declaration can double it.
+    /// How deep structs and tuples lie in one another, as far as the limit. With generics, each declaration can double
+    /// it.
     unsigned heightOf(TypeId type, unsigned depth) {
         constexpr size_t MostTypes = 1'000'000;
         const Type& info = db_[type];

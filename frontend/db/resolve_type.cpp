@@ -30,7 +30,8 @@ TypeId CompilerDB::resolveType(NodeId node, DeclId scope) {
     if (info.isTooLarge()) {
         // A chain of aliases is one mistake, however often it passes a limit.
         bool isInChain = typesInProgress_.size() > limits::TypeDepth && diagnostics.errorCount() > 0;
-        if (!info.hasError && !isInChain) report(Diag::TypeTooLarge, tree[node].range, limits::TypeWeight, limits::TypeDepth);
+        if (!info.hasError && !isInChain)
+            report(Diag::TypeTooLarge, tree[node].range, limits::TypeWeight, limits::TypeDepth);
         return Types::Error;
     }
     bool isTag = is(type, DeclKind::Tag) || info.kind == TypeKind::TagCase;

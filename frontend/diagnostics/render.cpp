@@ -77,7 +77,8 @@ private:
     }
 
     void renderRemark(StringRef color, const std::string& kind, const std::string& text) {
-        out_ += fmt::format(" {:{}} {} {}\n", "", gutterWidth_, paint(color, "= " + kind + ":"), printable(shortened(text)));
+        out_ += fmt::format(" {:{}} {} {}\n", "", gutterWidth_, paint(color, "= " + kind + ":"),
+                            printable(shortened(text)));
     }
 
     void renderLabels() {

@@ -34,7 +34,9 @@ bool isHuge(const Function& function) {
         here.drops += llvm::count_if(block, [](const Instruction& step) { return step.op == Op::Drop; });
         liveValues = std::max(liveValues, here.drops);
     }
-    auto weighted = [&](size_t instructions) { return instructions + instructions * liveValues / LiveValuesPerDoubling; };
+    auto weighted = [&](size_t instructions) {
+        return instructions + instructions * liveValues / LiveValuesPerDoubling;
+    };
     return weighted(function.size()) > LargestOptimised ||
            (!hasLoop && weighted(onward[0].instructions) > LongestOptimisedWithoutLoop);
 }

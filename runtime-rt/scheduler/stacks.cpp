@@ -76,7 +76,8 @@ StackPool::~StackPool() {
 
 Stack* StackPool::addOrShare(bool isInterpreted) {
     // Together they take at most a quarter of the address space, since the heap needs it more.
-    bool mayAdd = all_.size() < MostStacks && all_.size() * TaskStackBytes * (isInterpreted ? 2 : 1) < addressSpace() / 4;
+    bool mayAdd =
+        all_.size() < MostStacks && all_.size() * TaskStackBytes * (isInterpreted ? 2 : 1) < addressSpace() / 4;
     // Tops at different offsets in their pages do not all compete for the same cache sets.
     Stack* stack = mayAdd ? Stack::map(affordableStack(TaskStackBytes), isInterpreted, all_.size() % 8 * 256) : nullptr;
     if (stack) all_.push(stack);

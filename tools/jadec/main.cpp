@@ -47,8 +47,8 @@ void exitOnFaults() {
     for (int signal : FaultSignals) sigaction(signal, &action, nullptr);
 }
 
-/// A write past `ulimit -f` should fail like one to a full disk. To ignore the signal is not enough, since LLVM puts its
-/// own handler in place; but it does discard one that is pending.
+/// A write past `ulimit -f` should fail like one to a full disk. To ignore the signal is not enough, since LLVM puts
+/// its own handler in place; but it does discard one that is pending.
 void holdBackFileSizeSignal(bool isHeld) {
     sigset_t signals;
     sigemptyset(&signals);

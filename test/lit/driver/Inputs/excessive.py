@@ -76,7 +76,8 @@ DOUBLING = {
     "chain_of_functions": main("f0(one)", each("def f#[T](x: T) = f@((x, x))", 60) + "\ndef f60[T](x: T) {}"),
     "tree_of_functions": main("f0(one)", each("def f#[T](x: T) { f@([x]); f@(Some(x)) }", 60) +
                               "\ndef f60[T](x: T) {}"),
-    "growing_enum": main('print(Nest[i64].End)', "type Nest[T] : enum = | End | More(Nest[(T, T)]) :> Derive([Display])"),
+    "growing_enum": main('print(Nest[i64].End)',
+                         "type Nest[T] : enum = | End | More(Nest[(T, T)]) :> Derive([Display])"),
     "doubled_vals": main("val t0 = one\n" + each("val t@ = (t#, t#)", 60)),
     "doubled_calls": main(f"print({'twice(' * 60}one{')' * 60})", "def twice[T](x: T) -> (T, T) = (x, x)"),
     "doubled_aliases": main("", "type T0 = i64\n" + each("type T@ = (T#, T#)", 60)),
