@@ -6,6 +6,8 @@
 #include <llvm/Object/ArchiveWriter.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/Signals.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -18,9 +20,18 @@ public:
     std::expected<void, std::string> create(const std::function<llvm::Error(llvm::raw_ostream&)>& write = {}) {
         std::error_code error = llvm::sys::fs::createTemporaryFile("jadec", "o", path_);
         remover_.setFile(path_);
-        if (!error && write) error = llvm::errorToErrorCode(llvm::writeToOutput(path_, write));
-        if (error) return std::unexpected("cannot write a temporary file: " + error.message());
-        return {};
+        llvm::sys::RemoveFileOnSignal(path_);
+        if (!error && write) {
+            llvm::raw_fd_ostream out(path_, error);
+            if (!error) error = llvm::errorToErrorCode(write(out));
+            out.flush();
+            if (!error) error = out.error();
+            out.clear_error();
+        }
+        if (!error) return {};
+        llvm::SmallString<128> folder;
+        llvm::sys::path::system_temp_directory(true, folder);
+        return std::unexpected(fmt::format("cannot write a temporary file in {}: {}", folder.str(), error.message()));
     }
     std::string path() const { return path_.str().str(); }
 
@@ -33,7 +44,8 @@ std::expected<std::string, std::string> runLinker(ArrayRef<std::string> words) {
     TemporaryFile output;
     if (auto created = output.create(); !created) return std::unexpected(created.error());
     std::string path = output.path();
-    std::vector arguments{"ld.lld", "--eh-frame-hdr", "--threads=1", "--no-mmap-output-file",
+    // A mapped output ends in SIGBUS on a full disk. In LLVM 22, the option that avoids one has the opposite name.
+    std::vector arguments{"ld.lld", "--eh-frame-hdr", "--threads=1", "--mmap-output-file",
                           "-z",     "noexecstack",    "-o",          path.c_str()};
     for (const std::string& word : words) arguments.push_back(word.c_str());
     std::string complaints;

@@ -1,6 +1,7 @@
 #include "frontend/base/limits.h"
 #include "tools/jadec/commands.h"
 #include "tools/jadec/compilation.h"
+#include "tools/jadec/deep_thread.h"
 #include "tools/jadec/repl/repl.h"
 #include "tools/jadec/watch.h"
 
@@ -8,7 +9,6 @@
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/Signals.h>
 #include <llvm/Support/raw_ostream.h>
-#include <llvm/Support/thread.h>
 #include <unistd.h>
 
 // Read by jemalloc. A build touches much fresh memory, and with huge pages the kernel has far less to do for that.
@@ -19,10 +19,22 @@ namespace {
 
 constexpr std::array FaultSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
 
+[[noreturn]] void exitWithoutTemporaryFiles(int status) {
+    llvm::sys::RunInterruptHandlers();
+    _exit(status);
+}
+
+int reportFatalError(StringRef reason) {
+    // This is lld's only way to say that the disk is full.
+    if (!reason.consume_front("IO failure on output stream: ")) return reportFault(reason);
+    return complain({}, ProgramError, "cannot link: cannot write a temporary file in $TMPDIR or /tmp: " + reason.str());
+}
+
 void exitOnFaults() {
-    llvm::install_fatal_error_handler(
-        [](void* /*data*/, const char* reason, bool /*isCrash*/) { _exit(reportFault(reason)); });
-    std::set_new_handler([] { _exit(complain({}, ProgramError, "out of memory")); });
+    llvm::install_fatal_error_handler([](void* /*data*/, const char* reason, bool /*isCrash*/) {
+        exitWithoutTemporaryFiles(reportFatalError(reason));
+    });
+    std::set_new_handler([] { exitWithoutTemporaryFiles(complain({}, ProgramError, "out of memory")); });
     llvm::install_bad_alloc_error_handler(
         [](void* /*data*/, const char* /*reason*/, bool /*isCrash*/) { std::get_new_handler()(); });
     struct sigaction action{};
@@ -34,21 +46,41 @@ void exitOnFaults() {
     for (int signal : FaultSignals) sigaction(signal, &action, nullptr);
 }
 
+/// A write past `ulimit -f` should fail like one to a full disk. To ignore the signal is not enough, since LLVM puts
+/// its own handler in place; but it does discard one that is pending.
+void holdBackFileSizeSignal(bool isHeld) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGXFSZ);
+    auto before = std::signal(SIGXFSZ, SIG_IGN);
+    pthread_sigmask(isHeld ? SIG_BLOCK : SIG_UNBLOCK, &signals, nullptr);
+    std::signal(SIGXFSZ, before);
+}
+
+int flushOutput(int status) {
+    llvm::outs().flush();
+    if (!llvm::outs().has_error()) return status;
+    return complain({}, ProgramError, "cannot write to standard output: " + llvm::outs().error().message());
+}
+
 int runOnLargeStack(const Options& options, const Hooks& hooks) {
     auto beforeRunning = [&] {
         // From here on, signals mean what they would to an executable.
         llvm::sys::unregisterHandlers();
         for (int signal : FaultSignals) std::signal(signal, SIG_DFL);
+        holdBackFileSizeSignal(false);
         hooks.beforeRunning();
     };
     int status = CompilerFault;
-    llvm::thread(std::optional(limits::StackBytes), [&] {
+    auto work = [&] {
+        holdBackFileSizeSignal(true);
+        exitOnFaults();
         std::vector<char> handlerStack(size_t{1} << 17);
         stack_t forHandlers{handlerStack.data(), 0, handlerStack.size()};
         sigaltstack(&forHandlers, nullptr);
-        exitOnFaults();
-        status = execute(options, {hooks.beforeReading, beforeRunning});
-    }).join();
+        status = flushOutput(execute(options, {hooks.beforeReading, beforeRunning}));
+    };
+    if (!DeepThread(limits::StackBytes, work).hasStarted()) return complain({}, ProgramError, "out of memory or threads");
     return status;
 }
 
