@@ -1,0 +1,40 @@
+"""Swarm testing: each batch leaves out parts of the language.
+
+That makes the others denser, and the compiler takes other paths for an executable with no Drop, tasks or arenas.
+"""
+
+from enum import Enum, auto
+from random import Random
+
+BATCH = 50
+
+
+class Feature(Enum):
+    ARITHMETIC = auto()
+    FLOATS = auto()
+    MAPS = auto()
+    ENUMS = auto()
+    SHARED = auto()
+    HEAP = auto()
+    WEAK = auto()
+    DROP = auto()
+    INOUT = auto()
+    CLOSURES = auto()
+    GENERICS = auto()
+    PROTOCOLS = auto()
+    SERVICES = auto()
+    THROWS = auto()
+    LOOPS = auto()
+    CONSTANTS = auto()
+    DERIVE = auto()
+    ARENAS = auto()
+    TASKS = auto()
+
+
+CHANCES = {Feature.INOUT: 0.85, Feature.LOOPS: 0.8, Feature.CLOSURES: 0.7, Feature.DROP: 0.5, Feature.ARITHMETIC: 0.35,
+           Feature.ARENAS: 0.35, Feature.MAPS: 0.3, Feature.WEAK: 0.25, Feature.TASKS: 0.2, Feature.DERIVE: 0.15}
+
+
+def features_of(seed: int) -> frozenset[Feature]:
+    dice = Random(f"batch {seed // BATCH}")
+    return frozenset(feature for feature in Feature if dice.random() < CHANCES.get(feature, 0.6))

@@ -1,0 +1,100 @@
+"""Variables and their parts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from .. import tree
+from ..tree import Node, Variable
+from ..types import I64, Kind, Type, fields_of
+from . import expressions
+from .formulas import masked
+from .scope import Scope
+
+ELEMENT = -1
+
+
+@dataclass(frozen=True)
+class Path:
+    type: Type
+    steps: tuple[int, ...] = ()
+    # Whether all its fields are `var`, from the variable or from the last shared object.
+    is_open: bool = True
+    is_in_shared: bool = False
+
+
+@dataclass
+class Spot:
+    variable: Variable
+    path: Path
+
+    def may_overlap(self, other: "Spot") -> bool:
+        firsts = self.path.steps[:1] + other.path.steps[:1]
+        are_siblings = len(set(firsts)) == 2 and not self.path.is_in_shared and not other.path.is_in_shared
+        return self.variable is other.variable and not are_siblings
+
+
+def part_at(whole: Type, step: int) -> Type:
+    return whole.arguments[-1] if step == ELEMENT else fields_of(whole)[step]
+
+
+@cache
+def paths_in(root: Type) -> list[Path]:
+    paths = [Path(root)]
+    for path in paths:
+        whole, is_shared = path.type, path.type.declaration.is_shared
+        steps = range(len(fields_of(whole))) if whole.kind in (Kind.TUPLE, Kind.STRUCT) else []
+        fixed = whole.declaration.variants[0].fixed_fields if whole.kind is Kind.STRUCT else ()
+        for step in [ELEMENT] if whole.kind in (Kind.LIST, Kind.MAP) else steps:
+            if len(path.steps) < 3:
+                paths.append(Path(part_at(whole, step), (*path.steps, step),
+                                  (path.is_open or is_shared) and step not in fixed, path.is_in_shared or is_shared))
+    return paths
+
+
+def find(scope: Scope, fits: Callable[[Type], bool], to_change: bool = False, apart: list[Spot] = []) -> Spot | None:
+    visible = scope.visible()
+    # The newest variables are tried first more often, so that uses come close to changes.
+    start = len(visible) - 1 - min(scope.between(0, len(visible)), scope.between(0, len(visible)))
+    if scope.focus in visible and scope.chance(0.85):
+        start = visible.index(scope.focus)
+    for offset in range(len(visible)):
+        variable = visible[(start - offset) % len(visible)]
+        paths = [path for path in paths_in(variable.type) if fits(path.type)]
+        if to_change and paths:
+            can_change = scope.can_change(variable)
+            paths = [path for path in paths if path.is_open and (can_change or path.is_in_shared) and
+                     not any(Spot(variable, path).may_overlap(other) for other in apart)]
+        if paths:
+            return Spot(variable, paths[0] if scope.chance(0.3) else scope.choice(paths))
+    return None
+
+
+def ordinary(t: Type) -> bool:
+    return not t.mentions(Kind.ROW)
+
+
+def index(scope: Scope, depth: int) -> Node:
+    if depth > 0 and scope.chance(0.25):
+        return masked(expressions.expression(scope, I64, depth - 1), 1)
+    return tree.Literal(I64, [], scope.choice([0, 0, 0, 0, 0, 0, 0, 1, 1, 2]))
+
+
+def written(scope: Scope, spot: Spot, depth: int) -> Node:
+    scope.use(spot.variable)
+    node = tree.read(spot.variable)
+    for step in spot.path.steps:
+        whole, part = node.type, part_at(node.type, step)
+        if step != ELEMENT:
+            node = tree.Field(part, [node], step)
+        elif whole.kind is Kind.LIST:
+            node = tree.Index(part, [node, index(scope, depth)])
+        else:
+            key = expressions.expression(scope, whole.arguments[0], min(depth, 0) - 1)
+            default = [expressions.constructed(scope, part, -3)] if scope.chance(0.8) else []
+            node = tree.Index(part, [node, key, *default])
+    return node
+
+
+def lent(scope: Scope, spot: Spot, depth: int) -> Node:
+    return tree.Inout(spot.path.type, [written(scope, spot, depth)])

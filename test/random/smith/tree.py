@@ -1,0 +1,333 @@
+"""The syntax tree. Every node keeps its operands in `parts`, so the shrinker needs to know few of them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from .operations import Operation
+from .types import BOOL, CONSOLE, STORAGE, STR, TASKS, Kind, Method, Provide, Type, Variant, compound, fields_of
+from .values import Value
+
+
+class Binding(Enum):
+    VAL = auto()
+    VAR = auto()
+    INOUT = auto()
+    BORROWED = auto()
+
+
+@dataclass(eq=False)
+class Variable:
+    type: Type
+    binding: Binding = Binding.VAL
+
+
+@dataclass(eq=False)
+class Pattern:
+    """With nothing set, this is `_`."""
+    type: Type
+    variable: Variable | None = None
+    # Alternatives, each from one value up to and with another.
+    ranges: list[tuple[Value, Value]] = field(default_factory=list)
+    parts: list[Pattern] | None = None
+    variant: Variant | None = None
+
+    def variables(self) -> list[Variable]:
+        return [self.variable] if self.variable else [found for part in self.parts or [] for found in part.variables()]
+
+
+@dataclass(eq=False)
+class Node:
+    type: Type
+    parts: list[Node]
+
+    def uses(self) -> Iterable[Hashable]:
+        """The variables, row entries and ways out that it needs around it."""
+        return ()
+
+    def binds(self) -> Iterable[Hashable]:
+        """Those that it gives to its parts."""
+        return ()
+
+    def needs(self) -> set[Hashable]:
+        return set().union(*(part.needs() for part in self.parts)).difference(self.binds()).union(self.uses())
+
+    def walk(self) -> Iterator[Node]:
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += reversed(node.parts)
+
+
+@dataclass(eq=False)
+class Literal(Node):
+    value: Value
+
+
+@dataclass(eq=False)
+class Read(Node):
+    variable: Variable
+
+    def uses(self) -> Iterable[Hashable]:
+        return (self.variable,)
+
+
+class Move(Read):
+    """The last use of a move-only variable."""
+
+
+@dataclass(eq=False)
+class Field(Node):
+    index: int
+
+
+class Index(Node):
+    """A list or map, a key, and perhaps a default."""
+
+
+class Inout(Node):
+    """A place that is assigned or lent."""
+
+
+@dataclass(eq=False)
+class Build(Node):
+    variant: Variant | None = None
+
+
+class ToDyn(Node):
+    pass
+
+
+class Drop(Node):
+    pass
+
+
+class Text(Node):
+    """An interpolation of its parts."""
+
+
+@dataclass(eq=False)
+class Apply(Node):
+    operation: Operation
+
+
+@dataclass(eq=False)
+class Assign(Node):
+    operation: Operation | None = None
+
+
+@dataclass(eq=False)
+class Logic(Node):
+    is_and: bool
+
+
+@dataclass(eq=False)
+class Print(Node):
+    has_console: bool
+
+    def uses(self) -> Iterable[Hashable]:
+        return (CONSOLE,) if self.has_console else ()
+
+
+@dataclass(eq=False)
+class Lambda(Node):
+    parameters: list[Variable]
+
+    def binds(self) -> Iterable[Hashable]:
+        return (*self.parameters, *self.type.row, (Exit.RETURN, self.type.result))
+
+    def needs(self) -> set[Hashable]:
+        # Only variables come from outside. Nothing binds what else is missing.
+        return {need if isinstance(need, Variable) else self for need in super().needs()}
+
+
+@dataclass(eq=False)
+class Function(Lambda):
+    """A `def`, or the definition of a constant. A method has `self` as its first parameter."""
+    name: str
+    type_parameter: Type | None = None
+    is_constant: bool = False
+    # LLVM leaves it as it is, and so knows nothing of the arguments that it passes.
+    is_cold: bool = False
+
+
+@dataclass(eq=False)
+class Name(Node):
+    """A constant, or a function as a value."""
+    function: Function
+
+
+@dataclass(eq=False)
+class Call(Node):
+    function: Function
+    type_argument: Type | None = None
+
+    def uses(self) -> Iterable[Hashable]:
+        return [entry for entry in self.function.type.row if entry.kind is not Kind.ROW]
+
+
+class CallValue(Node):
+    def uses(self) -> Iterable[Hashable]:
+        return self.parts[0].type.row
+
+
+@dataclass(eq=False)
+class CallMethod(Node):
+    protocol: Type
+    method: Method
+
+    def uses(self) -> Iterable[Hashable]:
+        return self.method.type.row
+
+
+@dataclass(eq=False)
+class Perform(Node):
+    service: Type
+    method: Method
+
+    def uses(self) -> Iterable[Hashable]:
+        return (self.service, *self.method.type.row)
+
+
+@dataclass(eq=False)
+class Let(Node):
+    """A value, and the `else` block if the pattern can fail."""
+    pattern: Pattern
+
+
+class Block(Node):
+    """Unless its type is `()`, the last part is its value."""
+
+    def binds(self) -> Iterable[Hashable]:
+        return [variable for part in self.parts if isinstance(part, Let) for variable in part.pattern.variables()]
+
+
+class If(Node):
+    pass
+
+
+@dataclass(eq=False)
+class Arm(Node):
+    """A body, and perhaps a guard. It is also a `catch`."""
+    pattern: Pattern
+    is_needed: bool = True
+
+    def binds(self) -> Iterable[Hashable]:
+        return self.pattern.variables()
+
+
+@dataclass(eq=False)
+class Match(Node):
+    """A subject and arms."""
+    is_if_val: bool = False
+
+
+class While(Node):
+    def binds(self) -> Iterable[Hashable]:
+        return (Exit.BREAK, Exit.CONTINUE)
+
+
+@dataclass(eq=False)
+class For(Node):
+    """A collection or two bounds, and a body."""
+    pattern: Pattern
+    includes_end: bool = False
+
+    def binds(self) -> Iterable[Hashable]:
+        return (*self.pattern.variables(), Exit.BREAK, Exit.CONTINUE)
+
+
+class Exit(Enum):
+    BREAK = "break"
+    CONTINUE = "continue"
+    RETURN = "return"
+    THROW = "throw"
+
+
+@dataclass(eq=False)
+class Jump(Node):
+    """Its type is the one that is expected of it."""
+    exit: Exit
+
+    def uses(self) -> Iterable[Hashable]:
+        if self.exit is Exit.THROW:
+            return (compound(Kind.THROW, self.parts[0].type),)
+        return ((self.exit, self.parts[0].type) if self.parts else self.exit,)
+
+
+@dataclass(eq=False)
+class Propagate(Node):
+    """The operator `?`."""
+    function_result: Type
+
+    def uses(self) -> Iterable[Hashable]:
+        return ((Exit.RETURN, self.function_result),)
+
+
+class Try(Node):
+    """A body and arms."""
+
+    def binds(self) -> Iterable[Hashable]:
+        return [compound(Kind.THROW, arm.pattern.type) for arm in self.parts[1:] if isinstance(arm, Arm)]
+
+
+@dataclass(eq=False)
+class With(Node):
+    """A handler and a body."""
+    service: Type
+    provide: Provide
+
+    def needs(self) -> set[Hashable]:
+        return self.parts[0].needs().union(self.provide.row, self.parts[1].needs() - {self.service})
+
+
+class Arena(Node):
+    def uses(self) -> Iterable[Hashable]:
+        return (STORAGE,)
+
+
+@dataclass(eq=False)
+class Spawn(Node):
+    """Runs a lambda as a task, and joins it; or if it may fail, shows whether it has succeeded."""
+    may_fail: bool = False
+
+    def uses(self) -> Iterable[Hashable]:
+        return (TASKS,)
+
+
+@dataclass
+class Program:
+    seed: int
+    entry: Function
+    functions: list[Function]
+
+
+def read(variable: Variable) -> Node:
+    return Read(variable.type, [], variable)
+
+
+def parameters_for(signature: Type) -> list[Variable]:
+    bindings = {Kind.INOUT: Binding.INOUT, Kind.OWN: Binding.VAL}
+    return [Variable(passed.bare, bindings.get(passed.kind, Binding.BORROWED)) for passed in signature.parameters]
+
+
+def simplest(wanted: Type) -> Node:
+    declaration = wanted.declaration
+    match wanted.kind:
+        case Kind.INTEGER | Kind.FLOAT | Kind.BOOL | Kind.STR:
+            return Literal(wanted, [], {BOOL: True, STR: "a"}.get(wanted, 1))
+        case Kind.LIST | Kind.MAP:
+            return Build(wanted, [])
+        case Kind.FUNCTION:
+            return Lambda(wanted, [simplest(wanted.result)], parameters_for(wanted))
+        case Kind.DYN:
+            return ToDyn(wanted, [simplest(next(iter(declaration.provides.values())).subject)])
+        case Kind.WEAK:
+            return Block(wanted, [Build(wanted, [simplest(wanted.arguments[0])])])
+        case Kind.PARAMETER:
+            assert declaration.witness
+            return read(declaration.witness)
+    return Build(wanted, [simplest(part) for part in fields_of(wanted)], next(iter(declaration.variants), None))

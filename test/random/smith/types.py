@@ -1,0 +1,215 @@
+"""The types of generated programs. Equal types are one object."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .tree import Function, Variable
+
+
+class Kind(Enum):
+    INTEGER = auto()
+    FLOAT = auto()
+    BOOL = auto()
+    STR = auto()
+    TUPLE = auto()
+    LIST = auto()
+    MAP = auto()
+    WEAK = auto()
+    STRUCT = auto()
+    ENUM = auto()
+    FUNCTION = auto()
+    DYN = auto()
+    PARAMETER = auto()
+    # How a parameter is passed.
+    INOUT = auto()
+    OWN = auto()
+    # The entries of a row.
+    SERVICE = auto()
+    THROW = auto()
+    ROW = auto()
+
+
+@dataclass(eq=False)
+class Variant:
+    """A struct has one, which is named after it."""
+    owner: Declaration
+    name: str
+    fields: tuple[Type, ...]
+    fixed_fields: frozenset[int] = frozenset()
+
+
+@dataclass(eq=False)
+class Method:
+    name: str
+    type: Type
+    changes_self: bool = False
+
+
+@dataclass(eq=False)
+class Provide:
+    subject: Type
+    functions: dict[Method, Function]
+    row: Row = ()
+
+
+@dataclass(eq=False)
+class Declaration:
+    """Whatever has a name in a type."""
+    name: str
+    # Of a struct or an enum. The first variant is never recursive.
+    parameters: tuple[Type, ...] = ()
+    variants: list[Variant] = field(default_factory=list)
+    is_shared: bool = False
+    is_on_heap: bool = False
+    has_drop: bool = False
+    derives_display: bool = False
+    # Of a protocol or a service.
+    methods: list[Method] = field(default_factory=list)
+    provides: dict[Declaration, Provide] = field(default_factory=dict)
+    # Of a type parameter: its protocol, and a parameter to take a value from.
+    bound: Type | None = None
+    witness: Variable | None = None
+
+
+@dataclass(eq=False)
+class Type:
+    kind: Kind
+    declaration: Declaration
+    arguments: tuple[Type, ...]
+    row: Row
+
+    @property
+    def name(self) -> str:
+        return self.declaration.name
+
+    @property
+    def result(self) -> Type:
+        return self.arguments[-1]
+
+    @property
+    def parameters(self) -> tuple[Type, ...]:
+        return self.arguments[:-1]
+
+    @property
+    def bare(self) -> Type:
+        return self.arguments[0] if self.kind in (Kind.INOUT, Kind.OWN) else self
+
+    @cached_property
+    def bits(self) -> int:
+        return int(self.name[1:])
+
+    @cached_property
+    def lowest(self) -> int:
+        return -(1 << self.bits - 1) if self.name[0] == "i" else 0
+
+    @cached_property
+    def highest(self) -> int:
+        return self.lowest + (1 << self.bits) - 1
+
+    @cached_property
+    def mentioned(self) -> tuple[Type, ...]:
+        """Itself, and all that is written in it."""
+        return (self, *(inner for part in self.arguments + self.row for inner in part.mentioned))
+
+    @cached_property
+    def held(self) -> tuple[Type, ...]:
+        """Itself, and the types of all that a value owns, but for what functions and `dyn` hide."""
+        found = [self]
+        for whole in found:
+            parts = [part for variant in whole.declaration.variants for part in fields_of(whole, variant)]
+            parts += whole.arguments if whole.kind not in (Kind.FUNCTION, Kind.WEAK) else ()
+            found += [part for part in dict.fromkeys(parts) if part not in found]
+        return tuple(found)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Nothing can tell when such a value is copied or dropped."""
+        hiding = (Kind.FUNCTION, Kind.DYN, Kind.WEAK, Kind.PARAMETER)
+        return not any(t.kind in hiding or t.declaration.is_shared or t.declaration.has_drop for t in self.held)
+
+    @cached_property
+    def is_move_only(self) -> bool:
+        return any(t.declaration.has_drop and not t.declaration.is_shared for t in self.held)
+
+    @cached_property
+    def is_showable(self) -> bool:
+        return not any(t.kind in (Kind.FUNCTION, Kind.DYN, Kind.WEAK) or (t.kind is Kind.TUPLE and t.is_move_only)
+                       for t in self.mentioned)
+
+    @cached_property
+    def is_key(self) -> bool:
+        """`Hashable` and `Comparable`."""
+        kinds = (Kind.INTEGER, Kind.STR, Kind.TUPLE, Kind.LIST)
+        return all(t.kind in kinds and t is not UNIT for t in self.mentioned)
+
+    def mentions(self, kind: Kind) -> bool:
+        return any(t.kind is kind for t in self.mentioned)
+
+
+Row = tuple[Type, ...]
+ANONYMOUS = Declaration("")
+
+
+@cache
+def _interned(kind: Kind, declaration: Declaration, arguments: tuple[Type, ...], row: Row) -> Type:
+    return Type(kind, declaration, arguments, row)
+
+
+def named(kind: Kind, declaration: Declaration, *arguments: Type) -> Type:
+    return _interned(kind, declaration, arguments, ())
+
+
+def compound(kind: Kind, *arguments: Type) -> Type:
+    return named(kind, ANONYMOUS, *arguments)
+
+
+def function_type(parameters: tuple[Type, ...], result: Type, row: Row = ()) -> Type:
+    return _interned(Kind.FUNCTION, ANONYMOUS, (*parameters, result), row)
+
+
+def substituted(whole: Type, replacements: dict[Type, Type]) -> Type:
+    if whole in replacements:
+        return replacements[whole]
+    arguments = tuple(substituted(part, replacements) for part in whole.arguments)
+    return _interned(whole.kind, whole.declaration, arguments, whole.row)
+
+
+@cache
+def fields_of(whole: Type, variant: Variant | None = None) -> tuple[Type, ...]:
+    if whole.kind is Kind.TUPLE:
+        return whole.arguments
+    replacements = dict(zip(whole.declaration.parameters, whole.arguments))
+    return tuple(substituted(part, replacements) for part in (variant or whole.declaration.variants[0]).fields)
+
+
+def type_parameter(name: str = "T") -> Type:
+    return named(Kind.PARAMETER, Declaration(name))
+
+
+INTEGERS = [named(Kind.INTEGER, Declaration(f"{sign}{bits}")) for sign in "iu" for bits in (8, 16, 32, 64)]
+I32, I64 = INTEGERS[2:4]
+FLOATS = F32, F64 = [named(Kind.FLOAT, Declaration(name)) for name in ("f32", "f64")]
+BOOL = named(Kind.BOOL, Declaration("bool"))
+STR = named(Kind.STR, Declaration("str"))
+UNIT = compound(Kind.TUPLE)
+ROOT_SERVICES = CONSOLE, STORAGE, TASKS = [named(Kind.SERVICE, Declaration(name))
+                                           for name in ("Console", "Storage", "Tasks")]
+
+OPTION = Declaration("Option", (type_parameter(),))
+OPTION.variants = NONE, SOME = [Variant(OPTION, "None", ()), Variant(OPTION, "Some", OPTION.parameters)]
+RESULT = Declaration("Result", (type_parameter(), type_parameter("E")))
+RESULT.variants = OK, ERR = [Variant(RESULT, "Ok", RESULT.parameters[:1]),
+                             Variant(RESULT, "Err", RESULT.parameters[1:])]
+
+
+def option_of(payload: Type) -> Type:
+    return named(Kind.ENUM, OPTION, payload)
+
+
+def list_of(item: Type) -> Type:
+    return compound(Kind.LIST, item)

@@ -1,0 +1,162 @@
+"""The oracle's values, and how they show. Only what has an identity in JDL is ever changed."""
+
+from __future__ import annotations
+
+import math
+import struct
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from .types import Declaration, Kind, Type, Variant
+
+if TYPE_CHECKING:
+    from .tree import Lambda, Node, Variable
+
+# An int, float, Single, bool, str, Data, Object, Weak or Closure: the type of the node says which.
+Value: TypeAlias = Any
+LARGEST_VALUE = 150
+
+
+class Stop(Exception):
+    culprit: Node | None = None
+
+
+class Trap(Stop):
+    pass
+
+
+class Unspecified(Stop):
+    """The rules allow several outcomes, or the program does what is of no use in a test."""
+
+
+class Single(float):
+    """An f32."""
+
+
+class Counted:
+    holders = 1
+
+
+class Cell(Counted):
+    """A variable, or a field of an object."""
+    is_lent = False
+
+    def __init__(self, value: Value) -> None:
+        self.value = value
+
+    def touched(self) -> Cell:
+        if self.is_lent:
+            raise Trap
+        return self
+
+
+class Object(Counted):
+    """A struct that is shared or has a `Drop` method."""
+
+    def __init__(self, shape: Variant, fields: list[Value]) -> None:
+        self.shape = shape
+        self.cells = [Cell(value) for value in fields]
+
+
+class Closure(Counted):
+    def __init__(self, code: Lambda, captured: dict[Variable, Cell]) -> None:
+        self.code = code
+        self.captured = captured
+
+
+class Weak:
+    def __init__(self, target: Object) -> None:
+        self.target = target
+
+
+class Data:
+    """A tuple, list, struct or enum; or a map, whose parts are pairs."""
+    __slots__ = ("shape", "parts", "size", "is_counted")
+
+    def __init__(self, shape: Variant | Kind, *parts: Value) -> None:
+        self.shape = shape
+        self.parts = parts
+        self.size: int = 1
+        self.is_counted: bool = False
+        for part in parts:
+            self.size += part.size if type(part) is Data else 1
+            self.is_counted = self.is_counted or is_counted(part)
+        if self.size > LARGEST_VALUE:
+            raise Unspecified
+
+    def replacing(self, position: int, part: Value) -> Data:
+        return Data(self.shape, *self.parts[:position], part, *self.parts[position + 1:])
+
+
+def is_counted(value: Value) -> bool:
+    return value.is_counted if type(value) is Data else isinstance(value, Counted)
+
+
+NOTHING = Data(Kind.TUPLE)
+
+
+def declaration_of(value: Data | Object) -> Declaration:
+    assert isinstance(value.shape, Variant)
+    return value.shape.owner
+
+
+def bounded(text: str) -> str:
+    if len(text) > LARGEST_VALUE:
+        raise Unspecified
+    return text
+
+
+def as_key(value: Value) -> Any:
+    """Something that Python compares as JDL compares the value."""
+    return tuple(map(as_key, value.parts)) if isinstance(value, Data) else value
+
+
+def find_key(entries: Data, key: Value) -> int | None:
+    wanted = as_key(key)
+    return next((at for at, entry in enumerate(entries.parts) if as_key(entry.parts[0]) == wanted), None)
+
+
+def single(number: float) -> Single:
+    try:
+        return Single(struct.unpack("<f", struct.pack("<f", number))[0])
+    except OverflowError:
+        return Single(math.copysign(math.inf, number))
+
+
+def show_single(number: float) -> str:
+    if not math.isfinite(number) or number == 0:
+        return repr(float(number))
+    for decimals in range(9):
+        mantissa, exponent = f"{number:.{decimals}e}".replace(".", "").split("e")
+        # The gap below a power of two is half that above, so digits further from zero may fit where the nearest do not.
+        for digits in (int(mantissa), int(mantissa) + int(math.copysign(1, number))):
+            if single(short := float(f"{digits}e{int(exponent) - decimals}")) == number:
+                return repr(short)
+    raise AssertionError(number)
+
+
+def show(value: Value) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, Single):
+        return show_single(value)
+    if not isinstance(value, (Data, Object)):
+        return str(value)
+    shape = value.shape
+    if isinstance(shape, Kind):
+        assert isinstance(value, Data)
+        if shape is Kind.MAP:
+            return "{" + ", ".join(": ".join(map(show, entry.parts)) for entry in value.parts) + "}"
+        return ("[{}]" if shape is Kind.LIST else "({})").format(", ".join(map(show, value.parts)))
+
+    def field(index: int, of: Type) -> str:
+        if not of.is_showable:
+            return "_"
+        return show(value.parts[index] if isinstance(value, Data) else value.cells[index].touched().value)
+
+    return shown_variant(shape, [field(index, of) for index, of in enumerate(shape.fields)])
+
+
+def shown_variant(variant: Variant, fields: list[str]) -> str:
+    if variant.name != variant.owner.name:
+        return f"{variant.name}({', '.join(fields)})" if fields else variant.name
+    return f"{variant.name} {{ {', '.join(f'f{index}: {text}' for index, text in enumerate(fields))} }}"
