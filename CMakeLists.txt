@@ -108,6 +108,7 @@ target_link_options(jadec PRIVATE -Wl,--build-id=fast)
 # LLVM's targets name shared libraries, such as Z3, that an installed jadec should not depend on.
 target_link_options(jadec PRIVATE -Wl,--as-needed)
 include(cmake/Install.cmake)
+include(cmake/Sanitizers.cmake)
 
 find_package(GTest)
 if(GTest_FOUND)

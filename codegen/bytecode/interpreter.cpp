@@ -48,6 +48,10 @@ bool isLastHolder(rt::Object* object) {
 
 void copy(char* to, const char* from, size_t size) { std::memmove(to, from, size); }
 
+/// A field that is smaller than a word, or is made of such fields, is read as a word wherever it lies.
+using Word [[gnu::aligned(1)]] = int64_t;
+using UnsignedWord [[gnu::aligned(1)]] = uint64_t;
+
 /// The words of opcodes.def. An instruction leaves `pc` just before the one that is to run next.
 struct Step {
     const Instruction* pc;
@@ -112,12 +116,13 @@ struct Step {
     }
 
     // NOLINTBEGIN(bugprone-macro-parentheses,readability-identifier-naming,readability-make-member-function-const)
-#define A at<int64_t>(slot(a))
-#define B at<int64_t>(slot(b))
-#define C at<int64_t>(slot(c))
-#define UA at<uint64_t>(slot(a))
-#define UB at<uint64_t>(slot(b))
-#define UC at<uint64_t>(slot(c))
+#define WORD(address) (*reinterpret_cast<Word*>(address))
+#define A WORD(slot(a))
+#define B WORD(slot(b))
+#define C WORD(slot(c))
+#define UA (*reinterpret_cast<UnsignedWord*>(slot(a)))
+#define UB (*reinterpret_cast<UnsignedWord*>(slot(b)))
+#define UC (*reinterpret_cast<UnsignedWord*>(slot(c)))
 #define FA at<double>(slot(a))
 #define FB at<double>(slot(b))
 #define FC at<double>(slot(c))

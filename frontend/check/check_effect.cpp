@@ -181,6 +181,8 @@ ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRang
         body_[id].instance = {db_.memberNamed(db_.items.scopeable, "exit"), {typeOf(value)}};
     } else {
         auto entity = name.kind == NodeKind::Error ? std::nullopt : entityOf(target);
+        if (!entity && name.kind != NodeKind::Error)
+            db_.report(Diag::WrongKind, name.range, "a service", "value", db_.sources.text(name.range));
         TypeId service = entity ? typeNamedBy(*entity, name.range) : Types::Error;
         if (service != Types::Error && !db_.is(service, DeclKind::Service)) {
             db_.report(Diag::WrongKind, name.range, "a service", db_.describe(entity->decl),

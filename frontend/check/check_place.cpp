@@ -3,6 +3,11 @@
 #include "frontend/check/body_checker.h"
 
 namespace jade {
+namespace {
+
+bool isDiscard(const Node& target) { return target.kind == NodeKind::Name && target.text == "_"; }
+
+} // namespace
 
 ExprId BodyChecker::checkBracket(NodeId node, TypeId expected) {
     if (entityOf(node)) return checkName(node, expected);
@@ -29,7 +34,10 @@ ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, 
     }
     std::string name = accessor.str() + label.take_front().upper() + label.substr(1).str();
     auto member = findMember(type, name, range);
-    if (!member || !db_.hasSelf(member->decl)) {
+    // Following a pointer needs `Ffi`, so only the library can make a place of one.
+    bool givesPlace = member && db_.hasSelf(member->decl) && db_.isLibrary(member->decl) &&
+                      db_.is(db_[db_.typeOf(member->decl)].result(), db_.items.pointer);
+    if (!member || !db_.hasSelf(member->decl) || (accessor == "subscriptPlace" && !givesPlace)) {
         Diagnostic& error = db_.report(Diag::NotIndexable, range, solver_.show(type),
                                        accessor == "subscript" ? "indexed like this" : "changed through this index");
         if (type == db_.strType()) error.fix("use `byteAt(i)`, `chars()[i]` or `slice(from, to)`");
@@ -41,7 +49,8 @@ ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, 
     Expr& expr = body_[id];
     // The text marks it as written with brackets, and keeps the label.
     expr.text = label.empty() ? "[]" : label;
-    if (!db_.is(typeOf(id), db_.items.pointer)) return id;
+    if (expr.operands.empty()) return error(range);
+    if (!givesPlace) return id;
     expr.kind = ExprKind::Subscript;
     expr.type = shape(expr.type).args[0];
     return id;
@@ -154,7 +163,7 @@ bool BodyChecker::mayOverlap(ExprId a, ExprId b) {
 ExprId BodyChecker::checkAssignment(NodeId node) {
     const Node& syntax = db_[node];
     auto [target, value] = syntax.parts<2>();
-    if (syntax.op == Tok::Equal && (db_[target].kind == NodeKind::Tuple || db_[target].text == "_"))
+    if (syntax.op == Tok::Equal && (db_[target].kind == NodeKind::Tuple || isDiscard(db_[target])))
         return assignParts(target, {value}, syntax.range);
     // Being assigned is no use of a variable.
     VariableId variable = db_[target].kind == NodeKind::Name ? variables_.lookup(db_[target].text) : VariableId();
@@ -213,7 +222,7 @@ ExprId BodyChecker::assignParts(NodeId places, Argument value, SourceRange range
     SmallVector<VariableId> parts;
     auto patternFor = [&](this auto& self, NodeId node) -> PatternId {
         const Node& syntax = db_[node];
-        if (syntax.text == "_") return body_.patterns.add({PatternKind::Any, fresh(syntax.range), syntax.range});
+        if (isDiscard(syntax)) return body_.patterns.add({PatternKind::Any, fresh(syntax.range), syntax.range});
         if (syntax.kind != NodeKind::Tuple) {
             targets.push_back(check(node));
             evaluateIndices(targets.back(), steps);

@@ -84,6 +84,7 @@ std::string CompilerDB::explainObstacle(TypeId part) {
                        : kind == TypeKind::Dyn                     ? "is a `dyn` value"
                        : kind == TypeKind::Param                   ? "is a parameter without a `Plain` bound"
                        : kind == TypeKind::Computed                ? "is not known here"
+                       : is(part, items.pointer)                   ? "is an address, and what is there is not copied"
                        : !providesOf(part, items.resource).empty() ? "is a resource; an arena may only call its methods"
                        : policies.isShared && policies.sharing == Sharing::Sync ? "is a `Sync` object"
                        : policies.dropMethod                                    ? "has a `Drop` method"

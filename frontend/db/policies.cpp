@@ -18,9 +18,14 @@ constexpr std::array<PolicySyntax, 5> KnownPolicies{{
     {"Drop", {}},
 }};
 
+/// Any expression can stand after `:>`.
+const Node& nameIn(const SyntaxTree& tree, NodeId refinement) {
+    auto [first] = tree[refinement].parts<1>();
+    return tree[first ? first : refinement];
+}
+
 const PolicySyntax* policyOf(const SyntaxTree& tree, NodeId refinement) {
-    const Node& syntax = tree[refinement];
-    StringRef name = (syntax.children.empty() ? syntax : tree[syntax.children[0]]).text;
+    StringRef name = nameIn(tree, refinement).text;
     const auto* policy = llvm::find_if(KnownPolicies, [&](const auto& known) { return known.name == name; });
     return policy == KnownPolicies.end() ? nullptr : policy;
 }
@@ -52,7 +57,7 @@ void CompilerDB::applyRefinement(DeclId decl, NodeId refinement, Policies& polic
                 .note("a type expression takes only `Share`");
         return;
     }
-    const Node& name = syntax.children.empty() ? syntax : tree[syntax.children[0]];
+    const Node& name = nameIn(tree, refinement);
     bool isShare = name.text == "Share";
     bool fitsServices = isShare || name.text == "Create";
     if (!llvm::is_contained(policiesFitting(decl), name.text)) {

@@ -22,6 +22,17 @@ std::optional<StringRef> obstacleToDispatch(CompilerDB& db, DeclId function) {
     return std::nullopt;
 }
 
+/// After `dyn` and in a row, there is no `Self` that a default could stand for. Reports that one is needed.
+bool lacksSelf(CompilerDB& db, NodeId node, TypeId interface) {
+    const Type& info = db[interface];
+    size_t written = db[node].kind == NodeKind::Bracket ? db[node].children.size() - 1 : 0;
+    if (llvm::none_of(llvm::drop_begin(info.args, written), [&](TypeId arg) { return db[arg].hasError; })) return false;
+    db.report(Diag::TypeArgumentCount, db[node].range, db[info.decl].name, counted(info.args.size(), "type argument"),
+              written)
+        .note("a default that names `Self` has no meaning here");
+    return true;
+}
+
 } // namespace
 
 TypeId CompilerDB::resolveType(NodeId node, DeclId scope) {
@@ -124,8 +135,24 @@ TypeId CompilerDB::resolveNamed(NodeId node, DeclId scope, TypeId self) {
         size_t position = args.size() - hidden;
         NodeId fallback = tree[decls_[generic].node].children[2];
         if (position >= written.size() && !fallback) break;
-        args.push_back(position < written.size() ? resolveArgument(written[position], scope, generic)
-                                                 : types.substitute(resolveArgument(fallback, id, generic), args));
+        if (position < written.size()) {
+            args.push_back(resolveArgument(written[position], scope, generic));
+            continue;
+        }
+        if (llvm::is_contained(typesInProgress_, generic)) {
+            reportCycle(generic);
+            return Types::Error;
+        }
+        typesInProgress_.push_back(generic);
+        TypeId byDefault = resolveArgument(fallback, id, generic);
+        typesInProgress_.pop_back();
+        for (DeclId unknown : generics.drop_front(args.size())) {
+            if (!types.mentions(byDefault, typeOf(unknown))) continue;
+            report(Diag::WrongKind, tree[fallback].range, "only earlier parameters in a default", "parameter",
+                   decls_[unknown].name);
+            return Types::Error;
+        }
+        args.push_back(types.substitute(byDefault, args));
     }
     if (args.size() < generics.size() || written.size() > generics.size() - hidden) {
         report(Diag::TypeArgumentCount, syntax.range, decl.name, counted(generics.size() - hidden, "type argument"),
@@ -280,6 +307,7 @@ TypeId CompilerDB::resolveDyn(NodeId node, DeclId scope) {
         report(Diag::WrongKind, tree[name].range, "a protocol", describe(types[protocol].decl), show(protocol));
         return Types::Error;
     }
+    if (lacksSelf(*this, name, protocol)) return Types::Error;
     writtenDyns_.emplace_back(types[protocol].decl, tree[node].range);
     return types.make(TypeKind::Dyn, protocol);
 }
@@ -310,7 +338,8 @@ TypeId CompilerDB::resolveRowEntry(NodeId node, DeclId scope) {
     const Type& info = types[type];
     bool isRowParam =
         info.kind == TypeKind::Computed || (info.kind == TypeKind::Param && decls_[info.decl].modifiers.isRow);
-    if (type == Types::Error || isRowParam || info.kind == TypeKind::Row || is(type, DeclKind::Service)) return type;
+    if (is(type, DeclKind::Service)) return lacksSelf(*this, node, type) ? Types::Error : type;
+    if (type == Types::Error || isRowParam || info.kind == TypeKind::Row) return type;
     Diagnostic& error = report(Diag::WrongKind, syntax.range, "a service, a `Throw` or a row",
                                is(type, DeclKind::Protocol) ? "protocol" : "type", show(type));
     if (info.kind == TypeKind::Param)

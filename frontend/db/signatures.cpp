@@ -10,7 +10,9 @@ TypeId CompilerDB::typeOf(DeclId decl) {
     if (!isNew && entry->second) return entry->second;
     if (!isNew) {
         reportCycle(decl);
-        return Types::Error;
+        if (decls_[decl].kind != DeclKind::Function) return Types::Error;
+        // Whoever asks about a function goes on to take its type apart.
+        return types.function(TypeList(decls_[decl].members.size(), Types::Error), Types::Error, Types::EmptyRow);
     }
     typesInProgress_.push_back(decl);
     TypeId type = decls_[decl].modifiers.isBroken ? Types::Error : computeType(decl);

@@ -190,8 +190,8 @@ NodeId Parser::parsePrimary() {
     case Tok::Throw: take(); return make(NodeKind::Throw, begin, {parseExpression(restrictions_)});
     case Tok::Return: {
         take();
-        bool isBare = peek().breaksLine || at(Tok::CloseBrace) || at(Tok::CloseParen) || at(Tok::Comma) ||
-                      at(Tok::Semicolon) || at(Tok::End);
+        bool isBare = peek().breaksLine || at(Tok::CloseBrace) || at(Tok::CloseParen) || at(Tok::CloseBracket) ||
+                      at(Tok::Comma) || at(Tok::Semicolon) || at(Tok::End);
         return make(NodeKind::Return, begin, {isBare ? NodeId() : parseExpression(restrictions_)});
     }
     case Tok::Meta:

@@ -1,5 +1,7 @@
 #include "runtime-rt/jme/heap.h"
 
+#include "runtime-rt/sanitizers.h"
+
 #include <malloc.h>
 #include <sys/mman.h>
 
@@ -18,7 +20,7 @@ void Heap::countObjects(size_t typeCount) {
 }
 
 Object* Heap::allocateSlowly(size_t size, uint32_t type) {
-    if (size > LargestCell || !liveObjects_.empty()) {
+    if (UsesOnlyMalloc || size > LargestCell || !liveObjects_.empty()) {
         void* memory = size <= budget ? std::malloc(size) : nullptr;
         if (!memory) return nullptr;
         bytesInUse_ += malloc_usable_size(memory);

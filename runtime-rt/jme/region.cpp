@@ -101,7 +101,7 @@ Object* Region::allocate(Task& task, size_t size, uint32_t type, bool mayRefuse)
     if (isPool) size = std::max(size, inGranules(config.cellBytes));
     void* memory = nullptr;
     uint32_t flags = Object::InRegion;
-    if (size > (config.allocation == Allocation::General ? LargestCell : LargestCut)) {
+    if (UsesOnlyMalloc || size > (config.allocation == Allocation::General ? LargestCell : LargestCut)) {
         memory = allocateBlock(task, size, mayRefuse);
         flags |= Object::IsLarge;
     } else if (isPool || size > LargestCell) {
@@ -165,6 +165,8 @@ void Region::freeBlock(Task& task, Block* block) {
 }
 
 void Region::free(Task& task, Object* object, size_t size) {
+    // What would have been cut from a page stays for as long as that.
+    if (UsesOnlyMalloc && config.allocation == Allocation::Bump && size <= LargestCut) return;
     if (object->info & Object::IsLarge) return freeBlock(task, blockOf(object));
     if (config.allocation == Allocation::Bump) return;
     bool isPool = config.allocation == Allocation::Pool;

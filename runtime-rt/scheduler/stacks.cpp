@@ -42,6 +42,7 @@ bool Stack::occupy(Task* task, Worker& worker) {
     if (evicted == task) return true;
     if (evicted) {
         auto [machine, interpreter] = framesOf(evicted);
+        Fiber::forget(machine);
         evicted->saved = worker.allocateOwn(machine.size() + interpreter.size());
         std::ranges::copy(interpreter, std::ranges::copy(machine, reinterpret_cast<char*>(evicted->saved + 1)).out);
     }

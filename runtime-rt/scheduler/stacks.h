@@ -20,6 +20,7 @@ public:
     Stack& operator=(const Stack&) = delete;
     ~Stack();
 
+    std::span<char> bytes() const { return bytes_; }
     char* top() const { return bytes_.data() + bytes_.size() - stagger_; }
     /// The top of the frames that the limit is about: `top`, or that of the second half.
     char* framesTop() const { return bytes_.data() + size_ - stagger_; }

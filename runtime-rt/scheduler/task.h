@@ -3,6 +3,7 @@
 #include "runtime-rt/abi.h"
 #include "runtime-rt/buffer.h"
 #include "runtime-rt/ring.h"
+#include "runtime-rt/sanitizers.h"
 #include "runtime-rt/scheduler/context.h"
 #include "runtime-rt/spin_lock.h"
 

@@ -17,6 +17,7 @@ struct Job {
 
 void enter(void* parameter) {
     auto* task = static_cast<Task*>(parameter);
+    task->worker().hasSwitched();
     auto [code, argument] = std::bit_cast<Job>(task->mail);
     if (task == task->runtime().mainTask) {
         code(task, argument);
@@ -51,7 +52,7 @@ Task* newTask(Worker& worker, Code code, Object* argument, Engine* engine) {
 
 char* firstContextOf(Task* task) {
     task->frames = task->stack->framesTop();
-    task->fiber.create();
+    task->fiber.create(task->stack->bytes());
     return newContext(task->stack->top(), enter);
 }
 

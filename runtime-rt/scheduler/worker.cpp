@@ -172,6 +172,8 @@ void Worker::execute(Task* task) {
     stack_.store(stack, std::memory_order_release);
     task->fiber.enter();
     jade_switch(&stackPointer_, context, task);
+    Fiber::arrive(task->fiber);
+    if (leave_ == Leave::Finish) Fiber::forget({task->stackPointer, stack->top()});
     stack_.store(nullptr, std::memory_order_relaxed);
 
     // Once the stack is vacated, a task that has parked may already be running elsewhere.

@@ -49,7 +49,10 @@ public:
         leave_ = why;
         fiber_.enter();
         jade_switch(&task->stackPointer, stackPointer_, nullptr);
+        task->worker().hasSwitched();
     }
+    /// By the task that it has begun to run, or resumed.
+    void hasSwitched() { Fiber::arrive(fiber_); }
     /// Counts one check of the running task, and says whether its turn is over.
     bool isTurnOver(const Task* task);
     bool isSliceOver() const { return isSliceOver_.load(); }

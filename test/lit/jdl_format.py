@@ -80,18 +80,20 @@ class Case:
             expect("what a build reports", outcome.stdout.decode(), built.stdout.decode())
         return outcome.returncode == 0
 
-    def execute(self, mode):
+    def run_with_input(self, *command):
         arguments = [word for _, line in marked(self.text, "args") for word in line.split()]
+        return self.call(*command, *arguments, stdin=self.stream("in"))
+
+    def execute(self, mode):
         if mode in ("interp", "jit"):
-            command = [self.jadec, "run", "--verify", "--backend", mode, self.entry, "--", *arguments]
-            return self.call(*command, stdin=self.stream("in"))
+            return self.run_with_input(self.jadec, "run", "--verify", "--backend", mode, self.entry, "--")
         is_cross = mode in CROSS_MODES
         flags = ([] if mode == "debug" else ["--release"]) + ([f"--target={mode}-linux-gnu"] if is_cross else [])
         with tempfile.TemporaryDirectory() as folder:
             program = os.path.join(folder, "program")
             built = self.call(self.jadec, "build", "--verify", self.entry, "-o", program, *flags)
             expect(f"{mode}: the status of build\n{built.stderr.decode()}", 0, built.returncode)
-            return self.call(*([f"qemu-{mode}"] if is_cross else []), program, *arguments, stdin=self.stream("in"))
+            return self.run_with_input(*([f"qemu-{mode}"] if is_cross else []), program)
 
     def check_run(self, mode):
         outcome = self.execute(mode)
@@ -120,6 +122,9 @@ class JdlFormat(lit.formats.ShTest):
         super().__init__(execute_external=True)
         self.jadec = jadec
 
+    def case(self, path, environment):
+        return Case(self.jadec, path, environment)
+
     def getTestsInDirectory(self, suite, path, lit_config, local_config):
         # A folder with a main.jdl is one program.
         folder = Path(suite.getSourcePath(path))
@@ -133,7 +138,7 @@ class JdlFormat(lit.formats.ShTest):
         if b"RUN:" in path.read_bytes():
             return super().execute(test, lit_config)
         try:
-            Case(self.jadec, path, test.config.environment).run()
-        except (Mismatch, subprocess.TimeoutExpired) as failure:
+            self.case(path, test.config.environment).run()
+        except (Mismatch, subprocess.SubprocessError) as failure:
             return lit.Test.Result(lit.Test.FAIL, str(failure))
         return lit.Test.Result(lit.Test.PASS)

@@ -46,9 +46,11 @@ int runOnLargeStack(const Options& options, const Hooks& hooks) {
     llvm::thread(std::optional(StackBytes), [&] {
         std::vector<char> handlerStack(size_t{1} << 17);
         stack_t forHandlers{handlerStack.data(), 0, handlerStack.size()};
-        sigaltstack(&forHandlers, nullptr);
+        stack_t before{};
+        sigaltstack(&forHandlers, &before);
         exitOnFaults();
         status = execute(options, {hooks.beforeReading, beforeRunning});
+        sigaltstack(&before, nullptr);
     }).join();
     return status;
 }

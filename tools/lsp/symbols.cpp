@@ -7,24 +7,24 @@
 namespace jade::lsp {
 namespace {
 
-using Kind = llvm::lsp::SymbolKind;
+using llvm::lsp::SymbolKind;
 
 constexpr size_t ShownSymbols = 500;
 
-std::optional<Kind> kindOf(const Node& node, bool isMember) {
+std::optional<SymbolKind> kindOf(const Node& node, bool isMember) {
     switch (node.kind) {
-    case NodeKind::Function: return node.modifiers.isGetter ? Kind::Property : isMember ? Kind::Method : Kind::Function;
-    case NodeKind::Constant: return Kind::Constant;
+    case NodeKind::Function: return node.modifiers.isGetter ? SymbolKind::Property : isMember ? SymbolKind::Method : SymbolKind::Function;
+    case NodeKind::Constant: return SymbolKind::Constant;
     case NodeKind::Struct:
-    case NodeKind::Newtype: return Kind::Struct;
-    case NodeKind::Alias: return Kind::TypeParameter;
+    case NodeKind::Newtype: return SymbolKind::Struct;
+    case NodeKind::Alias: return SymbolKind::TypeParameter;
     case NodeKind::Enum:
-    case NodeKind::Tag: return Kind::Enum;
+    case NodeKind::Tag: return SymbolKind::Enum;
     case NodeKind::Protocol:
-    case NodeKind::Service: return Kind::Interface;
-    case NodeKind::Provide: return Kind::Object;
-    case NodeKind::Field: return Kind::Field;
-    case NodeKind::Variant: return Kind::EnumMember;
+    case NodeKind::Service: return SymbolKind::Interface;
+    case NodeKind::Provide: return SymbolKind::Object;
+    case NodeKind::Field: return SymbolKind::Field;
+    case NodeKind::Variant: return SymbolKind::EnumMember;
     default: return std::nullopt;
     }
 }
@@ -46,7 +46,7 @@ private:
         json::Array symbols;
         for (NodeId item : items) {
             const Node& node = file_.tree[item];
-            std::optional<Kind> kind = kindOf(node, areMembers);
+            std::optional<SymbolKind> kind = kindOf(node, areMembers);
             bool isProvide = node.kind == NodeKind::Provide;
             NodeId name = kind ? node.children[isProvide ? 3 : 0] : NodeId();
             if (!name || file_.tree[name].kind == NodeKind::Error) continue;
@@ -78,7 +78,7 @@ void addMatches(const json::Array& symbols, StringRef query, const std::string& 
                 json::Array& found) {
     for (const json::Value& symbol : symbols) {
         StringRef name = *at(symbol, {"name"}).getAsString();
-        if (at(symbol, {"kind"}) != int(Kind::Object) && matches(name, query) && found.size() < ShownSymbols)
+        if (at(symbol, {"kind"}) != int(SymbolKind::Object) && matches(name, query) && found.size() < ShownSymbols)
             found.push_back(
                 json::Object{{"name", name.str()},
                              {"kind", at(symbol, {"kind"})},

@@ -55,7 +55,7 @@ Result<void> readFields(const toml::node& node, const Fields& fields) {
     return {};
 }
 
-Result<void> readSource(const toml::node& node, Source& source, Fields fields) {
+Result<void> readOrigin(const toml::node& node, Source& source, Fields fields) {
     fields.insert(fields.end(),
                   {{"git", &source.git}, {"tag", &source.tag}, {"branch", &source.branch}, {"rev", &source.rev}});
     if (auto read = readFields(node, fields); !read) return read;
@@ -70,7 +70,7 @@ Result<Requirement> readRequirement(StringRef name, const toml::node& node) {
         return failure(R"({0}: there is no registry of versions; write `{1} = {{ git = "URL", tag = "TAG" }}` or )"
                        R"(`{1} = {{ path = "FOLDER" }}`)",
                        requirement.place, name);
-    auto read = readSource(node, requirement.source, {{"path", &requirement.source.path}});
+    auto read = readOrigin(node, requirement.source, {{"path", &requirement.source.path}});
     if (!read) return std::unexpected(read.error());
     return requirement;
 }
@@ -80,7 +80,7 @@ bool isHash(StringRef text, size_t digits) { return text.size() == digits && llv
 Result<Pin> readPin(const toml::node& node) {
     Pin pin;
     std::string written;
-    auto read = readSource(node, pin.source, {{"name", &pin.name}, {"commit", &pin.commit}, {"hash", &written}});
+    auto read = readOrigin(node, pin.source, {{"name", &pin.name}, {"commit", &pin.commit}, {"hash", &written}});
     if (!read) return std::unexpected(read.error());
     StringRef hash = written;
     if (!hash.consume_front(HashPrefix) || !isHash(hash, 64) || !(isHash(pin.commit, 40) || isHash(pin.commit, 64)))
