@@ -114,6 +114,7 @@ target_link_libraries(jadec PRIVATE -Wl,--whole-archive ${JEMALLOC} ${ZLIB_ARCHI
 # The build cache knows the compiler by this hash.
 target_link_options(jadec PRIVATE -Wl,--build-id=fast)
 include(cmake/Install.cmake)
+include(cmake/Sanitizers.cmake)
 
 find_package(GTest)
 if(GTest_FOUND)

@@ -3,6 +3,11 @@
 #include "frontend/check/body_checker.h"
 
 namespace jade {
+namespace {
+
+bool isDiscard(const Node& target) { return target.kind == NodeKind::Name && target.text == "_"; }
+
+} // namespace
 
 ExprId BodyChecker::checkBracket(NodeId node, TypeId expected) {
     if (entityOf(node)) return checkName(node, expected);
@@ -45,6 +50,7 @@ ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, 
     Expr& expr = body_[id];
     // The text marks it as written with brackets, and keeps the label.
     expr.text = label.empty() ? "[]" : label;
+    if (expr.operands.empty()) return error(range);
     if (!givesPlace || !db_.is(typeOf(id), db_.items.pointer)) return id;
     expr.kind = ExprKind::Subscript;
     expr.type = shape(expr.type).args[0];
@@ -158,7 +164,7 @@ bool BodyChecker::mayOverlap(ExprId a, ExprId b) {
 ExprId BodyChecker::checkAssignment(NodeId node) {
     const Node& syntax = db_[node];
     auto [target, value] = syntax.parts<2>();
-    if (syntax.op == Tok::Equal && (db_[target].kind == NodeKind::Tuple || db_[target].text == "_"))
+    if (syntax.op == Tok::Equal && (db_[target].kind == NodeKind::Tuple || isDiscard(db_[target])))
         return assignParts(target, {value}, syntax.range);
     // Being assigned is no use of a variable.
     VariableId variable = db_[target].kind == NodeKind::Name ? variables_.lookup(db_[target].text) : VariableId();
@@ -217,7 +223,7 @@ ExprId BodyChecker::assignParts(NodeId places, Argument value, SourceRange range
     SmallVector<VariableId> parts;
     auto patternFor = [&](this auto& self, NodeId node) -> PatternId {
         const Node& syntax = db_[node];
-        if (syntax.text == "_") return body_.patterns.add({PatternKind::Any, fresh(syntax.range), syntax.range});
+        if (isDiscard(syntax)) return body_.patterns.add({PatternKind::Any, fresh(syntax.range), syntax.range});
         if (syntax.kind != NodeKind::Tuple) {
             targets.push_back(check(node));
             evaluateIndices(targets.back(), steps);

@@ -11,7 +11,9 @@ TypeId CompilerDB::typeOf(DeclId decl) {
     if (!isNew && entry->second) return entry->second;
     if (!isNew) {
         reportCycle(decl);
-        return Types::Error;
+        if (decls_[decl].kind != DeclKind::Function) return Types::Error;
+        // Whoever asks about a function goes on to take its type apart.
+        return types.function(TypeList(decls_[decl].members.size(), Types::Error), Types::Error, Types::EmptyRow);
     }
     if (typesInProgress_.size() >= limits::Nesting && decls_[decl].kind == DeclKind::Alias) {
         // What is left of a chain of aliases may be too long as well.

@@ -77,10 +77,13 @@ int runOnLargeStack(const Options& options, const Hooks& hooks) {
         exitOnFaults();
         std::vector<char> handlerStack(size_t{1} << 17);
         stack_t forHandlers{handlerStack.data(), 0, handlerStack.size()};
-        sigaltstack(&forHandlers, nullptr);
+        stack_t before{};
+        sigaltstack(&forHandlers, &before);
         status = flushOutput(execute(options, {hooks.beforeReading, beforeRunning}));
+        sigaltstack(&before, nullptr);
     };
-    if (!DeepThread(limits::StackBytes, work).hasStarted()) return complain({}, ProgramError, "out of memory or threads");
+    if (!DeepThread(limits::StackBytes, work).hasStarted())
+        return complain({}, ProgramError, "out of memory or threads");
     return status;
 }
 
