@@ -4,8 +4,7 @@
 #include "frontend/base/limits.h"
 #include "frontend/diagnostics/render.h"
 #include "tools/jadec/compilation.h"
-
-#include <llvm/Support/thread.h>
+#include "tools/jadec/deep_thread.h"
 
 namespace jade::driver::repl {
 namespace {
@@ -13,7 +12,9 @@ namespace {
 constexpr StringRef Entry = "import jade::repl::session::{runSession}\ndef main() -> i32 = runSession()\n";
 
 /// It is a task that asks, and the limits on nesting are made for a larger stack than that has.
-void onLargeStack(llvm::function_ref<void()> work) { llvm::thread(std::optional(limits::StackBytes), work).join(); }
+void onLargeStack(std::string& diagnostics, llvm::function_ref<void()> work) {
+    if (!DeepThread(limits::StackBytes, work).hasStarted()) diagnostics = "error: out of memory or threads\n";
+}
 
 } // namespace
 
@@ -30,7 +31,7 @@ std::expected<void, std::string> Compiler::load() {
 
 Compiler::Compiled Compiler::compile(const SourceFile& text) {
     Compiled compiled;
-    onLargeStack([&] {
+    onLargeStack(compiled.diagnostics, [&] {
         Verdict verdict = trial.run([&] {
             Compiled tried = add(text);
             return Verdict{bool(tried.step), tried.diagnostics};
@@ -80,7 +81,7 @@ std::expected<void, std::string> Compiler::loadAdapters() {
 
 Verdict Compiler::typeOf(const SourceFile& text) {
     Verdict verdict;
-    onLargeStack([&] {
+    onLargeStack(verdict.text, [&] {
         verdict = trial.run([&] {
             if (const Input* input = inputs.add(text)) return Verdict{true, db.show(input->type)};
             // A generic function is no value without its type arguments, but it has a type to show.

@@ -14,7 +14,7 @@ ALLOWED = {
     "frontend": FRONTEND,
     "mir": MIR,
     # The interpreter is the host of a runtime, and not only its caller.
-    "codegen/bytecode": [*CODEGEN, "codegen/bytecode/", "runtime-rt/scheduler/runtime.h"],
+    "codegen/bytecode": [*CODEGEN, "codegen/bytecode/", "runtime-rt/scheduler/runtime.h", "runtime-rt/address_space.h"],
     "codegen/llvm": [*CODEGEN, "codegen/llvm/", "llvm/", "lld/"],
     "runtime-rt": ["runtime-rt/"],
     "tools/lsp": [*FRONTEND, "tools/lsp/", "codegen/bytecode/meta_machine.h"],
