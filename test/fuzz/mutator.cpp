@@ -20,7 +20,8 @@ constexpr StringRef Forms =
     "{ @ }#&@#-@#!@#@?#@.0#@.`#`.@#@.[`]#@()#@(`)#`(@)#@(a: `)#@[`]#`[@]#@[`, `]#@ {}#@ { `: ` }#@ as `#@ + `#@ == `#"
     "@ | `#@ & `#@..`#@ = `#@ += `#@: `#\"${@}\"#() => @#(`) => @#(@) -> `#() ->{@} `#dyn @#Option[@]#Throw[@]#"
     "meta @#return @#throw @#val a = @#var ` = @#val @ = ` else { return }#if ` { @ } else { ` }#if val ` = @ {}#"
-    "meta if ` { @ }#meta for a in ` { @ }#for ` in @ {}#while true { @ }#match @ { ` => ` }#match ` { @ => `, _ => ` }#"
+    "meta if ` { @ }#meta for a in ` { @ }#for ` in @ {}#while true { @ }#match @ { ` => ` }#"
+    "match ` { @ => `, _ => ` }#"
     "try { @ } catch e: ` { ` }#with ` = ` { @ }#with a = @ {}#with Storage.arena[Scratch] { @ }#@ :> `#(@ :> `)#"
     "@ <{ `: ` }>#@ :> Own(Shared)#@ :> Memory(Heap)#@ :> Drop(`)#@ :> Share(Sync)#@ :> Derive([`])#@ :> Retry(1)#"
     "@[T]#@[row R]#@[T: `]#@[T = `]#inout @#own @#var @#row @#reified @#phantom @#pub @#private @#extern @#"
@@ -45,7 +46,8 @@ struct Specimen {
 
     std::string textOf(SourceRange range) const { return file.sources.text(range).str(); }
     std::string replacing(SourceRange range, const std::string& text) const {
-        return std::string(file.file().text).replace(range.begin - file.file().firstOffset, range.end - range.begin, text);
+        return std::string(file.file().text)
+            .replace(range.begin - file.file().firstOffset, range.end - range.begin, text);
     }
 
     LoneFile file;

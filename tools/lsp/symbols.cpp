@@ -13,7 +13,8 @@ constexpr size_t ShownSymbols = 500;
 
 std::optional<SymbolKind> kindOf(const Node& node, bool isMember) {
     switch (node.kind) {
-    case NodeKind::Function: return node.modifiers.isGetter ? SymbolKind::Property : isMember ? SymbolKind::Method : SymbolKind::Function;
+    case NodeKind::Function:
+        return node.modifiers.isGetter ? SymbolKind::Property : isMember ? SymbolKind::Method : SymbolKind::Function;
     case NodeKind::Constant: return SymbolKind::Constant;
     case NodeKind::Struct:
     case NodeKind::Newtype: return SymbolKind::Struct;
