@@ -161,7 +161,10 @@ void BodyChecker::finishNumber(Expr& number) {
             value.convertFromAPInt(magnitude, false, llvm::RoundingMode::NearestTiesToEven);
         else
             llvm::consumeError(value.convertFromString(digits, llvm::RoundingMode::NearestTiesToEven).takeError());
-        if (value.isInfinity()) reportRange();
+        if (value.isInfinity())
+            reportRange();
+        else if (type.kind != TypeKind::F64 && std::isinf(static_cast<float>(value.convertToDouble())))
+            reportRange().note("`{}` may be `f32`", db_.show(number.type));
         number.bits = std::bit_cast<uint64_t>(isNegative ? -value.convertToDouble() : value.convertToDouble());
         return;
     }

@@ -7,6 +7,7 @@ bool isForeignType(StringRef word) {
     return llvm::is_contained({"struct", "enum", "class", "trait", "interface", "impl"}, word);
 }
 bool isForeignDef(StringRef word) { return word == "fn" || word == "func" || word == "fun" || word == "function"; }
+bool isForeignVal(StringRef word) { return word == "const" || word == "let" || word == "static"; }
 
 } // namespace
 
@@ -61,6 +62,7 @@ NodeId Parser::parseItemBody() {
         if (atWord("tag")) return parseTypeDeclaration();
         if (atWord("row")) return parseRowAlias();
         if (isForeignDef(peek().text)) return parseFunction();
+        if (isForeignVal(peek().text)) return parseConstant();
         if (isForeignType(peek().text)) return parseForeignType();
     }
     failExpecting("a declaration")
@@ -196,6 +198,8 @@ NodeId Parser::parseConstant() {
         diagnostics_.report(Diag::TopLevelVar, keyword.range)
             .fix("write `val` for a constant; keep state in a shared object and pass it along");
         ++failures_;
+    } else if (keyword.kind == Tok::Name) {
+        diagnostics_.report(Diag::ForeignKeyword, keyword.range, keyword.text).fix("write `val`").replaceWith("val");
     }
     NodeId constantName = name();
     NodeId type = accept(Tok::Colon) ? parseType() : NodeId();
@@ -329,8 +333,9 @@ NodeId Parser::parseMembers() {
         if (at(Tok::Pub)) diagnostics_.report(Diag::PubOnMember, take().range).fix("remove `pub`");
         bool isPrivate = acceptModifier("private");
         bool isFunction = at(Tok::Def) || atWord("get") || isForeignDef(peek().text);
+        bool isConstant = at(Tok::Val) || at(Tok::Var) || (atWord("const") && at(Tok::Name, 1));
         NodeId member;
-        if (isFunction || at(Tok::Val) || at(Tok::Var)) {
+        if (isFunction || isConstant) {
             member = isFunction ? parseFunction() : parseConstant();
         } else if (atDeclaration()) {
             SourceRange next = peek().range;
