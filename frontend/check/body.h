@@ -40,7 +40,7 @@ enum class ExprKind : uint8_t {
     Absurd,    // a value of type Never
     Lambda,    // lambda
     Sequence,  // Bind or step..., value: unlike a Block, it leaves its temporaries to the statement around it
-    Block,     // statement..., and a last value if `hasValue`
+    Block,     // statement..., and a last value if `hasValue`; op is `For` if they were written as one
     Bind,      // value, otherwise?; pattern
     Test,      // value; pattern: the condition of an `if val` or `while val`
     Assign,    // place, value; op

@@ -205,7 +205,9 @@ ExprId BodyChecker::checkIteration(NodeId node, ExprId subject) {
     body_[test].op = Tok::For;
     Loop loop;
     ExprId body = checkLoopBody(loopBody, loop);
-    return block({start, add(ExprKind::While, Types::Unit, rangeOf(node), {test, body})}, false, rangeOf(node));
+    ExprId whole = block({start, add(ExprKind::While, Types::Unit, rangeOf(node), {test, body})}, false, rangeOf(node));
+    body_[whole].op = Tok::For;
+    return whole;
 }
 
 ExprId BodyChecker::checkMatch(NodeId node, TypeId expected) {

@@ -150,7 +150,7 @@ private:
     void lowerControl(ExprId id, Place result);
     /// In a scope of its own.
     void lowerBranch(ExprId id, Place result);
-    void lowerStatement(ExprId id);
+    void lowerStatement(ExprId id, Life ending = Life::Statement);
     void lowerBlock(const Expr& expr, Place result);
     /// Goes on if the condition holds. What it binds lives until the caller's scope ends.
     void requireCondition(ExprId id, SourceRange scope, BlockId otherwise);

@@ -57,14 +57,14 @@ void BodyLowering::lowerBranch(ExprId id, Place result) {
     end(outside, Life::Scope);
 }
 
-void BodyLowering::lowerStatement(ExprId id) {
+void BodyLowering::lowerStatement(ExprId id, Life ending) {
     llvm::SaveAndRestore at(location, body_[id].range.begin);
     Mark statement = mark();
     if (body_[id].kind >= ExprKind::Block && layouts[typeOf(id)].size == 0)
         lowerControl(id, {});
     else
         view(id);
-    end(statement, Life::Statement);
+    end(statement, ending);
 }
 
 void BodyLowering::lowerBlock(const Expr& expr, Place result) {
@@ -72,7 +72,7 @@ void BodyLowering::lowerBlock(const Expr& expr, Place result) {
         if (expr.hasValue && item == expr.operands.back())
             lowerBranch(item, result);
         else
-            lowerStatement(item);
+            lowerStatement(item, expr.op == Tok::For ? Life::Operation : Life::Statement);
     }
 }
 
@@ -152,7 +152,7 @@ void BodyLowering::lowerForRange(const Expr& expr) {
     Mark bounds = mark();
     Operand from = value(expr.operands[0]);
     Operand to = value(expr.operands[1]);
-    end(bounds, Life::Scope);
+    end(bounds, Life::Operation);
     BlockId done = addBlock();
     if (expr.op == Tok::DotDot) {
         countUp(from, to, [&](const Operand& index) { lowerRound(expr, index.place, done); });

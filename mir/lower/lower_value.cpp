@@ -158,7 +158,11 @@ Operand BodyLowering::lowerList(ExprId id, TypeId type) {
               stored);
         assign(lengthOf(Operand::read(list)), integer(Types::I64, position + 1));
     }
-    return result;
+    if (!layouts.isObservable(type)) return result;
+    // It is finished after the temporaries of its items, so it ends before them.
+    Place finished = addLocal(type, true);
+    store(finished, result);
+    return temporary(finished);
 }
 
 Operand BodyLowering::lowerEvaluate(const Expr& expr, TypeId type) {

@@ -82,7 +82,7 @@ class Control(Expressions):
                 items = self.borrow(node.parts[0]).parts
             else:
                 items = range(self.value(node.parts[0]), self.value(node.parts[1]) + node.includes_end)
-                self.lifetimes.end(outside)
+                self.lifetimes.end(outside, Life.OPERATION)
             for item in items:
                 if not self.goes_on(node.parts[-1], node.pattern, item):
                     break
