@@ -108,11 +108,16 @@ int64_t waitWith(Task* task, Channel* channel, WaitQueue& queue, char* item) {
     return task->wakeCode;
 }
 
+/// The channel may have been closed by the cleanup of a task that was cancelled along with this one.
+bool unwindsInstead(const Task& task, Attempt attempt) {
+    return attempt.result == Closed && task.isCancelled() && task.isCancellable();
+}
+
 int64_t complete(Task* task, Channel* channel, Attempt attempt, WaitQueue& queue, char* item) {
     if (attempt.result == WouldWait) return waitWith(task, channel, queue, item);
     channel->lock.unlock();
     if (attempt.partner) task->worker().schedule(attempt.partner, Turn::Next);
-    return attempt.result;
+    return unwindsInstead(*task, attempt) ? Interrupted : attempt.result;
 }
 
 /// The distinct channels of a select. They are locked in the order of their addresses, so two selects cannot block
@@ -169,7 +174,7 @@ int64_t jade_select(Task* task, const SelectCase* cases, int64_t count, int64_t 
         if (attempt.result == WouldWait) continue;
         channels.unlock();
         if (attempt.partner) task->worker().schedule(attempt.partner, Turn::Next);
-        return 2 * index + attempt.result;
+        return unwindsInstead(*task, attempt) ? Interrupted : 2 * index + attempt.result;
     }
     if (deadline != NoDeadline && deadline <= task->runtime().events.now()) {
         channels.unlock();

@@ -53,6 +53,8 @@ void appendSite(Buffer<char>& text, const Site& site) {
 void jade_trap(Task* task, const Site* site, Trap kind, uint64_t first, uint64_t second) {
     dispose(std::exchange(task->trap, create<TrapRecord>()));
     task->trap->isCancellation = kind == Trap::Interrupted && task->isCancelled() && task->isCancellable();
+    // Waits until all that are cancelled with it have been told, so that none takes its cleanup for a normal end.
+    if (task->trap->isCancellation) Guard passed(task->worker().liveLock);
     auto* text = std::bit_cast<List*>(first);
     if (kind == Trap::Message)
         task->trap->message.append({text->items(), static_cast<size_t>(text->length)});
