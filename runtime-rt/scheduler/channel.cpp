@@ -109,9 +109,7 @@ int64_t waitWith(Task* task, Channel* channel, WaitQueue& queue, char* item) {
 }
 
 /// The channel may have been closed by the cleanup of a task that was cancelled along with this one.
-bool unwindsInstead(const Task& task, Attempt attempt) {
-    return attempt.result == Closed && task.isCancelled() && task.isCancellable();
-}
+bool unwindsInstead(const Task& task, Attempt attempt) { return attempt.result == Closed && task.mustUnwind(); }
 
 int64_t complete(Task* task, Channel* channel, Attempt attempt, WaitQueue& queue, char* item) {
     if (attempt.result == WouldWait) return waitWith(task, channel, queue, item);

@@ -129,10 +129,10 @@ void Runtime::forEachLiveTask(auto visit) {
 }
 
 void Runtime::windDown(Worker& worker, bool isMain) {
-    isEnding = true;
     bool isAnyLeft = false;
     forEachLiveTask([&](Task* task) {
-        isAnyLeft = true;
+        // Set under the locks, so that no task is born cancelled before its parent has been told.
+        isEnding = isAnyLeft = true;
         if (isMain) task->cancel(worker);
         for (Engine* level = task->engine; isMain && level; level = level->parent) level->setPaused(worker, false);
         return isMain;

@@ -123,6 +123,7 @@ struct Task : TaskHeader {
     Status run(Code function, void* parameter);
     bool isCancelled() const { return interruptions != 0; }
     bool isCancellable() const { return !isShielded && heldLocks == 0; }
+    bool mustUnwind() const { return isCancelled() && isCancellable(); }
 
     // waiting.cpp
     /// Whether it has gone over a budget of memory, and is to trap for that now.

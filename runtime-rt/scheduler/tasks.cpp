@@ -104,6 +104,8 @@ int64_t jade_awaitTask(Task* task, Task* other, uint64_t isAsking, uint64_t noti
                  Interrupted)
             return noticesCancellation != 0 && task->isCancelled() ? int64_t(Outcome::Running) : Interrupted;
     }
+    // Tasks that are cancelled together unwind, and do not go on with the news of each other's end.
+    if (other->outcome == Outcome::Cancelled && noticesCancellation == 0 && task->mustUnwind()) return Interrupted;
     if (isAsking != 0) other->isAskedAbout.store(true, std::memory_order_relaxed);
     return static_cast<int64_t>(other->outcome.load());
 }
@@ -132,7 +134,7 @@ void jade_releaseTask(Task* task, Task* other) { release(task->worker(), other);
 
 int64_t jade_yieldTask(Task* task) {
     task->worker().switchFrom(task, Worker::Leave::Yield);
-    return task->isCancellable() && task->isCancelled() ? Interrupted : 0;
+    return task->mustUnwind() ? Interrupted : 0;
 }
 
 uint64_t jade_isUnwinding(Task* task) { return task->isUnwinding ? 1 : 0; }
@@ -144,7 +146,7 @@ Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t mayUnwind) {
     if (task->runtime().hasSpawned && task->worker().isTurnOver(task))
         task->worker().switchFrom(task, Worker::Leave::Yield);
     task->resetLimit();
-    return mayUnwind != 0 && task->isCancellable() && task->isCancelled() ? Trap::Interrupted : Trap::None;
+    return mayUnwind != 0 && task->mustUnwind() ? Trap::Interrupted : Trap::None;
 }
 
 } // namespace jade::rt

@@ -52,7 +52,7 @@ void appendSite(Buffer<char>& text, const Site& site) {
 
 void jade_trap(Task* task, const Site* site, Trap kind, uint64_t first, uint64_t second) {
     dispose(std::exchange(task->trap, create<TrapRecord>()));
-    task->trap->isCancellation = kind == Trap::Interrupted && task->isCancelled() && task->isCancellable();
+    task->trap->isCancellation = kind == Trap::Interrupted && task->mustUnwind();
     // Waits until all that are cancelled with it have been told, so that none takes its cleanup for a normal end.
     if (task->trap->isCancellation) Guard passed(task->worker().liveLock);
     auto* text = std::bit_cast<List*>(first);

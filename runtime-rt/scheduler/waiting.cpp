@@ -19,8 +19,7 @@ bool Task::mustTrapForMemory() const {
 void Task::resetLimit() {
     // Sequentially consistent: a canceller's flag is seen below, or its alert comes after this store.
     std::atomic_ref(stackLimit).store(trueLimit());
-    if ((isCancellable() && isCancelled()) || mustTrapForMemory() || (worker().isSliceOver() && runtime().hasSpawned))
-        alert();
+    if (mustUnwind() || mustTrapForMemory() || (worker().isSliceOver() && runtime().hasSpawned)) alert();
 }
 
 void Task::beginWait(WaitReason why, bool isInterruptible) {
