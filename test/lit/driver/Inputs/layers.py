@@ -5,7 +5,7 @@ import re
 import sys
 
 INTRINSICS = ["runtime-rt/intrinsics.def"]
-FRONTEND = ["frontend/", "llvm/ADT/", "llvm/Support/", "fmt/", *INTRINSICS]
+FRONTEND = ["support/", "frontend/", "llvm/ADT/", "llvm/Support/", "fmt/", *INTRINSICS]
 MIR = [*FRONTEND, "mir/", "runtime-rt/abi.h"]
 CODEGEN = [*MIR, "runtime-rt/intrinsics.h"]
 
@@ -16,10 +16,11 @@ ALLOWED = {
     # The interpreter is the host of a runtime, and not only its caller.
     "codegen/bytecode": [*CODEGEN, "codegen/bytecode/", "runtime-rt/scheduler/runtime.h", "runtime-rt/address_space.h"],
     "codegen/llvm": [*CODEGEN, "codegen/llvm/", "llvm/", "lld/"],
-    "runtime-rt": ["runtime-rt/"],
+    "runtime-rt": ["support/", "runtime-rt/"],
+    "support": ["support/"],
     "tools/lsp": [*FRONTEND, "tools/lsp/", "codegen/bytecode/meta_machine.h"],
 }
-LAYERED = re.compile(r"(\.\.|frontend|mir|codegen|runtime-rt|tools|test|llvm|lld|fmt)/")
+LAYERED = re.compile(r"(\.\.|support|frontend|mir|codegen|runtime-rt|tools|test|llvm|lld|fmt)/")
 
 WITHOUT_IO = ["frontend", "mir"]
 IO = re.compile(r"(cstdio|stdio\.h|unistd\.h|fcntl\.h|iostream|fstream|filesystem|sys/.*"
