@@ -55,6 +55,10 @@ struct Fields {
     SmallVector<uint32_t> locks;
     ObjectTypeId object;
     uint32_t end = 0;
+
+    /// The `index` of the instructions for a field's lock. Locks of one key may be the same byte. Sharing a key by
+    /// chance only keeps a check that could have gone.
+    uint32_t lockKey(size_t field) const { return static_cast<uint32_t>(object.index * size_t{1009} + field); }
 };
 
 struct ObjectType {
@@ -88,6 +92,8 @@ public:
     /// For a type of any shape but Scalar.
     const Fields& fieldsOf(TypeId type, unsigned variant = 0);
     size_t variantCount(TypeId type) const;
+    /// The types of a variant's fields. Unlike `fieldsOf`, this lays nothing out.
+    TypeList partsOf(TypeId type, unsigned variant);
 
     ObjectTypeId listObject(TypeId list);
     /// An object for captures, a cell, a handler or a `dyn` value. Its fields keep their order.
@@ -111,7 +117,6 @@ private:
     bool isRecursive(DeclId enumeration);
     /// Searches the types that a value has within it, as far as `enter` allows.
     bool anyPart(TypeId type, llvm::function_ref<bool(TypeId)> matches, llvm::function_ref<bool(TypeId)> enter);
-    TypeList partsOf(TypeId type, unsigned variant);
     Fields arrange(ArrayRef<TypeId> types, uint32_t start, bool keepsOrder);
     void addObject(Fields& fields, std::string name, TypeId type);
     const Layout& add(TypeId type);

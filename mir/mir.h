@@ -212,6 +212,8 @@ struct ForeignFunction {
 /// The code that the runtime calls for an object. Each may be absent.
 struct ObjectCode {
     FunctionId retainParts, dropParts, close, shareParts, relocateParts;
+    /// For the cycle collector. Empty if no cycle can be reached from the object.
+    std::vector<rt::Link> links;
 
     /// In the order of rt::TypeInfo.
     std::array<FunctionId, 5> all() const { return {retainParts, dropParts, close, shareParts, relocateParts}; }
@@ -255,6 +257,10 @@ struct Program {
     std::map<uint32_t, std::vector<uint64_t>> homes;
     /// Takes the address of the exit status.
     FunctionId entry;
+    /// Some change in it can close a cycle. This is settled when all of it is lowered.
+    bool hasCycles = false;
+    /// The keys of the locks that the cycle collector reads, to stay out of fields that are being changed.
+    DenseSet<uint32_t> locksOfLinks;
 
     /// An immortal object with zeroed fields or items.
     Static newObject(ObjectTypeId type, size_t length = 0) const;

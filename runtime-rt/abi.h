@@ -25,6 +25,12 @@ struct Object {
     static constexpr uint32_t InRegion = 8;
     /// It counts against the budget of a context, which a prefix names.
     static constexpr uint32_t IsMetered = 16;
+    /// A cycle may pass through it, so the cycle collector of its task has it on a list.
+    static constexpr uint32_t IsCandidate = 32;
+    /// A search for cycles has reached it, and has not found it to be alive. This is never set while other code runs.
+    static constexpr uint32_t IsSuspect = 64;
+    /// It was part of a dead cycle, and its `Drop` method has run on a copy of it.
+    static constexpr uint32_t IsSpent = 128;
 
     /// The number of holders. It is negated, and changed atomically, once a second task can reach the object; then
     /// so are those of its parts. 0 marks an immortal object.
@@ -62,6 +68,29 @@ using Code = Status (*)(Task* task, void* argument);
 /// Calls a C function with the arguments in a frame, and leaves its result there.
 using Adapter = void (*)(char* frame);
 
+/// A row of the table that tells the cycle collector where the pointers are that can lead to a cycle.
+struct Link {
+    enum Kind : uint32_t { // NOLINT(performance-enum-size): generated code writes each field as 32 bits
+        /// Ends the rows of an object, of a list's item, or of a variant.
+        End,
+        Pointer,
+        /// An enum with a tag. If it is of the given variant, the rows of that variant apply to it.
+        Variant,
+    };
+
+    Kind kind = End;
+    /// From the start of the object, item or enum.
+    uint32_t offset = 0;
+    /// Within a `var` field or a cell: the offset of the byte that is set while that is passed `inout`. Else 0.
+    uint32_t lock = 0;
+    uint32_t tagSize = 0;
+    uint32_t variant = 0;
+    /// The position in the table of the variant's first row.
+    uint32_t firstOfVariant = 0;
+
+    std::array<uint32_t, 6> words() const { return {kind, offset, lock, tagSize, variant, firstOfVariant}; }
+};
+
 struct TypeInfo {
     static constexpr uint32_t IsList = 1;
     /// It is made in the task's region, if that has one.
@@ -79,6 +108,8 @@ struct TypeInfo {
     Code close;
     Code shareParts;
     Code relocateParts;
+    /// Null if no cycle can be reached from such an object.
+    const Link* links;
 };
 
 /// In a program that asks which handler serves a service, each handler's record starts so.
@@ -180,6 +211,11 @@ void jade_destroy(Task* task, Object* object);
 Object* jade_unshare(Task* task, Object* object);
 /// Exchanges a reference to a list for the only one to a list with room for `extra` more. Null if that is too large.
 List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type);
+
+/// Comes before a change of a shared object or a cell that can close a cycle. Gives 1 if a collection is due.
+uint64_t jade_noteChange(Task* task, Object* object);
+/// Frees garbage cycles, if that is due. It may run any `Drop` method.
+void jade_collectCycles(Task* task);
 
 /// Checks the stack, lets other tasks run, and notices cancellation. Gives the trap to raise, if it may unwind.
 Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t mayUnwind);

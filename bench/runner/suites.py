@@ -49,6 +49,8 @@ SUITES = {
                      derived, [BENCH / "meta/equals", BENCH / "meta/json_encode"], [], runs=5),
     "arena": Suite("Binary trees in arenas against the same on the heap",
                    arena, [BENCH / "meta/arena_trees"], [CXX], runs=5),
+    "cycles": Suite("Programs whose objects form cycles, against Go's collector",
+                    against_go, sorted(BENCH.glob("cycles/*/")), [GO, CXX], runs=5),
     "arena_exit": Suite("Getting rid of one tree", arena_exit, [BENCH / "meta/arena_exit"], [], runs=9),
     "derivation": Suite("One call of a service that the parent exposes, with a request context of its own and without",
                         derivation, [BENCH / "contexts/derive.jdl"], [], runs=9),

@@ -188,7 +188,13 @@ void Emitter::translate(const mir::Instruction& instruction) {
     case Op::Evaluate:
         add(Opcode::Evaluate, load(Operand::address(result)), static_cast<int32_t>(instruction.index), frameSize);
         return;
-    case Op::Allocate: return store(result, add(Opcode::Allocate, resultSlot(result), 0, 0, instruction.index).a);
+    case Op::Allocate:
+        return store(result, add(Opcode::Allocate, resultSlot(result), 0, frameSize, instruction.index).a);
+    case Op::NoteChange: {
+        Slot object = load(operands[0]);
+        return store(result, add(Opcode::NoteChange, scratch(), object).a);
+    }
+    case Op::CollectCycles: add(Opcode::CollectCycles, 0, 0, frameSize); return;
     case Op::Unshare: return store(result, add(Opcode::Unshare, load(Operand::read(result)), 0, frameSize).a);
     case Op::Reserve:
     case Op::Element: {

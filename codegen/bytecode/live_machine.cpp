@@ -46,7 +46,7 @@ int LiveMachine::run() {
             auto& [machine, entry, status] = *static_cast<Run*>(argument);
             rt::Status outcome = machine.call(*task, machine.routines[entry.index], nullptr,
                                               {reinterpret_cast<char*>(&status), sizeof status});
-            task->runtime().states.release(task);
+            task->runtime().cleanUpAfterMain(task);
             return outcome;
         },
         &run);

@@ -32,6 +32,8 @@ orc::SymbolMap runtimeSymbols(orc::ExecutionSession& session) {
     JADE_SYMBOL(checkpoint)
     JADE_SYMBOL(unshare)
     JADE_SYMBOL(reserve)
+    JADE_SYMBOL(noteChange)
+    JADE_SYMBOL(collectCycles)
     JADE_SYMBOL(trap)
     JADE_SYMBOL(trace)
     JADE_SYMBOL(shield)

@@ -178,6 +178,10 @@ void ModuleBuilder::addProgramInfo() {
             builder.getInt32(object.size), builder.getInt32(program.traitsOf(id)),
             addData(llvm::ConstantDataArray::getString(context, object.name), "name")};
         llvm::append_range(fields, llvm::map_range(program.objectCode[id].all(), code));
+        SmallVector<uint32_t> links;
+        for (const rt::Link& link : program.objectCode[id].links) llvm::append_range(links, link.words());
+        fields.push_back(links.empty() ? llvm::Constant::getNullValue(pointerType)
+                                       : addData(llvm::ConstantDataArray::get(context, links), "links"));
         types.push_back(llvm::ConstantStruct::getAnon(fields));
     }
     llvm::GlobalVariable* info =

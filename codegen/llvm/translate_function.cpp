@@ -104,6 +104,14 @@ void FunctionTranslator::translate(const Instruction& instruction) {
         return module_.describeAccess(builder_.CreateMemMove(values[0], {}, values[1], {}, values[2]), Region::Data,
                                       nullptr);
     }
+    case Op::NoteChange: {
+        llvm::CallInst* isDue =
+            module_.callRuntime(builder_, "noteChange", builder_.getInt64Ty(), {task_, scalar(operands[0])});
+        return store(instruction.result, builder_.CreateTrunc(isDue, builder_.getInt8Ty()));
+    }
+    case Op::CollectCycles:
+        module_.callRuntime(builder_, "collectCycles", builder_.getVoidTy(), {task_})->addFnAttr(llvm::Attribute::Cold);
+        return;
     case Op::Compare: return store(instruction.result, builder_.CreateZExt(compare(instruction), builder_.getInt8Ty()));
     case Op::Convert: return store(instruction.result, convert(operands[0], instruction.result.type));
     case Op::Call:

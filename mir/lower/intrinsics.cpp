@@ -150,6 +150,7 @@ Operand BodyLowering::lowerLockedCall(ArrayRef<Operand> arguments, TypeId guarde
     moveTo(succeeded);
     share(result);
     callRuntime(Intrinsic::releaseLock, {arguments[0], integer(Types::Address, rt::Success)}, Types::Unit);
+    CycleTypes::afterLock(*this);
     return result;
 }
 

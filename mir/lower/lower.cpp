@@ -17,7 +17,10 @@ std::unique_ptr<Program> lowerFrom(CompilerDB& db, bool isRelease, llvm::functio
         Features& found = specializer.found;
         // A shared handler is known by its weak handle, which is never used again.
         if (found.hasHandlerIdentities) found.observers.weakTargets.insert_range(specializer.sharedHandlers);
-        if (assumed.covers(found)) return program;
+        if (assumed.covers(found)) {
+            specializer.settleCycles();
+            return program;
+        }
         assumed.add(found);
     }
 }

@@ -83,6 +83,7 @@ Operand BodyLowering::lowerLambda(const Expr& expr, TypeId type) {
     for (VariableId variable : lambda.captures) {
         const Slot& slot = slots_.at(variable);
         captured.push_back(copy(slot.cell ? slot.cell : slot.place));
+        specializer_.cycles.addCapture(type, capturesOf(lambda).object, slot.place.type, bool(slot.cell));
     }
     Operand captures =
         captured.empty() ? Operand::bits(Types::Box, 0) : allocate(Types::Box, capturesOf(lambda), captured);

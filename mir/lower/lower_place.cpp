@@ -77,8 +77,7 @@ Place BodyLowering::element(const Operand& list, const Operand& index, TypeId it
 std::optional<Instruction> BodyLowering::checkLock(Place value, TypeId owner, unsigned field) {
     const Fields& fields = owner == Types::Box ? cellOf(value.type) : layouts.fieldsOf(owner);
     if (fields.locks[field] == 0) return std::nullopt;
-    // Locks of one key may be the same byte. Sharing a key by chance only keeps a check that could have gone.
-    auto key = static_cast<uint32_t>(fields.object.index * 1009 + field);
+    uint32_t key = fields.lockKey(field);
     Instruction check{Op::CheckLock, {}, {Operand::read({value.local, Types::U8, fields.locks[field], true})}, key};
     check.trap = owner == Types::Box ? rt::Trap::VariableInUse : rt::Trap::FieldInUse;
     emitFallible(check);
@@ -129,6 +128,7 @@ Place BodyLowering::enter(ExprId place, bool isForCode, ArrayRef<ExprId> entered
     };
     if (expr.kind == ExprKind::Variable) {
         Slot slot = slots_.at(expr.variable);
+        if (slot.cell) specializer_.cycles.beforeChange(*this, Types::Box, slot.place);
         if (!isLocked) lock(checkLock(slot));
         return slot.place;
     }
@@ -145,6 +145,7 @@ Place BodyLowering::enter(ExprId place, bool isForCode, ArrayRef<ExprId> entered
     const Policies& policies = db_.policiesOf(owner);
     if (policies.isShared) {
         Place field = fieldOf(placeOf(hold(base, isForCode ? During{operation_} : During{{}, false})), expr.index);
+        specializer_.cycles.beforeChange(*this, owner, field);
         if (!isLocked) lock(checkLock(field, owner, expr.index));
         return field;
     }

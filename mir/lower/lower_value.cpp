@@ -40,6 +40,7 @@ Operand BodyLowering::valueOf(ExprId id) {
     case ExprKind::ToDyn: {
         Operand inner = value(expr.operands[0]);
         checkStorable(inner);
+        specializer_.cycles.addDynValue(type, inner.type());
         Operand box = allocate(Types::Box, layouts[layouts.boxObject("dyn value", inner.type())].fields, inner);
         return build(type, 0,
                      {Operand::of(specializer_.tableFor(type, inner.type(), expr.range), Types::Address), box});

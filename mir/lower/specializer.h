@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontend/check/body.h"
+#include "mir/lower/cycle_types.h"
 #include "mir/lower/scoped_builder.h"
 
 namespace jade::mir {
@@ -26,12 +27,14 @@ public:
     };
 
     explicit Specializer(Program& program, Mode mode = Mode::Whole)
-        : program_(program), db_(program.db), isLazy_(mode == Mode::Lazy), isSurvey_(mode == Mode::Survey) {}
+        : cycles(program), program_(program), db_(program.db), isLazy_(mode == Mode::Lazy),
+          isSurvey_(mode == Mode::Survey) {}
 
     /// What lowering has come across.
     Features found;
     /// The types of shared objects that are bound as handlers.
     DenseSet<TypeId> sharedHandlers;
+    CycleTypes cycles;
 
     /// The code that a function is lowered from.
     struct Source {
@@ -93,6 +96,8 @@ public:
 
     // thunks.cpp
     void addEntry(bool callsMain);
+    /// Once the whole program is lowered: keeps the code for cycles only where one can form.
+    void settleCycles();
     /// The functions that a `dyn` value's table holds, in its order.
     SmallVector<Instance> dispatchedBy(TypeId dyn, TypeId self);
     StaticId tableFor(TypeId dyn, TypeId self, SourceRange use);
@@ -136,6 +141,7 @@ private:
     Operand objectFor(ValueId id, ObjectTypeId type);
     FunctionId addProxy(const Instance& operation, ObjectTypeId record, bool isVisit);
     void addObjectCode(ObjectTypeId id);
+    void addLinks(ObjectTypeId id);
     FunctionId addPartsGlue(ObjectTypeId id, Op op);
     FunctionId addCloseGlue(TypeId type);
 

@@ -210,6 +210,21 @@ void Specializer::addObjectCode(ObjectTypeId id) {
                              hasDropMethod ? addCloseGlue(type) : FunctionId(),
                              program_.features.hasTasks ? addPartsGlue(id, Op::Share) : FunctionId(),
                              program_.features.relocates() ? addPartsGlue(id, Op::Relocate) : FunctionId()});
+    if (isLazy_) addLinks(id);
+}
+
+void Specializer::addLinks(ObjectTypeId id) {
+    ObjectCode& code = program_.objectCode[id];
+    code.links = cycles.linksOf(id);
+    // In a cycle, the `Drop` method of a value that is not shared runs on a copy.
+    if (!code.links.empty() && code.close && !db_.policiesOf(program_.layouts[id].type).isShared)
+        code.retainParts = addPartsGlue(id, Op::Retain);
+}
+
+void Specializer::settleCycles() {
+    cycles.finish();
+    if (!program_.hasCycles) return;
+    for (ObjectTypeId id : program_.objectCode.ids()) addLinks(id);
 }
 
 FunctionId Specializer::addPartsGlue(ObjectTypeId id, Op op) {

@@ -36,6 +36,12 @@ std::optional<CallGraph::Node> CallGraph::calleeOf(const Instruction& instructio
     case Op::Drop:
     case Op::Replace:
         return program_.layouts.isObservable(instruction.operands[0].type()) ? std::optional(cleanup_) : std::nullopt;
+    case Op::CollectCycles: return cleanup_;
+    case Op::CallRuntime: {
+        auto intrinsic = static_cast<Intrinsic>(instruction.index);
+        bool collectsCycles = intrinsic == Intrinsic::closeRegion || intrinsic == Intrinsic::switchContext;
+        return collectsCycles && program_.hasCycles ? std::optional(cleanup_) : std::nullopt;
+    }
     default: return std::nullopt;
     }
 }

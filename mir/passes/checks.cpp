@@ -77,6 +77,7 @@ void resolveLocks(Program& program) {
             llvm::erase_if(block, [&](const Instruction& instruction) {
                 if (instruction.op == Op::CheckLock) return !neededKeys.contains(instruction.index);
                 return (instruction.op == Op::Lock || instruction.op == Op::Unlock) &&
+                       !program.locksOfLinks.contains(instruction.index) &&
                        !needed.contains({instruction.operands[0].place.local, instruction.index});
             });
         }

@@ -89,7 +89,8 @@ void countRounds(Program& program, FunctionId id, const Loop& loop) {
 
 bool mayCallOut(const Instruction& step) {
     using enum Op;
-    return llvm::is_contained({Call, CallIndirect, CallRuntime, Shield, Allocate, Drop, Share, MoveBytes}, step.op);
+    return llvm::is_contained(
+        {Call, CallIndirect, CallRuntime, Shield, Allocate, Drop, Share, MoveBytes, CollectCycles}, step.op);
 }
 
 } // namespace

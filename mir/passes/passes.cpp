@@ -22,6 +22,7 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef, llvm::functi
         {"borrow-copies", borrowCopies},
         {"stack-closures", stackClosures, true},
         {"resolve-locks", resolveLocks},
+        {"guard-cycle-calls", guardCycleCalls},
         {"check-stack", insertStackChecks},
         {"prune-failures", pruneFailures},
         {"expand-ownership", expandOwnership},

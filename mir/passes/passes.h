@@ -32,6 +32,8 @@ void stackClosures(Program& program);
 /// Keeps only those locks that some code can run into, and spells them out.
 void resolveLocks(Program& program);
 void spellOutLocks(Function& function);
+/// Calls the cycle collector only where quick tests cannot tell that there is nothing to do.
+void guardCycleCalls(Program& program);
 /// Checks the stack in enough functions that every recursion passes a check.
 void insertStackChecks(Program& program);
 void addStackCheck(Function& function);

@@ -50,6 +50,7 @@ int64_t Resources::add(Task* task, Resource* resource) {
     setOwner(*resource, resource->isUnowned ? nullptr : Context::ownerIn(task->context));
     lock.lock();
     auto handle = static_cast<int64_t>(table_.handleOf(table_.add(resource)));
+    openCount_.store(openCount() + 1, std::memory_order_relaxed);
     lock.unlock();
     int64_t added = orError(task->runtime().events.poller().add(resource->descriptor, handle) ? 0 : -1);
     resource->isPolled = added == 0;
@@ -81,6 +82,7 @@ int64_t Resources::close(Task* task, int64_t handle) {
     auto* resource = static_cast<Resource*>(table_.find(handle));
     if (resource) table_.remove(static_cast<uint32_t>(handle));
     if (resource) setOwner(*resource, nullptr);
+    if (resource) openCount_.store(openCount() - 1, std::memory_order_relaxed);
     lock.unlock();
     if (!resource) return -EBADF;
     resource->lock.lock();

@@ -56,6 +56,7 @@ public:
     bool mayUse(const Task* task, int64_t handle);
     void give(int64_t handle, Context* owner, bool isUnowned);
     void announce(Worker& worker, const Readiness& event);
+    size_t openCount() const { return openCount_.load(std::memory_order_relaxed); }
 
     /// Guards the table and all below.
     SpinLock lock;
@@ -66,6 +67,8 @@ public:
 
 private:
     HandleTable table_;
+    /// It may be read without the lock.
+    std::atomic<size_t> openCount_ = 0;
 };
 
 /// A resource, for the length of one call.

@@ -1,6 +1,7 @@
 #include "runtime-rt/jme/contexts.h"
 
 #include "runtime-rt/intrinsics.h"
+#include "runtime-rt/jme/cycles.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 namespace jade::rt {
@@ -74,9 +75,19 @@ int64_t Context::tightestBudget() const {
     return tightest->budget;
 }
 
+int64_t Context::headroom() const {
+    int64_t least = INT64_MAX;
+    for (const Context* level = this; level; level = outerMeter(level))
+        least = std::min(least, level->budget - level->usedBytes.load(std::memory_order_relaxed));
+    return least;
+}
+
 Object* allocateMetered(Task& task, size_t size, uint32_t type, bool mayRefuse) {
     Context* meter = meterOf(task);
     size += sizeof(Receipt);
+    if (CycleCollector* cycles = CycleCollector::of(task);
+        cycles && !task.isOverBudget && std::cmp_greater(size, meter->headroom()))
+        cycles->reclaim(task);
     if (!meter->charge(task, size, mayRefuse)) return nullptr;
     auto* receipt = reinterpret_cast<Receipt*>(task.worker().allocate(size, type));
     if (!receipt) {
@@ -103,7 +114,10 @@ Context* jade_newContext(Task* task, uint64_t isDerived, int64_t maxMemory, int6
     return context;
 }
 
-Context* jade_switchContext(Task* task, Context* context) { return std::exchange(task->context, context); }
+Context* jade_switchContext(Task* task, Context* context) {
+    if (CycleCollector* cycles = CycleCollector::of(*task)) cycles->collectBeforeSwitch(*task);
+    return std::exchange(task->context, context);
+}
 
 void jade_endContext(Task* task, Context* context) {
     if (!context->isDerived) context->states.release(task);

@@ -38,6 +38,8 @@ struct Context {
     void credit(size_t bytes);
     /// The budget of the meter that is the furthest over its own, or the nearest to that.
     int64_t tightestBudget() const;
+    /// Of a meter: the bytes that are left of that budget. It is negative past it.
+    int64_t headroom() const;
 };
 
 /// Null if the task's memory is not limited. What a request does under a lock is charged to the context that it is

@@ -47,6 +47,8 @@ public:
     /// An aligned page for the caller to use as it likes; null if there is no memory. Any heap can take it back.
     void* takePage();
     void returnPage(void* memory);
+    /// A large object is subtracted by the heap that frees it, so only differences of this have a meaning.
+    size_t bytesInUse() const { return bytesInUse_; }
     bool isOverBudget() const { return bytesInUse_ > budget; }
 
     /// From now on, every object is large and is counted by its type. There is one further type, for the runtime's own.

@@ -2,7 +2,10 @@
 
 #include "runtime-rt/jme/objects.h"
 #include "runtime-rt/intrinsics.h"
+#include "runtime-rt/jme/cycle_search.h"
+#include "runtime-rt/jme/cycles.h"
 #include "runtime-rt/scheduler/runtime.h"
+#include "support/check.h"
 
 namespace jade::rt {
 namespace {
@@ -32,23 +35,15 @@ bool claim(Object* object) {
                              isList ? sizeof(List) + reinterpret_cast<List*>(object)->capacity * type.size : type.size);
 }
 
-void freeObject(Task* task, Object* object) {
-    if (object->info & (Object::InRegion | Object::IsMetered)) [[unlikely]]
-        return object->info & Object::InRegion ? freeInRegion(task, object) : freeMetered(*task, object);
-    task->worker().free(object);
-}
-
 void postpone(Task* task, Object* object) {
     if (!task->pending) task->pending = create<Buffer<Object*>>();
     task->pending->push(object);
 }
 
 /// Runs the `Drop` method. Whether the object is still to be freed.
-[[gnu::noinline]] bool close(Task* task, Object* object, Code method) {
-    object->info |= Object::IsClosed;
-    // The method gets a reference of its own, which it releases. This one keeps the object until then.
-    ++object->count;
-    jade_shield(task, method, object);
+[[gnu::noinline]] bool close(Task* task, Object* object) {
+    if (CycleCollector::defersDropMethod(*task, object)) return false;
+    runDropMethod(task, object);
     if (claim(object)) return true;
     task->runtime().reportStoredWhileDying(task->worker().types[object->type()].name);
     release(task, object);
@@ -61,18 +56,14 @@ void postpone(Task* task, Object* object) {
     return countOf(object).fetch_add(1, std::memory_order_acq_rel) == -1;
 }
 
-[[gnu::noinline]] void removeHandle(Task* task, Object* object) {
-    Guard guard(task->runtime().weakLock);
-    task->runtime().weakHandles.remove(handleSlotOf(task, object));
-    object->info &= ~Object::HasHandle;
-}
-
 void finish(Task* task, Object* object) {
     const TypeInfo& type = task->worker().types[object->type()];
-    if (type.close && !(object->info & Object::IsClosed) && !close(task, object, type.close)) [[unlikely]]
+    if (awaitsDropMethod(type, object) && !close(task, object)) [[unlikely]]
         return;
+    // The `Drop` method of a part may collect cycles, which must not look at a candidate that is half released.
+    object->count = 0;
     if (type.dropParts) task->run(type.dropParts, object);
-    freeObject(task, object);
+    object->info& Object::IsCandidate ? CycleCollector::bury(*task, object) : freeObject(task, object);
 }
 
 [[gnu::noinline]] void finishPostponed(Task* task) {
@@ -84,7 +75,7 @@ void finish(Task* task, Object* object) {
         return;
     if (object->info & (Object::HasHandle | Object::InRegion)) [[unlikely]] {
         if (object->info & Object::HasHandle)
-            removeHandle(task, object);
+            removeWeakHandle(task, object);
         else if (Region::of(object)->config.allocation == Region::Allocation::Bump)
             return freeInRegion(task, object);
     }
@@ -105,6 +96,30 @@ void adoptParts(Task* task, Object* copy, Object* original) {
 }
 
 } // namespace
+
+[[gnu::noinline]] void removeWeakHandle(Task* task, Object* object) {
+    Guard guard(task->runtime().weakLock);
+    JADE_CHECK(task->runtime().weakHandles.find(task->runtime().weakHandles.handleOf(handleSlotOf(task, object))) ==
+                   object,
+               "an object knows its place in the table of weak handles");
+    task->runtime().weakHandles.remove(handleSlotOf(task, object));
+    object->info &= ~Object::HasHandle;
+}
+
+void runDropMethod(Task* task, Object* object) {
+    const TypeInfo& type = task->worker().types[object->type()];
+    JADE_CHECK(awaitsDropMethod(type, object), "a Drop method runs once");
+    object->info |= Object::IsClosed;
+    // The method gets a reference of its own, which it releases.
+    retain(task, object);
+    jade_shield(task, type.close, object);
+}
+
+void freeObject(Task* task, Object* object) {
+    if (object->info & (Object::InRegion | Object::IsMetered)) [[unlikely]]
+        return object->info & Object::InRegion ? freeInRegion(task, object) : freeMetered(*task, object);
+    task->worker().free(object);
+}
 
 void retain(Task* task, Object* object) {
     int32_t count = countOf(object).load(std::memory_order_relaxed);
@@ -165,11 +180,15 @@ void jade_share(Task* task, Object* object) {
     Worker& worker = task->worker();
     worker.toShare.push(object);
     if (std::exchange(worker.isSharing, true)) return;
+    uint32_t flags = 0;
     while (!worker.toShare.empty()) {
         Object* next = worker.toShare.pop();
+        flags |= next->info;
         task->run(worker.types[next->type()].shareParts, next);
     }
     worker.isSharing = false;
+    if (flags & Object::IsCandidate) [[unlikely]]
+        CycleCollector::forgetShared(*task);
 }
 
 Object* jade_unshare(Task* task, Object* object) {
@@ -180,6 +199,8 @@ Object* jade_unshare(Task* task, Object* object) {
         if (!copy) task->runtime().exitOutOfMemory();
         return &copy->header;
     }
+    JADE_CHECK(!type.close && !(object->info & (Object::IsCandidate | Object::HasHandle)),
+               "only an object without an identity is copied on write");
     Object* copy = jade_allocate(task, object->type());
     std::memcpy(copy + 1, object + 1, type.size - sizeof(Object));
     adoptParts(task, copy, object);

@@ -4,6 +4,8 @@
 #include "runtime-rt/scheduler/runtime.h"
 
 #include "runtime-rt/jme/contexts.h"
+#include "runtime-rt/jme/cycles.h"
+#include "support/check.h"
 #include <cstring>
 
 namespace jade::rt {
@@ -69,8 +71,12 @@ Region* Region::of(Object* object) {
         ->owner;
 }
 
+void Region::makeRoom(Task& task, size_t bytes) {
+    if (cycles && bytes > headroom() && !isOverBudget && task.region == this) cycles->reclaim(task);
+}
+
 bool Region::charge(Task& task, size_t bytes, bool mayRefuse) {
-    if (bytes > config.budget - std::min(usedBytes, config.budget) || oversizeBytes > 0) {
+    if (bytes > headroom() || oversizeBytes > 0) {
         isOverBudget = true;
         task.alert();
         if (mayRefuse && !task.isShielded) return false;
@@ -99,6 +105,7 @@ Object* Region::allocate(Task& task, size_t size, uint32_t type, bool mayRefuse)
     bool isPool = config.allocation == Allocation::Pool;
     if (isPool && size > config.cellBytes) oversizeBytes = size;
     if (isPool) size = std::max(size, inGranules(config.cellBytes));
+    if (size > LargestCell || !(*this)[size / CellGranule]) makeRoom(task, size);
     void* memory = nullptr;
     uint32_t flags = Object::InRegion;
     if (UsesOnlyMalloc || size > (config.allocation == Allocation::General ? LargestCell : LargestCut)) {
@@ -112,9 +119,8 @@ Object* Region::allocate(Task& task, size_t size, uint32_t type, bool mayRefuse)
         Cell*& cells = (*this)[size / CellGranule];
         if (!cells) {
             // A run counts as used, so it stays small beside what is left of the budget.
-            size_t left = config.budget - std::min(usedBytes, config.budget);
             size_t count =
-                std::max<size_t>(std::min(std::clamp(usedBytes, ShortestRun, LongestRun), left / 16) / size, 1);
+                std::max<size_t>(std::min(std::clamp(usedBytes, ShortestRun, LongestRun), headroom() / 16) / size, 1);
             if (!charge(task, count * size, mayRefuse)) return nullptr;
             char* run = cut(task, count * size);
             for (char* cell = run + count * size; cell > run;) {
@@ -145,6 +151,7 @@ Object* Region::resize(Task& task, Object* object, size_t size) {
     Block* block = blockOf(object);
     if (config.allocation == Allocation::Pool && size > config.cellBytes) oversizeBytes = size;
     if (size <= block->size) return object;
+    makeRoom(task, size - block->size);
     if (!charge(task, size - block->size, true)) return nullptr;
     blocks_.remove(block);
     auto* grown = reinterpret_cast<Block*>(task.worker().resizeLarge(&block->header, sizeof(Block) + size));
@@ -182,6 +189,8 @@ Region* jade_openRegion(Task* task, int64_t allocation, int64_t budget, int64_t 
 }
 
 void jade_closeRegion(Task* task, Region* region) {
+    JADE_CHECK(task->region == region, "the innermost arena is closed first");
+    if (region->cycles) CycleCollector::endRegion(*task);
     jade_switchRegion(task, region->parent);
     region->close(*task);
 }

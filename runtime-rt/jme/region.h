@@ -6,6 +6,8 @@
 
 namespace jade::rt {
 
+class CycleCollector;
+
 /// The memory of one arena. Only its task uses it, and closing it looks at none of its objects.
 ///
 /// It takes whole pages from a worker's heap and cuts them into runs of equal cells, which generated code takes as it
@@ -42,6 +44,11 @@ public:
     bool isOverBudget = false;
     /// For a pool, an object that fitted no cell.
     size_t oversizeBytes = 0;
+    /// For the cycles that the code in the arena makes. Null while it has no candidate.
+    CycleCollector* cycles = nullptr;
+
+    /// What is left of the budget.
+    size_t headroom() const { return config.budget - std::min(usedBytes, config.budget); }
 
     /// Past the budget it gives null if it `mayRefuse`, and otherwise goes on until the task notices.
     Object* allocate(Task& task, size_t size, uint32_t type, bool mayRefuse);
@@ -66,6 +73,8 @@ private:
     Region(Task& task, Config config, Page* first);
     static Block* blockOf(Object* object) { return reinterpret_cast<Block*>(object) - 1; }
     static Page* newPage(Task& task);
+    /// If the bytes do not fit the budget, this frees the garbage cycles first.
+    void makeRoom(Task& task, size_t bytes);
     bool charge(Task& task, size_t bytes, bool mayRefuse);
     char* cut(Task& task, size_t bytes);
     Object* allocateBlock(Task& task, size_t size, bool mayRefuse);

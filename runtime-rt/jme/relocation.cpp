@@ -1,6 +1,7 @@
 #include "runtime-rt/jme/relocation.h"
 
 #include "runtime-rt/intrinsics.h"
+#include "runtime-rt/jme/cycles.h"
 #include "runtime-rt/jme/objects.h"
 #include "runtime-rt/scheduler/runtime.h"
 
@@ -16,6 +17,7 @@ bool Relocation::run(Task& task, Region* target, Code relocator, void* value) {
         Object* copy = shallow_.pop();
         task.run(task.worker().types[copy->type()].relocateParts, copy);
     }
+    while (!candidates_.empty()) CycleCollector::addCandidate(task, target, candidates_.pop());
     copies_.resize(0);
     copyCount_ = 0;
     return isWhole_;
@@ -56,6 +58,7 @@ void Relocation::visit(Task& task, Object*& pointer) {
     std::memcpy(pointer + 1, original + 1, size - sizeof(Object));
     if (isList && type.size > 0) reinterpret_cast<List*>(pointer)->capacity = list->length;
     if (type.relocateParts) shallow_.push(pointer);
+    if (original->info & Object::IsCandidate) candidates_.push(pointer);
     if (!entry) return;
     *entry = {original, pointer};
     ++copyCount_;

@@ -28,6 +28,8 @@ private:
     /// An open hash table of the objects that have several holders.
     Buffer<Entry> copies_;
     size_t copyCount_ = 0;
+    /// The copies of the cycle collector's candidates. Each becomes one too, once it is complete.
+    Buffer<Object*> candidates_;
 };
 
 } // namespace jade::rt

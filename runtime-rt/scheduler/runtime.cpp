@@ -6,6 +6,7 @@
 
 #include "runtime-rt/address_space.h"
 #include "runtime-rt/intrinsics.h"
+#include "runtime-rt/jme/cycles.h"
 #include <charconv>
 #include <cinttypes>
 #include <csignal>
@@ -83,6 +84,7 @@ Runtime::~Runtime() {
     forgetMainTask();
     for (Worker* worker : workers()) dispose(worker);
     dispose(mainStack_);
+    dispose(cyclesAtPrompt);
 }
 
 Worker* Runtime::addWorker() {
@@ -211,7 +213,17 @@ void Runtime::reportLeaks() {
     Buffer<char> text;
     if (total != 0) appendFormatted(text, "leak: %" PRId64 " objects\n", total);
     text.append(lines);
+    if (total != 0)
+        text.append(std::string_view("a cycle that passes through a `Mutex` or a channel is not collected: "
+                                     "make one of its links `Weak`, or empty it\n"));
     console.writeError({text.begin(), text.size()});
+}
+
+void Runtime::cleanUpAfterMain(Task* task) {
+    CycleCollector::endTask(*task);
+    states.release(task);
+    // The `Drop` methods of the states may have made cycles.
+    CycleCollector::endTask(*task);
 }
 
 int Runtime::runProgram() {
@@ -221,7 +233,7 @@ int Runtime::runProgram() {
     run(
         [](Task* task, void* out) {
             Status status = task->run(task->runtime().program.entry, out);
-            task->runtime().states.release(task);
+            task->runtime().cleanUpAfterMain(task);
             return status;
         },
         &result);

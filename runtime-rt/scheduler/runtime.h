@@ -48,6 +48,8 @@ struct Runtime {
     Task* mainTask = nullptr;
     /// In the REPL, the task of the current input. A deadlock ends only that.
     Task* foreground = nullptr;
+    /// In the REPL, between two inputs: the collector for the cycles that the variables hold.
+    CycleCollector* cyclesAtPrompt = nullptr;
 
     Console console;
     StackPool stacks;
@@ -72,6 +74,8 @@ struct Runtime {
     void run(Code main, void* argument);
     /// Runs the program, reports how it ended, and gives its exit status.
     int runProgram();
+    /// Drops what the main task leaves behind: its garbage cycles, and the states of the root context.
+    void cleanUpAfterMain(Task* task);
     void startWorkers();
     /// Called for each task that has finished once the main one has, that one included.
     void windDown(Worker& worker, bool isMain);

@@ -11,6 +11,7 @@
 
 namespace jade::rt {
 
+class CycleCollector;
 struct Engine;
 struct Runtime;
 class Stack;
@@ -89,6 +90,8 @@ struct Task : TaskHeader {
     WaitQueue joiners;
     /// Objects that wait to be destroyed or shared, so that a long chain needs no deep stack.
     Buffer<Object*>* pending = nullptr;
+    /// Null until it changes an object in a way that can close a cycle.
+    CycleCollector* cycles = nullptr;
 
     /// Written by whoever has ended the wait.
     int16_t wakeCode = 0;

@@ -2,6 +2,7 @@
 
 #include "runtime-rt/intrinsics.h"
 #include "runtime-rt/jme/contexts.h"
+#include "runtime-rt/jme/cycles.h"
 #include "runtime-rt/jme/region.h"
 #include "runtime-rt/scheduler/engine.h"
 #include "runtime-rt/scheduler/runtime.h"
@@ -21,9 +22,11 @@ void enter(void* parameter) {
     auto [code, argument] = std::bit_cast<Job>(task->mail);
     if (task == task->runtime().mainTask) {
         code(task, argument);
+        CycleCollector::abandon(*task);
     } else {
         task->isCancelled() ? jade_trap(task, nullptr, Trap::Interrupted, 0, 0) : void(task->run(code, argument));
         jade_destroy(task, argument);
+        if (task->cycles) CycleCollector::endTask(*task);
     }
     task->worker().switchFrom(task, Worker::Leave::Finish);
 }

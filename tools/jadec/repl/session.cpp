@@ -1,5 +1,6 @@
 #include "tools/jadec/repl/session.h"
 
+#include "runtime-rt/jme/cycles.h"
 #include <csignal>
 #include <fcntl.h>
 #include <unistd.h>
@@ -153,6 +154,7 @@ mir::FunctionId Session::firstStepOf(const Request& request) {
 void Session::beginStep(rt::Task& task) {
     std::scoped_lock guard(lock_);
     task.runtime().foreground = &task;
+    rt::CycleCollector::adopt(task, task.cycles, std::exchange(task.runtime().cyclesAtPrompt, nullptr));
     if (isInterrupted_ && running_) task.cancel(task.worker());
 }
 

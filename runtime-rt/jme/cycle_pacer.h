@@ -1,0 +1,58 @@
+#pragma once
+
+#include "runtime-rt/abi.h"
+
+namespace jade::rt {
+
+class Heap;
+
+/// Decides when a task looks for garbage cycles, and how far.
+///
+/// Most cycles are small and die young, so a *probe* looks only at the newest candidates, for a bounded time. Probes
+/// that find nothing become rarer. A *full* collection looks at all candidates. It waits until the candidates, the heap
+/// or the open handles have grown in proportion to what the last one found alive, so the total cost stays linear.
+class CyclePacer {
+public:
+    enum class Extent : uint8_t { None, Probe, Full };
+
+    /// How many candidates a probe starts from, and how many objects it looks at.
+    static constexpr size_t ProbedCandidates = 256;
+    static constexpr size_t ProbeBudget = 4096;
+
+    explicit CyclePacer(const Task& task);
+
+    /// Called for each new candidate, with the number of live ones. Gives the collection that is due, if any.
+    Extent afterCandidate(const Task& task, size_t candidates);
+    /// `garbage` and `liveWork` say how many objects the search has found dead and alive.
+    void afterSearch(const Task& task, Extent extent, size_t candidates, size_t garbage, size_t liveWork);
+
+private:
+    struct Levels {
+        size_t candidates = 0;
+        int64_t growth = 0;
+        size_t handles = 0;
+    };
+
+    void measureGrowth(const Task& task);
+    /// The next full collection waits for `patience` new objects for each that the last one found alive.
+    void planFull(size_t patience);
+
+    /// By how many bytes the heap has grown. A worker's heap serves all its tasks, so this is an estimate.
+    int64_t growth_ = 0;
+    const Heap* lastHeap_;
+    size_t lastBytes_;
+
+    /// The levels at which a probe is due. The candidates are counted down instead.
+    Levels probe_;
+    size_t probeInterval_ = 0;
+    size_t candidatesUntilProbe_ = 0;
+
+    /// The levels after the last full collection, and those at which the next is due.
+    Levels afterFull_;
+    Levels full_;
+    size_t liveWorkOfFull_ = 0;
+    /// Under a budget of memory: a full collection is due when fewer bytes than this are left.
+    int64_t fullHeadroom_ = 0;
+};
+
+} // namespace jade::rt
