@@ -177,6 +177,9 @@ struct Cell {
 /// For each size in granules, the cells that can be taken at once.
 using FreeCells = std::array<Cell*, LargestCell / CellGranule + 1>;
 
+/// What a loop passes to `jade_checkpoint` as its frame. It lies above every limit but a raised one.
+constexpr uintptr_t LoopFrame = UINTPTR_MAX - 1;
+
 /// The start of a `Task`, which every function gets as its first parameter.
 struct TaskHeader {
     /// Stacks grow downward. Code that can recurse or loop calls `jade_checkpoint` when its frame lies below this.

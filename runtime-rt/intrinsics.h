@@ -54,8 +54,8 @@ uint64_t jade_isLetter(Task* task, uint64_t character);
 uint64_t jade_upperCase(Task* task, uint64_t character);
 uint64_t jade_lowerCase(Task* task, uint64_t character);
 
-void jade_writeOutput(Task* task, const char* bytes, int64_t count);
-void jade_writeError(Task* task, const char* bytes, int64_t count);
+int64_t jade_writeOutput(Task* task, const char* bytes, int64_t count);
+int64_t jade_writeError(Task* task, const char* bytes, int64_t count);
 int64_t jade_readInputLine(Task* task, char* out, int64_t capacity);
 void jade_exitProcess(Task* task, int64_t status);
 int64_t jade_argumentCount(Task* task);
@@ -79,6 +79,13 @@ void jade_pauseEngine(Task* task, Engine* engine, uint64_t isPaused);
 void jade_releaseEngine(Task* task, Engine* engine);
 void jade_cancelEngine(Task* task, Engine* engine);
 int64_t jade_awaitEngine(Task* task, Engine* engine, int64_t deadline);
+uint64_t jade_isTaskAskedAbout(Task* task, Task* other);
+
+int64_t jade_limitCancellation(Task* task, int64_t points);
+void jade_restoreCancellation(Task* task, int64_t points);
+int64_t jade_checkCancellation(Task* task);
+int64_t jade_beginOperation(Task* task);
+int64_t jade_checkCutShort(Task* task);
 
 Channel* jade_newChannel(Task* task, int64_t capacity, int64_t itemSize);
 int64_t jade_send(Task* task, Channel* channel, char* item);
@@ -91,6 +98,10 @@ Lock* jade_newLock(Task* task);
 int64_t jade_acquireLock(Task* task, Lock* lock);
 void jade_releaseLock(Task* task, Lock* lock, Status status);
 void jade_freeLock(Task* task, Lock* lock);
+int64_t jade_acquireAndCureLock(Task* task, Lock* lock);
+uint64_t jade_isLockPoisoned(Task* task, Lock* lock);
+int64_t jade_poisonedLocksInUse(Task* task);
+void jade_noteGuardedValue(Task* task, uint64_t isUnchanged);
 uint64_t jade_atomicLoad(Task* task, uint64_t* slot);
 uint64_t jade_atomicSwap(Task* task, uint64_t* slot, uint64_t value);
 uint64_t jade_atomicCompareAndSet(Task* task, uint64_t* slot, uint64_t old, uint64_t value);
@@ -139,6 +150,7 @@ int64_t jade_awaitProcess(Task* task, int64_t handle, int64_t deadline);
 int64_t jade_signalProcess(Task* task, int64_t handle, int64_t signal);
 int64_t jade_processId(Task* task, int64_t handle);
 int64_t jade_watchSignals(Task* task, uint64_t signals);
+void jade_endProcessAfterSignals(Task* task, int64_t count);
 
 Region* jade_openRegion(Task* task, int64_t allocation, int64_t budget, int64_t cellBytes, uint64_t isReserved,
                         uint64_t isWiped);
@@ -156,6 +168,7 @@ void jade_releaseContext(Task* task, Context* context);
 int64_t jade_reification(Task* task);
 Context* jade_currentContext(Task* task);
 Context* jade_newHost(Task* task, uint64_t keepsResources);
+Context* jade_newUnmeteredHost(Task* task);
 Context* jade_beginVisit(Task* task, Context* host);
 void jade_endVisit(Task* task, Context* visit);
 

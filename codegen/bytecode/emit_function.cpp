@@ -219,7 +219,7 @@ void Emitter::translate(const mir::Instruction& instruction) {
         return;
     case Op::Shield: add(Opcode::Shield, load(operands[0]), load(operands[1]), frameSize); return;
     case Op::Guard: return translateGuard(instruction);
-    case Op::Poll:
+    case Op::Poll: add(Opcode::Poll, 0, 0, frameSize); return failsAs(instruction);
     case Op::CheckStack: add(Opcode::CheckStack, 0, 0, frameSize); return failsAs(instruction);
     case Op::Branch: return translateBranch(instruction);
     case Op::Switch: add(Opcode::Skip, widened(operands[0])); [[fallthrough]];

@@ -78,8 +78,8 @@ struct Step {
         at<Frame>(task->frames) = {pc, frame};
         return task;
     }
-    rt::Trap checkpoint() const {
-        auto lowest = reinterpret_cast<uintptr_t>(frame - c);
+    rt::Trap checkpoint(bool isLoop) const {
+        uintptr_t lowest = isLoop ? rt::LoopFrame : reinterpret_cast<uintptr_t>(frame - c);
         if (lowest >= std::atomic_ref(task->stackLimit).load(std::memory_order_relaxed)) [[likely]]
             return rt::Trap::None;
         return rt::jade_checkpoint(yield(), lowest, pc->failure != 0 ? 1 : 0);

@@ -166,7 +166,7 @@ llvm::Value* FunctionTranslator::element(const Instruction& instruction) {
 void FunctionTranslator::checkpoint(const Instruction& instruction) {
     llvm::LLVMContext& context = module_.context;
     // A loop does not use up stack, so there only a limit that another thread has raised matters.
-    llvm::Value* frame = builder_.getInt64(UINT64_MAX - 1);
+    llvm::Value* frame = builder_.getInt64(rt::LoopFrame);
     if (instruction.op == Op::CheckStack) {
         auto* name = llvm::MDNode::get(
             context, llvm::MDString::get(context, module_.module.getTargetTriple().isX86() ? "rsp" : "sp"));

@@ -13,6 +13,7 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef, llvm::functi
     // Moving comes before borrowing: a borrowed value cannot be handed on, and a moved one needs no count at all.
     static constexpr auto Passes = std::to_array<Pass>({
         {"simplify", simplifyAll},
+        {"track-lock-writes", trackLockWrites},
         {"inline", inlineLibrary},
         {"remove-unused", removeUnused},
         {"spread-cold", spreadCold, true},

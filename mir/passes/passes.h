@@ -16,6 +16,8 @@ void simplify(Program& program, Function& function);
 void simplifyAll(Program& program);
 /// Only the part of that which tidies blocks.
 void removeDeadBlocks(Program& program, Function& function);
+/// Has the action of a lock say, when it fails, whether it may have changed the guarded value.
+void trackLockWrites(Program& program);
 /// Inlines the small functions of the standard library, so that the passes below see what they do.
 void inlineLibrary(Program& program);
 /// Makes calls of known closures and handlers direct, in copies of the functions that they are passed to.

@@ -22,6 +22,8 @@ bool BlockingPool::happensSoon(auto condition) {
 void BlockingPool::await(Task* task, Job* job) {
     EventLoop& events = task->runtime().events;
     Worker& worker = task->worker();
+    // A loop of blocking calls refuses none of them, so it has to unwind at its next round.
+    task->cancellation.spareRounds = 0;
     job->task = task;
     job->worker = &worker;
     bool isWatched = false;

@@ -1,10 +1,7 @@
 #include "runtime-rt/io/console.h"
 
-#include <cerrno>
-#include <csignal>
-
-#include <cstdio>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace jade::rt {
@@ -12,58 +9,40 @@ namespace {
 
 constexpr size_t BufferSize = size_t{64} << 10;
 
-/// Whether a call that has just failed should be made again. Another process can have made the stream non-blocking.
-bool shouldRetry(int stream, short readiness) {
-    pollfd request{stream, readiness, 0};
-    return errno == EINTR || (errno == EAGAIN && (poll(&request, 1, -1) >= 0 || errno == EINTR));
-}
-
-bool writeAll(int stream, std::string_view text) {
-    while (!text.empty()) {
-        ssize_t written = ::write(stream, text.data(), text.size());
-        if (written < 0 && !shouldRetry(stream, POLLOUT)) return false;
-        text.remove_prefix(std::max<ssize_t>(written, 0));
-    }
-    return true;
-}
-
-[[noreturn]] void exitAfterFailure(const char* action) {
-    // The reader of a pipe has seen enough. This is the status that a shell gives for SIGPIPE.
-    if (errno == EPIPE) _exit(128 + SIGPIPE);
-    dprintf(STDERR_FILENO, "error: cannot %s: %m\n", action);
-    _exit(1);
-}
-
-void writeOutput(std::string_view text) {
-    if (!writeAll(STDOUT_FILENO, text)) exitAfterFailure("write to standard output");
+bool isSameFile(int first, int second) {
+    struct stat one{};
+    struct stat other{};
+    return fstat(first, &one) == 0 && fstat(second, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino && !S_ISREG(one.st_mode);
 }
 
 } // namespace
 
-Console::Console() : isTerminal_(isatty(STDOUT_FILENO) != 0) {}
+Console::Console() : output_(STDOUT_FILENO), errors_(STDERR_FILENO), isTerminal_(isatty(STDOUT_FILENO) != 0) {}
 
-void Console::write(std::string_view text) {
-    Guard guard(outputLock_);
-    if (output_.size() + text.size() > BufferSize) flushLocked();
-    if (text.size() > BufferSize) return writeOutput(text);
-    output_.append(text);
-    if (isTerminal_ && text.contains('\n')) flushLocked();
+void Console::stopBlocking(Worker& waker) {
+    isOneStream_ = isSameFile(STDOUT_FILENO, STDERR_FILENO);
+    output_.stopBlocking(waker);
+    errors_.stopBlocking(waker);
 }
+
+int64_t Console::write(std::string_view text, Task* task) {
+    return output_.write(task, {text, isTerminal_ && text.contains('\n'), true});
+}
+
+int64_t Console::writeError(std::string_view text, Task* task) {
+    if (text.empty()) return 0;
+    if (!isOneStream_) startFlush();
+    return (isOneStream_ ? output_ : errors_).write(task, {text, true, false});
+}
+
+void Console::startFlush() { output_.write(nullptr, {.isUrgent = true}); }
+
+int64_t Console::awaitFlush(Task* task) { return output_.write(task, {.isUrgent = true}); }
 
 void Console::flush() {
-    Guard guard(outputLock_);
-    flushLocked();
-}
-
-void Console::flushLocked() {
-    writeOutput({output_.begin(), output_.size()});
-    output_.resize(0);
-}
-
-void Console::writeError(std::string_view text) {
-    Guard guard(outputLock_);
-    flushLocked();
-    writeAll(STDERR_FILENO, text);
+    output_.flush();
+    errors_.flush();
 }
 
 size_t Console::lineLength() {

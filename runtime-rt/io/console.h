@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime-rt/buffer.h"
-#include "runtime-rt/threads.h"
+#include "runtime-rt/io/output_stream.h"
 
 #include <optional>
 #include <string_view>
@@ -13,10 +12,18 @@ class Console {
 public:
     Console();
 
-    void write(std::string_view text);
-    /// Flushes the output first, so that the two streams keep their order.
-    void writeError(std::string_view text);
+    /// Before a second task starts. From then on, a reader that stalls parks only the tasks that write to it.
+    void stopBlocking(Worker& waker);
 
+    /// These two give 0, or `Interrupted` if they have taken none of the text. Without a task, they take it at once.
+    int64_t write(std::string_view text, Task* task = nullptr);
+    /// What is in the buffer of the output goes first, so that the two streams keep their order.
+    int64_t writeError(std::string_view text, Task* task = nullptr);
+
+    /// These three empty the buffer of the output. The first does not wait for the reader, the second parks the task,
+    /// and the third blocks the thread.
+    void startFlush();
+    int64_t awaitFlush(Task* task);
     void flush();
 
     /// The length of the next line with its line break, and 0 at the end. If it fits, it is copied and consumed.
@@ -27,12 +34,13 @@ public:
     void readMore(bool mayBlock);
 
 private:
-    void flushLocked();
     size_t lineLength();
 
-    Mutex outputLock_;
-    Buffer<char> output_;
+    OutputStream output_;
+    OutputStream errors_;
     bool isTerminal_;
+    /// Both lead to one reader, so all goes through `output_`, which keeps the order.
+    bool isOneStream_ = false;
 
     Mutex inputLock_;
     Buffer<char> input_;

@@ -30,19 +30,19 @@ int64_t awaitInput(Task* task) {
 
 } // namespace
 
-void jade_writeOutput(Task* task, const char* bytes, int64_t count) {
-    task->runtime().console.write({bytes, size_t(count)});
+int64_t jade_writeOutput(Task* task, const char* bytes, int64_t count) {
+    return task->beginOperation() ? task->runtime().console.write({bytes, size_t(count)}, task) : Interrupted;
 }
 
-void jade_writeError(Task* task, const char* bytes, int64_t count) {
-    task->runtime().console.writeError({bytes, size_t(count)});
+int64_t jade_writeError(Task* task, const char* bytes, int64_t count) {
+    return task->beginOperation() ? task->runtime().console.writeError({bytes, size_t(count)}, task) : Interrupted;
 }
 
 int64_t jade_readInputLine(Task* task, char* out, int64_t capacity) {
     Console& console = task->runtime().console;
     std::optional<size_t> length;
     while (!(length = console.takeLine({out, static_cast<size_t>(capacity)}))) {
-        console.flush();
+        console.startFlush();
         bool hasOthers = task->runtime().hasSpawned;
         if (hasOthers && awaitInput(task) == Interrupted) return Interrupted;
         console.readMore(!hasOthers);

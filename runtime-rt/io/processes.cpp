@@ -20,7 +20,26 @@ constexpr int LastSignal = 63;
 /// For each signal, one more than the pipe that it goes to. Signals are the process's, so this one table is too.
 std::array<std::atomic<int>, LastSignal + 1> signalPipes;
 
+/// How many more SIGINTs and SIGTERMs are passed on before one ends the process.
+constexpr int64_t NoSignalLimit = INT64_MAX;
+std::atomic<int64_t> stopSignalsLeft = NoSignalLimit;
+
+bool isCountedStop(int signal) { return (signal == SIGINT || signal == SIGTERM) && stopSignalsLeft != NoSignalLimit; }
+
+/// From the signal's handler, so that it needs no worker and no lock.
+[[noreturn]] void endBy(int signal) {
+    std::signal(signal, SIG_DFL);
+    sigset_t own;
+    sigemptyset(&own);
+    sigaddset(&own, signal);
+    pthread_sigmask(SIG_UNBLOCK, &own, nullptr);
+    std::raise(signal);
+    // The first process of a container is not ended by a signal's default action.
+    _exit(128 + signal);
+}
+
 void forwardSignal(int signal) {
+    if (isCountedStop(signal) && stopSignalsLeft-- <= 0) endBy(signal);
     int saved = errno;
     auto byte = static_cast<char>(signal);
     [[maybe_unused]] ssize_t written = write(signalPipes[signal] - 1, &byte, 1);
@@ -119,7 +138,8 @@ void forgetProcess(Runtime& runtime, const Resource& resource) {
 
 void forgetSignals(const Resource& resource) {
     for (int signal = 1; signal <= LastSignal; ++signal)
-        if (int own = resource.writingEnd + 1; signalPipes[signal].compare_exchange_strong(own, 0))
+        if (int own = resource.writingEnd + 1;
+            signalPipes[signal].compare_exchange_strong(own, 0) && !isCountedStop(signal))
             std::signal(signal, signal == SIGPIPE ? SIG_IGN : SIG_DFL);
     close(resource.writingEnd);
 }
@@ -129,7 +149,8 @@ int64_t jade_startProcess(Task* task, char* words, int64_t arguments, int64_t va
     Runtime& runtime = task->runtime();
     reapOrphans(runtime.resources);
     // The child may write to the same place.
-    runtime.console.flush();
+    bool sharesStream = streams[STDOUT_FILENO] == Inherited || streams[STDERR_FILENO] == Inherited;
+    if (sharesStream && runtime.console.awaitFlush(task) == Interrupted) return Interrupted;
     runtime.events.poller();
     std::array ends{-1, -1, -1};
     int64_t result = 0;
@@ -167,6 +188,8 @@ int64_t jade_processId(Task* task, int64_t handle) {
     Use child(task, handle);
     return child ? child->process : -EBADF;
 }
+
+void jade_endProcessAfterSignals(Task* /*task*/, int64_t count) { stopSignalsLeft = count; }
 
 int64_t jade_watchSignals(Task* task, uint64_t signals) {
     int writingEnd = -1;

@@ -143,8 +143,9 @@ const char* jade_errorText(Task* /*task*/, int64_t error) {
 }
 
 int64_t jade_readFrom(Task* task, int64_t handle, char* out, int64_t capacity, int64_t deadline) {
-    // A source that always has more would never make its reader wait.
-    if (task->isCancelled() && task->isCancellable()) return Interrupted;
+    // A source that always has more would never make its reader wait. With the deadline 0, this continues a read that
+    // has taken bytes already.
+    if (deadline != 0 && (task->mustUnwind() || !task->beginOperation())) return Interrupted;
     Use use(task, handle);
     return use.retry(Direction::Read, deadline, [&](int descriptor) {
         // The C library's own functions would each spend time on the cancellation of threads.
@@ -157,6 +158,7 @@ int64_t jade_readFrom(Task* task, int64_t handle, char* out, int64_t capacity, i
 }
 
 int64_t jade_writeTo(Task* task, int64_t handle, const char* bytes, int64_t count, int64_t deadline) {
+    if (!task->beginOperation()) return Interrupted;
     Use use(task, handle);
     return use.retry(Direction::Write, deadline, [&](int descriptor) {
         auto call = [=] { return orError(syscall(SYS_write, descriptor, bytes, count)); };

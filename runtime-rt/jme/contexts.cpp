@@ -16,6 +16,15 @@ struct Receipt {
 
 Context* outerMeter(const Context* meter) { return meter->parent ? meter->parent->meter : nullptr; }
 
+/// How much of a meter's budget a task may fill. Requests leave some of their context's to its other tasks, such as
+/// actors, so that it is they that fail.
+int64_t limitFor(const Task& task, const Context& meter) {
+    constexpr int64_t ReservedShare = 16;
+    constexpr int64_t LargestReserve = int64_t{4} << 20;
+    bool isRequest = task.context && task.context->isDerived && !task.context->host && task.heldLocks == 0;
+    return meter.budget - (isRequest && !meter.isDerived ? std::min(meter.budget / ReservedShare, LargestReserve) : 0);
+}
+
 Context* below(Context* parent, bool isDerived) {
     auto* context = create<Context>();
     context->parent = Context::hold(parent);
@@ -33,8 +42,10 @@ Context* Context::hold(Context* context) {
 }
 
 void Context::release(Context* context) {
-    while (context && context->holders.fetch_sub(1, std::memory_order_acq_rel) == 1)
+    while (context && context->holders.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+        if (context->holdsHost) release(context->host);
         dispose(std::exchange(context, context->parent));
+    }
 }
 
 Context* Context::ownerIn(Context* context) {
@@ -53,7 +64,7 @@ bool Context::charge(Task& task, size_t bytes, bool mayRefuse) {
     bool isOver = false;
     hold(this);
     for (Context* level = this; level; level = outerMeter(level))
-        isOver |= level->usedBytes.fetch_add(amount, std::memory_order_relaxed) + amount > level->budget;
+        isOver |= level->usedBytes.fetch_add(amount, std::memory_order_relaxed) + amount > limitFor(task, *level);
     if (!isOver) return true;
     task.isOverBudget = true;
     task.alert();
@@ -75,10 +86,10 @@ int64_t Context::tightestBudget() const {
     return tightest->budget;
 }
 
-int64_t Context::headroom() const {
+int64_t Context::headroom(const Task& task) const {
     int64_t least = INT64_MAX;
     for (const Context* level = this; level; level = outerMeter(level))
-        least = std::min(least, level->budget - level->usedBytes.load(std::memory_order_relaxed));
+        least = std::min(least, limitFor(task, *level) - level->usedBytes.load(std::memory_order_relaxed));
     return least;
 }
 
@@ -86,7 +97,7 @@ Object* allocateMetered(Task& task, size_t size, uint32_t type, bool mayRefuse) 
     Context* meter = meterOf(task);
     size += sizeof(Receipt);
     if (CycleCollector* cycles = CycleCollector::of(task);
-        cycles && !task.isOverBudget && std::cmp_greater(size, meter->headroom()))
+        cycles && !task.isOverBudget && std::cmp_greater(size, meter->headroom(task)))
         cycles->reclaim(task);
     if (!meter->charge(task, size, mayRefuse)) return nullptr;
     auto* receipt = reinterpret_cast<Receipt*>(task.worker().allocate(size, type));
@@ -116,6 +127,8 @@ Context* jade_newContext(Task* task, uint64_t isDerived, int64_t maxMemory, int6
 
 Context* jade_switchContext(Task* task, Context* context) {
     if (CycleCollector* cycles = CycleCollector::of(*task)) cycles->collectBeforeSwitch(*task);
+    // A request that has ended before its next check must not leave the trap to the server's own code.
+    if (context && context->holdsHost) task->isOverBudget = false;
     return std::exchange(task->context, context);
 }
 
@@ -136,9 +149,17 @@ Context* jade_newHost(Task* task, uint64_t keepsResources) {
     return host;
 }
 
+Context* jade_newUnmeteredHost(Task* task) {
+    Context* host = below(task->context, true);
+    host->meter = nullptr;
+    host->isUnmeteredHost = true;
+    return host;
+}
+
 Context* jade_beginVisit(Task* task, Context* host) {
     task->context = below(task->context, true);
-    task->context->host = host;
+    task->context->host = host->isUnmeteredHost ? Context::hold(host) : host;
+    task->context->holdsHost = host->isUnmeteredHost;
     // The visitor's budget must not make the host's code trap, perhaps with a lock held.
     task->context->meter = host->meter;
     return task->context;

@@ -18,6 +18,9 @@ struct Context {
     bool isDerived = false;
     /// Of a host: what is opened during a visit is its own, and not the visitor's.
     bool keepsResources = false;
+    /// Of a host: it stands for no budget. Its visits hold it, since tasks that start during one outlive that.
+    bool isUnmeteredHost = false;
+    bool holdsHost = false;
     uint8_t reification = 0;
     int64_t budget = INT64_MAX;
     /// Its handle, its tasks, its children, its resources, and each piece of memory that it is charged for.
@@ -38,8 +41,8 @@ struct Context {
     void credit(size_t bytes);
     /// The budget of the meter that is the furthest over its own, or the nearest to that.
     int64_t tightestBudget() const;
-    /// Of a meter: the bytes that are left of that budget. It is negative past it.
-    int64_t headroom() const;
+    /// Of a meter: the bytes that the task has left of that budget. It is negative past it.
+    int64_t headroom(const Task& task) const;
 };
 
 /// Null if the task's memory is not limited. What a request does under a lock is charged to the context that it is

@@ -28,7 +28,7 @@ constexpr int64_t GrowthOfMove = ProbeGrowth / 4;
 /// The bytes that are left of the tightest budget, that of the context or of the arena.
 int64_t headroomOf(const Task& task) {
     const Context* meter = meterOf(task);
-    int64_t headroom = meter ? meter->headroom() : INT64_MAX;
+    int64_t headroom = meter ? meter->headroom(task) : INT64_MAX;
     return task.region
                ? static_cast<int64_t>(std::min<uint64_t>(std::max<int64_t>(headroom, 0), task.region->headroom()))
                : headroom;

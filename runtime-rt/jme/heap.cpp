@@ -1,7 +1,9 @@
 #include "runtime-rt/jme/heap.h"
 
 #include "runtime-rt/sanitizers.h"
+#include "runtime-rt/threads.h"
 
+#include "support/check.h"
 #include <malloc.h>
 #include <sys/mman.h>
 
@@ -24,15 +26,16 @@ Object* Heap::allocateSlowly(size_t size, uint32_t type) {
         void* memory = size <= budget ? std::malloc(size) : nullptr;
         if (!memory) return nullptr;
         bytesInUse_ += malloc_usable_size(memory);
+        noteTaken(size);
         if (!liveObjects_.empty()) ++liveObjects_[type];
         return initialise(memory, type, Object::IsLarge);
     }
-    // This pairs with the release in `giveBack`: what the other thread did with a cell is over.
-    for (Cell* cell = givenBack_.exchange(nullptr, std::memory_order_acquire); cell;)
-        freeOwn(std::exchange(cell, cell->next));
+    collectGivenBack();
     size_t granules = granulesOf(size);
     Cell* cells = nullptr;
     if (Page* page = pagesWithRoom_[granules]) {
+        JADE_CHECK(page->owner == this && page->granules == granules && page->freedCount <= page->cellCount,
+                   "a page with room is of its heap and size, and no cell of it is freed twice");
         unlink(page);
         page->freedCount = 0;
         cells = std::exchange(page->freed, nullptr);
@@ -45,15 +48,42 @@ Object* Heap::allocateSlowly(size_t size, uint32_t type) {
 }
 
 void Heap::giveBack(Cell* cell) {
-    cell->next = givenBack_.load(std::memory_order_relaxed);
-    while (!givenBack_.compare_exchange_weak(cell->next, cell, std::memory_order_release, std::memory_order_relaxed)) {
+    // Once the cell is back, its page may be gone.
+    size_t size = pageOf(cell)->granules * CellGranule;
+    std::atomic<Cell*>& first = pageOf(cell)->owner->givenBack_;
+    cell->next = first.load(std::memory_order_relaxed);
+    while (!first.compare_exchange_weak(cell->next, cell, std::memory_order_release, std::memory_order_relaxed)) {
     }
+    noteFreed(size);
+}
+
+bool Heap::collectGivenBack() {
+    constexpr size_t ManyBytes = size_t{4} << 20;
+    size_t before = bytesInUse_;
+    // This pairs with the release in `giveBack`: what the other thread did with a cell is over.
+    for (Cell* cell = givenBack_.exchange(nullptr, std::memory_order_acquire); cell;)
+        freeOwn(std::exchange(cell, cell->next));
+    return before - bytesInUse_ >= ManyBytes;
+}
+
+void Heap::releaseFreeCells() {
+    for (Cell*& first : static_cast<FreeCells&>(*this))
+        while (first) freeOwn(std::exchange(first, first->next));
+}
+
+void Heap::noteFreed(size_t bytes) {
+    surplus_ += bytes;
+    if (surplus_ <= surplusLimit) return;
+    surplus_ = 0;
+    onSurplus(*this);
 }
 
 void Heap::freeLarge(Object* object) {
     if (!liveObjects_.empty()) --liveObjects_[object->type()];
-    bytesInUse_ -= malloc_usable_size(object);
+    size_t size = malloc_usable_size(object);
+    bytesInUse_ -= size;
     std::free(object);
+    noteFreed(size);
 }
 
 Object* Heap::resizeLarge(Object* object, size_t size) {
@@ -64,7 +94,6 @@ Object* Heap::resizeLarge(Object* object, size_t size) {
 }
 
 Cell* Heap::cellsOfNewPage(size_t granules) {
-
     auto* page = static_cast<Page*>(takePage());
     if (!page) return nullptr;
     size_t size = granules * CellGranule;
@@ -80,9 +109,13 @@ Cell* Heap::cellsOfNewPage(size_t granules) {
 }
 
 void* Heap::takePage() {
+    Guard guard(pagesLock_);
     if (emptyPages_.empty() && coldPages_.empty() && !addChunk()) return nullptr;
     bytesInUse_ += PageSize;
-    return emptyPages_.empty() ? coldPages_.pop() : emptyPages_.pop();
+    noteTaken(PageSize);
+    if (emptyPages_.empty()) return coldPages_.pop();
+    unusedPages_ = std::min(unusedPages_, emptyPages_.size() - 1);
+    return emptyPages_.pop();
 }
 
 bool Heap::addChunk() {
@@ -110,11 +143,38 @@ void Heap::reconsider(Page* page) {
 }
 
 void Heap::returnPage(void* memory) {
+    JADE_CHECK(reinterpret_cast<uintptr_t>(memory) % PageSize == 0, "a page that is returned is aligned");
     auto* page = static_cast<Page*>(memory);
     bytesInUse_ -= PageSize;
-    if (emptyPages_.size() < KeptEmptyPages) return emptyPages_.push(page);
+    pagesLock_.lock();
+    bool isKept = emptyPages_.size() < KeptEmptyPages;
+    if (isKept) emptyPages_.push(page);
+    pagesLock_.unlock();
+    if (!isKept) releasePage(page);
+    noteFreed(PageSize);
+}
+
+void Heap::releasePage(Page* page) {
     madvise(page, PageSize, MADV_DONTNEED);
+    Guard guard(pagesLock_);
     coldPages_.push(page);
+}
+
+void Heap::releaseEmptyPages() { releaseOldestPages(false); }
+
+void Heap::releaseUnusedPages() { releaseOldestPages(true); }
+
+void Heap::releaseOldestPages(bool onlyUnused) {
+    Buffer<Page*> pages;
+    {
+        Guard guard(pagesLock_);
+        JADE_CHECK(unusedPages_ <= emptyPages_.size(), "the unused pages are among the empty ones");
+        pages.append({emptyPages_.begin(), onlyUnused ? unusedPages_ : emptyPages_.size()});
+        unusedPages_ = emptyPages_.size() - pages.size();
+        std::shift_left(emptyPages_.begin(), emptyPages_.end(), std::ssize(pages));
+        emptyPages_.resize(unusedPages_);
+    }
+    for (Page* page : pages) releasePage(page);
 }
 
 void Heap::unlink(Page* page) {

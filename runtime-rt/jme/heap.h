@@ -2,6 +2,7 @@
 
 #include "runtime-rt/abi.h"
 #include "runtime-rt/buffer.h"
+#include "runtime-rt/spin_lock.h"
 
 #include <atomic>
 
@@ -13,6 +14,7 @@ namespace jade::rt {
 /// that has become empty can serve another size or return to the system.
 ///
 /// Each worker has one, and only that worker uses it. A cell of another's is handed back to that one.
+/// Memory that has become free is kept for reuse at first. scheduler/reclaimer.h tells when it goes to the system.
 class Heap : public FreeCells {
 public:
     static constexpr size_t PageSize = size_t{64} << 10;
@@ -26,6 +28,10 @@ public:
     /// A single object that is larger is refused. For their sum, the owner asks `isOverBudget`.
     size_t budget = SIZE_MAX;
 
+    /// Called each time that the memory which this heap has freed and not needed again passes `surplusLimit`.
+    void (*onSurplus)(Heap& heap) = nullptr;
+    size_t surplusLimit = SIZE_MAX;
+
     /// Sets up the header. Null if there is no memory.
     Object* allocate(size_t size, uint32_t type) {
         Cell* cell = size <= LargestCell ? (*this)[granulesOf(size)] : nullptr;
@@ -38,8 +44,7 @@ public:
         if (object->info & Object::IsLarge) [[unlikely]]
             return freeLarge(object);
         auto* cell = reinterpret_cast<Cell*>(object);
-        Heap* owner = pageOf(cell)->owner;
-        owner == this ? freeOwn(cell) : owner->giveBack(cell);
+        pageOf(cell)->owner == this ? freeOwn(cell) : giveBack(cell);
     }
 
     /// Changes the size of a large object. Null if there is no memory, and the object is as it was.
@@ -50,6 +55,16 @@ public:
     /// A large object is subtracted by the heap that frees it, so only differences of this have a meaning.
     size_t bytesInUse() const { return bytesInUse_; }
     bool isOverBudget() const { return bytesInUse_ > budget; }
+
+    /// From any thread: whether other heaps have freed cells of this one, which it has still to collect.
+    bool isOwedCells() const { return givenBack_.load(std::memory_order_relaxed) != nullptr; }
+    /// Puts those into their pages, and says whether they were many.
+    bool collectGivenBack();
+    /// Puts the cells that it has at hand back into their pages, which may then be empty.
+    void releaseFreeCells();
+    /// From any thread, these give empty pages to the system: all, or those that were not needed since the last call.
+    void releaseEmptyPages();
+    void releaseUnusedPages();
 
     /// From now on, every object is large and is counted by its type. There is one further type, for the runtime's own.
     void countObjects(size_t typeCount);
@@ -87,8 +102,12 @@ private:
         if (++page->freedCount == page->cellCount || !cell->next) [[unlikely]]
             reconsider(page);
     }
-    /// From any thread.
+    /// Hands a cell to the heap that owns its page.
     void giveBack(Cell* cell);
+    void noteFreed(size_t bytes);
+    void noteTaken(size_t bytes) { surplus_ -= std::min(surplus_, bytes); }
+    void releaseOldestPages(bool onlyUnused);
+    void releasePage(Page* page);
     Object* allocateSlowly(size_t size, uint32_t type);
     void freeLarge(Object* object);
     Cell* cellsOfNewPage(size_t granules);
@@ -99,12 +118,17 @@ private:
 
     std::array<Page*, std::tuple_size_v<FreeCells>> pagesWithRoom_{};
     std::array<bool, std::tuple_size_v<FreeCells>> isSizeInUse_{};
+    /// Guards the three below, which the reclaimer's thread uses too.
+    SpinLock pagesLock_;
+    /// The last is used first. So many of the first have not been needed since `releaseUnusedPages`.
     Buffer<Page*> emptyPages_;
+    size_t unusedPages_ = 0;
     /// Empty pages whose memory is the system's until they are touched.
     Buffer<Page*> coldPages_;
     Buffer<void*> chunks_;
     Buffer<int64_t> liveObjects_;
     size_t bytesInUse_ = 0;
+    size_t surplus_ = 0;
     /// On a cache line of its own, since other threads write it.
     alignas(64) std::atomic<Cell*> givenBack_ = nullptr;
 };

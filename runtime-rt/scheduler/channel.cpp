@@ -4,6 +4,8 @@
 #include "runtime-rt/jme/contexts.h"
 #include "runtime-rt/scheduler/runtime.h"
 
+#include "support/check.h"
+
 namespace jade::rt {
 
 struct Channel {
@@ -148,16 +150,19 @@ Channel* jade_newChannel(Task* task, int64_t capacity, int64_t itemSize) {
 }
 
 int64_t jade_send(Task* task, Channel* channel, char* item) {
+    if (!task->beginOperation()) return Interrupted;
     channel->lock.lock();
     return complete(task, channel, trySend(*channel, item), channel->senders, item);
 }
 
 int64_t jade_receive(Task* task, Channel* channel, char* item) {
+    if (!task->beginOperation()) return Interrupted;
     channel->lock.lock();
     return complete(task, channel, tryReceive(*channel, item), channel->receivers, item);
 }
 
 int64_t jade_select(Task* task, const SelectCase* cases, int64_t count, int64_t deadline) {
+    if (!task->beginOperation()) return Interrupted;
     ChannelSet channels({cases, static_cast<size_t>(count)});
     Buffer<int64_t> order;
     // Of several that are ready, each is as likely as the others.
@@ -208,6 +213,7 @@ int64_t jade_channelLength(Task* /*task*/, Channel* channel) {
 }
 
 void jade_freeChannel(Task* /*task*/, Channel* channel) {
+    JADE_CHECK(!channel->senders.first() && !channel->receivers.first(), "no task waits for a channel that is freed");
     if (channel->meter) channel->meter->credit(channel->greatestBytes());
     dispose(channel);
 }

@@ -3,6 +3,8 @@
 #include "runtime-rt/intrinsics.h"
 #include "runtime-rt/scheduler/runtime.h"
 
+#include "support/check.h"
+
 namespace jade::rt {
 
 Engine::Engine(Engine* parent, EngineRuntimeConfig config) : parent(parent), config(config) {
@@ -40,6 +42,7 @@ bool Engine::addTask(Worker& worker) {
 
 void Engine::uncount(Worker& worker) {
     Guard guard(lock);
+    JADE_CHECK(taskCount > 0, "an engine has counted each task that leaves it");
     if (--taskCount == 0) wakeAll(worker, watchers, 0);
 }
 
@@ -111,10 +114,7 @@ void jade_pauseEngine(Task* task, Engine* engine, uint64_t isPaused) {
 
 void jade_releaseEngine(Task* /*task*/, Engine* engine) { Engine::release(engine); }
 
-void jade_cancelEngine(Task* task, Engine* engine) {
-    engine->isClosed = true;
-    task->runtime().cancelAll(*task, *engine);
-}
+void jade_cancelEngine(Task* task, Engine* engine) { task->runtime().cancelAll(*task, *engine); }
 
 int64_t jade_awaitEngine(Task* task, Engine* engine, int64_t deadline) {
     engine->lock.lock();

@@ -29,7 +29,8 @@ void Idlers::wakeOne() {
 
 void Idlers::wait(Worker& worker) {
     // A server's last words must not stay in the buffer for as long as it has nothing to do.
-    runtime_.console.flush();
+    runtime_.console.startFlush();
+    worker.tidy(true);
     std::span<Worker* const> workers = runtime_.workers();
     lock_.lock();
     // Counted first, so that work that is queued after this look brings a `notify` that sees it.
@@ -69,12 +70,20 @@ void Idlers::monitor() {
     while (!runtime_.isStopped) {
         isMonitorAsleep_ = idle_ == runtime_.workers().size();
         isMonitorAsleep_ ? monitorNeeded_.wait(lock_) : monitorNeeded_.waitAtMost(lock_, SliceNanoseconds);
+        // The worker that was in the poller may have left it for a task that does not give way.
+        if (!isPolling_ && sleeping_ > 0) workArrived_.wakeOne();
         // Workers take this lock while they hold a stack's.
         lock_.unlock();
         for (Worker* worker : runtime_.workers()) worker->tick();
         lock_.lock();
     }
     lock_.unlock();
+}
+
+void Idlers::wakeAll() {
+    Guard guard(lock_);
+    workArrived_.wakeAll();
+    if (isPolling_) runtime_.events.interrupt();
 }
 
 void Idlers::stop() {

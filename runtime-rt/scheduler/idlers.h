@@ -28,6 +28,9 @@ public:
     /// Until there may be work. If there never can be, this resolves the deadlock.
     void wait(Worker& worker);
 
+    /// So that they look at their chores.
+    void wakeAll();
+
     void startMonitor();
     /// Wakes all for the end of the program.
     void stop();

@@ -1,17 +1,22 @@
 // What `Mutex` and `Atomic` are built on.
 
 #include "runtime-rt/intrinsics.h"
+#include "runtime-rt/jme/contexts.h"
 #include "runtime-rt/scheduler/runtime.h"
+
+#include "support/check.h"
 
 namespace jade::rt {
 
 /// A running task may take it ahead of those that wait, which saves a switch for each use. One that has been passed
 /// over in that way is handed the lock the next time.
 struct Lock {
+    /// Only the holder changes these two. A trap may have left the value half changed; and a request has run into that.
+    std::atomic<bool> isPoisoned = false;
+    bool hasFailedRequest = false;
     /// Guards all below.
     SpinLock guard;
     bool isHeld = false;
-    bool isPoisoned = false;
     WaitQueue waiters;
 };
 
@@ -20,12 +25,10 @@ namespace {
 constexpr int32_t TryAgain = 0;
 constexpr int32_t HandedOver = 1;
 
-} // namespace
-
-Lock* jade_newLock(Task* /*task*/) { return create<Lock>(); }
-
-int64_t jade_acquireLock(Task* task, Lock* lock) {
+/// False if the task is to unwind instead.
+[[gnu::always_inline]] inline bool acquire(Task* task, Lock* lock) {
     constexpr int AttemptsBeforeParking = 20;
+    if (!task->beginOperation()) return false;
     task->waiter.item = nullptr;
     for (int attempt = 0;; ++attempt) {
         lock->guard.lock();
@@ -36,19 +39,42 @@ int64_t jade_acquireLock(Task* task, Lock* lock) {
             continue;
         }
         int32_t woken = task->waitIn(lock->waiters, lock->guard, WaitReason::Lock);
-        if (woken == Interrupted) return Interrupted;
+        if (woken == Interrupted) return false;
         if (woken == HandedOver) break;
         task->waiter.item = task->mail.data();
     }
     ++task->heldLocks;
-    if (!lock->isPoisoned) return 1;
+    return true;
+}
+
+void cure(Task* task, Lock* lock) {
+    lock->isPoisoned.store(false, std::memory_order_relaxed);
+    if (std::exchange(lock->hasFailedRequest, false)) --task->runtime().poisonedLocksInUse;
+}
+
+} // namespace
+
+Lock* jade_newLock(Task* /*task*/) { return create<Lock>(); }
+
+int64_t jade_acquireLock(Task* task, Lock* lock) {
+    if (!acquire(task, lock)) return Interrupted;
+    if (!lock->isPoisoned.load(std::memory_order_relaxed)) return 1;
+    // Each request runs in a derived context.
+    bool isRequest = task->context && task->context->isDerived;
+    if (isRequest && !std::exchange(lock->hasFailedRequest, true)) ++task->runtime().poisonedLocksInUse;
     jade_releaseLock(task, lock, Success);
     return 0;
 }
 
+int64_t jade_acquireAndCureLock(Task* task, Lock* lock) {
+    if (!acquire(task, lock)) return Interrupted;
+    cure(task, lock);
+    return 1;
+}
+
 void jade_releaseLock(Task* task, Lock* lock, Status status) {
+    if (status == Trapped && !std::exchange(task->trap->leavesValueUnchanged, false)) lock->isPoisoned = true;
     lock->guard.lock();
-    lock->isPoisoned |= status == Trapped;
     Waiter* first = claimFirst(lock->waiters, TryAgain);
     Task* next = first ? first->task : nullptr;
     lock->isHeld = first && first->item;
@@ -59,7 +85,19 @@ void jade_releaseLock(Task* task, Lock* lock, Status status) {
     if (task->isCancelled() || task->isOverBudget) task->resetLimit();
 }
 
-void jade_freeLock(Task* /*task*/, Lock* lock) { dispose(lock); }
+void jade_noteGuardedValue(Task* task, uint64_t isUnchanged) {
+    if (task->trap) task->trap->leavesValueUnchanged = isUnchanged != 0;
+}
+
+uint64_t jade_isLockPoisoned(Task* /*task*/, Lock* lock) { return lock->isPoisoned ? 1 : 0; }
+
+int64_t jade_poisonedLocksInUse(Task* task) { return task->runtime().poisonedLocksInUse; }
+
+void jade_freeLock(Task* task, Lock* lock) {
+    JADE_CHECK(!lock->isHeld && !lock->waiters.first(), "no task holds or waits for a lock that is freed");
+    cure(task, lock);
+    dispose(lock);
+}
 
 uint64_t jade_atomicLoad(Task* /*task*/, uint64_t* slot) { return std::atomic_ref(*slot).load(); }
 

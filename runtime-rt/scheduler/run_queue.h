@@ -27,6 +27,10 @@ public:
         --size_;
         return ring_[std::exchange(start_, (start_ + 1) & (ring_.size() - 1))];
     }
+    /// Gives up the room that a burst has needed.
+    void shrink() {
+        if (empty()) *this = {};
+    }
 
 private:
     /// Its size is a power of two.

@@ -2,6 +2,7 @@
 
 #include "runtime-rt/scheduler/runtime.h"
 
+#include "runtime-rt/scheduler/cpu_quota.h"
 #include "runtime-rt/scheduler/engine.h"
 
 #include "runtime-rt/address_space.h"
@@ -21,6 +22,8 @@ namespace {
 
 constexpr size_t MainStackBytes = size_t{256} << 20;
 constexpr uint64_t MostWorkers = 1024;
+/// So much freed memory may stay with all the heaps together before the reclaimer hears of it.
+constexpr size_t UnreportedBytes = size_t{8} << 20;
 
 std::optional<uint64_t> numberFrom(const char* variable, uint64_t lowest, uint64_t highest) {
     const char* text = std::getenv(variable);
@@ -62,7 +65,10 @@ uint64_t randomSeed() {
 
 Settings Settings::fromEnvironment(bool isRelease, std::span<char* const> arguments) {
     Settings settings{.seed = numberFrom("JADE_SEED", 0, UINT64_MAX), .arguments = arguments};
-    settings.workerCount = settings.seed ? 1 : numberFrom("JADE_WORKERS", 1, MostWorkers).value_or(usableCores());
+    std::optional<uint64_t> workers = settings.seed ? 1 : numberFrom("JADE_WORKERS", 1, MostWorkers);
+    settings.workerCount = workers.value_or(usableCores());
+    settings.followsCpuQuota = !workers;
+    settings.reclaimsMemory = true;
     settings.checksLeaks = !isRelease && numberFrom("JADE_LEAK_CHECK", 0, 1) == 1;
     return settings;
 }
@@ -81,6 +87,7 @@ void Runtime::forgetMainTask() {
 }
 
 Runtime::~Runtime() {
+    reclaimer.stop();
     forgetMainTask();
     for (Worker* worker : workers()) dispose(worker);
     dispose(mainStack_);
@@ -90,6 +97,10 @@ Runtime::~Runtime() {
 Worker* Runtime::addWorker() {
     auto* worker = create<Worker>(*this, workerCount_.load(), seed_);
     if (settings.checksLeaks) worker->countObjects(program.typeCount);
+    if (settings.reclaimsMemory) {
+        worker->surplusLimit = UnreportedBytes / settings.workerCount;
+        worker->onSurplus = [](Heap& heap) { static_cast<Worker&>(heap).runtime.reclaimer.request(); };
+    }
     return worker;
 }
 
@@ -98,12 +109,20 @@ void Runtime::startWorkers() {
     allowAllDescriptors();
 
     if (isDeterministic()) return;
-    while (workerCount_ < settings.workerCount) {
+    console.stopBlocking(*workers_[0]);
+    size_t count = settings.workerCount;
+    if (settings.followsCpuQuota && count > 1) count = std::min(count, coresByQuota("").value_or(count));
+    while (workerCount_ < count) {
         Worker* worker = workers_[workerCount_] = addWorker();
         ++workerCount_;
         if (!startThread<&Worker::run>(worker->thread, worker)) exitOutOfMemory();
     }
     idlers.startMonitor();
+}
+
+void Runtime::releaseUnusedStacks() {
+    stacks.releaseUnused();
+    mainStack_->releaseIfUnused();
 }
 
 void Runtime::run(Code main, void* argument) {
@@ -142,8 +161,10 @@ void Runtime::windDown(Worker& worker, bool isMain) {
     if (!isAnyLeft) idlers.stop();
 }
 
-void Runtime::cancelAll(Task& caller, const Engine& engine) {
+void Runtime::cancelAll(Task& caller, Engine& engine) {
     forEachLiveTask([&](Task* task) {
+        // Set under the locks, so that no task is born cancelled before its parent has been told.
+        if (!engine.isClosed.load(std::memory_order_relaxed)) engine.isClosed = true;
         if (task == &caller || !engine.contains(task)) return true;
         task->cancel(caller.worker());
         for (Engine* level = task->engine; level != engine.parent; level = level->parent)
@@ -241,6 +262,7 @@ int Runtime::runProgram() {
     if (mainTask->trap) report(*mainTask->trap);
     reportStuckTasks();
     if (settings.checksLeaks) reportLeaks();
+    console.flush();
     return mainTask->trap ? TrapExitStatus : result;
 }
 

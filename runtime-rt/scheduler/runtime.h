@@ -5,6 +5,7 @@
 #include "runtime-rt/io/event_loop.h"
 #include "runtime-rt/io/resources.h"
 #include "runtime-rt/scheduler/idlers.h"
+#include "runtime-rt/scheduler/reclaimer.h"
 #include "runtime-rt/scheduler/worker.h"
 
 #include "runtime-rt/jme/states.h"
@@ -16,6 +17,10 @@ constexpr int TrapExitStatus = 101;
 
 struct Settings {
     size_t workerCount = 1;
+    /// It starts fewer workers if the CPU quota of the process's cgroup is less.
+    bool followsCpuQuota = false;
+    /// Meta code leaves this off, since the compiler forks and must have no thread then.
+    bool reclaimsMemory = false;
     /// With a seed, there is one worker, the order of tasks follows from the seed, and time is virtual.
     std::optional<uint64_t> seed;
     bool checksLeaks = false;
@@ -56,6 +61,7 @@ struct Runtime {
     Idlers idlers{*this};
     EventLoop events{*this};
     BlockingPool blocking;
+    Reclaimer reclaimer{*this};
     Resources resources;
     SpinLock weakLock;
     HandleTable weakHandles;
@@ -63,6 +69,8 @@ struct Runtime {
     States states;
     std::atomic<bool> hasContexts = false;
     std::atomic<uint64_t> identityCount = 0;
+    /// The locks that a request has found poisoned, and that still are.
+    std::atomic<int64_t> poisonedLocksInUse = 0;
 
     bool isDeterministic() const { return settings.seed.has_value(); }
     std::span<Worker* const> workers() const {
@@ -77,10 +85,12 @@ struct Runtime {
     /// Drops what the main task leaves behind: its garbage cycles, and the states of the root context.
     void cleanUpAfterMain(Task* task);
     void startWorkers();
+    /// From any thread.
+    void releaseUnusedStacks();
     /// Called for each task that has finished once the main one has, that one included.
     void windDown(Worker& worker, bool isMain);
-    /// Those of an engine and of the engines below it.
-    void cancelAll(Task& caller, const Engine& engine);
+    /// Those of an engine and of the engines below it, and any that are started there later.
+    void cancelAll(Task& caller, Engine& engine);
     void resolveDeadlock(Worker& worker);
     /// A deadlocked task has unwound, and so knows where it waited.
     void noteDeadlocked(const Task& task);

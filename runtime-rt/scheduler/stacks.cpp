@@ -3,7 +3,9 @@
 #include "runtime-rt/address_space.h"
 #include "runtime-rt/scheduler/runtime.h"
 
+#include "support/check.h"
 #include <sys/mman.h>
+#include <unistd.h>
 
 namespace jade::rt {
 namespace {
@@ -42,6 +44,7 @@ bool Stack::occupy(Task* task, Worker& worker) {
     }
     if (evicted == task) return true;
     if (evicted) {
+        JADE_CHECK(evicted->stack == this, "a task's frames lie only in its own stack");
         auto [machine, interpreter] = framesOf(evicted);
         Fiber::forget(machine);
         evicted->saved = worker.allocateOwn(machine.size() + interpreter.size());
@@ -60,6 +63,7 @@ bool Stack::vacate(Worker& worker, bool hasFinished) {
     isDeep &= !hasFinished;
     Guard guard(lock_);
     isRunning_ = false;
+    hasJustRun_ = isTouched_ = true;
     while (!turnedAway_.empty()) worker.schedule(turnedAway_.pop(), Turn::Soon);
     if (!hasFinished) return false;
     resident_ = nullptr;
@@ -69,6 +73,26 @@ bool Stack::vacate(Worker& worker, bool hasFinished) {
 void Stack::alertOccupant() {
     Guard guard(lock_);
     if (isRunning_) resident_->alert();
+}
+
+void Stack::releaseIfUnused() {
+    Guard guard(lock_);
+    if (isRunning_ || std::exchange(hasJustRun_, false) || !std::exchange(isTouched_, false)) return;
+    auto release = [](char* bottom, const char* lowestUsed) {
+        auto page = static_cast<size_t>(getpagesize());
+        madvise(bottom, static_cast<size_t>(lowestUsed - bottom) / page * page, MADV_DONTNEED);
+    };
+    bool isInterpreted = bytes_.size() > size_;
+    if (isInterpreted) release(bytes_.data(), resident_ ? resident_->frames : framesTop());
+    release(bytes_.data() + (isInterpreted ? size_ : 0), resident_ ? resident_->stackPointer : top());
+}
+
+void StackPool::releaseUnused() {
+    Buffer<Stack*> stacks;
+    lock_.lock();
+    stacks.append(all_);
+    lock_.unlock();
+    for (Stack* stack : stacks) stack->releaseIfUnused();
 }
 
 StackPool::~StackPool() {

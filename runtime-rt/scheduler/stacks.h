@@ -37,6 +37,8 @@ public:
     bool vacate(Worker& worker, bool hasFinished);
     /// From any thread.
     void alertOccupant();
+    /// From any thread. If no task has run here since the last call, the memory below the frames goes to the system.
+    void releaseIfUnused();
 
 private:
     static constexpr size_t ShallowBytes = size_t{128} << 10;
@@ -52,6 +54,9 @@ private:
     SpinLock lock_;
     bool isRunning_ = false;
     bool isListedAsFree_ = false;
+    /// Whether a task has run here since the last `releaseIfUnused`, and since memory was last released.
+    bool hasJustRun_ = false;
+    bool isTouched_ = false;
     uint32_t users_ = 0;
     Task* resident_ = nullptr;
     Buffer<Task*> turnedAway_;
@@ -69,6 +74,8 @@ public:
     /// One that is free, else a new one, else one to share. `spare` is the worker's own list of free ones.
     Stack* assign(Buffer<Stack*>& spare, bool isInterpreted);
     void recycle(Stack* stack, Buffer<Stack*>& spare);
+    /// As `Stack::releaseIfUnused`, for all.
+    void releaseUnused();
 
 private:
     Stack* addOrShare(bool isInterpreted);

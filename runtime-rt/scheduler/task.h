@@ -32,8 +32,26 @@ enum class Turn : uint8_t {
     Next,
     /// Newest first, so that a tree of tasks is walked depth first and stays small.
     Soon,
-    /// Oldest first: after a time slice, a timer or I/O.
+    /// Oldest first: after a timer, I/O or a cancellation.
     Last,
+    /// Oldest first too, but among those that have had their time slice, or have given it up.
+    AfterSlice,
+};
+
+/// Where a cancellation may unwind a task. Each has fewer places than the one before.
+enum class CancellationPoints : uint8_t { WaitsAndChecks, Waits, None };
+
+/// How a task stands towards its cancellation. Only the task itself uses this; cancellation.cpp has the rules.
+struct CancellationState {
+    /// The stack checks that it has passed although it was cancelled.
+    uint8_t passedCalls = 0;
+    /// How many more loop polls it may pass although it is cancelled.
+    uint8_t spareRounds : 2 = 0;
+    /// It has passed one of those, so it begins no further operation.
+    bool hasPassedLoop : 1 = false;
+    /// The exit of a group, which cannot unwind, has cancelled the group's tasks because this one is cancelled.
+    bool isCutShort : 1 = false;
+    CancellationPoints points : 2 = CancellationPoints::WaitsAndChecks;
 };
 
 /// A trap or cancellation on its way out.
@@ -41,6 +59,8 @@ struct TrapRecord {
     static constexpr size_t KeptFrames = 32;
 
     bool isCancellation = false;
+    /// The action of a lock that it has last come out of had not changed the guarded value.
+    bool leavesValueUnchanged = false;
     Buffer<char> message;
     /// The innermost site outside the standard library.
     const Site* position = nullptr;
@@ -68,6 +88,8 @@ using WaitQueue = Ring<Waiter>;
 struct Task : TaskHeader {
     enum class Waiting : uint8_t { No, Yes, Interruptibly };
     static constexpr uint16_t Cancellation = 1, ExpiredLimit = 2;
+    /// Enough to leave a nest of loops whose last round has done the operation.
+    static constexpr uint8_t RoundsAfterOperation = 3;
 
     /// In the list of live tasks of the worker `home`, under that list's lock.
     Task* previous = nullptr;
@@ -118,6 +140,7 @@ struct Task : TaskHeader {
     bool isAdmitted = false;
     /// The `errno` of its last call of C. Linux has none above 133.
     uint8_t errorOfC = 0;
+    CancellationState cancellation;
     [[no_unique_address]] Fiber fiber;
 
     /// The one that runs it now. That can change at every wait.
@@ -125,8 +148,27 @@ struct Task : TaskHeader {
     Runtime& runtime() const;
     Status run(Code function, void* parameter);
     bool isCancelled() const { return interruptions != 0; }
-    bool isCancellable() const { return !isShielded && heldLocks == 0; }
+    bool isCancellable() const {
+        return !isShielded && heldLocks == 0 && cancellation.points != CancellationPoints::None;
+    }
+    /// At a wait.
     bool mustUnwind() const { return isCancelled() && isCancellable(); }
+
+    // cancellation.cpp
+    /// Whether stack checks and loop polls have to look at its cancellation.
+    bool isCancelledAtChecks() const {
+        return mustUnwind() && cancellation.points == CancellationPoints::WaitsAndChecks;
+    }
+    /// Counts one check, and says whether the task unwinds there.
+    bool unwindsAtCheck(bool isLoop);
+    /// Call this before an operation that can take effect without a wait. If it is false, give `Interrupted` instead.
+    bool beginOperation() {
+        if (isCancelled() && refusesOperations()) [[unlikely]]
+            return false;
+        if (!cancellation.hasPassedLoop) cancellation.spareRounds = RoundsAfterOperation;
+        return true;
+    }
+    bool refusesOperations() const;
 
     // waiting.cpp
     /// Whether it has gone over a budget of memory, and is to trap for that now.

@@ -7,6 +7,8 @@
 #include "runtime-rt/scheduler/engine.h"
 #include "runtime-rt/scheduler/runtime.h"
 
+#include "support/check.h"
+
 namespace jade::rt {
 namespace {
 
@@ -38,6 +40,21 @@ void release(Worker& worker, Task* task) {
     worker.free(reinterpret_cast<Object*>(task) - 1);
 }
 
+/// False if the wait is interrupted, unless the other has returned meanwhile: a result that is there is given.
+bool awaitEnd(Task& task, Task& other, bool noticesCancellation) {
+    other.lock.lock();
+    if (other.outcome != Outcome::Running) return other.lock.unlock(), true;
+    return task.waitIn(other.joiners, other.lock, WaitReason::Join, NoDeadline, noticesCancellation) != Interrupted ||
+           (other.outcome == Outcome::Returned && !task.isDeadlocked);
+}
+
+/// What `jade_awaitTask` gives when its wait is interrupted.
+int64_t giveUpWaiting(Task& task, bool noticesCancellation) {
+    if (!noticesCancellation || !task.isCancelled()) return Interrupted;
+    task.cancellation.isCutShort = true;
+    return static_cast<int64_t>(Outcome::Running);
+}
+
 } // namespace
 
 Task* newTask(Worker& worker, Code code, Object* argument, Engine* engine) {
@@ -61,6 +78,7 @@ char* firstContextOf(Task* task) {
 
 void retire(Worker& worker, Task* task) {
     Runtime& runtime = worker.runtime;
+    JADE_CHECK(task->heldLocks == 0 && !task->waiter.next, "a task that has ended holds no lock and is in no queue");
     task->fiber.destroy();
     dispose(task->pending);
     Worker* home = runtime.workers()[task->home];
@@ -100,12 +118,11 @@ Task* jade_startTask(Task* task, Engine* engine, Code code, Object* argument) {
 
 int64_t jade_awaitTask(Task* task, Task* other, uint64_t isAsking, uint64_t noticesCancellation) {
     if (other->outcome.load(std::memory_order_acquire) == Outcome::Running) {
-        other->lock.lock();
-        if (other->outcome != Outcome::Running)
-            other->lock.unlock();
-        else if (task->waitIn(other->joiners, other->lock, WaitReason::Join, NoDeadline, noticesCancellation != 0) ==
-                 Interrupted)
-            return noticesCancellation != 0 && task->isCancelled() ? int64_t(Outcome::Running) : Interrupted;
+        // Noted before the wait, so that an engine's watcher sees that the trap is in someone's hands.
+        bool isFirstToAsk = isAsking != 0 && !other->isAskedAbout.exchange(true, std::memory_order_relaxed);
+        bool hasEnded = awaitEnd(*task, *other, noticesCancellation != 0);
+        if (!hasEnded && isFirstToAsk) other->isAskedAbout = false;
+        if (!hasEnded) return giveUpWaiting(*task, noticesCancellation != 0);
     }
     // Tasks that are cancelled together unwind, and do not go on with the news of each other's end.
     if (other->outcome == Outcome::Cancelled && noticesCancellation == 0 && task->mustUnwind()) return Interrupted;
@@ -114,6 +131,8 @@ int64_t jade_awaitTask(Task* task, Task* other, uint64_t isAsking, uint64_t noti
 }
 
 uint64_t jade_isTaskDone(Task* /*task*/, Task* other) { return other->outcome != Outcome::Running ? 1 : 0; }
+
+uint64_t jade_isTaskAskedAbout(Task* /*task*/, Task* other) { return other->isAskedAbout ? 1 : 0; }
 
 int64_t jade_trapMessage(Task* /*task*/, Task* other, char* out, int64_t capacity) {
     const Buffer<char>& message = other->trap->message;
@@ -143,13 +162,16 @@ int64_t jade_yieldTask(Task* task) {
 uint64_t jade_isUnwinding(Task* task) { return task->isUnwinding ? 1 : 0; }
 
 Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t mayUnwind) {
-    if (frame < task->stack->limit()) task->stack->isDeep = true;
+    if (frame < task->stack->limit() && !std::exchange(task->stack->isDeep, true)) {
+        // A task that lives on after a deep recursion would keep all that it has touched.
+        if (task->runtime().hasSpawned && task->runtime().settings.reclaimsMemory) task->runtime().reclaimer.request();
+    }
     if (mayUnwind != 0 && frame < task->trueLimit()) return Trap::StackOverflow;
     if (mayUnwind != 0 && task->mustTrapForMemory()) return Trap::OutOfMemory;
     if (task->runtime().hasSpawned && task->worker().isTurnOver(task))
         task->worker().switchFrom(task, Worker::Leave::Yield);
     task->resetLimit();
-    return mayUnwind != 0 && task->mustUnwind() ? Trap::Interrupted : Trap::None;
+    return mayUnwind != 0 && task->unwindsAtCheck(frame == LoopFrame) ? Trap::Interrupted : Trap::None;
 }
 
 } // namespace jade::rt

@@ -19,7 +19,7 @@ bool Task::mustTrapForMemory() const {
 void Task::resetLimit() {
     // Sequentially consistent: a canceller's flag is seen below, or its alert comes after this store.
     std::atomic_ref(stackLimit).store(trueLimit());
-    if (mustUnwind() || mustTrapForMemory() || (worker().isSliceOver() && runtime().hasSpawned)) alert();
+    if (isCancelledAtChecks() || mustTrapForMemory() || (worker().isSliceOver() && runtime().hasSpawned)) alert();
 }
 
 void Task::beginWait(WaitReason why, bool isInterruptible) {

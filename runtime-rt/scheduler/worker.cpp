@@ -1,11 +1,15 @@
 #include "runtime-rt/scheduler/engine.h"
 #include "runtime-rt/scheduler/runtime.h"
 
+#include "support/check.h"
+
 namespace jade::rt {
 namespace {
 
-/// Once in so many turns, a worker looks at timers and I/O, and serves the task that has waited longest.
-constexpr uint32_t TurnsBetweenFairOnes = 61;
+/// A worker looks at timers and I/O after each tick of the monitor, and once in so many turns.
+constexpr uint32_t TurnsBetweenPolls = 61;
+/// A turn that lasts so many ticks is held up where it cannot be preempted, as in a call of C.
+constexpr uint32_t TicksOfStuckTurn = 4;
 /// How long a worker without work looks for some before it sleeps, and how long it leaves another's next task alone.
 constexpr int SearchRounds = 10;
 constexpr int64_t RoundNanoseconds = 5000;
@@ -36,8 +40,7 @@ void Worker::run() {
 void Worker::schedule(Task* task, Turn turn) {
     {
         Guard guard(queueLock_);
-        if (turn == Turn::Next) std::swap(task, next_);
-        if (task) (turn == Turn::Last ? last_ : soon_).push(task);
+        ready_.add(task, turn);
         // Sequentially consistent: either a worker that is going idle sees this, or `notify` sees that worker.
         ++queued_;
     }
@@ -56,48 +59,52 @@ Task* Worker::findTask() {
 Task* Worker::takeOwn() {
     uint32_t turn = turns_.load(std::memory_order_relaxed) + 1;
     turns_.store(turn, std::memory_order_relaxed);
-    bool isFair = turn % TurnsBetweenFairOnes == 0 || leave_ == Leave::Yield;
-    if (isFair) runtime.events.poll(*this);
+    uint32_t ticks = ticks_.load(std::memory_order_relaxed);
+    bool hasTicked = ticks != seenTicks_;
+    if (hasTicked || turn % TurnsBetweenPolls == 0) runtime.events.poll(*this);
+    if (hasTicked) [[unlikely]] {
+        seenTicks_ = ticks;
+        relieveAnother();
+        tidy(false);
+    }
     if (queued_.load(std::memory_order_relaxed) == 0) return nullptr;
 
     Guard guard(queueLock_);
-    // A task that has had its slice lets all others go first. Otherwise the two queues take turns.
-    Task* task = !isFair                                           ? nullptr
-                 : ++fairTurns_ % 2 == 0 && leave_ != Leave::Yield ? last_.takeOldest()
-                                                                   : soon_.takeOldest();
-    if (!task && isFair && fairTurns_ % 2 == 0) task = last_.takeOldest();
-    if (!task) task = std::exchange(next_, nullptr);
-    if (!task) task = soon_.takeNewest();
-    if (!task) task = last_.takeOldest();
+    Task* task = ready_.take(ticks);
     if (task) queued_.store(queued_.load(std::memory_order_relaxed) - 1, std::memory_order_relaxed);
     return task;
 }
 
 Task* Worker::takeAtRandom() {
     runtime.events.advanceVirtualTime(*this);
-    if (next_) last_.push(std::exchange(next_, nullptr));
-    while (Task* task = soon_.takeOldest()) last_.push(task);
-    if (last_.empty()) return nullptr;
+    if (!hasWork()) return nullptr;
     --queued_;
-    std::swap(last_[random() % last_.size()], last_[0]);
-    return last_.takeOldest();
+    return ready_.takeAny(random());
 }
 
 Task* Worker::stealFrom(Worker& victim, bool takesNext) {
-    std::array<Task*, 32> loot{};
+    std::array<ReadyTasks::Stolen, 32> loot{};
     size_t count = 0;
     {
         Guard guard(victim.queueLock_);
-        // One of the oldest new tasks is likely to be a large share of the work by itself.
-        size_t half = std::min((victim.last_.size() + 1) / 2, loot.size());
-        while (count < half) loot[count++] = victim.last_.takeOldest();
-        half = std::min(victim.soon_.size() / 64 + 1, loot.size());
-        while (count < half && !victim.soon_.empty()) loot[count++] = victim.soon_.takeOldest();
-        if (count == 0 && takesNext && victim.next_) loot[count++] = std::exchange(victim.next_, nullptr);
-        victim.queued_.store(victim.queued_.load(std::memory_order_relaxed) - count, std::memory_order_relaxed);
+        count = victim.ready_.steal(loot, takesNext);
+        size_t queued = victim.queued_.load(std::memory_order_relaxed);
+        JADE_CHECK(count <= queued, "a worker has counted each task that it has queued");
+        victim.queued_.store(queued - count, std::memory_order_relaxed);
     }
-    for (size_t position = 1; position < count; ++position) schedule(loot[position], Turn::Last);
-    return loot[0];
+    for (size_t position = 1; position < count; ++position) schedule(loot[position].task, loot[position].turn);
+    return loot[0].task;
+}
+
+/// Only idle workers search. Without this, tasks would wait behind a long queue or a stuck turn while all are busy.
+void Worker::relieveAnother() {
+    std::span<Worker* const> workers = runtime.workers();
+    Worker& other = *workers[(index + seenTicks_) % workers.size()];
+    if (&other == this || !hasWork()) return;
+    bool isStuck = other.ticksInTurn_.load(std::memory_order_relaxed) >= TicksOfStuckTurn;
+    if (!isStuck && other.queued_.load(std::memory_order_relaxed) <= 2 * queued_.load(std::memory_order_relaxed) + 2)
+        return;
+    if (Task* task = stealFrom(other, isStuck)) schedule(task, Turn::Last);
 }
 
 Task* Worker::search() {
@@ -146,9 +153,25 @@ bool Worker::isTurnOver(const Task* task) {
 void Worker::tick() {
     uint32_t turns = turns_.load(std::memory_order_relaxed);
     Stack* stack = stack_.load(std::memory_order_acquire);
-    if (std::exchange(turnsAtTick_, turns) != turns || !stack) return;
+    ticks_.store(ticks_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    bool isSameTurn = std::exchange(turnsAtTick_, turns) == turns && stack;
+    ticksInTurn_.store(isSameTurn ? ticksInTurn_.load(std::memory_order_relaxed) + 1 : 0, std::memory_order_relaxed);
+    if (!isSameTurn) return;
     isSliceOver_ = true;
     stack->alertOccupant();
+}
+
+void Worker::tidy(bool isIdle) {
+    if (chores_.load(std::memory_order_relaxed) == 0) return;
+    uint8_t chores = chores_.exchange(0);
+    // A worker that has nothing to do is in no need of the many pages that others have emptied for it.
+    if (collectGivenBack() && isIdle) releaseEmptyPages();
+    if ((chores & ReleaseReserves) == 0) return;
+    releaseFreeCells();
+    toShare = {};
+    if (index > 0) runtime.reclaimer.trimOwnArena();
+    Guard guard(queueLock_);
+    ready_.shrink();
 }
 
 void Worker::execute(Task* task) {
@@ -186,9 +209,9 @@ void Worker::execute(Task* task) {
     if (leave_ != Leave::Yield) return;
     // Those whose time has come go first.
     runtime.events.poll(*this);
-    if (hasWork() || runtime.isDeterministic()) return schedule(task, Turn::Last);
+    if (hasWork() || runtime.isDeterministic()) return schedule(task, Turn::AfterSlice);
     Guard guard(queueLock_);
-    last_.push(task);
+    ready_.add(task, Turn::AfterSlice);
     ++queued_;
 }
 

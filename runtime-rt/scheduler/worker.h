@@ -2,7 +2,7 @@
 
 #include "runtime-rt/jme/heap.h"
 #include "runtime-rt/jme/relocation.h"
-#include "runtime-rt/scheduler/run_queue.h"
+#include "runtime-rt/scheduler/ready_tasks.h"
 #include "runtime-rt/scheduler/stacks.h"
 #include "runtime-rt/threads.h"
 
@@ -43,6 +43,13 @@ public:
     /// By the monitor, once for each time slice.
     void tick();
 
+    /// What the `Reclaimer` can ask of a worker, since no other thread may touch its cells.
+    enum Chore : uint8_t { CollectCells = 1, ReleaseReserves = 2 };
+    /// From any thread. The worker does it within a time slice, or when it is next woken.
+    void ask(Chore chore) { chores_ |= chore; }
+    /// Does the chores that have been asked for.
+    void tidy(bool isIdle);
+
     /// Why a task gives its worker back.
     enum class Leave : uint8_t { Park, Yield, Finish };
     void switchFrom(Task* task, Leave why) {
@@ -65,7 +72,9 @@ private:
     Task* findTask();
     Task* takeOwn();
     Task* takeAtRandom();
+    /// Gives one of the victim's tasks, or null, and queues some more here.
     Task* stealFrom(Worker& victim, bool takesNext);
+    void relieveAnother();
     Task* search();
     void execute(Task* task);
     void beginSlice(const Task* task);
@@ -77,18 +86,21 @@ private:
     uint64_t randomState_;
     int64_t slicesLeft_ = 0;
     int64_t reductionsLeft_ = 0;
-    uint32_t fairTurns_ = 0;
+    /// What `ticks_` was when it last looked.
+    uint32_t seenTicks_ = 0;
 
-    /// Guards the three queues.
+    /// Guards `ready_`.
     alignas(64) SpinLock queueLock_;
-    Task* next_ = nullptr;
-    RunQueue soon_;
-    RunQueue last_;
+    ReadyTasks ready_;
     /// These are for other threads to read. Each has one writer at a time.
     std::atomic<size_t> queued_ = 0;
     std::atomic<uint32_t> turns_ = 0;
     std::atomic<Stack*> stack_ = nullptr;
     std::atomic<bool> isSliceOver_ = false;
+    /// How often the monitor has ticked: in all, and since the running task has begun its turn.
+    std::atomic<uint32_t> ticks_ = 0;
+    std::atomic<uint32_t> ticksInTurn_ = 0;
+    std::atomic<uint8_t> chores_ = 0;
     /// The monitor's own.
     uint32_t turnsAtTick_ = 0;
 };

@@ -84,7 +84,7 @@ private:
         // Between two calls that have the same frame, their caller takes a step.
         while (!activations_.empty() && activations_.back().address < frame.address) activations_.pop_back();
         if (!isOwnCode(frame) || frame.pc->opcode == bytecode::Opcode::CheckStack ||
-            frame.pc->opcode == bytecode::Opcode::Jump)
+            frame.pc->opcode == bytecode::Opcode::Poll || frame.pc->opcode == bytecode::Opcode::Jump)
             return 1;
         bool isNewCall = activations_.empty() || activations_.back().address != frame.address;
         if (isNewCall) activations_.push_back({frame.address});
