@@ -30,7 +30,8 @@ std::string quote(StringRef text, char mark) {
 
 class ValuePrinter {
 public:
-    explicit ValuePrinter(mir::Program& program) : db_(program.db), layouts_(program.layouts) {}
+    ValuePrinter(mir::Program& program, LibraryPrinter library)
+        : db_(program.db), layouts_(program.layouts), library_(library) {}
 
     std::string show(TypeId type, const char* value, unsigned depth) {
         const Type& info = db_[type];
@@ -48,11 +49,27 @@ public:
             return showList(type, pointerAt<rt::List>(value), depth);
         auto variant = variantAt(layouts_, type, value);
         if (!variant) return "<moved>";
+        if (library_ && isLeftToLibrary(type)) {
+            if (isMovedAway(type, value)) return "<moved>";
+            if (std::optional<std::string> text = library_(type, value)) return *text;
+        }
         return showFields(type, *variant,
                           layouts_[type].shape == mir::Shape::Boxed ? pointerAt<const char>(value) : value, depth);
     }
 
 private:
+    /// What an `Option` or a `Result` holds is shown as it is anywhere else.
+    bool isLeftToLibrary(TypeId type) const {
+        return db_[type].kind == TypeKind::Nominal && db_.isLibrary(db_[type].decl) &&
+               !db_.is(type, db_.items.option) && !db_.is(type, db_.items.result);
+    }
+
+    /// A move leaves zeros, and no struct that holds an object has only those.
+    bool isMovedAway(TypeId type, const char* value) const {
+        const mir::Layout& layout = layouts_[type];
+        return layout.isCounted && !db_.is(type, DeclKind::Enum) && StringRef(value, layout.size).ltrim('\0').empty();
+    }
+
     static std::string showScalar(const Type& type, uint64_t bits) {
         std::array<char, 32> text{};
         char* end = text.data();
@@ -97,6 +114,7 @@ private:
 
     CompilerDB& db_;
     mir::Layouts& layouts_;
+    LibraryPrinter library_;
     size_t shown_ = 0;
 };
 
@@ -134,8 +152,8 @@ std::string obstacleToFreezing(mir::Program& program, const rt::Object* object) 
     return llvm::any_of(info.fields.locks, std::identity()) ? "a captured `var`" : "";
 }
 
-std::string showValue(mir::Program& program, TypeId type, const char* value, StringRef path) {
-    if (path.empty()) return ValuePrinter(program).show(type, value, 0);
+std::string showValue(mir::Program& program, TypeId type, const char* value, StringRef path, LibraryPrinter library) {
+    if (path.empty()) return ValuePrinter(program, library).show(type, value, 0);
     CompilerDB& db = program.db;
     StringRef step = path.take_front(path.find_first_of(".[", 1));
     StringRef rest = path.drop_front(step.size());
@@ -148,13 +166,13 @@ std::string showValue(mir::Program& program, TypeId type, const char* value, Str
         TypeId item = db[type].args[0];
         uint64_t length = wordAt(value + offsetof(rt::List, length));
         if (index >= length) return fmt::format("<out of range for a length of {}>", length);
-        return showValue(program, item, value + sizeof(rt::List) + index * program.layouts[item].size, rest);
+        return showValue(program, item, value + sizeof(rt::List) + index * program.layouts[item].size, rest, library);
     }
     bool hasFields = db[type].kind == TypeKind::Tuple || db[type].kind == TypeKind::Record ||
                      db.is(type, DeclKind::Struct) || db.is(type, DeclKind::Newtype);
     for (auto [field, fieldType] : llvm::enumerate(hasFields ? db.fieldTypes(type) : TypeList())) {
         if (step.starts_with(".") && (isPosition ? index == field : step.drop_front() == db.fieldName(type, field)))
-            return showValue(program, fieldType, value + program.layouts.fieldsOf(type).offsets[field], rest);
+            return showValue(program, fieldType, value + program.layouts.fieldsOf(type).offsets[field], rest, library);
     }
     return fmt::format("<`{}` has no `{}`>", db.show(type), step);
 }

@@ -15,7 +15,11 @@ std::optional<unsigned> variantAt(mir::Layouts& layouts, TypeId type, const char
 std::string obstacleToFreezing(CompilerDB& db, TypeId type);
 std::string obstacleToFreezing(mir::Program& program, const rt::Object* object);
 
+/// Gives the text for a value of one of the library's types, whose fields would mean nothing to a user.
+using LibraryPrinter = llvm::function_ref<std::optional<std::string>(TypeId type, const char* value)>;
+
 /// As it would be written in JDL. Long and deep values are cut short. A `path` such as `.items[2]` picks a part.
-std::string showValue(mir::Program& program, TypeId type, const char* value, StringRef path = "");
+std::string showValue(mir::Program& program, TypeId type, const char* value, StringRef path = "",
+                      LibraryPrinter library = {});
 
 } // namespace jade::bytecode

@@ -2,6 +2,7 @@
 
 #include "codegen/bytecode/machine.h"
 #include "codegen/bytecode/values.h"
+#include "tools/jadec/debugger_values.h"
 
 #include <set>
 #include <unistd.h>
@@ -267,9 +268,9 @@ private:
             if (name.name != root) continue;
             const char* address = frame.address + routineOf(frame).slots[name.place.local.index];
             if (name.place.isIndirect) address = std::bit_cast<const char*>(bytecode::wordAt(address));
-            return fmt::format("{} = {}\n", path,
-                               bytecode::showValue(program_, name.place.type, address + name.place.offset,
-                                                   path.drop_front(root.size())));
+            return fmt::format(
+                "{} = {}\n", path,
+                describeValue(program_, name.place.type, address + name.place.offset, path.drop_front(root.size())));
         }
         return fmt::format("There is no variable `{}` here.\n", root);
     }
