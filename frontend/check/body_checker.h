@@ -35,6 +35,10 @@ private:
     struct Loop {
         bool hasBreak = false;
     };
+    /// The statements before and after one in its block. Either may be absent.
+    struct Neighbours {
+        NodeId previous, next;
+    };
     /// An argument: its syntax, or code that is already checked.
     struct Argument {
         NodeId node;
@@ -65,6 +69,7 @@ private:
     // check_body.cpp
     void checkBody(llvm::function_ref<TypeId()> type, llvm::function_ref<ExprId(Lambda&)> code);
     ExprId checkDefinition(TypeId result);
+    void copyUnchangedScopes();
     void warnOfUnusedVariables();
     ExprId checkEntry();
     void settleRowOfMain();
@@ -167,6 +172,7 @@ private:
     /// Checks that a place may be changed, and gives the expression through which that happens.
     ExprId makeMutable(ExprId place, SourceRange whole);
     void markChanged(ExprId variable, SourceRange whole);
+    void explainReadOnlyParameter(Diagnostic& error, const Variable& parameter, ExprId variable, SourceRange whole);
     bool mayOverlap(ExprId a, ExprId b);
     ExprId checkAssignment(NodeId node);
     ExprId assign(ExprId place, Tok op, Argument value, SourceRange range);
@@ -176,7 +182,6 @@ private:
 
     // check_control.cpp
     ExprId checkBlock(NodeId node, TypeId expected);
-    ExprId checkDiscarded(NodeId node);
     /// One of several ways to compute a value of type `result`.
     ExprId checkBranch(NodeId node, TypeId result);
     /// The type of a choice among branches.
@@ -196,6 +201,13 @@ private:
     ExprId checkPropagate(NodeId node);
     ExprId withPattern(ExprKind kind, TypeId type, SourceRange range, ArrayRef<ExprId> operands, PatternId pattern);
     TypeId currentResult() const { return db_[body_[lambda_].type].result(); }
+
+    // check_discard.cpp
+    /// Checks code whose value is not used.
+    ExprId checkDiscarded(NodeId node, Neighbours around = {});
+    bool couldBeContinuedBy(NodeId next, NodeId node, TypeId type);
+    void reportUnusedValue(NodeId node, TypeId type, Neighbours around);
+    void refuseStrandedMinus(NodeId previous, NodeId node);
 
     // check_effect.cpp
     SupplyId supply(TypeId entry);
@@ -341,6 +353,8 @@ private:
     DenseMap<VariableId, VariableId> siblings_;
     /// The `val`s that hold a constant blueprint, and its syntax.
     DenseMap<VariableId, NodeId> constants_;
+    /// The parameters and variables that are declared with a type.
+    DenseMap<VariableId, WrittenType> writtenTypes_;
     /// Calls with a constant first argument, and the thunk for that.
     std::vector<std::pair<ExprId, DeclId>> prechecks_;
     /// The blueprints whose fields are being given their defaults.

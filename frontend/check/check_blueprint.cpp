@@ -150,6 +150,7 @@ ExprId BodyChecker::checkFieldValue(DeclId field, TypeId owner, NodeId node) {
         db_.report(Diag::InvalidSlot, range, db_[field].name, fmt::format("cannot capture `{}`", body_[captured].name))
             .note("a slot gets its data from its parameters and its sibling fields")
             .fix("give the blueprint a field for it");
+    checkParameterNamesOfSlot(db_, body_, lambda, field);
     ExprId function = closureOf(lambda);
 
     const Decl& origin = db_[named ? named->decl : decl_];
@@ -187,7 +188,7 @@ ExprId BodyChecker::checkSlotCode(NodeId node, TypeId signature, Lambda& functio
     }
     if (isLambda) return checkBranch(db_[node].children[1], db_[signature].result());
     Entity named = entityOf(node).value_or(Entity());
-    if (named.decl == db_.mainFunction()) db_.report(Diag::MainIsNoValue, range);
+    if (db_.isMain(named.decl)) db_.report(Diag::MainIsNoValue, range);
     return coerce(call(instantiate({named.decl}, named.typeArguments, range), passed, range, db_[signature].result()),
                   db_[signature].result());
 }

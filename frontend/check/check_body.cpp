@@ -17,7 +17,7 @@ const Body& CompilerDB::bodyOf(DeclId decl) {
     entry->second = std::make_unique<Body>();
     Meta::Because unrelated(meta);
     BodyChecker(*this, decl, *entry->second).run();
-    if (decl == mainFunction()) typesOfDecls_[decl] = (*entry->second)[Body::Outermost].type;
+    if (isMain(decl)) typesOfDecls_[decl] = (*entry->second)[Body::Outermost].type;
     return *entry->second;
 }
 
@@ -63,6 +63,7 @@ void BodyChecker::run() {
                                                             : VariableKind::Parameter;
             function.parameters.push_back(
                 declare(parameter.name, types_.withoutInout(parameterType), parameter.range, kind));
+            writtenTypes_[function.parameters.back()] = {db_[parameter.node].parts<2>()[1], id};
         }
         return consumers.empty() ? checkDefinition(body_.resultType) : checkWrapper(consumers, function);
     });
@@ -117,7 +118,8 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
     });
     db_.meta.checkers[decl_] = earlier;
     finish();
-    if (decl_ == db_.mainFunction()) settleRowOfMain();
+    if (db_.isMain(decl_)) settleRowOfMain();
+    copyUnchangedScopes();
 
     bool isTyped = db_.diagnostics.errorCount() == errorsBefore && llvm::none_of(body_.exprs, [&](const Expr& expr) {
                        return db_[expr.type].hasError ||
@@ -125,6 +127,7 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
                    });
     checkCoverage(db_, body_);
     if (isTyped) checkMoves(db_, body_);
+    if (isTyped && !db_.isLibrary(decl_)) checkParameterNames(db_, body_, decl_, writtenTypes_);
     if (isTyped) findSwaps(db_, body_, decl_);
     for (Variable& variable : body_.variables) llvm::sort(variable.changes);
     for (ArenaBlock block : arenas_)
@@ -137,6 +140,14 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
     body_.isSound = isTyped && db_.diagnostics.errorCount() == errorsBefore &&
                     !db_.diagnostics.hasErrorIn(db_[decl_].node ? rangeOf(db_[decl_].node) : SourceRange());
     body_.isChecked = true;
+}
+
+/// The name of a `with` is a `var`, so that `exit` and the block can change it. If the block does not, a closure copies
+/// it like a `val`, and so a task may capture it.
+void BodyChecker::copyUnchangedScopes() {
+    if (body_.lambdas.size() == 1) return;
+    for (const Expr& expr : body_.exprs)
+        if (expr.kind == ExprKind::Scope && body_[expr.variable].changes.empty()) body_[expr.variable].isCell = false;
 }
 
 void BodyChecker::warnOfUnusedVariables() {

@@ -58,7 +58,7 @@ ExprId BodyChecker::checkCall(NodeId node, TypeId expected) {
         return callValue(check(callee), arguments, syntax.range);
     const Decl& decl = db_[entity->decl];
     if (decl.modifiers.isBroken) return abandon(arguments, syntax.range);
-    if (entity->decl == db_.mainFunction()) {
+    if (db_.isMain(entity->decl)) {
         db_.report(Diag::MainIsNoValue, head.range);
         return abandon(arguments, syntax.range);
     }

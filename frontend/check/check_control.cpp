@@ -5,14 +5,6 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade {
-namespace {
-
-bool isChoice(NodeKind kind) {
-    return kind == NodeKind::Block || kind == NodeKind::If || kind == NodeKind::Match || kind == NodeKind::Try ||
-           kind == NodeKind::With;
-}
-
-} // namespace
 
 ExprId BodyChecker::withPattern(ExprKind kind, TypeId type, SourceRange range, ArrayRef<ExprId> operands,
                                 PatternId pattern) {
@@ -28,38 +20,23 @@ ExprId BodyChecker::checkBlock(NodeId node, TypeId expected) {
     bool hasValue = wantsValue && !syntax.children.empty() && db_[syntax.children.back()].kind != NodeKind::Binding;
     ExprList items;
     bool hasWarned = db_.isLibrary(decl_);
-    for (NodeId item : syntax.children) {
+    for (auto [position, item] : llvm::enumerate(syntax.children)) {
+        bool isLast = position + 1 == syntax.children.size();
+        Neighbours around{position > 0 ? syntax.children[position - 1] : NodeId(),
+                          isLast ? NodeId() : syntax.children[position + 1]};
         if (!items.empty() && typeOf(items.back()) == Types::Never && !hasMetaControl_ &&
             !std::exchange(hasWarned, true))
             db_.report(Diag::Unreachable, rangeOf(item), "code")
                 .label(body_[items.back()].range, "this never finishes");
-        if (hasValue && item == syntax.children.back())
+        if (hasValue && isLast) {
+            refuseStrandedMinus(around.previous, item);
             items.push_back(check(item, expected));
-        else
-            items.push_back(statement([&] { return checkDiscarded(item); }));
+        } else {
+            items.push_back(statement([&] { return checkDiscarded(item, around); }));
+        }
     }
     // A last item without a value does not hide that an earlier one never finishes.
     return block(items, hasValue && typeOf(items.back()) != Types::Unit, syntax.range);
-}
-
-ExprId BodyChecker::checkDiscarded(NodeId node) {
-    const Node& syntax = db_[node];
-    NodeKind afterMeta = syntax.kind == NodeKind::Meta ? db_[syntax.children[0]].kind : syntax.kind;
-    ExprId value = check(node, isChoice(afterMeta) || afterMeta == NodeKind::For ? Types::Unit : TypeId());
-    if ((syntax.kind == NodeKind::Binary || syntax.kind == NodeKind::Unary) && syntax.op != Tok::AmpAmp &&
-        syntax.op != Tok::PipePipe) {
-        Diagnostic& warning = db_.report(Diag::UnusedValue, syntax.range, spelling(syntax.op));
-        if (syntax.kind == NodeKind::Unary)
-            warning.fix("to go on from the line before, end that with the operator");
-        else if (syntax.op == Tok::EqualEqual)
-            warning.fix("assign with `=`");
-        else if (node == db_.definitionOf(decl_))
-            warning.fix("give `{}` a result: `-> {}`", db_[decl_].name, solver_.show(typeOf(value)));
-    }
-    if (db_.is(typeOf(value), db_.items.result))
-        db_.report(Diag::DiscardedResult, rangeOf(node), solver_.show(typeOf(value)))
-            .fix("handle it with `match`, pass it on with `?`, or write `val _ = ...` to ignore it");
-    return value;
 }
 
 ExprId BodyChecker::checkBranch(NodeId node, TypeId result) {
@@ -104,6 +81,7 @@ ExprId BodyChecker::checkBinding(NodeId node) {
     }
     PatternId checked =
         isPlainName ? bindingPattern(declare(name.text, type, name.range, kind)) : checkPattern(pattern, type, kind);
+    if (isPlainName && written) writtenTypes_[body_[checked].variable] = {written, decl_};
     if (isPlainName && kind == VariableKind::Val && db_.isBlueprint(typeOf(operands[0])) && isConstant(operands[0]))
         constants_[body_[checked].variable] = initial;
     return withPattern(ExprKind::Bind, typeOf(operands[0]) == Types::Never ? Types::Never : Types::Unit, syntax.range,
@@ -125,15 +103,19 @@ ExprId BodyChecker::checkIf(NodeId node, TypeId expected) {
     ArrayRef<NodeId> parts = db_[node].children;
     bool hasElse = parts.size() % 2 == 1;
     TypeId result = hasElse ? resultVariable(expected, rangeOf(node)) : Types::Unit;
+    // Where a value is needed, the missing `else` is the mistake, whatever the branches give.
+    TypeId wanted = expected ? solver_.shallow(expected) : Types::Unit;
+    bool lacksElse = !hasElse && wanted != Types::Unit && !solver_.unknown(wanted) && db_[wanted].kind != TypeKind::Dyn;
     ExprList operands;
     ExprList branches;
     for (; !parts.empty(); parts = parts.drop_front(std::min<size_t>(2, parts.size()))) {
         NameScope scope(*this);
         if (parts.size() > 1) operands.push_back(checkCondition(parts[0]));
-        branches.push_back(checkBranch(parts[parts.size() > 1 ? 1 : 0], result));
+        branches.push_back(checkBranch(parts[parts.size() > 1 ? 1 : 0], lacksElse ? Types::Error : result));
         operands.push_back(branches.back());
     }
-    return add(ExprKind::If, hasElse ? joinedType(result, branches) : result, rangeOf(node), operands);
+    ExprId id = add(ExprKind::If, hasElse ? joinedType(result, branches) : result, rangeOf(node), operands);
+    return lacksElse ? coerce(id, wanted) : id;
 }
 
 ExprId BodyChecker::checkLoopBody(NodeId node, Loop& loop) {

@@ -16,7 +16,7 @@ Need BodyChecker::require(TypeId entry, SourceRange range) {
             if (db_[offered.entry].kind == db_[entry].kind && solver_.unify(offered.entry, entry)) return offered;
         if (supplier->lambda) break;
     }
-    if (supplier->lambda == Body::Outermost && decl_ == db_.mainFunction() && db_.isRootService(entry))
+    if (supplier->lambda == Body::Outermost && db_.isMain(decl_) && db_.isRootService(entry))
         return supplier->supplies.emplace_back(Need{entry, supply(entry)});
 
     if (isAtPrompt() && db_[entry].kind == TypeKind::Throw) {
@@ -67,7 +67,7 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
     std::string name = solver_.show(entry);
     bool isThrow = db_[entry].kind == TypeKind::Throw;
     bool isInLambda = lambda_ != Body::Outermost;
-    bool isMain = (decl_ == db_.mainFunction() && !isInLambda) || isAtPrompt();
+    bool isMain = (db_.isMain(decl_) && !isInLambda) || isAtPrompt();
     std::string holder = isInLambda                     ? "this lambda's row"
                          : isAtPrompt()                 ? "the context of the REPL"
                          : isMain                       ? "the root context of `main`"

@@ -49,12 +49,14 @@ ExprId BodyChecker::constantFor(KeptId id, SourceRange range) {
 ExprId BodyChecker::checkInput() {
     const Node& code = db_[db_.definitionOf(decl_)];
     ExprList statements;
-    for (NodeId item : code.children) {
+    for (auto [position, item] : llvm::enumerate(code.children)) {
         size_t namesBefore = shadowed_.size();
         bool isShown = item == code.children.back();
-        statements.push_back(statement([&] { return isShown ? checkShown(item) : checkDiscarded(item); }));
-        for (size_t position : llvm::seq(namesBefore, shadowed_.size()))
-            keep(variables_.lookup(shadowed_[position].first), statements);
+        Neighbours around{position > 0 ? code.children[position - 1] : NodeId(),
+                          isShown ? NodeId() : code.children[position + 1]};
+        statements.push_back(statement([&] { return isShown ? checkShown(item) : checkDiscarded(item, around); }));
+        for (size_t declared : llvm::seq(namesBefore, shadowed_.size()))
+            keep(variables_.lookup(shadowed_[declared].first), statements);
     }
     ExprList operands{coerce(block(statements, false, code.range), Types::Unit)};
 

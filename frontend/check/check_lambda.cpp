@@ -92,8 +92,8 @@ ExprId BodyChecker::forwarder(TypeId type, SourceRange range, llvm::function_ref
 
 ExprId BodyChecker::functionValue(const Instance& function, SourceRange range, TypeId expected) {
     const Decl& decl = db_[function.decl];
-    if (function.decl == db_.mainFunction()) db_.report(Diag::MainIsNoValue, range);
-    if (function.decl == db_.mainFunction() || decl.modifiers.isBroken) return error(range);
+    if (db_.isMain(function.decl)) db_.report(Diag::MainIsNoValue, range);
+    if (db_.isMain(function.decl) || decl.modifiers.isBroken) return error(range);
     TypeList parameters;
     for (DeclId member : decl.members) parameters.push_back(types_.substitute(db_.typeOf(member), function.args));
     TypeId result = types_.substitute(db_.typeOf(function.decl), function.args);

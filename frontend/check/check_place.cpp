@@ -133,13 +133,47 @@ void BodyChecker::markChanged(ExprId variable, SourceRange whole) {
     else if (info.kind == VariableKind::Val)
         error.note("`{}` is not a `var`", info.name)
             .fix("change the place that it came from, or copy it: `var {0} = {0}`", info.name);
-    else if (info.name == "self")
-        error.note("`self` is read-only")
-            .fix("declare the method with `inout self`")
-            .repair("Take `inout self`", Edit::insertion(info.range.begin, "inout "));
     else
-        error.note("the parameter `{}` is read-only", info.name)
-            .fix("declare it `inout`, or copy it: `var {0} = {0}`", info.name);
+        explainReadOnlyParameter(error, info, variable, whole);
+}
+
+/// `inout` is the fix only where nothing else dictates the signature.
+void BodyChecker::explainReadOnlyParameter(Diagnostic& error, const Variable& parameter, ExprId variable,
+                                           SourceRange whole) {
+    bool isSelf = parameter.name == "self";
+    error.note("{}`{}` is read-only", isSelf ? "" : "the parameter ", parameter.name);
+    std::string copy = fmt::format("`var {} = {}`", isSelf ? "copy" : parameter.name, parameter.name);
+    if (parameter.kind == VariableKind::OwnParameter) {
+        error.fix("move it into a variable, and change that: {}", copy);
+        return;
+    }
+
+    DeclId provide = db_[decl_].kind == DeclKind::Function ? db_[decl_].parent : DeclId();
+    TypeId interface = provide && db_[provide].kind == DeclKind::Provide ? db_.interfaceOf(provide) : TypeId();
+    if (parameter.owner != Body::Outermost) {
+        error.note("it can be `inout` only where the lambda's type says so");
+    } else if (interface) {
+        error.note("`{}` declares `{}` so, and a provide cannot make it `inout`", db_.show(interface), db_[decl_].name);
+    } else if (parameter.owner != lambda_) {
+        error.note("a lambda gets a read-only copy of a parameter, even of one that is `inout`");
+    } else if (isSelf) {
+        error.fix("declare the method with `inout self`")
+            .repair("Take `inout self`", Edit::insertion(parameter.range.begin, "inout "));
+        return;
+    } else {
+        error.fix("declare it `inout`, or copy it: {}", copy);
+        return;
+    }
+
+    TypeId type = solver_.shallow(parameter.type);
+    bool changesField = whole.end > body_[variable].range.end && db_.is(type, DeclKind::Struct);
+    if (changesField && !db_.isLibrary(db_[type].decl) && !db_.isBlueprint(type))
+        error.fix("declare `{}` with `:> Own(Shared)`, whose `var` fields can be changed through any name",
+                  db_[db_[type].decl].name);
+    else if (isSelf)
+        error.fix("keep what changes in a `var` field of a struct that is declared `:> Own(Shared)`");
+    if (db_.isCopyable(solver_.resolve(type)))
+        error.fix("if only this code needs the change, work on a copy: {}", copy);
 }
 
 bool BodyChecker::mayOverlap(ExprId a, ExprId b) {

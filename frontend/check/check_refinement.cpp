@@ -122,7 +122,7 @@ ExprId BodyChecker::checkWrapper(ArrayRef<ValueId> consumers, const Lambda& func
     auto refuse = [&](ValueId consumer) -> Diagnostic& {
         return db_.report(Diag::CannotWrap, range, db_.show(db_[consumer].type), decl.name);
     };
-    if (decl_ == db_.mainFunction()) {
+    if (db_.isMain(decl_)) {
         refuse(consumers[0]).fix("move its code into another function, and refine that");
         return checkDefinition(body_.resultType);
     }

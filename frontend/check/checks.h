@@ -11,6 +11,20 @@ void checkCoverage(CompilerDB& db, const Body& body);
 /// Notes each move among the changes of its variable.
 void checkMoves(CompilerDB& db, Body& body);
 
+/// A type as the source spells it. Only that has the names of a function type's parameters.
+struct WrittenType {
+    NodeId node;
+    /// The declaration in which its names are looked up.
+    DeclId scope;
+};
+
+/// Reports a function value that has the parameter names of its written type in another order.
+/// `variables` has the types of the variables that are declared with one.
+void checkParameterNames(CompilerDB& db, const Body& body, DeclId owner,
+                         const DenseMap<VariableId, WrittenType>& variables);
+/// The same for the code that is given to a blueprint's slot.
+void checkParameterNamesOfSlot(CompilerDB& db, const Body& body, LambdaId code, DeclId slot);
+
 /// The entries of a function type's row for these arguments, in the order in which the declared type has them.
 TypeList entriesInOrder(Types& types, TypeId function, ArrayRef<TypeId> args);
 /// Those that a specialisation could make equal, and that a row of them would have the other way round.

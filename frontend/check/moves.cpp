@@ -48,17 +48,73 @@ public:
             const Variable& variable = body_[id];
             bool isSendable = !variable.isCell && db_.hasMarker(variable.type, db_.items.send);
             if (!db_.isCopyable(variable.type))
-                db_.report(Diag::InvalidCapture, lambda.range, variable.name, "a closure holds only `Copyable` values")
-                    .label(variable.range, "this is a `{}`", db_.show(variable.type))
-                    .fix("pass it as an argument, or make its type `Own(Shared)`");
+                reportMoveOnlyCapture(lambda, variable);
             else if (db_[lambda.type].isSend && !isSendable && !variable.name.empty())
-                db_.report(Diag::InvalidCapture, lambda.range, variable.name,
-                           "a `Send` function holds no `var` and only `Send` values")
-                    .label(variable.range, "declared here");
+                db_.hasMarker(variable.type, db_.items.send) ? reportCapturedVar(lambda, id)
+                                                             : reportCaptureThatIsNotSend(lambda, variable);
         }
     }
 
 private:
+    void reportMoveOnlyCapture(const Lambda& lambda, const Variable& variable) {
+        Diagnostic& error =
+            db_.report(Diag::InvalidCapture, lambda.range, variable.name, "a closure holds only `Copyable` values")
+                .label(variable.range, "this is a `{}`", db_.show(variable.type))
+                .note("a closure can be copied, and what it holds would be copied with it");
+        if (db_[variable.type].kind == TypeKind::Param)
+            error.fix("remove `?Copyable` from `{}`", db_.show(variable.type));
+        else if (db_[lambda.type].isSend)
+            error.fix("make the value inside the function, or hand it over through a `Channel`");
+        else
+            error.fix("pass it as an argument, or keep it in a struct that is declared `:> Own(Shared)`");
+    }
+
+    void reportCapturedVar(const Lambda& lambda, VariableId id) {
+        const Variable& variable = body_[id];
+        bool isScope = llvm::any_of(
+            body_.exprs, [&](const Expr& expr) { return expr.kind == ExprKind::Scope && expr.variable == id; });
+        Diagnostic& error =
+            db_.report(Diag::InvalidCapture, lambda.range, variable.name,
+                       isScope ? "its `with` block changes it, which makes it a `var`, and a `Send` function holds none"
+                               : "it is a `var`, and a `Send` function holds none")
+                .label(variable.range, "declared here")
+                .note("a closure shares a `var` with the code around it, so two tasks could use it at once");
+        if (!variable.isChangedIn(lambda.range))
+            error.fix("capture a copy: write `val copy = {}` before the lambda, and use that", variable.name);
+        error.fix("to share changes between tasks, keep the value in a `Mutex` or an `Atomic`");
+    }
+
+    void reportCaptureThatIsNotSend(const Lambda& lambda, const Variable& variable) {
+        // The innermost type argument that is not `Send` is the one to change.
+        TypeId culprit = variable.type;
+        while (db_[culprit].kind != TypeKind::Function && db_[culprit].kind != TypeKind::Dyn) {
+            const auto* part =
+                llvm::find_if(db_[culprit].args, [&](TypeId arg) { return !db_.hasMarker(arg, db_.items.send); });
+            if (part == db_[culprit].args.end()) break;
+            culprit = *part;
+        }
+        std::string name = db_.show(culprit);
+        Diagnostic& error =
+            db_.report(Diag::InvalidCapture, lambda.range, variable.name,
+                       fmt::format("a `Send` function holds only `Send` values, and `{}` is not `Send`", name))
+                .label(variable.range, "this is a `{}`", db_.show(variable.type));
+        const Type& type = db_[culprit];
+        if (type.kind == TypeKind::Param) {
+            error.fix("add the bound: `{}: Send`", name);
+        } else if (type.kind == TypeKind::Function || type.kind == TypeKind::Dyn) {
+            error.note("this type does not say what its values hold")
+                .fix("write the type as `({} :> Share(Send))`", name);
+        } else {
+            bool isShared = db_.policiesOf(culprit).isShared;
+            error.note("{}", isShared ? "it is a shared object, which two tasks could change at once"
+                                      : "one of its fields is not `Send`, or it is declared `:> Share(Local)`");
+            if (isShared && !db_.isLibrary(type.decl))
+                error.fix("declare `{}` with `:> Share(Sync)`, and keep what changes in a `Mutex` or an `Atomic`",
+                          db_[type.decl].name);
+            error.fix("make the value inside the function, or capture only the parts of it that are `Send`");
+        }
+    }
+
     struct Loop {
         State atBreak = unreachable();
         State atContinue = unreachable();

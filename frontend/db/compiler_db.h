@@ -95,7 +95,9 @@ public:
 
     /// The entry file's `main`, if it has one.
     DeclId mainFunction() const;
-    /// Likewise its `Main`.
+    /// Whether it is that `main`, or the `main` of a file that is imported here and an entry file elsewhere.
+    bool isMain(DeclId decl) const;
+    /// The entry file's `Main`, if it has one.
     DeclId mainBlueprint() const;
     /// What the program calls in the default root context. Absent if it has no entry.
     Instance entryPoint();

@@ -1,6 +1,7 @@
 // What the language refers to by name: items of the standard library, and the entry of a program.
 
 #include "frontend/db/compiler_db.h"
+#include "frontend/session/inputs.h"
 
 namespace jade {
 namespace {
@@ -64,6 +65,19 @@ bool CompilerDB::isRootService(TypeId entry) {
 DeclId CompilerDB::mainFunction() const {
     DeclId main = memberNamed(entry_, "main");
     return main && decls_[main].kind == DeclKind::Function ? main : DeclId();
+}
+
+bool CompilerDB::isMain(DeclId decl) const {
+    if (!decl) return false;
+    const Decl& function = decls_[decl];
+    if (function.kind != DeclKind::Function || function.name != "main" || function.parent != function.module)
+        return false;
+    if (function.module == entry_) return true;
+    // In another file, what could not be an entry, or is offered to other modules, is an ordinary function.
+    bool hasRow = bool(tree[function.node].children[3]);
+    bool isAtPrompt = inputs && inputs->of(decl);
+    return !hasRow && !isAtPrompt && function.members.empty() && function.generics.empty() &&
+           (!function.modifiers.isPublic || inputs);
 }
 
 DeclId CompilerDB::mainBlueprint() const {

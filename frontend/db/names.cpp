@@ -148,7 +148,7 @@ void CompilerDB::checkNames(DeclId module) {
     for (auto& [name, binding] : modules_.at(module).names) {
         bool wasUsed = binding.isUsed;
         DeclId decl = mention(binding.range, resolveBinding(binding));
-        if (wasUsed || binding.isPublic || name.starts_with("_") || decl == mainFunction()) continue;
+        if (wasUsed || binding.isPublic || name.starts_with("_") || isMain(decl)) continue;
         // Tests, constitutions and `Main` are found without being named.
         if (!binding.isImport && decls_[decl].modifiers.isBlueprint) continue;
         // A module may be imported for its provides alone.

@@ -11,6 +11,9 @@ struct Habit {
     StringRef advice;
 };
 
+constexpr StringRef SeveralProtocols =
+    "for a value that provides several protocols, take a type parameter: `[T: A + B]`";
+
 constexpr auto Habits = std::to_array<Habit>({
     {"@and", "write `&&`"},
     {"@or", "write `||`"},
@@ -44,7 +47,22 @@ constexpr auto Habits = std::to_array<Habit>({
     {"( @| $", "write a lambda as `(x) => ...`"},
     {". $ @{", "pass a lambda in parentheses: `f((x) => ...)`"},
     {", @.. }", "leave out the `..`: a struct pattern need not name every field"},
-    {"@+", "to go on in the next line, end this one with the operator"},
+    {"impl @$", "write `dyn P` for any value that provides `P`, or take a type parameter: `[T: P]`"},
+    {"some @$", "write `dyn P` for any value that provides `P`, or take a type parameter: `[T: P]`"},
+    {"any @$", "write `dyn P`"},
+    {"interface @{", "there is no type of all values: write `dyn P` with a protocol, or take a type parameter"},
+    {": $ @+", SeveralProtocols},
+    {": $ @&", SeveralProtocols},
+    {"[ $ @= $ ]", "protocols have no associated types: give the type argument alone, as in `Iterator[i64]`"},
+    {"@where", "write the bounds with the type parameters: `[T: Display]`"},
+    {"@static", "leave out `static`: a function without `self` belongs to the type"},
+    {"@mutating", "leave out `mutating`, and take `inout self`"},
+    {"@var $ : $ {", "write a getter: `get name(self) -> Type`"},
+    {"guard @$", "write `val Some(x) = value else { return }`, or an `if` that returns"},
+    {"if case @$", "write `if val`"},
+    {"@: =", "declare it with `val` or `var`, in a statement of its own"},
+    {"( @val", "remove the parentheses"},
+    {"if @val", "a guard cannot bind: match on a tuple of both values"},
 });
 
 constexpr auto Names = std::to_array<Habit>({
@@ -54,6 +72,7 @@ constexpr auto Names = std::to_array<Habit>({
     {"Bool boolean Boolean", "write `bool`"},
     {"void Void Unit", "leave the result out, or write `()`"},
     {"Vec Array", "write `[T]`"},
+    {"Box", "leave it out: a recursive type and a `dyn` value need no box"},
     {"HashMap Dictionary", "write `Map`"},
     {"null nil", "write `None`"},
     {"True", "write `true`"},
@@ -76,6 +95,15 @@ std::optional<StringRef> adviceAt(ArrayRef<Token> tokens, size_t position) {
         };
         if (llvm::all_of(llvm::split(habit.pattern, ' '), matches)) return habit.advice;
     }
+    constexpr StringRef InfixOperators = "+ - * / % +% -% *% & | ^ << >> == != < <= > >= .. ..= as";
+    const Token& found = tokens[position];
+    if (found.isFirstOnLine && found.kind != Tok::String &&
+        llvm::is_contained(llvm::split(InfixOperators, ' '), found.text))
+        return "to go on in the next line, end this one with the operator";
+    // In a `match`, the `-` has been taken for the start of a pattern.
+    if (position >= 2 && tokens[position - 2].isFirstOnLine && tokens[position - 2].kind == Tok::Minus &&
+        found.isFirstOnLine)
+        return "to subtract, move the `-` to the end of the line before it";
     return std::nullopt;
 }
 

@@ -1,3 +1,4 @@
+#include "frontend/syntax/habits.h"
 #include "frontend/syntax/parser.h"
 
 namespace jade {
@@ -189,6 +190,8 @@ NodeId Parser::parseBounds() {
         NodeId bound = parseType();
         bounds.push_back(prefix == Tok::End ? bound : make(NodeKind::Unary, boundBegin, {bound}, prefix));
     } while (accept(Tok::Plus));
+    if (atOnSameLine(Tok::Amp))
+        fail(Diag::Expected, peek().range, "`+`", "`&`").fix("join bounds with `+`").replaceWith("+");
     return make(NodeKind::Group, begin, bounds);
 }
 
@@ -306,6 +309,8 @@ NodeId Parser::parseInterface(NodeKind kind) {
     NodeId interfaceName = name();
     NodeId generics = parseGenerics();
     NodeId required = kind == NodeKind::Protocol ? parseBounds() : NodeId();
+    if (required && at(Tok::Comma))
+        fail(Diag::Expected, peek().range, "`+`", "`,`").fix("join the required protocols with `+`").replaceWith("+");
     NodeId members = parseMembers();
     return make(kind, begin, {interfaceName, generics, members, parseRefinements(), required});
 }
@@ -333,16 +338,14 @@ NodeId Parser::parseMembers() {
         if (at(Tok::Pub)) diagnostics_.report(Diag::PubOnMember, take().range).fix("remove `pub`");
         bool isPrivate = acceptModifier("private");
         bool isFunction = at(Tok::Def) || atWord("get") || isForeignDef(peek().text);
-        bool isConstant = at(Tok::Val) || at(Tok::Var) || (atWord("const") && at(Tok::Name, 1));
+        bool isProperty = at(Tok::Var) && at(Tok::OpenBrace, 4);
+        bool isConstant = at(Tok::Val) || (at(Tok::Var) && !isProperty) || (atWord("const") && at(Tok::Name, 1));
         NodeId member;
         if (isFunction || isConstant) {
             member = isFunction ? parseFunction() : parseConstant();
-        } else if (atDeclaration()) {
-            SourceRange next = peek().range;
-            fail(Diag::UnclosedBrace, open.range).label(next, "the next declaration starts here");
-            member = make(NodeKind::Error, here());
         } else {
-            member = missing("`def`, `get` or `val`");
+            refuseMember(open, ownerStart);
+            member = make(NodeKind::Error, here());
         }
         tree_[member].modifiers.isPrivate = isPrivate;
         tree_[member].range.begin = begin;
@@ -355,6 +358,39 @@ NodeId Parser::parseMembers() {
     declarationStart_ = ownerStart;
     if (at(Tok::CloseBrace) || failures_ == failuresBefore) expectCloser(Tok::CloseBrace, open);
     return make(NodeKind::Group, open.range.begin, members);
+}
+
+void Parser::refuseMember(const Token& open, size_t ownerStart) {
+    const Token& found = peek();
+    bool isDeclaration = atDeclaration();
+    if (isDeclaration && found.isFirstOnLine && indentationOf(cursor_) <= indentationOf(ownerStart)) {
+        fail(Diag::UnclosedBrace, open.range).label(found.range, "the next declaration starts here");
+        return;
+    }
+    // `type Key : struct` is a whole declaration in the wrong place.
+    bool isDataType = at(Tok::Colon, 2) && llvm::is_contained({"struct", "enum", "blueprint"}, peek(3).text);
+    if ((at(Tok::Type) || atWord("associatedtype") || atWord("typealias")) && at(Tok::Name, 1) && !isDataType) {
+        StringRef name = peek(1).text;
+        fail(Diag::AssociatedType, found.range.to(peek(1).range))
+            .fix("declare `protocol Name[{}]`, and choose the type in each provide: `provide Name[i64] for ...`", name)
+            .fix("if it is only another name for a type, move it to the top level: `type {} = ...`", name);
+        return;
+    }
+    SourceRange range = found.range;
+    auto advice = adviceAt(tokens_, cursor_);
+    bool isField = atLabel();
+    bool isFunction = at(Tok::Name) && at(Tok::OpenParen, 1);
+    Diagnostic& error = isDeclaration || isField || isFunction || advice
+                            ? fail(Diag::Expected, range, "`def`, `get` or `val`", fmt::format("`{}`", found.text))
+                            : failExpecting("`def`, `get` or `val`");
+    if (isDeclaration)
+        error.fix("move it to the top level");
+    else if (isField)
+        error.fix("only a struct has fields; write a getter: `get {}(self) -> ...`", found.text);
+    else if (isFunction)
+        error.fix("write `def` before it");
+    else if (advice)
+        error.fix("{}", *advice);
 }
 
 NodeId Parser::parseRefinements() {

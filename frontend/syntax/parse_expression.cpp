@@ -200,6 +200,12 @@ NodeId Parser::parsePrimary() {
             NodeKind::Meta, begin,
             {at(Tok::If) || at(Tok::For) ? nested([&] { return parsePrimary(); }) : parseExpression(restrictions_)});
     case Tok::OpenMetaRecord: return parseMetaRecord();
+    case Tok::Val:
+    case Tok::Var:
+        if (const Token& before = tokens_[std::max<size_t>(cursor_, 1) - 1];
+            before.kind == Tok::AmpAmp || before.kind == Tok::PipePipe)
+            failJoinedTest(peek().range, before.text);
+        break;
     default: break;
     }
     return missing("an expression");

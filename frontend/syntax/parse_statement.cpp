@@ -51,6 +51,7 @@ NodeId Parser::parseBinding() {
     NodeId type = accept(Tok::Colon) ? parseType() : NodeId();
     if (!accept(Tok::Equal)) failExpecting("`=`").note("every binding has an initial value");
     NodeId value = parseExpression();
+    if (at(Tok::Else)) refuseJoinedTest(pattern, value);
     NodeId otherwise = accept(Tok::Else) ? parseBlock() : NodeId();
     return modified(make(NodeKind::Binding, keyword.range.begin, {pattern, type, value, otherwise}),
                     {.isVar = keyword.kind != Tok::Val});
@@ -72,8 +73,27 @@ NodeId Parser::parseCondition() {
     const Token& keyword = take();
     NodeId pattern = parsePattern();
     expect(Tok::Equal);
-    return modified(make(NodeKind::Test, keyword.range.begin, {pattern, parseHeader()}),
-                    {.isVar = keyword.kind == Tok::Var});
+    NodeId value = parseHeader();
+    refuseJoinedTest(pattern, value);
+    if (at(Tok::Comma) || at(Tok::Semicolon) || atWord("where")) failJoinedTest(peek().range, peek().text);
+    return modified(make(NodeKind::Test, keyword.range.begin, {pattern, value}), {.isVar = keyword.kind == Tok::Var});
+}
+
+void Parser::refuseJoinedTest(NodeId pattern, NodeId value) {
+    const Node& matched = tree_[value];
+    // `val true = a && b` means what it says.
+    bool matchesBool = tree_[pattern].kind == NodeKind::Literal;
+    if (matched.kind == NodeKind::Binary && (matched.op == Tok::AmpAmp || matched.op == Tok::PipePipe) && !matchesBool)
+        failJoinedTest(matched.range, spelling(matched.op));
+}
+
+void Parser::failJoinedTest(SourceRange range, StringRef joint) {
+    Diagnostic& error = fail(Diag::JoinedPatternTest, range, joint);
+    if (joint == "||")
+        error.fix("test one after the other, with `else if`");
+    else
+        error.fix("put the second test into an `if` of its own, after the first has succeeded")
+            .fix("or write a `match` with a guard: `Some(x) if x > 0 => ...`");
 }
 
 NodeId Parser::parseIf() {

@@ -1,4 +1,6 @@
 #include "frontend/syntax/parser.h"
+
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade {
@@ -9,7 +11,7 @@ NodeId Parser::parseType() {
         auto type = [&] { return parseType(); };
         switch (peek().kind) {
         case Tok::OpenParen: return parseParenthesizedType();
-        case Tok::Dyn: take(); return make(NodeKind::DynType, begin, {parseType()});
+        case Tok::Dyn: return parseDynType();
         case Tok::Meta: {
             take();
             llvm::SaveAndRestore restrictions(restrictions_, Restrictions{true, false});
@@ -28,6 +30,13 @@ NodeId Parser::parseType() {
         default: return missing("a type");
         }
 
+        if (at(Tok::SelfType) && (at(Tok::ColonColon, 1) || at(Tok::Dot, 1)) && at(Tok::Name, 2) &&
+            !peek(1).isFirstOnLine) {
+            StringRef name = peek(2).text;
+            fail(Diag::AssociatedType, peek().range.to(peek(2).range))
+                .fix("declare `protocol Name[{0}]`, and write just `{0}`", name);
+            return make(NodeKind::Error, begin);
+        }
         NodeId named = parsePath();
         if (at(Tok::Dot) && at(Tok::Name, 1) && !peek().isFirstOnLine) {
             take();
@@ -44,6 +53,34 @@ NodeId Parser::parseType() {
         });
         return make(NodeKind::Bracket, begin, parts);
     });
+}
+
+NodeId Parser::parseDynType() {
+    uint32_t begin = take().range.begin;
+    auto isJoint = [&](size_t ahead) {
+        return (at(Tok::Plus, ahead) || at(Tok::Amp, ahead)) && !peek(ahead).breaksLine;
+    };
+    if (at(Tok::OpenParen) && isJoint(2)) take();
+    NodeId protocol = parseType();
+    if (!isJoint(0)) return make(NodeKind::DynType, begin, {protocol});
+
+    SmallVector<StringRef> protocols{sources_.text(tree_[protocol].range)};
+    while (isJoint(0)) {
+        take();
+        protocols.push_back(sources_.text(tree_[parseType()].range));
+    }
+    NodeId whole = make(NodeKind::Error, begin);
+    Diagnostic& error = fail(Diag::DynOfSeveral, tree_[whole].range);
+    bool isSend = llvm::is_contained(protocols, "Send") || llvm::is_contained(protocols, "Sync");
+    llvm::erase_if(protocols, [](StringRef name) { return name == "Send" || name == "Sync"; });
+    std::string type = fmt::format("dyn {}", protocols.size() == 1 ? protocols[0] : "Both");
+    if (isSend) type = fmt::format("({} :> Share(Send))", type);
+    if (protocols.size() > 1)
+        error.fix("declare `protocol Both: {0} {{}}` and `provide[T: {0}] Both for T {{}}`, and write `{1}`",
+                  llvm::join(protocols, " + "), type);
+    else
+        error.fix("write `{}`", type);
+    return whole;
 }
 
 NodeId Parser::parseParenthesizedType() {

@@ -87,10 +87,13 @@ private:
     NodeId parseInterface(NodeKind kind);
     NodeId parseProvide();
     NodeId parseMembers();
+    /// Fails at a member that is no function or constant.
+    void refuseMember(const Token& open, size_t ownerStart);
     NodeId parseRefinements();
 
     // parse_type.cpp
     NodeId parseType();
+    NodeId parseDynType();
     NodeId parseParenthesizedType();
     NodeId parseRow(Tok opener);
     NodeId parsePath();
@@ -107,6 +110,9 @@ private:
     NodeId parseAssignment();
     NodeId parseHeader();
     NodeId parseCondition();
+    /// Fails if `value`, which is matched against `pattern`, has taken in a further condition.
+    void refuseJoinedTest(NodeId pattern, NodeId value);
+    void failJoinedTest(SourceRange range, StringRef joint);
     NodeId parseIf();
     NodeId parseFor();
     NodeId parseMatch();
