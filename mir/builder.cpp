@@ -75,9 +75,15 @@ Place Builder::pointee(const Operand& pointer, TypeId type, uint32_t offset, Reg
 
 Place Builder::fieldOf(Place value, unsigned field, unsigned variant) {
     const Fields& fields = layouts.fieldsOf(value.type, variant);
-    if (layouts[value.type].shape == Shape::Boxed)
-        return pointee(Operand::read(value), fields.types[field], fields.offsets[field]);
+    JADE_CHECK(field < fields.types.size(), "a field is one of its type's");
+    if (layouts[value.type].shape == Shape::Boxed) return fieldOfObject(Operand::read(value), fields, field);
     return value.part(fields.types[field], fields.offsets[field]);
+}
+
+Place Builder::fieldOfObject(const Operand& object, const Fields& fields, unsigned field) {
+    Place place = pointee(object, fields.types[field], fields.offsets[field]);
+    if (fields.locks[field] != 0) place.access = Place::Unchecked;
+    return place;
 }
 
 Place Builder::itemOf(const Operand& list, const Operand& index, TypeId item) {

@@ -53,6 +53,7 @@ public:
         return pointee(object, Types::I32, offsetof(rt::Object, count), Region::Count);
     }
     Place fieldOf(Place value, unsigned field, unsigned variant = 0);
+    Place fieldOfObject(const Operand& object, const Fields& fields, unsigned field);
     /// An item that is known to exist.
     Place itemOf(const Operand& list, const Operand& index, TypeId item);
     void requireVariant(Place value, unsigned variant, BlockId otherwise);

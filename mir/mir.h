@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mir/layout.h"
+#include "support/check.h"
 
 // The mid-level IR. All types are concrete, and all that a program does is spelled out: counting, checks, handlers
 // as parameters, and the way out of each failure. A back end only translates.
@@ -18,16 +19,22 @@ enum class Region : uint8_t { Data, Count, Header, Length, Task };
 
 /// Bytes within a local, or within what a local points to.
 struct Place {
+    /// The `access` of a place in a shared variable whose lock has not been checked. No instruction may use it.
+    static constexpr uint16_t Unchecked = 1;
+
     LocalId local;
     TypeId type;
     uint32_t offset = 0;
     bool isIndirect = false;
     Region region = Region::Data;
+    /// Not 0 if the place lies in a *shared variable*: a `var` field of a shared object, or a captured `var`. Each
+    /// access to one has a number, which its lock instructions carry too. Only the verifier reads it.
+    uint16_t access = 0;
 
     explicit operator bool() const { return bool(local); }
     bool operator==(const Place&) const = default;
     Place part(TypeId partType, uint32_t partOffset = 0) const {
-        return {local, partType, offset + partOffset, isIndirect, region};
+        return {local, partType, offset + partOffset, isIndirect, region, access};
     }
 };
 

@@ -8,4 +8,8 @@ namespace jade::mir {
 /// Describes the first fault that it finds.
 std::optional<std::string> verify(Program& program);
 
+/// Proves that nothing is borrowed from a shared object or a captured `var` while code could change it. It is for a
+/// program that has just been lowered: the passes go on to borrow across calls that they know to be harmless.
+std::optional<std::string> verifyBorrows(Program& program);
+
 } // namespace jade::mir

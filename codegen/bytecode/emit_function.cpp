@@ -243,8 +243,8 @@ void Emitter::translate(const mir::Instruction& instruction) {
         add(size == WordSize ? Opcode::Return8 : Opcode::Return, value, 0, 0, size);
         return;
     }
-    case Op::Fail:
-    case Op::Unreachable: add(Opcode::Fail); return;
+    case Op::Fail: add(Opcode::Fail); return;
+    case Op::Unreachable: add(Opcode::Unreachable); return;
     default: return db_[operands[0].type()].isFloat() ? translateFloat(instruction) : translateInteger(instruction);
     }
 }

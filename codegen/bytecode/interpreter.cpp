@@ -25,7 +25,7 @@ uint64_t callIntrinsic(rt::Task* task, Intrinsic intrinsic, const uint64_t* word
 #define JADE_RUNTIME(number, name, signature)                                                                          \
     case Intrinsic::name: return callWithWords(rt::jade_##name, task, words);
 #include "runtime-rt/intrinsics.def"
-    default: llvm_unreachable("lowering has turned the other intrinsics into instructions");
+    default: JADE_UNREACHABLE("lowering has turned the other intrinsics into instructions");
     }
 }
 

@@ -33,7 +33,7 @@ llvm::Value* ModuleBuilder::callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic 
 #define JADE_PURE(number, name, signature)                                                                             \
     case Intrinsic::name: return call(#name, true);
 #include "runtime-rt/intrinsics.def"
-    default: llvm_unreachable("lowering has turned the other intrinsics into instructions");
+    default: JADE_UNREACHABLE("lowering has turned the other intrinsics into instructions");
     }
 }
 

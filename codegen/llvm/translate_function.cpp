@@ -144,7 +144,11 @@ void FunctionTranslator::translate(const Instruction& instruction) {
         return fail(instruction, builder_.getInt32(static_cast<uint32_t>(instruction.trap)), scalar(operands[0]));
     case Op::Return:
     case Op::Fail: return translateReturn(instruction);
-    case Op::Unreachable: builder_.CreateUnreachable(); return;
+    case Op::Unreachable:
+        // Code that is not optimised gains nothing from the promise, so it stops here if that is broken.
+        if (!isOptimised_) builder_.CreateIntrinsic(llvm::Intrinsic::trap, {});
+        builder_.CreateUnreachable();
+        return;
     default:
         return store(instruction.result, module_.program.db[operands[0].type()].isFloat() ? floatArithmetic(instruction)
                                                                                           : arithmetic(instruction));

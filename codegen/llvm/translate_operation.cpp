@@ -68,7 +68,7 @@ llvm::Value* FunctionTranslator::arithmetic(const Instruction& instruction) {
         return builder_.CreateTrunc(
             builder_.CreateLShr(builder_.CreateMul(wide, builder_.CreateZExt(b, wide->getType())), 64), type);
     }
-    default: llvm_unreachable("the passes leave no other instruction");
+    default: JADE_UNREACHABLE("the passes leave no other instruction");
     }
 }
 

@@ -1,5 +1,6 @@
 // Blueprints: construction, profiles, slots, and the members of a running one.
 #include "frontend/check/body_checker.h"
+#include "frontend/check/checks.h"
 
 namespace jade {
 
@@ -176,15 +177,15 @@ ExprId BodyChecker::checkSlotCode(NodeId node, TypeId signature, Lambda& functio
     }
     Arguments passed;
     for (auto [position, parameter] : llvm::enumerate(parameters)) {
-        TypeId type = types_.withoutInout(parameter);
+        TypeId type = types_.withoutMode(parameter);
         auto [name, annotation] = isLambda ? db_[written[position]].parts<2>() : std::array<NodeId, 2>{};
         if (annotation && !solver_.unify(resolveType(annotation), type))
             reportMismatch(rangeOf(annotation), type, resolveType(annotation));
-        function.parameters.push_back(
-            declare(name ? db_[name].text : "", type, name ? rangeOf(name) : range,
-                    type == parameter ? VariableKind::Parameter : VariableKind::InoutParameter));
+        function.parameters.push_back(declare(name ? db_[name].text : "", type, name ? rangeOf(name) : range,
+                                              kindOfParameter(types_, parameter)));
         if (!isLambda)
-            passed.push_back({.checked = use(function.parameters.back(), range), .isImplicit = type != parameter});
+            passed.push_back(
+                {.checked = use(function.parameters.back(), range), .isImplicit = types_.isInout(parameter)});
     }
     if (isLambda) return checkBranch(db_[node].children[1], db_[signature].result());
     Entity named = entityOf(node).value_or(Entity());

@@ -312,7 +312,7 @@ bool BodyChecker::assignSlots(Expr& call, DeclId callee, size_t count, Arguments
 ExprId BodyChecker::checkArgument(Argument argument, TypeId parameter) {
     bool isMarked = argument.node && db_[argument.node].kind == NodeKind::Inout;
     NodeId node = isMarked ? db_[argument.node].children[0] : argument.node;
-    TypeId type = types_.withoutInout(parameter);
+    TypeId type = types_.withoutMode(parameter);
     ExprId value = node ? check(node, type) : argument.checked;
     SourceRange range = body_[value].range;
     if (!types_.isInout(parameter)) {

@@ -6,6 +6,19 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade {
+namespace {
+
+/// A function that only borrows a value can stand for one that is handed it: the lambda in between drops the value.
+TypeList ownedWhereExpected(Types& types, ArrayRef<TypeId> parameters, const Type& expected) {
+    TypeList adapted(parameters);
+    if (expected.kind != TypeKind::Function) return adapted;
+    for (auto [parameter, wanted] : llvm::zip(adapted, expected.parameters()))
+        if (types.isOwn(wanted) && types.withoutMode(parameter) == parameter)
+            parameter = types.make(TypeKind::Own, parameter);
+    return adapted;
+}
+
+} // namespace
 
 LambdaId BodyChecker::defineFunction(TypeId type, SourceRange range, llvm::function_ref<ExprId(Lambda&)> code) {
     LambdaId id = body_.lambdas.add({type, range, lambda_});
@@ -44,10 +57,13 @@ ExprId BodyChecker::checkLambda(NodeId node, TypeId expected) {
     for (auto [position, parameter] : llvm::enumerate(written)) {
         const Node& syntax = db_[parameter];
         auto [name, annotation, fallback] = syntax.parts<3>();
-        if (fallback || syntax.modifiers.isOwn)
-            db_.report(Diag::InvalidDeclaration, syntax.range, "a lambda's parameter has no default and is not `own`");
+        if (fallback) db_.report(Diag::InvalidDeclaration, syntax.range, "a lambda's parameter has no default");
         TypeId type = annotation ? resolveType(annotation) : isLost || !name ? Types::Error : fresh(syntax.range);
-        parameters.push_back(syntax.modifiers.isInout ? types_.make(TypeKind::Inout, type) : type);
+        // A lambda that is handed a value need not say so.
+        bool isOwn = syntax.modifiers.isOwn || (isGuided && types_.isOwn(guide.args[position]));
+        parameters.push_back(syntax.modifiers.isInout ? types_.make(TypeKind::Inout, type)
+                             : isOwn                  ? types_.make(TypeKind::Own, type)
+                                                      : type);
         if (!isGuided || solver_.unify(parameters.back(), guide.args[position])) continue;
         db_.report(Diag::TypeMismatch, syntax.range,
                    fmt::format("a parameter of type `{}`", solver_.show(guide.args[position])),
@@ -65,8 +81,8 @@ ExprId BodyChecker::checkLambda(NodeId node, TypeId expected) {
             for (VariableId earlier : function.parameters)
                 if (body_[earlier].name == name.text && name.text != "_")
                     db_.report(Diag::DuplicateName, name.range, name.text);
-            VariableKind kind = types_.isInout(parameterType) ? VariableKind::InoutParameter : VariableKind::Parameter;
-            function.parameters.push_back(declare(name.text, types_.withoutInout(parameterType), name.range, kind));
+            function.parameters.push_back(declare(name.text, types_.withoutMode(parameterType), name.range,
+                                                  kindOfParameter(types_, parameterType)));
         }
         return checkBranch(code, result);
     });
@@ -80,8 +96,8 @@ ExprId BodyChecker::forwarder(TypeId type, SourceRange range, llvm::function_ref
     LambdaId lambda = defineFunction(type, range, [&](Lambda& function) {
         Arguments arguments;
         for (TypeId parameter : db_[type].parameters()) {
-            VariableKind kind = types_.isInout(parameter) ? VariableKind::InoutParameter : VariableKind::Parameter;
-            function.parameters.push_back(hidden(types_.withoutInout(parameter), range, kind));
+            function.parameters.push_back(
+                hidden(types_.withoutMode(parameter), range, kindOfParameter(types_, parameter)));
             arguments.push_back(
                 {.checked = use(function.parameters.back(), range), .isImplicit = types_.isInout(parameter)});
         }
@@ -94,15 +110,24 @@ ExprId BodyChecker::functionValue(const Instance& function, SourceRange range, T
     const Decl& decl = db_[function.decl];
     if (db_.isMain(function.decl)) db_.report(Diag::MainIsNoValue, range);
     if (db_.isMain(function.decl) || decl.modifiers.isBroken) return error(range);
+    const Type& guide = shape(expected ? expected : Types::Unit);
     TypeList parameters;
-    for (DeclId member : decl.members) parameters.push_back(types_.substitute(db_.typeOf(member), function.args));
+    for (DeclId member : decl.members) {
+        TypeId type = types_.substitute(db_.typeOf(member), function.args);
+        // A function that keeps a `Copyable` value can be lent one, and copies it. A variant keeps its payload.
+        bool isKept = db_[member].modifiers.isOwn || decl.kind != DeclKind::Function;
+        TypeId known = solver_.resolve(type);
+        bool mustOwn = isKept && !db_[known].hasVariables && !db_.isCopyable(known);
+        parameters.push_back(mustOwn ? types_.make(TypeKind::Own, type) : type);
+    }
+    parameters = ownedWhereExpected(types_, parameters, guide);
     TypeId result = types_.substitute(db_.typeOf(function.decl), function.args);
     if (decl.kind == DeclKind::Function) result = db_[result].result();
 
     // Where it fits what is expected, it takes that very type, and with it that row.
     TypeId ownRow = solver_.fresh(Unknown::Row, range);
     TypeId type = types_.function(parameters, result, types_.row(ownRow));
-    if (const Type& guide = shape(expected ? expected : Types::Unit); guide.kind == TypeKind::Function) {
+    if (guide.kind == TypeKind::Function) {
         if (solver_.unify(types_.function(parameters, result, guide.row(), guide.isSend), expected))
             type = solver_.shallow(expected);
     }
@@ -151,11 +176,17 @@ ExprId BodyChecker::widen(ExprId function, TypeId expected) {
                llvm::none_of(allowed, [&](TypeId other) { return isOpen(other) || solver_.unify(entry, other); });
     });
     bool fitsRow = excess == db_[from.row()].args.end();
+    TypeList parameters = ownedWhereExpected(types_, from.parameters(), to);
     if (!fitsRow || (to.isSend && !from.isSend) ||
-        !solver_.unify(types_.function(from.parameters(), from.result(), to.row(), to.isSend), expected)) {
+        !solver_.unify(types_.function(parameters, from.result(), to.row(), to.isSend), expected)) {
         std::string needed = fitsRow ? "" : solver_.show(*excess);
         Diagnostic& mismatch = reportMismatch(range, expected, actual);
         if (!fitsRow) mismatch.note("it needs `{}`, which the expected row lacks", needed);
+        for (auto [taken, given] : llvm::zip(from.parameters(), to.parameters()))
+            if (types_.isOwn(taken) && !types_.isOwn(given))
+                mismatch
+                    .note("it keeps its `{}`, which would only be lent to it", solver_.show(types_.withoutMode(taken)))
+                    .fix("write `{}` in the expected type, or call the function directly", solver_.show(taken));
         return error(range);
     }
     VariableId narrow = hidden(actual, range);

@@ -1,6 +1,7 @@
 // Indexing, which places may be changed, and assignment.
 
 #include "frontend/check/body_checker.h"
+#include "frontend/check/places.h"
 
 namespace jade {
 namespace {
@@ -177,22 +178,10 @@ void BodyChecker::explainReadOnlyParameter(Diagnostic& error, const Variable& pa
 }
 
 bool BodyChecker::mayOverlap(ExprId a, ExprId b) {
-    auto pathOf = [&](ExprId place) {
-        SmallVector<const Expr*> path{&body_[place]};
-        while (Body::isStep(path.back()->kind)) path.push_back(&body_[path.back()->operands[0]]);
-        std::ranges::reverse(path);
-        return path;
-    };
-    auto first = pathOf(a);
-    auto second = pathOf(b);
     // Two ways to one shared object show only at run time.
-    if (!first[0]->variable || first[0]->variable != second[0]->variable) return false;
-    for (auto [one, other] : llvm::drop_begin(llvm::zip(first, second))) {
-        // Finding one entry of a map may move all the others.
-        if (one->kind == ExprKind::Subscript) return true;
-        if (one->kind == ExprKind::Field && one->index != other->index) return false;
-    }
-    return true;
+    VariableId root = body_[body_.rootOf(a)].variable;
+    return root && root == body_[body_.rootOf(b)].variable &&
+           jade::mayOverlap(body_, stepsOf(body_, a), stepsOf(body_, b));
 }
 
 ExprId BodyChecker::checkAssignment(NodeId node) {

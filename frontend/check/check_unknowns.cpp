@@ -1,6 +1,7 @@
 // Settling the unknowns of each statement, and writing them into the tree.
 
 #include "frontend/check/body_checker.h"
+#include "frontend/check/checks.h"
 
 #include <llvm/ADT/APFloat.h>
 #include <llvm/Support/Error.h>
@@ -119,12 +120,8 @@ void BodyChecker::finish() {
         llvm::for_each(expr.instance.args, resolve);
         for (Need& need : expr.needs) resolve(need.entry);
         if (expr.kind == ExprKind::Number && !expr.text.empty()) finishNumber(expr);
-        // Operands were added before the expressions that hold them, so theirs is already known.
-        bool isCode = expr.kind >= ExprKind::Subscript && expr.kind <= ExprKind::CallValue;
-        bool mayDrop = expr.kind >= ExprKind::Block;
-        expr.runsCode =
-            isCode || mayDrop || llvm::any_of(expr.operands, [&](ExprId operand) { return body_[operand].runsCode; });
     }
+    markCodeThatRuns(db_, body_);
     for (Pattern& pattern : body_.patterns) resolve(pattern.type);
     for (Variable& variable : body_.variables) resolve(variable.type);
     llvm::for_each(body_.supplies, resolve);

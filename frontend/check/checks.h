@@ -11,6 +11,18 @@ void checkCoverage(CompilerDB& db, const Body& body);
 /// Notes each move among the changes of its variable.
 void checkMoves(CompilerDB& db, Body& body);
 
+/// Reports changes in place to a value with a `Drop` method that a `for`, a `match` or a call has borrowed.
+void checkBorrowedValues(CompilerDB& db, const Body& body);
+
+/// The kind of variable that a parameter of a function type is.
+inline VariableKind kindOfParameter(const Types& types, TypeId parameter) {
+    if (types.isInout(parameter)) return VariableKind::InoutParameter;
+    return types.isOwn(parameter) ? VariableKind::OwnParameter : VariableKind::Parameter;
+}
+
+/// Sets `runsCode` of each expression.
+void markCodeThatRuns(const CompilerDB& db, Body& body);
+
 /// A type as the source spells it. Only that has the names of a function type's parameters.
 struct WrittenType {
     NodeId node;

@@ -161,7 +161,10 @@ private:
             }
             Diagnostic& error =
                 db_.report(Diag::CannotMove, expr.range, db_.sources.text(expr.range), db_.show(expr.type));
-            if (isParameter)
+            if (isParameter && variable.name.empty())
+                error.note("it takes that as `own`, but the function type that it has here only lends it")
+                    .fix("give the function value a type such as `(own {}) -> ...`", db_.show(expr.type));
+            else if (isParameter)
                 error.note("a parameter is only borrowed").fix("declare it as `own {}`", variable.name);
             else
                 error.label(variable.range, "only borrowed here").note("`for`, `match` and `with` borrow such a value");
@@ -186,12 +189,19 @@ private:
 
     bool isTemporary(ExprId id) const { return body_[id].kind != ExprKind::Variable && !Body::isStep(body_[id].kind); }
 
+    /// Whether the operand at this position of a call is handed over.
+    bool isOwn(const Expr& call, size_t position) const {
+        // Which protocol's function is meant does not change which parameters are `own`.
+        if (call.kind != ExprKind::CallValue)
+            return db_[db_[call.instance.decl].members[call.slots[position]]].modifiers.isOwn;
+        const Type& function = db_[body_[call.operands[0]].type];
+        return position > 0 && db_.types.isOwn(function.parameters()[call.slots[position - 1]]);
+    }
+
     void visitCall(const Expr& call) {
-        bool isValue = call.kind == ExprKind::CallValue;
         SmallVector<ExprId> lent;
         for (auto [position, operand] : llvm::enumerate(call.operands)) {
-            // Which protocol's function is meant does not change which parameters are `own`.
-            if (!isValue && db_[db_[call.instance.decl].members[call.slots[position]]].modifiers.isOwn) {
+            if (isOwn(call, position)) {
                 consume(operand);
             } else {
                 borrow(operand);
@@ -353,7 +363,9 @@ void checkMoves(CompilerDB& db, Body& body) {
     size_t errorsBefore = db.diagnostics.errorCount();
     for (const Lambda& lambda : body.lambdas) checker.checkCaptures(lambda);
     bool hasMovingValues = llvm::any_of(body.exprs, [&](const Expr& expr) { return !db.isCopyable(expr.type); });
-    if (hasMovingValues && db.diagnostics.errorCount() == errorsBefore) checker.checkOutermost();
+    if (!hasMovingValues || db.diagnostics.errorCount() != errorsBefore) return;
+    checker.checkOutermost();
+    if (db.diagnostics.errorCount() == errorsBefore) checkBorrowedValues(db, body);
 }
 
 } // namespace jade

@@ -278,10 +278,12 @@ TypeId CompilerDB::resolveFunctionType(NodeId node, DeclId scope) {
     auto [group, row, result] = tree[node].parts<3>();
     TypeList parameters;
     for (NodeId parameter : tree.items(group)) {
-        bool isInout = tree[parameter].kind == NodeKind::Inout;
-        bool isWrapped = isInout || tree[parameter].kind == NodeKind::Labeled;
+        NodeKind kind = tree[parameter].kind;
+        bool isWrapped = kind == NodeKind::Inout || kind == NodeKind::Own || kind == NodeKind::Labeled;
         TypeId type = resolveType(isWrapped ? tree[parameter].children.back() : parameter, scope);
-        parameters.push_back(isInout ? types.make(TypeKind::Inout, type) : type);
+        if (kind == NodeKind::Inout) type = types.make(TypeKind::Inout, type);
+        if (kind == NodeKind::Own) type = types.make(TypeKind::Own, type);
+        parameters.push_back(type);
     }
     return types.function(parameters, resolveType(result, scope), resolveRow(row, scope));
 }

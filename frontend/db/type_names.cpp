@@ -34,6 +34,7 @@ std::string CompilerDB::show(TypeId type) const {
         return shared(fmt::format("({}) ->{} {}", list(info.parameters()), row, part(info.result())));
     }
     case TypeKind::Inout: return "inout " + part(info.args[0]);
+    case TypeKind::Own: return "own " + part(info.args[0]);
     case TypeKind::Row: {
         TypeList entries(info.args);
         llvm::erase_if(entries, [&](TypeId entry) { return meta.isMetaEntry(entry); });

@@ -39,6 +39,7 @@ enum class TypeKind : uint8_t {
     Dyn,      // args: the protocol
     Function, // args: the parameters, the result, the row
     Inout,    // args: the type of a parameter that is passed `inout`
+    Own,      // args: the type of a function value's parameter that is `own`. A `def` has that as a modifier
     Row,      // args: services, Throws, then row parameters. Substitution never merges equal entries
     Throw,    // args: the error
     TagCase,  // decl
@@ -126,6 +127,9 @@ public:
     TypeList withSubject(TypeId subject, TypeId interface) const;
     bool mentions(TypeId type, TypeId part) const;
     TypeId withoutInout(TypeId type) const { return isInout(type) ? types_[type].args[0] : type; }
+    /// The type of a parameter's value, without its `inout` or `own`.
+    TypeId withoutMode(TypeId type) const { return isInout(type) || isOwn(type) ? types_[type].args[0] : type; }
+    bool isOwn(TypeId type) const { return types_[type].kind == TypeKind::Own; }
     bool isInout(TypeId type) const { return types_[type].kind == TypeKind::Inout; }
 
 private:

@@ -86,6 +86,8 @@ bool Solver::unifyParts(TypeId a, TypeId b) {
 bool Solver::assign(TypeId variable, TypeId value) {
     uint32_t number = db_[variable].number;
     Unknown kind = variables_[number].kind;
+    // `inout` and `own` belong to a parameter, so `(T) -> ()` does not fit `(inout i64) -> ()`.
+    if (db_.types.withoutMode(value) != value) return false;
     if (db_[value].kind == TypeKind::Variable) {
         Variable& other = change(db_[value].number);
         other.kind = std::max(other.kind, kind);

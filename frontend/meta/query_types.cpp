@@ -28,7 +28,7 @@ ValueId Query::type() {
     auto asked = typeAt(0);
     TypeId slot = db_.signatureOfSlot(asked);
     const Type& info = db_[asked];
-    TypeList arguments(llvm::map_range(info.args, [&](TypeId arg) { return db_.types.withoutInout(arg); }));
+    TypeList arguments(llvm::map_range(info.args, [&](TypeId arg) { return db_.types.withoutMode(arg); }));
     return values_.record(
         {{"kind", values_.text(kindOf(asked))},
          {"name", values_.text(db_.show(asked))},
@@ -44,6 +44,7 @@ std::string Query::qualified(TypeId type) {
     if (info.kind == TypeKind::Row) llvm::sort(parts);
     for (auto [part, name] : llvm::zip(parts, info.names)) part = fmt::format("{}: {}", name, part);
     if (info.kind == TypeKind::Inout) return "inout " + parts[0];
+    if (info.kind == TypeKind::Own) return "own " + parts[0];
     std::string head = info.decl       ? fmt::format("{}::{}", db_[db_[info.decl].module].name, db_[info.decl].name)
                        : parts.empty() ? db_.show(type)
                                        : kindOf(type).str();

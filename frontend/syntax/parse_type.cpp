@@ -95,6 +95,9 @@ NodeId Parser::parseParenthesizedType() {
     NodeId parameters = group(Tok::OpenParen, Tok::CloseParen, [&] {
         if (atLabel()) return parseLabeled([&] { return parseType(); });
         uint32_t parameterBegin = here();
+        // By itself, or before a `::`, the word is the name of a type or a module.
+        bool isOwn = atWord("own") && !at(Tok::Comma, 1) && !at(Tok::CloseParen, 1) && !at(Tok::ColonColon, 1);
+        if (isOwn && accept(Tok::Name)) return make(NodeKind::Own, parameterBegin, {parseType()});
         return accept(Tok::Inout) ? make(NodeKind::Inout, parameterBegin, {parseType()}) : parseType();
     });
     NodeId row = accept(Tok::Arrow) ? NodeId() : parseRow(at(Tok::OpenMetaRow) ? Tok::OpenMetaRow : Tok::OpenRow);

@@ -9,6 +9,10 @@ namespace jade::mir {
 /// An expression is wanted in one of three ways. A *value* is owned by whoever asked. A *view* is borrowed, and
 /// valid until more code runs. A *held* operand is a view that stays valid while given code runs: a plain view where
 /// that code cannot change it, else a temporary copy.
+///
+/// Any code of the program can change a *shared variable*: a `var` field of a shared object, or a captured `var`. So
+/// what is read through one has to be copied, or the variable locked, before such code runs. `verify_borrows.cpp`
+/// proves that.
 class BodyLowering : ScopedBuilder {
 public:
     BodyLowering(Specializer& specializer, Program& program, FunctionId function, const Body& body,
@@ -29,6 +33,22 @@ private:
         /// For a captured `var`, the pointer to its cell.
         Place cell;
     };
+    /// One access to a shared variable.
+    struct SharedVar {
+        Place value;
+        /// The byte that is set while the variable is passed `inout`.
+        Place lock;
+        /// Variables with different keys are never the same one.
+        uint32_t key = 0;
+        rt::Trap trap = rt::Trap::None;
+
+        Instruction instruction(Op op) const {
+            return {.op = op,
+                    .operands = {Operand::read(lock)},
+                    .index = key,
+                    .trap = op == Op::CheckLock ? trap : rt::Trap::None};
+        }
+    };
     struct Loop {
         Mark mark = 0;
         BlockId next;
@@ -43,6 +63,25 @@ private:
         bool isOwned = false;
     };
     using Bindings = SmallVector<std::pair<VariableId, Subject>>;
+    /// The patterns and guards that one subject is tried against.
+    struct Tests {
+        SmallVector<PatternId> patterns;
+        SmallVector<ExprId> guards;
+    };
+    /// A subject, with the copies that keep it as it is while its tests run code.
+    struct Pinned {
+        Subject subject;
+        /// The topmost cleanups drop these. They are let go once a pattern has matched.
+        SmallVector<Place> copies;
+    };
+    /// A field that patterns look at, and that is a shared variable or leads to one.
+    struct WatchedField {
+        unsigned variant = 0;
+        unsigned field = 0;
+        /// For a shared variable: the local that gets a copy of it.
+        Place copy;
+        std::vector<WatchedField> inner;
+    };
 
     // lower_function.cpp
     TypeId concrete(TypeId type);
@@ -53,11 +92,14 @@ private:
     void addEvidenceParameters(const Lambda& lambda);
     EvidenceList evidenceFor(ArrayRef<Need> needs);
     const Fields& cellOf(TypeId type) { return layouts[layouts.boxObject("captured variable", type, true)].fields; }
+    /// The variable in the cell that a place points to.
+    Slot slotInCell(Place cell, TypeId type);
     const Fields& capturesOf(const Lambda& lambda);
     Operand lowerLambda(const Expr& expr, TypeId type);
     /// Makes a variable the owner of a value.
     void define(VariableId variable, const Operand& value, Life life = Life::Scope);
     void name(VariableId variable, Slot slot);
+    Slot slotOf(VariableId variable) const;
     /// For a variable that lives on between the inputs at a prompt.
     Place homeOf(VariableId variable);
     void nameKept(VariableId variable);
@@ -87,16 +129,32 @@ private:
     Operand hold(ExprId id, During during);
     /// Traps unless an enum is of this variant.
     void expectVariant(Place value, unsigned variant);
+    /// Traps with a message of the compiler's.
+    void trapWith(StringRef message);
     Place element(const Operand& list, const Operand& index, TypeId item);
-    /// For a `var` field of a shared object or a captured `var`, its lock. Traps if that is set.
-    std::optional<Instruction> checkLock(Place value, TypeId owner, unsigned field);
-    std::optional<Instruction> checkLock(const Slot& slot);
     /// Evaluates the indices of a place that is to be changed.
     void prepare(ExprId place, During during);
-    /// Goes to a prepared place. If code is to run on it, it is locked and kept alive until the operation ends.
-    Place enter(ExprId place, bool isForCode, ArrayRef<ExprId> entered = {});
-    bool isSamePlace(ExprId a, ExprId b) const;
+    /// Goes to a prepared place, to change it at once.
+    Place enter(ExprId place);
+    /// Goes to the prepared places that one call takes `inout`. They stay valid until the operation ends.
+    SmallVector<Place> enterForCall(ArrayRef<ExprId> places);
+    /// Traps if a value with a `Drop` method is borrowed, since it is about to be changed.
+    void requireOnlyHolder(Place value);
     void lowerAssign(const Expr& expr);
+
+    // lower_shared.cpp
+    /// Nothing for a place that is no shared variable. `owner` is the type that has the field, or `Box` for a cell.
+    std::optional<SharedVar> accessTo(Place place, TypeId owner, unsigned field);
+    /// Likewise, and tells the cycle collector of the change.
+    std::optional<SharedVar> accessForChange(Place place, TypeId owner, unsigned field);
+    /// The place, ready for use. If it is a shared variable, this traps while that is passed `inout`.
+    Place checked(Place place, TypeId owner, unsigned field);
+    Place checkedField(Place owner, unsigned field, unsigned variant = 0);
+    Place checkedVariable(VariableId variable);
+    /// The last step of a place that goes into a shared object or a cell, if there is one.
+    ExprId lastSharedStep(ExprId place);
+    /// Locks the shared variables that these places lie in, and keeps their objects alive, until the operation ends.
+    void lockSharedVars(ArrayRef<ExprId> places);
 
     // lower_call.cpp
     Operand lowerCall(ExprId id, TypeId type);
@@ -157,18 +215,28 @@ private:
     void lowerIf(const Expr& expr, Place result);
     /// Once in each round of a loop.
     void poll();
+    void lowerScope(const Expr& expr, Place result);
     void lowerWhile(const Expr& expr);
     void lowerRound(const Expr& loop, Place item, BlockId done);
     void lowerForRange(const Expr& expr);
     void lowerForList(const Expr& expr);
 
     // lower_pattern.cpp
-    Subject subjectOf(ExprId id, SourceRange scope, bool hasGuards);
+    /// `scope` is the code in which the variables of the patterns live.
+    Pinned subjectOf(ExprId id, SourceRange scope, const Tests& tests);
+    /// Whether code of the program can run between the first test and the last.
+    bool runsCode(const Tests& tests) const;
+    /// If the tests run code, copies each shared variable that they look at, and has them look at the copy.
+    void pinSharedVars(Pinned& pinned, const Tests& tests);
+    std::vector<WatchedField> watchFields(ArrayRef<PatternId> patterns, TypeId type, Pinned& pinned);
+    void copyWatchedFields(ArrayRef<WatchedField> fields, Place value);
     /// Without `otherwise`, the pattern is known to match.
     void test(PatternId id, Subject subject, BlockId otherwise, Bindings& bindings);
     void testAlternatives(const Pattern& pattern, Subject subject, BlockId otherwise, Bindings& bindings);
     void bindVariables(const Bindings& bindings, bool isBeforeGuard = false);
-    void match(PatternId pattern, Subject subject, BlockId otherwise);
+    /// Binds the pattern's variables, or leaves the scopes above `outside` for `otherwise`.
+    void match(PatternId pattern, const Pinned& pinned, Mark outside, BlockId otherwise);
+    void match(PatternId pattern, Subject subject, Mark outside, BlockId otherwise);
     void lowerBind(const Expr& expr);
     void lowerMatch(const Expr& expr, Place result);
 
@@ -182,6 +250,12 @@ private:
     DenseMap<SupplyId, EvidenceList> supplies_;
     /// The operands of a prepared place.
     DenseMap<ExprId, Operand> prepared_;
+    /// By the last shared step of a place that is being entered: where that leads. It is locked already.
+    DenseMap<ExprId, Place> locked_;
+    /// By the pattern for a shared variable: the copy that it looks at instead.
+    DenseMap<PatternId, Place> pinnedVars_;
+    /// How many accesses to shared variables have been numbered.
+    uint32_t accessCount_ = 0;
     /// The call or assignment whose places are being entered.
     SourceRange operation_;
     const Loop* loop_ = nullptr;

@@ -16,7 +16,7 @@ void BodyLowering::lowerArena(const Expr& expr, Place result) {
 
     SmallVector<std::pair<VariableId, Slot>> outerSlots;
     for (uint32_t index : expr.slots) {
-        auto [variable, slot] = outerSlots.emplace_back(VariableId(index), slots_.at(VariableId(index)));
+        auto [variable, slot] = outerSlots.emplace_back(VariableId(index), slotOf(VariableId(index)));
         name(variable, {crossing.carry(slot.place, body_[variable].isChangedIn(body_[expr.operands[1]].range))});
     }
     llvm::SaveAndRestore outerSupplies(supplies_);

@@ -14,19 +14,19 @@ SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, ArrayRef<ExprId
     // The subscript of a place that is being entered was prepared with that place.
     bool isPrepared = call.kind == ExprKind::Subscript && operands.size() > 1 && prepared_.contains(operands[1]);
     SmallVector<Operand> arguments(operands.size());
+    SmallVector<ExprId> places;
+    SmallVector<uint32_t> placeSlots;
     for (auto [operand, slot] : llvm::zip(operands, call.slots)) {
-        if (passing(slot) != Passing::Inout)
+        if (passing(slot) != Passing::Inout) {
             arguments[slot] = passing(slot) == Passing::Owned ? owned(operand, whole) : hold(operand, whole);
-        else if (!isPrepared)
-            prepare(operand, whole);
+            continue;
+        }
+        if (!isPrepared) prepare(operand, whole);
+        places.push_back(operand);
+        placeSlots.push_back(slot);
     }
     llvm::SaveAndRestore inOperation(operation_, isPrepared ? operation_ : call.range);
-    SmallVector<ExprId> entered;
-    for (auto [operand, slot] : llvm::zip(operands, call.slots)) {
-        if (passing(slot) != Passing::Inout) continue;
-        arguments[slot] = Operand::address(enter(operand, true, entered));
-        entered.push_back(operand);
-    }
+    for (auto [place, slot] : llvm::zip(enterForCall(places), placeSlots)) arguments[slot] = Operand::address(place);
     return arguments;
 }
 
@@ -65,7 +65,9 @@ Operand BodyLowering::lowerCallValue(const Expr& expr) {
 void BodyLowering::lowerThrow(const Expr& expr) {
     Operand error = value(expr.operands[0]);
     checkStorable(error);
-    Operand slot = evidenceFor(expr.needs)[0].value;
+    EvidenceList catches = evidenceFor(expr.needs);
+    JADE_CHECK(catches.size() == 1, "a throw has one catch");
+    Operand slot = catches[0].value;
     store(slot.kind == Operand::Address ? slot.place : pointee(slot, error.type()), error);
     assign(Function::Status, slot.kind == Operand::Address ? slot : Operand::read(slot.place.part(Types::Address)));
     jump(unwindBlock());
@@ -128,13 +130,13 @@ void BodyLowering::lowerLend(const Expr& expr, Place result) {
     ArrayRef<ExprId> parameters = ArrayRef(expr.operands).drop_back();
     auto lenderOf = [&](ExprId id) {
         VariableId variable = body_[id].variable;
-        return variable && body_[variable].kind == VariableKind::InoutParameter ? slots_.at(variable).place : Place();
+        return variable && body_[variable].kind == VariableKind::InoutParameter ? slotOf(variable).place : Place();
     };
     SmallVector<Operand> parts;
     for (ExprId id : parameters) parts.push_back(lenderOf(id) ? copy(lenderOf(id), Operand::Take) : value(id));
     define(expr.variable, build(concrete(body_[expr.variable].type), 0, parts));
     for (auto [position, id] : llvm::enumerate(parameters)) {
-        Place part = fieldOf(slots_.at(expr.variable).place, position);
+        Place part = fieldOf(slotOf(expr.variable).place, position);
         if (lenderOf(id))
             defer({Op::Assign, lenderOf(id), {{layouts[part.type].isCounted ? Operand::Take : Operand::Read, part}}},
                   Life::Scope);

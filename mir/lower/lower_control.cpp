@@ -27,6 +27,7 @@ void BodyLowering::lowerControl(ExprId id, Place result) {
     case ExprKind::Return: lowerReturn(expr); break;
     case ExprKind::Break:
     case ExprKind::Continue:
+        JADE_CHECK(loop_, "`break` and `continue` are in a loop");
         checkBudget();
         leave(loop_->mark, expr.kind == ExprKind::Break ? loop_->done : loop_->next);
         break;
@@ -36,14 +37,7 @@ void BodyLowering::lowerControl(ExprId id, Place result) {
         bindHandler(expr);
         lowerBranch(expr.operands[1], result);
         break;
-    case ExprKind::Scope: {
-        define(expr.variable, value(expr.operands[0]));
-        Operand exit = Operand::of(specializer_.exitFor(concrete(expr.instance), expr.range));
-        defer({Op::Shield, {}, {exit, Operand::address(slots_.at(expr.variable).place)}}, Life::Scope);
-        end(outside, Life::Statement);
-        lowerBranch(expr.operands[1], result);
-        break;
-    }
+    case ExprKind::Scope: lowerScope(expr, result); break;
     default: lowerStatement(expr.operands[0]);
     }
     if (expr.kind == ExprKind::Absurd || expr.type == Types::Never) append({Op::Unreachable});
@@ -86,8 +80,7 @@ void BodyLowering::requireCondition(ExprId id, SourceRange scope, BlockId otherw
     llvm::SaveAndRestore at(location, condition.range.begin);
     llvm::SaveAndRestore visible(scopeEnd_, scope.end);
     Mark outside = mark();
-    Subject subject = subjectOf(condition.operands[0], scope, false);
-    match(condition.pattern, subject, exitTo(outside, otherwise));
+    match(condition.pattern, subjectOf(condition.operands[0], scope, {{condition.pattern}}), outside, otherwise);
 }
 
 void BodyLowering::lowerIf(const Expr& expr, Place result) {
@@ -124,6 +117,23 @@ void BodyLowering::poll() {
                                                                            : append({Op::Poll});
 }
 
+/// `exit` takes the variable `inout`. So if a closure has captured that, it is locked meanwhile.
+void BodyLowering::lowerScope(const Expr& expr, Place result) {
+    Mark outside = mark();
+    define(expr.variable, value(expr.operands[0]));
+    Slot slot = slotOf(expr.variable);
+    auto shared = slot.cell ? accessForChange(slot.place, Types::Box, 0) : std::nullopt;
+    Operand exit = Operand::of(specializer_.exitFor(concrete(expr.instance), expr.range));
+
+    // Cleanups run last first.
+    if (shared) defer(shared->instruction(Op::Unlock), Life::Scope);
+    defer({Op::Shield, {}, {exit, Operand::address(shared ? shared->value : slot.place)}}, Life::Scope);
+    if (shared) defer(shared->instruction(Op::Lock), Life::Scope);
+
+    end(outside, Life::Statement);
+    lowerBranch(expr.operands[1], result);
+}
+
 void BodyLowering::lowerWhile(const Expr& expr) {
     Loop loop{mark(), addBlock(), addBlock()};
     jump(loop.next);
@@ -140,7 +150,7 @@ void BodyLowering::lowerWhile(const Expr& expr) {
 void BodyLowering::lowerRound(const Expr& loop, Place item, BlockId done) {
     Loop round{mark(), addBlock(), done};
     llvm::SaveAndRestore<const Loop*> inLoop(loop_, &round);
-    match(loop.pattern, {item}, {});
+    match(loop.pattern, Subject{item}, round.mark, {});
     lowerBranch(loop.operands.back(), {});
     end(round.mark, Life::Scope);
     jump(round.next);

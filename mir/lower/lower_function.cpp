@@ -16,12 +16,7 @@ void BodyLowering::run(LambdaId id) {
             const Fields& captures = capturesOf(lambda);
             Place captured = pointee(closure, captures.types[position], captures.offsets[position]);
             TypeId type = concrete(body_[variable].type);
-            if (!body_[variable].isCell) {
-                name(variable, {captured});
-                continue;
-            }
-            Place inCell = pointee(Operand::read(captured), type, cellOf(type).offsets[0]);
-            name(variable, {inCell, function.whole(inCell.local)});
+            name(variable, body_[variable].isCell ? slotInCell(captured, type) : Slot{captured});
         }
     }
     for (auto [position, variable] : llvm::enumerate(lambda.parameters))
@@ -70,6 +65,11 @@ EvidenceList BodyLowering::evidenceFor(ArrayRef<Need> needs) {
     return evidence;
 }
 
+BodyLowering::Slot BodyLowering::slotInCell(Place cell, TypeId type) {
+    Place value = fieldOfObject(Operand::read(cell), cellOf(type), 0);
+    return {value, function.whole(value.local)};
+}
+
 const Fields& BodyLowering::capturesOf(const Lambda& lambda) {
     TypeList types;
     for (VariableId variable : lambda.captures)
@@ -81,7 +81,7 @@ Operand BodyLowering::lowerLambda(const Expr& expr, TypeId type) {
     const Lambda& lambda = body_[expr.lambda];
     SmallVector<Operand> captured;
     for (VariableId variable : lambda.captures) {
-        const Slot& slot = slots_.at(variable);
+        Slot slot = slotOf(variable);
         captured.push_back(copy(slot.cell ? slot.cell : slot.place));
         specializer_.cycles.addCapture(type, capturesOf(lambda).object, slot.place.type, bool(slot.cell));
     }
@@ -102,7 +102,7 @@ void BodyLowering::define(VariableId variable, const Operand& value, Life life) 
     Place local = addLocal(isCell ? Types::Box : type, true);
     store(local, isCell ? allocate(Types::Box, cellOf(type), value) : value);
     keep(local, life);
-    name(variable, isCell ? Slot{pointee(Operand::read(local), type, cellOf(type).offsets[0]), local} : Slot{local});
+    name(variable, isCell ? slotInCell(local, type) : Slot{local});
 }
 
 Place BodyLowering::homeOf(VariableId variable) {
@@ -116,8 +116,14 @@ Place BodyLowering::homeOf(VariableId variable) {
 void BodyLowering::nameKept(VariableId variable) {
     const Variable& info = body_[variable];
     if (info.kind != VariableKind::Var) return name(variable, {homeOf(variable)});
-    Place inCell = pointee(Operand::read(homeOf(variable)), info.type, cellOf(info.type).offsets[0]);
-    name(variable, {inCell, info.isCell ? function.whole(inCell.local) : Place()});
+    if (info.isCell) return name(variable, slotInCell(homeOf(variable), info.type));
+    name(variable, {pointee(Operand::read(homeOf(variable)), info.type, cellOf(info.type).offsets[0])});
+}
+
+BodyLowering::Slot BodyLowering::slotOf(VariableId variable) const {
+    auto slot = slots_.find(variable);
+    JADE_CHECK(slot != slots_.end(), "a variable is bound before it is used");
+    return slot->second;
 }
 
 void BodyLowering::name(VariableId variable, Slot slot) {

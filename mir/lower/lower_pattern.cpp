@@ -6,17 +6,6 @@
 
 namespace jade::mir {
 
-BodyLowering::Subject BodyLowering::subjectOf(ExprId id, SourceRange scope, bool hasGuards) {
-    if (!isPlace(id)) {
-        Operand temporary = value(id);
-        return {placeOf(temporary), false, temporary.kind == Operand::Move};
-    }
-    if (isStable(id, {scope})) return {placeOf(view(id))};
-    // The tests run no code, so it is enough to copy the parts that get a name.
-    if (!hasGuards && !body_[id].runsCode) return {placeOf(view(id)), true};
-    return {placeOf(hold(id, {scope}))};
-}
-
 void BodyLowering::test(PatternId id, Subject subject, BlockId otherwise, Bindings& bindings) {
     const Pattern& pattern = body_[id];
     Operand actual = Operand::read(subject.place);
@@ -48,10 +37,12 @@ void BodyLowering::test(PatternId id, Subject subject, BlockId otherwise, Bindin
         subject.isOwned = !pattern.parts.empty() && !db_.isCopyable(type) && !policies.dropMethod;
         if (subject.isOwned) append({Op::Unshare, subject.place});
     }
+    JADE_CHECK(!subject.isOwned || !db_.policiesOf(type).isShared, "no part is taken out of a shared object");
     for (auto [index, part] : llvm::enumerate(pattern.parts)) {
         if (body_[part].kind == PatternKind::Any) continue;
-        Place field = fieldOf(subject.place, index, pattern.index);
-        bool isSharedVar = pattern.kind == PatternKind::Fields && checkLock(field, type, index);
+        Place pinned = pinnedVars_.lookup(part);
+        Place field = pinned ? pinned : checkedField(subject.place, index, pattern.index);
+        bool isSharedVar = layouts.fieldsOf(type, pattern.index).locks[index] != 0;
         test(part, {field, subject.isFleeting || isSharedVar, subject.isOwned}, otherwise, bindings);
     }
 }
@@ -94,10 +85,18 @@ void BodyLowering::bindVariables(const Bindings& bindings, bool isBeforeGuard) {
     }
 }
 
-void BodyLowering::match(PatternId pattern, Subject subject, BlockId otherwise) {
+void BodyLowering::match(PatternId pattern, const Pinned& pinned, Mark outside, BlockId otherwise) {
+    Mark unpinned = mark() - pinned.copies.size();
     Bindings bindings;
-    test(pattern, subject, otherwise, bindings);
+    test(pattern, pinned.subject, otherwise ? exitTo(outside, otherwise) : otherwise, bindings);
     bindVariables(bindings);
+    end(unpinned, Life::Operation);
+}
+
+void BodyLowering::match(PatternId pattern, Subject subject, Mark outside, BlockId otherwise) {
+    Pinned pinned{subject};
+    pinSharedVars(pinned, {{pattern}});
+    match(pattern, pinned, outside, otherwise);
 }
 
 void BodyLowering::lowerBind(const Expr& expr) {
@@ -123,16 +122,24 @@ void BodyLowering::lowerBind(const Expr& expr) {
         moveTo(start);
     }
     Mark temporaries = mark();
-    Operand whole = isCopyable && isPlace(initial) ? view(initial) : value(initial);
+    bool isViewed = isCopyable && isPlace(initial) && isStable(initial, {{}, runsCode({{expr.pattern}})});
+    Operand whole = isViewed ? view(initial) : value(initial);
     if (isBorrowed) whole = compute(Op::Assign, whole.type(), whole);
-    match(expr.pattern, {placeOf(whole), !isBorrowed, whole.kind == Operand::Move},
-          otherwise ? exitTo(temporaries, otherwise) : otherwise);
+    match(expr.pattern, Subject{placeOf(whole), !isBorrowed, whole.kind == Operand::Move}, temporaries, otherwise);
 }
 
 void BodyLowering::lowerMatch(const Expr& expr, Place result) {
     ArrayRef<ExprId> arms = ArrayRef(expr.operands).drop_front();
-    bool hasGuards = llvm::any_of(arms, [&](ExprId arm) { return body_[arm].operands.size() > 1; });
-    Subject subject = subjectOf(expr.operands[0], {body_[expr.operands[0]].range.end, expr.range.end}, hasGuards);
+    Tests tests;
+    for (ExprId arm : arms) {
+        tests.patterns.push_back(body_[arm].pattern);
+        llvm::append_range(tests.guards, llvm::drop_begin(body_[arm].operands));
+    }
+    Pinned pinned = subjectOf(expr.operands[0], {body_[expr.operands[0]].range.end, expr.range.end}, tests);
+    Mark unpinned = mark() - pinned.copies.size();
+    // The match is exhaustive. So where no code runs between the tests, what gets as far as the last arm fits it.
+    bool testsLastArm = arms.empty() || runsCode(tests);
+
     BlockId done = addBlock();
     for (ExprId id : arms) {
         const Expr& arm = body_[id];
@@ -140,22 +147,30 @@ void BodyLowering::lowerMatch(const Expr& expr, Place result) {
         llvm::SaveAndRestore scope(scopeEnd_, arm.range.end);
         bool hasGuard = arm.operands.size() > 1;
         BlockId next = addBlock();
-        Mark outside = mark();
+        Mark beforeBindings = mark();
         Bindings bindings;
-        // The match is exhaustive, so what gets as far as the last arm fits it.
-        test(arm.pattern, subject, id == arms.back() && !hasGuards ? BlockId() : next, bindings);
+        test(arm.pattern, pinned.subject, id != arms.back() || testsLastArm ? next : BlockId(), bindings);
         bindVariables(bindings, hasGuard);
         if (hasGuard) {
-            requireCondition(arm.operands[1], {}, exitTo(outside, next));
+            requireCondition(arm.operands[1], {}, exitTo(beforeBindings, next));
             llvm::erase_if(bindings, [&](const auto& binding) { return !binding.second.isOwned; });
             bindVariables(bindings);
         }
+
+        // Without the copies, the arm can change the subject in place.
+        end(unpinned, Life::Operation);
         lowerBranch(arm.operands[0], result);
-        end(outside, Life::Scope);
+        end(unpinned, Life::Scope);
         jump(done);
+
         moveTo(next);
+        for (Place copy : pinned.copies) keep(copy, Life::Operation);
     }
-    append({Op::Unreachable});
+    if (testsLastArm)
+        trapWith("no arm of this `match` fits");
+    else
+        append({Op::Unreachable});
+    end(unpinned, Life::Scope);
     moveTo(done);
 }
 

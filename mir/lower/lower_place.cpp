@@ -39,19 +39,13 @@ Operand BodyLowering::view(ExprId id) {
         return made.isConstant() ? made : Operand::read(made.place);
     }
     llvm::SaveAndRestore at(location, expr.range.begin);
-    if (expr.kind == ExprKind::Variable) {
-        Slot slot = slots_.at(expr.variable);
-        checkLock(slot);
-        return Operand::read(slot.place);
-    }
+    if (expr.kind == ExprKind::Variable) return Operand::read(checkedVariable(expr.variable));
     ExprId base = expr.operands[0];
     if (expr.kind == ExprKind::Subscript) return Operand::read(pointee(lowerCall(id, {}), typeOf(id)));
     if (expr.kind == ExprKind::Field) {
         Place owner = placeOf(view(base));
         expectVariant(owner, expr.bits);
-        Place field = fieldOf(owner, expr.index, expr.bits);
-        if (!db_.is(owner.type, DeclKind::Enum)) checkLock(field, owner.type, expr.index);
-        return Operand::read(field);
+        return Operand::read(checkedField(owner, expr.index, expr.bits));
     }
     Operand list = hold(base, prepared_.contains(expr.operands[1]) ? During{{}, false} : during(expr.operands[1]));
     return Operand::read(element(list, view(expr.operands[1]), typeOf(id)));
@@ -63,29 +57,19 @@ void BodyLowering::expectVariant(Place value, unsigned variant) {
     requireVariant(value, variant, otherwise);
     BlockId matched = currentBlock();
     moveTo(otherwise);
-    StaticId message = specializer_.listData(db_.listOf(Types::U8), "the field belongs to another variant");
-    emitFallible({.op = Op::Trap, .operands = {Operand::of(message, db_.strType())}, .trap = rt::Trap::Message});
+    trapWith("the field belongs to another variant");
     moveTo(matched);
+}
+
+void BodyLowering::trapWith(StringRef message) {
+    StaticId text = specializer_.listData(db_.listOf(Types::U8), message);
+    emitFallible({.op = Op::Trap, .operands = {Operand::of(text, db_.strType())}, .trap = rt::Trap::Message});
 }
 
 Place BodyLowering::element(const Operand& list, const Operand& index, TypeId item) {
     Place address = addLocal(Types::Address);
     emitFallible({Op::Element, address, {list, index}, layouts[item].size});
     return pointee(Operand::read(address), item);
-}
-
-std::optional<Instruction> BodyLowering::checkLock(Place value, TypeId owner, unsigned field) {
-    const Fields& fields = owner == Types::Box ? cellOf(value.type) : layouts.fieldsOf(owner);
-    if (fields.locks[field] == 0) return std::nullopt;
-    uint32_t key = fields.lockKey(field);
-    Instruction check{Op::CheckLock, {}, {Operand::read({value.local, Types::U8, fields.locks[field], true})}, key};
-    check.trap = owner == Types::Box ? rt::Trap::VariableInUse : rt::Trap::FieldInUse;
-    emitFallible(check);
-    return check;
-}
-
-std::optional<Instruction> BodyLowering::checkLock(const Slot& slot) {
-    return slot.cell ? checkLock(slot.place, Types::Box, 0) : std::nullopt;
 }
 
 void BodyLowering::prepare(ExprId place, During during) {
@@ -105,72 +89,65 @@ void BodyLowering::prepare(ExprId place, During during) {
     }
 }
 
-bool BodyLowering::isSamePlace(ExprId a, ExprId b) const {
-    const Expr& one = body_[a];
-    const Expr& other = body_[b];
-    if (one.kind != other.kind) return false;
-    if (one.kind == ExprKind::Field) return one.index == other.index && isSamePlace(one.operands[0], other.operands[0]);
-    return one.kind == ExprKind::Variable && one.variable == other.variable;
-}
-
-Place BodyLowering::enter(ExprId place, bool isForCode, ArrayRef<ExprId> entered) {
+Place BodyLowering::enter(ExprId place) {
+    if (auto locked = locked_.find(place); locked != locked_.end()) return locked->second;
     const Expr& expr = body_[place];
     llvm::SaveAndRestore at(location, expr.range.begin);
-    // Two arguments can be distinct parts of one field, which the first has locked already.
-    bool isLocked = llvm::any_of(entered, [&](ExprId earlier) {
-        while (!isSamePlace(earlier, place) && Body::isStep(body_[earlier].kind)) earlier = body_[earlier].operands[0];
-        return isSamePlace(earlier, place);
-    });
-    auto lock = [&](std::optional<Instruction> check) {
-        if (!check || !isForCode) return;
-        append({Op::Lock, {}, check->operands, check->index});
-        defer({Op::Unlock, {}, check->operands, check->index}, Life::Operation);
-    };
     if (expr.kind == ExprKind::Variable) {
-        Slot slot = slots_.at(expr.variable);
-        if (slot.cell) specializer_.cycles.beforeChange(*this, Types::Box, slot.place);
-        if (!isLocked) lock(checkLock(slot));
-        return slot.place;
+        if (Slot slot = slotOf(expr.variable); slot.cell)
+            specializer_.cycles.beforeChange(*this, Types::Box, slot.place);
+        return checkedVariable(expr.variable);
     }
     if (!isPlace(place)) return placeOf(view(place));
 
     ExprId base = expr.operands[0];
-    TypeId owner = typeOf(base);
     if (expr.kind == ExprKind::Subscript) return pointee(lowerCall(place, {}), typeOf(place));
     if (expr.kind == ExprKind::Element) {
-        Place list = enter(base, isForCode, entered);
+        Place list = enter(base);
         append({Op::Unshare, list});
         return element(Operand::read(list), view(expr.operands[1]), typeOf(place));
     }
-    const Policies& policies = db_.policiesOf(owner);
+
+    // The way to a shared object is only read.
+    const Policies& policies = db_.policiesOf(typeOf(base));
     if (policies.isShared) {
-        Place field = fieldOf(placeOf(hold(base, isForCode ? During{operation_} : During{{}, false})), expr.index);
-        specializer_.cycles.beforeChange(*this, owner, field);
-        if (!isLocked) lock(checkLock(field, owner, expr.index));
-        return field;
+        Place field = fieldOf(placeOf(view(base)), expr.index);
+        specializer_.cycles.beforeChange(*this, typeOf(base), field);
+        return checked(field, typeOf(base), expr.index);
     }
-    Place whole = enter(base, isForCode, entered);
-    if (policies.dropMethod) {
-        if (program.features.hasTasks && policies.sharing >= Sharing::Send) {
-            // It may have come from another task.
-            BlockId isPlain = addBlock();
-            require(Comparison::Equal, Operand::read(countOf(Operand::read(whole))), integer(Types::I32, UINT64_MAX),
-                    isPlain);
-            append({Op::Unshare, whole});
-            jump(isPlain);
-            moveTo(isPlain);
-        }
-        // It cannot be copied, so a second holder is a borrow. The runtime holds it too while it is closed.
-        Place info = pointee(Operand::read(whole), Types::U32, offsetof(rt::Object, info), Region::Count);
-        Operand closing =
-            compute(Op::And, Types::U32, {Operand::read(info), integer(Types::U32, rt::Object::IsClosed)});
-        Operand holders = Operand::read({info.local, Types::U32, offsetof(rt::Object, count), true, Region::Count});
-        guard(Comparison::LessEqual, holders, compute(Op::Or, Types::U32, {closing, integer(Types::U32, 1)}),
-              rt::Trap::ValueInUse);
-    } else if (layouts[owner].shape == Shape::Boxed) {
+
+    Place whole = enter(base);
+    if (policies.dropMethod)
+        requireOnlyHolder(whole);
+    else if (layouts[whole.type].shape == Shape::Boxed)
         append({Op::Unshare, whole});
-    }
     return fieldOf(whole, expr.index);
+}
+
+SmallVector<Place> BodyLowering::enterForCall(ArrayRef<ExprId> places) {
+    // Finding a map's entry runs `hash` and `equals`, so all is locked before the first place is entered.
+    lockSharedVars(places);
+    SmallVector<Place> entered;
+    for (ExprId place : places) entered.push_back(enter(place));
+    return entered;
+}
+
+void BodyLowering::requireOnlyHolder(Place value) {
+    if (program.features.hasTasks && db_.policiesOf(value.type).sharing >= Sharing::Send) {
+        // It may have come from another task, and then its count is negative.
+        BlockId isPlain = addBlock();
+        require(Comparison::Equal, Operand::read(countOf(Operand::read(value))), integer(Types::I32, UINT64_MAX),
+                isPlain);
+        append({Op::Unshare, value});
+        jump(isPlain);
+        moveTo(isPlain);
+    }
+    // It cannot be copied, so a second holder is a borrow. The runtime holds it too while its `Drop` method runs.
+    Place info = pointee(Operand::read(value), Types::U32, offsetof(rt::Object, info), Region::Count);
+    Operand closing = compute(Op::And, Types::U32, {Operand::read(info), integer(Types::U32, rt::Object::IsClosed)});
+    Operand holders = Operand::read({info.local, Types::U32, offsetof(rt::Object, count), true, Region::Count});
+    guard(Comparison::LessEqual, holders, compute(Op::Or, Types::U32, {closing, integer(Types::U32, 1)}),
+          rt::Trap::ValueInUse);
 }
 
 void BodyLowering::lowerAssign(const Expr& expr) {
@@ -179,9 +156,9 @@ void BodyLowering::lowerAssign(const Expr& expr) {
     Mark operands = mark();
     prepare(target, assignment);
     Operand stored = owned(expr.operands[1], {expr.range, body_[target].runsCode});
-    if (body_[target].kind != ExprKind::Variable || slots_.at(body_[target].variable).cell) checkStorable(stored);
+    if (body_[target].kind != ExprKind::Variable || slotOf(body_[target].variable).cell) checkStorable(stored);
     llvm::SaveAndRestore inOperation(operation_, expr.range);
-    Place place = enter(target, false);
+    Place place = enter(target);
     if (expr.op != Tok::Equal) {
         arithmetic(expr.op, place, Operand::read(place), stored);
     } else if (!layouts[place.type].isCounted) {

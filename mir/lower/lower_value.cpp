@@ -19,8 +19,8 @@ Operand BodyLowering::valueOf(ExprId id) {
     const Expr& expr = body_[id];
     TypeId type = typeOf(id);
     if (isPlace(id)) {
+        JADE_CHECK(!expr.isMoved || !body_[expr.variable].isCell, "only a variable of this function is moved");
         Operand seen = view(id);
-
         return seen.isConstant() ? seen : copy(seen.place, expr.isMoved ? Operand::Take : Operand::Copy);
     }
     switch (expr.kind) {
@@ -89,6 +89,7 @@ void BodyLowering::checkStorable(const Operand& value) {
 Operand BodyLowering::build(TypeId type, unsigned variant, ArrayRef<Operand> fields) {
     const Layout& layout = layouts[type];
     const Fields& places = layouts.fieldsOf(type, variant);
+    JADE_CHECK(fields.size() == places.types.size(), "a value is built from all of its fields");
     for (const Operand& field : fields) checkStorable(field);
     if (layout.shape == Shape::Boxed)
         return places.object ? allocate(type, places, fields) : Operand::bits(type, variant + 1);

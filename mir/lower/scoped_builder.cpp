@@ -144,6 +144,7 @@ Operand ScopedBuilder::callRuntime(Intrinsic intrinsic, ArrayRef<Operand> argume
 }
 
 Operand ScopedBuilder::allocate(TypeId type, const Fields& object, ArrayRef<Operand> fields) {
+    JADE_CHECK(fields.size() == object.types.size(), "each field of a new object is set");
     Place result = addLocal(type, true);
     append({Op::Allocate, result, {}, object.object.index});
     for (auto [field, fieldType, offset, lock] :

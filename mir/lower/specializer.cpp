@@ -222,6 +222,7 @@ Instance Specializer::resolve(const Instance& instance) {
 Passing Specializer::passingOf(TypeId signature, size_t parameter, DeclId function) {
     TypeId type = db_[signature].args[parameter];
     if (db_.types.isInout(type)) return Passing::Inout;
+    if (db_.types.isOwn(type)) return Passing::Owned;
     if (function && db_[db_[function].members[parameter]].modifiers.isOwn) return Passing::Owned;
     // What can end up in the result is handed over, so that `xs = added(xs, x)` changes the list in place.
     Layouts& layouts = program_.layouts;

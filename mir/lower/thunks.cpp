@@ -8,6 +8,7 @@ namespace {
 
 Evidence takeFirst(EvidenceList& evidence, TypeId entry) {
     auto* found = llvm::find_if(evidence, [&](const Evidence& offered) { return offered.entry == entry; });
+    JADE_CHECK(found != evidence.end(), "a call has evidence for each entry of its callee's row");
     Evidence taken = *found;
     evidence.erase(found);
     return taken;
@@ -83,7 +84,7 @@ std::optional<size_t> Specializer::dispatchSlot(const Instance& function) {
 }
 
 Place Specializer::addParameter(ScopedBuilder& builder, TypeId signature, size_t position, DeclId function) {
-    TypeId type = db_.types.withoutInout(db_[signature].args[position]);
+    TypeId type = db_.types.withoutMode(db_[signature].args[position]);
     Passing passing = passingOf(signature, position, function);
     Place parameter =
         builder.addParameter(passing == Passing::Inout ? Types::Address : type, passing == Passing::Owned);

@@ -66,5 +66,56 @@ TEST_F(MirVerifier, FindsAMissingArgument) {
                 }).contains("must fit its callee"));
 }
 
+/// Each test takes one of lowering's precautions out of a function that is right.
+class BorrowVerifier : public testing::Test {
+protected:
+    void SetUp() override { ASSERT_EQ(mir::verifyBorrows(*lowered_.program), std::nullopt); }
+
+    void expectComplaint(StringRef function, llvm::function_ref<void(mir::Function&, mir::Instruction&)> plant,
+                         StringRef words) {
+        mir::Function& planted = lowered_.function(function);
+        planted.forEachInstruction([&](mir::Instruction& instruction) { plant(planted, instruction); });
+        EXPECT_TRUE(mir::verifyBorrows(*lowered_.program).value_or("").contains(words));
+    }
+
+    static void borrowForCopy(mir::Function& function, mir::Instruction& instruction) {
+        if (instruction.op != mir::Op::Assign || instruction.operands[0].kind != mir::Operand::Copy) return;
+        instruction.operands[0].kind = mir::Operand::Read;
+        function.locals[instruction.result.local].isOwned = false;
+    }
+
+private:
+    Lowered lowered_{R"(
+        type Node : struct { var name: str, var names: [str] } :> Own(Shared)
+        def look(text: str) {}
+        def change(inout text: str) {}
+        def lend(node: Node) = look(node.name)
+        def walk(node: Node) { for name in node.names { look("") } }
+        def lock(node: Node) = change(&node.names[0])
+        def main() { val node = Node { name: "", names: [] }; lend(node); walk(node); lock(node) }
+    )"};
+};
+
+TEST_F(BorrowVerifier, FindsABorrowedArgument) { expectComplaint("lend", borrowForCopy, "used after code"); }
+
+TEST_F(BorrowVerifier, FindsABorrowAcrossTheRoundsOfALoop) {
+    expectComplaint("walk", borrowForCopy, "used after code");
+}
+
+TEST_F(BorrowVerifier, FindsAMissingLock) {
+    auto removeLock = [](mir::Function& /*function*/, mir::Instruction& instruction) {
+        if (instruction.op == mir::Op::Lock) instruction.op = mir::Op::Unlock;
+    };
+    expectComplaint("lock", removeLock, "used after code");
+}
+
+TEST_F(BorrowVerifier, FindsAMissingCheck) {
+    auto removeCheck = [](mir::Function& /*function*/, mir::Instruction& instruction) {
+        for (mir::Operand& operand : instruction.operands)
+            if (operand.place.access != 0) operand.place.access = mir::Place::Unchecked;
+    };
+    expectComplaint("lend", removeCheck, "without a check");
+}
+
 } // namespace
 } // namespace jade::test

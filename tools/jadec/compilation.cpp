@@ -126,6 +126,7 @@ Compilation::Outcome<void> Compilation::complete(mir::Program* program) {
         if (!options_.verifies || fault) return;
         if (auto found = mir::verify(*program)) fault = fmt::format("invalid MIR after {}: {}", pass, *found);
     };
+    if (program && options_.verifies) fault = mir::verifyBorrows(*program);
     if (program)
         mir::runPasses(*program, [&](StringRef pass, llvm::function_ref<void()> run) {
             progress_.begin(pass);

@@ -1,0 +1,190 @@
+// A value with a `Drop` method cannot be copied, so to change it in place while it is borrowed is a trap. Where the
+// borrow and the change name the same part of one local variable, that trap is certain, and is reported here instead.
+//
+//     for ticket in tickets { tickets[0].id += 1 }
+//
+// To replace the value, or the list that holds it, is no such change: the borrower keeps the old one.
+
+#include "frontend/check/checks.h"
+#include "frontend/check/places.h"
+
+namespace jade {
+namespace {
+
+/// One step from a value to a part of it.
+struct Part {
+    /// The type of the value.
+    TypeId whole;
+    uint32_t field = 0;
+    /// For an element or a map's entry, in place of `field`.
+    ExprId key;
+};
+
+/// A local variable, or a part of one that is reached without going through a shared object.
+struct LocalPlace {
+    VariableId variable;
+    SmallVector<Part> parts;
+};
+
+struct Borrow {
+    LocalPlace place;
+    SourceRange range;
+    /// Who has borrowed it, as in "this `for`".
+    StringRef borrower;
+};
+
+class BorrowChecker {
+public:
+    BorrowChecker(CompilerDB& db, const Body& body) : db_(db), body_(body) {}
+
+    void visit(ExprId id) {
+        const Expr& expr = body_[id];
+        size_t outer = borrows_.size();
+        switch (expr.kind) {
+        case ExprKind::ForList:
+            visit(expr.operands[0]);
+            borrow(expr.operands[0], "this `for`");
+            visit(expr.operands[1]);
+            break;
+        case ExprKind::Match: visitMatch(expr); break;
+        case ExprKind::If:
+        case ExprKind::While: visitConditions(expr.operands); break;
+        case ExprKind::Call:
+        case ExprKind::CallValue: visitCall(expr); break;
+        case ExprKind::Lambda: visit(body_[expr.lambda].code); break;
+        default: llvm::for_each(expr.operands, [&](ExprId operand) { visit(operand); });
+        }
+        if (expr.kind == ExprKind::Assign) checkChange(expr.operands[0], false);
+        borrows_.truncate(outer);
+    }
+
+private:
+    bool hasDropMethod(TypeId type) { return db_.policiesOf(type).dropMethod && !db_.policiesOf(type).isShared; }
+
+    std::optional<LocalPlace> localPlaceOf(ExprId id) {
+        LocalPlace place{body_[body_.rootOf(id)].variable};
+        if (body_[body_.rootOf(id)].kind != ExprKind::Variable) return std::nullopt;
+        for (ExprId stepId : stepsOf(body_, id)) {
+            const Expr& step = body_[stepId];
+            TypeId whole = body_[step.operands[0]].type;
+            if (db_.policiesOf(whole).isShared) return std::nullopt;
+            place.parts.push_back({whole, step.index, step.kind == ExprKind::Field ? ExprId() : step.operands.back()});
+        }
+        return place;
+    }
+
+    void borrow(ExprId id, StringRef borrower) {
+        if (auto place = db_.isCopyable(body_[id].type) ? std::nullopt : localPlaceOf(id))
+            borrows_.push_back({*place, body_[id].range, borrower});
+    }
+
+    /// The variables of a pattern borrow the parts that they name. No place leads into a variant.
+    void borrowBindings(PatternId id, LocalPlace place) {
+        const Pattern& pattern = body_[id];
+        if (db_.isCopyable(pattern.type)) return;
+        if (pattern.kind == PatternKind::Bind) borrows_.push_back({place, pattern.range, "this pattern"});
+        if (pattern.kind != PatternKind::Fields) return;
+        for (auto [field, part] : llvm::enumerate(pattern.parts)) {
+            place.parts.push_back({pattern.type, static_cast<uint32_t>(field)});
+            borrowBindings(part, place);
+            place.parts.pop_back();
+        }
+    }
+
+    void borrowBindings(PatternId pattern, ExprId subject) {
+        if (auto place = localPlaceOf(subject)) borrowBindings(pattern, *place);
+    }
+
+    void visitMatch(const Expr& match) {
+        ExprId subject = match.operands[0];
+        visit(subject);
+        size_t outer = borrows_.size();
+        for (ExprId id : llvm::drop_begin(match.operands)) {
+            const Expr& arm = body_[id];
+            borrow(subject, "this `match`");
+            for (ExprId guard : llvm::drop_begin(arm.operands)) visit(guard);
+            borrows_.truncate(outer);
+            borrowBindings(arm.pattern, subject);
+            visit(arm.operands[0]);
+            borrows_.truncate(outer);
+        }
+    }
+
+    /// Each condition is followed by the code that sees its variables.
+    void visitConditions(ArrayRef<ExprId> parts) {
+        size_t outer = borrows_.size();
+        for (ExprId id : parts) {
+            visit(id);
+            borrows_.truncate(outer);
+            if (body_[id].kind == ExprKind::Test) borrowBindings(body_[id].pattern, body_[id].operands[0]);
+        }
+    }
+
+    void visitCall(const Expr& call) {
+        bool isValue = call.kind == ExprKind::CallValue;
+        if (isValue) visit(call.operands[0]);
+        SmallVector<std::pair<ExprId, bool>> changed;
+        for (auto [argument, slot] : llvm::zip(ArrayRef(call.operands).drop_front(isValue ? 1 : 0), call.slots)) {
+            visit(argument);
+            TypeId declared = isValue ? db_[body_[call.operands[0]].type].parameters()[slot]
+                                      : db_.typeOf(db_[call.instance.decl].members[slot]);
+            // A generic function, such as `swap`, can only replace the value as a whole.
+            if (db_.types.isInout(declared))
+                changed.emplace_back(argument, hasDropMethod(db_.types.withoutMode(declared)));
+            else if (!body_[argument].isMoved)
+                borrow(argument, "this argument");
+        }
+        for (auto [place, changesItsFields] : changed) checkChange(place, changesItsFields);
+    }
+
+    /// Whether two steps are certain to lead to the same part.
+    bool isSame(const Part& a, const Part& b) const {
+        if (!a.key || !b.key) return !a.key && !b.key && a.field == b.field;
+        const Expr& one = body_[a.key];
+        const Expr& other = body_[b.key];
+        if (one.kind != other.kind) return false;
+        if (one.kind == ExprKind::Number) return one.bits == other.bits;
+        if (one.kind == ExprKind::Text) return one.text == other.text;
+        return one.kind == ExprKind::Variable && one.variable == other.variable && body_[one.variable].changes.empty();
+    }
+
+    void checkChange(ExprId id, bool changesItsFields) {
+        auto changed = borrows_.empty() ? std::nullopt : localPlaceOf(id);
+        if (!changed) return;
+        if (changesItsFields) changed->parts.push_back({body_[id].type, UINT32_MAX});
+        for (const Borrow& borrow : borrows_) {
+            ArrayRef<Part> borrowed = borrow.place.parts;
+            ArrayRef<Part> parts = changed->parts;
+            auto isSamePart = [&](const Part& a, const Part& b) { return isSame(a, b); };
+            if (borrow.place.variable != changed->variable ||
+                !std::ranges::equal(borrowed, parts.take_front(borrowed.size()), isSamePart))
+                continue;
+            parts = parts.drop_front(borrowed.size());
+            const Part* inside = llvm::find_if(parts, [&](const Part& part) { return hasDropMethod(part.whole); });
+            if (inside != parts.end()) return report(id, inside->whole, borrow);
+        }
+    }
+
+    void report(ExprId change, TypeId type, const Borrow& borrow) {
+        Diagnostic& error =
+            db_.report(Diag::ChangedWhileBorrowed, body_[change].range, db_.sources.text(body_[change].range));
+        error.label(borrow.range, "{} borrows it", borrow.borrower)
+            .note("`{}` has a `Drop` method, so the borrower cannot be given a copy", db_.show(type));
+        if (borrow.borrower == "this `for`")
+            error.fix("loop over the positions instead: `for i in {}.indices()`", db_.sources.text(borrow.range));
+        else
+            error.fix("take out what you need into a `val` first, and change it once the borrow has ended");
+    }
+
+    CompilerDB& db_;
+    const Body& body_;
+    SmallVector<Borrow> borrows_;
+};
+
+} // namespace
+
+void checkBorrowedValues(CompilerDB& db, const Body& body) {
+    BorrowChecker(db, body).visit(body[Body::Outermost].code);
+}
+
+} // namespace jade

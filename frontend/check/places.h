@@ -1,0 +1,29 @@
+#pragma once
+
+#include "frontend/check/body.h"
+
+// Places in checked code: a root, such as a variable, and the steps from it to a field, an element or a map's entry.
+
+namespace jade {
+
+using Steps = SmallVector<ExprId>;
+
+/// The steps to a place, first step first. They start after `from`, or else after the place's root.
+inline Steps stepsOf(const Body& body, ExprId place, ExprId from = {}) {
+    Steps steps;
+    for (; place != from && Body::isStep(body[place].kind); place = body[place].operands[0]) steps.push_back(place);
+    std::ranges::reverse(steps);
+    return steps;
+}
+
+/// Whether two ways that start at the same value may end in places that overlap.
+inline bool mayOverlap(const Body& body, ArrayRef<ExprId> first, ArrayRef<ExprId> second) {
+    for (auto [one, other] : llvm::zip(first, second)) {
+        // Finding one entry of a map may move all the others.
+        if (body[one].kind == ExprKind::Subscript) return true;
+        if (body[one].kind == ExprKind::Field && body[one].index != body[other].index) return false;
+    }
+    return true;
+}
+
+} // namespace jade
