@@ -1,7 +1,9 @@
 // The pointer of the twins whose nodes are shared. The count is in the node and is not atomic, which makes it smaller
-// and faster than std::shared_ptr.
+// and faster than std::shared_ptr. The nodes come from a free list.
 
 #pragma once
+
+#include "free_list.h"
 
 #include <cstdint>
 #include <utility>
@@ -23,11 +25,11 @@ public:
         return *this;
     }
     ~Ref() {
-        if (node_ && --node_->holders == 0) delete node_;
+        if (node_ && --node_->holders == 0) destroy(node_);
     }
 
     template <typename... Fields> static Ref make(Fields&&... fields) {
-        return Ref(new T{{}, std::forward<Fields>(fields)...});
+        return Ref(new (FreeList<T>::take()) T{{}, std::forward<Fields>(fields)...});
     }
 
     explicit operator bool() const { return node_ != nullptr; }
@@ -35,6 +37,11 @@ public:
 
 private:
     explicit Ref(T* node) : node_(node) {}
+
+    static void destroy(T* node) {
+        node->~T();
+        FreeList<T>::giveBack(node);
+    }
 
     T* node_ = nullptr;
 };

@@ -12,16 +12,19 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent.parent
 ROOT = BENCH.parent
-CXX, LUA, GO, NGINX, WRK = "clang++-22", "lua5.4", "go", "nginx", "wrk"
+CXX, LUA, GO, RUSTC, NGINX, WRK = "clang++-22", "lua5.4", "go", "rustc", "nginx", "wrk"
 INSTALL = {
     CXX: "the clang-22 package (https://apt.llvm.org)",
     LUA: "the lua5.4 package",
     GO: "Go (https://go.dev/dl) and put its bin folder on PATH",
+    RUSTC: "Rust (https://rustup.rs)",
     NGINX: "the nginx package",
     WRK: "the wrk package",
 }
 # Static like jadec's output, so that shared libraries count against neither side's memory or start time.
 CXX_FLAGS = ["-std=c++23", "-O2", "-ffp-contract=off", "-static"]
+# What `cargo build --release` passes.
+RUST_FLAGS = ["--edition=2021", "-Copt-level=3"]
 
 Command = Sequence[str | Path]
 
@@ -37,14 +40,17 @@ class Bench:
     jadec: Path
     scratch: Path
     runs: int
+    # The file that commands get as their standard input.
+    input: Path = Path(os.devnull)
 
     def execute(self, command: Command) -> tuple[float, str]:
         """Returns the wall-clock seconds and the output of a command that must succeed."""
         environment = os.environ | {"JADE_CACHE": str(self.scratch / "cache")}
-        start = time.perf_counter()
-        done = subprocess.run(command, cwd=self.scratch, env=environment, stdin=subprocess.DEVNULL,
-                              capture_output=True, encoding="utf-8", errors="replace")
-        seconds = time.perf_counter() - start
+        with self.input.open("rb") as stdin:
+            start = time.perf_counter()
+            done = subprocess.run(command, cwd=self.scratch, env=environment, stdin=stdin,
+                                  capture_output=True, encoding="utf-8", errors="replace")
+            seconds = time.perf_counter() - start
         if done.returncode != 0:
             raise Failure(f"{shown(command)} ended with status {done.returncode}\n{done.stdout}{done.stderr}")
         return seconds, done.stdout
@@ -93,9 +99,14 @@ class Bench:
         self.execute([CXX, *CXX_FLAGS, *flags, source, "-o", program])
         return program
 
-    def build_go(self, source: Path, name: str) -> Path:
+    def build_go(self, source: Path, name: str, *further_sources: Path) -> Path:
         program = self.scratch / f"{name}-go"
-        self.execute([GO, "build", "-o", program, source])
+        self.execute([GO, "build", "-o", program, source, *further_sources])
+        return program
+
+    def build_rust(self, source: Path, name: str) -> Path:
+        program = self.scratch / f"{name}-rust"
+        self.execute([RUSTC, *RUST_FLAGS, source, "-o", program])
         return program
 
     def build_with_go_twin(self, folder: Path) -> list[Path]:

@@ -1,6 +1,9 @@
 """Suites that time whole programs against their twins."""
 
+import subprocess
+import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from .chart import draw
@@ -8,6 +11,7 @@ from .harness import BENCH, LUA, Bench, Command
 from .tables import Table, add_columns, time_table
 
 PROGRAMS = sorted(source.parent for source in BENCH.glob("programs/*/main.jdl"))
+UNTUNED = sorted(expected.with_suffix(".jdl") for expected in BENCH.glob("untuned/*.out"))
 
 
 def with_memory(bench: Bench, peers: Sequence[str], twins: dict[str, list[Path]],
@@ -32,6 +36,29 @@ def native(bench: Bench, sources: Sequence[Path]) -> Table:
     if sources == PROGRAMS:
         (BENCH / "chart.svg").write_text(draw(medians), encoding="utf-8")
     return with_memory(bench, ["C++", "Go"], twins, medians)
+
+
+def with_input_for(bench: Bench, source: Path) -> Bench:
+    """If there is a `NAME_input.py` beside a program, its output is the program's input."""
+    generator = source.with_name(f"{source.stem}_input.py")
+    if not generator.exists():
+        return bench
+    path = bench.scratch / f"{source.stem}.in"
+    with path.open("wb") as out:
+        subprocess.run([sys.executable, generator], stdout=out, check=True)
+    return replace(bench, input=path)
+
+
+def untuned(bench: Bench, sources: Sequence[Path]) -> Table:
+    medians, languages = {}, {}
+    for source in sources:
+        name, rust = source.stem, source.with_suffix(".rs")
+        twin = (bench.build_rust(rust, name) if rust.exists()
+                else bench.build_go(source.with_suffix(".go"), name, source.with_name("rng.go")))
+        languages[name] = ["Rust" if rust.exists() else "Go"]
+        expected = source.with_suffix(".out").read_text(encoding="utf-8")
+        medians[name] = with_input_for(bench, source).race_programs([bench.build_jdl(source, name), twin], expected)
+    return add_columns(time_table(["twin"], medians), ["Twin"], languages)
 
 
 def against_go(bench: Bench, sources: Sequence[Path]) -> Table:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from .builds import build, build_scale, edit, hello_build
 from .costs import arena_exit, derivation, main_start, startup
-from .harness import BENCH, CXX, CXX_FLAGS, GO, LUA, NGINX, ROOT, WRK, Bench, shown
+from .harness import BENCH, CXX, CXX_FLAGS, GO, LUA, NGINX, ROOT, RUST_FLAGS, RUSTC, WRK, Bench, shown
 from .limits import SHAPES, limits
-from .programs import PROGRAMS, against_go, arena, derived, interpreter, native
+from .programs import PROGRAMS, UNTUNED, against_go, arena, derived, interpreter, native, untuned
 from .servers import http, http_memory, watch
 from .tables import Table
 from .tasks import CONNECTIONS, echo, preemption, scaling
@@ -26,6 +26,8 @@ class Suite:
 SUITES = {
     "native": Suite(f"`jadec build --release` against `{CXX} {shown(CXX_FLAGS)}` and `go build`",
                     native, PROGRAMS, [CXX, GO], runs=5),
+    "untuned": Suite(f"`jadec build --release` against `{RUSTC} {shown(RUST_FLAGS)}` or `go build`",
+                     untuned, UNTUNED, [RUSTC, GO], runs=5),
     "build": Suite("`jadec build` against `go build`, for a program of 50,000 lines",
                    build, [BENCH / "large"], [GO], runs=3),
     "build_scale": Suite("That program, and one ten times as large, with an empty cache",

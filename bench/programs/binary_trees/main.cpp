@@ -1,5 +1,7 @@
 // Allocation: many short-lived trees are built and walked while a large one stays alive.
 
+#include "../free_list.h"
+
 #include <cstdint>
 #include <iostream>
 #include <memory>
@@ -15,6 +17,9 @@ struct Node {
     Tree left;
     std::int64_t value;
     Tree right;
+
+    static void* operator new(std::size_t /*size*/) { return FreeList<Node>::take(); }
+    static void operator delete(void* memory) { FreeList<Node>::giveBack(memory); }
 };
 
 /// Every node has its own value, so that no two subtrees can be shared.

@@ -1,8 +1,8 @@
 // A hash table of integers: random keys are looked up, added to and removed.
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <iostream>
-#include <unordered_map>
 
 namespace {
 
@@ -12,7 +12,7 @@ constexpr std::int64_t Keys = 200'000;
 } // namespace
 
 int main() {
-    std::unordered_map<std::int64_t, std::int64_t> balances;
+    boost::unordered_flat_map<std::int64_t, std::int64_t> balances;
     std::int64_t state = 1;
     std::int64_t found = 0;
     for (std::int64_t i = 0; i < Operations; ++i) {

@@ -1,4 +1,5 @@
-// Virtual calls: the results so far decide which of two handlers prices the next batch.
+// The results so far decide which of two handlers prices the next batch. The handler is a template parameter, so its
+// calls cost nothing.
 
 #include <cstdint>
 #include <iostream>
@@ -8,24 +9,18 @@ namespace {
 constexpr int Batches = 200'000;
 constexpr std::int64_t BatchSize = 1000;
 
-class Tariff {
-public:
-    virtual ~Tariff() = default;
-    virtual std::int64_t price(std::int64_t units) = 0;
-};
-
-class Flat final : public Tariff {
+class Flat {
 public:
     explicit Flat(std::int64_t rate) : rate_(rate) {}
-    std::int64_t price(std::int64_t units) override { return units * rate_; }
+    [[nodiscard]] std::int64_t price(std::int64_t units) const { return units * rate_; }
 
 private:
     std::int64_t rate_;
 };
 
-class Metered final : public Tariff {
+class Metered {
 public:
-    std::int64_t price(std::int64_t units) override {
+    std::int64_t price(std::int64_t units) {
         used_ += units;
         return units + (used_ & 63);
     }
@@ -35,8 +30,7 @@ private:
     std::int64_t used_ = 0;
 };
 
-/// Recursive, so that inlining alone does not reveal the handler.
-std::int64_t bill(Tariff& tariff, std::int64_t first, std::int64_t count) {
+template <typename Tariff> std::int64_t bill(Tariff& tariff, std::int64_t first, std::int64_t count) {
     if (count > 64) {
         const std::int64_t half = count / 2;
         // Named, because the operands of + may run in either order.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #pragma GCC diagnostic pop
 
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cstdint>
 #include <iostream>
 #include <vector>
@@ -25,6 +26,8 @@ struct Order {
 int main() {
     std::vector<std::int64_t> numbers;
     std::vector<Order> orders;
+    numbers.reserve(Count);
+    orders.reserve(Count);
     std::int64_t state = 1;
     for (std::int64_t id = 0; id < Count; ++id) {
         state = state * 48271 % 2147483647;
@@ -32,7 +35,7 @@ int main() {
         orders.push_back({.id = id, .price = state % 10'000});
     }
 
-    std::ranges::sort(numbers);
+    boost::sort::pdqsort(numbers.begin(), numbers.end());
     std::ranges::stable_sort(orders, {}, &Order::price);
 
     std::int64_t checksum = 0;
