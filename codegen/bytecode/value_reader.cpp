@@ -41,8 +41,10 @@ ValueId ValueReader::read(TypeId type, const char* value) {
 ValueId ValueReader::readBoxed(TypeId type, const char* value) {
     uint64_t word = wordAt(value);
     if (type == db_.strType() || db_.is(type, db_.items.list)) return readList(type, std::bit_cast<rt::List*>(word));
-    unsigned variant = variantAt(layouts_, type, value).value_or(0);
-    return db_.values.intern({.type = type, .bits = variant, .parts = readHeld(value)});
+    SmallVector<ValueId> parts = readHeld(value);
+    if (obstacle.empty() && (type == Types::Box || db_.is(type, DeclKind::Service))) obstacle = "a handler";
+    if (!obstacle.empty()) return {};
+    return db_.values.intern({.type = type, .bits = variantAt(layouts_, type, value).value_or(0), .parts = parts});
 }
 
 ValueId ValueReader::readList(TypeId type, rt::List* list) {
@@ -66,6 +68,7 @@ SmallVector<ValueId> ValueReader::readHeld(const char* pointer) {
     if (wordAt(pointer) <= rt::LargestImmediate) return {};
     const auto* object = std::bit_cast<const rt::Object*>(wordAt(pointer));
     if (obstacle.empty()) obstacle = obstacleToFreezing(machine_.program, object);
+    if (!obstacle.empty()) return {};
     return readFields(layouts_[mir::ObjectTypeId(object->type())].fields, reinterpret_cast<const char*>(object));
 }
 

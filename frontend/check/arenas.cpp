@@ -79,10 +79,13 @@ private:
     void pass(const Need& need, SourceRange range) {
         if (llvm::any_of(arena_.needs, [&](const Need& known) { return known.supply == need.supply; })) return;
         arena_.needs.push_back(need);
-        bool isThrow = db_[need.entry].kind == TypeKind::Throw;
-        requirePlain(need.entry, isThrow, range,
-                     isThrow ? fmt::format("a thrown `{}`", db_.show(db_[need.entry].args[0]))
-                             : fmt::format("the {} `{}`", db_.describe(db_[need.entry].decl), db_.show(need.entry)));
+        // All that the supply holds crosses, even where the code needs only one entry of a computed row.
+        for (TypeId entry : db_[db_.types.row(body_.supplies[need.supply])].args) {
+            bool isThrow = db_[entry].kind == TypeKind::Throw;
+            requirePlain(entry, isThrow, range,
+                         isThrow ? fmt::format("a thrown `{}`", db_.show(db_[entry].args[0]))
+                                 : fmt::format("the {} `{}`", db_.describe(db_[entry].decl), db_.show(entry)));
+        }
     }
 
     void requirePlain(TypeId type, bool mayHoldObjects, SourceRange range, const std::string& what) {

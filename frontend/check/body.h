@@ -19,7 +19,7 @@ using KeptId = Id<struct KeptTag>;
 
 enum class ExprKind : uint8_t {
     Error,
-    Number,    // bits: an integer, bool or char, or the bits of a double
+    Number,    // bits: an integer, bool or char, or the bits of a double; index: the bits of the nearest f32
     Text,      // text
     Known,     // bits: the id of a value that the checker has computed
     Variable,  // variable
@@ -198,6 +198,8 @@ struct Body {
     /// Part of it depends on what the type arguments are, and was left out.
     bool isTemplate = false;
     bool hasThunks = false;
+    /// In a default of a protocol: the first place that is valid only if `Self` is Copyable.
+    std::optional<SourceRange> copyOfSelf;
 
     /// The expression that a path of fields, elements and subscripts starts from.
     ExprId rootOf(ExprId place) const {

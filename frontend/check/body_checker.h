@@ -12,15 +12,17 @@ namespace jade {
 /// `check` takes it as a help, `checkAs` also enforces it. Unknown types are settled at the end of each statement.
 class BodyChecker {
 public:
-    /// With a `specialisation`, the type parameters stand for those types.
+    /// A `specialisation` holds the real type arguments of a template. check_template.cpp says who sees them.
     BodyChecker(CompilerDB& db, DeclId decl, Body& body, TypeList specialisation = {})
-        : db_(db), types_(db.types), decl_(decl), body_(body), solver_(db), specialisation_(std::move(specialisation)) {
+        : db_(db), types_(db.types), decl_(decl), body_(body), solver_(db) {
+        solver_.realArguments = std::move(specialisation);
     }
 
     void run();
     /// `outer` is checking the code that the thunk stands in, if any.
     void runThunk(ThunkPurpose purpose, BodyChecker* outer);
-    TypeList typeArguments() { return specialisation_.empty() ? db_.ownArguments(decl_) : specialisation_; }
+    /// The type arguments that meta code sees.
+    TypeList typeArguments() { return solver_.realArguments.empty() ? db_.ownArguments(decl_) : solver_.realArguments; }
 
 private:
     using Unknown = Solver::Unknown;
@@ -31,6 +33,8 @@ private:
         SmallVector<Need> supplies;
         /// Set where a function begins. The search for an entry ends here.
         LambdaId lambda;
+        /// Each entry whose unknowns a need has settled, as it was before, and that need.
+        SmallVector<std::pair<TypeId, TypeId>, 0> inferred;
     };
     struct Loop {
         bool hasBreak = false;
@@ -79,11 +83,9 @@ private:
     ExprId block(ArrayRef<ExprId> items, bool hasValue, SourceRange range);
     ExprId sequence(ArrayRef<ExprId> steps, SourceRange range);
     TypeId typeOf(ExprId expr) const { return solver_.shallow(body_[expr].type); }
-    const Type& shape(TypeId type) const { return db_[solver_.shallow(type)]; }
-    TypeId specialised(TypeId type) {
-        return specialisation_.empty() ? type : types_.substitute(type, specialisation_);
-    }
-    TypeId resolveType(NodeId node) { return specialised(db_.resolveType(node, decl_)); }
+    /// The outermost constructor of a type; in a template, that of the real type.
+    const Type& shape(TypeId type) { return db_[solver_.exposed(type)]; }
+    TypeId resolveType(NodeId node) { return db_.resolveType(node, decl_); }
     SourceRange rangeOf(NodeId node) const { return db_[node].range; }
     std::string quoted(SourceRange range) const;
 
@@ -99,6 +101,20 @@ private:
     void reportUnsettled(TypeId variable, ExprId statement);
     void finish();
     void finishNumber(Expr& number);
+
+    // check_template.cpp
+    /// Like `known`, for a value whose type has to be taken apart: a type parameter gives way to its real type.
+    TypeId reveal(ExprId value, SourceRange range);
+    /// Each of these does so only if the opaque type lacks what is asked of it.
+    TypeId revealForMember(ExprId value, StringRef name, SourceRange range);
+    TypeId revealForOperator(ExprId value, Tok op);
+    TypeId revealForLoop(ExprId value, SourceRange range);
+    TypeId revealUnless(ExprId value, llvm::function_ref<bool(TypeId)> suffices);
+    /// The type, opaque or real, in which to look for a member.
+    TypeId ownerOfMember(TypeId type, StringRef name);
+    /// Runs the passes over the finished tree.
+    void checkFinishedTree(bool isTyped);
+    void writeRealTypes();
 
     // check_expression.cpp
     ExprId check(NodeId node, TypeId expected = {});
@@ -149,6 +165,8 @@ private:
     static Arguments written(ArrayRef<NodeId> nodes);
     /// Gives `call` its operands and slots.
     void fillArguments(Expr& call, const Instance& callee, ArrayRef<TypeId> parameters, Arguments arguments);
+    bool infersFromRow(TypeId parameter);
+    void learnFromAnnotations(NodeId lambda, TypeId parameter);
     bool assignSlots(Expr& call, DeclId callee, size_t count, Arguments& arguments);
     ExprId checkArgument(Argument argument, TypeId parameter);
     /// For a function with the label `literal`.
@@ -212,6 +230,13 @@ private:
     // check_effect.cpp
     SupplyId supply(TypeId entry);
     Need require(TypeId entry, SourceRange range);
+    /// Absent unless something in the current function opaquely serves the entry.
+    std::optional<Need> findSupply(TypeId entry, SourceRange range);
+    std::optional<Need> findRealSupply(TypeId entry);
+    /// The innermost supplier that is a function.
+    Supplier& currentFunction();
+    /// The error type that has a variant of this name, if a `throw` can mean one.
+    TypeId errorWithVariant(StringRef name, SourceRange range);
     SmallVector<Need, 0> requireRow(TypeId declared, ArrayRef<TypeId> args, SourceRange range);
     void reportMissingEntry(TypeId entry, SourceRange range);
     ExprId checkThrow(NodeId node);
@@ -243,7 +268,7 @@ private:
     ExprId knownValue(ValueId value, SourceRange range);
     bool isKnown(ExprId expr) const;
     /// Whether the type arguments are still open, so that only a later check can go on.
-    bool isGeneric() const { return specialisation_.empty() && db_.hasTypeParameters(decl_); }
+    bool isGeneric() const { return solver_.realArguments.empty() && db_.hasTypeParameters(decl_); }
     ExprId postpone(NodeId node);
     /// Counts the names in code that is not checked as used.
     void skip(NodeId node);
@@ -337,7 +362,6 @@ private:
     DeclId decl_;
     Body& body_;
     Solver solver_;
-    TypeList specialisation_;
     /// It runs only while compiling, so the names of types stand for their descriptors.
     bool isMeta_ = false;
     /// For a refinement: what it refines, and its typefn.

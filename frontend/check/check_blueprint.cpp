@@ -13,8 +13,8 @@ void BodyChecker::runBlueprintPart() {
     SmallVector<DeclId> taken =
         !isOverride ? db_.siblingsNamedBy(field) : SmallVector<DeclId>(path.size() > 1 ? 1 : 0, field);
     auto signature = [&] {
-        TypeList parameters(llvm::map_range(taken, [&](DeclId other) { return specialised(db_.typeOf(other)); }));
-        return types_.function(parameters, specialised(db_.typeOf(field)), Types::EmptyRow);
+        TypeList parameters(llvm::map_range(taken, [&](DeclId other) { return db_.typeOf(other); }));
+        return types_.function(parameters, db_.typeOf(field), Types::EmptyRow);
     };
     checkBody(signature, [&](Lambda& function) {
         for (auto [other, type] : llvm::zip(taken, db_[function.type].parameters())) {
@@ -23,8 +23,7 @@ void BodyChecker::runBlueprintPart() {
             body_[function.parameters.back()].origin = db_[other].range;
         }
         if (isOverride && !mayBeSet(field, path.size() == 1, path[0])) return error(decl.range);
-        if (path.size() <= 1)
-            return checkFieldValue(field, specialised(db_.typeOf(db_[field].parent)), db_.definitionOf(decl_));
+        if (path.size() <= 1) return checkFieldValue(field, db_.typeOf(db_[field].parent), db_.definitionOf(decl_));
         VariableId changed = hidden(body_.resultType, decl.range, VariableKind::Var);
         ExprList steps{bind(changed, use(function.parameters[0], decl.range))};
         applySetting(changed, path.drop_front(), db_.definitionOf(decl_), steps);
@@ -105,8 +104,8 @@ ExprId BodyChecker::defaultOf(DeclId field, TypeId owner, llvm::function_ref<Exp
         ExprList siblings;
         for (DeclId named : db_.siblingsNamedBy(field)) siblings.push_back(sibling(named));
         value = evaluate(field, owner, siblings, range);
-    } else if (db_.isBlueprint(type)) {
-        value = checkBlueprintLiteral(type, {}, range);
+    } else if (db_.isBlueprint(solver_.exposed(type))) {
+        value = checkBlueprintLiteral(solver_.exposed(type), {}, range);
     } else {
         if (!db_[type].hasError)
             db_.report(Diag::MissingArgument, range, fmt::format("`{}`", db_[db_[owner].decl].name), "field", "",
@@ -195,7 +194,7 @@ ExprId BodyChecker::checkSlotCode(NodeId node, TypeId signature, Lambda& functio
 }
 
 ExprId BodyChecker::checkProfile(ExprId base, NodeId profile, SourceRange range) {
-    TypeId type = known(typeOf(base), body_[base].range);
+    TypeId type = reveal(base, body_[base].range);
     if (!db_.isBlueprint(type)) {
         if (type != Types::Error)
             db_.report(Diag::InvalidComposition, body_[base].range, solver_.show(type), "it is no blueprint");
@@ -218,7 +217,7 @@ void BodyChecker::applySetting(VariableId target, ArrayRef<NodeId> path, NodeId 
     };
     ExprId place = use(target, range);
     for (auto [position, name] : llvm::enumerate(path)) {
-        TypeId owner = known(typeOf(place), rangeOf(name));
+        TypeId owner = reveal(place, rangeOf(name));
         ExprId part = owner == Types::Error ? ExprId() : checkField(place, name, rangeOf(name));
         if (!part || body_[part].kind != ExprKind::Field) return reportUnknownMember(owner, name, "field");
         DeclId field = db_[owner].decl ? db_[db_[owner].decl].members[body_[part].index] : DeclId();
@@ -249,8 +248,8 @@ bool BodyChecker::mayBeSet(DeclId field, bool isLast, NodeId name) {
 }
 
 ExprId BodyChecker::fieldAt(ExprId base, size_t index, SourceRange range) {
-    ExprId id =
-        add(ExprKind::Field, solver_.computed(db_.fieldTypes(solver_.resolve(typeOf(base)))[index]), range, base);
+    ExprId id = add(ExprKind::Field, solver_.computed(db_.fieldTypes(solver_.resolve(reveal(base, range)))[index]),
+                    range, base);
     body_[id].index = index;
     return id;
 }
@@ -260,6 +259,8 @@ ExprId BodyChecker::checkRunningMember(ExprId instance, StringRef name, SourceRa
     const Type& running = db_[typeOf(instance)];
     if (!db_.is(typeOf(instance), LibraryItem::Running) || db_[running.decl].module == db_[decl_].module) return {};
     TypeId blueprint = solver_.resolve(running.args[0]);
+    if (solver_.hidesRealType(blueprint) && solver_.findMembers(typeOf(instance), name, decl_).empty())
+        blueprint = solver_.exposed(blueprint);
     DeclId field = db_.isBlueprint(blueprint) ? db_.memberNamed(db_[blueprint].decl, name) : DeclId();
     if (!field) return {};
     if (!db_.isLibrary(decl_)) requireVisible(field, range);
@@ -269,6 +270,11 @@ ExprId BodyChecker::checkRunningMember(ExprId instance, StringRef name, SourceRa
     TypeId type = types_.substitute(db_.typeOf(field), db_[blueprint].args);
     if (db_.isBlueprint(type) && !db_[field].modifiers.isComponent) {
         ExprId handles = own(instance, "handles");
+        // Meta code finds the handle's type, for each set of the blueprint's type arguments.
+        if (db_[typeOf(handles)].hasParams && isGeneric()) {
+            body_.isTemplate = true;
+            return error(range);
+        }
         ArrayRef<StringRef> names = shape(typeOf(handles)).names;
         if (typeOf(handles) != Types::Error && names.empty())
             db_.report(Diag::NotWhileCompiling, range, name)

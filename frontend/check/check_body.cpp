@@ -2,8 +2,28 @@
 
 #include "frontend/check/body_checker.h"
 #include "frontend/check/checks.h"
+#include "support/check.h"
 
 namespace jade {
+namespace {
+
+/// What lowering takes for granted in a sound body.
+void checkInvariants(const CompilerDB& db, const Body& body) {
+    auto isSettled = [&](TypeId type) { return !db[type].hasVariables; };
+    for (const Expr& expr : body.exprs) {
+        JADE_CHECK(isSettled(expr.type) && llvm::all_of(expr.instance.args, isSettled),
+                   "no unknown is left in the expressions of a sound body");
+        JADE_CHECK(!expr.instance.decl || expr.instance.args.size() == db[expr.instance.decl].generics.size(),
+                   "an instance has an argument for each generic");
+        for (const Need& need : expr.needs) JADE_CHECK(need.supply, "something serves each entry that a call needs");
+    }
+    for (const Variable& variable : body.variables)
+        JADE_CHECK(isSettled(variable.type), "no unknown is left in the variables of a sound body");
+    for (const Lambda& lambda : body.lambdas)
+        JADE_CHECK(lambda.code && isSettled(lambda.type), "each function of a sound body has its code and its type");
+}
+
+} // namespace
 
 const Body& CompilerDB::bodyOf(DeclId decl) {
     auto [entry, isNew] = bodies_.try_emplace(decl);
@@ -24,6 +44,7 @@ const Body& CompilerDB::bodyOf(DeclId decl) {
 const Body& CompilerDB::bodyOf(const Instance& instance) {
     const Body& generic = bodyOf(instance.decl);
     if (!generic.isTemplate || !generic.isChecked) return generic;
+    JADE_CHECK(instance.args.size() == decls_[instance.decl].generics.size(), "an instance has all its arguments");
     // Rows stay generic, so that their entries never merge with the code's own.
     Instance key = instance;
     for (auto [parameter, arg] : llvm::zip(decls_[key.decl].generics, key.args))
@@ -46,10 +67,8 @@ void BodyChecker::run() {
         return runBlueprintPart();
     bool isInferred = decl.kind == DeclKind::Constant && !db_[decl.node].children[1];
     auto type = [&] {
-        if (decl.kind == DeclKind::Function) return specialised(db_.typeOf(decl_));
-        TypeId result = decl.kind == DeclKind::Module ? Types::I32
-                        : isInferred                  ? fresh(decl.range)
-                                                      : specialised(db_.typeOf(decl_));
+        if (decl.kind == DeclKind::Function) return db_.typeOf(decl_);
+        TypeId result = decl.kind == DeclKind::Module ? Types::I32 : isInferred ? fresh(decl.range) : db_.typeOf(decl_);
         return types_.function({}, types_.withoutInout(result), Types::EmptyRow);
     };
     SmallVector<ValueId> consumers;
@@ -74,7 +93,7 @@ void BodyChecker::run() {
 void BodyChecker::runThunk(ThunkPurpose purpose, BodyChecker* outer) {
     const Decl& decl = db_[decl_];
     subject_ = purpose.subject;
-    if (outer) specialisation_ = outer->specialisation_;
+    if (outer) solver_.realArguments = outer->solver_.realArguments;
     SmallVector<std::pair<VariableId, VariableId>> borrowed;
     checkBody([&] { return types_.function({}, fresh(decl.range), db_.meta.row()); },
               [&](Lambda& /*function*/) {
@@ -90,7 +109,7 @@ void BodyChecker::runThunk(ThunkPurpose purpose, BodyChecker* outer) {
                   ExprId value = subject_ ? checkRefinement(decl.node) : check(decl.node, purpose.expected);
                   if (purpose.expected)
                       solver_.unify(body_.isTemplate ? body_.resultType : typeOf(value), purpose.expected);
-                  TypeId type = purpose.wantsList ? known(typeOf(value), decl.range) : Types::Error;
+                  TypeId type = purpose.wantsList ? reveal(value, decl.range) : Types::Error;
                   bool mayConvert = type != Types::Error && !db_.is(type, db_.items.list);
                   auto toList = mayConvert ? findMember(type, "toList", decl.range) : std::nullopt;
                   if (toList && db_.hasSelf(toList->decl))
@@ -122,16 +141,11 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
     copyUnchangedScopes();
 
     bool isTyped = db_.diagnostics.errorCount() == errorsBefore && llvm::none_of(body_.exprs, [&](const Expr& expr) {
-                       return db_[expr.type].hasError ||
+                       return db_[solver_.real(expr.type)].hasError ||
                               llvm::any_of(expr.needs, [&](const Need& need) { return db_[need.entry].hasError; });
                    });
-    checkCoverage(db_, body_);
-    if (isTyped) checkMoves(db_, body_);
+    checkFinishedTree(isTyped);
     if (isTyped && !db_.isLibrary(decl_)) checkParameterNames(db_, body_, decl_, writtenTypes_);
-    if (isTyped) findSwaps(db_, body_, decl_);
-    for (Variable& variable : body_.variables) llvm::sort(variable.changes);
-    for (ArenaBlock block : arenas_)
-        if (isTyped) checkArena(db_, body_, block);
     if (!db_.isLibrary(decl_)) warnOfUnusedVariables();
     for (auto [call, thunk] : prechecks_) {
         const Instance& callee = body_[call].instance;
@@ -139,6 +153,7 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
     }
     body_.isSound = isTyped && db_.diagnostics.errorCount() == errorsBefore &&
                     !db_.diagnostics.hasErrorIn(db_[decl_].node ? rangeOf(db_[decl_].node) : SourceRange());
+    if (body_.isSound) checkInvariants(db_, body_);
     body_.isChecked = true;
 }
 

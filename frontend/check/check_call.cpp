@@ -65,7 +65,7 @@ ExprId BodyChecker::checkCall(NodeId node, TypeId expected) {
     if (decl.isValue())
         return call(instantiate({entity->decl}, entity->typeArguments, head.range), arguments, syntax.range, expected);
 
-    TypeId type = typeNamedBy(*entity, head.range);
+    TypeId type = solver_.exposed(typeNamedBy(*entity, head.range));
     if (db_.is(type, DeclKind::Newtype))
         return call({db_[type].decl, TypeList(db_[type].args)}, arguments, syntax.range, expected);
     if (type != Types::Error) {
@@ -101,12 +101,12 @@ ExprId BodyChecker::checkMethodCall(NodeId node, NodeId member, ArrayRef<NodeId>
     // In `val x: u8 = 2.pow(3)`, the method gives its receiver's type, so that is expected of the literal.
     if (expected && solver_.unknown(typeOf(receiver)) && isNumber(typeOf(receiver)) && shape(expected).isScalar() &&
         shape(expected).isFloat() == (solver_.unknown(typeOf(receiver))->kind == Unknown::Float)) {
-        for (Solver::Member method : solver_.findMembers(expected, db_[name].text, decl_))
+        for (Solver::Member method : solver_.findMembers(solver_.exposed(expected), db_[name].text, decl_))
             if (const Type& signature = db_[db_.typeOf(method.decl)];
                 db_.hasSelf(method.decl) && !signature.hasError && signature.result() == signature.args[0])
                 solver_.unify(typeOf(receiver), expected);
     }
-    TypeId type = known(typeOf(receiver), rangeOf(base));
+    TypeId type = revealForMember(receiver, db_[name].text, rangeOf(base));
     if (type == Types::Error || db_[name].kind == NodeKind::Error) return abandon(arguments, syntax.range);
     auto found = findMember(type, db_[name].text, rangeOf(name));
     if (!found) {
@@ -207,7 +207,7 @@ void BodyChecker::refuseInterpolation(const Expr& call, ArrayRef<Argument> argum
 
 ExprId BodyChecker::callValue(ExprId function, Arguments arguments, SourceRange range) {
     SourceRange calleeRange = body_[function].range;
-    TypeId type = known(typeOf(function), calleeRange);
+    TypeId type = reveal(function, calleeRange);
     if (db_[type].kind != TypeKind::Function) {
         if (db_.signatureOfSlot(type)) {
             db_.report(Diag::InvalidSlot, calleeRange, db_.sources.text(calleeRange),
@@ -236,12 +236,25 @@ void BodyChecker::fillArguments(Expr& call, const Instance& callee, ArrayRef<Typ
         abandon(arguments, call.range);
         return;
     }
-    // Lambdas come last, since the other arguments often tell the types of their parameters.
+    // Lambdas come last, since the other arguments often tell the types of their parameters. Before them come the
+    // functions from whose row an `E` would have to be picked, and the bare variants that may wait for that `E`.
+    enum Turn : uint8_t { Plain, AfterRows, Lambdas };
+    bool hasOpenEntry = llvm::any_of(parameters, [&](TypeId parameter) { return infersFromRow(parameter); });
+    SmallVector<Turn> turns;
+    for (auto [argument, slot] : llvm::zip(arguments, call.slots)) {
+        NodeKind kind = argument.node ? db_[argument.node].kind : NodeKind::Error;
+        NodeId head = kind == NodeKind::Call ? db_[argument.node].children[0] : argument.node;
+        bool waits =
+            hasOpenEntry && head &&
+            (infersFromRow(parameters[slot]) || (db_[head].kind == NodeKind::Name && isBareVariant(db_[head].text)));
+        turns.push_back(kind == NodeKind::Lambda ? Lambdas : waits ? AfterRows : Plain);
+        if (hasOpenEntry && kind == NodeKind::Lambda) learnFromAnnotations(argument.node, parameters[slot]);
+    }
     call.operands.resize(arguments.size());
-    for (bool lambdas : {false, true}) {
-        for (auto [argument, slot, operand] : llvm::zip(arguments, call.slots, call.operands)) {
-            if ((argument.node && db_[argument.node].kind == NodeKind::Lambda) != lambdas) continue;
-            if (lambdas) solveObligations();
+    for (Turn turn : {Plain, AfterRows, Lambdas}) {
+        for (auto [argument, slot, operand, own] : llvm::zip(arguments, call.slots, call.operands, turns)) {
+            if (own != turn) continue;
+            if (turn == Lambdas) solveObligations();
             if (typefn_ && callee.decl == typefn_ && argument.node)
                 operand = checkBareFunction(argument.node, db_[typefn_].members[slot], parameters[slot]);
             if (!operand) operand = checkArgument(argument, solver_.computed(parameters[slot]));
@@ -251,6 +264,23 @@ void BodyChecker::fillArguments(Expr& call, const Instance& callee, ArrayRef<Typ
         call.operands.push_back(add(ExprKind::Evaluate, parameters[slot], call.range));
         body_[call.operands.back()].instance = {db_[callee.decl].members[slot], callee.args};
     }
+}
+
+/// Whether it is a function type with an entry such as `Throw[E]`, whose `E` is still unknown.
+bool BodyChecker::infersFromRow(TypeId parameter) {
+    const Type& type = db_[solver_.shallow(parameter)];
+    return type.kind == TypeKind::Function && type.hasVariables &&
+           llvm::any_of(db_[type.row()].args, [&](TypeId entry) {
+               return db_[entry].kind != TypeKind::Variable && db_[solver_.resolve(entry)].hasVariables;
+           });
+}
+
+void BodyChecker::learnFromAnnotations(NodeId lambda, TypeId parameter) {
+    const Type& type = shape(parameter);
+    if (type.kind != TypeKind::Function) return;
+    for (auto [written, expected] : llvm::zip(db_.tree.items(db_[lambda].children[0]), type.parameters()))
+        if (NodeId annotation = db_[written].parts<2>()[1])
+            solver_.unify(resolveType(annotation), types_.withoutInout(expected));
 }
 
 /// Finds the parameter for each argument and takes off its label. The slots of the defaults follow.

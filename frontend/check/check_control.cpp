@@ -40,7 +40,11 @@ ExprId BodyChecker::checkBlock(NodeId node, TypeId expected) {
 }
 
 ExprId BodyChecker::checkBranch(NodeId node, TypeId result) {
-    if (solver_.shallow(result) != Types::Unit) return checkAs(node, result);
+    if (solver_.exposed(result) != Types::Unit) return checkAs(node, result);
+    if (solver_.hidesRealType(result)) {
+        ExprId value = check(node, result);
+        return coerce(solver_.unify(typeOf(value), result) ? value : block(value, false, rangeOf(node)), result);
+    }
     ExprId value = checkDiscarded(node);
     return coerce(typeOf(value) == Types::Unit ? value : block(value, false, rangeOf(node)), Types::Unit);
 }
@@ -104,7 +108,7 @@ ExprId BodyChecker::checkIf(NodeId node, TypeId expected) {
     bool hasElse = parts.size() % 2 == 1;
     TypeId result = hasElse ? resultVariable(expected, rangeOf(node)) : Types::Unit;
     // Where a value is needed, the missing `else` is the mistake, whatever the branches give.
-    TypeId wanted = expected ? solver_.shallow(expected) : Types::Unit;
+    TypeId wanted = expected ? solver_.exposed(expected) : Types::Unit;
     bool lacksElse = !hasElse && wanted != Types::Unit && !solver_.unknown(wanted) && db_[wanted].kind != TypeKind::Dyn;
     ExprList operands;
     ExprList branches;
@@ -137,7 +141,7 @@ ExprId BodyChecker::checkFor(NodeId node) {
     auto [pattern, written, block] = db_[node].parts<3>();
     NameScope scope(*this);
     ExprId subject = statement([&] { return check(written); });
-    TypeId type = known(typeOf(subject), rangeOf(written));
+    TypeId type = revealForLoop(subject, rangeOf(written));
     const Expr& range = body_[subject];
     bool isRange = range.kind == ExprKind::Aggregate &&
                    (db_.is(type, db_.items.range) || db_.is(type, db_.items.closedRange)) &&
@@ -162,7 +166,7 @@ ExprId BodyChecker::checkIteration(NodeId node, ExprId subject) {
     ExprId next;
     ExprId start = statement([&] {
         auto provides = [&](DeclId protocol) {
-            return solver_.solve(typeOf(subject), types_.nominal(protocol, fresh({}))) != Verdict::No;
+            return solver_.solveOpaquely(typeOf(subject), types_.nominal(protocol, fresh({}))) != Verdict::No;
         };
         if (!provides(db_.items.iterator) && provides(db_.items.iterable)) {
             subject = callProtocol(db_.items.iterable, "iterator", subject, {}, range);
@@ -250,12 +254,12 @@ ExprId BodyChecker::checkPropagate(NodeId node) {
     // The function's result tells the type of the error, which helps a call such as `okOr(Missing)`.
     TypeId guide;
     const Node& operand = db_[db_[node].children[0]];
-    if (db_.is(solver_.shallow(currentResult()), db_.items.result) && operand.kind == NodeKind::Call &&
+    if (db_.is(solver_.exposed(currentResult()), db_.items.result) && operand.kind == NodeKind::Call &&
         operand.children.size() > 1) {
         guide = types_.nominal(db_.items.result, {fresh({}), shape(currentResult()).args[1]});
     }
     ExprId value = check(db_[node].children[0], guide);
-    TypeId type = known(typeOf(value), body_[value].range);
+    TypeId type = reveal(value, body_[value].range);
     if (type == Types::Error) return error(range);
     if (isAtPrompt()) {
         db_.report(Diag::JumpOutside, range, "?", "a function").fix("take the value out with `unwrap()`");

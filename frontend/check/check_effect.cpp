@@ -2,20 +2,70 @@
 
 #include "frontend/check/body_checker.h"
 #include "frontend/syntax/edits.h"
+#include "support/check.h"
 
 namespace jade {
 
 SupplyId BodyChecker::supply(TypeId entry) { return body_.supplies.add(entry); }
 
+BodyChecker::Supplier& BodyChecker::currentFunction() {
+    auto function = llvm::find_if(llvm::reverse(suppliers_), [](const Supplier& each) { return bool(each.lambda); });
+    JADE_CHECK(function != suppliers_.rend(), "all code stands in a function");
+    return *function;
+}
+
+/// The innermost supplier of an entry serves it. Where unknowns let several entries fit, none is preferred, except that
+/// a literal goes to the innermost supplier that fits, and there to its default type.
+std::optional<Need> BodyChecker::findSupply(TypeId entry, SourceRange range) {
+    TypeId defaulted = solver_.withDefaultLiterals(entry);
+    SmallVector<Need> fitting;
+    Supplier* innermost = nullptr;
+    for (Supplier& supplier : llvm::reverse(suppliers_)) {
+        for (const Need& offered : supplier.supplies) {
+            TypeId candidate = solver_.resolve(offered.entry);
+            if (candidate == entry && (!innermost || innermost == &supplier)) return offered;
+            auto isSame = [&](const Need& inner) { return solver_.resolve(inner.entry) == candidate; };
+            if (db_[candidate].kind != db_[entry].kind || !solver_.couldUnify(candidate, entry) ||
+                llvm::any_of(fitting, isSame))
+                continue;
+            fitting.push_back(offered);
+            if (!innermost) innermost = &supplier;
+        }
+        if (supplier.lambda || (innermost && !db_[defaulted].hasVariables)) break;
+    }
+    if (!innermost) return std::nullopt;
+
+    TypeList candidates(llvm::map_range(fitting, [&](const Need& need) { return solver_.resolve(need.entry); }));
+    const auto* chosen = llvm::find_if(candidates, [&](TypeId candidate) {
+        return candidates.size() == 1 || db_[candidate].hasError ||
+               (!db_[defaulted].hasVariables && solver_.withDefaultLiterals(candidate) == defaulted);
+    });
+    if (chosen == candidates.end()) {
+        solver_.reportAmbiguity({entry, candidates}, range);
+        return Need{Types::Error, {}};
+    }
+    if (db_[*chosen].hasVariables) innermost->inferred.emplace_back(*chosen, entry);
+    solver_.unifyOpaquely(*chosen, entry);
+    return fitting[chosen - candidates.begin()];
+}
+
+/// In a template, the real types may let something serve an entry that nothing serves opaquely.
+std::optional<Need> BodyChecker::findRealSupply(TypeId entry) {
+    if (solver_.realArguments.empty()) return std::nullopt;
+    for (const Supplier& supplier : llvm::reverse(suppliers_)) {
+        for (const Need& offered : supplier.supplies)
+            for (TypeId part : db_[types_.row(solver_.real(offered.entry))].args)
+                if (db_[part].kind == db_[entry].kind && solver_.unify(part, entry)) return Need{part, offered.supply};
+        if (supplier.lambda) break;
+    }
+    return std::nullopt;
+}
+
 Need BodyChecker::require(TypeId entry, SourceRange range) {
     entry = solver_.resolve(entry);
     if (db_[entry].hasError) return {entry, {}};
-    auto supplier = suppliers_.rbegin();
-    for (;; ++supplier) {
-        for (const Need& offered : supplier->supplies)
-            if (db_[offered.entry].kind == db_[entry].kind && solver_.unify(offered.entry, entry)) return offered;
-        if (supplier->lambda) break;
-    }
+    if (auto served = findSupply(entry, range)) return *served;
+    Supplier* supplier = &currentFunction();
     if (supplier->lambda == Body::Outermost && db_.isMain(decl_) && db_.isRootService(entry))
         return supplier->supplies.emplace_back(Need{entry, supply(entry)});
 
@@ -28,6 +78,12 @@ Need BodyChecker::require(TypeId entry, SourceRange range) {
     for (TypeId part : db_[types_.row(solver_.resolve(db_[body_[supplier->lambda].type].row()))].args) {
         if (db_[part].hasError) return {Types::Error, {}};
         if (Solver::Variable* open = solver_.unknown(part)) {
+            // In `{Throw[E], R}`, an earlier throw has settled `E`, but this one has as good a claim.
+            for (auto [pattern, earlier] : supplier->inferred) {
+                if (db_[pattern].kind != db_[entry].kind || !solver_.couldHaveUnified(pattern, entry)) continue;
+                solver_.reportAmbiguity({pattern, {earlier, entry}}, range);
+                return {Types::Error, {}};
+            }
             open->entries.emplace_back(entry, range);
             entryOrigins_.try_emplace(entry, range);
             return supplier->supplies.emplace_back(Need{entry, supply(entry)});
@@ -35,7 +91,8 @@ Need BodyChecker::require(TypeId entry, SourceRange range) {
     }
     // The row was open when the lambda began, and has been settled since.
     for (TypeId part : db_[types_.row(solver_.resolve(db_[body_[supplier->lambda].type].row()))].args)
-        if (solver_.unify(part, entry)) return supplier->supplies.emplace_back(Need{entry, supply(entry)});
+        if (solver_.unifyOpaquely(part, entry)) return supplier->supplies.emplace_back(Need{entry, supply(entry)});
+    if (auto served = findRealSupply(entry)) return *served;
     reportMissingEntry(entry, range);
     // One report for each entry and function is enough.
     return supplier->supplies.emplace_back(Need{entry, supply(entry)});
@@ -52,7 +109,12 @@ SmallVector<Need, 0> BodyChecker::requireRow(TypeId declared, ArrayRef<TypeId> a
             needs.push_back({Types::Error, {}});
             continue;
         }
-        for (TypeId part : db_[types_.row(solver_.resolve(actual))].args) needs.push_back(require(part, range));
+        for (TypeId part : db_[types_.row(solver_.resolve(actual))].args) {
+            // A template may serve the entries of a computed row one by one.
+            bool isSpread = solver_.hidesRealType(part) && !findSupply(part, range);
+            for (TypeId spread : db_[types_.row(isSpread ? solver_.real(part) : part)].args)
+                needs.push_back(require(spread, range));
+        }
     }
     return needs;
 }
@@ -105,17 +167,40 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
     solver_.unify(entry, Types::Error);
 }
 
+/// A bare variant belongs to the innermost error type that has one of its name.
+TypeId BodyChecker::errorWithVariant(StringRef name, SourceRange range) {
+    if (!isBareVariant(name)) return {};
+    for (bool isReal : {false, true}) {
+        for (const Supplier& supplier : llvm::reverse(suppliers_)) {
+            TypeList owners;
+            for (const Need& offered : supplier.supplies) {
+                TypeId entry = solver_.resolve(offered.entry);
+                TypeId type = db_[entry].kind == TypeKind::Throw ? db_[entry].args[0] : TypeId();
+                if (type && solver_.hidesRealType(type) == isReal && expectedVariant(name, type) &&
+                    !llvm::is_contained(owners, type))
+                    owners.push_back(type);
+            }
+            if (owners.empty()) continue;
+            // Among several types of one enum, the payload decides.
+            if (owners.size() > 1 &&
+                llvm::all_of(owners, [&](TypeId type) { return shape(type).decl == shape(owners[0]).decl; }))
+                return types_.nominal(shape(owners[0]).decl, solver_.freshArguments(shape(owners[0]).decl, range));
+            if (owners.size() == 1) return owners[0];
+            llvm::sort(owners, [&](TypeId a, TypeId b) { return solver_.show(a) < solver_.show(b); });
+            db_.report(Diag::AmbiguousEntry, range, fmt::format("the type of `{}`", name),
+                       joined(owners, " or ", [&](TypeId type) { return fmt::format("`{}`", solver_.show(type)); }))
+                .fix("name the type: `{}.{}`", solver_.show(owners[0]), name);
+            return owners[0];
+        }
+    }
+    return {};
+}
+
 ExprId BodyChecker::checkThrow(NodeId node) {
     NodeId written = db_[node].children[0];
-    // A bare variant belongs to the innermost error type that has one of its name.
-    StringRef head = db_[db_[written].kind == NodeKind::Call ? db_[written].children[0] : written].text;
-    TypeId expected;
-    for (const Supplier& supplier : suppliers_)
-        for (const Need& offered : supplier.supplies)
-            if (db_[offered.entry].kind == TypeKind::Throw && expectedVariant(head, db_[offered.entry].args[0]) &&
-                isBareVariant(head))
-                expected = db_[offered.entry].args[0];
-    ExprId value = check(written, expected);
+    NodeId head = db_[written].kind == NodeKind::Call ? db_[written].children[0] : written;
+    ExprId value =
+        check(written, db_[head].kind == NodeKind::Name ? errorWithVariant(db_[head].text, rangeOf(head)) : TypeId());
     if (typeOf(value) == Types::Never) return value;
     Need need = require(types_.make(TypeKind::Throw, typeOf(value)), rangeOf(node));
     ExprId id = add(ExprKind::Throw, Types::Never, rangeOf(node), value);
@@ -183,7 +268,7 @@ ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRang
         auto entity = name.kind == NodeKind::Error ? std::nullopt : entityOf(target);
         if (!entity && name.kind != NodeKind::Error)
             db_.report(Diag::WrongKind, name.range, "a service", "value", db_.sources.text(name.range));
-        TypeId service = entity ? typeNamedBy(*entity, name.range) : Types::Error;
+        TypeId service = entity ? solver_.exposed(typeNamedBy(*entity, name.range)) : Types::Error;
         if (service != Types::Error && !db_.is(service, DeclKind::Service)) {
             db_.report(Diag::WrongKind, name.range, "a service", db_.describe(entity->decl),
                        db_.sources.text(name.range));
@@ -223,7 +308,7 @@ ExprId BodyChecker::handle(TypeId service, ExprId handler, SourceRange range, ll
 
 TypeList BodyChecker::servicesUsedBy(ExprId handler, TypeId service) {
     SourceRange range = body_[handler].range;
-    TypeId type = known(typeOf(handler), range);
+    TypeId type = reveal(handler, range);
     Instance provide;
     if (solver_.solve(type, service, &provide) != Verdict::Yes ||
         (!provide.decl && db_[type].kind == TypeKind::Param)) {

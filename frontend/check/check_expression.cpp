@@ -62,7 +62,20 @@ ExprId BodyChecker::coerce(ExprId value, TypeId expected) {
         return add(ExprKind::Absurd, to, range, value);
     }
     if (db_[from].kind == TypeKind::Function && db_[to].kind == TypeKind::Function) return widen(value, to);
+    solver_.ambiguousRows.reset();
+    if (solver_.unifyOpaquely(from, to)) return value;
+    bool wrapsOpaquely =
+        db_[to].kind == TypeKind::Dyn && shape(from).kind != TypeKind::Dyn && shape(from).kind != TypeKind::Never;
+    if (!wrapsOpaquely && (solver_.hidesRealType(from) || solver_.hidesRealType(to))) {
+        if (solver_.hidesRealType(from)) reveal(value, range);
+        return coerce(value, solver_.exposed(to));
+    }
     if (solver_.unify(from, to)) return value;
+    if (solver_.ambiguousRows) {
+        solver_.reportAmbiguity(*solver_.ambiguousRows, range);
+        solver_.unify(to, Types::Error);
+        return error(range);
+    }
     if (db_[to].kind == TypeKind::Dyn) {
         solver_.defaultLiterals(from);
         oblige({from, db_[to].args[0], range});
@@ -201,7 +214,7 @@ ExprId BodyChecker::checkTuple(NodeId node, TypeId expected) {
 
 ExprId BodyChecker::checkList(NodeId node, TypeId expected) {
     const Node& syntax = db_[node];
-    bool isGuided = expected && db_.is(solver_.shallow(expected), db_.items.list);
+    bool isGuided = expected && db_.is(solver_.exposed(expected), db_.items.list);
     TypeId element = isGuided ? shape(expected).args[0] : fresh(syntax.range);
     ExprList items(llvm::map_range(syntax.children, [&](NodeId item) { return checkAs(item, element); }));
     return add(ExprKind::List, db_.listOf(element), syntax.range, items);
@@ -238,6 +251,7 @@ ExprId BodyChecker::checkStructLiteral(NodeId node, TypeId expected) {
     TypeId type = entity && !db_[entity->decl].isValue() ? typeNamedBy(*entity, rangeOf(name)) : TypeId();
     if (type == Types::Error) return abandon(fields, syntax.range);
     if (type && db_[type].kind == TypeKind::Param && isGeneric()) return postpone(node);
+    if (type && solver_.hidesRealType(type)) type = solver_.exposed(type);
     if (!type || !db_.is(type, DeclKind::Struct)) {
         Diagnostic& error =
             db_.report(Diag::WrongKind, rangeOf(name), "a struct", entity ? db_.describe(entity->decl) : "variable",
@@ -248,7 +262,10 @@ ExprId BodyChecker::checkStructLiteral(NodeId node, TypeId expected) {
     }
     if (!mayConstruct(db_[type].decl, rangeOf(name))) return abandon(fields, syntax.range);
     if (db_.isBlueprint(type)) {
-        if (expected && db_.isBlueprint(solver_.shallow(expected))) solver_.unify(type, expected);
+        if (expected && db_.isBlueprint(solver_.exposed(expected))) solver_.unify(type, expected);
+        for (const Obligation& obligation :
+             solver_.obligationsOf({db_[type].decl, TypeList(db_[type].args)}, rangeOf(name)))
+            oblige(obligation);
         return checkBlueprintLiteral(type, syntax.children.drop_front(), syntax.range);
     }
     return call({db_[type].decl, TypeList(db_[type].args)}, fields, syntax.range, expected);

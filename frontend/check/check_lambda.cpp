@@ -73,7 +73,7 @@ ExprId BodyChecker::checkLambda(NodeId node, TypeId expected) {
     }
     TypeId ownRow = isGuided ? TypeId() : solver_.fresh(Unknown::Row, range);
     TypeId result = isGuided ? guide.result() : isLost ? Types::Error : fresh(range);
-    TypeId type = isGuided ? solver_.shallow(expected) : types_.function(parameters, result, types_.row(ownRow));
+    TypeId type = isGuided ? solver_.exposed(expected) : types_.function(parameters, result, types_.row(ownRow));
 
     LambdaId lambda = defineFunction(type, range, [&](Lambda& function) {
         for (auto [parameter, parameterType] : llvm::zip(written, parameters)) {
@@ -129,7 +129,7 @@ ExprId BodyChecker::functionValue(const Instance& function, SourceRange range, T
     TypeId type = types_.function(parameters, result, types_.row(ownRow));
     if (guide.kind == TypeKind::Function) {
         if (solver_.unify(types_.function(parameters, result, guide.row(), guide.isSend), expected))
-            type = solver_.shallow(expected);
+            type = solver_.exposed(expected);
     }
     ExprId lambda =
         forwarder(type, range, [&](Arguments arguments) { return call(function, std::move(arguments), range); });
@@ -172,8 +172,12 @@ ExprId BodyChecker::widen(ExprId function, TypeId expected) {
     auto isOpen = [&](TypeId entry) { return solver_.unknown(entry) || db_[entry].hasError; };
     ArrayRef<TypeId> allowed = db_[solver_.resolve(to.row())].args;
     const auto* excess = llvm::find_if(db_[from.row()].args, [&](TypeId entry) {
-        return !isOpen(entry) &&
-               llvm::none_of(allowed, [&](TypeId other) { return isOpen(other) || solver_.unify(entry, other); });
+        // Which entry serves which is left to the call in the lambda below, which refuses to guess.
+        auto mayServe = [&](TypeId other) {
+            return isOpen(other) || solver_.hidesRealType(other) ||
+                   solver_.couldUnify(solver_.real(entry), solver_.real(other));
+        };
+        return !isOpen(entry) && !solver_.hidesRealType(entry) && llvm::none_of(allowed, mayServe);
     });
     bool fitsRow = excess == db_[from.row()].args.end();
     TypeList parameters = ownedWhereExpected(types_, from.parameters(), to);

@@ -16,7 +16,7 @@ ExprId BodyChecker::checkMember(NodeId node, TypeId expected) {
     }
 
     ExprId value = check(base);
-    TypeId type = known(typeOf(value), rangeOf(base));
+    TypeId type = revealForMember(value, db_[name].text, rangeOf(base));
     if (type == Types::Error || db_[name].kind == NodeKind::Error) return error(range);
     if (ExprId field = checkField(value, name, range)) return field;
     auto member = findMember(type, db_[name].text, rangeOf(name));
@@ -77,9 +77,12 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
 
 std::optional<Instance> BodyChecker::findMember(TypeId type, StringRef name, SourceRange range) {
     auto found = solver_.findMembers(type, name, decl_);
+    if (!solver_.realArguments.empty() && (found.empty() || !found[0].isUsable))
+        found = solver_.findMembers(solver_.real(type), name, decl_);
     if (found.size() > 1) {
         solver_.defaultLiterals(type);
         found = solver_.findMembers(type, name, decl_);
+        if (found.empty()) found = solver_.findMembers(solver_.real(type), name, decl_);
     }
     if (found.empty()) return std::nullopt;
     if (found.size() > 1 && found[0].provide && !db_[solver_.resolve(type)].hasVariables)
@@ -102,8 +105,8 @@ std::optional<Instance> BodyChecker::findMember(TypeId type, StringRef name, Sou
 }
 
 std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId name, SourceRange range) {
-    TypeId type = typeNamedBy(owner, range);
     StringRef word = db_[name].text;
+    TypeId type = ownerOfMember(typeNamedBy(owner, range), word);
     if (type == Types::Error || db_[name].kind == NodeKind::Error) return std::nullopt;
     const Type& info = db_[type];
     db_.mentions.offers.areStatic |= db_.mentions.isCursor(word);
@@ -136,7 +139,7 @@ void BodyChecker::requireVisible(DeclId member, SourceRange range) {
 
 void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) {
     solver_.defaultLiterals(type);
-    type = solver_.resolve(type);
+    type = solver_.real(type);
     const Type& info = db_[type];
     if (info.hasError) return;
     SmallVector<StringRef> names(info.names);

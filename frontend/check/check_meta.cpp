@@ -34,7 +34,7 @@ ExprId BodyChecker::compileTime(NodeId node, ThunkPurpose purpose) {
 ValueId BodyChecker::valueNow(NodeId node, ThunkPurpose purpose) {
     const Expr& expr = body_[compileTime(node, purpose)];
     if (expr.kind == ExprKind::Error) return {};
-    if (purpose.expected && expr.type != purpose.expected) {
+    if (purpose.expected && solver_.real(expr.type) != purpose.expected) {
         reportMismatch(expr.range, purpose.expected, expr.type);
         return {};
     }
@@ -113,7 +113,7 @@ ExprId BodyChecker::checkMetaFor(NodeId node, TypeId expected) {
         return error(range);
     }
     const Type& guide = shape(expected ? expected : Types::Never);
-    bool isStatement = expected && solver_.shallow(expected) == Types::Unit;
+    bool isStatement = expected && solver_.exposed(expected) == Types::Unit;
     bool isList = guide.kind == TypeKind::Nominal && guide.decl == db_.items.list;
     bool isGuided = guide.kind == TypeKind::Tuple && guide.args.size() == items.size();
     ExprList rounds;
@@ -129,7 +129,7 @@ ExprId BodyChecker::checkMetaFor(NodeId node, TypeId expected) {
         rounds.push_back(checkBranch(code, parts.back()));
     }
     if (isStatement) return block(rounds, false, range);
-    if (isList) return add(ExprKind::List, solver_.shallow(expected), range, rounds);
+    if (isList) return add(ExprKind::List, solver_.exposed(expected), range, rounds);
     ExprId tuple = add(ExprKind::Aggregate, types_.make(TypeKind::Tuple, solver_.resolveAll(parts)), range, rounds);
     llvm::append_range(body_[tuple].slots, llvm::seq<uint32_t>(rounds.size()));
     return tuple;

@@ -48,7 +48,7 @@ ExprId BodyChecker::use(VariableId variable, SourceRange range) {
 }
 
 DeclId BodyChecker::expectedVariant(StringRef name, TypeId expected) {
-    if (!expected || !db_.is(solver_.shallow(expected), DeclKind::Enum)) return {};
+    if (!expected || !db_.is(solver_.exposed(expected), DeclKind::Enum)) return {};
     return db_.memberNamed(shape(expected).decl, name);
 }
 
@@ -87,8 +87,7 @@ std::optional<BodyChecker::Entity> BodyChecker::entityOf(NodeId node, TypeId exp
         bool isValue =
             other && db_[other].isValue() && db_[other].kind != DeclKind::Variant && !db_[other].modifiers.isTypefn;
         if (variant && !isValue) return Entity{db_.mention(syntax.range, variant)};
-        if (other && syntax.text == "Self")
-            return Entity{db_.mention(syntax.range, other), specialised(db_.typeOf(other))};
+        if (other && syntax.text == "Self") return Entity{db_.mention(syntax.range, other), db_.typeOf(other)};
         if (other) return Entity{db_.resolveName(node, decl_)};
     }
     offerNames(node, expected);
@@ -113,7 +112,7 @@ TypeId BodyChecker::typeNamedBy(const Entity& entity, SourceRange range) {
     Instance partial{entity.decl};
     if (decl.isInterface()) partial.args.push_back(Types::Unit);
     Instance instance = instantiate(partial, entity.typeArguments, range);
-    return decl.kind == DeclKind::Generic ? specialised(db_.typeOf(entity.decl))
+    return decl.kind == DeclKind::Generic ? db_.typeOf(entity.decl)
                                           : types_.substitute(db_.typeOf(entity.decl), instance.args);
 }
 
@@ -127,7 +126,7 @@ Instance BodyChecker::instantiate(Instance partial, ArrayRef<NodeId> typeArgumen
         return partial;
     }
     for (auto [node, generic] : llvm::zip(typeArguments, generics))
-        partial.args.push_back(specialised(db_.resolveArgument(node, decl_, generic)));
+        partial.args.push_back(db_.resolveArgument(node, decl_, generic));
     size_t given = partial.args.size();
     partial.args = solver_.freshArguments(partial.decl, range, partial.args);
     for (size_t position = given; position < decl.generics.size(); ++position) {

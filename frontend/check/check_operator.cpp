@@ -46,7 +46,7 @@ bool BodyChecker::isNumber(TypeId type, DeclId family) {
 }
 
 bool BodyChecker::isBuiltIn(Tok op, TypeId type) {
-    if (isComparison(op)) return isNumber(type) || shape(type).isScalar();
+    if (isComparison(op)) return isNumber(type) || db_[solver_.shallow(type)].isScalar();
     if (op >= Tok::Plus && op <= Tok::Percent) return isNumber(type);
     return isNumber(type, db_.items.integer) || (op >= Tok::Amp && solver_.shallow(type) == Types::Bool);
 }
@@ -65,7 +65,10 @@ ExprId BodyChecker::checkUnary(NodeId node, TypeId expected) {
             return callProtocol(db_.items.negation, "not", operand, {}, syntax.range);
         operand = coerce(operand, Types::Bool);
     }
-    TypeId type = isNumber(typeOf(operand)) ? typeOf(operand) : known(typeOf(operand), rangeOf(inner));
+    if (!isNumber(typeOf(operand))) known(typeOf(operand), rangeOf(inner));
+    TypeId type = revealUnless(operand, [&](TypeId opaque) {
+        return isNumber(opaque) || (syntax.op == Tok::Minus && solver_.mayProvide(opaque, db_.items.neg));
+    });
     if (type == Types::Error) return error(syntax.range);
     if (syntax.op == Tok::Minus && !isNumber(type))
         return callProtocol(db_.items.neg, "neg", operand, {}, syntax.range);
@@ -132,7 +135,7 @@ ExprId BodyChecker::applyOperator(Tok op, ExprId left, Argument right, SourceRan
     if (solver_.unknown(typeOf(left)) && !isNumber(typeOf(left))) solveObligations();
     if (solver_.unknown(typeOf(left)) && !isNumber(typeOf(left)) && !isShift(op))
         right = {.checked = checkArgument(right, typeOf(left))};
-    TypeId type = isNumber(typeOf(left)) ? typeOf(left) : known(typeOf(left), body_[left].range);
+    TypeId type = revealForOperator(left, op);
     if (type == Types::Error) return abandon(right, range);
     if (isBuiltIn(op, type)) return applyToScalars(op, left, right.node ? check(right.node) : right.checked, range);
 
@@ -164,7 +167,7 @@ ExprId BodyChecker::applyToScalars(Tok op, ExprId left, ExprId right, SourceRang
     }
     if (!isShift(op))
         right = coerce(right, type);
-    else if (!isNumber(typeOf(right), db_.items.integer))
+    else if (!isNumber(solver_.exposed(typeOf(right)), db_.items.integer))
         right = coerce(right, Types::I64);
     bool needsIntegers = op >= Tok::PlusWrap && typeOf(left) != Types::Bool;
     for (ExprId operand : {left, right})
@@ -183,13 +186,16 @@ ExprId BodyChecker::checkCast(NodeId node) {
     if (to == Types::U64 && db_[inner].op == Tok::Integer) solver_.unify(typeOf(value), to);
     TypeId from = known(typeOf(value), rangeOf(inner));
     if (from == Types::Error || to == Types::Error) return add(ExprKind::Error, to, range);
-    if (db_[to].kind == TypeKind::Dyn || from == Types::Never) return coerce(value, to);
+    if (shape(to).kind == TypeKind::Dyn || shape(from).kind == TypeKind::Never) return coerce(value, to);
 
     auto isInteger = [&](TypeId type) { return isNumber(type, db_.items.integer); };
-    bool fits = (isNumber(from) && (isNumber(to) || to == Types::Char)) ||
-                (from == Types::Char && (isNumber(to) || to == from)) || (from == Types::Bool && isInteger(to));
+    from = solver_.exposed(from);
+    TypeId target = solver_.exposed(to);
+    bool fits = (isNumber(from) && (isNumber(target) || target == Types::Char)) ||
+                (from == Types::Char && (isNumber(target) || target == from)) ||
+                (from == Types::Bool && isInteger(target));
     if (fits) return add(ExprKind::Cast, to, range, value);
-    Diagnostic& error = db_.report(Diag::InvalidCast, range, solver_.show(from), db_.show(to));
+    Diagnostic& error = db_.report(Diag::InvalidCast, range, solver_.show(from), solver_.show(to));
     if (to == db_.strType())
         error.fix("interpolate it: \"${{...}}\"");
     else if (from == db_.strType())

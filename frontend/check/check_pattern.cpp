@@ -38,7 +38,8 @@ PatternId BodyChecker::checkSubpattern(NodeId node, TypeId type) {
     const Node& syntax = db_[node];
     Pattern pattern{.type = type, .range = syntax.range};
     if (syntax.kind == NodeKind::Name && syntax.text == "_") return body_.patterns.add(pattern);
-    if (isBindingName(syntax) && !expectedVariant(syntax.text, type)) return checkBindingPattern(node, type);
+    if (isBindingName(syntax) && (solver_.hidesRealType(type) || !expectedVariant(syntax.text, type)))
+        return checkBindingPattern(node, type);
     switch (syntax.kind) {
     case NodeKind::Error: return failPattern(node);
     case NodeKind::Paren: return checkSubpattern(syntax.children[0], type);
@@ -142,7 +143,7 @@ PatternId BodyChecker::checkConstructorPattern(NodeId node, TypeId type) {
         named = staticMember(*entity, db_[head].children[1], range);
     else if (db_[entity->decl].isValue())
         named = instantiate({entity->decl}, {}, range);
-    else if (TypeId written = typeNamedBy(*entity, range); written != Types::Error)
+    else if (TypeId written = solver_.exposed(typeNamedBy(*entity, range)); written != Types::Error)
         named = Instance{db_[written].kind == TypeKind::Nominal ? db_[written].decl : entity->decl,
                          TypeList(db_[written].args)};
     if (!named) return failPattern(node);

@@ -22,7 +22,8 @@ ExprId BodyChecker::checkBracket(NodeId node, TypeId expected) {
 /// A library type is indexed through its member `subscript`, `subscriptPlace` or `subscriptSet`. A label is appended
 /// to that name.
 ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, Arguments keys, SourceRange range) {
-    TypeId type = known(typeOf(base), body_[base].range);
+    std::string name = accessor.str() + label.take_front().upper() + label.substr(1).str();
+    TypeId type = revealForMember(base, name, body_[base].range);
     if (type == Types::Error) return abandon(keys, range);
     if (db_.is(type, db_.items.list) && keys.size() == 1 && label.empty()) {
         if (Tok op = keys[0].node ? db_[keys[0].node].op : Tok::End; op == Tok::DotDot || op == Tok::DotDotEqual) {
@@ -33,7 +34,6 @@ ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, 
         ExprId position = checkArgument(keys[0], Types::I64);
         return add(ExprKind::Element, db_[type].args[0], range, {base, position});
     }
-    std::string name = accessor.str() + label.take_front().upper() + label.substr(1).str();
     auto member = findMember(type, name, range);
     bool isMethod = member && db_.hasSelf(member->decl);
     // The pointer is followed unchecked, so only the library may give one for the place of the value.
@@ -199,7 +199,7 @@ ExprId BodyChecker::checkAssignment(NodeId node) {
 
 ExprId BodyChecker::assign(ExprId place, Tok op, Argument value, SourceRange range) {
     const Expr& target = body_[place];
-    TypeId type = op == Tok::Equal || isNumber(target.type) ? typeOf(place) : known(target.type, target.range);
+    TypeId type = op == Tok::Equal ? typeOf(place) : revealForOperator(place, op);
     if (type == Types::Error) return abandon(value, range);
     bool isIndexed = (target.kind == ExprKind::Subscript || target.kind == ExprKind::Call) && target.text == "[]";
     if (op == Tok::Equal && isIndexed && !target.operands.empty()) {

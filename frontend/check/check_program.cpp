@@ -88,6 +88,10 @@ public:
         auto hasError = [&](DeclId member) {
             return db_[member].kind == DeclKind::Function && db_[db_.typeOf(member)].hasError;
         };
+        if (decl.isDataType() && db_.policiesOf(id).dropMethod) {
+            DeclId method = db_.dropMethodOf(db_.typeOf(id)).decl;
+            if (!method || hasError(method)) return false;
+        }
         return llvm::none_of(decl.members, hasError) && db_.diagnostics.errorCount() == errorsBefore;
     }
 
@@ -126,8 +130,7 @@ private:
                 .note("it holds a struct, which holds another, and so on");
             hasTooDeepType_ = true;
         }
-        DenseSet<DeclId> visited;
-        if (decl.kind != DeclKind::Enum && !hasTooDeepType_ && holds(db_.typeOf(id), id, visited, true))
+        if (decl.kind != DeclKind::Enum && !hasTooDeepType_ && db_.holdsItself(id))
             db_.report(Diag::EndlessType, decl.range, decl.name)
                 .fix(
                     fmt::runtime(decl.modifiers.isBlueprint
@@ -145,8 +148,11 @@ private:
         for (DeclId member : decl.members) {
             for (DeclId field : decl.kind == DeclKind::Enum ? db_[member].members : ArrayRef(member)) {
                 for (DeclId generic : decl.generics)
-                    if (db_[generic].modifiers.isPhantom && db_.typeOf(field) == db_.typeOf(generic))
-                        reject(field, fmt::format("no field can have the phantom type `{}`", db_[generic].name));
+                    if (db_[generic].modifiers.isPhantom && uses(db_.typeOf(field), generic))
+                        db_.report(Diag::InvalidDeclaration, db_[field].range,
+                                   fmt::format("no field can use the phantom type `{}`", db_[generic].name))
+                            .note("a phantom argument has no say in whether the type is `Copyable`, `Send` or `Plain`")
+                            .fix("remove `phantom`; `{}: ?Copyable` takes every type of values", db_[generic].name);
                 if (policies.sharing < Sharing::Send) continue;
                 if (policies.isShared && policies.sharing == Sharing::Sync && db_[field].modifiers.isVar)
                     reject(field,
@@ -158,20 +164,21 @@ private:
         }
     }
 
-    /// Whether every value of a type would have to hold a value of `target`.
-    bool holds(TypeId type, DeclId target, DenseSet<DeclId>& visited, bool isStart) {
+    /// Whether a type has a phantom parameter anywhere but as the argument for another phantom parameter.
+    bool uses(TypeId type, DeclId phantom) {
         const Type& info = db_[type];
-        if (info.kind == TypeKind::Nominal) {
-            if (info.decl == target && !isStart) return true;
-            if (db_[info.decl].kind == DeclKind::Enum || !visited.insert(info.decl).second) return false;
-        } else if (info.kind != TypeKind::Tuple && info.kind != TypeKind::Record) {
+        if (!info.hasParams || info.kind == TypeKind::Param) return type == db_.typeOf(phantom);
+        if (info.kind == TypeKind::Computed && db_[info.decl].kind == DeclKind::Thunk) {
+            for (auto [generic, arg] : llvm::zip(db_[info.decl].generics, info.args))
+                if (db_.meta.mentions(info.decl, generic) && uses(arg, phantom)) return true;
             return false;
         }
-        bool result =
-            llvm::any_of(db_.fieldTypes(type), [&](TypeId field) { return holds(field, target, visited, false); });
-        // With other arguments, the same generic type holds other things.
-        if (info.kind == TypeKind::Nominal && !info.args.empty()) visited.erase(info.decl);
-        return result;
+        ArrayRef<DeclId> generics = info.kind == TypeKind::Nominal
+                                        ? ArrayRef(db_[info.decl].generics).take_back(info.args.size())
+                                        : ArrayRef<DeclId>();
+        for (auto [position, arg] : llvm::enumerate(info.args))
+            if ((generics.empty() || !db_[generics[position]].modifiers.isPhantom) && uses(arg, phantom)) return true;
+        return false;
     }
 
     /// How deep structs and tuples lie in one another, as far as the limit. With generics, each declaration can double

@@ -53,7 +53,9 @@ ExprId BodyChecker::checkMetaMember(NodeId node) {
     SourceRange range = rangeOf(node);
     TypeId named = typeBefore(node);
     ExprId value = named ? ExprId() : check(base);
-    TypeId type = named ? named : solver_.resolve(known(typeOf(value), rangeOf(base)));
+    // Reflection reveals the real type, and with it those of the fields.
+    TypeId type = solver_.real(named ? named : known(typeOf(value), rangeOf(base)));
+    if (value) body_[value].type = type;
     if (value && db_.is(type, LibraryItem::Running)) {
         ValueId described = valueNow(descriptor, {.expected = db_.libraryType(LibraryItem::FieldInfo)});
         if (ExprId member = described
@@ -68,7 +70,7 @@ ExprId BodyChecker::checkMetaMember(NodeId node) {
     TypeList fields = db_.fieldTypes(type, part->variant);
 
     if (!part->field) {
-        if (named) return checkConstruction(type, descriptor, {}, range);
+        if (named) return checkConstruction(named, descriptor, {}, range);
         if (!isEnum) return block({value, number(Types::Bool, 1, range)}, true, range);
         SmallVector<PatternId> anything;
         for (TypeId field : fields) anything.push_back(body_.patterns.add({PatternKind::Any, field, range}));
@@ -97,7 +99,8 @@ ExprId BodyChecker::checkMetaMember(NodeId node) {
 }
 
 /// `{ val (a, b) = fields; Variant(a, b) }`
-ExprId BodyChecker::checkConstruction(TypeId type, NodeId descriptor, NodeId fields, SourceRange range) {
+ExprId BodyChecker::checkConstruction(TypeId written, NodeId descriptor, NodeId fields, SourceRange range) {
+    TypeId type = solver_.real(written);
     auto part = type == Types::Error ? std::nullopt : partOf(type, descriptor);
     if (!part) return error(range);
     if (db_.isBlueprint(type)) {
@@ -118,7 +121,7 @@ ExprId BodyChecker::checkConstruction(TypeId type, NodeId descriptor, NodeId fie
     TypeId tuple = types_.make(TypeKind::Tuple, types);
     ExprId given = fields ? checkAs(fields, tuple) : coerce(unit(range), tuple);
     Pattern parts{PatternKind::Fields, tuple, range};
-    Expr made{.kind = ExprKind::Aggregate, .type = type, .range = range, .index = part->variant};
+    Expr made{.kind = ExprKind::Aggregate, .type = written, .range = range, .index = part->variant};
     if (body_[given].kind == ExprKind::Aggregate) {
         made.operands = body_[given].operands;
         made.slots = body_[given].slots;
@@ -168,7 +171,7 @@ ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
         (decl.kind == DeclKind::Service && wanted != db_.libraryType(LibraryItem::TypeDescriptor)))
         return describe(db_.meta.descriptorFor(entity->decl), db_.meta.numbering.of(entity->decl), syntax.range);
     if (decl.kind == DeclKind::Service)
-        return describeType(specialised(db_.resolveInterface(node, decl_, Types::Unit)), wanted, syntax.range);
+        return describeType(db_.resolveInterface(node, decl_, Types::Unit), wanted, syntax.range);
     bool isAppliedTypefn = decl.modifiers.isTypefn && !entity->typeArguments.empty();
     if (decl.kind == DeclKind::Function && !isAppliedTypefn) return describeMember(entity->decl, wanted, node);
     bool isConstructor = decl.kind == DeclKind::Newtype && expected && shape(expected).kind == TypeKind::Function;
@@ -198,6 +201,7 @@ ExprId BodyChecker::describe(TypeId descriptor, int64_t id, SourceRange range) {
 }
 
 ExprId BodyChecker::describeType(TypeId type, TypeId wanted, SourceRange range) {
+    type = solver_.real(type);
     if (db_[type].hasError) return error(range);
     TypeId descriptor = db_.meta.descriptorFor(type, wanted);
     if (!db_[type].hasParams) return describe(descriptor, db_.meta.numbering.of(type), range);

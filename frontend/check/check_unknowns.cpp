@@ -21,6 +21,12 @@ TypeId BodyChecker::known(TypeId type, SourceRange range) {
 }
 
 void BodyChecker::oblige(const Obligation& obligation) {
+    // A call through `dyn` reaches the value inside, which has all the markers that the protocol requires.
+    bool isDispatch =
+        obligation.generic && !db_[obligation.generic].node && shape(obligation.type).kind == TypeKind::Dyn;
+    for (TypeId held : isDispatch ? db_.assumedProtocols(solver_.real(obligation.type)) : TypeList())
+        if (solver_.missingMarker(solver_.real(obligation.type), held) && solver_.unify(held, obligation.bound)) return;
+
     Verdict verdict = solver_.solve(obligation.type, obligation.bound);
     if (verdict == Verdict::Unknown) obligations_.push_back(obligation);
     if (verdict != Verdict::No) return;
@@ -132,13 +138,14 @@ void BodyChecker::finish() {
 }
 
 void BodyChecker::finishNumber(Expr& number) {
-    const Type& type = db_[number.type];
+    TypeId real = solver_.real(number.type);
+    const Type& type = db_[real];
     if (type.hasError) return;
     bool isNegative = number.op == Tok::Minus;
     std::string digits = number.text.str();
     std::erase(digits, '_');
     auto reportRange = [&]() -> Diagnostic& {
-        return db_.report(Diag::LiteralOutOfRange, number.range, db_.sources.text(number.range), db_.show(number.type));
+        return db_.report(Diag::LiteralOutOfRange, number.range, db_.sources.text(number.range), db_.show(real));
     };
     llvm::APInt magnitude;
     bool hasRadix =
@@ -152,17 +159,24 @@ void BodyChecker::finishNumber(Expr& number) {
     }
     isInteger = isInteger && !StringRef(digits).getAsInteger(hasRadix ? 0 : 10, magnitude);
 
-    if (db_.hasMarker(number.type, db_.items.floating)) {
-        llvm::APFloat value(type.kind == TypeKind::F32 ? llvm::APFloat::IEEEsingle() : llvm::APFloat::IEEEdouble());
-        if (isInteger)
-            value.convertFromAPInt(magnitude, false, llvm::RoundingMode::NearestTiesToEven);
-        else
-            llvm::consumeError(value.convertFromString(digits, llvm::RoundingMode::NearestTiesToEven).takeError());
-        if (value.isInfinity())
+    if (db_.hasMarker(real, db_.items.floating)) {
+        // Generic code keeps both roundings, since rounding the f64 again could miss the nearest f32.
+        auto rounded = [&](const llvm::fltSemantics& format) {
+            llvm::APFloat value(format);
+            if (isInteger)
+                value.convertFromAPInt(magnitude, false, llvm::RoundingMode::NearestTiesToEven);
+            else
+                llvm::consumeError(value.convertFromString(digits, llvm::RoundingMode::NearestTiesToEven).takeError());
+            return isNegative ? -value : value;
+        };
+        llvm::APFloat single = rounded(llvm::APFloat::IEEEsingle());
+        llvm::APFloat own = type.kind == TypeKind::F32 ? single : rounded(llvm::APFloat::IEEEdouble());
+        if (own.isInfinity())
             reportRange();
-        else if (type.kind != TypeKind::F64 && std::isinf(static_cast<float>(value.convertToDouble())))
-            reportRange().note("`{}` may be `f32`", db_.show(number.type));
-        number.bits = std::bit_cast<uint64_t>(isNegative ? -value.convertToDouble() : value.convertToDouble());
+        else if (type.kind != TypeKind::F64 && single.isInfinity())
+            reportRange().note("`{}` may be `f32`", db_.show(real));
+        number.bits = std::bit_cast<uint64_t>(own.convertToDouble());
+        number.index = std::bit_cast<uint32_t>(single.convertToFloat());
         return;
     }
     // A literal for any `T: Integer` must fit all eight types.
@@ -170,7 +184,7 @@ void BodyChecker::finishNumber(Expr& number) {
     uint64_t highest = llvm::maxUIntN(valueBits);
     uint64_t lowest = type.isSigned() ? highest + 1 : 0;
     if (magnitude.ugt(isNegative ? lowest : highest))
-        reportRange().note("`{}` holds {}{} to {}", db_.show(number.type), lowest != 0 ? "-" : "", lowest, highest);
+        reportRange().note("`{}` holds {}{} to {}", db_.show(real), lowest != 0 ? "-" : "", lowest, highest);
     number.bits = isNegative ? -magnitude.getLimitedValue() : magnitude.getLimitedValue();
 }
 

@@ -11,6 +11,15 @@ void checkCoverage(CompilerDB& db, const Body& body);
 /// Notes each move among the changes of its variable.
 void checkMoves(CompilerDB& db, Body& body);
 
+/// Runs `checkMoves` with these type arguments, and reports nothing. If it finds an error, it leaves the body as it
+/// was and gives the place.
+std::optional<SourceRange> tryMoves(CompilerDB& db, Body& body, ArrayRef<TypeId> args);
+
+/// Whether this is code in a protocol, which is checked before it is known whether its `Self` is Copyable.
+bool isProtocolDefault(const CompilerDB& db, DeclId decl);
+/// Reports it and gives false if such code needs a Copyable `Self`, and that of the instance is not.
+bool checkDefaultFor(CompilerDB& db, const Body& body, const Instance& instance);
+
 /// Reports changes in place to a value with a `Drop` method that a `for`, a `match` or a call has borrowed.
 void checkBorrowedValues(CompilerDB& db, const Body& body);
 

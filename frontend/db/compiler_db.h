@@ -204,6 +204,10 @@ public:
         return types[type].kind == TypeKind::Nominal && decls_[types[type].decl].kind == kind;
     }
 
+    // endless_types.cpp
+    /// Whether every value of a struct or newtype would have to hold another, whatever its type arguments are.
+    bool holdsItself(DeclId type);
+
     // policies.cpp
     const Policies& policiesOf(DeclId decl);
     const Policies& policiesOf(TypeId type);
@@ -262,7 +266,7 @@ public:
     // check/check_body.cpp
     /// A function's code, a constant's or default's value, or for the entry module the code that starts `main`.
     const Body& bodyOf(DeclId decl);
-    /// The same, unless it has `meta if` and its kin: then it is checked again, for these arguments.
+    /// The same, unless that is a template: then it is checked again, with meta code that sees these arguments.
     const Body& bodyOf(const Instance& instance);
     /// For a declaration that has just been made.
     Body& addBody(DeclId decl);
@@ -333,6 +337,9 @@ private:
     TypeList computeBounds(DeclId id);
     void reportCycle(DeclId id);
 
+    TypeList uncheckedFieldTypes(TypeId type, unsigned variant = 0);
+    bool reportIfEndless(TypeId type);
+
     void applyRefinement(DeclId decl, NodeId refinement, Policies& policies);
     bool partsHaveMarker(TypeId type, DeclId marker, DenseSet<DeclId>& visited, bool insideDeclaration);
 
@@ -366,6 +373,8 @@ private:
     std::unordered_map<DeclId, Policies> policies_;
     DenseMap<std::pair<TypeId, DeclId>, bool> markers_;
     DenseMap<TypeId, TypeId> obstaclesToC_;
+    /// The types that `reportIfEndless` has found to have an end.
+    DenseSet<TypeId> finiteTypes_;
     std::vector<WrittenInstance> writtenInstances_;
     std::vector<std::pair<DeclId, SourceRange>> writtenDyns_;
     DenseMap<std::pair<Head, StringRef>, SmallVector<DeclId, 1>> providesByMember_;

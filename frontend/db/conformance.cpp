@@ -16,11 +16,38 @@ SmallVector<Obligation> Solver::obligationsOf(const Instance& instance, SourceRa
 }
 
 Verdict Solver::solve(TypeId type, TypeId bound, Instance* provide) {
+    Verdict verdict = solveOpaquely(type, bound, provide);
+    if (verdict != Verdict::No || realArguments.empty()) return verdict;
+    return solveOpaquely(real(type), real(bound), provide);
+}
+
+bool Solver::mayProvide(TypeId type, DeclId protocol) {
+    Snapshot before = snapshot();
+    TypeId bound = db_.types.substitute(db_.typeOf(protocol), freshArguments(protocol, {}, {type}));
+    Verdict verdict = solveOpaquely(type, bound);
+    rollBack(before);
+    return verdict != Verdict::No;
+}
+
+/// Code with the bound `T: P` may rely on the markers that `P` requires. What a `dyn P` holds has them all, and that is
+/// enough for `Send` and `Sync`; the others speak of the representation of the `dyn` value itself.
+DeclId Solver::missingMarker(TypeId type, TypeId protocol) {
+    if (db_[type].kind != TypeKind::Dyn && type != Types::Never) return {};
+    for (TypeId required : db_.withRequirements(protocol, type)) {
+        DeclId marker = db_[required].decl;
+        if (db_.isMarker(marker) && marker != db_.items.send && marker != db_.items.sync &&
+            !db_.hasMarker(type, marker))
+            return marker;
+    }
+    return {};
+}
+
+Verdict Solver::solveOpaquely(TypeId type, TypeId bound, Instance* provide) {
     type = resolve(type);
     bound = resolve(bound);
     const Type& info = db_[type];
     if (info.hasError || db_[bound].hasError) {
-        unify(bound, Types::Error);
+        unifyOpaquely(bound, Types::Error);
         return Verdict::Yes;
     }
     DeclId interface = db_[bound].decl;
@@ -29,10 +56,12 @@ Verdict Solver::solve(TypeId type, TypeId bound, Instance* provide) {
     if (info.kind == TypeKind::Variable) return Verdict::Unknown;
     if (info.kind == TypeKind::TagCase) return db_[info.decl].parent == interface ? Verdict::Yes : Verdict::No;
 
+    if (missingMarker(type, bound)) return Verdict::No;
+
     TypeList assumed = db_.assumedProtocols(type);
     if (llvm::is_contained(assumed, bound) || llvm::is_contained(assumed, Types::Error)) return Verdict::Yes;
     llvm::erase_if(assumed, [&](TypeId protocol) { return !db_.is(protocol, interface); });
-    if (assumed.size() == 1 && unify(assumed[0], bound)) return Verdict::Yes;
+    if (assumed.size() == 1 && unifyOpaquely(assumed[0], bound)) return Verdict::Yes;
     if (assumed.size() > 1 && db_[bound].hasVariables) return Verdict::Unknown;
     // No value of this type exists, so no method can be called on one.
     if (type == Types::Never &&
@@ -107,7 +136,7 @@ Verdict Solver::solveByProvide(TypeId type, TypeId bound, Instance* chosen) {
 Verdict Solver::apply(Instance& provide, TypeId type, TypeId bound) {
     provide.args = freshArguments(provide.decl, {});
     auto matches = [&](TypeId pattern, TypeId actual) {
-        return unify(db_.types.substitute(pattern, provide.args), actual);
+        return unifyOpaquely(db_.types.substitute(pattern, provide.args), actual);
     };
     if (!matches(db_.typeOf(provide.decl), type) || (bound && !matches(db_.interfaceOf(provide.decl), bound)))
         return Verdict::No;
@@ -121,7 +150,7 @@ Verdict Solver::solveAll(const Instance& instance) {
         before = open.size();
         SmallVector<Obligation> undecided;
         for (const Obligation& obligation : open) {
-            Verdict verdict = solve(obligation.type, obligation.bound);
+            Verdict verdict = solveOpaquely(obligation.type, obligation.bound);
             if (verdict == Verdict::No) return verdict;
             if (verdict == Verdict::Unknown) undecided.push_back(obligation);
         }
@@ -196,7 +225,7 @@ SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, Dec
         } else if (db_[db_.typeOf(provide)].kind != TypeKind::Param) {
             // Using it all the same gives the better message: which bound is not met.
             Snapshot before = snapshot();
-            if (unify(db_.types.substitute(db_.typeOf(provide), freshArguments(provide, {})), type))
+            if (unifyOpaquely(db_.types.substitute(db_.typeOf(provide), freshArguments(provide, {})), type))
                 unmet.assign({member});
             rollBack(before);
         }
@@ -207,6 +236,7 @@ SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, Dec
         llvm::erase_if(own, isLibrary);
         llvm::erase_if(ofProtocols, isLibrary);
     }
+    for (Member& member : unmet) member.isUsable = false;
     return !own.empty() ? own : !ofProtocols.empty() ? ofProtocols : unmet;
 }
 

@@ -1,6 +1,7 @@
 // The protocols that the compiler decides, from the parts and the policies of a type.
 
 #include "frontend/db/compiler_db.h"
+#include "support/check.h"
 
 namespace jade {
 
@@ -12,6 +13,7 @@ bool CompilerDB::isMarker(DeclId protocol) const {
 
 bool CompilerDB::hasMarker(TypeId type, DeclId marker) {
     if (auto known = markers_.find({type, marker}); known != markers_.end()) return known->second;
+    JADE_CHECK(isMarker(marker), "the compiler decides only markers");
     const Type& info = types[type];
     bool result = false;
     if (marker == items.copyable || marker == items.send) {
@@ -60,6 +62,7 @@ TypeId CompilerDB::obstacleToC(TypeId type) {
 }
 
 /// A declaration is looked into once, with its parameters taken for granted; its arguments are checked at each use.
+/// Phantom arguments are left out, which relies on `checkDataType` refusing every field that could hold one.
 bool CompilerDB::partsHaveMarker(TypeId type, DeclId marker, DenseSet<DeclId>& visited, bool insideDeclaration) {
     const Type& info = types[type];
     bool isSend = marker == items.send;

@@ -2,6 +2,7 @@
 
 #include "frontend/db/compiler_db.h"
 #include "frontend/db/solver.h"
+#include "support/check.h"
 
 namespace jade {
 namespace {
@@ -84,10 +85,13 @@ Instance CompilerDB::implementationOf(const Instance& requirement) {
     if (auto known = implementations_.find(requirement); known != implementations_.end()) return known->second;
     const Decl& function = decls_[requirement.decl];
     ArrayRef<TypeId> args = requirement.args;
+    JADE_CHECK(args.size() == function.generics.size(), "an instance has an argument for each generic");
     size_t outerCount = decls_[function.parent].generics.size();
     Instance provide;
     Solver solver(*this);
     solver.solve(args[0], types.nominal(function.parent, args.slice(1, outerCount - 1)), &provide);
+
+    if (!provide.decl && solver.ambiguousRows) solver.reportAmbiguity(*solver.ambiguousRows, {});
 
     // Where the provide has no such function, the protocol's default is the one.
     Instance result = requirement;

@@ -176,7 +176,11 @@ TypeId CompilerDB::resolveComputed(DeclId code, ArrayRef<TypeId> args, SourceRan
         return Types::Error;
     }
     Meta::Because cause(meta, range, "needed for this type");
-    return types.mapArgs(types.intern({.kind = TypeKind::Computed, .decl = code, .args = args}), std::identity());
+    TypeId type =
+        types.mapArgs(types.intern({.kind = TypeKind::Computed, .decl = code, .args = args}), std::identity());
+    if (types[type].kind == TypeKind::Computed && decls_[code].kind == DeclKind::Thunk)
+        meta.genericTypeThunks.insert(code);
+    return type;
 }
 
 bool CompilerDB::looksLikeType(NodeId node, DeclId scope) {

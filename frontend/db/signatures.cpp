@@ -3,6 +3,7 @@
 #include "frontend/base/limits.h"
 #include "frontend/check/body.h"
 #include "frontend/db/compiler_db.h"
+#include "support/check.h"
 
 namespace jade {
 
@@ -22,6 +23,8 @@ TypeId CompilerDB::typeOf(DeclId decl) {
     }
     typesInProgress_.push_back(decl);
     TypeId type = decls_[decl].modifiers.isBroken ? Types::Error : computeType(decl);
+    JADE_CHECK(typesInProgress_.back() == decl, "the types of declarations are finished innermost first");
+    JADE_CHECK(!types[type].hasVariables, "no unknown of a solver gets into the type of a declaration");
     typesInProgress_.pop_back();
     return typesOfDecls_[decl] = type;
 }
@@ -129,9 +132,17 @@ NodeId CompilerDB::definitionOf(DeclId decl) const {
 }
 
 TypeList CompilerDB::fieldTypes(TypeId type, unsigned variant) {
+    TypeList fields = uncheckedFieldTypes(type, variant);
+    if (reportIfEndless(type)) llvm::fill(fields, Types::Error);
+    return fields;
+}
+
+TypeList CompilerDB::uncheckedFieldTypes(TypeId type, unsigned variant) {
     const Type& info = types[type];
     if (info.kind != TypeKind::Nominal) return TypeList(info.args);
     const Decl& decl = decls_[info.decl];
+    JADE_CHECK(decl.kind != DeclKind::Enum || variant < decl.members.size(),
+               "an enum has the variant that is asked for");
     const Decl& owner = decl.kind == DeclKind::Enum ? decls_[decl.members[variant]] : decl;
     return TypeList(
         llvm::map_range(owner.members, [&](DeclId field) { return types.substitute(typeOf(field), info.args); }));
@@ -249,7 +260,7 @@ TypeList CompilerDB::assumedProtocols(TypeId type) {
     for (TypeId bound : boundsOf(info.decl))
         for (TypeId protocol : withRequirements(bound, type))
             if (!llvm::is_contained(all, protocol)) all.push_back(protocol);
-    // A default method may copy `self`, as `addAssign` does.
+    // A default method may copy `self`. `checkDefaultFor` keeps one that does from a type that is not Copyable.
     if (!decls_[info.decl].node) all.push_back(typeOf(items.copyable));
     return all;
 }

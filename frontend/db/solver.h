@@ -16,6 +16,9 @@ struct Obligation {
 };
 
 /// Unknown types, what has been learnt about them, and the search for provides, which can teach more.
+///
+/// In the check of a template, the solver knows what the type parameters stand for. It still answers each question
+/// *opaquely* first, from the bounds alone, and turns to the *real* types only where that answer is no.
 class Solver {
 public:
     /// Later kinds are narrower: an integer literal may still turn out to be a float.
@@ -38,9 +41,20 @@ public:
     struct Member {
         DeclId decl;
         DeclId provide;
+        /// False if it is private, or if the type misses a bound of the provide. Using it is then an error.
+        bool isUsable = true;
+    };
+
+    /// An entry of a row that has unknowns in it, and the different entries that it could be made equal to.
+    struct Ambiguity {
+        TypeId entry;
+        TypeList candidates;
     };
 
     explicit Solver(CompilerDB& db) : db_(db) {}
+
+    /// What the type parameters stand for. Empty except in the check of a template.
+    TypeList realArguments;
 
     // unify.cpp
     TypeId fresh(Unknown kind, SourceRange origin, DeclId generic = {});
@@ -58,13 +72,25 @@ public:
     TypeList resolveAll(ArrayRef<TypeId> types);
     /// Makes two types equal, or else changes nothing.
     bool unify(TypeId a, TypeId b);
+    bool unifyOpaquely(TypeId a, TypeId b);
+    /// Whether `unifyOpaquely` would succeed. Changes nothing.
+    bool couldUnify(TypeId a, TypeId b);
+    /// The same, as if nothing had been learnt since `earlier` was resolved.
+    bool couldHaveUnified(TypeId earlier, TypeId other);
+    /// A type with the real arguments in place of all its parameters.
+    TypeId real(TypeId type);
+    /// Like `shallow`, but gives the real type for a parameter, or for a typefn that waits for one.
+    TypeId exposed(TypeId type);
+    bool hidesRealType(TypeId type) { return exposed(type) != shallow(type); }
     /// Decides that an open row holds no more than it does now.
     void closeRow(TypeId row);
     /// Gives each literal within the type its default type.
     void defaultLiterals(TypeId type);
     /// Resolves a type in which a typefn waits for its arguments, and settles their literals so that it can run.
     TypeId computed(TypeId type);
-    /// With literals shown as their default types.
+    /// What a type would be after `defaultLiterals`. Changes nothing.
+    TypeId withDefaultLiterals(TypeId type);
+    /// With the real types, and with literals shown as their default types.
     std::string show(TypeId type);
 
     size_t variableCount() const { return variables_.size(); }
@@ -74,6 +100,11 @@ public:
     // conformance.cpp
     /// Whether a type provides a protocol. If only one provide can be meant, the unknowns learn from it.
     Verdict solve(TypeId type, TypeId bound, Instance* provide = nullptr);
+    Verdict solveOpaquely(TypeId type, TypeId bound, Instance* provide = nullptr);
+    /// Whether a type opaquely provides a protocol for some arguments. Changes nothing.
+    bool mayProvide(TypeId type, DeclId protocol);
+    /// For a `dyn` type or `Never`: the marker, if any, that a protocol requires and that the type itself lacks.
+    DeclId missingMarker(TypeId type, TypeId protocol);
     SmallVector<Obligation> obligationsOf(const Instance& instance, SourceRange range);
     /// The members of this name that code in `scope` could mean. A type's own hide those of protocols.
     SmallVector<Member> findMembers(TypeId type, StringRef name, DeclId scope);
@@ -84,6 +115,11 @@ public:
 
     // unmet_bounds.cpp
     void reportUnmet(const Obligation& obligation);
+
+    // ambiguity.cpp
+    void reportAmbiguity(const Ambiguity& ambiguity, SourceRange range);
+    /// Set whenever two rows fail to unify because their entries could be paired in several ways.
+    std::optional<Ambiguity> ambiguousRows;
 
 private:
     struct Change {
@@ -99,8 +135,15 @@ private:
     Snapshot snapshot() const { return {trail_.size(), variables_.size()}; }
     void rollBack(Snapshot to);
     Variable& change(uint32_t number);
+    bool unifyOrRollBack(TypeId a, TypeId b);
     bool unifyParts(TypeId a, TypeId b);
     bool unifyRows(TypeId a, TypeId b);
+    struct RowParts {
+        TypeList named;
+        /// The unknown that stands for further entries, if any.
+        TypeId open;
+    };
+    bool pairEntries(RowParts& first, RowParts& second);
     bool assign(TypeId variable, TypeId value);
     bool adopt(TypeId type, uint32_t variable);
 
@@ -121,6 +164,8 @@ private:
     std::vector<Change> trail_;
     DenseMap<std::pair<TypeId, TypeId>, Verdict> verdicts_;
     unsigned depth_ = 0;
+    /// Set while unification may replace a type parameter by its real type.
+    bool mayReveal_ = false;
     /// What a typefn that has failed is taken to say: whatever causes no further error.
     Verdict afterFailure_ = Verdict::Yes;
 };

@@ -3,6 +3,9 @@
 #include "frontend/db/solver.h"
 
 #include "frontend/base/limits.h"
+#include "support/check.h"
+
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace jade {
 
@@ -53,7 +56,49 @@ void Solver::rollBack(Snapshot to) {
     variables_.truncate(to.variables);
 }
 
+TypeId Solver::real(TypeId type) {
+    type = resolve(type);
+    return realArguments.empty() ? type : db_.types.substitute(type, realArguments);
+}
+
+TypeId Solver::exposed(TypeId type) {
+    type = shallow(type);
+    if (realArguments.empty()) return type;
+    return db_[type].kind == TypeKind::Param || db_[type].kind == TypeKind::Computed ? real(type) : type;
+}
+
 bool Solver::unify(TypeId a, TypeId b) {
+    if (unifyOpaquely(a, b)) return true;
+    llvm::SaveAndRestore revealing(mayReveal_, true);
+    return !realArguments.empty() && unifyOrRollBack(a, b);
+}
+
+bool Solver::unifyOpaquely(TypeId a, TypeId b) {
+    llvm::SaveAndRestore revealing(mayReveal_, false);
+    return unifyOrRollBack(a, b);
+}
+
+bool Solver::couldUnify(TypeId a, TypeId b) {
+    Snapshot before = snapshot();
+    bool could = unifyOpaquely(a, b);
+    rollBack(before);
+    return could;
+}
+
+bool Solver::couldHaveUnified(TypeId earlier, TypeId other) {
+    Snapshot before = snapshot();
+    DenseMap<TypeId, TypeId> copies;
+    auto reopened = [&](this auto& self, TypeId part) -> TypeId {
+        if (db_[part].kind != TypeKind::Variable) return db_[part].hasVariables ? db_.types.mapArgs(part, self) : part;
+        if (!copies.contains(part)) copies[part] = fresh(variables_[db_[part].number].kind, {});
+        return copies[part];
+    };
+    bool could = unifyOpaquely(reopened(earlier), other);
+    rollBack(before);
+    return could;
+}
+
+bool Solver::unifyOrRollBack(TypeId a, TypeId b) {
     Snapshot before = snapshot();
     if (unifyParts(a, b)) return true;
     rollBack(before);
@@ -66,7 +111,8 @@ bool Solver::unifyParts(TypeId a, TypeId b) {
     if (a == b) return true;
     const Type& first = db_[a];
     const Type& second = db_[b];
-    if (first.kind == TypeKind::Row || second.kind == TypeKind::Row) return unifyRows(a, b);
+    if (first.kind == TypeKind::Row || second.kind == TypeKind::Row)
+        return mayReveal_ ? unifyOpaquely(a, b) || unifyRows(real(a), real(b)) : unifyRows(a, b);
     // The younger of two unknowns points to the older, which keeps chains short.
     if (first.kind == TypeKind::Variable && (second.kind != TypeKind::Variable || first.number > second.number))
         return assign(a, b);
@@ -76,6 +122,8 @@ bool Solver::unifyParts(TypeId a, TypeId b) {
             if (db_[arg].hasVariables) unifyParts(arg, Types::Error);
         return true;
     }
+    if (mayReveal_ && (hidesRealType(a) || hidesRealType(b)))
+        return unifyOpaquely(a, b) || unifyParts(exposed(a), exposed(b));
     if (first.kind != second.kind || first.decl != second.decl || first.number != second.number ||
         first.isSend != second.isSend || first.names != second.names || first.args.size() != second.args.size())
         return false;
@@ -85,6 +133,7 @@ bool Solver::unifyParts(TypeId a, TypeId b) {
 
 bool Solver::assign(TypeId variable, TypeId value) {
     uint32_t number = db_[variable].number;
+    JADE_CHECK(!variables_[number].value, "an unknown is given only one value");
     Unknown kind = variables_[number].kind;
     // `inout` and `own` belong to a parameter, so `(T) -> ()` does not fit `(inout i64) -> ()`.
     if (db_.types.withoutMode(value) != value) return false;
@@ -96,7 +145,8 @@ bool Solver::assign(TypeId variable, TypeId value) {
     } else if (value != Types::Error && (kind == Unknown::Integer || kind == Unknown::Float)) {
         bool fitsInteger =
             kind == Unknown::Integer && !db_[value].hasVariables && db_.hasMarker(value, db_.items.integer);
-        if (!fitsInteger && (db_[value].hasVariables || !db_.hasMarker(value, db_.items.floating))) return false;
+        if (!fitsInteger && (db_[value].hasVariables || !db_.hasMarker(value, db_.items.floating)))
+            return mayReveal_ && hidesRealType(value) && assign(variable, exposed(value));
     }
     value = resolve(value);
     if (db_[value].isTooLarge() && db_[value].hasVariables) return false;
@@ -117,12 +167,8 @@ bool Solver::adopt(TypeId type, uint32_t variable) {
 }
 
 bool Solver::unifyRows(TypeId a, TypeId b) {
-    struct Side {
-        TypeList named;
-        TypeId open;
-    };
     auto split = [&](TypeId row) {
-        Side side;
+        RowParts side;
         for (TypeId entry : db_[db_.types.row(resolve(row))].args) {
             if (db_[entry].kind != TypeKind::Variable)
                 side.named.push_back(entry);
@@ -133,15 +179,10 @@ bool Solver::unifyRows(TypeId a, TypeId b) {
         }
         return side;
     };
-    Side first = split(a);
-    Side second = split(b);
+    RowParts first = split(a);
+    RowParts second = split(b);
     bool hasError = llvm::is_contained(first.named, Types::Error) || llvm::is_contained(second.named, Types::Error);
-    llvm::erase_if(first.named, [&](TypeId entry) {
-        auto* partner = llvm::find(second.named, entry);
-        if (partner == second.named.end())
-            partner = llvm::find_if(second.named, [&](TypeId other) { return unify(entry, other); });
-        return partner != second.named.end() && second.named.erase(partner) != nullptr;
-    });
+    if (!pairEntries(first, second)) return hasError;
     if (first.open && second.open && first.named.empty() && second.named.empty())
         return unifyParts(first.open, second.open);
 
@@ -149,11 +190,46 @@ bool Solver::unifyRows(TypeId a, TypeId b) {
     auto absorbs = [&](TypeId open, ArrayRef<TypeId> rest) {
         if (!open || !unknown(open)) return rest.empty();
         auto isCovered = [&](const auto& gathered) {
-            return llvm::any_of(rest, [&](TypeId entry) { return unify(entry, gathered.first); });
+            return llvm::any_of(rest, [&](TypeId entry) { return unifyOrRollBack(entry, gathered.first); });
         };
-        return llvm::all_of(unknown(open)->entries, isCovered) && assign(open, db_.types.row(rest));
+        return llvm::all_of(unknown(open)->entries, isCovered) && unknown(open) &&
+               assign(shallow(open), db_.types.row(rest));
     };
     return (absorbs(first.open, second.named) && absorbs(second.open, first.named)) || hasError;
+}
+
+/// Unifies and removes the entries that belong together. Fails where that would depend on the order of the entries.
+bool Solver::pairEntries(RowParts& first, RowParts& second) {
+    auto remove = [](RowParts& side, TypeId entry) { side.named.erase(llvm::find(side.named, entry)); };
+    auto partnersOf = [&](TypeId entry, const RowParts& side) {
+        TypeList partners;
+        for (TypeId other : side.named)
+            if (!llvm::is_contained(partners, other) && couldUnify(entry, other)) partners.push_back(other);
+        return partners;
+    };
+    for (TypeId entry : TypeList(first.named)) {
+        if (!llvm::is_contained(second.named, entry)) continue;
+        remove(first, entry);
+        remove(second, entry);
+    }
+
+    std::optional<Ambiguity> undecided;
+    auto pairOne = [&](RowParts& own, RowParts& other) {
+        for (TypeId entry : own.named) {
+            TypeList partners = partnersOf(entry, other);
+            if (partners.size() > 1) undecided = {resolve(entry), partners};
+            // An open row could take the entry too, and leave its partner to a rival.
+            if (partners.size() != 1 || (other.open && partnersOf(partners[0], own).size() > 1)) continue;
+            unifyOpaquely(entry, partners[0]);
+            remove(own, entry);
+            remove(other, partners[0]);
+            return true;
+        }
+        return false;
+    };
+    while (pairOne(first, second) || pairOne(second, first)) undecided.reset();
+    if (undecided) ambiguousRows = undecided;
+    return !undecided;
 }
 
 void Solver::closeRow(TypeId row) {
@@ -179,12 +255,14 @@ TypeId Solver::computed(TypeId type) {
     return resolve(db_.types.mapArgs(type, [&](TypeId arg) { return computed(arg); }));
 }
 
-std::string Solver::show(TypeId type) {
+TypeId Solver::withDefaultLiterals(TypeId type) {
     Snapshot before = snapshot();
     defaultLiterals(type);
-    std::string text = db_.show(resolve(type));
+    TypeId defaulted = resolve(type);
     rollBack(before);
-    return text;
+    return defaulted;
 }
+
+std::string Solver::show(TypeId type) { return db_.show(real(withDefaultLiterals(type))); }
 
 } // namespace jade

@@ -10,8 +10,8 @@ std::string Solver::showBound(TypeId bound) {
 
 void Solver::reportUnmet(const Obligation& obligation) {
     defaultLiterals(obligation.type);
-    TypeId type = resolve(obligation.type);
-    TypeId bound = resolve(obligation.bound);
+    TypeId type = real(obligation.type);
+    TypeId bound = real(obligation.bound);
 
     Diagnostic& error =
         db_.report(Diag::UnmetBound, obligation.range, show(type),
@@ -36,6 +36,10 @@ void Solver::reportUnmet(const Obligation& obligation) {
 /// Finds the innermost part that is to blame, and says what to do about that.
 void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
     DeclId interface = db_[bound].decl;
+    if (DeclId marker = db_.isMarker(interface) ? DeclId() : missingMarker(type, bound)) {
+        error.note("`{}` requires `{}`, and `{}` itself is not", db_[interface].name, db_[marker].name, show(type));
+        return;
+    }
     for (DeclId provide : db_.providesOf(type, interface)) {
         Instance instance{provide, freshArguments(provide, {})};
         if (db_[db_.typeOf(provide)].kind == TypeKind::Param ||

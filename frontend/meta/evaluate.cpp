@@ -3,16 +3,14 @@
 #include "frontend/check/body_checker.h"
 
 namespace jade {
-namespace {
 
-bool mentions(CompilerDB& db, DeclId thunk, DeclId generic) {
-    return llvm::any_of(db.bodyOf(thunk).exprs, [&](const Expr& expr) {
-        return llvm::any_of(llvm::concat<const TypeId>(ArrayRef(expr.type), expr.instance.args),
-                            [&](TypeId type) { return db.types.mentions(type, db.typeOf(generic)); });
-    });
+bool Meta::mentions(DeclId thunk, DeclId generic) {
+    const Body& body = db_.bodyOf(thunk);
+    return (body.isTemplate && !db_[generic].modifiers.isRow) || llvm::any_of(body.exprs, [&](const Expr& expr) {
+               return llvm::any_of(llvm::concat<const TypeId>(ArrayRef(expr.type), expr.instance.args),
+                                   [&](TypeId type) { return db_.types.mentions(type, db_.typeOf(generic)); });
+           });
 }
-
-} // namespace
 
 SourceRange Meta::blamedFor(SourceRange range) const {
     if (causes_.empty() || !db_.sources.isLibrary(range.begin)) return range;
@@ -68,7 +66,7 @@ TypeList Meta::argumentsFor(DeclId thunk) {
     TypeList args = outer ? TypeList(outer->typeArguments()) : TypeList(db_.ownArguments(thunk));
     // A body is checked for its types but not its rows, so one that is not asked about must not hold the value up.
     for (auto [generic, arg] : llvm::zip(db_[thunk].generics, args))
-        if (outer && db_[generic].modifiers.isRow && !mentions(db_, thunk, generic)) arg = Types::EmptyRow;
+        if (outer && db_[generic].modifiers.isRow && !mentions(thunk, generic)) arg = Types::EmptyRow;
     return args;
 }
 
@@ -79,7 +77,7 @@ ValueId Meta::valueOf(const Instance& thunk) {
     for (auto [generic, arg] : llvm::zip(decl.generics, closed.args)) {
         bool isRow = db_[generic].modifiers.isRow;
         if (!isRow && !db_[arg].hasParams) continue;
-        if (!mentions(db_, thunk.decl, generic)) {
+        if (!mentions(thunk.decl, generic)) {
             arg = isRow ? Types::EmptyRow : Types::Unit;
         } else if (db_[arg].hasParams) {
             db_.report(Diag::NotWhileCompiling, decl.range, db_.show(arg))

@@ -87,7 +87,11 @@ public:
     DeclId addThunk(NodeId node, DeclId scope, ThunkPurpose purpose);
     /// The type arguments of that code.
     TypeList argumentsFor(DeclId thunk);
+    /// Whether the code of a thunk has anything to do with this type or row parameter.
+    bool mentions(DeclId thunk, DeclId generic);
     DenseMap<DeclId, BodyChecker*> checkers;
+    /// The thunks that stand for a type in generic code, which is checked before they can be evaluated.
+    DenseSet<DeclId> genericTypeThunks;
     /// Each of these is absent after an error.
     ValueId valueOf(const Instance& thunk);
     ValueId call(const Instance& function, ArrayRef<ValueId> arguments);

@@ -29,6 +29,11 @@ ValueId Query::type() {
     TypeId slot = db_.signatureOfSlot(asked);
     const Type& info = db_[asked];
     TypeList arguments(llvm::map_range(info.args, [&](TypeId arg) { return db_.types.withoutMode(arg); }));
+    // The order in which a row keeps its entries follows from the order in which the compiler has met them.
+    if (info.kind == TypeKind::Row)
+        llvm::stable_sort(arguments, [&](TypeId a, TypeId b) {
+            return std::pair(db_[a].kind, qualified(a)) < std::pair(db_[b].kind, qualified(b));
+        });
     return values_.record(
         {{"kind", values_.text(kindOf(asked))},
          {"name", values_.text(db_.show(asked))},

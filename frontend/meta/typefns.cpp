@@ -109,12 +109,19 @@ TypeId Meta::compute(TypeId computed) {
     TypeId type = numbering.type(static_cast<int64_t>(db_[number].bits));
     if (db_[type].kind == TypeKind::Row && !db_[type].hasParams) return type;
     // Generic code has been checked on the assumption that it can be copied if the arguments can.
-    auto isCopyable = [&](TypeId part) { return db_.isCopyable(part); };
-    StringRef fault =
-        !isTypeOfValues(type) || db_[type].hasParams ? "is no type of values"
-        : db_[info.decl].kind != DeclKind::Thunk && !isCopyable(type) && llvm::all_of(info.args, isCopyable)
-            ? "is not `Copyable`, although its arguments are"
-            : "";
+    auto wasTakenAsCopyable = [&] {
+        bool isThunk = db_[info.decl].kind == DeclKind::Thunk;
+        if (isThunk && !genericTypeThunks.contains(info.decl)) return false;
+        for (auto [position, arg] : llvm::enumerate(info.args)) {
+            bool isPhantom = isThunk && db_[db_[info.decl].generics[position]].modifiers.isPhantom;
+            if (!db_.isCopyable(arg) && (!isPhantom || mentions(info.decl, db_[info.decl].generics[position])))
+                return false;
+        }
+        return true;
+    };
+    StringRef fault = !isTypeOfValues(type) || db_[type].hasParams    ? "is no type of values"
+                      : wasTakenAsCopyable() && !db_.isCopyable(type) ? "is not `Copyable`, although its arguments are"
+                                                                      : "";
     if (fault.empty()) return type;
     db_.report(Diag::MetaFailed, {},
                fmt::format("`{}` gives `{}`, which {}", db_.show(computed), db_.show(type), fault));

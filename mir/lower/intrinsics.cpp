@@ -103,7 +103,7 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     case Intrinsic::weakHandle:
         specializer_.found.observers.weakTargets.insert(subject);
         // The handle alone can take it to another task.
-        if (db_.policiesOf(subject).sharing == Sharing::Sync) share(arguments[0]);
+        if (db_.hasMarker(subject, db_.items.send)) share(arguments[0]);
         [[fallthrough]];
     default: return callRuntime(intrinsic, arguments, type);
     }

@@ -61,7 +61,13 @@ void BodyLowering::addEvidenceParameters(const Lambda& lambda) {
 
 EvidenceList BodyLowering::evidenceFor(ArrayRef<Need> needs) {
     EvidenceList evidence;
-    for (const Need& need : needs) evidence.append(supplies_.lookup(need.supply));
+    for (const Need& need : needs) {
+        // A template may need only one of the entries that a computed row supplies.
+        EvidenceList supplied = supplies_.lookup(need.supply);
+        for (const Evidence& given : supplied)
+            if (supplied.size() == 1 || llvm::is_contained(db_[db_.types.row(concrete(need.entry))].args, given.entry))
+                evidence.push_back(given);
+    }
     return evidence;
 }
 

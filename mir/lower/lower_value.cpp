@@ -113,6 +113,7 @@ Operand BodyLowering::lowerAggregate(const Expr& expr, TypeId type) {
 
 Operand BodyLowering::literal(const Expr& expr, TypeId type) {
     if (expr.kind == ExprKind::Text) return Operand::of(specializer_.listData(db_.listOf(Types::U8), expr.text), type);
+    if (type == Types::F32) return Operand::bits(type, expr.index);
     return db_[type].isFloat() ? real(type, std::bit_cast<double>(expr.bits)) : integer(type, expr.bits);
 }
 

@@ -4,6 +4,7 @@
 #include "frontend/check/checks.h"
 #include "mir/lower/body_lowering.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade::mir {
@@ -98,8 +99,8 @@ bool Specializer::isSound(const Body& body, const Instance& instance) {
     auto isSupplied = [&](TypeId entry) {
         return !isLazy_ || isWellFormed(db_.types.substitute(entry, instance.args));
     };
-    return body.isSound && isUsable(body[Body::Outermost].type, db_[instance.decl].range) &&
-           llvm::all_of(body.supplies, isSupplied) &&
+    return body.isSound && checkDefaultFor(db_, body, instance) &&
+           isUsable(body[Body::Outermost].type, db_[instance.decl].range) && llvm::all_of(body.supplies, isSupplied) &&
            llvm::all_of(body.swaps, [&](const Swap& swap) { return staysDistinct(swap, instance); }) &&
            llvm::all_of(digestOf(body).firstOfEachType,
                         [&](const Expr* expr) { return isUsable(expr->type, expr->range); });
@@ -118,16 +119,33 @@ bool Specializer::staysDistinct(const Swap& swap, const Instance& instance) {
     return true;
 }
 
+/// A recursive type is well formed only if all that it reaches is, so no answer is kept before the search has ended.
 bool Specializer::isWellFormed(TypeId type) {
-    if (auto [known, isNew] = wellFormed_.try_emplace(type, true); !isNew) return known->second;
-    const Type& info = db_[type];
-    TypeList parts(info.args);
-    bool isSound = !info.hasError && (info.kind != TypeKind::Nominal || jade::isWellFormed(db_, info.decl));
-    if (isSound && info.kind == TypeKind::Nominal && db_[info.decl].isDataType() && !db_.isLibrary(info.decl))
-        for (unsigned variant = 0; variant < program_.layouts.variantCount(type); ++variant)
-            parts.append(db_.fieldTypes(db_.typeOf(info.decl), variant));
-    isSound = isSound && llvm::all_of(parts, [&](TypeId part) { return isWellFormed(part); });
-    return wellFormed_[type] = isSound;
+    if (auto known = wellFormed_.find(type); known != wellFormed_.end()) return known->second;
+    llvm::SetVector<TypeId> reached;
+    reached.insert(type);
+    for (size_t next = 0; next < reached.size(); ++next) {
+        TypeId part = reached[next];
+        const Type& info = db_[part];
+        auto known = wellFormed_.find(part);
+        bool isKnown = known != wellFormed_.end();
+        if (isKnown ? !known->second
+                    : info.hasError || (info.kind == TypeKind::Nominal && !jade::isWellFormed(db_, info.decl)))
+            return wellFormed_[type] = false;
+        if (isKnown) continue;
+        reached.insert_range(info.args);
+        if (info.kind != TypeKind::Nominal || !db_[info.decl].isDataType() || db_.isLibrary(info.decl)) continue;
+        for (unsigned variant = 0; variant < program_.layouts.variantCount(part); ++variant) {
+            TypeList declared = db_.fieldTypes(db_.typeOf(info.decl), variant);
+            reached.insert_range(declared);
+            // What a typefn makes of a field shows only in the real type.
+            auto isComputed = [&](TypeId field) { return db_[field].hasComputed; };
+            if (!info.hasParams && !info.isTooLarge() && llvm::any_of(declared, isComputed))
+                reached.insert_range(db_.fieldTypes(part, variant));
+        }
+    }
+    for (TypeId part : reached) wellFormed_[part] = true;
+    return true;
 }
 
 FunctionId Specializer::addFunction(std::string name, SourceRange range, TypeId result) {
