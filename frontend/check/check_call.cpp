@@ -280,7 +280,7 @@ void BodyChecker::learnFromAnnotations(NodeId lambda, TypeId parameter) {
     if (type.kind != TypeKind::Function) return;
     for (auto [written, expected] : llvm::zip(db_.tree.items(db_[lambda].children[0]), type.parameters()))
         if (NodeId annotation = db_[written].parts<2>()[1])
-            solver_.unify(resolveType(annotation), types_.withoutInout(expected));
+            solver_.unify(resolveType(annotation), types_.withoutMode(expected));
 }
 
 /// Finds the parameter for each argument and takes off its label. The slots of the defaults follow.

@@ -129,6 +129,13 @@ FunctionId Specializer::addThunk(const Instance& requirement, const Fields& obje
     if (!isNew) return known->second;
     TypeId signature = signatureOf(requirement);
     FunctionId id = known->second = addFunction(db_.show(requirement) + ".thunk", {}, db_[signature].result());
+    Instance method = resolve(requirement);
+    if (isLazy_ && method == requirement && !db_.definitionOf(method.decl) && !dispatchSlot(method) &&
+        method.args[0] != Types::Never) {
+        // Meta code has reached a broken provide. Like any function without code, the thunk ends it if it is called.
+        sources_[id] = {requirement, Body::Outermost};
+        return id;
+    }
     ScopedBuilder builder(program_, id);
     Operand holder = Operand::read(builder.addParameter(Types::Box));
     auto field = [&](size_t index) { return builder.pointee(holder, object.types[index], object.offsets[index]); };
@@ -143,7 +150,6 @@ FunctionId Specializer::addThunk(const Instance& requirement, const Fields& obje
     for (size_t index = selfField + 1; index < object.types.size(); ++index)
         evidence.push_back({object.types[index], Operand::read(field(index))});
 
-    Instance method = resolve(requirement);
     SmallVector<Operand> operands;
     for (auto [position, place] : llvm::enumerate(arguments)) {
         Passing passing = passingOf(method, position);
