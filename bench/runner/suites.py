@@ -11,7 +11,7 @@ from .limits import SHAPES, limits
 from .programs import PROGRAMS, UNTUNED, against_go, arena, derived, interpreter, native, untuned
 from .servers import http, http_memory, watch
 from .tables import Table
-from .tasks import CONNECTIONS, echo, preemption, scaling
+from .tasks import CONNECTIONS, echo, fairness, preemption, scaling
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ SUITES = {
                    against_go, [BENCH / "tasks" / name for name in ("skynet", "ping_pong", "parked")], [GO, CXX],
                    runs=5),
     "scaling": Suite("Tasks that only compute", scaling, [BENCH / "tasks/parallel"], [GO], runs=5),
+    "fairness": Suite("How late the last of 100 sleeping tasks wakes, beside tasks that never pause",
+                      fairness, [BENCH / "tasks/fairness"], [GO], runs=5),
     "echo": Suite(f"{CONNECTIONS:,} connections on loopback", echo, [ROOT / "examples/echo_server.jdl"], [GO], runs=1),
     "http": Suite("`GET /json` over 64 connections, with the server on one core and wrk on another",
                   http, [ROOT / "examples/http_bench"], [GO, NGINX, WRK], runs=5),

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from .harness import BENCH, Bench, Failure, memory
+from .harness import BENCH, Bench, Failure, column_medians, memory
 from .tables import Table, time_table
 
 CONNECTIONS = 10_000
@@ -20,6 +20,17 @@ def scaling(bench: Bench, sources: Sequence[Path]) -> Table:
                                            bench.build_with_go_twin(sources[0])):
         one, two = bench.race([["env", f"{variable}={count}", program] for count in (1, 2)])
         table.append([language, f"{one * 1000:.0f}", f"{two * 1000:.0f}", f"{one / two:.2f}"])
+    return table
+
+
+def fairness(bench: Bench, sources: Sequence[Path]) -> Table:
+    """Each program prints its worst wait in microseconds."""
+    programs = bench.build_with_go_twin(sources[0])
+    table = [["Load", "JDL (ms)", "Go (ms)", "JDL / Go"]]
+    for load in ("answering", "spawning", "busy"):
+        ours, theirs = column_medians([int(bench.execute([program, load])[1]) / 1000 for program in programs]
+                                      for _ in range(bench.runs))
+        table.append([load, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"])
     return table
 
 

@@ -26,6 +26,16 @@ std::atomic<int64_t> stopSignalsLeft = NoSignalLimit;
 
 bool isCountedStop(int signal) { return (signal == SIGINT || signal == SIGTERM) && stopSignalsLeft != NoSignalLimit; }
 
+/// Programs such as `timeout` send one signal both to their child and to its process group, so it arrives twice.
+bool isEchoOfLast(int signal) {
+    constexpr int64_t EchoNanoseconds = 20'000'000;
+    static std::array<std::atomic<int64_t>, 2> lastTimes;
+    std::atomic<int64_t>& last = lastTimes[signal == SIGINT ? 0 : 1];
+    int64_t now = systemTime(CLOCK_MONOTONIC);
+    int64_t before = last;
+    return (before != 0 && now - before < EchoNanoseconds) || !last.compare_exchange_strong(before, now);
+}
+
 /// From the signal's handler, so that it needs no worker and no lock.
 [[noreturn]] void endBy(int signal) {
     std::signal(signal, SIG_DFL);
@@ -39,7 +49,7 @@ bool isCountedStop(int signal) { return (signal == SIGINT || signal == SIGTERM) 
 }
 
 void forwardSignal(int signal) {
-    if (isCountedStop(signal) && stopSignalsLeft-- <= 0) endBy(signal);
+    if (isCountedStop(signal) && !isEchoOfLast(signal) && stopSignalsLeft-- <= 0) endBy(signal);
     int saved = errno;
     auto byte = static_cast<char>(signal);
     [[maybe_unused]] ssize_t written = write(signalPipes[signal] - 1, &byte, 1);

@@ -4,6 +4,9 @@
 
 #include <malloc.h>
 
+/// There only in a process whose `malloc` is jemalloc's, as when the compiler runs a program itself.
+extern "C" [[gnu::weak]] int mallctl(const char* name, void* old, size_t* oldSize, void* value, size_t size);
+
 namespace jade::rt {
 namespace {
 
@@ -65,7 +68,8 @@ void Reclaimer::sweep() {
     runtime_.releaseUnusedStacks();
     int64_t start = systemTime(CLOCK_MONOTONIC);
     if (start < nextTrim_) return;
-    malloc_trim(0);
+    // The arena 4096 stands for all.
+    mallctl ? mallctl("arena.4096.purge", nullptr, nullptr, nullptr, 0) : malloc_trim(0);
     nextTrim_ = start + TrimShare * (systemTime(CLOCK_MONOTONIC) - start);
 }
 

@@ -48,18 +48,12 @@ bool awaitEnd(Task& task, Task& other, bool noticesCancellation) {
            (other.outcome == Outcome::Returned && !task.isDeadlocked);
 }
 
-/// What `jade_awaitTask` gives when its wait is interrupted.
-int64_t giveUpWaiting(Task& task, bool noticesCancellation) {
-    if (!noticesCancellation || !task.isCancelled()) return Interrupted;
-    task.cancellation.isCutShort = true;
-    return static_cast<int64_t>(Outcome::Running);
-}
-
 } // namespace
 
 Task* newTask(Worker& worker, Code code, Object* argument, Engine* engine) {
     auto* task = new (worker.allocateOwn(sizeof(Task)) + 1) Task;
     task->mail = std::bit_cast<decltype(task->mail)>(Job{code, argument});
+    task->stackLimit = 0;
     task->home = worker.index;
     task->engine = engine;
     Guard guard(worker.liveLock);
@@ -122,7 +116,9 @@ int64_t jade_awaitTask(Task* task, Task* other, uint64_t isAsking, uint64_t noti
         bool isFirstToAsk = isAsking != 0 && !other->isAskedAbout.exchange(true, std::memory_order_relaxed);
         bool hasEnded = awaitEnd(*task, *other, noticesCancellation != 0);
         if (!hasEnded && isFirstToAsk) other->isAskedAbout = false;
-        if (!hasEnded) return giveUpWaiting(*task, noticesCancellation != 0);
+        if (!hasEnded) return noticesCancellation != 0 && task->isCancelled() ? int64_t(Outcome::Running) : Interrupted;
+    } else if (noticesCancellation != 0 && task->isCancelled() && other->outcome == Outcome::Cancelled) {
+        task->cancellation.isCutShort = true;
     }
     // Tasks that are cancelled together unwind, and do not go on with the news of each other's end.
     if (other->outcome == Outcome::Cancelled && noticesCancellation == 0 && task->mustUnwind()) return Interrupted;

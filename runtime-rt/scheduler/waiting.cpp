@@ -17,8 +17,9 @@ bool Task::mustTrapForMemory() const {
 }
 
 void Task::resetLimit() {
-    // Sequentially consistent: a canceller's flag is seen below, or its alert comes after this store.
-    std::atomic_ref(stackLimit).store(trueLimit());
+    // Sequentially consistent: a canceller's flag is seen below, or its alert comes after this store. The store is
+    // costly, and a limit that nobody has raised needs none.
+    if (std::atomic_ref limit(stackLimit); limit.load() != trueLimit()) limit.store(trueLimit());
     if (isCancelledAtChecks() || mustTrapForMemory() || (worker().isSliceOver() && runtime().hasSpawned)) alert();
 }
 

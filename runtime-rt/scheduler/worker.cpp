@@ -162,7 +162,8 @@ void Worker::tick() {
 }
 
 void Worker::tidy(bool isIdle) {
-    if (chores_.load(std::memory_order_relaxed) == 0) return;
+    // A busy worker collects its cells by itself when it needs more, so only a sweep holds it up.
+    if ((chores_.load(std::memory_order_relaxed) & (isIdle ? UINT8_MAX : ReleaseReserves)) == 0) return;
     uint8_t chores = chores_.exchange(0);
     // A worker that has nothing to do is in no need of the many pages that others have emptied for it.
     if (collectGivenBack() && isIdle) releaseEmptyPages();

@@ -5,6 +5,8 @@
 
 #include <functional>
 #include <gtest/gtest.h>
+#include <thread>
+#include <unistd.h>
 
 namespace jade::rt {
 namespace {
@@ -112,6 +114,58 @@ TEST_P(Scheduler, TimeoutsCancellationAndSendersRaceForOneSelect) {
         jade_freeChannel(main, channel);
     });
     EXPECT_EQ(balance, 0);
+}
+
+TEST_P(Scheduler, TheReclaimerWorksBesideTasksThatFreeEachOthersCells) {
+    constexpr int Tasks = 8;
+    constexpr int CellsEach = 20'000;
+    run([&](Task* main) {
+        std::vector<Object*> cells(size_t{Tasks} * CellsEach);
+        for (int round = 0; round < 3; ++round) {
+            inTasks(main, Tasks, [&](Task* task, int index) {
+                for (int cell = 0; cell < CellsEach; ++cell)
+                    cells[cell * Tasks + index] = jade_allocate(task, CellType);
+            });
+            main->runtime().reclaimer.request();
+            inTasks(main, Tasks, [&](Task* task, int index) {
+                for (int cell = 0; cell < CellsEach; ++cell) jade_destroy(task, cells[index * CellsEach + cell]);
+            });
+            jade_sleepUntil(main, jade_monotonicTime(main) + 150'000'000);
+        }
+        // No worker allocates any more, so only the reclaimer can have them collect what they are owed.
+        int64_t deadline = jade_monotonicTime(main) + 30'000'000'000;
+        auto isAnyOwed = [&] { return std::ranges::any_of(main->runtime().workers(), &Worker::isOwedCells); };
+        while (isAnyOwed() && jade_monotonicTime(main) < deadline) {
+            main->runtime().reclaimer.request();
+            jade_sleepUntil(main, jade_monotonicTime(main) + 60'000'000);
+        }
+        EXPECT_LT(jade_monotonicTime(main), deadline);
+    });
+}
+
+TEST_P(Scheduler, TasksThatWriteToAFullPipeLoseNothing) {
+    constexpr int Tasks = 20;
+    constexpr int Lines = 20;
+    const std::string line(3000, 'x');
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe(ends.data()), 0);
+    size_t received = 0;
+    std::thread reader([&] {
+        std::array<char, 500> piece{};
+        for (ssize_t count = 0; (count = read(ends[0], piece.data(), piece.size())) > 0;) received += count;
+    });
+    run([&](Task* main) {
+        OutputStream stream(ends[1]);
+        stream.stopBlocking(main->worker());
+        inTasks(main, Tasks, [&](Task* task, int index) {
+            for (int round = 0; round < Lines; ++round) EXPECT_EQ(stream.write(task, {line, index % 2 == 0, true}), 0);
+        });
+        stream.flush();
+    });
+    close(ends[1]);
+    reader.join();
+    close(ends[0]);
+    EXPECT_EQ(received, line.size() * Tasks * Lines);
 }
 
 TEST_P(Scheduler, SocketsAndBlockingCallsWakeTheirTasks) {
