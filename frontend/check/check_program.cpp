@@ -132,6 +132,7 @@ private:
         }
         if (decl.kind != DeclKind::Enum && !hasTooDeepType_ && db_.holdsItself(id))
             db_.report(Diag::EndlessType, decl.range, decl.name)
+                .note("no value of it can be built, since that would need another first; see `jadec explain E0306`")
                 .fix(
                     fmt::runtime(decl.modifiers.isBlueprint
                                      ? "break the cycle: a sub-blueprint has to start before the one that depends on it"

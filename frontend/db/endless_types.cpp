@@ -76,7 +76,7 @@ bool CompilerDB::reportIfEndless(TypeId type) {
     const auto* plain = llvm::find_if(cycle, [&](TypeId part) { return types[part].decl && types[part].args.empty(); });
     TypeId blamed = plain != cycle.end() ? *plain : type;
     report(Diag::EndlessType, decls_[types[blamed].decl].range, decls_[types[blamed].decl].name)
-        .note("a typefn computes the fields of `{}`", show(type))
+        .note("a typefn computes the fields of `{}`; see `jadec explain E0306`", show(type))
         .fix("hold it in an `Option`, a list or an enum, which can end the chain");
     return true;
 }
