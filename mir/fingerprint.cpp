@@ -130,6 +130,7 @@ void Fingerprint::addItem(Items::Index item) {
     add(pair(program_.layouts[type].size, program_.traitsOf(type)));
     for (FunctionId code : program_.objectCode[type].all())
         code ? addUse(Operand::Function, code.index) : add(UINT64_MAX - 1);
+    add(program_.layouts[type].candidateSlot);
     for (const rt::Link& link : program_.objectCode[type].links)
         for (uint32_t word : link.words()) add(word);
 }

@@ -198,6 +198,14 @@ void Layouts::addObject(Fields& fields, std::string name, TypeId type) {
         {std::move(name), type, fields, {}, static_cast<uint32_t>(llvm::alignTo(fields.end + handleSize, Word))});
 }
 
+void Layouts::addCandidateSlot(ObjectTypeId id) {
+    ObjectType& object = objects_[id];
+    object.candidateSlot = llvm::alignTo(object.fields.end, sizeof(uint32_t));
+    // The slot for a weak handle stays last.
+    size_t slots = isWeakTarget(object.type) ? 2 : 1;
+    object.size = llvm::alignTo(object.candidateSlot + slots * sizeof(uint32_t), Word);
+}
+
 const Fields& Layouts::fieldsOf(TypeId type, unsigned variant) {
     if ((*this)[type].shape != Shape::Boxed || variants_.contains(type)) return variants_.at(type)[variant];
     // An object's fields may be of its own type, so they are laid out only when they are needed.

@@ -69,6 +69,8 @@ struct ObjectType {
     /// For a list, the type of its items.
     TypeId item;
     uint32_t size = 0;
+    /// As in rt::TypeInfo.
+    uint32_t candidateSlot = 0;
 };
 
 /// What in a program can tell when a value dies. Where nothing can, values move and die as early as possible.
@@ -100,6 +102,8 @@ public:
     ObjectTypeId boxObject(StringRef name, ArrayRef<TypeId> types, bool hasLocks = false);
     const ObjectType& operator[](ObjectTypeId id) const { return objects_[id]; }
     void rename(ObjectTypeId id, std::string name) { objects_[id].name = std::move(name); }
+    /// Makes room for the object's position among the candidates of the cycle collector. No field moves.
+    void addCandidateSlot(ObjectTypeId id);
     const auto& objects() const { return objects_; }
 
     /// Whether a `Drop` method or a `Weak` could tell when a value of this type dies.

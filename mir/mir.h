@@ -266,6 +266,8 @@ struct Program {
     FunctionId entry;
     /// Some change in it can close a cycle. This is settled when all of it is lowered.
     bool hasCycles = false;
+    /// Such a cycle can hold a value with a `Drop` method. Until that is settled, it is assumed.
+    bool cyclesHaveDropMethods = true;
     /// The keys of the locks that the cycle collector reads, to stay out of fields that are being changed.
     DenseSet<uint32_t> locksOfLinks;
 

@@ -97,6 +97,8 @@ struct TypeInfo {
     static constexpr uint32_t IsPlaced = 2;
     /// There can be no copy of it.
     static constexpr uint32_t IsUnique = 4;
+    /// Set for all types with links, if any cycle of the program can hold a value with a `Drop` method.
+    static constexpr uint32_t CyclesHaveDropMethods = 8;
 
     /// The size of an object, or of one item of a list.
     uint32_t size;
@@ -110,6 +112,8 @@ struct TypeInfo {
     Code relocateParts;
     /// Null if no cycle can be reached from such an object.
     const Link* links;
+    /// Where such an object keeps its position among the cycle collector's candidates. 0 if it never is one.
+    uint64_t candidateSlot;
 };
 
 /// In a program that asks which handler serves a service, each handler's record starts so.
@@ -215,7 +219,7 @@ Object* jade_unshare(Task* task, Object* object);
 /// Exchanges a reference to a list for the only one to a list with room for `extra` more. Null if that is too large.
 List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type);
 
-/// Comes before a change of a shared object or a cell that can close a cycle. Gives 1 if a collection is due.
+/// Comes with a change of a shared object or a cell that can close a cycle. Gives 1 if a collection is due.
 uint64_t jade_noteChange(Task* task, Object* object);
 /// Frees garbage cycles, if that is due. It may run any `Drop` method.
 void jade_collectCycles(Task* task);

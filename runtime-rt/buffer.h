@@ -62,7 +62,11 @@ public:
         resize(size_ + items.size());
         std::ranges::copy(items, end() - items.size());
     }
-    void push(Item item) { append({&item, 1}); }
+    void push(Item item) {
+        if (size_ == capacity_) [[unlikely]]
+            return append({&item, 1});
+        items_[size_++] = item;
+    }
     Item pop() { return items_[--size_]; }
 
 private:

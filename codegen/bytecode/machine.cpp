@@ -37,7 +37,8 @@ bool Machine::grow() {
         const mir::ObjectCode& code = program.objectCode[id];
         typeInfos.push_back({object.size, program.traitsOf(id), object.name.c_str(), codeOf(code.retainParts),
                              codeOf(code.dropParts), codeOf(code.close), codeOf(code.shareParts),
-                             codeOf(code.relocateParts), code.links.empty() ? nullptr : code.links.data()});
+                             codeOf(code.relocateParts), code.links.empty() ? nullptr : code.links.data(),
+                             object.candidateSlot});
     }
     return true;
 }

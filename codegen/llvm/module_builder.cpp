@@ -182,6 +182,7 @@ void ModuleBuilder::addProgramInfo() {
         for (const rt::Link& link : program.objectCode[id].links) llvm::append_range(links, link.words());
         fields.push_back(links.empty() ? llvm::Constant::getNullValue(pointerType)
                                        : addData(llvm::ConstantDataArray::get(context, links), "links"));
+        fields.push_back(builder.getInt64(object.candidateSlot));
         types.push_back(llvm::ConstantStruct::getAnon(fields));
     }
     llvm::GlobalVariable* info =

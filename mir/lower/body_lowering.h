@@ -146,7 +146,7 @@ private:
     /// Nothing for a place that is no shared variable. `owner` is the type that has the field, or `Box` for a cell.
     std::optional<SharedVar> accessTo(Place place, TypeId owner, unsigned field);
     /// Likewise, and tells the cycle collector of the change.
-    std::optional<SharedVar> accessForChange(Place place, TypeId owner, unsigned field);
+    std::optional<SharedVar> accessForChange(Place place, TypeId owner, unsigned field, Life life = Life::Operation);
     /// The place, ready for use. If it is a shared variable, this traps while that is passed `inout`.
     Place checked(Place place, TypeId owner, unsigned field);
     Place checkedField(Place owner, unsigned field, unsigned variant = 0);

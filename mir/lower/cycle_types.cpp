@@ -123,6 +123,16 @@ bool CycleTypes::canClose(const Change& change) {
     return reaches({change.field, false}, [&](Node node) { return node == change.owner; }, visited);
 }
 
+bool CycleTypes::mayHoldDropMethod(Node node) {
+    // The graph does not show the parts of what may go to another task.
+    auto mayHaveOne = [&](Node part) {
+        const Policies& policies = db_.policiesOf(part.first);
+        return policies.dropMethod || policies.sharing == Sharing::Sync || db_[part.first].isSend;
+    };
+    DenseSet<Node> visited;
+    return reaches(node, mayHaveOne, visited);
+}
+
 bool CycleTypes::mayBeInCycle(Node node) {
     if (isFinished_) return cyclicOwners_.contains(node);
     const Policies& policies = db_.policiesOf(node.first);
@@ -138,18 +148,30 @@ bool CycleTypes::leadsToCycle(Node node) {
     return false;
 }
 
-void CycleTypes::beforeChange(ScopedBuilder& builder, TypeId owner, Place field) {
-    if (!layouts_[field.type].isCounted) return;
+std::optional<Instruction> CycleTypes::noteFor(ScopedBuilder& builder, TypeId owner, Place field,
+                                               ScopedBuilder::Life life) {
+    if (!layouts_[field.type].isCounted) return std::nullopt;
     Change change{owner == Types::Box ? Node(field.type, true) : Node(owner, false), field.type};
-    auto [index, isNew] = changeIndices_.try_emplace({change.owner, change.field});
+    auto [known, isNew] = changeIndices_.try_emplace({change.owner, change.field});
     if (isNew && canClose(change)) {
-        index->second = changes_.size();
+        known->second = changes_.size();
         changes_.push_back(change);
     }
-    std::optional<uint32_t> known = index->second;
-    if (!known) return;
-    Operand isDue = builder.compute(Op::NoteChange, Types::Bool, Operand::read({field.local, Types::Address}), *known);
-    builder.defer({Op::CollectCycles, {}, {isDue}, *known}, ScopedBuilder::Life::Operation);
+    std::optional<uint32_t> index = known->second;
+    if (!index) return std::nullopt;
+    Place isDue = builder.addLocal(Types::Bool);
+    builder.defer({Op::CollectCycles, {}, {Operand::read(isDue)}, *index}, life);
+    return Instruction{Op::NoteChange, isDue, {Operand::read({field.local, Types::Address})}, *index};
+}
+
+/// The note comes first, since dropping the field's old value may be the end of the object.
+void CycleTypes::beforeAssignment(ScopedBuilder& builder, TypeId owner, Place field) {
+    if (auto note = noteFor(builder, owner, field, ScopedBuilder::Life::Operation)) builder.append(*note);
+}
+
+/// The note comes last, when the object's count can tell that the change has put it into no cycle.
+void CycleTypes::beforeLending(ScopedBuilder& builder, TypeId owner, Place field, ScopedBuilder::Life life) {
+    if (auto note = noteFor(builder, owner, field, life)) builder.defer(*note, life);
 }
 
 void CycleTypes::afterLock(ScopedBuilder& builder) {
@@ -163,6 +185,7 @@ void CycleTypes::finish() {
     for (const Change& change : changes_)
         if (closes.emplace_back(canClose(change))) cyclicOwners_.insert(change.owner);
     program_.hasCycles = !cyclicOwners_.empty();
+    program_.cyclesHaveDropMethods = llvm::any_of(cyclicOwners_, [&](Node owner) { return mayHoldDropMethod(owner); });
 
     auto isNeedless = [&](const Instruction& instruction) {
         if (instruction.op != Op::NoteChange && instruction.op != Op::CollectCycles) return false;

@@ -20,9 +20,11 @@ public:
     void addCapture(TypeId function, ObjectTypeId captures, TypeId captured, bool isCell);
     void addDynValue(TypeId dyn, TypeId value);
 
-    /// Emits what is needed before `field` is changed, and at the end of the operation that does so. The field lies in
-    /// a shared object of the type `owner`, or in a cell if that is `Box`.
-    void beforeChange(ScopedBuilder& builder, TypeId owner, Place field);
+    /// Emits what is needed before `field` is assigned, and at the end of that operation. The field lies in a shared
+    /// object of the type `owner`, or in a cell if that is `Box`.
+    void beforeAssignment(ScopedBuilder& builder, TypeId owner, Place field);
+    /// Likewise for a field that is passed `inout`. Its object must be kept alive until the given life ends.
+    void beforeLending(ScopedBuilder& builder, TypeId owner, Place field, ScopedBuilder::Life life);
     /// Emits the collection that has had to wait while the task held a lock.
     static void afterLock(ScopedBuilder& builder);
 
@@ -41,11 +43,14 @@ private:
     };
     class LinkTable;
 
+    /// Defers the collection after a change that can close a cycle, and gives the NoteChange for the caller to place.
+    std::optional<Instruction> noteFor(ScopedBuilder& builder, TypeId owner, Place field, ScopedBuilder::Life life);
     bool isOpaque(TypeId type) const;
     uint64_t keyOfOpaque(TypeId type) const;
     SmallVector<Node> partsOf(Node node);
     bool reaches(Node start, llvm::function_ref<bool(Node)> isGoal, DenseSet<Node>& visited);
     bool canClose(const Change& change);
+    bool mayHoldDropMethod(Node node);
     bool mayBeInCycle(Node node);
     bool leadsToCycle(Node node);
 

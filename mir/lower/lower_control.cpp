@@ -122,7 +122,7 @@ void BodyLowering::lowerScope(const Expr& expr, Place result) {
     Mark outside = mark();
     define(expr.variable, value(expr.operands[0]));
     Slot slot = slotOf(expr.variable);
-    auto shared = slot.cell ? accessForChange(slot.place, Types::Box, 0) : std::nullopt;
+    auto shared = slot.cell ? accessForChange(slot.place, Types::Box, 0, Life::Scope) : std::nullopt;
     Operand exit = Operand::of(specializer_.exitFor(concrete(expr.instance), expr.range));
 
     // Cleanups run last first.

@@ -95,7 +95,7 @@ Place BodyLowering::enter(ExprId place) {
     llvm::SaveAndRestore at(location, expr.range.begin);
     if (expr.kind == ExprKind::Variable) {
         if (Slot slot = slotOf(expr.variable); slot.cell)
-            specializer_.cycles.beforeChange(*this, Types::Box, slot.place);
+            specializer_.cycles.beforeAssignment(*this, Types::Box, slot.place);
         return checkedVariable(expr.variable);
     }
     if (!isPlace(place)) return placeOf(view(place));
@@ -112,7 +112,7 @@ Place BodyLowering::enter(ExprId place) {
     const Policies& policies = db_.policiesOf(typeOf(base));
     if (policies.isShared) {
         Place field = fieldOf(placeOf(view(base)), expr.index);
-        specializer_.cycles.beforeChange(*this, typeOf(base), field);
+        specializer_.cycles.beforeAssignment(*this, typeOf(base), field);
         return checked(field, typeOf(base), expr.index);
     }
 

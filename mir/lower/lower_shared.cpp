@@ -24,9 +24,11 @@ std::optional<BodyLowering::SharedVar> BodyLowering::accessTo(Place place, TypeI
     return SharedVar{place, lock, fields.lockKey(field), trap};
 }
 
-std::optional<BodyLowering::SharedVar> BodyLowering::accessForChange(Place place, TypeId owner, unsigned field) {
-    specializer_.cycles.beforeChange(*this, owner, place);
-    return accessTo(place, owner, field);
+std::optional<BodyLowering::SharedVar> BodyLowering::accessForChange(Place place, TypeId owner, unsigned field,
+                                                                     Life life) {
+    auto shared = accessTo(place, owner, field);
+    if (shared) specializer_.cycles.beforeLending(*this, owner, place, life);
+    return shared;
 }
 
 Place BodyLowering::checked(Place place, TypeId owner, unsigned field) {

@@ -29,7 +29,7 @@ public:
         for (auto [position, instruction] : llvm::enumerate(instructions)) {
             builder_.location = instruction.location;
             if (instruction.op == Op::NoteChange)
-                guardNote(instruction, storeAfter(instruction, ArrayRef(instructions).drop_front(position + 1)));
+                guardNote(instruction, ArrayRef(instructions).drop_front(position + 1));
             else if (instruction.op == Op::CollectCycles)
                 guardCollection(instruction);
             else
@@ -38,14 +38,6 @@ public:
     }
 
 private:
-    /// The assignment to a field of the noted object, if that is all of the change.
-    static const Instruction* storeAfter(const Instruction& note, ArrayRef<Instruction> rest) {
-        const Instruction& next = *llvm::find_if(rest, [](const Instruction& step) { return step.op != Op::Guard; });
-        Place object = note.operands[0].place;
-        bool isStore = next.op == Op::Replace && next.result.isIndirect && next.result.local == object.local;
-        return isStore && object && !object.isIndirect && object.offset == 0 ? &next : nullptr;
-    }
-
     /// The type of the object that a value points to, if the value is nothing but that pointer, as `Option[Node]` is.
     TypeId pointerIn(TypeId type) {
         Layouts& layouts = builder_.layouts;
@@ -97,15 +89,21 @@ private:
         builder_.moveTo(mayClose);
     }
 
-    void guardNote(const Instruction& note, const Instruction* store) {
+    void guardNote(const Instruction& note, ArrayRef<Instruction> rest) {
+        const Operand& object = note.operands[0];
+        bool isInLocal = object.place && !object.place.isIndirect && object.place.offset == 0;
+        const Instruction& next = *llvm::find_if(rest, [](const Instruction& step) { return step.op != Op::Guard; });
+        bool isStore = next.op == Op::Replace && next.result.isIndirect && next.result.local == object.place.local;
+        const Instruction* store = isStore && isInLocal ? &next : nullptr;
+
         builder_.assign(note.result, builder_.integer(Types::Bool, 0));
         // A constant holds no shared object and no cell.
         if (store && store->operands[0].isConstant()) return;
         done_ = builder_.addBlock();
-        const Operand& object = note.operands[0];
         leaveIfCandidate(object);
-        // No other object points to one that only a local holds, so it is in no cycle.
-        if (store && builder_.function.locals[object.place.local].isOwned)
+        // No other object points to one that only a local holds, so it is in no cycle. An assignment cannot
+        // change that, since its value is computed, and so counted, before the note.
+        if (isInLocal && builder_.function.locals[object.place.local].isOwned)
             leaveIf(Comparison::Equal, Operand::read(builder_.countOf(object)), builder_.integer(Types::I32, 1));
         if (store) leaveIfDeadEnd(object, store->operands[0].place);
         builder_.append({Op::NoteChange, note.result, note.operands});

@@ -1,5 +1,6 @@
 #include "runtime-rt/jme/cycle_pacer.h"
 
+#include "runtime-rt/jme/candidate_table.h"
 #include "runtime-rt/jme/contexts.h"
 #include "runtime-rt/jme/region.h"
 #include "runtime-rt/scheduler/runtime.h"
@@ -8,7 +9,7 @@ namespace jade::rt {
 namespace {
 
 /// A probe sees each candidate twice, so that it also finds the cycle that was being built during the one before.
-constexpr size_t ShortestProbeInterval = CyclePacer::ProbedCandidates / 2;
+constexpr size_t ShortestProbeInterval = CandidateTable::RecentCount / 2;
 constexpr size_t LongestProbeInterval = size_t{1} << 16;
 constexpr int64_t ProbeGrowth = int64_t{1} << 20;
 constexpr size_t ProbeHandles = 16;
@@ -25,6 +26,8 @@ constexpr size_t NegligibleWork = 32;
 /// What a task is taken to have allocated when it has moved to another worker, whose heap it cannot compare.
 constexpr int64_t GrowthOfMove = ProbeGrowth / 4;
 
+bool mayHaveBudget(const Task& task) { return task.region || (task.context && task.context->meter); }
+
 /// The bytes that are left of the tightest budget, that of the context or of the arena.
 int64_t headroomOf(const Task& task) {
     const Context* meter = meterOf(task);
@@ -40,43 +43,52 @@ CyclePacer::CyclePacer(const Task& task) : lastHeap_(&task.worker()), lastBytes_
     afterSearch(task, Extent::Full, 0, 0, 0);
 }
 
-void CyclePacer::measureGrowth(const Task& task) {
+void CyclePacer::measure(const Task& task) {
     const Heap* heap = &task.worker();
     size_t bytes = heap->bytesInUse();
     growth_ += heap == lastHeap_ ? static_cast<int64_t>(bytes - lastBytes_) : GrowthOfMove;
     growth_ = std::max<int64_t>(growth_, 0);
     lastHeap_ = heap;
     lastBytes_ = bytes;
+    handles_ = task.runtime().resources.openCount();
 }
 
 CyclePacer::Extent CyclePacer::afterCandidate(const Task& task, size_t candidates) {
-    measureGrowth(task);
-    size_t handles = task.runtime().resources.openCount();
-    if (candidates >= full_.candidates || growth_ >= full_.growth || handles >= full_.handles) return Extent::Full;
-    if (task.context || task.region) {
+    if (candidatesUntilProbe_ > 0) --candidatesUntilProbe_;
+    // The heap grows by whole pages, so mostly nothing has changed.
+    const Worker& worker = task.worker();
+    bool isUnchanged = &worker == lastHeap_ && worker.bytesInUse() == lastBytes_ &&
+                       worker.runtime.resources.openCount() == handles_ && !mayHaveBudget(task);
+    if (isUnchanged && candidatesUntilProbe_ > 0 && candidates < full_.candidates) [[likely]]
+        return Extent::None;
+    return decide(task, candidates);
+}
+
+[[gnu::noinline]] CyclePacer::Extent CyclePacer::decide(const Task& task, size_t candidates) {
+    measure(task);
+    if (candidates >= full_.candidates || growth_ >= full_.growth || handles_ >= full_.handles) return Extent::Full;
+    if (mayHaveBudget(task)) {
         int64_t headroom = headroomOf(task);
         if (headroom > 0 && headroom < fullHeadroom_) return Extent::Full;
         // Without a budget there is nothing to keep to.
         fullHeadroom_ = headroom == INT64_MAX ? 0 : std::max(fullHeadroom_, headroom / 2);
     }
-    if (candidatesUntilProbe_ > 0) --candidatesUntilProbe_;
-    bool isDue = candidatesUntilProbe_ == 0 || growth_ >= probe_.growth || handles >= probe_.handles;
+    bool isDue = candidatesUntilProbe_ == 0 || growth_ >= probe_.growth || handles_ >= probe_.handles;
     return isDue ? Extent::Probe : Extent::None;
 }
 
 void CyclePacer::afterSearch(const Task& task, Extent extent, size_t candidates, size_t garbage, size_t liveWork) {
-    measureGrowth(task);
-    size_t handles = task.runtime().resources.openCount();
+    measure(task);
     bool hasPaidOff = 2 * garbage >= liveWork || liveWork < NegligibleWork;
     if (hasPaidOff)
         probeInterval_ = ShortestProbeInterval;
     else if (extent == Extent::Probe)
         probeInterval_ = std::min(4 * probeInterval_, LongestProbeInterval);
     candidatesUntilProbe_ = probeInterval_;
-    probe_ = {.growth = growth_ + ProbeGrowth, .handles = handles + ProbeHandles};
+    probe_ = {.growth = growth_ + ProbeGrowth, .handles = handles_ + ProbeHandles};
 
     if (extent == Extent::Full) {
-        afterFull_ = {candidates, growth_, handles};
+        afterFull_ = {candidates, growth_, handles_};
         liveWorkOfFull_ = liveWork;
         fullHeadroom_ = 0;
         // While a program only builds up live objects, each full collection is wasted, so they are further apart.

@@ -15,8 +15,7 @@ class CyclePacer {
 public:
     enum class Extent : uint8_t { None, Probe, Full };
 
-    /// How many candidates a probe starts from, and how many objects it looks at.
-    static constexpr size_t ProbedCandidates = 256;
+    /// How many objects a probe looks at.
     static constexpr size_t ProbeBudget = 4096;
 
     explicit CyclePacer(const Task& task);
@@ -33,7 +32,8 @@ private:
         size_t handles = 0;
     };
 
-    void measureGrowth(const Task& task);
+    void measure(const Task& task);
+    Extent decide(const Task& task, size_t candidates);
     /// The next full collection waits for `patience` new objects for each that the last one found alive.
     void planFull(size_t patience);
 
@@ -41,6 +41,7 @@ private:
     int64_t growth_ = 0;
     const Heap* lastHeap_;
     size_t lastBytes_;
+    size_t handles_ = 0;
 
     /// The levels at which a probe is due. The candidates are counted down instead.
     Levels probe_;

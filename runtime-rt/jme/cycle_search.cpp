@@ -39,7 +39,8 @@ template <typename Visit> void followVariant(const Link* table, const Link& link
 } // namespace
 
 /// Visits only objects that can be in a cycle of this task's: no constants, and none that other tasks can reach.
-template <typename Visit> void CycleSearch::forEachLink(Object* object, Visit visit) const {
+template <typename Visit>
+[[gnu::always_inline]] inline void CycleSearch::forEachLink(Object* object, Visit visit) const {
     auto visitOwn = [&](Object* target) {
         if (std::atomic_ref(target->count).load(std::memory_order_relaxed) >= 0) visit(target);
     };
@@ -65,8 +66,20 @@ size_t CycleSearch::workFor(const Object* object) const {
     return true;
 }
 
+void CycleSearch::markAlive(Object* object) {
+    object->info &= ~Object::IsSuspect;
+    alive_.push(object);
+    ++aliveCount_;
+}
+
+/// Whether a link to the object, from one that was reached, has been subtracted from its count.
+bool CycleSearch::wasSubtracted(const Object* target) const {
+    return (target->info & Object::IsSuspect) || (target->count > 0 && types_[target->type()].links);
+}
+
 void CycleSearch::addRoot(Object* object) {
-    JADE_CHECK(object->count > 0 && mark(object), "a search starts at a live object of one task that has links");
+    bool isMarked = object->count > 0 && mark(object);
+    JADE_CHECK(isMarked, "a search starts at a live object of one task that has links");
 }
 
 void CycleSearch::addHeldRoot(Object* object) {
@@ -89,27 +102,27 @@ void CycleSearch::subtractInnerReferences() {
         liveWork_ += work;
         reached_[kept++] = object;
         forEachLink(object, [&](Object* target) {
-            if (mark(target)) JADE_CHECK(--target->count >= 0, "each reference to an object is counted");
+            if (!mark(target)) return;
+            JADE_CHECK(target->count > 0, "each reference to an object is counted");
+            --target->count;
         });
     }
     reached_.resize(kept);
 }
 
-void CycleSearch::restoreFrom(Object* alive) {
-    alive->info &= ~Object::IsSuspect;
-    while (alive) {
-        Object* next = nullptr;
-        forEachLink(alive, [&](Object* target) {
-            if (target->info & Object::IsSuspect) {
-                target->info &= ~Object::IsSuspect;
+/// It goes level by level, so that the processor can wait for the memory of many objects at once.
+void CycleSearch::restoreFromAlive() {
+    Buffer<Object*> level;
+    while (!alive_.empty()) {
+        std::swap(level, alive_);
+        alive_.resize(0);
+        for (Object* object : level) {
+            forEachLink(object, [&](Object* target) {
+                if (!wasSubtracted(target)) return;
                 ++target->count;
-                if (next) toRestore_.push(next);
-                next = target;
-            } else if (target->count > 0 && types_[target->type()].links) {
-                ++target->count;
-            }
-        });
-        alive = next || toRestore_.empty() ? next : toRestore_.pop();
+                if (target->info & Object::IsSuspect) markAlive(target);
+            });
+        }
     }
 }
 
@@ -124,22 +137,23 @@ Buffer<Object*> CycleSearch::run(bool sparesDropMethods) {
         ++object->count;
     }
     for (Object* object : reached_) {
-        if (!(object->info & Object::IsSuspect)) continue;
         if (sparesDropMethods && awaitsDropMethod(types_[object->type()], object)) {
             assumed.push(object);
             ++object->count;
         }
-        if (object->count > 0) restoreFrom(object);
+        if (object->count > 0) markAlive(object);
     }
+    restoreFromAlive();
 
+    // Often all is alive, and then the objects need not be read once more.
+    if (aliveCount_ == reached_.size()) reached_.resize(0);
     size_t garbageCount = 0;
     for (Object* object : reached_) {
         if (!(object->info & Object::IsSuspect)) continue;
         reached_[garbageCount++] = object;
         liveWork_ -= workFor(object);
         forEachLink(object, [&](Object* target) {
-            if ((target->info & Object::IsSuspect) || (target->count > 0 && types_[target->type()].links))
-                ++target->count;
+            if (wasSubtracted(target)) ++target->count;
         });
     }
     reached_.resize(garbageCount);

@@ -34,7 +34,9 @@ private:
     size_t workFor(const Object* object) const;
     bool mark(Object* object);
     void subtractInnerReferences();
-    void restoreFrom(Object* alive);
+    void markAlive(Object* object);
+    bool wasSubtracted(const Object* target) const;
+    void restoreFromAlive();
 
     const TypeInfo* types_;
     size_t budget_;
@@ -43,8 +45,9 @@ private:
     Buffer<Object*> reached_;
     /// Those that were reached, but did not fit the budget.
     Buffer<Object*> skipped_;
-    /// The live objects whose links `restoreFrom` has still to add back.
-    Buffer<Object*> toRestore_;
+    /// The live objects whose links are still to be added back.
+    Buffer<Object*> alive_;
+    size_t aliveCount_ = 0;
 };
 
 /// Whether the object has a `Drop` method that has not been started.

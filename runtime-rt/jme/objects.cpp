@@ -61,9 +61,9 @@ void finish(Task* task, Object* object) {
     if (awaitsDropMethod(type, object) && !close(task, object)) [[unlikely]]
         return;
     // The `Drop` method of a part may collect cycles, which must not look at a candidate that is half released.
-    object->count = 0;
+    if (object->info & Object::IsCandidate) CycleCollector::removeCandidate(*task, object);
     if (type.dropParts) task->run(type.dropParts, object);
-    object->info& Object::IsCandidate ? CycleCollector::bury(*task, object) : freeObject(task, object);
+    freeObject(task, object);
 }
 
 [[gnu::noinline]] void finishPostponed(Task* task) {
@@ -180,15 +180,13 @@ void jade_share(Task* task, Object* object) {
     Worker& worker = task->worker();
     worker.toShare.push(object);
     if (std::exchange(worker.isSharing, true)) return;
-    uint32_t flags = 0;
     while (!worker.toShare.empty()) {
         Object* next = worker.toShare.pop();
-        flags |= next->info;
+        if (next->info & Object::IsCandidate) [[unlikely]]
+            CycleCollector::removeCandidate(*task, next);
         task->run(worker.types[next->type()].shareParts, next);
     }
     worker.isSharing = false;
-    if (flags & Object::IsCandidate) [[unlikely]]
-        CycleCollector::forgetShared(*task);
 }
 
 Object* jade_unshare(Task* task, Object* object) {

@@ -241,10 +241,10 @@ void Runtime::reportLeaks() {
 }
 
 void Runtime::cleanUpAfterMain(Task* task) {
-    CycleCollector::endTask(*task);
+    CycleCollector::endMainTask(*task);
     states.release(task);
     // The `Drop` methods of the states may have made cycles.
-    CycleCollector::endTask(*task);
+    CycleCollector::endMainTask(*task);
 }
 
 int Runtime::runProgram() {
