@@ -56,7 +56,9 @@ class Campaign:
 
     def trials(self, batch: int) -> list[Trial]:
         """The costly variants take turns."""
-        ways = [INTERPRETER, DEBUG, RELEASE, CROSS_RELEASE if batch % 16 == 1 else CROSS_DEBUG]
+        ways = [INTERPRETER, DEBUG, RELEASE]
+        if batch % 4 == 1 or self.only_way:
+            ways.append(CROSS_RELEASE if batch % 32 == 1 else CROSS_DEBUG)
         return [Trial(self.jadec, way, self.always_verifies or batch % 4 == 0) for way in ways
                 if self.only_way in (None, way.name.split()[0])]
 

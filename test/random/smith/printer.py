@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from . import tree
 from .tree import Binding, Function, Node, Pattern, Variable
-from .types import (F64, I64, OPTION, RESULT, ROOT_SERVICES, UNIT, Declaration, Kind, Method, Row, Type, Variant,
-                    named)
-from .values import Value, shown_variant
+from .types import (ATOMIC, CHANNEL, F64, I64, MUTEX, OPTION, RESULT, ROOT_SERVICES, UNIT, Declaration, Hook, Kind,
+                    Method, Provide, Row, Type, Variant, list_of, named)
+from .values import LARGEST_VALUE, Value, labelled, shown_variant
 
 # Optimising the code that shows values would take most of the time of a release build.
 COLD = "<{ cold: true }>"
@@ -26,7 +26,13 @@ def scalar(value: Value, of: Type) -> str:
         if math.isfinite(value):
             return repr(float(value))
         return f"{of.name}.Nan" if math.isnan(value) else f"{'-' if value < 0 else ''}{of.name}.Infinity"
+    if of.kind is Kind.CHAR:
+        return f"'{value}'"
     return f'"{value}"' if isinstance(value, str) else str(value).lower()
+
+
+def field_name(whole: Type, index: int) -> str:
+    return "value" if whole.declaration.is_newtype else str(index) if whole.kind is Kind.TUPLE else f"f{index}"
 
 
 class Printer:
@@ -60,8 +66,12 @@ class Printer:
         match t.kind:
             case Kind.TUPLE:
                 return f"({', '.join(arguments)})"
+            case Kind.RECORD:
+                return labelled(arguments)
             case Kind.LIST:
                 return f"[{arguments[0]}]"
+            case Kind.POOL if t.declaration is MUTEX:
+                return f"Mutex[{self.type(list_of(t.result))}]"
             case Kind.FUNCTION:
                 result = f"({arguments[-1]})" if t.result.kind is Kind.FUNCTION else arguments[-1]
                 return f"({', '.join(arguments[:-1])}) ->{self.row(t.row)} {result}"
@@ -78,47 +88,83 @@ class Printer:
         if t.kind in (Kind.STRUCT, Kind.ENUM):
             return self.data(t)
         methods = t.declaration.methods
-        keyword = "service" if t.kind is Kind.SERVICE else "protocol"
-        lines = [f"{keyword} {t.name} " + braced(self.requirement(method, t.kind is Kind.DYN) for method in methods)]
-        for provide in t.declaration.provides.values():
-            functions = braced(self.function(provide.functions[method], is_method=True) for method in methods)
-            lines.append(f"provide {t.name} for {self.type(provide.subject)} {functions}")
+        head = f"service {t.name}" if t.kind is Kind.SERVICE else f"protocol {t.name}"
+        if any(method.default for method in methods):
+            head += ": Display"
+        lines = [f"{head} " + braced(self.requirement(method, t.kind is Kind.DYN) for method in methods)]
+        lines += [line for provide in t.declaration.provides.values() for line in self.provide(t, provide)]
         return "\n".join(lines)
 
+    def provide(self, interface: Type, provide: Provide) -> Iterator[str]:
+        def listed(functions: dict[Method, Function]) -> list[str]:
+            return [self.function(functions[method], is_method=True) for method in interface.declaration.methods
+                    if method in functions]
+
+        yield f"provide {interface.name} for {self.type(provide.subject)} {braced(listed(provide.functions))}"
+        if namesakes := listed(provide.namesakes):
+            yield f"provide {self.type(provide.subject)} {braced(namesakes)}"
+
     def requirement(self, method: Method, has_self: bool) -> str:
-        receiver = ["inout self" if method.changes_self else "self"] if has_self else []
+        if method.default:
+            return self.function(method.default, is_method=True)
+        receiver = [f"{method.passing.name.lower()} self" if method.passing else "self"] if has_self else []
         return f"def {method.name}" + self.signature(method.type, tree.parameters_for(method.type), receiver)
+
+    def layout(self, t: Type) -> str:
+        declaration, first = t.declaration, t.declaration.variants[0]
+        parameters = ["phantom " * (parameter is declaration.phantom) + parameter.name for parameter in t.arguments]
+        name = t.name + (f"[{', '.join(parameters)}]" if parameters else "")
+        if declaration.is_newtype:
+            return f"newtype {name} = {self.type(first.fields[0])}"
+        if t.kind is Kind.ENUM:
+            return f"type {name} : enum =" + "".join(f" | {self.variant(variant, map(self.type, variant.fields))}"
+                                                     for variant in declaration.variants)
+        fields = [f"{'' if index in first.fixed_fields else 'var '}f{index}: {self.type(part)}"
+                  for index, part in enumerate(first.fields)] + ["var isClosed: bool = false"] * declaration.is_quiet
+        return f"type {name} : struct {{ {', '.join(fields)} }}"
 
     def data(self, t: Type) -> str:
         declaration, name = t.declaration, self.type(t)
-        if t.kind is Kind.STRUCT:
-            only = declaration.variants[0]
-            body = "struct { " + ", ".join(f"{'' if index in only.fixed_fields else 'var '}f{index}: {self.type(part)}"
-                                           for index, part in enumerate(only.fields)) + " }"
-        else:
-            body = "enum =" + "".join(f" | {self.variant(variant, map(self.type, variant.fields))}"
-                                      for variant in declaration.variants)
+        derived = ["Display"] * declaration.derives_display + ["Equatable", "Hashable"] * declaration.derives_hash
         policies = {"Own(Shared)": declaration.is_shared, "Memory(Heap)": declaration.is_on_heap,
-                    "Drop(close)": declaration.has_drop, "Derive([Display])": declaration.derives_display}
-        lines = [f"type {name} : {body}" + "".join(f" :> {policy}" for policy, has in policies.items() if has)]
-        if declaration.has_drop:
-            lines.append(f"provide {name} {{ def close(inout self) {{ closed(self) }} }}")
+                    "Drop(close)": declaration.has_drop, f"Derive([{', '.join(derived)}])": bool(derived)}
+        lines = [self.layout(t) + "".join(f" :> {policy}" for policy, has in policies.items() if has), *self.hooks(t)]
         if not declaration.derives_display and any(variant.fields for variant in declaration.variants):
-            bound = "[T: Display]" if declaration.parameters else ""
+            bounds = ", ".join(part.name + ": Display" * (part is not declaration.phantom) for part in t.arguments)
             show = f"def show(self) -> str {braced([self.show(t)])} {COLD}"
-            lines.append(f"provide{bound} Display for {name} {braced([show])}")
+            lines.append(f"provide{f'[{bounds}]' if bounds else ''} Display for {name} {braced([show])}")
         return "\n".join(lines)
 
+    def hooks(self, t: Type) -> Iterator[str]:
+        declaration = t.declaration
+
+        def provided(head: str, hook: Hook, signature: str, before: list[str] = [], after: list[str] = []) -> str:
+            body = []
+            if function := declaration.hooks.get(hook):
+                self.functions.append(function)
+                self.names.update(zip(function.parameters, ("self", "other")))
+                body = self.statements(function.parts[0])
+            return f"provide {head}{t.name} " + braced([f"def {hook.value}{signature} {braced(before + body + after)}"])
+
+        if declaration.has_drop:
+            first = "noteClosed(&self.isClosed)" if declaration.is_quiet else "closed(self)"
+            yield provided("", Hook.CLOSE, "(inout self)", before=[first])
+        if declaration.has_exit:
+            yield provided("Scopeable for ", Hook.EXIT, "(inout self)")
+        if declaration.has_equals:
+            yield provided("Equatable for ", Hook.EQUALS, "(self, other: Self) -> bool", after=["self.f0 == other.f0"])
+            yield provided("Hashable for ", Hook.HASH, "(self, inout state: Hasher)", after=["state.combine(self.f0)"])
+
     def show(self, t: Type) -> str:
-        def text(variant: Variant, prefix: str) -> str:
-            fields = [f"${{{prefix}{index}}}" if part.is_showable else "_" for index, part in enumerate(variant.fields)]
+        def text(variant: Variant, name: Callable[[int], str]) -> str:
+            fields = [f"${{{name(index)}}}" if variant.is_shown(index) else "_" for index in range(len(variant.fields))]
             return f'"{shown_variant(variant, fields)}"'
 
         declaration: Declaration = t.declaration
         if t.kind is Kind.STRUCT:
-            return text(declaration.variants[0], "self.f")
+            return text(declaration.variants[0], lambda index: f"self.{field_name(t, index)}")
         return "match self " + braced(
-            f"{self.variant(variant, (f'_{index}' for index in range(len(variant.fields))))} => {text(variant, '_')}"
+            f"{self.variant(variant, map('_{}'.format, range(len(variant.fields))))} => {text(variant, '_{}'.format)}"
             for variant in declaration.variants)
 
     def variant(self, variant: Variant, fields: Iterable[str]) -> str:
@@ -138,7 +184,7 @@ class Printer:
         if function.is_constant:
             return f"val {function.name}: {self.type(function.type.result)} = {self.expression(function.parts[0])}"
         generics = ["row R"] if any(entry.kind is Kind.ROW for entry in function.type.row) else []
-        if function.type_parameter:
+        if function.type_parameter and not is_method:
             bound = function.type_parameter.declaration.bound
             generics.insert(0, "T: Display" + (f" + {self.reach(bound)}" if bound else ""))
         head = function.name + (f"[{', '.join(generics)}]" if generics else "")
@@ -151,14 +197,21 @@ class Printer:
         if pattern.ranges:
             return " | ".join("..=".join(scalar(end, pattern.type) for end in dict.fromkeys(ends))
                               for ends in pattern.ranges)
+        if pattern.constant:
+            return self.reach(pattern.constant)
         if pattern.parts is None:
             return self.name(pattern.variable) if pattern.variable else "_"
         parts = list(map(self.pattern, pattern.parts))
         return shown_variant(pattern.variant, parts) if pattern.variant else f"({', '.join(parts)})"
 
-    def block(self, node: Node, is_expected: bool = True) -> str:
+    def statements(self, node: Node, is_expected: bool = True) -> list[str]:
         parts = node.parts if isinstance(node, tree.Block) else [node]
-        return braced(self.statement(part, is_expected or part is not parts[-1]) for part in parts)
+        # A literal is no statement, not even `()`.
+        return [self.statement(part, is_expected or part is not parts[-1]) for part in parts
+                if not (isinstance(part, tree.Build) and part.type is UNIT)]
+
+    def block(self, node: Node, is_expected: bool = True) -> str:
+        return braced(self.statements(node, is_expected))
 
     def head(self, node: Node) -> str:
         text = self.subject(node)
@@ -212,6 +265,15 @@ class Printer:
                     for arm in parts[1:] if isinstance(arm, tree.Arm))
             case tree.With():
                 return f"with {self.type(node.service)} = {self.head(parts[0])} {block(parts[1])}"
+            case tree.Scoped():
+                return f"with {self.name(node.variable)} = {self.head(parts[0])} {block(parts[1])}"
+            case tree.MetaFor(rounds=int() as rounds):
+                return f"meta for {self.name(node.counter)} in 0..{rounds} {self.block(parts[0])}"
+            case tree.MetaFor(rounds=Type() as subject_type):
+                return f"meta for _ in db.fields[{self.type(subject_type)}]() {self.block(parts[0])}"
+            case tree.MetaIf():
+                test = " == ".join(f"db.type[{self.type(t)}]()" for t in node.types)
+                return f"meta if ({test}) " + " else ".join(map(self.block, parts))
             case tree.Arena():
                 role = "Default" if len(parts[0].parts) % 2 else "Scratch"
                 return f"with Storage.arena[{role}] {block(parts[0])}"
@@ -239,13 +301,13 @@ class Printer:
             case tree.Literal():
                 text = scalar(node.value, node.type)
                 is_default = node.type in (I64, F64) and not self.spells_all_types
-                if is_expected or node.type.kind in (Kind.BOOL, Kind.STR):
+                if is_expected or node.type.kind in (Kind.BOOL, Kind.CHAR, Kind.STR):
                     return text
                 return f"({text} as {node.type.name})" if not is_default else f"({text})" if text[0] == "-" else text
             case tree.Read():
                 return self.name(node.variable)
             case tree.Field():
-                return f"{self.subject(parts[0])}.{'f' * (parts[0].type.kind is Kind.STRUCT)}{node.index}"
+                return f"{self.subject(parts[0])}.{field_name(parts[0].type, node.index)}"
             case tree.Index():
                 return f"{self.subject(parts[0])}[{', default: '.join(map(self.expression, parts[1:]))}]"
             case tree.Inout() | tree.ToDyn():
@@ -278,6 +340,11 @@ class Printer:
                 return f"{self.type(node.service)}.{node.method.name}{self.arguments(parts)}"
             case tree.Propagate():
                 return f"{self.subject(parts[0])}?"
+            case tree.Shield():
+                return f"shielded({self.expression(parts[0])})"
+            case tree.Start(parts=[tree.Lambda() as task]):
+                work = self.lambda_(task, is_expected=False)
+                return f"spawn(() => busily({work}))" if node.is_busy else f"spawn({work})"
             case tree.Spawn(parts=[tree.Lambda() as task]):
                 started = f"spawn({self.lambda_(task, is_expected=False)})"
                 return f"mutter({started}.outcome().isOk())" if node.may_fail else f"{started}.join()"
@@ -303,15 +370,20 @@ class Printer:
             return "()"
         if t.kind is Kind.WEAK:
             return f"Weak.of({self.subject(node.parts[0])})"
-        has_name = t.kind not in (Kind.TUPLE, Kind.LIST)
+        if t.kind is Kind.POOL:
+            start = {ATOMIC: "0", MUTEX: "[]", CHANNEL: LARGEST_VALUE}[t.declaration]
+            return f"{self.type(t)}.new({start})"
+        has_name = t.kind not in (Kind.TUPLE, Kind.RECORD, Kind.LIST)
         parts = [self.expression(part, is_expected or has_name) for part in node.parts]
         if t.kind is Kind.TUPLE:
             return f"({', '.join(parts)})"
+        if t.kind is Kind.RECORD:
+            return f"({labelled(parts)})"
         if t.kind is Kind.LIST:
             return f"[{', '.join(parts)}]" if parts or is_expected else f"List[{self.type(t.arguments[0])}].new()"
         name = self.type(t)
         if not node.variant:
-            return f"mapOf{name.removeprefix('Map')}([{', '.join(parts)}])"
+            return f"{t.kind.name.lower()}Of{name[name.index('['):]}([{', '.join(parts)}])"
         if t.kind is Kind.STRUCT:
             return name + shown_variant(node.variant, parts).removeprefix(t.name)
         return ("" if is_expected else f"{name}.") + self.variant(node.variant, parts)

@@ -84,15 +84,32 @@ class Shrinker:
             lets.append(tree.Let(UNIT, [value], tree.Pattern(variable.type, variable)))
         yield tree.Block(node.type, [*lets, body])
 
-    def remove_unused_methods(self) -> None:
+    def attempt(self, holder: object, name: str, simpler: object) -> None:
+        """Keeps the change to an attribute if the program stays interesting."""
+        if (before := getattr(holder, name)) != simpler:
+            setattr(holder, name, simpler)
+            if not self.improves():
+                setattr(holder, name, before)
+
+    def simplify_declarations(self) -> None:
         printer = Printer(self.program)
         nodes = [node for function in printer.functions for node in function.walk()]
         called = [node.method for node in nodes if isinstance(node, (tree.CallMethod, tree.Perform))]
-        for interface in [item.declaration for item in printer.reached if isinstance(item, Type)]:
-            before = interface.methods
-            interface.methods = [method for method in before if method in called]
-            if interface.methods != before and not self.improves():
-                interface.methods = before
+        for declaration in [item.declaration for item in printer.reached if isinstance(item, Type)]:
+            self.attempt(declaration, "methods", [method for method in declaration.methods if method in called])
+            for provide in declaration.provides.values():
+                self.attempt(provide, "namesakes", {})
+            # The compiler refuses a program that still needs one of these.
+            for flag in ("has_exit", "has_equals", "derives_hash"):
+                self.attempt(declaration, flag, False)
+
+    def simplify_pattern(self, function: tree.Function, pattern: tree.Pattern) -> None:
+        """Puts `_` for parts, which only makes a match cover more."""
+        for at, part in enumerate(parts := pattern.parts or []):
+            parts[at] = tree.Pattern(part.type)
+            if part.is_wildcard() or function.needs() or not self.improves():
+                parts[at] = part
+                self.simplify_pattern(function, part)
 
     def improves(self) -> bool:
         try:
@@ -123,10 +140,12 @@ class Shrinker:
 
     def visit(self, function: tree.Function, node: Node, is_place: bool = False) -> None:
         self.remove_parts(function, node)
+        if isinstance(node, (tree.Arm, tree.Let, tree.For)):
+            self.simplify_pattern(function, node.pattern)
         for at in reversed(range(len(node.parts))):
             # A place that is changed has to stay a place, and a task a lambda.
             is_fixed = at == 0 and (is_place or isinstance(node, tree.Inout))
-            while not is_fixed and not isinstance(node, tree.Spawn) and any(
+            while not is_fixed and not isinstance(node, (tree.Spawn, tree.Start)) and any(
                     self.accepts(function, node, [*node.parts[:at], other, *node.parts[at + 1:]])
                     for other in chain(replacements(node.parts[at]), self.inlined(node.parts[at]))):
                 pass
@@ -152,5 +171,5 @@ class Shrinker:
             for function in Printer(self.program).functions:
                 if function in Printer(self.program).functions:
                     self.visit(function, function)
-            self.remove_unused_methods()
+            self.simplify_declarations()
         return self.best

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from .operations import Operation
-from .types import BOOL, CONSOLE, STORAGE, STR, TASKS, Kind, Method, Provide, Type, Variant, compound, fields_of
+from .types import (BOOL, CHAR, CONSOLE, SCALARS, STORAGE, STR, TASKS, Kind, Method, Provide, Type, Variant, compound,
+                    fields_of, function_type, substituted)
 from .values import Value
 
 
@@ -22,20 +23,28 @@ class Binding(Enum):
 class Variable:
     type: Type
     binding: Binding = Binding.VAL
+    # Its parts may change, but it is neither replaced nor moved.
+    is_pinned: bool = False
 
 
 @dataclass(eq=False)
 class Pattern:
-    """With nothing set, this is `_`."""
     type: Type
     variable: Variable | None = None
     # Alternatives, each from one value up to and with another.
     ranges: list[tuple[Value, Value]] = field(default_factory=list)
     parts: list[Pattern] | None = None
     variant: Variant | None = None
+    constant: Function | None = None
 
     def variables(self) -> list[Variable]:
         return [self.variable] if self.variable else [found for part in self.parts or [] for found in part.variables()]
+
+    def is_wildcard(self) -> bool:
+        return not self.variable and not self.ranges and not self.constant and self.parts is None
+
+    def has_constant(self) -> bool:
+        return bool(self.constant) or any(part.has_constant() for part in self.parts or [])
 
 
 @dataclass(eq=False)
@@ -90,6 +99,18 @@ class Index(Node):
 
 class Inout(Node):
     """A place that is assigned or lent."""
+
+    def steps(self) -> list[Node]:
+        """The wholes that the place is a part of, down to its variable; and first the place itself."""
+        found = [self.parts[0]]
+        while not isinstance(found[-1], Read):
+            found.append(found[-1].parts[0])
+        return found
+
+    def changes(self, variable: Variable) -> bool:
+        """A change inside a shared object is none of the variable that leads there."""
+        steps = self.steps()
+        return variable in steps[-1].uses() and not any(step.type.declaration.is_shared for step in steps[1:])
 
 
 @dataclass(eq=False)
@@ -165,8 +186,13 @@ class Call(Node):
     function: Function
     type_argument: Type | None = None
 
+    def specialised(self, declared: Type) -> Type:
+        """What a type in the function's signature is to this caller."""
+        parameter = self.function.type_parameter
+        return substituted(declared, {parameter: self.type_argument}) if parameter and self.type_argument else declared
+
     def uses(self) -> Iterable[Hashable]:
-        return [entry for entry in self.function.type.row if entry.kind is not Kind.ROW]
+        return [self.specialised(entry) for entry in self.function.type.row if entry.kind is not Kind.ROW]
 
 
 class CallValue(Node):
@@ -284,6 +310,35 @@ class With(Node):
         return self.parts[0].needs().union(self.provide.row, self.parts[1].needs() - {self.service})
 
 
+@dataclass(eq=False)
+class Scoped(Node):
+    """`with variable = value { body }`, for a value that is `Scopeable`."""
+    variable: Variable
+
+    def binds(self) -> Iterable[Hashable]:
+        return (self.variable,)
+
+
+class Shield(Node):
+    """Calls a closure from an `exit`, so that a trap ends only that call."""
+
+
+@dataclass(eq=False)
+class MetaFor(Node):
+    """Repeats its body so many times, or once for each field of a type."""
+    rounds: int | Type
+    counter: Variable
+
+    def binds(self) -> Iterable[Hashable]:
+        return (self.counter,)
+
+
+@dataclass(eq=False)
+class MetaIf(Node):
+    """Keeps its first part if the two types are the same, and else its second."""
+    types: tuple[Type, Type]
+
+
 class Arena(Node):
     def uses(self) -> Iterable[Hashable]:
         return (STORAGE,)
@@ -293,6 +348,15 @@ class Arena(Node):
 class Spawn(Node):
     """Runs a lambda as a task, and joins it; or if it may fail, shows whether it has succeeded."""
     may_fail: bool = False
+
+    def uses(self) -> Iterable[Hashable]:
+        return (TASKS,)
+
+
+@dataclass(eq=False)
+class Start(Node):
+    """Starts a lambda as a task that runs beside its parent. One that is busy calls the lambda many times."""
+    is_busy: bool = False
 
     def uses(self) -> Iterable[Hashable]:
         return (TASKS,)
@@ -316,11 +380,13 @@ def parameters_for(signature: Type) -> list[Variable]:
 
 def simplest(wanted: Type) -> Node:
     declaration = wanted.declaration
+    if wanted.kind in SCALARS:
+        return Literal(wanted, [], {BOOL: True, CHAR: "a", STR: "a"}.get(wanted, 1))
     match wanted.kind:
-        case Kind.INTEGER | Kind.FLOAT | Kind.BOOL | Kind.STR:
-            return Literal(wanted, [], {BOOL: True, STR: "a"}.get(wanted, 1))
-        case Kind.LIST | Kind.MAP:
+        case Kind.LIST | Kind.MAP | Kind.SET | Kind.POOL:
             return Build(wanted, [])
+        case Kind.TASK:
+            return Start(wanted, [simplest(function_type((), wanted.result))])
         case Kind.FUNCTION:
             return Lambda(wanted, [simplest(wanted.result)], parameters_for(wanted))
         case Kind.DYN:

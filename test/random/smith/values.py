@@ -11,7 +11,7 @@ from .types import Declaration, Kind, Type, Variant
 if TYPE_CHECKING:
     from .tree import Lambda, Node, Variable
 
-# An int, float, Single, bool, str, Data, Object, Weak or Closure: the type of the node says which.
+# An int, float, Single, bool, str, Data, Object, Weak, Closure, Task or Pool: the type of the node says which.
 Value: TypeAlias = Any
 LARGEST_VALUE = 150
 
@@ -21,7 +21,11 @@ class Stop(Exception):
 
 
 class Trap(Stop):
-    pass
+    def refused(self) -> Unspecified:
+        """For a place where no trap may happen."""
+        refusal = Unspecified()
+        refusal.culprit = self.culprit
+        return refusal
 
 
 class Unspecified(Stop):
@@ -38,19 +42,21 @@ class Counted:
 
 class Cell(Counted):
     """A variable, or a field of an object."""
-    is_lent = False
+    # How many `inout` arguments are parts of it.
+    loans = 0
 
     def __init__(self, value: Value) -> None:
         self.value = value
 
     def touched(self) -> Cell:
-        if self.is_lent:
+        if self.loans:
             raise Trap
         return self
 
 
 class Object(Counted):
     """A struct that is shared or has a `Drop` method."""
+    is_closed = False
 
     def __init__(self, shape: Variant, fields: list[Value]) -> None:
         self.shape = shape
@@ -58,9 +64,10 @@ class Object(Counted):
 
 
 class Closure(Counted):
-    def __init__(self, code: Lambda, captured: dict[Variable, Cell]) -> None:
+    def __init__(self, code: Lambda, captured: dict[Variable, Cell], type_arguments: dict[Type, Type]) -> None:
         self.code = code
         self.captured = captured
+        self.type_arguments = type_arguments
 
 
 class Weak:
@@ -68,8 +75,21 @@ class Weak:
         self.target = target
 
 
+class Task:
+    result: Value = None
+    is_joined = False
+
+
+class Pool:
+    """A mutex, a channel or an atomic number: all that was put into it, and by which tasks."""
+
+    def __init__(self) -> None:
+        self.items: list[Value] = []
+        self.writers: list[Task] = []
+
+
 class Data:
-    """A tuple, list, struct or enum; or a map, whose parts are pairs."""
+    """A tuple, record, list, set, struct or enum; or a map, whose parts are pairs."""
     __slots__ = ("shape", "parts", "size", "is_counted")
 
     def __init__(self, shape: Variant | Kind, *parts: Value) -> None:
@@ -110,11 +130,6 @@ def as_key(value: Value) -> Any:
     return tuple(map(as_key, value.parts)) if isinstance(value, Data) else value
 
 
-def find_key(entries: Data, key: Value) -> int | None:
-    wanted = as_key(key)
-    return next((at for at, entry in enumerate(entries.parts) if as_key(entry.parts[0]) == wanted), None)
-
-
 def single(number: float) -> Single:
     try:
         return Single(struct.unpack("<f", struct.pack("<f", number))[0])
@@ -146,17 +161,21 @@ def show(value: Value) -> str:
         assert isinstance(value, Data)
         if shape is Kind.MAP:
             return "{" + ", ".join(": ".join(map(show, entry.parts)) for entry in value.parts) + "}"
-        return ("[{}]" if shape is Kind.LIST else "({})").format(", ".join(map(show, value.parts)))
+        if shape is Kind.RECORD:
+            return labelled(list(map(show, value.parts)))
+        return {Kind.LIST: "[%s]", Kind.SET: "{%s}", Kind.TUPLE: "(%s)"}[shape] % ", ".join(map(show, value.parts))
 
-    def field(index: int, of: Type) -> str:
-        if not of.is_showable:
-            return "_"
+    def field(index: int) -> str:
         return show(value.parts[index] if isinstance(value, Data) else value.cells[index].touched().value)
 
-    return shown_variant(shape, [field(index, of) for index, of in enumerate(shape.fields)])
+    return shown_variant(shape, [field(index) if shape.is_shown(index) else "_" for index in range(len(shape.fields))])
+
+
+def labelled(fields: list[str]) -> str:
+    return "{ " + ", ".join(f"f{index}: {text}" for index, text in enumerate(fields)) + " }"
 
 
 def shown_variant(variant: Variant, fields: list[str]) -> str:
-    if variant.name != variant.owner.name:
+    if variant.name != variant.owner.name or variant.owner.is_newtype:
         return f"{variant.name}({', '.join(fields)})" if fields else variant.name
-    return f"{variant.name} {{ {', '.join(f'f{index}: {text}' for index, text in enumerate(fields))} }}"
+    return f"{variant.name} {labelled(fields)}"

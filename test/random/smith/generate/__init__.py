@@ -14,11 +14,11 @@ from .. import tree
 from ..oracle import Oracle, Outcome, Useless
 from ..types import CONSOLE, I32, STORAGE, TASKS, function_type
 from ..values import Stop, Unspecified
-from . import declarations, statements
+from . import declarations, meddling, statements
 from .features import Feature, features_of
 from .scope import Scope, World
 
-BUDGETS = (8, 10, 12, 18, 40)
+BUDGETS = (6, 8, 10, 14, 28)
 MOST_REPAIRS = 12
 CHANCE_OF_TRAP = 0.33
 CHANCE_OF_OPTIMISED_ENTRY = 1 / 6
@@ -31,6 +31,8 @@ def draft(seed: int, dice: Random) -> tree.Program:
     scope.row = (CONSOLE, *[STORAGE] * scope.has(Feature.ARENAS), *[TASKS] * scope.has(Feature.TASKS))
     body = [node for _ in range(2) for node in statements.add(scope, statements.declare, -1)]
     world.budget = dice.choice(BUDGETS)
+    if scope.has(Feature.MEDDLING) and scope.chance(0.8):
+        body += statements.add(scope, meddling.in_focus, 2)
     while world.budget > 0:
         body += statements.add(scope, statements.statement, 2)
     body += statements.ending(scope, I32, 0, 0, 0.6)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from .. import tree
 from ..tree import Function, Node
-from ..types import UNIT, Kind, Type, compound, function_type, substituted
-from . import declarations, expressions, functions, places
+from ..types import UNIT, Kind, Type, function_type, substituted
+from . import declarations, expressions, functions, meddling, places
 from .formulas import integer
 from .scope import Scope
 
@@ -29,13 +29,13 @@ def arguments(scope: Scope, parameters: tuple[Type, ...], depth: int, first: pla
         if passed.kind is Kind.OWN:
             return expressions.expression(scope, passed.bare, depth - 1)
         if passed.kind is Kind.FUNCTION and is_library:
-            return functions.closure(scope, passed, depth, may_return=False)
+            return functions.closure(scope, passed, depth, False, [meddling.meddle] * bool(scope.focus))
         if first and position == 0:
             return places.written(scope, first, depth - 1)
         # An argument that is also being changed must stay as it was.
         for spot in lent.values():
             aliases = [path for path in places.paths_in(spot.variable.type) if path.type is passed]
-            if aliases and not spot.variable.type.is_move_only and scope.chance(0.5):
+            if aliases and not spot.variable.type.is_move_only and not passed.is_move_only and scope.chance(0.5):
                 return places.written(scope, places.Spot(spot.variable, scope.choice(aliases)), 0)
         return expressions.operand(scope, passed, depth - 1)
 
@@ -67,15 +67,16 @@ def known_function(scope: Scope, wanted: Type | None, depth: int) -> Node | None
     found: list[tuple[Function, Type | None]] = []
     for function in scope.world.callable:
         row = tuple(entry for entry in function.type.row if entry.kind is not Kind.ROW)
-        if not scope.allows(row) or (scope.is_silent and function not in scope.world.silent):
+        if scope.is_silent and function not in scope.world.silent:
             continue
         if not (parameter := function.type_parameter):
-            found += [(function, None)] * gives(function.type.result, wanted)
+            found += [(function, None)] * (scope.allows(row) and gives(function.type.result, wanted))
             continue
         for argument in (declarations.any_type(scope), *(wanted.mentioned[:2] if wanted else ())):
             fits = declarations.can_be_type_argument(argument) and (
                 not parameter.declaration.bound or provides(argument, parameter.declaration.bound))
-            if fits and gives(substituted(function.type.result, {parameter: argument}), wanted):
+            *needed, result = (substituted(t, {parameter: argument}) for t in (*row, function.type.result))
+            if fits and scope.allows(tuple(needed)) and gives(result, wanted):
                 found.append((function, argument))
     return call_of(scope, *scope.choice(found), depth) if found else None
 
@@ -106,12 +107,19 @@ def method_call(scope: Scope, wanted: Type | None, depth: int) -> Node | None:
     if not methods:
         return None
     protocol, method = scope.choice(methods)
-    spot = (places.find(scope, lambda t: t is protocol or t.declaration.bound is protocol, method.changes_self) or
-            places.find(scope, lambda t: provides(t, protocol), method.changes_self))
+    changes_self = method.passing is Kind.INOUT
+    spot = (places.find(scope, lambda t: t is protocol or t.declaration.bound is protocol, changes_self) or
+            places.find(scope, lambda t: provides(t, protocol), changes_self))
     if not spot:
         return None
-    receiver = compound(Kind.INOUT, spot.path.type) if method.changes_self else spot.path.type
-    given = arguments(scope, (receiver, *method.type.parameters), depth, spot)
+    subject = spot.path.type
+    if method.passing is Kind.OWN and not places.ordinary(subject):
+        # The only value of a move-only `Self` is `self`.
+        moved = expressions.variable(scope, subject, 0)
+        others = arguments(scope, method.type.parameters, depth) if moved else None
+        given = [moved, *others] if moved and others is not None else None
+    else:
+        given = arguments(scope, (method.receiver(subject), *method.type.parameters), depth, spot)
     return None if given is None else tree.CallMethod(method.type.result, given, protocol, method)
 
 

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from .. import tree
-from ..tree import Exit, Node, Pattern
-from ..types import BOOL, STORAGE, TASKS, UNIT, Kind, Type, function_type
-from . import declarations, expressions, functions, patterns, places, statements
+from ..tree import Binding, Exit, Node, Pattern, Variable
+from ..types import BOOL, STORAGE, TASKS, UNIT, Kind, Type, compound, function_type
+from . import declarations, expressions, functions, meddling, patterns, places, statements, tasks
 from .scope import Scope
 
 
 def body(scope: Scope, wanted: Type, depth: int, *extra: statements.Maker, bound: Pattern | None = None) -> Node:
     inner = scope.inner()
     inner.variables += bound.variables() if bound else []
-    length = scope.between(0, 1) + (wanted is UNIT and not extra and (depth > 1 or not bound))
-    return statements.block(inner, wanted, depth - 1, length, list(extra), 0.8 if bound else 0.3)
+    length = scope.chance(0.25 if scope.focus else 0.5) + (wanted is UNIT and not extra and (depth > 1 or not bound))
+    watched = len(bound.variables()) if bound and scope.focus else 2
+    return statements.block(inner, wanted, depth - 1, length, list(extra), 0.8 if bound else 0.3, watched)
 
 
 def condition(scope: Scope, depth: int) -> Node:
@@ -55,30 +56,42 @@ def subject(scope: Scope, depth: int) -> Node:
     return expressions.operand(scope, chosen if chosen.is_showable else BOOL, depth - 1)
 
 
-def match(scope: Scope, wanted: Type, depth: int) -> Node:
-    def arm(pattern: Pattern, is_needed: bool, has_guard: bool = False) -> Node:
-        guarded = scope.inner()
-        guarded.variables += pattern.variables()
-        guarded.before_repeated = len(guarded.variables)
-        guard = [condition(guarded, 2)] if has_guard else []
-        return tree.Arm(wanted, [body(scope, wanted, 1, bound=pattern), *guard], pattern, is_needed)
+def arm(scope: Scope, wanted: Type, pattern: Pattern, is_needed: bool = True,
+        guard: Callable[[Scope, int], Node] | None = None) -> Node:
+    guarded = scope.inner()
+    guarded.variables += pattern.variables()
+    guarded.before_repeated = len(guarded.variables)
+    tests = [guard(guarded, 2)] if guard else []
+    return tree.Arm(wanted, [body(scope, wanted, 1, bound=pattern), *tests], pattern, is_needed)
 
+
+def completed_match(scope: Scope, wanted: Type, value: Node, arms: list[Node]) -> Node:
+    last = [arm(scope, wanted, pattern) for pattern in patterns.covering(scope, value.type)]
+    return tree.Match(wanted, [value, *arms, *last])
+
+
+def match(scope: Scope, wanted: Type, depth: int) -> Node:
     value = subject(scope, depth)
     if scope.chance(0.25):
-        arms = [arm(patterns.pattern(scope, value.type, 3, True), True), arm(Pattern(value.type), True)]
-        return tree.Match(wanted, [value, *arms], is_if_val=True)
-    arms = [arm(patterns.pattern(scope, value.type, 3, scope.chance(0.7)), False, scope.chance(0.6))
-            for _ in range(scope.choice([0, 1, 1, 1, 2]))]
-    return tree.Match(wanted, [value, *arms, *(arm(each, True) for each in patterns.covering(scope, value.type))])
+        both = (patterns.pattern(scope, value.type, 3, True), Pattern(value.type))
+        return tree.Match(wanted, [value, *(arm(scope, wanted, pattern) for pattern in both)], is_if_val=True)
+    arms = [arm(scope, wanted, patterns.pattern(scope, value.type, 3, scope.chance(0.7)), False,
+                condition if scope.chance(0.6) else None) for _ in range(scope.choice([0, 1, 1, 1, 2]))]
+    return completed_match(scope, wanted, value, arms)
 
 
 def attempt(scope: Scope, wanted: Type, depth: int, *extra: statements.Maker) -> Node | None:
     if not (throws := [entry for entry in scope.world.effects if entry.kind is Kind.THROW]):
         return None
-    caught = scope.some_of(throws, 0.6) or throws[:1]
+    throws += [compound(Kind.THROW, scope.type_parameter)] if scope.type_parameter else []
+    makers = extra or (statements.call, statements.early_exit)
+    return catching(scope, wanted, depth, scope.some_of(throws, 0.6) or throws[:1], *makers)
+
+
+def catching(scope: Scope, wanted: Type, depth: int, caught: Sequence[Type], *extra: statements.Maker) -> Node:
     inner = scope.inner()
     inner.supply(*caught)
-    parts = [body(inner, wanted, depth, *(extra or (statements.call, statements.early_exit)))]
+    parts = [body(inner, wanted, depth, *extra)]
     for entry in caught:
         error = patterns.binding(entry.arguments[0])
         parts.append(tree.Arm(wanted, [body(scope, wanted, 1, bound=error)], error))
@@ -96,6 +109,16 @@ def handled(scope: Scope, wanted: Type, depth: int, *extra: statements.Maker) ->
     inner.supply(service)
     block = body(inner, wanted, depth + scope.chance(0.5), *(extra or (statements.perform, statements.call)))
     return tree.With(wanted, [handler, block], service, provide)
+
+
+def scoped(scope: Scope, wanted: Type, depth: int) -> Node | None:
+    if not (candidates := [t for t in scope.world.types if t.declaration.has_exit]):
+        return None
+    t = scope.choice(candidates)
+    value, inner = expressions.expression(scope, t, 0), scope.inner()
+    inner.variables.append(binding := Variable(t, Binding.VAR, is_pinned=True))
+    make = (lambda within, _: meddling.focused_on(within, binding, 1)) if scope.chance(0.7) else statements.change
+    return tree.Scoped(wanted, [value, body(inner, wanted, min(depth, 1), make)], binding)
 
 
 def can_cross(entry: Type) -> bool:
@@ -119,10 +142,7 @@ def arena(scope: Scope, wanted: Type, depth: int) -> Node | None:
 def task(scope: Scope, wanted: Type, depth: int) -> Node | None:
     if TASKS not in scope.row or not wanted.is_plain:
         return None
-    inner = Scope(scope.world, calls_deep=scope.calls_deep)
-    inner.variables = [variable for variable in scope.visible()
-                       if variable.type.is_plain and variable.binding is not tree.Binding.VAR]
-    return tree.Spawn(wanted, [functions.closure(inner, function_type((), wanted), depth, may_return=False)])
+    return tree.Spawn(wanted, [functions.closure(tasks.seen_by_task(scope), function_type((), wanted), depth, False)])
 
 
 def compound_statement(scope: Scope, wanted: Type, depth: int) -> Node | None:
@@ -130,5 +150,5 @@ def compound_statement(scope: Scope, wanted: Type, depth: int) -> Node | None:
         return None
     makers: list[tuple[float, Callable[[Scope, Type, int], Node | None]]] = [
         (2, branch), (1.5, early_exit), (3, match), (2, attempt), (3, handled), (4, arena), (1.5, task),
-        (0.7, lambda *_: body(scope, wanted, depth, statements.change))]
+        (3, scoped), (0.7, lambda *_: body(scope, wanted, depth, statements.change))]
     return scope.attempt(makers, wanted, depth)

@@ -1,22 +1,27 @@
-"""Chooses types, and declares a program's structs, enums, protocols and services."""
+"""Chooses types, and declares a program's protocols and services."""
 
-from ..types import (BOOL, CONSOLE, FLOATS, I64, INTEGERS, RESULT, STR, UNIT, Declaration, Kind, Method, Provide, Row,
-                     Type, Variant, compound, function_type, list_of, named, option_of, type_parameter)
-from . import functions
+from collections.abc import Callable
+
+from ..types import (BOOL, CHAR, CONSOLE, FLOATS, I64, INTEGERS, RESULT, STR, UNIT, Declaration, Kind, Method, Provide,
+                     Row, Type, compound, function_type, list_of, named, option_of)
+from . import data_types, functions, places
 from .features import Feature
 from .scope import Scope
 
 
 def any_type(scope: Scope) -> Type:
     """Often that of a variable, or of a part of one."""
+    def fits(t: Type) -> bool:
+        return places.ordinary(t) and not scope.is_unfinished(t) and not (scope.is_silent and t.prints_when_dropped)
+
     if scope.chance(0.6) and (visible := scope.visible()):
         chosen = scope.choice(visible).type
         chosen = scope.choice(chosen.held) if scope.chance(0.3) else chosen
-        if not chosen.mentions(Kind.ROW):
+        if fits(chosen):
             return chosen
     if scope.type_parameter and scope.chance(0.3):
         return scope.choice([list_of(scope.type_parameter), option_of(scope.type_parameter)])
-    return scope.choice(scope.world.types)
+    return chosen if fits(chosen := scope.choice(scope.world.types)) else I64
 
 
 def copyable_type(scope: Scope) -> Type:
@@ -40,42 +45,9 @@ def signature(scope: Scope, row: Row) -> Type:
     return function_type(parameters, UNIT if scope.chance(0.2) else copyable_type(scope), row)
 
 
-def declare_data(scope: Scope, kind: Kind) -> Type:
-    declaration = Declaration(scope.world.name(kind.name[0]))
-    is_struct = kind is Kind.STRUCT
-    declaration.is_shared = is_struct and scope.has(Feature.SHARED) and scope.chance(0.4)
-    declaration.has_drop = is_struct and scope.has(Feature.DROP) and scope.chance(0.5)
-    has_identity = declaration.is_shared or declaration.has_drop
-    declaration.is_on_heap = not has_identity and scope.has(Feature.HEAP) and scope.chance(0.35)
-    if not has_identity and scope.has(Feature.GENERICS) and scope.chance(0.3):
-        declaration.parameters = (type_parameter(),)
-
-    def fields(count: int) -> tuple[Type, ...]:
-        choose = copyable_type if declaration.is_shared or declaration.parameters else any_type
-        return tuple(choose(scope) if at < 3 else scope.choice(scope.world.types[:3]) for at in range(count))
-
-    if is_struct:
-        # A large struct is passed by its address.
-        chosen = fields(scope.between(5, 8) if scope.chance(0.2) else scope.between(1, 3)) + declaration.parameters
-        fixed = frozenset(scope.some_of(range(len(chosen)), 0.12))
-        declaration.variants = [Variant(declaration, declaration.name, chosen, fixed)]
-    else:
-        payloads = [fields(scope.between(0, 1)), fields(scope.between(0, 2)) + declaration.parameters]
-        if scope.chance(0.6):
-            itself = named(kind, declaration, *declaration.parameters)
-            payloads.append(fields(1) + scope.between(0, 2) * (itself,))
-        declaration.variants = [Variant(declaration, scope.world.name("V"), payload) for payload in payloads]
-    parts = [part for variant in declaration.variants for part in variant.fields]
-    declaration.is_on_heap &= bool(parts)
-    if declaration.parameters or declaration.is_shared or not any(part.is_move_only for part in parts
-                                                                  if part.declaration is not declaration):
-        declaration.derives_display = scope.has(Feature.DERIVE) and all(part.is_showable for part in parts)
-    arguments = [scope.choice(list(filter(can_be_type_argument, scope.world.types))) for _ in declaration.parameters]
-    return named(kind, declaration, *arguments)
-
-
-def providers(scope: Scope) -> list[Type]:
-    return [t for t in scope.world.types if t.declaration.variants and not t.arguments and not t.is_move_only]
+def providers(scope: Scope, with_move_only: bool = False) -> list[Type]:
+    return [t for t in dict.fromkeys(scope.world.types)
+            if t.declaration.variants and not t.arguments and (with_move_only or not t.is_move_only)]
 
 
 def provide(scope: Scope, interface: Type, subject: Type, row: Row) -> None:
@@ -83,16 +55,36 @@ def provide(scope: Scope, interface: Type, subject: Type, row: Row) -> None:
     interface.declaration.provides[subject.declaration] = Provide(subject, implemented, row)
 
 
-def declare_protocol(scope: Scope) -> Type | None:
-    if not (subjects := providers(scope)[-2:]):
-        return None
+def declare_protocol(scope: Scope) -> None:
+    has_defaults = scope.has(Feature.DEFAULTS)
+    # The first subject, which the simplest `dyn` holds, is move-only only if both are.
+    subjects = sorted(providers(scope, has_defaults)[-2:], key=lambda t: t.is_move_only)
+    if not subjects:
+        return
+    may_own = subjects[0].is_move_only or (has_defaults and scope.chance(0.3))
+
+    def method() -> Method:
+        passing = Kind.OWN if may_own and scope.chance(0.4) else Kind.INOUT if scope.chance(0.4) else None
+        return Method(scope.world.name("m"), signature(scope, ()), passing)
+
     protocol = named(Kind.DYN, Declaration(scope.world.name("P")))
-    protocol.declaration.methods = [Method(scope.world.name("m"), signature(scope, ()), scope.chance(0.4))
-                                    for _ in range(scope.between(1, 2))]
+    declaration = protocol.declaration
+    declaration.methods = [method() for _ in range(scope.between(1, 2 - has_defaults))]
     for subject in subjects:
         provide(scope, protocol, subject, ())
     scope.world.protocols.append(protocol)
-    return protocol
+
+    # A default calls only the methods before it.
+    for added in [method() for _ in range(has_defaults * scope.between(1, 2))]:
+        added.default = functions.default_method(scope, protocol, added, subjects[-1].is_move_only)
+        for subject in scope.some_of(subjects, 0.2):
+            declaration.provides[subject.declaration].functions[added] = functions.method(scope, subject, added, ())
+        declaration.methods.append(added)
+    for subject in scope.some_of(subjects, 0.7 * scope.has(Feature.META)):
+        hidden = scope.choice(declaration.methods)
+        declaration.provides[subject.declaration].namesakes[hidden] = functions.method(scope, subject, hidden, ())
+    if not may_own:
+        scope.world.types += 2 * [protocol]
 
 
 def declare_service(scope: Scope) -> None:
@@ -115,18 +107,27 @@ def another_type(scope: Scope) -> Type | None:
 
     # Each type of map is much code, so most are the same few.
     few = scope.world.types if scope.chance(0.1) else [I64, STR, list_of(I64)]
-    keys, items = [t for t in few[:-1] if t.is_key], [t for t in few if t.is_plain]
-    return scope.attempt([
+    keys, items = [t for t in few[:-1] if t.is_hashable], [t for t in few if t.is_plain]
+    keys += [t for t in scope.world.types if t.is_hashable and t.holds_equals]
+
+    def product(kind: Kind) -> Type:
+        return compound(kind, *(any_type(scope) for _ in range(scope.between(2, 3))))
+
+    makers: list[tuple[float, Callable[[Scope], Type | None]]] = [
         (3, lambda _: list_of(any_type(scope))),
-        (1.5, lambda _: compound(Kind.TUPLE, *(any_type(scope) for _ in range(scope.between(2, 3))))),
+        (1.5, lambda _: product(Kind.TUPLE)),
+        (4 * scope.has(Feature.RECORDS), lambda _: product(Kind.RECORD)),
+        (3 * scope.has(Feature.NEWTYPES), data_types.declare_newtype),
+        (3 * scope.has(Feature.SETS), lambda _: compound(Kind.SET, scope.choice(keys))),
         (1.5, lambda _: option_of(any_type(scope))),
         (0.7, lambda _: named(Kind.ENUM, RESULT, any_type(scope), plain_type(scope))),
-        (3, lambda _: declare_data(scope, Kind.STRUCT)),
-        (2.5 * scope.has(Feature.ENUMS), lambda _: declare_data(scope, Kind.ENUM)),
+        (3, data_types.declare_struct),
+        (2.5 * scope.has(Feature.ENUMS), data_types.declare_enum),
         (2 * scope.has(Feature.MAPS), lambda _: compound(Kind.MAP, scope.choice(keys), scope.choice(items))),
         (2 * scope.has(Feature.CLOSURES), lambda _: signature(scope, scope.some_of(scope.world.effects, 0.3))),
         (3 * scope.has(Feature.WEAK), weak),
-    ])
+    ]
+    return scope.attempt(makers)
 
 
 def declare_all(scope: Scope) -> None:
@@ -140,14 +141,17 @@ def declare_all(scope: Scope) -> None:
     world.types = [I64, STR, scope.choice(numbers), list_of(scope.choice([I64, I64, STR]))]
     if scope.has(Feature.ARITHMETIC):
         world.types += [scope.choice(numbers) for _ in range(6)] + [BOOL]
-    world.types.append(declare_data(scope, Kind.STRUCT))
+    world.types += [CHAR] * scope.has(Feature.CHARS)
     world.effects = [CONSOLE]
+    world.types.append(data_types.declare_struct(scope))
+    if scope.has(Feature.MEDDLING):
+        data_types.declare_tangle(scope)
     add_types(2)
     if scope.has(Feature.THROWS):
         errors = [t for t in world.types if can_be_type_argument(t)]
         world.effects += dict.fromkeys(compound(Kind.THROW, scope.choice(errors)) for _ in range(2))
-    if scope.has(Feature.PROTOCOLS) and scope.chance(0.6) and (protocol := declare_protocol(scope)):
-        world.types += 2 * [protocol]
-    if scope.has(Feature.SERVICES) and scope.chance(0.6):
+    if scope.has(Feature.PROTOCOLS) and scope.chance(0.5):
+        declare_protocol(scope)
+    if scope.has(Feature.SERVICES) and scope.chance(0.5):
         declare_service(scope)
     add_types(scope.between(1, 3))

@@ -7,14 +7,17 @@ import math
 from .. import tree
 from ..operations import Operation, operations_between
 from ..tree import Node
-from ..types import (BOOL, F32, OPTION, RESULT, STR, UNIT, Kind, Type, compound, fields_of, function_type, list_of,
-                     named, option_of)
+from ..types import (ACTION, BOOL, F32, OPTION, PRODUCTS, RESULT, SCALARS, STR, UNIT, Kind, Type, Variant, compound,
+                     fields_of, function_type, list_of, named, option_of)
 from ..values import Value, single
-from . import calls, control, declarations, functions, places, scenes
+from . import calls, control, declarations, functions, meddling, places
 from .features import Feature
+from .formulas import integer
 from .scope import Scope
 
-TEXTS = ["", "a", "b", "ab", "é", "jade", "x,y", "a text of more than sixteen bytes"]
+# None has a space, since a line of output that starts with one is taken for a part of a trap's report.
+TEXTS = ["", "a", "b", "ab", "é", "jade", "x,y", "a-text-of-more-than-sixteen-bytes"]
+CHARACTERS = "abz07Zé€😀"
 REALS = [0.0, -0.0, 1.0, -1.0, 0.5, 0.1, 2.5, -7.75, 3.0, 255.9, -128.5, 1e-5, 1e16, 16777217.0, 2.0 ** 31, 2.0 ** 63,
          -2.0 ** 63, 2.0 ** 64, 3e38, 1e-45, math.inf, -math.inf, math.nan]
 
@@ -25,6 +28,8 @@ def scalar(scope: Scope, wanted: Type) -> Value:
             return scope.chance(0.5)
         case Kind.STR:
             return scope.choice(TEXTS)
+        case Kind.CHAR:
+            return scope.choice(CHARACTERS)
         case Kind.FLOAT:
             real = scope.choice(REALS) if scope.chance(0.7) else scope.world.dice.uniform(-300, 300)
             return single(real) if wanted is F32 else real
@@ -36,32 +41,41 @@ def scalar(scope: Scope, wanted: Type) -> Value:
 
 
 def constructed(scope: Scope, wanted: Type, depth: int) -> Node:
-    def parts(types: tuple[Type, ...]) -> list[Node]:
-        return [expression(scope, part, depth - 1 if at < 3 else min(depth - 1, -1)) for at, part in enumerate(types)]
+    def part(t: Type, at: int, variant: Variant | None) -> Node:
+        if variant and variant.is_link(at) and (depth < 0 or scope.chance(0.5)):
+            return tree.simplest(t)
+        # Few keys, so that they are often equal.
+        if variant and variant.owner.has_equals and at == 0:
+            return integer(scope.between(0, 1))
+        return expression(scope, t, depth - 1 if at < 3 else min(depth - 1, -1))
 
+    def parts(types: tuple[Type, ...], variant: Variant | None = None) -> list[Node]:
+        return [part(t, at, variant) for at, t in enumerate(types)]
+
+    if wanted.kind in SCALARS:
+        return tree.Literal(wanted, [], scalar(scope, wanted))
     declaration = wanted.declaration
     count = 0 if scope.chance(0.08) else 1 if depth < 0 and len(wanted.held) > 2 else scope.between(2, 3)
     match wanted.kind:
-        case Kind.INTEGER | Kind.FLOAT | Kind.BOOL | Kind.STR:
-            return tree.Literal(wanted, [], scalar(scope, wanted))
-        case Kind.LIST:
+        case Kind.LIST | Kind.SET:
             return tree.Build(wanted, parts(count * wanted.arguments))
         case Kind.MAP:
             pair = compound(Kind.TUPLE, *wanted.arguments)
             return tree.Build(wanted, [constructed(scope, pair, depth - 1) for _ in range(count)])
         case Kind.WEAK:
-            return tree.Build(wanted, [expression(scope, wanted.arguments[0], 0)])
+            return tree.Build(wanted, [expression(scope, wanted.arguments[0], min(depth + 1, 0))])
         case Kind.FUNCTION:
             return functions.function_value(scope, wanted, depth)
         case Kind.DYN:
-            subject = scope.choice(list(declaration.provides.values())).subject
+            subject = scope.choice([provide.subject for provide in declaration.provides.values()
+                                    if not provide.subject.is_move_only])
             return tree.ToDyn(wanted, [expression(scope, subject, min(depth - 1, 0))])
         case Kind.PARAMETER:
             return tree.simplest(wanted)
-        case Kind.TUPLE:
+        case Kind.TUPLE | Kind.RECORD:
             return tree.Build(wanted, parts(wanted.arguments))
     variant = scope.choice(declaration.variants if depth >= 0 else declaration.variants[:2])
-    return tree.Build(wanted, parts(fields_of(wanted, variant)), variant)
+    return tree.Build(wanted, parts(fields_of(wanted, variant), variant), variant)
 
 
 def place(scope: Scope, wanted: Type, depth: int) -> Node | None:
@@ -79,6 +93,8 @@ def variable(scope: Scope, wanted: Type, depth: int) -> Node | None:
 
 
 def applied(scope: Scope, operation: Operation, depth: int, first: places.Spot | None = None) -> Node | None:
+    if operation.needs_runtime and scope.is_unfinished(operation.parameters[0]):
+        return None
     # A callback of the library may use all that its caller may.
     parameters = tuple(function_type(t.parameters, t.result, scope.row) if t.kind is Kind.FUNCTION else t
                        for t in operation.parameters)
@@ -107,7 +123,7 @@ def particular(scope: Scope, wanted: Type, depth: int) -> Node | None:
 
 
 def part_of_temporary(scope: Scope, wanted: Type, depth: int) -> Node | None:
-    wholes = [(whole, index) for whole in scope.world.types if whole.kind in (Kind.STRUCT, Kind.TUPLE)
+    wholes = [(whole, index) for whole in scope.world.types if whole.kind in PRODUCTS
               for index, part in enumerate(fields_of(whole)) if part is wanted and whole.is_showable]
     if not wholes or wanted.is_move_only:
         return None
@@ -125,6 +141,8 @@ def propagation(scope: Scope, wanted: Type, depth: int) -> Node | None:
 def expression(scope: Scope, wanted: Type, depth: int) -> Node:
     """For an owner: a move-only value is moved there."""
     made = None
+    if wanted is ACTION and scope.meddler in scope.visible() and scope.meddler and scope.chance(0.9):
+        return tree.read(scope.meddler)
     if depth > 0 and scope.world.budget > 0 and wanted is not UNIT:
         scope.world.budget -= 1
         is_number = wanted.kind in (Kind.INTEGER, Kind.FLOAT)
@@ -132,7 +150,7 @@ def expression(scope: Scope, wanted: Type, depth: int) -> Node:
             (4, variable), (0.5 if is_number or wanted is BOOL else 3, constructed), (1.5, particular),
             (14 if wanted is BOOL or (is_number and scope.has(Feature.ARITHMETIC)) else 4, operation),
             (0.5, part_of_temporary), (2, propagation), (4, calls.call), (1.6, control.compound_statement),
-            (3 * bool(scope.focus), scenes.after_meddling),
+            (3 * bool(scope.focus), meddling.after_meddling),
             (0.4 * scope.has(Feature.CONSTANTS), functions.constant)], wanted, depth)
     elif depth > -3 and scope.chance(0.7 if depth >= 0 else 0.5):
         made = variable(scope, wanted, min(depth, 0))

@@ -29,10 +29,25 @@ class Feature(Enum):
     DERIVE = auto()
     ARENAS = auto()
     TASKS = auto()
+    CHARS = auto()
+    SETS = auto()
+    RECORDS = auto()
+    NEWTYPES = auto()
+    PHANTOMS = auto()
+    DEFAULTS = auto()
+    META = auto()
+    EQUALS = auto()
+    SCOPEABLE = auto()
+    # Types that nest objects and hooks in each other, and code that changes them while they are in use.
+    MEDDLING = auto()
+    CYCLES = auto()
 
 
-CHANCES = {Feature.INOUT: 0.85, Feature.LOOPS: 0.8, Feature.CLOSURES: 0.7, Feature.DROP: 0.5, Feature.ARITHMETIC: 0.35,
-           Feature.ARENAS: 0.35, Feature.MAPS: 0.3, Feature.WEAK: 0.25, Feature.TASKS: 0.2, Feature.DERIVE: 0.15}
+CHANCES = {
+    Feature.INOUT: 0.85, Feature.LOOPS: 0.8, Feature.CLOSURES: 0.7, Feature.SHARED: 0.7, Feature.DROP: 0.5,
+    Feature.SCOPEABLE: 0.45, Feature.META: 0.4, Feature.CYCLES: 0.4, Feature.ARITHMETIC: 0.35, Feature.ARENAS: 0.35,
+    Feature.MAPS: 0.3, Feature.NEWTYPES: 0.3, Feature.PHANTOMS: 0.3, Feature.WEAK: 0.25, Feature.TASKS: 0.25,
+    Feature.CHARS: 0.25, Feature.SETS: 0.2, Feature.RECORDS: 0.2, Feature.DERIVE: 0.15}
 
 
 def features_of(seed: int) -> frozenset[Feature]:

@@ -3,31 +3,80 @@
 from __future__ import annotations
 
 from .. import tree
-from ..tree import Function, Node
-from ..types import (CONSOLE, I64, UNIT, Declaration, Kind, Method, Row, Type, compound, function_type, named,
-                     substituted, type_parameter)
-from . import calls, declarations, expressions, places, scenes, statements
+from ..tree import Binding, Function, Node
+from ..types import (ACTION, CONSOLE, I64, UNIT, Declaration, Hook, Kind, Method, Row, Type, compound, function_type,
+                     named)
+from . import calls, declarations, expressions, generics, meddling, places, scenes, statements
 from .features import Feature
 from .formulas import infix, integer
 from .scope import Scope
 
+CHANCE_OF_COLD = 0.4
 
-def define(caller: Scope, name: str, signature: Type, length: int, parameter: Type | None = None,
-           is_recursive: bool = False) -> Function:
-    function = Function(signature, [], tree.parameters_for(signature), name, parameter)
-    scope = Scope(caller.world, signature.row, signature.result, list(function.parameters), type_parameter=parameter,
+
+def inside(caller: Scope, function: Function) -> Scope:
+    """The scope for the body of a function, which becomes a part of the program."""
+    signature, parameter = function.type, function.type_parameter
+    scope = Scope(caller.world, signature.row, signature.result, list(function.parameters),
                   is_silent=caller.is_silent, calls_deep=caller.calls_deep + 1)
     if parameter:
         parameter.declaration.witness = function.parameters[0]
+        scope.type_parameter = parameter if places.ordinary(parameter) else None
+    return scope
+
+
+def completed(scope: Scope, function: Function, length: int, wanted: list[statements.Maker],
+              showing: float = 0.4) -> Function:
+    function.parts = [statements.block(scope, function.type.result, 2, length, wanted, showing)]
+    scope.world.functions.append(function)
+    if scope.is_silent:
+        scope.world.silent.add(function)
+    return function
+
+
+def headed(name: str, signature: Type, parameter: Type | None = None) -> Function:
+    return Function(signature, [], tree.parameters_for(signature), name, parameter)
+
+
+def define(caller: Scope, name: str, signature: Type, length: int, parameter: Type | None = None,
+           is_recursive: bool = False) -> Function:
+    function = headed(name, signature, parameter)
+    function.is_cold = caller.chance(CHANCE_OF_COLD)
+    scope = inside(caller, function)
     wanted: list[statements.Maker] = [scenes.use_callback] if signature.mentions(Kind.ROW) else []
+    if scope.type_parameter:
+        wanted += generics.habits(scope, scope.type_parameter)
     if is_recursive:
         caller.world.recursive.add(function)
         wanted.append(lambda inner, depth: recursion(inner, function))
-    function.parts = [statements.block(scope, signature.result, 2, length, wanted)]
-    caller.world.functions.append(function)
-    if caller.is_silent:
-        caller.world.silent.add(function)
-    return function
+    return completed(scope, function, length, wanted)
+
+
+def hook_method(caller: Scope, subject: Type, hook: Hook) -> Function:
+    """What the method does besides its duty, which the printer adds."""
+    lent = compound(Kind.INOUT, subject)
+    parameters = {Hook.EQUALS: (subject, subject), Hook.HASH: (subject,)}.get(hook, (lent,))
+    function = headed(hook.value, function_type(parameters, UNIT))
+    scope = inside(caller, function)
+    scope.result, scope.focus = None, function.parameters[0]
+    scope.focus.is_pinned = hook is Hook.CLOSE
+    scope.world.budget = scope.between(0, 3)
+    wanted: list[statements.Maker] = [meddling.meddle]
+    wanted += [meddling.use_while_meddling] * scope.chance(0.3 if hook in (Hook.EXIT, Hook.CLOSE) else 0.1)
+    return completed(scope, function, 0, wanted, showing=0.3)
+
+
+def meddled_with(caller: Scope, parameters: tuple[Type, ...]) -> Function:
+    """A function that uses its parameters before and after it has called the last of them."""
+    row = caller.some_of(caller.named_row(), 0.7)
+    function = headed(caller.world.name("g"), function_type((*parameters, ACTION), UNIT, row))
+    scope = inside(caller, function)
+    *others, scope.meddler = function.parameters
+    # The last two variables are those that a body shows at its end.
+    scope.variables, scope.focus = [scope.meddler, *others], scope.choice(others)
+    changes = [statements.change for other in others if other.binding is Binding.INOUT]
+    meddle = meddling.meddle if scope.chance(0.7) else meddling.use_while_meddling
+    return completed(scope, function, 0, [meddle, *changes], showing=0.8)
 
 
 def recursion(scope: Scope, function: Function) -> list[Node] | None:
@@ -69,19 +118,9 @@ def function_giving(scope: Scope, result: Type) -> tuple[Function, Type | None]:
             row, callback_row = (*row, variable), (*callback_row, variable)
         parameters.append(declarations.signature(scope, callback_row))
 
-    signature = function_type(tuple(parameters), result, row)
-    argument = next((t for t in signature.mentioned if t.kind is Kind.PARAMETER), None)
-    if not argument and scope.has(Feature.GENERICS) and scope.chance(0.4):
-        argument = scope.choice(function_type(tuple(parameters), result).mentioned[1:]).bare
-        kinds = (Kind.THROW, Kind.SERVICE, Kind.ROW)
-        is_abstract = not any(t.kind in (Kind.MAP, Kind.WEAK) for t in signature.mentioned)
-        if not is_abstract or argument.kind in kinds or not declarations.can_be_type_argument(argument):
-            argument = None
-    parameter = None
-    if argument:
-        parameter = type_parameter()
-        parameter.declaration.bound = next((p for p in scope.world.protocols if calls.provides(argument, p)), None)
-        signature = substituted(function_type((argument, *parameters), result, row), {argument: parameter})
+    signature, parameter = function_type(tuple(parameters), result, row), None
+    if argument := generics.type_argument(scope, signature):
+        signature, parameter = generics.abstracted(scope, signature, argument)
     is_recursive = not argument and not signature.mentions(Kind.ROW) and scope.chance(0.15)
     if is_recursive:
         signature = function_type((I64, *parameters), result, row)
@@ -90,11 +129,23 @@ def function_giving(scope: Scope, result: Type) -> tuple[Function, Type | None]:
     return function, argument
 
 
+def method_type(subject: Type, required: Method, row: Row) -> Type:
+    declared = required.type
+    return function_type((required.receiver(subject), *declared.parameters), declared.result, row + declared.row)
+
+
 def method(scope: Scope, subject: Type, required: Method, row: Row) -> Function:
-    receiver = compound(Kind.INOUT, subject) if required.changes_self else subject
-    signature = function_type((receiver, *required.type.parameters), required.type.result, row + required.type.row)
     scope.world.budget = 4
-    return define(scope, required.name, signature, scope.between(1, 2))
+    return define(scope, required.name, method_type(subject, required, row), scope.between(1, 2))
+
+
+def default_method(caller: Scope, protocol: Type, required: Method, may_be_move_only: bool) -> Function:
+    subject = named(Kind.PARAMETER, Declaration("Self", bound=protocol, may_be_move_only=may_be_move_only))
+    function = headed(required.name, method_type(subject, required, ()), subject)
+    scope = inside(caller, function)
+    scope.world.budget = 4
+    wanted = [statements.call_method] + [generics.meta] * (scope.has(Feature.META) and scope.chance(0.5))
+    return completed(scope, function, scope.between(0, 1), list(wanted))
 
 
 def closure(scope: Scope, signature: Type, depth: int, may_return: bool = True,
@@ -114,6 +165,13 @@ def function_value(scope: Scope, signature: Type, depth: int) -> Node:
         scope.world.callable.append(function)
         return tree.Name(signature, [], function)
     return closure(scope, signature, depth)
+
+
+def constant_for_pattern(scope: Scope, t: Type) -> Function:
+    value = expressions.constructed(Scope(scope.world, is_silent=True, calls_deep=3), t, -2)
+    scope.world.functions.append(made := Function(function_type((), t), [value], [], scope.world.name("C"),
+                                                  is_constant=True))
+    return made
 
 
 def constant(scope: Scope, wanted: Type, depth: int) -> Node | None:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from .. import tree
 from ..operations import operations_between
 from ..tree import Binding, Node, Pattern, Variable
-from ..types import BOOL, I64, STORAGE, TASKS, UNIT, Kind, Type, compound, function_type
-from . import control, expressions, patterns, places, statements
+from ..types import BOOL, CHAR, COLLECTIONS, I64, STORAGE, STR, TASKS, UNIT, Kind, Type, compound, function_type
+from . import control, expressions, meddling, patterns, places, statements
+from .features import Feature
 from .formulas import increase, infix, integer, masked
 from .scope import Scope
 
@@ -18,7 +19,7 @@ def repeated(scope: Scope) -> Scope:
 
 
 def round_of(scope: Scope, depth: int, bound: Pattern | None = None) -> Node:
-    extra = [statements.change] + [statements.early_exit] * scope.chance(0.4)
+    extra = [meddling.meddle if scope.focus else statements.change] + [statements.early_exit] * scope.chance(0.4)
     return control.body(repeated(scope), UNIT, depth, *extra, bound=bound)
 
 
@@ -31,12 +32,12 @@ def over_range(scope: Scope, depth: int) -> list[Node]:
 
 
 def over_items(scope: Scope, depth: int) -> list[Node] | None:
-    if not (spot := places.find(scope, lambda t: t.kind in (Kind.LIST, Kind.MAP))):
+    if not (spot := places.find(scope, lambda t: t.kind in COLLECTIONS or (t is STR and scope.has(Feature.CHARS)))):
         return None
     whole = spot.path.type
     is_computed = whole.is_showable and scope.chance(0.25)
     items = expressions.operand(scope, whole, 2) if is_computed else places.written(scope, spot, 0)
-    item = whole.arguments[0] if whole.kind is Kind.LIST else compound(Kind.TUPLE, *whole.arguments)
+    item = CHAR if whole is STR else compound(Kind.TUPLE, *whole.arguments) if whole.kind is Kind.MAP else whole.result
     pattern = patterns.pattern(scope, item, 2, False)
     return [tree.For(UNIT, [items, round_of(scope, depth, pattern)], pattern)]
 

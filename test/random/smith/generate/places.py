@@ -6,7 +6,7 @@ from functools import cache
 
 from .. import tree
 from ..tree import Node, Variable
-from ..types import I64, Kind, Type, fields_of
+from ..types import I64, PRODUCTS, Kind, Type, fields_of
 from . import expressions
 from .formulas import masked
 from .scope import Scope
@@ -20,7 +20,8 @@ class Path:
     steps: tuple[int, ...] = ()
     # Whether all its fields are `var`, from the variable or from the last shared object.
     is_open: bool = True
-    is_in_shared: bool = False
+    # How many shared objects it enters.
+    objects: int = 0
 
 
 @dataclass
@@ -29,9 +30,20 @@ class Spot:
     path: Path
 
     def may_overlap(self, other: "Spot") -> bool:
-        firsts = self.path.steps[:1] + other.path.steps[:1]
-        are_siblings = len(set(firsts)) == 2 and not self.path.is_in_shared and not other.path.is_in_shared
-        return self.variable is other.variable and not are_siblings
+        """Whether the two are refused as `inout` arguments of one call. Others may still meet in a shared object."""
+        if self.variable is not other.variable:
+            return False
+        whole = self.variable.type
+        for mine, theirs in zip(self.path.steps, other.path.steps):
+            if mine != theirs or whole.kind is Kind.MAP:
+                return mine == theirs
+            whole = part_at(whole, mine)
+        return True
+
+    def can_change(self, scope: Scope) -> bool:
+        path, variable = self.path, self.variable
+        is_free = scope.can_change(variable) and (bool(path.steps) or not variable.is_pinned)
+        return path.is_open and (path.objects > 0 or is_free)
 
 
 def part_at(whole: Type, step: int) -> Type:
@@ -43,12 +55,12 @@ def paths_in(root: Type) -> list[Path]:
     paths = [Path(root)]
     for path in paths:
         whole, is_shared = path.type, path.type.declaration.is_shared
-        steps = range(len(fields_of(whole))) if whole.kind in (Kind.TUPLE, Kind.STRUCT) else []
+        steps = range(len(fields_of(whole))) if whole.kind in PRODUCTS else []
         fixed = whole.declaration.variants[0].fixed_fields if whole.kind is Kind.STRUCT else ()
         for step in [ELEMENT] if whole.kind in (Kind.LIST, Kind.MAP) else steps:
             if len(path.steps) < 3:
                 paths.append(Path(part_at(whole, step), (*path.steps, step),
-                                  (path.is_open or is_shared) and step not in fixed, path.is_in_shared or is_shared))
+                                  (path.is_open or is_shared) and step not in fixed, path.objects + is_shared))
     return paths
 
 
@@ -62,8 +74,7 @@ def find(scope: Scope, fits: Callable[[Type], bool], to_change: bool = False, ap
         variable = visible[(start - offset) % len(visible)]
         paths = [path for path in paths_in(variable.type) if fits(path.type)]
         if to_change and paths:
-            can_change = scope.can_change(variable)
-            paths = [path for path in paths if path.is_open and (can_change or path.is_in_shared) and
+            paths = [path for path in paths if Spot(variable, path).can_change(scope) and
                      not any(Spot(variable, path).may_overlap(other) for other in apart)]
         if paths:
             return Spot(variable, paths[0] if scope.chance(0.3) else scope.choice(paths))
@@ -71,7 +82,8 @@ def find(scope: Scope, fits: Callable[[Type], bool], to_change: bool = False, ap
 
 
 def ordinary(t: Type) -> bool:
-    return not t.mentions(Kind.ROW)
+    """Whether a type can be written anywhere, and its values made at will."""
+    return not t.mentions(Kind.ROW) and not t.declaration.may_be_move_only
 
 
 def index(scope: Scope, depth: int) -> Node:

@@ -3,11 +3,10 @@
 from .. import tree
 from ..operations import operations_on
 from ..tree import Binding, Node, Variable
-from ..types import BOOL, FLOATS, INTEGERS, TASKS, UNIT, Kind, Type, compound, function_type, list_of
+from ..types import BOOL, FLOATS, INTEGERS, TASKS, UNIT, Kind, Type, function_type, list_of
 from ..values import Value, single
-from . import calls, control, declarations, expressions, functions, loops, patterns, places, statements
+from . import control, cycles, declarations, expressions, generics, meddling, patterns, places, statements, tasks
 from .features import Feature
-from .formulas import integer
 from .scope import Scope
 
 
@@ -23,6 +22,8 @@ def limit(scope: Scope, of: Type, result: Type) -> Value:
 
 def edge(scope: Scope, depth: int) -> list[Node] | None:
     """One operation at the limits of its types. In a task of its own, it may trap without ending the program."""
+    if scope.is_silent:
+        return None
     operations = [found for found in operations_on(scope.choice(INTEGERS + FLOATS)) if found.result not in (BOOL, UNIT)]
     checked = [found for found in operations if found.tamed or " as " in found.template]
     operation = scope.choice(checked if scope.chance(0.6) else operations)
@@ -41,7 +42,7 @@ def edge(scope: Scope, depth: int) -> list[Node] | None:
 
 def show_part(scope: Scope, variable: Variable, path: places.Path) -> list[Node]:
     """Passes are bolder with a value of which only a number is read, since no call gets it."""
-    if variable not in scope.visible() or scope.chance(0.3):
+    if variable not in scope.visible() or path.type.is_move_only or scope.chance(0.3):
         return statements.show_variable(scope, variable)
     part = places.written(scope, places.Spot(variable, path), 0)
     if lengths := [found for found in operations_on(part.type) if found.template == "{0}.len()"]:
@@ -49,70 +50,14 @@ def show_part(scope: Scope, variable: Variable, path: places.Path) -> list[Node]
     return statements.bound(scope, part, Binding.VAL) + statements.show_variable(scope, scope.variables[-1])
 
 
-def meddle(scope: Scope, depth: int) -> list[Node] | None:
-    """Changes the variable in focus, if possible out of sight."""
-    if scope.meddler and scope.meddler in scope.visible():
-        return [tree.CallValue(UNIT, [tree.read(scope.meddler)])]
-    return statements.change(scope, 0)
-
-
-def after_meddling(scope: Scope, wanted: Type, depth: int) -> Node | None:
-    inner = scope.inner()
-    meddling = statements.add(inner, meddle, 0) if wanted.is_showable else []
-    return tree.Block(wanted, [*meddling, expressions.expression(inner, wanted, 0)]) if meddling else None
-
-
-def read_and_meddle(scope: Scope, depth: int) -> list[Node] | None:
-    """An operand must keep its value while a later one changes its place."""
-    if not (spot := places.find(scope, declarations.can_be_type_argument)):
-        return None
-    t, first = spot.path.type, places.written(scope, spot, 0)
-    if not (second := after_meddling(scope, t, 0)):
-        return None
-    operators = [found for found in operations_on(t) if found.parameters == (t, t)]
-    if operators and scope.chance(0.7):
-        operation = scope.choice(operators)
-        return statements.consumed(scope, tree.Apply(operation.result, [first, second], operation))
-    return statements.consumed(scope, tree.Build(compound(Kind.TUPLE, t, t), [first, second]))
-
-
-def copy_and_meddle(scope: Scope, depth: int) -> list[Node] | None:
-    if not (spot := places.find(scope, declarations.can_be_type_argument)):
-        return None
-    made = statements.bound(scope, places.written(scope, spot, 0), Binding.VAL)
-    copy = scope.variables[-1]
-    return made + statements.add(scope, meddle, 0) + show_part(scope, copy, scope.choice(places.paths_in(copy.type)))
-
-
-def in_focus(scope: Scope, depth: int) -> list[Node] | None:
-    """A block in which nearly all is about one variable. That may have its last use there."""
-    parts = [t for t in scope.world.types if t.arguments or t.declaration.variants]
-    fresh = expressions.constructed(scope, scope.choice([t for t in parts if not t.is_plain] * 2 + parts), 0)
-    made = statements.bound(scope, fresh, Binding.VAR)
-    inner = scope.inner()
-    inner.focus, inner.meddler = scope.variables[-1], None
-    body = statements.add(inner, statements.change, -1) if scope.chance(0.4) else []
-    if scope.has(Feature.CLOSURES) and not fresh.type.is_move_only and scope.chance(0.5):
-        meddler = functions.closure(inner, function_type((), UNIT), -1, extra=[statements.change])
-        body += statements.bound(inner, meddler, Binding.VAL)
-        inner.meddler = inner.variables[-1]
-    makers: list[statements.Maker] = [read_and_meddle, copy_and_meddle, copy_and_change, statements.call,
-                                      statements.look, loops.over_items, lambda s, _: [control.match(s, UNIT, 1)]]
-    for _ in range(scope.between(1, 2)):
-        body += statements.add(inner, scope.choice(makers + makers[:2]), 1)
-    last = statements.show_variable(scope, inner.focus) if scope.chance(0.5) else statements.shown(scope, integer(0))
-    return [*made, tree.Block(UNIT, body), *last]
-
-
 def copy_and_change(scope: Scope, depth: int) -> list[Node] | None:
     """Copies a value, changes the original or the copy, and then looks at the other."""
     changes_original = scope.chance(0.6)
     source = places.find(scope, lambda t: len(t.held) > 1 and places.ordinary(t), to_change=changes_original)
-    if not source or source.variable.type.is_move_only:
+    if not source or source.variable.type.is_move_only or source.path.type.is_move_only:
         return None
     path = scope.choice([path for path in places.paths_in(source.path.type) if path.is_open][-4:])
-    in_original = places.Path(path.type, source.path.steps + path.steps, True,
-                              source.path.is_in_shared or path.is_in_shared)
+    in_original = places.Path(path.type, source.path.steps + path.steps, True, source.path.objects + path.objects)
     # A literal is never changed in place. After a first change, the original is the only holder of its parts.
     made = (changes_original and statements.change_of(scope, places.Spot(source.variable, in_original), -1)) or []
     made += statements.bound(scope, places.written(scope, source, 0), Binding.VAL if changes_original else Binding.VAR)
@@ -145,10 +90,12 @@ def hand_over(scope: Scope, depth: int) -> list[Node] | None:
 def use_protocol(scope: Scope, depth: int) -> list[Node] | None:
     if not scope.world.protocols:
         return None
-    made = statements.bound(scope, expressions.expression(scope, scope.choice(scope.world.protocols), 0), Binding.VAR)
+    protocol = scope.choice(scope.world.protocols)
+    subjects = [provide.subject for provide in protocol.declaration.provides.values()]
+    t = protocol if protocol in scope.world.types and scope.chance(0.6) else scope.choice(subjects)
+    made = statements.bound(scope, expressions.expression(scope, t, 0), Binding.VAR)
     made += statements.add(scope, copy_and_change, 0) if scope.chance(0.3) else []
-    called = calls.method_call(scope, None, 2)
-    return made + (statements.consumed(scope, called) if called else [])
+    return made + (statements.call_method(scope, depth) or [])
 
 
 def use_service(scope: Scope, depth: int) -> list[Node] | None:
@@ -174,5 +121,7 @@ def local_closure(scope: Scope, depth: int) -> list[Node]:
 
 
 def scene(scope: Scope, depth: int) -> list[Node] | None:
-    return scope.attempt([(4, in_focus), (1.5, hand_over), (1.5, use_protocol), (1.5, use_service),
-                          (1 * scope.has(Feature.CLOSURES), local_closure)], depth)
+    return scope.attempt([
+        (4 + 4 * scope.has(Feature.MEDDLING), meddling.in_focus), (1.5, hand_over), (1.5, use_protocol),
+        (1.5, use_service), (1 * scope.has(Feature.CLOSURES), local_closure), (2, cycles.cycle), (3, tasks.at_once),
+        (scope.has(Feature.GENERICS) * (0.5 + 3 * scope.has(Feature.META)), generics.use_generic)], depth)

@@ -8,7 +8,7 @@ from random import Random
 from typing import TypeVar
 
 from ..tree import Binding, Function, Variable
-from ..types import Kind, Row, Type
+from ..types import Declaration, Kind, Row, Type
 from .features import Feature
 
 T = TypeVar("T")
@@ -23,6 +23,10 @@ class World:
     budget: int = 0
     # Programs keep to a few types, so that values often fit where another is wanted.
     types: list[Type] = field(default_factory=list)
+    # Those of the types that are made for meddling.
+    tangles: list[Type] = field(default_factory=list)
+    # The struct whose hooks are being written. They do not make or compare its values, which would never end.
+    unfinished: Declaration | None = None
     effects: list[Type] = field(default_factory=list)
     protocols: list[Type] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
@@ -49,6 +53,7 @@ class Scope:
     variables: list[Variable] = field(default_factory=list)
     # Move-only variables that the statements around this point are using.
     busy: set[Variable] = field(default_factory=set)
+    hidden: set[Variable] = field(default_factory=set)
     # How many variables are outside the innermost lambda; arena; and lambda, loop or guard.
     before_lambda: int = 0
     before_arena: int = 0
@@ -58,12 +63,12 @@ class Scope:
     focus: Variable | None = None
     meddler: Variable | None = None
     is_in_loop: bool = False
-    # Code for a constant prints nothing.
+    # Code for a constant, or for a task that runs beside others, prints nothing.
     is_silent: bool = False
     calls_deep: int = 0
 
     def inner(self) -> Scope:
-        return replace(self, variables=list(self.variables), busy=set(self.busy))
+        return replace(self, variables=list(self.variables), busy=set(self.busy), hidden=set(self.hidden))
 
     def has(self, feature: Feature) -> bool:
         return feature in self.world.features
@@ -94,7 +99,11 @@ class Scope:
         self.row = tuple(dict.fromkeys(self.row + entries))
 
     def named_row(self) -> Row:
-        return tuple(entry for entry in self.row if entry.kind is not Kind.ROW)
+        """The entries that mean the same in every function."""
+        return tuple(entry for entry in self.row if entry.kind is not Kind.ROW and not entry.mentions(Kind.PARAMETER))
+
+    def is_unfinished(self, t: Type) -> bool:
+        return self.world.unfinished is not None and any(part.declaration is self.world.unfinished for part in t.held)
 
     def visible(self) -> list[Variable]:
         def is_visible(position: int, variable: Variable) -> bool:
@@ -105,14 +114,16 @@ class Scope:
                                                     (is_carried or variable in self.world.carried_into_arenas)):
                 return False
             return variable.type.is_plain or not is_carried
-        return [variable for position, variable in enumerate(self.variables) if is_visible(position, variable)]
+        return [variable for position, variable in enumerate(self.variables)
+                if variable not in self.hidden and is_visible(position, variable)]
 
     def can_change(self, variable: Variable) -> bool:
         return variable.binding is Binding.VAR or (variable.binding is Binding.INOUT and
                                                    self.variables.index(variable) >= self.before_lambda)
 
     def can_move(self, variable: Variable) -> bool:
-        return variable.binding in (Binding.VAL, Binding.VAR) and self.variables.index(variable) >= self.before_repeated
+        is_owner = variable.binding in (Binding.VAL, Binding.VAR) and not variable.is_pinned
+        return is_owner and self.variables.index(variable) >= self.before_repeated
 
     def use(self, variable: Variable) -> None:
         position = self.variables.index(variable)

@@ -9,7 +9,7 @@ from ..numbers import COMPARISONS
 from ..operations import Operation, operations_between, operations_on
 from ..tree import Binding, Node, Pattern, Variable
 from ..types import CONSOLE, TASKS, UNIT, Kind, Type
-from . import calls, control, declarations, expressions, loops, patterns, places, scenes
+from . import calls, control, declarations, expressions, generics, loops, meddling, patterns, places, scenes
 from .features import Feature
 from .scope import Scope
 
@@ -60,6 +60,17 @@ def has_assignment_form(operation: Operation) -> bool:
     return operation.symbol not in ("", *COMPARISONS) and operation.result.is_plain
 
 
+def assigned(target: Node, value: Node) -> Node:
+    # The last index of an assignment takes no default.
+    if isinstance(target.parts[0], tree.Index):
+        del target.parts[0].parts[2:]
+    return tree.Assign(UNIT, [target, value])
+
+
+def stored(scope: Scope, spot: places.Spot, value: Node) -> Node:
+    return assigned(places.lent(scope, spot, 0), value)
+
+
 def change_of(scope: Scope, spot: places.Spot, depth: int) -> list[Node] | None:
     t = spot.path.type
     members = [found for found in operations_on(t) if found.parameters[0].kind is Kind.INOUT]
@@ -70,9 +81,7 @@ def change_of(scope: Scope, spot: places.Spot, depth: int) -> list[Node] | None:
     if (operators := list(filter(has_assignment_form, operations_between(t, t)))) and scope.chance(0.6):
         operation = scope.choice(operators)
         return [tree.Assign(UNIT, [target, expressions.expression(scope, operation.parameters[1], depth)], operation)]
-    if isinstance(target.parts[0], tree.Index):
-        del target.parts[0].parts[2:]
-    return [tree.Assign(UNIT, [target, expressions.expression(scope, t, depth + 1)])]
+    return [assigned(target, expressions.expression(scope, t, depth + 1))]
 
 
 def change(scope: Scope, depth: int) -> list[Node] | None:
@@ -111,6 +120,11 @@ def call_closure(scope: Scope, depth: int) -> list[Node] | None:
     return consumed(scope, made) if made else None
 
 
+def call_method(scope: Scope, depth: int) -> list[Node] | None:
+    made = calls.method_call(scope, None, 2)
+    return consumed(scope, made) if made else None
+
+
 def early_exit(scope: Scope, depth: int) -> list[Node] | None:
     made = control.early_exit(scope, UNIT, 1)
     return [made] if made else None
@@ -128,7 +142,7 @@ def statement(scope: Scope, depth: int) -> list[Node] | None:
         (6 if len(scope.variables) < 3 else 2, declare), (4, change), (0.6, destructure), (2, look), (3.5, call),
         (2, perform), (2.5, scenes.copy_and_change), (edges, scenes.edge),
         (3.5 * may_nest, nested), (2 * may_nest * scope.has(Feature.LOOPS), loops.loop), (8 * may_nest, scenes.scene),
-        (6 * bool(scope.meddler), scenes.meddle)], depth)
+        (6 * bool(scope.meddler), meddling.meddle), (0.7 * may_nest * scope.has(Feature.META), generics.meta)], depth)
 
 
 def add(scope: Scope, make: Maker, depth: int) -> list[Node]:
@@ -146,11 +160,15 @@ def ending(scope: Scope, wanted: Type, depth: int, first_own: int, chance: float
     return parts + ([] if wanted is UNIT else [expressions.expression(scope, wanted, depth)])
 
 
-def block(scope: Scope, wanted: Type, depth: int, length: int, extra: list[Maker] = [], showing: float = 0.4) -> Node:
-    """`extra` makes further statements, in random positions. `showing` is the chance of each new variable."""
+def block(scope: Scope, wanted: Type, depth: int, length: int, extra: list[Maker] = [], showing: float = 0.4,
+          watched: int = 2) -> Node:
+    """`extra` makes further statements, in random positions.
+
+    At the end, each new variable and each of the `watched` ones before them is shown with the chance `showing`.
+    """
     makers: list[Maker] = [statement] * (length if scope.world.budget > 0 else min(length, 1))
     for make in extra:
         makers.insert(scope.between(0, len(makers)), make)
-    first_own = max(len(scope.variables) - 2, 0)
+    first_own = max(len(scope.variables) - watched, 0)
     parts = [node for make in makers for node in add(scope, make, max(depth, 0))]
     return tree.Block(wanted, parts + ending(scope, wanted, depth, first_own, showing))

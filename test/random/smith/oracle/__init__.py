@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .. import tree
-from ..values import Trap, Unspecified
+from ..values import Object, Trap
 from .control import Control
 from .machine import Useless
 
@@ -27,7 +27,9 @@ class Oracle(Control):
         tree.Text: Control.text, tree.Print: Control.print, tree.Block: Control.block, tree.Logic: Control.logic,
         tree.If: Control.branch, tree.Match: Control.match, tree.While: Control.while_loop, tree.For: Control.for_loop,
         tree.Jump: Control.jump, tree.Propagate: Control.propagate, tree.Try: Control.attempt,
-        tree.With: Control.handle, tree.Spawn: Control.spawn, tree.Drop: Control.drop,
+        tree.With: Control.handle, tree.Spawn: Control.spawn, tree.Drop: Control.drop, tree.Start: Control.start,
+        tree.Scoped: Control.with_scopeable, tree.Shield: Control.shield, tree.MetaFor: Control.meta_for,
+        tree.MetaIf: Control.meta_if,
         # Neither changes what is computed.
         tree.ToDyn: lambda oracle, node: oracle.value(node.parts[0]),
         tree.Arena: lambda oracle, node: oracle.scoped(node.parts[0]),
@@ -40,9 +42,7 @@ class Oracle(Control):
                 if function.is_constant:
                     self.constants[function] = self.invoke(function, [], {})
         except Trap as trap:
-            refusal = Unspecified()
-            refusal.culprit = trap.culprit
-            raise refusal from None
+            raise trap.refused() from None
         self.is_compiling = False
         self.write(f"program {program.seed}")
         try:
@@ -50,6 +50,8 @@ class Oracle(Control):
             self.write(f"status {status}")
         except Trap as trap:
             status, self.trap = TRAP_STATUS, trap
-        if self.lifetimes.alive:
+        # What is left belongs to constants or to dead cycles.
+        if any(isinstance(left, Object) and left.shape.owner.has_drop and not left.shape.owner.is_quiet
+               for left in self.lifetimes.alive):
             raise Useless
         return Outcome(self.lines, status)

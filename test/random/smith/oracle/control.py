@@ -1,15 +1,17 @@
-"""The rules for blocks, branches, loops, handlers and tasks."""
+"""The rules for blocks, branches, loops, handlers, cleanup, meta code and tasks."""
+
+from collections.abc import Iterable
 
 from .. import tree
 from ..tree import Exit, Node, Pattern
-from ..types import ERR, NONE, UNIT, Kind, compound
-from ..values import NOTHING, Trap, Unspecified, Value
-from .expressions import Expressions
+from ..types import ERR, NONE, PRODUCTS, SCALARS, UNIT, Kind, compound, fields_of
+from ..values import NOTHING, Cell, Task, Trap, Unspecified, Value
 from .lifetimes import Life
 from .machine import Catch, Evidence, Handler, Leave, is_place
+from .patterns import Patterns
 
 
-class Control(Expressions):
+class Control(Patterns):
     def block(self, node: tree.Block) -> Value:
         outside = len(self.stack)
         try:
@@ -37,23 +39,32 @@ class Control(Expressions):
     def match(self, node: tree.Match) -> Value:
         outside = len(self.stack)
         try:
-            subject = self.borrow(node.parts[0])
-            for arm in node.parts[1:]:
-                assert isinstance(arm, tree.Arm)
+            return self.choose_arm(self.borrow(node.parts[0]), [arm for arm in node.parts if isinstance(arm, tree.Arm)])
+        finally:
+            # Bindings may take over parts of the subject, and the parts without a name may go first.
+            self.end_unordered(outside, most_deaths=int(not is_place(node.parts[0]) and not node.is_if_val))
+
+    def choose_arm(self, subject: Value, arms: list[tree.Arm]) -> Value:
+        outside = len(self.stack)
+        try:
+            taken = self.snapshot([arm.pattern for arm in arms], subject)
+            for arm in arms:
                 mark = len(self.stack)
                 try:
-                    if self.binds(arm.pattern, subject) and all(map(self.scoped, arm.parts[1:])):
+                    if self.binds(arm.pattern, subject, taken) and all(map(self.scoped, arm.parts[1:])):
                         return self.value(arm.parts[0])
                 finally:
                     self.lifetimes.end(mark)
             raise AssertionError("the match is not exhaustive")
         finally:
-            before = self.lifetimes.dead_objects
-            self.lifetimes.end(outside)
-            # Bindings may take over parts of the subject, and the parts without a name may go first.
-            is_ordered = not is_place(node.parts[0]) and not node.is_if_val
-            if self.lifetimes.dead_objects - before > int(is_ordered):
-                raise Unspecified
+            # No rule says how long a match keeps the fields that it has read.
+            self.end_unordered(outside, most_deaths=0)
+
+    def end_unordered(self, mark: int, most_deaths: int) -> None:
+        before = self.lifetimes.dead_objects
+        self.lifetimes.end(mark)
+        if self.lifetimes.dead_objects - before > most_deaths:
+            raise Unspecified
 
     def goes_on(self, body: Node, pattern: Pattern | None = None, item: Value = None) -> bool:
         """Runs one round of a loop."""
@@ -77,9 +88,11 @@ class Control(Expressions):
 
     def for_loop(self, node: tree.For) -> Value:
         outside = len(self.stack)
+        items: Iterable[Value]
         try:
             if len(node.parts) == 2:
-                items = self.borrow(node.parts[0]).parts
+                whole = self.borrow(node.parts[0])
+                items = whole if isinstance(whole, str) else whole.parts
             else:
                 items = range(self.value(node.parts[0]), self.value(node.parts[1]) + node.includes_end)
                 self.lifetimes.end(outside, Life.OPERATION)
@@ -132,13 +145,68 @@ class Control(Expressions):
         finally:
             self.lifetimes.end(mark)
 
+    def with_scopeable(self, node: tree.Scoped) -> Value:
+        def changes_in(code: Node) -> set[Node]:
+            return {part for part in code.walk() if isinstance(part, tree.Inout) and part.changes(node.variable)}
+
+        if not (changes := changes_in(node)):
+            self.unchanged.add(node.variable)
+        # No rule says whether a change counts if meta code drops it.
+        elif not changes.difference(*(changes_in(part) for part in node.walk()
+                                      if isinstance(part, (tree.MetaFor, tree.MetaIf)))):
+            raise Unspecified
+        mark = len(self.stack)
+        self.bind(node.variable, self.scoped(node.parts[0]))
+        binding = self.cells[node.variable]
+        try:
+            return self.scoped(node.parts[1])
+        finally:
+            self.exit(binding)
+            self.lifetimes.end(mark)
+
+    def shield(self, node: tree.Shield) -> Value:
+        closure = self.borrow(node.parts[0])
+        with self.cleaning_up():
+            self.call_closure(closure, [], {})
+        return NOTHING
+
+    def meta_for(self, node: tree.MetaFor) -> Value:
+        if isinstance(node.rounds, int):
+            rounds = node.rounds
+        elif (t := self.concrete(node.rounds)).kind in PRODUCTS:
+            rounds = len(fields_of(t)) + t.declaration.is_quiet
+        elif t.kind in SCALARS:
+            rounds = 0
+        else:
+            raise Unspecified
+        for number in range(rounds):
+            self.cells[node.counter] = Cell(number)
+            self.scoped(node.parts[0])
+        return NOTHING
+
+    def meta_if(self, node: tree.MetaIf) -> Value:
+        first, second = map(self.concrete, node.types)
+        return self.scoped(node.parts[first is not second])
+
+    def start(self, node: tree.Start) -> Value:
+        """Runs the whole task now. It may neither print nor trap, so no schedule could give anything else."""
+        closure, parent = self.borrow(node.parts[0]), self.task
+        self.task = task = Task()
+        try:
+            task.result = self.call_closure(closure, [], self.evidence)
+        except Trap as trap:
+            raise trap.refused() from None
+        finally:
+            self.task = parent
+        return task
+
     def spawn(self, node: tree.Spawn) -> Value:
         closure = self.borrow(node.parts[0])
         if not node.may_fail:
-            return self.invoke(closure.code, [], {}, closure.captured)
+            return self.call_closure(closure, [], {})
         tame, self.tame = self.tame, lambda node: False
         try:
-            self.invoke(closure.code, [], {}, closure.captured)
+            self.call_closure(closure, [], {})
             self.write("true")
         except Trap:
             self.write("false")

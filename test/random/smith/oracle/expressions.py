@@ -6,14 +6,17 @@ from functools import partial
 from .. import tree
 from ..numbers import rounded
 from ..operations import Operation
-from ..tree import Exit, Node, Variable
-from ..types import UNIT, Kind, Row, Type, compound
-from ..values import NOTHING, Cell, Closure, Data, Object, Trap, Value, Weak, bounded, declaration_of, find_key, show
-from .lifetimes import Held, Life, Loan, Place
-from .machine import DEEPEST_CALL, Evidence, Leave, Machine, Useless
+from ..tree import Node, Variable
+from ..types import COLLECTIONS, UNIT, Kind, Row, Type
+from ..values import (NOTHING, Cell, Closure, Data, Object, Pool, Trap, Unspecified, Value, Weak, bounded,
+                      declaration_of, show)
+from .hooks import Hooks
+from .lifetimes import Held, Life
+from .machine import Evidence
+from .places import Loan, Place
 
 
-class Expressions(Machine):
+class Expressions(Hooks):
     # Places.
 
     def read(self, node: tree.Read) -> Value:
@@ -30,38 +33,63 @@ class Expressions(Machine):
         return self.lifetimes.copy(whole.cells[node.index].touched().value if is_object else whole.parts[node.index])
 
     def index(self, node: tree.Index) -> Value:
-        whole, *keys = map(self.borrow, node.parts)
-        return self.lifetimes.copy(Place(Cell(whole)).element(*keys).get())
+        whole, key, *default = map(self.borrow, node.parts)
+        if whole.shape is Kind.LIST:
+            return self.copy(self.element(Place(Cell(whole)), key).get())
+        if (position := self.find(whole, key)) is not None:
+            return whole.parts[position].parts[1]
+        if not default:
+            raise Trap
+        return default[0]
+
+    def element(self, whole: Place, key: Value, default: Value = None) -> Place:
+        """A map that lacks the key gets it, if there is a default. It is `inout` while `hash` and `equals` run."""
+        whole.cell.touched()
+        if whole.get().shape is Kind.LIST:
+            if not 0 <= key < len(whole.get().parts):
+                raise Trap
+            return whole.part(key)
+        with self.lending(whole) as entries:
+            if (position := self.find(entries.value, key)) is None:
+                if default is None:
+                    raise Trap
+                position = len(entries.value.parts)
+                entries.value = entries.value.replacing(position, Data(Kind.TUPLE, self.copy(key), default))
+        return whole.part(position).part(1)
+
+    def member(self, whole: Place, index: int) -> Place:
+        if not isinstance(owner := whole.get(), Object):
+            return whole.part(index)
+        whole.cell.touched()
+        if owner.shape.owner.is_shared:
+            self.lifetimes.hold(self.copy(owner), Life.OPERATION)
+            return Place(owner.cells[index])
+        # Changing a borrowed move-only value traps, but the oracle holds values that a program need not borrow.
+        if owner.holders > 1:
+            raise Unspecified
+        return whole.part(index)
 
     def prepare(self, place: Node) -> Callable[[], Place]:
         """Evaluates the indices now, and gives the means to enter the place later."""
         if isinstance(place, tree.Read):
             return partial(Place, self.cells[place.variable])
         enter_whole = self.prepare(place.parts[0])
-        keys = [self.value(key) for key in place.parts[1:]]
-
-        def enter() -> Place:
-            whole = enter_whole()
-            if not isinstance(place, tree.Field):
-                whole.cell.touched()
-                return whole.element(*keys)
-            if not isinstance(owner := whole.get(), Object):
-                return whole.part(place.index)
-            whole.cell.touched()
-            self.lifetimes.hold(self.lifetimes.copy(owner), Life.OPERATION)
-            return Place(owner.cells[place.index])
-        return enter_whole if isinstance(place, tree.Inout) else enter
+        keys = list(map(self.borrow, place.parts[1:]))
+        if isinstance(place, tree.Field):
+            index = place.index
+            return lambda: self.member(enter_whole(), index)
+        return enter_whole if isinstance(place, tree.Inout) else lambda: self.element(enter_whole(), *keys)
 
     def assign(self, node: tree.Assign) -> Value:
         target = node.parts[0].parts[0]
         adds_key = not node.operation and isinstance(target, tree.Index) and target.parts[0].type.kind is Kind.MAP
         enter = self.prepare(target.parts[0] if adds_key else target)
-        keys = [self.value(key) for key in target.parts[1:]] if adds_key else []
+        keys = [self.borrow(key) for key in target.parts[1:]] if adds_key else []
         new = self.own(node.parts[1])
         place = enter()
         place.cell.touched()
         if adds_key:
-            place = place.element(keys[0], new.value)
+            place = self.element(place, keys[0], new.value)
         old = place.get()
         place.set(self.operate(node, [old, new.value]) if node.operation else new.take())
         self.lifetimes.release(old)
@@ -73,38 +101,21 @@ class Expressions(Machine):
         """Each is a borrowed value, a Held for the callee to take, or a Loan."""
         evaluate: dict[Kind, Callable[[Node], Value]] = {Kind.INOUT: self.prepare, Kind.OWN: self.own}
         ready = [evaluate.get(passed.kind, self.borrow)(node) for node, passed in zip(nodes, parameters)]
-        lent: dict[Variable, Cell] = {}
-        for position, node in enumerate(nodes):
-            if isinstance(node, tree.Inout):
-                root = next(part.variable for part in node.walk() if isinstance(part, tree.Read))
-                # Two arguments may be distinct fields of one variable, which is then lent once for both.
-                if root in lent:
-                    lent[root].is_lent = False
-                place = ready[position]()
-                lent[root] = place.cell.touched()
-                ready[position] = self.lifetimes.hold(Loan(place), Life.OPERATION).value
+        lent = {position: node for position, node in enumerate(nodes) if isinstance(node, tree.Inout)}
+        # No rule says whether one argument is locked yet while the `hash` and `equals` of another's key run.
+        if len(lent) > 1 and any(step.type.kind is Kind.MAP and step.type.holds_equals
+                                 for node in lent.values() for step in node.steps()):
+            raise Unspecified
+        places: dict[int, Place] = {}
+        for position in lent:
+            place = ready[position]()
+            place.cell.touched()
+            for earlier in places.values():
+                place.require_apart(earlier)
+            places[position] = place
+        for position, place in places.items():
+            ready[position] = self.lifetimes.hold(Loan(place), Life.OPERATION).value
         return ready
-
-    def invoke(self, code: tree.Lambda, arguments: list[Value], evidence: Evidence,
-               captured: dict[Variable, Cell] | None = None) -> Value:
-        if self.depth > DEEPEST_CALL:
-            raise Useless
-        caller, mark = (self.cells, self.evidence, self.depth), len(self.stack)
-        self.cells, self.evidence, self.depth = dict(captured or {}), evidence, self.depth + 1
-        for parameter, argument in zip(code.parameters, arguments):
-            if isinstance(argument, Loan):
-                self.cells[parameter] = argument
-            else:
-                self.bind(parameter, argument.take() if isinstance(argument, Held) else self.lifetimes.copy(argument))
-        try:
-            return self.value(code.parts[0])
-        except Leave as leave:
-            if leave.target is not Exit.RETURN:
-                raise
-            return leave.value
-        finally:
-            self.lifetimes.end(mark)
-            self.cells, self.evidence, self.depth = caller
 
     def evidence_for(self, row: Row) -> Evidence:
         return {entry: self.evidence[entry] for entry in row}
@@ -112,8 +123,11 @@ class Expressions(Machine):
     def call(self, node: tree.Call) -> Value:
         signature = node.function.type
         arguments = self.arguments(node.parts, signature.parameters)
-        evidence = {entry: self.evidence if entry.kind is Kind.ROW else self.evidence[entry] for entry in signature.row}
-        return self.invoke(node.function, arguments, evidence)
+        evidence = {entry: self.evidence if entry.kind is Kind.ROW else self.evidence[node.specialised(entry)]
+                    for entry in signature.row}
+        parameter = node.function.type_parameter
+        type_arguments = {parameter: self.concrete(node.specialised(parameter))} if parameter else {}
+        return self.invoke(node.function, arguments, evidence, {}, type_arguments)
 
     def call_value(self, node: tree.CallValue) -> Value:
         signature, closure = node.parts[0].type, self.borrow(node.parts[0])
@@ -122,14 +136,19 @@ class Expressions(Machine):
         for entry in signature.row:
             if entry.kind is Kind.ROW:
                 evidence = {**self.evidence[entry], **evidence}
-        return self.invoke(closure.code, arguments, evidence, closure.captured)
+        return self.call_closure(closure, arguments, evidence)
 
     def call_method(self, node: tree.CallMethod) -> Value:
-        receiver = compound(Kind.INOUT, UNIT) if node.method.changes_self else UNIT
-        arguments = self.arguments(node.parts, (receiver, *node.method.type.parameters))
-        subject = declaration_of(arguments[0].value if node.method.changes_self else arguments[0])
-        function = node.protocol.declaration.provides[subject].functions[node.method]
-        return self.invoke(function, arguments, self.evidence)
+        method = node.method
+        arguments = self.arguments(node.parts, (method.receiver(UNIT), *method.type.parameters))
+        subject = declaration_of(arguments[0].value if method.passing else arguments[0])
+        provide = node.protocol.declaration.provides[subject]
+        # Generic code and `dyn` know only the protocol, whatever the type turns out to be.
+        namesake = provide.namesakes.get(method) if node.parts[0].type is provide.subject else None
+        function = namesake or provide.functions.get(method) or method.default
+        assert function
+        type_arguments = {function.type_parameter: provide.subject} if function.type_parameter else {}
+        return self.invoke(function, arguments, self.evidence, {}, type_arguments)
 
     def perform(self, node: tree.Perform) -> Value:
         handler = self.evidence[node.service]
@@ -141,7 +160,7 @@ class Expressions(Machine):
         operation: Operation | None = node.operation
         assert operation
         try:
-            result = operation.apply(*arguments)
+            result = operation.apply(*[self] * operation.needs_runtime, *arguments)
         except Trap:
             if not self.tame(node):
                 raise
@@ -151,7 +170,7 @@ class Expressions(Machine):
     def apply(self, node: tree.Apply) -> Value:
         def for_python(argument: Value, passed: Type) -> Value:
             if passed.kind is Kind.FUNCTION:
-                return lambda *given: self.invoke(argument.code, list(given), self.evidence, argument.captured)
+                return lambda *given: self.call_closure(argument, list(given), self.evidence)
             return argument.value if isinstance(argument, Held) else argument
 
         arguments = self.arguments(node.parts, node.operation.parameters)
@@ -168,34 +187,46 @@ class Expressions(Machine):
 
     def name(self, node: tree.Name) -> Value:
         if node.function.is_constant:
-            return self.constants[node.function]
-        return self.lifetimes.made(Closure(node.function, {}))
+            return self.copy(self.constants[node.function])
+        return self.lifetimes.made(Closure(node.function, {}, {}))
 
     def closure(self, node: tree.Lambda) -> Value:
         if node not in self.captures:
             self.captures[node] = [need for need in node.needs() if isinstance(need, Variable)]
         captured = {}
         for variable in self.captures[node]:
-            cell, copy = self.cells[variable], self.lifetimes.copy
-            captured[variable] = copy(cell) if variable.binding is tree.Binding.VAR else Cell(copy(cell.value))
-        return self.lifetimes.made(Closure(node, captured))
+            cell, is_var = self.cells[variable], variable.binding is tree.Binding.VAR and variable not in self.unchanged
+            captured[variable] = self.copy(cell) if is_var else Cell(self.copy(cell.value))
+        return self.lifetimes.made(Closure(node, captured, self.type_arguments))
 
     def build(self, node: tree.Build) -> Value:
         kind, declaration = node.type.kind, node.type.declaration
         if kind is Kind.WEAK:
             return Weak(self.borrow(node.parts[0]))
-        if kind in (Kind.LIST, Kind.MAP):
-            # It owns each item as soon as that is made.
-            self.stack.append(growing := Held(Data(kind), Life.OPERATION))
+        if kind is Kind.POOL:
+            return Pool()
+        if kind in COLLECTIONS:
+            # A list owns each item as soon as that is made.
+            self.stack.append(growing := Held(Data(Kind.LIST), Life.OPERATION))
             for item in map(self.value, node.parts):
-                position = find_key(growing.value, item.parts[0]) if kind is Kind.MAP else None
-                end = len(growing.value.parts)
-                growing.value = growing.value.replacing(end if position is None else position, item)
-            return growing.take()
+                growing.value = growing.value.replacing(len(growing.value.parts), item)
+            if kind is Kind.LIST:
+                return growing.take()
+            return self.keyed(kind, self.lifetimes.hold(growing.take(), Life.STATEMENT).value)
         fields = [held.take() for held in list(map(self.own, node.parts))]
         if node.variant and (declaration.is_shared or declaration.has_drop):
             return self.lifetimes.made(Object(node.variant, fields))
         return Data(node.variant or kind, *fields)
+
+    def keyed(self, kind: Kind, items: Data) -> Value:
+        """Makes a map from a list of pairs, or a set from a list."""
+        whole = Place(self.lifetimes.hold(Cell(Data(kind)), Life.OPERATION).value)
+        for item in items.parts:
+            if kind is Kind.MAP:
+                self.element(whole, *item.parts).set(item.parts[1])
+            elif self.find(whole.get(), item) is None:
+                whole.set(Data(kind, *whole.get().parts, self.copy(item)))
+        return self.copy(whole.get())
 
     def text(self, node: tree.Text) -> Value:
         return bounded("/".join(show(self.borrow(part)) for part in node.parts))

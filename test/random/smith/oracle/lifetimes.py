@@ -3,11 +3,12 @@
 The oracle never borrows, moves early or copies on write: each holder of a value holds every object in it.
 """
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 
-from ..types import Kind
-from ..values import Cell, Closure, Counted, Data, Object, Trap, Unspecified, Value, find_key, is_counted, show
+from ..values import Cell, Closure, Counted, Data, Object, Unspecified, Value, is_counted
+from .places import Loan
 
 
 class Life(IntEnum):
@@ -28,67 +29,38 @@ class Held:
         return value
 
 
-class Place:
-    """A part of the value in a cell."""
-
-    def __init__(self, cell: Cell, path: tuple[int, ...] = ()) -> None:
-        self.cell = cell
-        self.path = path
-
-    def part(self, position: int) -> "Place":
-        return Place(self.cell, (*self.path, position))
-
-    def get(self) -> Value:
-        value = self.cell.value
-        for position in self.path:
-            value = value.parts[position]
-        return value
-
-    def set(self, new: Value) -> None:
-        if not self.path:
-            self.cell.value = new
-            return
-        whole = Place(self.cell, self.path[:-1])
-        whole.set(whole.get().replacing(self.path[-1], new))
-
-    def element(self, key: Value, default: Value = None) -> "Place":
-        """A map that lacks the key gets it, if there is a default."""
-        whole = self.get()
-        if whole.shape is Kind.LIST:
-            if not 0 <= key < len(whole.parts):
-                raise Trap
-            return self.part(key)
-        position = find_key(whole, key)
-        if position is None:
-            if default is None:
-                raise Trap
-            position = len(whole.parts)
-            self.set(whole.replacing(position, Data(Kind.TUPLE, key, default)))
-        return self.part(position).part(1)
+def held_by(holder: Value) -> Iterator[Counted]:
+    """The objects, closures and cells of which it is a holder."""
+    if isinstance(holder, Object):
+        yield from holder.cells
+    elif isinstance(holder, Closure):
+        yield from holder.captured.values()
+    else:
+        for part in holder.parts if isinstance(holder, Data) else [holder.value]:
+            if is_counted(part):
+                yield from held_by(part) if isinstance(part, Data) else [part]
 
 
-class Loan(Cell):
-    """An `inout` argument. Nothing may touch the place meanwhile, so it is enough to write it back at the end."""
-
-    def __init__(self, place: Place) -> None:
-        super().__init__(place.get())
-        self.place = place
-        place.cell.is_lent = True
-
-    def give_back(self) -> None:
-        self.place.cell.is_lent = False
-        self.place.set(self.value)
+def reached_from(starts: list[Counted]) -> set[Counted]:
+    found, pending = set(starts), list(starts)
+    while pending:
+        fresh = set(held_by(pending.pop())) - found
+        found |= fresh
+        pending += fresh
+    return found
 
 
 class Lifetimes:
-    def __init__(self, write: Callable[[str], None]) -> None:
-        self.write = write
+    """`close` runs the `Drop` method of an object."""
+
+    def __init__(self, close: Callable[[Object], None]) -> None:
+        self.close = close
         self.stack: list[Held] = []
-        self.alive = 0
+        self.alive: set[Counted] = set()
         self.dead_objects = 0
 
     def made(self, value: Object | Closure) -> Value:
-        self.alive += 1
+        self.alive.add(value)
         return value
 
     def hold(self, value: Value, life: Life) -> Held:
@@ -126,15 +98,19 @@ class Lifetimes:
         elif isinstance(dead, Cell):
             self.release(dead.value)
         elif isinstance(dead, Closure):
-            self.alive -= 1
+            self.alive.remove(dead)
             # Captures have no order.
             if sum(self.ends_an_object(cell) for cell in dead.captured.values()) > 1:
                 raise Unspecified
         elif isinstance(dead, Object):
-            self.alive -= 1
             self.dead_objects += 1
+            dead.is_closed = True
             if dead.shape.owner.has_drop:
+                dead.holders = 1
                 self.close(dead)
+                if dead.holders > 1:
+                    raise Unspecified
+            self.alive.remove(dead)
             for cell in dead.cells:
                 self.release(cell)
 
@@ -143,9 +119,8 @@ class Lifetimes:
         self.release(value)
         return self.dead_objects > before
 
-    def close(self, dying: Object) -> None:
-        """Every `Drop` method shows its value. A trap there ends only the method."""
-        try:
-            self.write(f"close {show(dying)}")
-        except Trap:
-            pass
+    def is_garbage(self, suspect: Object) -> bool:
+        """Whether only dead cycles hold it. What has more holders than are found on the heap is held from outside."""
+        heap = reached_from(list(self.alive))
+        inner = Counter(held for holder in heap for held in held_by(holder))
+        return suspect not in reached_from([value for value in heap if value.holders > inner[value]])

@@ -1,14 +1,15 @@
-"""The state of a running program, and what every rule needs: operands, scopes and bindings."""
+"""The state of a running program, and what every rule needs: operands, scopes, bindings and calls."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from .. import tree
-from ..tree import Exit, Node, Pattern, Variable
-from ..types import ROOT_SERVICES, Provide, Type
-from ..values import Cell, Stop, Unspecified, Value
+from ..tree import Exit, Node, Variable
+from ..types import ROOT_SERVICES, Provide, Type, substituted
+from ..values import Cell, Closure, Object, Stop, Task, Unspecified, Value
 from .lifetimes import Held, Life, Lifetimes
+from .places import Loan
 
 MOST_STEPS = 40_000
 MOST_LINES = 400
@@ -37,21 +38,17 @@ class Leave(Exception):
 
 
 class Useless(Exception):
-    """The program runs too long, prints too much or leaks a cycle."""
+    """The program runs too long, prints too much, or leaves it to the collector when something is printed."""
 
 
 def is_place(node: Node) -> bool:
     return type(node) in (tree.Read, tree.Field, tree.Index)
 
 
-def matches(pattern: Pattern, value: Value, found: dict[Variable, Value]) -> bool:
-    if pattern.variable:
-        found[pattern.variable] = value
-    if pattern.ranges:
-        return any(low <= value <= high for low, high in pattern.ranges)
-    if pattern.variant and pattern.variant is not value.shape:
-        return False
-    return not pattern.parts or all(matches(part, inner, found) for part, inner in zip(pattern.parts, value.parts))
+def require_storable(value: Value) -> None:
+    """A `Drop` method that stores its own object traps, and no rule says which copies count as stored."""
+    if type(value) is Object and value.is_closed:
+        raise Unspecified
 
 
 class Machine:
@@ -61,31 +58,44 @@ class Machine:
     def __init__(self, tame: Callable[[tree.Apply | tree.Assign], bool] = lambda node: False) -> None:
         self.tame = tame
         self.lines: list[str] = []
-        self.lifetimes = Lifetimes(self.write)
+        self.lifetimes = Lifetimes(self.close)
         self.stack = self.lifetimes.stack
         self.cells: dict[Variable, Cell] = {}
         self.evidence: Evidence = dict.fromkeys(ROOT_SERVICES)
+        self.type_arguments: dict[Type, Type] = {}
+        # Set while the code of a task runs that its parent does not wait for.
+        self.task: Task | None = None
         self.constants: dict[tree.Function, Value] = {}
         self.captures: dict[Node, list[Variable]] = {}
+        # The names of those `with`s whose blocks do not change them. A closure copies them.
+        self.unchanged: set[Variable] = set()
         self.is_compiling = True
         self.steps = self.depth = 0
 
-    def write(self, line: str) -> None:
-        if self.is_compiling:
+    def close(self, dying: Object) -> None:
+        raise NotImplementedError
+
+    def require_ordered_output(self) -> None:
+        if self.is_compiling or self.task:
             raise Unspecified
+
+    def write(self, line: str) -> None:
+        self.require_ordered_output()
         if len(self.lines) > MOST_LINES:
             raise Useless
         self.lines.append(line)
 
     # Three ways to evaluate: for an owner, to look at, and with a scope of its own.
 
-    def value(self, node: Node) -> Value:
+    def value(self, node: Node, is_borrowed: bool = False) -> Value:
         self.steps += 1
         if self.steps > MOST_STEPS:
             raise Useless
         mark = len(self.stack)
         try:
             result = self.rules[type(node)](self, node)
+            if not is_borrowed:
+                require_storable(result)
             if len(self.stack) > mark:
                 self.lifetimes.end(mark, Life.OPERATION)
             return result
@@ -94,7 +104,7 @@ class Machine:
             raise
 
     def borrow(self, node: Node) -> Value:
-        return self.lifetimes.hold(self.value(node), Life.OPERATION if is_place(node) else Life.STATEMENT).value
+        return self.lifetimes.hold(self.value(node, True), Life.OPERATION if is_place(node) else Life.STATEMENT).value
 
     def scoped(self, node: Node) -> Value:
         mark = len(self.stack)
@@ -110,9 +120,31 @@ class Machine:
     def bind(self, variable: Variable, value: Value) -> None:
         self.cells[variable] = self.lifetimes.hold(Cell(value), Life.SCOPE).value
 
-    def binds(self, pattern: Pattern, value: Value) -> bool:
-        found: dict[Variable, Value] = {}
-        is_match = matches(pattern, value, found)
-        for variable, part in found.items() if is_match else ():
-            self.bind(variable, self.lifetimes.copy(part))
-        return is_match
+    def invoke(self, code: tree.Lambda, arguments: list[Value], evidence: Evidence,
+               captured: dict[Variable, Cell] = {}, type_arguments: dict[Type, Type] = {}) -> Value:
+        """Each argument is a borrowed value, a Held for the callee to take, or a Loan."""
+        if self.depth > DEEPEST_CALL:
+            raise Useless
+        caller, mark = (self.cells, self.evidence, self.type_arguments, self.depth), len(self.stack)
+        self.cells, self.evidence, self.type_arguments = dict(captured), evidence, type_arguments
+        self.depth += 1
+        for parameter, argument in zip(code.parameters, arguments):
+            if isinstance(argument, Loan):
+                self.cells[parameter] = argument
+            else:
+                self.bind(parameter, argument.take() if isinstance(argument, Held) else self.lifetimes.copy(argument))
+        try:
+            return self.value(code.parts[0])
+        except Leave as leave:
+            if leave.target is not Exit.RETURN:
+                raise
+            return leave.value
+        finally:
+            self.lifetimes.end(mark)
+            self.cells, self.evidence, self.type_arguments, self.depth = caller
+
+    def call_closure(self, closure: Closure, arguments: list[Value], evidence: Evidence) -> Value:
+        return self.invoke(closure.code, arguments, evidence, closure.captured, closure.type_arguments)
+
+    def concrete(self, t: Type) -> Type:
+        return substituted(t, self.type_arguments)
