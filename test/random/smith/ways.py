@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import resource
 import subprocess
 import tempfile
@@ -51,8 +52,9 @@ def processes_for(cases: list[Case]) -> list[list[Case]]:
 def refusal(outcome: subprocess.CompletedProcess[str]) -> Failure:
     errors = [line for line in outcome.stdout.splitlines() if "error" in line]
     what = "refuses" if outcome.returncode == 1 else "crashes on"
-    code = errors[0].partition("error")[2].partition(":")[0] if errors else ""
-    return Failure(f"jadec {what} it {code}".strip(), "\n".join(errors[:5]) or outcome.stdout[-2000:])
+    # All codes count, so that shrinking does not bring in errors of its own.
+    codes = "".join(sorted(set(re.findall(r"error(\[E\d+])", outcome.stdout))))
+    return Failure(f"jadec {what} it {codes}".strip(), "\n".join(errors[:5]) or outcome.stdout[-2000:])
 
 
 def compare(cases: list[Case], outcome: subprocess.CompletedProcess[str]) -> Failure | None:

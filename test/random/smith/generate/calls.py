@@ -14,6 +14,8 @@ def arguments(scope: Scope, parameters: tuple[Type, ...], depth: int, first: pla
               is_library: bool = False) -> list[Node] | None:
     """`first` is a place to prefer for the first argument."""
     lent: dict[int, places.Spot] = {}
+    if first and parameters[0].kind is not Kind.OWN:
+        scope.use(first.variable)
     for position, passed in enumerate(parameters):
         if passed.kind is Kind.INOUT:
             spot = first if first and position == 0 else places.find(scope, lambda t: t is passed.bare, True,
