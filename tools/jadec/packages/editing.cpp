@@ -19,9 +19,9 @@ std::unexpected<std::string> noProject() {
 
 /// The one in its manifest, or else that of its folder or repository.
 Result<std::string> ownNameOf(const Source& source, StringRef folder) {
-    auto manifest = loadManifest(folder, within(source.path + source.git, ManifestName));
+    auto manifest = loadManifest(folder, within(source.path + withoutSecret(source.git), ManifestName));
     if (!manifest) return std::unexpected(manifest.error());
-    std::string origin = source.git.empty() ? realPath(folder).value_or(source.path) : source.git;
+    std::string origin = source.git.empty() ? realPath(folder).value_or(source.path) : withoutSecret(source.git);
     StringRef last = StringRef(origin).rtrim('/');
     last = last.substr(last.find_last_of("/:") + 1);
     last.consume_back(".git");
@@ -35,20 +35,23 @@ Result<std::string> ownNameOf(const Source& source, StringRef folder) {
 /// It may have to be fetched for that, and is then pinned.
 Result<std::string> findName(const Source& source, std::vector<Pin>& pins, bool mayFetch) {
     if (source.git.empty()) return ownNameOf(source, source.path);
-    const auto* known = llvm::find_if(ArrayRef(pins), [&](const Pin& pin) { return pin.source == source; });
+    Source shown = source.withoutSecret();
+    const auto* known =
+        llvm::find_if(ArrayRef(pins), [&](const Pin& pin) { return pin.source.withoutSecret() == shown; });
     if (known != ArrayRef(pins).end()) return known->name;
-    if (!mayFetch) return failure("{} is not in {}, and cannot be fetched with --offline", source.git, LockName);
-    llvm::errs() << fmt::format("jadec: fetching {}\n", source.git);
+    if (!mayFetch) return failure("{} is not in {}, and cannot be fetched with --offline", shown.git, LockName);
+    llvm::errs() << fmt::format("jadec: fetching {}\n", shown.git);
     auto pin = fetch(source);
-    if (!pin) return failure("cannot get {}: {}", source.git, pin.error());
+    if (!pin) return failure("cannot get {}: {}", shown.git, pin.error());
     auto name = ownNameOf(source, folderOf(*pin));
-    if (name) pins.push_back({*name, source, pin->commit, pin->hash});
+    if (name) pins.push_back({*name, shown, pin->commit, pin->hash});
     return name;
 }
 
 void reportChanges(ArrayRef<Pin> before, ArrayRef<Pin> after) {
     for (const Pin& pin : after) {
-        const Pin* old = llvm::find_if(before, [&](const Pin& other) { return other.source.git == pin.source.git; });
+        const Pin* old =
+            llvm::find_if(before, [&](const Pin& other) { return withoutSecret(other.source.git) == pin.source.git; });
         if (old == before.end())
             llvm::errs() << fmt::format("Locked {} at {}.\n", pin.name, pin.commit.substr(0, ShortCommit));
         else if (old->commit != pin.commit)
@@ -78,8 +81,8 @@ Result<void> add(const Options& options) {
         if (!name) return std::unexpected(name.error());
         added.name = *name;
         for (const Requirement& other : manifest->dependencies)
-            if (other.name == added.name &&
-                (other.source.git != added.source.git || other.source.path != added.source.path))
+            if (other.name == added.name && (withoutSecret(other.source.git) != withoutSecret(added.source.git) ||
+                                             other.source.path != added.source.path))
                 return failure("{}: there is a dependency `{}` already; to replace it or to choose another name, use "
                                "`jadec add NAME --{} ...`",
                                other.place, other.name, added.source.git.empty() ? "path" : "git");

@@ -29,10 +29,16 @@ std::vector<StringRef> environmentForGit() {
 /// A bare clone.
 class Repository {
 public:
-    explicit Repository(std::string scratch) : scratch_(std::move(scratch)), folder_(within(scratch_, "git")) {}
+    Repository(std::string url, std::string scratch)
+        : url_(std::move(url)), scratch_(std::move(scratch)), folder_(within(scratch_, "git")) {}
 
-    Result<std::string> clone(StringRef url) const {
-        return run({"clone", "--quiet", "--bare", "--no-local", "--template=", "--", url, folder_}, "");
+    /// It brings the branches and the tags.
+    Result<std::string> clone() const {
+        return run({"clone", "--quiet", "--bare", "--no-local", "--template=", "--", url_, folder_}, "");
+    }
+
+    Result<std::string> fetch(StringRef refspec) const {
+        return ask({"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--", url_, refspec});
     }
 
     Result<std::string> ask(std::vector<StringRef> words, StringRef input = "") const {
@@ -56,9 +62,22 @@ private:
         if (!output) return failure("cannot read what git has written: {}", output.getError().message());
         if (status == 0) return (*output)->getBuffer().str();
         StringRef said = (*output)->getBuffer().trim().split("\n\n").first;
-        return failure("git says: {}", said.empty() ? problem : replaced(said, "\n", " "));
+        return failure("git says: {}", said.empty() ? problem : censored(replaced(said, "\n", " ")));
     }
 
+    /// Git repeats the URL in its messages, or a piece of the password that it has taken for a host or a path.
+    std::string censored(std::string message) const {
+        StringRef secret = secretIn(url_);
+        if (secret.empty()) return message;
+        message = replaced(message, secret, secret.starts_with(":") ? "@" : "");
+        StringRef password = secret.drop_back().substr(secret.find(':') + 1);
+        constexpr size_t ShortestWorthHiding = 4;
+        for (StringRef piece : llvm::split(password, '/'))
+            if (piece.size() >= ShortestWorthHiding) message = replaced(message, piece, "***");
+        return message;
+    }
+
+    std::string url_;
     std::string scratch_;
     std::string folder_;
 };
@@ -68,10 +87,19 @@ Result<std::string> findCommit(const Repository& repository, const Source& sourc
                         : !source.tag.empty()    ? std::pair("refs/tags/" + source.tag, "tag " + source.tag)
                         : !source.branch.empty() ? std::pair("refs/heads/" + source.branch, "branch " + source.branch)
                                                  : std::pair<std::string, std::string>("HEAD", "default branch");
-    auto found = repository.ask({"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
-    // A branch may have a name that looks like a hash.
-    if (!found || !StringRef(*found).starts_with_insensitive(source.rev)) return failure("it has no {}", what);
-    return StringRef(*found).trim().str();
+    auto lookUp = [&]() -> std::optional<std::string> {
+        auto found = repository.ask({"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
+        // A branch may have a name that looks like a hash.
+        if (!found || !StringRef(*found).starts_with_insensitive(source.rev)) return std::nullopt;
+        return StringRef(*found).trim().str();
+    };
+    auto commit = lookUp();
+    // A commit on no branch, such as that of a pull request, is not in the clone. Most servers give it for its whole
+    // hash. Otherwise it has to be below one of their other references.
+    if (!commit && !source.rev.empty() && repository.fetch(source.rev)) commit = lookUp();
+    if (!commit && !source.rev.empty() && repository.fetch("+refs/*:refs/everything/*")) commit = lookUp();
+    if (!commit) return failure("it has no {}", what);
+    return *commit;
 }
 
 Result<std::vector<std::string>> listFiles(const Repository& repository, const std::string& commit) {
@@ -102,8 +130,8 @@ bool isPartOfPackage(StringRef path) {
 }
 
 Result<Snapshot> fetchSnapshot(const Source& source, const std::string& scratch) {
-    Repository repository(scratch);
-    if (auto cloned = repository.clone(source.git); !cloned) return std::unexpected(cloned.error());
+    Repository repository(source.git, scratch);
+    if (auto cloned = repository.clone(); !cloned) return std::unexpected(cloned.error());
     auto commit = findCommit(repository, source);
     if (!commit) return std::unexpected(commit.error());
     auto paths = listFiles(repository, *commit);

@@ -24,7 +24,7 @@ bool isRelative(StringRef url) { return isFolderUrl(url) && paths::is_relative(u
 /// The same for the usual ways to write the URL of one repository.
 std::string identityOf(StringRef url) {
     url.consume_front("file://");
-    std::string whole = isFolderUrl(url) ? realPath(url).value_or(url.str()) : url.str();
+    std::string whole = isFolderUrl(url) ? realPath(url).value_or(url.str()) : withoutSecret(url);
     url = StringRef(whole).rtrim('/');
     if (!isFolderUrl(url)) url.consume_back(".git");
     return url.str();
@@ -55,7 +55,7 @@ public:
 private:
     struct Location {
         std::string folder;
-        /// For what has come from git: the folder of the whole commit, and the URL.
+        /// For what has come from git: the folder of the whole commit, and the URL without its secret.
         std::string checkout, url;
     };
     struct User {
@@ -117,13 +117,14 @@ private:
             if (isSameRevision(first.source, source) || (isChosenByProgram && user.package != "app")) return location;
             return failure("it is `{}` here, but `{}` at {}; a program has one revision of a repository, so choose it "
                            "in the program's own {}",
-                           requirement.source.show(), first.source.show(), first.place, ManifestName);
+                           requirement.source.withoutSecret().show(), first.source.withoutSecret().show(), first.place,
+                           ManifestName);
         }
         auto pin = obtain(requirement, source);
         if (!pin) return std::unexpected(pin.error());
-        graph_.pins.push_back({requirement.name, requirement.source, pin->commit, pin->hash});
+        graph_.pins.push_back({requirement.name, requirement.source.withoutSecret(), pin->commit, pin->hash});
         std::string folder = realPath(folderOf(*pin)).value_or("");
-        Location location{folder, folder, source.git};
+        Location location{folder, folder, withoutSecret(source.git)};
         repositories_.emplace(identity, Repository{requirement, user.package == "app", location});
         return location;
     }
@@ -145,10 +146,11 @@ private:
                                ? fmt::format("its copy in {} has been changed", folderOf(*locked))
                                : "it is not in the cache");
 
-        llvm::errs() << fmt::format("jadec: fetching {} from {}\n", requirement.name, requirement.source.git);
+        std::string shownUrl = withoutSecret(requirement.source.git);
+        llvm::errs() << fmt::format("jadec: fetching {} from {}\n", requirement.name, shownUrl);
         if (isLocked) source = {.git = source.git, .rev = locked->commit};
         auto fetched = fetch(source);
-        if (!fetched) return failure("{}: {}", requirement.source.git, fetched.error());
+        if (!fetched) return failure("{}: {}", shownUrl, fetched.error());
         if (isLocked && fetched->hash != locked->hash)
             return failure("the files of the commit {} have the hash {}, but {} has {}; if you trust them, run "
                            "`jadec update {}`",
@@ -214,9 +216,13 @@ Result<Graph> resolveFolder(StringRef folder, Policy policy, const Observer& obs
     if (!pins) return std::unexpected(pins.error());
     auto graph = resolve(folder, *manifest, *pins, policy.mayFetch, observe);
     if (!graph || graph->pins == *pins || policy.lock == Policy::Lock::Ignore) return graph;
-    if (policy.lock == Policy::Lock::Fail)
+    if (policy.lock == Policy::Lock::Fail) {
+        // A lock file that differs only by a password in a URL still matches.
+        for (Pin& pin : *pins) pin.source = pin.source.withoutSecret();
+        if (graph->pins == *pins) return graph;
         return failure("{} does not match {}; run `jadec check` without --locked, and commit it",
                        within(folder, LockName), ManifestName);
+    }
     if (auto written = writeLock(folder, graph->pins); !written) return std::unexpected(written.error());
     return graph;
 }

@@ -26,6 +26,8 @@ struct Source {
     bool operator==(const Source&) const = default;
     /// Refuses all that git could take for an option or for a command to run.
     Result<void> check() const;
+    /// The form for the lock file and for messages.
+    Source withoutSecret() const;
     /// Its keys and values in TOML.
     std::string show(StringRef separator = ", ") const;
 };
@@ -73,6 +75,10 @@ Result<void> checkName(StringRef name);
 std::string quoted(StringRef text);
 /// A name as a key of TOML.
 std::string keyFor(StringRef name);
+/// The part of a URL that may be secret, with the `@` after it: a password, and for HTTP also the user's name, which is
+/// often a token. Empty if there is none.
+StringRef secretIn(StringRef url);
+std::string withoutSecret(StringRef url);
 /// Whether git takes this for a folder.
 bool isFolderUrl(StringRef url);
 

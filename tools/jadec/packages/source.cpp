@@ -16,7 +16,8 @@ Result<void> checkUrl(StringRef url) {
     bool isKnown = llvm::is_contained({"https", "http", "ssh", "git", "file"}, scheme);
     bool isHelper = !isFolderUrl(url) && (rest.starts_with(":") || (rest.starts_with("//") && !isKnown));
     if (url.starts_with("-") || url.contains("://-") || isHelper)
-        return failure("{} is no git URL; use https://, ssh://, USER@HOST:PATH, file:// or a folder", quoted(url));
+        return failure("{} is no git URL; use https://, ssh://, USER@HOST:PATH, file:// or a folder",
+                       quoted(withoutSecret(url)));
     return {};
 }
 
@@ -24,9 +25,33 @@ Result<void> checkUrl(StringRef url) {
 
 bool isFolderUrl(StringRef url) { return !url.split('/').first.contains(':'); }
 
+StringRef secretIn(StringRef url) {
+    auto [scheme, rest] = url.split("://");
+    StringRef authority = rest.split('/').first;
+    // A colon that starts no port shows a password with a `/` that its author has not escaped.
+    StringRef port = authority.split(':').second;
+    if (!authority.contains('@') && !authority.starts_with("[") && !llvm::all_of(port, llvm::isDigit)) authority = rest;
+    StringRef login = authority.take_front(authority.rfind('@') + 1);
+    return scheme.contains_insensitive("http") ? login : login.substr(login.find(':'));
+}
+
+std::string withoutSecret(StringRef url) {
+    StringRef secret = secretIn(url);
+    if (secret.empty()) return url.str();
+    StringRef before = url.take_front(secret.begin() - url.begin());
+    return fmt::format("{}{}{}", before, before.ends_with("://") ? "" : "@", url.substr(before.size() + secret.size()));
+}
+
+Source Source::withoutSecret() const {
+    Source shown = *this;
+    shown.git = packages::withoutSecret(git);
+    return shown;
+}
+
 Result<void> Source::check() const {
     for (StringRef text : {path, git, tag, branch, rev})
-        if (!isPlainText(text)) return failure("{} has a control character, or is not UTF-8", quoted(text));
+        if (!isPlainText(text))
+            return failure("{} has a control character, or is not UTF-8", quoted(packages::withoutSecret(text)));
     if (path.empty() == git.empty()) return failure("a dependency needs either `git` or `path`");
     auto revisions = llvm::count(std::array{tag.empty(), branch.empty(), rev.empty()}, false);
     if (revisions > 0 && git.empty()) return failure("`tag`, `branch` and `rev` are for a dependency with `git`");
@@ -64,7 +89,8 @@ Result<void> checkName(StringRef name) {
     if (first.kind == Tok::Name && first.text == name) return {};
     if (isWord(first.kind) && first.text == name)
         return failure("a package cannot be named `{}`: it is a keyword", name);
-    return failure("a package cannot be named {}; use letters, digits and `_`, and start with a letter", quoted(name));
+    return failure("a package cannot be named {}; use letters, digits and `_`, and start with a letter",
+                   quoted(withoutSecret(name)));
 }
 
 std::string quoted(StringRef text) {
