@@ -1,4 +1,5 @@
 // Blueprints: construction, profiles, slots, and the members of a running one.
+#include "frontend/check/blueprint_values.h"
 #include "frontend/check/body_checker.h"
 #include "frontend/check/checks.h"
 
@@ -9,9 +10,9 @@ void BodyChecker::runBlueprintPart() {
     bool isOverride = decl.kind == DeclKind::Override;
     DeclId field = isOverride ? decl.parent : decl_;
     ArrayRef<NodeId> path = isOverride ? db_.pathSetBy(decl_) : ArrayRef<NodeId>();
-    // A default takes the siblings that it names, and an override of a part takes the whole.
-    SmallVector<DeclId> taken =
-        !isOverride ? db_.siblingsNamedBy(field) : SmallVector<DeclId>(path.size() > 1 ? 1 : 0, field);
+    // The parameters are the siblings that it names. An override of a part takes the whole value before those.
+    SmallVector<DeclId> taken(path.size() > 1 ? 1 : 0, field);
+    llvm::append_range(taken, db_.siblingsNamedBy(decl_));
     auto signature = [&] {
         TypeList parameters(llvm::map_range(taken, [&](DeclId other) { return db_.typeOf(other); }));
         return types_.function(parameters, db_.typeOf(field), Types::EmptyRow);
@@ -19,7 +20,7 @@ void BodyChecker::runBlueprintPart() {
     checkBody(signature, [&](Lambda& function) {
         for (auto [other, type] : llvm::zip(taken, db_[function.type].parameters())) {
             function.parameters.push_back(
-                declare(isOverride ? "" : db_[other].name, type, decl.range, VariableKind::Parameter));
+                declare(other == field ? "" : db_[other].name, type, decl.range, VariableKind::Parameter));
             body_[function.parameters.back()].origin = db_[other].range;
         }
         if (isOverride && !mayBeSet(field, path.size() == 1, path[0])) return error(decl.range);
@@ -72,13 +73,10 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
             open.push_back(field);
             define(field, defaultOf(field, type, self, range));
             open.pop_back();
-            // What the library's presets set counts as a default.
+            // What the library's presets set counts as a default, and so does what is computed from other fields.
             for (DeclId setting : db_[field].members)
-                if (!db_.isLibrary(setting))
-                    explicitNames.push_back(
-                        text(db_.tree.strings().save(
-                                 joined(db_.pathSetBy(setting), ".", [&](NodeId name) { return db_[name].text; })),
-                             range));
+                if (!db_.isLibrary(setting) && !hasComputedOverride(db_, field))
+                    explicitNames.push_back(text(db_.tree.strings().save(pathTextOf(db_, setting)), range));
         }
         return use(values[db_[field].index], range);
     };
@@ -94,16 +92,16 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
 ExprId BodyChecker::defaultOf(DeclId field, TypeId owner, llvm::function_ref<ExprId(DeclId)> sibling,
                               SourceRange range) {
     TypeId type = types_.substitute(db_.typeOf(field), db_[owner].args);
-    auto replacesIt = [&](DeclId setting) { return db_.pathSetBy(setting).size() == 1; };
-    ArrayRef<DeclId> settings = db_[field].members;
-    settings = settings.take_back(llvm::find_if(llvm::reverse(settings), replacesIt) - settings.rbegin() + 1);
+    auto withSiblings = [&](DeclId code, ExprList operands) {
+        for (DeclId named : db_.siblingsNamedBy(code)) operands.push_back(sibling(named));
+        return evaluate(code, owner, operands, range);
+    };
+    ArrayRef<DeclId> settings = overridesInForce(db_, field);
     ExprId value;
-    if (!settings.empty() && replacesIt(settings[0])) {
-        value = evaluate(settings.consume_front(), owner, {}, range);
+    if (!settings.empty() && db_.pathSetBy(settings[0]).size() == 1) {
+        value = withSiblings(settings.consume_front(), {});
     } else if (db_.definitionOf(field)) {
-        ExprList siblings;
-        for (DeclId named : db_.siblingsNamedBy(field)) siblings.push_back(sibling(named));
-        value = evaluate(field, owner, siblings, range);
+        value = withSiblings(field, {});
     } else if (db_.isBlueprint(solver_.exposed(type))) {
         value = checkBlueprintLiteral(solver_.exposed(type), {}, range);
     } else {
@@ -113,7 +111,7 @@ ExprId BodyChecker::defaultOf(DeclId field, TypeId owner, llvm::function_ref<Exp
                 .label(db_[field].range, "declared here");
         return error(range);
     }
-    for (DeclId setting : settings) value = evaluate(setting, owner, value, range);
+    for (DeclId setting : settings) value = withSiblings(setting, {value});
     return value;
 }
 
@@ -224,12 +222,8 @@ void BodyChecker::applySetting(VariableId target, ArrayRef<NodeId> path, NodeId 
         bool isLast = position + 1 == path.size();
         if (field && !mayBeSet(field, isLast, name)) return;
         if (db_.isBlueprint(owner) && !db_.isLibrary(decl_)) {
-            size_t list = db_.blueprintFields(db_[owner].decl).size();
-            StringRef rest = db_.tree.strings().save(
-                joined(path.drop_front(position), ".", [&](NodeId step) { return db_[step].text; }));
-            assignTo(fieldAt(place, list, range),
-                     call({db_.libraryItem(LibraryItem::WithPath)},
-                          {{.checked = fieldAt(place, list, range)}, {.checked = text(rest, range)}}, range));
+            std::string rest = joined(path.drop_front(position), ".", [&](NodeId step) { return db_[step].text; });
+            steps.push_back(markAsSet(db_, body_, place, owner, rest, range));
         }
         if (isLast)
             assignTo(part,

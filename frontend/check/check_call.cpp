@@ -1,5 +1,6 @@
 // Calls. A struct literal or a variant is checked as a call whose parameters are the fields.
 
+#include "frontend/check/blueprint_values.h"
 #include "frontend/check/body_checker.h"
 
 namespace jade {
@@ -379,7 +380,11 @@ ExprId BodyChecker::finishCall(Expr call, ArrayRef<TypeId> parameters) {
         }
         places.push_back(operand);
     }
-    return body_.exprs.add(std::move(call));
+    // A call that only finds a place changes nothing yet. A CallValue still lacks its first operand.
+    bool isChange = call.kind == ExprKind::Call && !places.empty() && !db_.isLibrary(decl_) &&
+                    !db_[call.instance.decl].name.starts_with("subscriptPlace");
+    ExprId id = body_.exprs.add(std::move(call));
+    return isChange ? withChangesMarked(db_, body_, solver_, places, id) : id;
 }
 
 } // namespace jade

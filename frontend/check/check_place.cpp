@@ -1,5 +1,6 @@
 // Indexing, which places may be changed, and assignment.
 
+#include "frontend/check/blueprint_values.h"
 #include "frontend/check/body_checker.h"
 #include "frontend/check/places.h"
 
@@ -225,7 +226,7 @@ ExprId BodyChecker::assign(ExprId place, Tok op, Argument value, SourceRange ran
     place = makeMutable(place, target.range);
     ExprId id = add(ExprKind::Assign, Types::Unit, range, {place, stored});
     body_[id].op = op;
-    return id;
+    return db_.isLibrary(decl_) ? id : withChangesMarked(db_, body_, solver_, place, id);
 }
 
 void BodyChecker::evaluateIndices(ExprId place, ExprList& steps) {

@@ -103,6 +103,14 @@ ExprId BodyChecker::checkConstruction(TypeId written, NodeId descriptor, NodeId 
     TypeId type = solver_.real(written);
     auto part = type == Types::Error ? std::nullopt : partOf(type, descriptor);
     if (!part) return error(range);
+    // For the library, `B.[field](spec)` is the field's default, computed from the other fields of `spec`.
+    if (db_.isBlueprint(type) && part->field && fields && db_.isLibrary(decl_)) {
+        VariableId spec = hidden(type, range);
+        ExprId binding = bind(spec, checkAs(fields, type));
+        auto sibling = [&](DeclId named) { return fieldAt(use(spec, range), db_[named].index, range); };
+        return block({binding, defaultOf(db_[db_[type].decl].members[*part->field], type, sibling, range)}, true,
+                     range);
+    }
     if (db_.isBlueprint(type)) {
         db_.report(Diag::WrongKind, range, "a struct or enum", "blueprint", db_.show(type))
             .fix("write `{} {{ ... }}`", db_.show(type));

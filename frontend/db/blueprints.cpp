@@ -136,19 +136,30 @@ TypeId CompilerDB::signatureOfSlot(TypeId type) {
     return types.function(code.parameters().drop_front(), code.result(), code.row());
 }
 
+/// It also takes an Override. There, a name of the module wins against a field, a lambda sees no field, and a part can
+/// only be looked into, since an override does no wiring.
 SmallVector<DeclId> CompilerDB::siblingsNamedBy(DeclId field) {
+    bool isOverride = decls_[field].kind == DeclKind::Override;
+    DeclId own = isOverride ? decls_[field].parent : field;
     SmallVector<DeclId> siblings;
-    if (signatureOfSlot(typeOf(field))) return siblings;
+    if (signatureOfSlot(typeOf(own))) return siblings;
+    auto consider = [&](StringRef name, bool isLookedInto) {
+        DeclId named = memberNamed(decls_[own].parent, name);
+        if (!named || named == own || name == ExplicitList || llvm::is_contained(siblings, named)) return;
+        if (isOverride && (lookup(decls_[field].module, name) || (!isLookedInto && isBlueprint(typeOf(named))))) return;
+        siblings.push_back(named);
+    };
     for (SmallVector<NodeId> pending{definitionOf(field)}; !pending.empty();) {
         NodeId node = pending.pop_back_val();
         if (!node) continue;
         const Node& syntax = tree[node];
-        DeclId named = syntax.kind == NodeKind::Name ? memberNamed(decls_[field].parent, syntax.text) : DeclId();
-        if (named && named != field && decls_[named].name != ExplicitList && !llvm::is_contained(siblings, named))
-            siblings.push_back(named);
-        if (syntax.kind == NodeKind::Member)
+        if (syntax.kind == NodeKind::Name)
+            consider(syntax.text, false);
+        else if (syntax.kind == NodeKind::Member && tree[syntax.children[0]].kind == NodeKind::Name)
+            consider(tree[syntax.children[0]].text, true);
+        else if (syntax.kind == NodeKind::Member)
             pending.push_back(syntax.children[0]);
-        else if (syntax.kind != NodeKind::Path)
+        else if (syntax.kind != NodeKind::Path && (!isOverride || syntax.kind != NodeKind::Lambda))
             llvm::append_range(pending, syntax.children.drop_front(syntax.kind == NodeKind::Labeled ? 1 : 0));
     }
     return siblings;

@@ -1,5 +1,5 @@
 // The topics, and those of them that are about declarations, values and diagnostics.
-#include "frontend/check/body.h"
+#include "frontend/check/blueprint_values.h"
 #include "frontend/meta/query.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -29,6 +29,7 @@ ValueId Query::answer(StringRef topic) {
         {"wiring", &Query::wiring},
         {"slotParameters", &Query::slotParameters},
         {"siblingsUsed", &Query::siblingsUsed},
+        {"computedFrom", &Query::computedFrom},
         {"modules", &Query::modules},
         {"imports", &Query::imports},
         {"record", &Query::record},
@@ -160,6 +161,22 @@ ValueId Query::siblingsUsed() {
                 db_.memberNamed(db_[field].parent, variable.name))
                 names.push_back(values_.text(variable.name));
     return values_.list(db_.strType(), names);
+}
+
+/// For a field of a blueprint: the other fields that its default and its overrides name, and the paths that overrides
+/// set without `explicitlySet` listing them.
+ValueId Query::computedFrom() {
+    auto field = declAt(0);
+    ArrayRef<DeclId> overrides = overridesInForce(db_, field);
+    SmallVector<DeclId> code(overrides);
+    if (overrides.empty() || db_.pathSetBy(overrides[0]).size() > 1) code.push_back(field);
+    SmallVector<ValueId> names;
+    for (DeclId part : code)
+        for (DeclId sibling : db_.siblingsNamedBy(part)) names.push_back(values_.text(db_[sibling].name));
+    SmallVector<ValueId> paths;
+    for (DeclId setting : hasComputedOverride(db_, field) ? overrides : ArrayRef<DeclId>())
+        if (!db_.isLibrary(setting)) paths.push_back(values_.text(pathTextOf(db_, setting)));
+    return values_.tuple({values_.list(db_.strType(), names), values_.list(db_.strType(), paths)});
 }
 
 ValueId Query::modules() { return ids(db_.programModules()); }

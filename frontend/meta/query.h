@@ -64,6 +64,7 @@ private:
     ValueId wiring();
     ValueId slotParameters();
     ValueId siblingsUsed();
+    ValueId computedFrom();
     ValueId modules();
     ValueId imports();
     ValueId record();

@@ -1,0 +1,79 @@
+// Overrides of a blueprint's fields, and the record of the paths that the user's code has set.
+#include "frontend/check/blueprint_values.h"
+
+namespace jade {
+namespace {
+
+/// Whether a place can be evaluated once more without an effect: a variable, with fields and plain indices.
+bool isRepeatable(const Body& body, ExprId id) {
+    const Expr& expr = body[id];
+    if (Body::isStep(expr.kind))
+        return llvm::all_of(expr.operands, [&](ExprId operand) { return isRepeatable(body, operand); });
+    return expr.kind == ExprKind::Variable || expr.kind == ExprKind::Number || expr.kind == ExprKind::Text;
+}
+
+} // namespace
+
+ArrayRef<DeclId> overridesInForce(const CompilerDB& db, DeclId field) {
+    ArrayRef<DeclId> all = db[field].members;
+    auto lastWhole =
+        llvm::find_if(llvm::reverse(all), [&](DeclId setting) { return db.pathSetBy(setting).size() == 1; });
+    return all.take_back(lastWhole - all.rbegin() + 1);
+}
+
+bool hasComputedOverride(CompilerDB& db, DeclId field) {
+    return llvm::any_of(overridesInForce(db, field),
+                        [&](DeclId setting) { return !db.siblingsNamedBy(setting).empty(); });
+}
+
+std::string pathTextOf(const CompilerDB& db, DeclId setting) {
+    return joined(db.pathSetBy(setting), ".", [&](NodeId name) { return db[name].text; });
+}
+
+ExprId markAsSet(CompilerDB& db, Body& body, ExprId blueprint, TypeId type, StringRef path, SourceRange range) {
+    TypeId texts = db.listOf(db.strType());
+    auto list = [&] {
+        auto index = static_cast<uint32_t>(db.blueprintFields(db[type].decl).size());
+        return body.exprs.add(
+            {.kind = ExprKind::Field, .type = texts, .range = range, .operands = {blueprint}, .index = index});
+    };
+    ExprId text = body.exprs.add(
+        {.kind = ExprKind::Text, .type = db.strType(), .range = range, .text = db.tree.strings().save(path)});
+    ExprId longer = body.exprs.add({.kind = ExprKind::Call,
+                                    .type = texts,
+                                    .range = range,
+                                    .operands = {list(), text},
+                                    .slots = {0, 1},
+                                    .instance = {db.libraryItem(LibraryItem::WithPath)}});
+    return body.exprs.add({.kind = ExprKind::Assign,
+                           .type = Types::Unit,
+                           .range = range,
+                           .operands = {list(), longer},
+                           .op = Tok::Equal});
+}
+
+ExprId withChangesMarked(CompilerDB& db, Body& body, Solver& solver, ArrayRef<ExprId> places, ExprId change) {
+    SourceRange range = body[change].range;
+    SmallVector<ExprId, 2> steps;
+    for (ExprId place : places) {
+        // The names of the fields from the current step to the place. An index ends a path: all of its list is set.
+        SmallVector<StringRef> names;
+        for (ExprId step = place; Body::isStep(body[step].kind); step = body[step].operands[0]) {
+            ExprId base = body[step].operands[0];
+            TypeId owner = solver.exposed(body[base].type);
+            if (body[step].kind != ExprKind::Field || !db.is(owner, DeclKind::Struct)) {
+                names.clear();
+                continue;
+            }
+            names.insert(names.begin(), db[db[db[owner].decl].members[body[step].index]].name);
+            if (db.isBlueprint(owner) && isRepeatable(body, base))
+                steps.push_back(markAsSet(db, body, base, owner, llvm::join(names, "."), range));
+        }
+    }
+    if (steps.empty()) return change;
+    steps.push_back(change);
+    return body.exprs.add(
+        {.kind = ExprKind::Sequence, .type = body[change].type, .range = range, .operands = steps, .hasValue = true});
+}
+
+} // namespace jade
