@@ -46,8 +46,21 @@ inline uint64_t {name}(uint64_t character) {{
 """
 
 
-def predicate(name: str, category: str) -> str:
-    holds = [unicodedata.category(chr(code)).startswith(category) for code in CHARACTERS]
+def in_category(category: str) -> Callable[[str], bool]:
+    return lambda character: unicodedata.category(character).startswith(category)
+
+
+def ends_in_final_sigma(text: str) -> bool:
+    return (text + "\N{GREEK CAPITAL LETTER SIGMA}").lower().endswith("\N{GREEK SMALL LETTER FINAL SIGMA}")
+
+
+def is_case_ignorable(character: str) -> bool:
+    """Python has no function for this property, but `lower` skips such characters when it looks for a cased one."""
+    return ends_in_final_sigma("A" + character) and not ends_in_final_sigma(character)
+
+
+def predicate(name: str, test: Callable[[str], bool]) -> str:
+    holds = [test(chr(code)) for code in CHARACTERS]
     edges = [str(code) for code in CHARACTERS[1:] if holds[code] != holds[code - 1]]
     return PREDICATE.format(name=name, items=",".join(edges))
 
@@ -62,8 +75,10 @@ def mapping(name: str, convert: Callable[[str], str]) -> str:
 
 def main() -> None:
     functions = [
-        predicate("isLetter", "L"),
-        predicate("isMark", "M"),
+        predicate("isLetter", in_category("L")),
+        predicate("isMark", in_category("M")),
+        predicate("isCased", lambda character: character.islower() or character.istitle()),
+        predicate("isCaseIgnorable", is_case_ignorable),
         mapping("upperCase", str.upper),
         mapping("lowerCase", str.lower),
     ]

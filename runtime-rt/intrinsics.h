@@ -51,6 +51,7 @@ int64_t jade_formatShortest(Task* task, uint64_t bits, uint64_t isSingle, char* 
 int64_t jade_formatFixed(Task* task, uint64_t bits, int64_t digits, char* out, int64_t capacity);
 uint64_t jade_parseFloat(Task* task, const char* text, int64_t length, double* value);
 uint64_t jade_isLetter(Task* task, uint64_t character);
+uint64_t jade_casingOf(Task* task, uint64_t character);
 uint64_t jade_upperCase(Task* task, uint64_t character);
 uint64_t jade_lowerCase(Task* task, uint64_t character);
 
@@ -58,6 +59,7 @@ int64_t jade_writeOutput(Task* task, const char* bytes, int64_t count);
 int64_t jade_writeError(Task* task, const char* bytes, int64_t count);
 int64_t jade_readInputLine(Task* task, char* out, int64_t capacity);
 void jade_exitProcess(Task* task, int64_t status);
+int64_t jade_readInputBytes(Task* task, char* out, int64_t capacity);
 int64_t jade_argumentCount(Task* task);
 const char* jade_argument(Task* task, int64_t index);
 const char* jade_environmentValue(Task* task, const char* name);
@@ -130,8 +132,9 @@ int64_t jade_listFolder(Task* task, int64_t handle, char* out, int64_t capacity)
 int64_t jade_seekFile(Task* task, int64_t handle, int64_t offset, int64_t from);
 int64_t jade_syncFile(Task* task, int64_t handle);
 int64_t jade_setPermissions(Task* task, int64_t handle, int64_t permissions);
+int64_t jade_copyAttributes(Task* task, int64_t folder, const char* path, int64_t handle);
 
-int64_t jade_lookUpName(Task* task, const char* host, int64_t port, SocketAddress* out, int64_t mostAddresses);
+uint64_t jade_parseAddress(Task* task, const char* host, int64_t port, SocketAddress* out);
 int64_t jade_unixAddress(Task* task, const char* path, SocketAddress* out);
 int64_t jade_addressText(Task* task, const SocketAddress* address, char* out);
 int64_t jade_openSocket(Task* task, const SocketAddress* address, int64_t role, int64_t deadline);

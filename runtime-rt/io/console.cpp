@@ -72,6 +72,18 @@ std::optional<size_t> Console::peekLine(std::span<char> out) {
     return length;
 }
 
+std::optional<size_t> Console::takeBytes(std::span<char> out) {
+    Guard guard(inputLock_);
+    size_t count = std::min(input_.size() - inputStart_, out.size());
+    if (count == 0 && !isAtEnd_) return std::nullopt;
+    std::copy_n(input_.begin() + inputStart_, count, out.data());
+    inputStart_ += count;
+    searched_ = 0;
+    isAtFirstLine_ = false;
+    isAtEnd_ &= count > 0;
+    return count;
+}
+
 std::optional<size_t> Console::takeLine(std::span<char> out) {
     constexpr std::string_view ByteOrderMark = "\xEF\xBB\xBF";
     Guard guard(inputLock_);

@@ -31,6 +31,8 @@ public:
     std::optional<size_t> takeLine(std::span<char> out);
     /// Likewise, but the line stays for the next reader.
     std::optional<size_t> peekLine(std::span<char> out);
+    /// Consumes the bytes that have come, as many as fit, and gives 0 at the end. Absent until there are some.
+    std::optional<size_t> takeBytes(std::span<char> out);
     void readMore(bool mayBlock);
 
 private:

@@ -28,6 +28,19 @@ int64_t awaitInput(Task* task) {
     });
 }
 
+/// Reads standard input until `take` has something to give.
+int64_t takeInput(Task* task, std::optional<size_t> (Console::*take)(std::span<char>), std::span<char> out) {
+    Console& console = task->runtime().console;
+    std::optional<size_t> length;
+    while (!(length = (console.*take)(out))) {
+        console.startFlush();
+        bool hasOthers = task->runtime().hasSpawned;
+        if (hasOthers && awaitInput(task) == Interrupted) return Interrupted;
+        console.readMore(!hasOthers);
+    }
+    return static_cast<int64_t>(*length);
+}
+
 } // namespace
 
 int64_t jade_writeOutput(Task* task, const char* bytes, int64_t count) {
@@ -39,15 +52,11 @@ int64_t jade_writeError(Task* task, const char* bytes, int64_t count) {
 }
 
 int64_t jade_readInputLine(Task* task, char* out, int64_t capacity) {
-    Console& console = task->runtime().console;
-    std::optional<size_t> length;
-    while (!(length = console.takeLine({out, static_cast<size_t>(capacity)}))) {
-        console.startFlush();
-        bool hasOthers = task->runtime().hasSpawned;
-        if (hasOthers && awaitInput(task) == Interrupted) return Interrupted;
-        console.readMore(!hasOthers);
-    }
-    return static_cast<int64_t>(*length);
+    return takeInput(task, &Console::takeLine, {out, static_cast<size_t>(capacity)});
+}
+
+int64_t jade_readInputBytes(Task* task, char* out, int64_t capacity) {
+    return takeInput(task, &Console::takeBytes, {out, static_cast<size_t>(capacity)});
 }
 
 void jade_exitProcess(Task* task, int64_t status) {

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 namespace jade::rt {
@@ -26,7 +27,7 @@ enum OpenFlag : uint8_t {
 
 int systemFlags(int64_t flags) {
     bool writes = (flags & (Writes | Appends)) != 0;
-    // Opening a named pipe must not wait for its other end.
+    // The system would wait for the other end of a named pipe in a way that nothing can cancel.
     int result = O_CLOEXEC | O_NONBLOCK | O_NOCTTY | (!writes ? O_RDONLY : (flags & Reads) != 0 ? O_RDWR : O_WRONLY);
     for (auto [own, system] : {std::pair(Creates, O_CREAT),
                                {Truncates, O_TRUNC},
@@ -63,17 +64,66 @@ int64_t atPath(Task* task, int64_t folder, const char* path, Effect effect, bool
     });
 }
 
+bool isNamedPipe(const Beneath& place) {
+    struct stat status{};
+    return fstatat(place.folder(), place.name, &status, 0) == 0 && S_ISFIFO(status.st_mode);
+}
+
+/// Gives a descriptor. Opening a named pipe for writing waits for a reader; a reader waits in its first read.
+int64_t openDescriptor(Task* task, int64_t folder, const char* path, int64_t flags, int64_t permissions) {
+    Effect effect = (flags & (Writes | Creates | Truncates | Appends)) != 0 ? Effect::Changes : Effect::Looks;
+    auto attempt = [=](const Beneath& place) {
+        return openat(place.folder(), place.name, systemFlags(flags) | (place.refusesLink ? O_NOFOLLOW : 0),
+                      static_cast<mode_t>(permissions));
+    };
+    for (int64_t pause = 0;;) {
+        int64_t opened = atPath(task, folder, path, effect, (flags & Exclusive) == 0, attempt);
+        if (opened != -ENXIO || atPath(task, folder, path, Effect::Looks, true, isNamedPipe) != 1) return opened;
+        if (int64_t slept = backOff(task, pause, NoDeadline); slept < 0) return slept;
+    }
+}
+
+/// They hold access control lists and security labels. One that this user may not read or set is left out.
+void copyExtendedAttributes(int from, int to) {
+    // The new file may have got a list from its folder, which the old one does not have.
+    fremovexattr(to, "system.posix_acl_access");
+    Buffer<char> names;
+    names.resize(std::max<ssize_t>(flistxattr(from, nullptr, 0), 0));
+    if (names.empty()) return;
+    names.resize(std::max<ssize_t>(flistxattr(from, names.begin(), names.size()), 0));
+    Buffer<char> value;
+    for (const char* name = names.begin(); name < names.end(); name += std::strlen(name) + 1) {
+        // These vouch for the old content.
+        constexpr auto Stale = std::to_array<std::string_view>({"security.capability", "security.ima", "security.evm"});
+        if (std::ranges::count(Stale, name) > 0) continue;
+        value.resize(std::max<ssize_t>(fgetxattr(from, name, nullptr, 0), 0));
+        if (ssize_t size = fgetxattr(from, name, value.begin(), value.size()); size >= 0)
+            fsetxattr(to, name, value.begin(), size, 0);
+    }
+}
+
+/// Gives 0, or -1 and an errno.
+int copyAttributes(const Beneath& from, int to) {
+    struct stat wanted{};
+    struct stat present{};
+    if (fstatat(from.folder(), from.name, &wanted, AT_SYMLINK_NOFOLLOW) != 0 || fstat(to, &present) != 0) return -1;
+    bool hasOwner = present.st_uid == wanted.st_uid && present.st_gid == wanted.st_gid;
+    if (!hasOwner && fchown(to, wanted.st_uid, wanted.st_gid) != 0) return -1;
+    if (int source = openat(from.folder(), from.name, systemFlags(Reads) | O_NOFOLLOW); source >= 0) {
+        copyExtendedAttributes(source, to);
+        close(source);
+    }
+    // This comes last, since changing the owner clears the set-user-ID bit.
+    return fchmod(to, wanted.st_mode & ALLPERMS);
+}
+
 } // namespace
 
 int64_t jade_openPath(Task* task, int64_t folder, const char* path, int64_t flags, int64_t permissions) {
-    Effect effect = (flags & (Writes | Creates | Truncates | Appends)) != 0 ? Effect::Changes : Effect::Looks;
     // Once descriptors have run out, there would be none for the event loop.
     task->runtime().events.poller();
     Use parent(task, folder);
-    int64_t opened = atPath(task, folder, path, effect, (flags & Exclusive) == 0, [=](const Beneath& place) {
-        return openat(place.folder(), place.name, systemFlags(flags) | (place.refusesLink ? O_NOFOLLOW : 0),
-                      static_cast<mode_t>(permissions));
-    });
+    int64_t opened = openDescriptor(task, folder, path, flags, permissions);
     if (opened < 0) return opened;
     auto* resource = create<Resource>(static_cast<int>(opened), Resource::Kind::File);
     resource->isReadOnly = (flags & ReadOnly) != 0 || (parent && parent->isReadOnly);
@@ -154,6 +204,13 @@ int64_t jade_syncFile(Task* task, int64_t handle) {
 int64_t jade_setPermissions(Task* task, int64_t handle, int64_t permissions) {
     return onHandle(task, handle, Effect::Changes,
                     [=](int descriptor) { return orError(fchmod(descriptor, static_cast<mode_t>(permissions))); });
+}
+
+int64_t jade_copyAttributes(Task* task, int64_t folder, const char* path, int64_t handle) {
+    Use file(task, handle);
+    if (!file) return -EBADF;
+    return atPath(task, folder, path, Effect::Changes, false,
+                  [to = file->descriptor](const Beneath& place) { return copyAttributes(place, to); });
 }
 
 } // namespace jade::rt

@@ -1,11 +1,11 @@
 // Child processes and signals.
 
 #include "runtime-rt/intrinsics.h"
+#include "runtime-rt/io/spawn.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 #include <csignal>
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -73,38 +73,17 @@ Buffer<char*> environmentFor(char* words, int64_t count, bool inherits) {
 
 /// Gives the child's id. `ends` are the child's ends of its pipes.
 int64_t spawn(char* words, int64_t argumentCount, int64_t variableCount, bool inherits, const int64_t* streams,
-              std::array<int, 3> ends) {
+              std::array<int, 3> ends, std::optional<rlimit> descriptorLimit) {
     const char* folder = takeWord(words);
     Buffer<char*> arguments;
     while (std::cmp_less(arguments.size(), argumentCount)) arguments.push(takeWord(words));
     arguments.push(nullptr);
+    Buffer<char*> variables = environmentFor(words, variableCount, inherits);
 
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (*folder != '\0') posix_spawn_file_actions_addchdir_np(&actions, folder);
-    for (int stream = 0; stream < 3; ++stream) {
-        if (ends[stream] >= 0) posix_spawn_file_actions_adddup2(&actions, ends[stream], stream);
-        if (streams[stream] == Absent) posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
-    }
-    // This process ignores SIGPIPE, and a child would inherit that.
-    sigset_t defaults;
-    sigemptyset(&defaults);
-    sigaddset(&defaults, SIGPIPE);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &defaults);
-    // It would also inherit that the REPL blocks SIGINT.
-    sigset_t blocked;
-    sigemptyset(&blocked);
-    posix_spawnattr_setsigmask(&attributes, &blocked);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-
-    pid_t child = 0;
-    int error = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.begin(),
-                             environmentFor(words, variableCount, inherits).begin());
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return error != 0 ? -error : child;
+    for (size_t stream = 0; stream < ends.size(); ++stream)
+        if (ends[stream] < 0)
+            ends[stream] = streams[stream] == Absent ? ChildSetup::NullStream : ChildSetup::InheritedStream;
+    return spawnChild({arguments.begin(), variables.begin(), folder, ends, descriptorLimit});
 }
 
 /// Gives the handle of this process's end.
@@ -168,8 +147,9 @@ int64_t jade_startProcess(Task* task, char* words, int64_t arguments, int64_t va
         if (streams[stream] == Piped)
             result = streams[stream] = openPipe(task, stream != STDIN_FILENO, Resource::Kind::Pipe, ends[stream]);
     if (result >= 0)
-        result = runtime.blocking.run(task,
-                                      [=] { return spawn(words, arguments, variables, inherits != 0, streams, ends); });
+        result = runtime.blocking.run(task, [=, limit = runtime.resources.inheritedLimit] {
+            return spawn(words, arguments, variables, inherits != 0, streams, ends, limit);
+        });
     for (int end : ends)
         if (end >= 0) close(end);
     if (result >= 0) result = adoptChild(task, static_cast<pid_t>(result));

@@ -3,6 +3,8 @@
 
 #include "runtime-rt/jme/contexts.h"
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -26,9 +28,27 @@ bool reaches(const Context* context, const Context* owner) {
     return true;
 }
 
+/// What it means that a file which can be polled has given no bytes: 0 for its end, or else an errno to try again on.
+/// A named pipe gives none before its first writer too, but it hangs up only when a writer has come and gone.
+int64_t confirmEnd(int descriptor) {
+    struct stat status{};
+    if (fstat(descriptor, &status) != 0 || !S_ISFIFO(status.st_mode)) return 0;
+    pollfd request{descriptor, POLLIN, 0};
+    if (poll(&request, 1, 0) < 0 || (request.revents & POLLIN) != 0) return -EINTR;
+    return (request.revents & POLLHUP) != 0 ? 0 : -EAGAIN;
+}
+
 } // namespace
 
 int64_t orError(int64_t result) { return result < 0 ? -errno : result; }
+
+int64_t backOff(Task* task, int64_t& pause, int64_t deadline) {
+    constexpr int64_t Millisecond = 1'000'000;
+    int64_t now = jade_monotonicTime(task);
+    if (now >= deadline) return TimedOut;
+    pause = std::clamp(2 * pause, Millisecond, 200 * Millisecond);
+    return jade_sleepUntil(task, std::min(deadline, now + pause));
+}
 
 int64_t Resource::await(Task* task, Direction direction, int64_t deadline) {
     EventLoop& events = task->runtime().events;
@@ -149,7 +169,10 @@ int64_t jade_readFrom(Task* task, int64_t handle, char* out, int64_t capacity, i
     Use use(task, handle);
     return use.retry(Direction::Read, deadline, [&](int descriptor) {
         // The C library's own functions would each spend time on the cancellation of threads.
-        if (use->isPolled) return orError(syscall(SYS_read, descriptor, out, capacity));
+        if (use->isPolled) {
+            int64_t count = orError(syscall(SYS_read, descriptor, out, capacity));
+            return count == 0 && use->kind == Resource::Kind::File ? confirmEnd(descriptor) : count;
+        }
         // What is in the page cache needs no other thread.
         iovec part{out, static_cast<size_t>(capacity)};
         if (ssize_t count = preadv2(descriptor, &part, 1, -1, RWF_NOWAIT); count > 0) return int64_t{count};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime-rt/io/inheritance.h"
 #include "runtime-rt/io/poller.h"
 #include "runtime-rt/jme/handle_table.h"
 #include "runtime-rt/scheduler/task.h"
@@ -58,6 +59,9 @@ public:
     void announce(Worker& worker, const Readiness& event);
     size_t openCount() const { return openCount_.load(std::memory_order_relaxed); }
 
+    /// The limit on descriptors before the runtime raised it. It is set before a second worker starts.
+    std::optional<rlimit> inheritedLimit;
+
     /// Guards the table and all below.
     SpinLock lock;
     /// Children whose handles were closed while they ran. They are reaped when the next one starts.
@@ -105,6 +109,10 @@ private:
 /// The result of a system call, or minus its errno.
 /// A task may change threads between two calls, and the compiler would keep the address of `errno` if this were inline.
 [[gnu::noinline]] int64_t orError(int64_t result);
+
+/// For a call that the system cannot announce the end of. It sleeps a little longer each time, starting from a `pause`
+/// of 0. The result 0 means that it is worth trying again.
+int64_t backOff(Task* task, int64_t& pause, int64_t deadline);
 
 /// Takes a child or a signal watch out of the system's books. In processes.cpp.
 void forgetProcess(Runtime& runtime, const Resource& resource);

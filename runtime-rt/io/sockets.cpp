@@ -4,8 +4,9 @@
 #include "runtime-rt/scheduler/runtime.h"
 
 #include <arpa/inet.h>
+#include <charconv>
 #include <cstdio>
-#include <netdb.h>
+#include <net/if.h>
 #include <netinet/tcp.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -26,21 +27,11 @@ union SocketAddress {
 
 namespace {
 
-enum Role : uint8_t { Connects, Listens, Datagrams };
-
-constexpr int64_t Millisecond = 1'000'000;
+enum Role : uint8_t { Connects, Listens, Datagrams, DatagramsToPeer };
 
 void enable(int descriptor, int level, int option) {
     int yes = 1;
     setsockopt(descriptor, level, option, &yes, sizeof yes);
-}
-
-/// Waits a little longer each time. 0 means that it is worth trying again.
-int64_t backOff(Task* task, int64_t& pause, int64_t deadline) {
-    int64_t now = jade_monotonicTime(task);
-    if (now >= deadline) return TimedOut;
-    pause = std::clamp(2 * pause, Millisecond, 200 * Millisecond);
-    return jade_sleepUntil(task, std::min(deadline, now + pause));
 }
 
 int64_t connectTo(Task* task, int64_t handle, const SocketAddress* address, int64_t deadline) {
@@ -59,30 +50,34 @@ int64_t connectTo(Task* task, int64_t handle, const SocketAddress* address, int6
     }
 }
 
-int64_t lookUp(const char* host, int64_t port, std::span<SocketAddress> out) {
-    addrinfo hints{.ai_socktype = SOCK_STREAM};
-    addrinfo* found = nullptr;
-    if (int error = getaddrinfo(host, nullptr, &hints, &found); error != 0)
-        return error == EAI_SYSTEM                                              ? orError(-1)
-               : error == EAI_AGAIN || error == EAI_FAIL || error == EAI_MEMORY ? -EAGAIN
-                                                                                : -ENOENT;
-    size_t count = 0;
-    for (addrinfo* entry = found; entry && count < out.size(); entry = entry->ai_next) {
-        SocketAddress& address = out[count++] = {.bytes = {}};
-        std::memcpy(&address, entry->ai_addr, entry->ai_addrlen);
-        (entry->ai_family == AF_INET ? address.v4.sin_port : address.v6.sin6_port) = htons(port);
-    }
-    freeaddrinfo(found);
-    return static_cast<int64_t>(count);
+/// The zone of an IPv6 address is the name or the number of an interface. 0 is none.
+uint32_t zoneNamed(const char* name) {
+    uint32_t number = 0;
+    const char* end = name + std::strlen(name);
+    return std::from_chars(name, end, number).ptr == end ? number : if_nametoindex(name);
 }
 
 } // namespace
 
-int64_t jade_lookUpName(Task* task, const char* host, int64_t port, SocketAddress* out, int64_t mostAddresses) {
-    auto call = [=] { return lookUp(host, port, {out, static_cast<size_t>(mostAddresses)}); };
-    in6_addr numeric{};
-    bool isNumeric = inet_pton(AF_INET, host, &numeric) == 1 || inet_pton(AF_INET6, host, &numeric) == 1;
-    return isNumeric ? call() : task->runtime().blocking.run(task, call);
+/// It must not call `getaddrinfo`, which in a static executable loads modules that are built for the host's C library.
+uint64_t jade_parseAddress(Task* /*task*/, const char* host, int64_t port, SocketAddress* out) {
+    *out = {.bytes = {}};
+    // `inet_aton` also takes short forms such as `0` and `127.1`, but would ignore all after a space.
+    if (host[std::strcspn(host, " \t\n\v\f\r")] == '\0' && inet_aton(host, &out->v4.sin_addr) != 0) {
+        out->v4.sin_family = AF_INET;
+        out->v4.sin_port = htons(port);
+        return 1;
+    }
+    std::array<char, INET6_ADDRSTRLEN> address{};
+    size_t length = std::strcspn(host, "%");
+    if (length >= address.size()) return 0;
+    std::copy_n(host, length, address.data());
+    if (inet_pton(AF_INET6, address.data(), &out->v6.sin6_addr) != 1) return 0;
+    out->v6.sin6_family = AF_INET6;
+    out->v6.sin6_port = htons(port);
+    if (host[length] == '\0') return 1;
+    out->v6.sin6_scope_id = zoneNamed(host + length + 1);
+    return out->v6.sin6_scope_id != 0 ? 1 : 0;
 }
 
 int64_t jade_unixAddress(Task* /*task*/, const char* path, SocketAddress* out) {
@@ -110,18 +105,20 @@ int64_t jade_openSocket(Task* task, const SocketAddress* address, int64_t role, 
     Resources& resources = task->runtime().resources;
     // Once descriptors have run out, there would be none for the event loop.
     task->runtime().events.poller();
-    int64_t opened = orError(socket(address->any.sa_family,
-                                    (role == Datagrams ? SOCK_DGRAM : SOCK_STREAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    bool isStream = role == Connects || role == Listens;
+    int64_t opened = orError(
+        socket(address->any.sa_family, (isStream ? SOCK_STREAM : SOCK_DGRAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (opened < 0) return opened;
     auto descriptor = static_cast<int>(opened);
     int64_t handle = resources.add(task, create<Resource>(descriptor, Resource::Kind::Socket));
     if (handle < 0) return handle;
 
     // Accepted streams inherit these.
-    if (role != Datagrams && address->any.sa_family != AF_UNIX) enable(descriptor, IPPROTO_TCP, TCP_NODELAY);
+    if (isStream && address->any.sa_family != AF_UNIX) enable(descriptor, IPPROTO_TCP, TCP_NODELAY);
     if (role == Listens) enable(descriptor, SOL_SOCKET, SO_REUSEADDR);
-    int64_t result = role == Connects ? connectTo(task, handle, address, deadline)
-                                      : orError(bind(descriptor, &address->any, address->size()));
+    int64_t result = role == Connects || role == DatagramsToPeer
+                         ? connectTo(task, handle, address, deadline)
+                         : orError(bind(descriptor, &address->any, address->size()));
     if (result == 0 && role == Listens) result = orError(listen(descriptor, INT32_MAX));
     if (result < 0) resources.close(task, handle);
     return result < 0 ? result : handle;

@@ -30,6 +30,11 @@ uint64_t jade_hashSeed(Task* task) {
 
 uint64_t jade_isLetter(Task* /*task*/, uint64_t character) { return unicode::isLetter(character) ? 1 : 0; }
 
+uint64_t jade_casingOf(Task* /*task*/, uint64_t character) {
+    if (unicode::isCaseIgnorable(character)) return 2;
+    return unicode::isCased(character) ? 1 : 0;
+}
+
 uint64_t jade_upperCase(Task* /*task*/, uint64_t character) { return unicode::upperCase(character); }
 
 uint64_t jade_lowerCase(Task* /*task*/, uint64_t character) { return unicode::lowerCase(character); }

@@ -13,7 +13,6 @@
 #include <csignal>
 #include <cstdio>
 #include <sys/auxv.h>
-#include <sys/resource.h>
 #include <tuple>
 #include <unistd.h>
 
@@ -39,14 +38,6 @@ std::optional<uint64_t> numberFrom(const char* variable, uint64_t lowest, uint64
 std::tuple<std::string_view, uint32_t, uint32_t> orderOf(const Site* site) {
     if (!site) return {};
     return {site->file(), site->line, uint32_t{site->column}};
-}
-
-/// The usual soft limit is for the sake of `select`, which the runtime does not use.
-void allowAllDescriptors() {
-    rlimit limit{};
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 size_t usableCores() {
@@ -106,7 +97,7 @@ Worker* Runtime::addWorker() {
 
 void Runtime::startWorkers() {
     hasSpawned = true;
-    allowAllDescriptors();
+    resources.inheritedLimit = raiseDescriptorLimit();
 
     if (isDeterministic()) return;
     console.stopBlocking(*workers_[0]);
@@ -271,6 +262,7 @@ void jade_askCompiler(Task* task, uint64_t questionType, const char* question, u
 }
 
 int jade_main(const ProgramInfo* program, int argumentCount, char** arguments) {
+    repairInheritedState();
     auto own = std::span(arguments, argumentCount).subspan(argumentCount > 0 ? 1 : 0);
     return Runtime(*program, Settings::fromEnvironment(program->isRelease != 0, own)).runProgram();
 }

@@ -1,4 +1,5 @@
 #include "frontend/base/limits.h"
+#include "runtime-rt/io/inheritance.h"
 #include "tools/jadec/commands.h"
 #include "tools/jadec/compilation.h"
 #include "tools/jadec/deep_thread.h"
@@ -92,6 +93,7 @@ int runOnLargeStack(const Options& options, const Hooks& hooks) {
 
 int main(int count, char** words) {
     using namespace jade::driver;
+    jade::rt::repairInheritedState();
     auto options = parseOptions(llvm::ArrayRef(words, count).drop_front());
     if (options && options->command == Command::Repl) repl::blockInterrupts();
     int status = !options           ? complain({}, WrongCall, options.error())
