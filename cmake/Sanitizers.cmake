@@ -3,15 +3,18 @@
 # sanitized/KIND/bin/jadec       the compiler, without jemalloc
 # sanitized/KIND/libjade_*.a     its libraries; programs are linked with the runtime's
 # sanitized/address/bin/fuzz_*   the fuzzers that are written in C++
+# sanitized/coverage/            the fast build of the source fuzzer, which counts edges but has no sanitizer
 
 set(ignored ${PROJECT_SOURCE_DIR}/test/sanitize/ignored.txt)
 # A frame that ASan has moved off the stack would cost each task a second stack, so that check is left out.
 set(JADE_SANITIZE_address -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all
     -fsanitize-address-use-after-return=never -fsanitize-ignorelist=${ignored} -D_GLIBCXX_ASSERTIONS)
 set(JADE_SANITIZE_thread -fsanitize=thread)
+set(JADE_SANITIZE_coverage -D_GLIBCXX_ASSERTIONS)
 # What the fuzzers spend their time in is optimised, though with the quick code generator.
 set(quickly_optimised -O1 -Xclang=-mllvm -Xclang=-fast-isel)
-set(fuzzed ${quickly_optimised} -fsanitize-coverage=inline-8bit-counters,pc-table)
+set(counted -fsanitize-coverage=inline-8bit-counters,pc-table)
+set(fuzzed ${quickly_optimised} ${counted})
 
 function(jade_instrument target kind)
   target_compile_options(${target} PRIVATE ${JADE_SANITIZE_${kind}} -gline-tables-only -fno-omit-frame-pointer ${ARGN})
@@ -62,13 +65,26 @@ target_link_options(jade_frontend_address INTERFACE LINKER:--wrap=__asan_poison_
 add_library(fuzz_program STATIC test/fuzz/program.cpp)
 jade_instrument(fuzz_program address)
 
-add_library(fuzz_mutator OBJECT test/fuzz/mutator.cpp)
-target_link_libraries(fuzz_mutator PUBLIC jade_frontend_address)
-jade_instrument(fuzz_mutator address -O0)
-foreach(name source format)
+foreach(name format source_sanitized)
   add_executable(fuzz_${name} test/fuzz/${name}.cpp)
   jade_instrument(fuzz_${name} address -O0)
   target_link_libraries(fuzz_${name} PRIVATE fuzz_mutator -fsanitize=fuzzer)
 endforeach()
-target_link_libraries(fuzz_source PRIVATE jade_bytecode_address)
-target_compile_definitions(fuzz_source PRIVATE JADE_STDLIB="${PROJECT_SOURCE_DIR}/stdlib")
+add_library(fuzz_mutator OBJECT test/fuzz/mutator.cpp)
+target_link_libraries(fuzz_mutator PUBLIC jade_frontend_address)
+jade_instrument(fuzz_mutator address -O0)
+target_link_libraries(fuzz_source_sanitized PRIVATE jade_bytecode_address)
+
+# The runtime only serves meta code here, so its edges are not counted.
+add_library(jade_runtime_coverage ALIAS jade_runtime)
+foreach(name jade_frontend jade_mir jade_bytecode)
+  jade_instrumented_library(${name} coverage -O1 -g0 ${counted})
+endforeach()
+add_executable(fuzz_source test/fuzz/source.cpp test/fuzz/mutator.cpp)
+jade_instrument(fuzz_source coverage -O1)
+target_link_libraries(fuzz_source PRIVATE jade_bytecode_coverage -fsanitize=fuzzer)
+
+foreach(fuzzer fuzz_source fuzz_source_sanitized)
+  target_sources(${fuzzer} PRIVATE test/fuzz/compiler.cpp)
+  target_compile_definitions(${fuzzer} PRIVATE JADE_ROOT="${PROJECT_SOURCE_DIR}")
+endforeach()

@@ -141,7 +141,7 @@ void BodyChecker::reportUnusedValue(NodeId node, TypeId type, Neighbours around)
 void BodyChecker::refuseStrandedMinus(NodeId previous, NodeId node) {
     if (continuationBetween(db_, previous, node) != '-' || db_.diagnostics.hasErrorIn(rangeOf(previous))) return;
     SourceRange range = rangeOf(node);
-    bool isSpaced = db_.sources.text(range).drop_front().take_while(llvm::isSpace).size() > 0;
+    bool isSpaced = !db_.sources.text(range).drop_front().take_while(llvm::isSpace).empty();
     bool isIndented = db_.sources.position(range.begin).column > db_.sources.position(rangeOf(previous).begin).column;
     bool followsJump = db_[previous].kind == NodeKind::Return || db_[previous].kind == NodeKind::Throw;
     if (!isSpaced && !isIndented && !followsJump) return;

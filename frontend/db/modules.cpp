@@ -67,7 +67,9 @@ CompilerDB::CompilerDB(ModuleLoader& loader) : loader_(loader) {
 CompilerDB::~CompilerDB() = default;
 
 bool CompilerDB::load(StringRef entryPath, SourceFile entry, std::optional<ArrayRef<std::string>> tests) {
-    intrinsics_ = addModule("intrinsic", {"intrinsic", "intrinsic", std::string(IntrinsicSource), true});
+    // A later call keeps the library, and all that is known about it, for another entry file.
+    if (!intrinsics_)
+        intrinsics_ = addModule("intrinsic", {"intrinsic", "intrinsic", std::string(IntrinsicSource), true});
     DeclId core = loadModule("jade::core", {});
     if (core == broken_) return false;
     loadModule("jade::rings", {});

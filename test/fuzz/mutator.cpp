@@ -1,5 +1,7 @@
 // Changes JDL source by whole nodes and tokens, so that most of what the fuzzers try gets past the parser.
 
+#include "test/fuzz/mutator.h"
+
 #include "frontend/syntax/lone_file.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -121,12 +123,15 @@ private:
 };
 
 } // namespace
+
+[[gnu::weak]] StringRef chooseSubject(StringRef scheduled, unsigned /*seed*/) { return scheduled; }
+
 } // namespace jade::fuzz
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" size_t LLVMFuzzerCustomMutator(char* data, size_t size, size_t capacity, unsigned seed) {
     jade::fuzz::Mutator mutator(seed);
-    jade::fuzz::Specimen subject({data, size});
+    jade::fuzz::Specimen subject(jade::fuzz::chooseSubject({data, size}, seed));
     auto text = mutator.oneIn(12) ? std::nullopt : mutator.mutate(subject, subject);
     return text && text->size() <= capacity ? text->copy(data, capacity) : LLVMFuzzerMutate(data, size, capacity);
 }
@@ -134,7 +139,8 @@ extern "C" size_t LLVMFuzzerCustomMutator(char* data, size_t size, size_t capaci
 extern "C" size_t LLVMFuzzerCustomCrossOver(const char* data, size_t size, const char* other, size_t otherSize,
                                             char* out, size_t capacity, unsigned seed) {
     using jade::fuzz::Specimen;
-    auto text = jade::fuzz::Mutator(seed).mutate(Specimen({data, size}), Specimen({other, otherSize}));
+    Specimen subject(jade::fuzz::chooseSubject({data, size}, seed));
+    auto text = jade::fuzz::Mutator(seed).mutate(subject, Specimen({other, otherSize}));
     return text && text->size() <= capacity ? text->copy(out, capacity) : 0;
 }
 // NOLINTEND(readability-identifier-naming)

@@ -9,8 +9,9 @@ LARGEST_SOURCE = 5000
 
 
 def jdl_sources() -> list[bytes]:
-    """The small programs of the tests, of the docs and of `jadec explain`, without the comments that mark results."""
-    texts = [path.read_bytes() for path in sorted((ROOT / "test/lit").rglob("*.jdl"))]
+    """The small programs of the tests, examples, docs and `jadec explain`, without the comments that mark results."""
+    folders = ["test/lit", "test/stdlib", "examples"]
+    texts = [path.read_bytes() for folder in folders for path in sorted((ROOT / folder).rglob("*.jdl"))]
     for path in sorted((ROOT / "test/lit").rglob("*.test")):
         texts += re.findall(rb"^(?://|#)--- \S+\.jdl\n(.*?)(?=^(?://|#)--- |\Z)", path.read_bytes(), re.M | re.S)
     for path in sorted([*(ROOT / "docs").rglob("*.md"), *(ROOT / "tools/jadec/explanations").glob("*.md")]):

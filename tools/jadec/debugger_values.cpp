@@ -49,7 +49,7 @@ public:
                 auto& [machine, entry, value, text] = *static_cast<Call*>(argument);
                 std::array<char, sizeof(uint64_t)> result{};
                 rt::Status status =
-                    machine.call(*task, machine.routines[entry.index], std::bit_cast<void*>(value), result);
+                    machine.call(*task, machine.routines[entry.index], const_cast<char*>(value), result);
                 if (auto* list = std::bit_cast<rt::List*>(result); status == rt::Success)
                     text.emplace(list->items(), list->length);
                 return status;
