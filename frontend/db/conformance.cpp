@@ -68,12 +68,17 @@ Verdict Solver::solveOpaquely(TypeId type, TypeId bound, Instance* provide) {
         llvm::all_of(db_[interface].members, [&](DeclId member) { return db_.hasSelf(member); }))
         return Verdict::Yes;
 
-    bool isSettled = !info.hasVariables && !db_[bound].hasVariables && !provide;
-    if (!isSettled) return solveByProvide(type, bound, provide);
+    bool isSettled = !info.hasVariables && !db_[bound].hasVariables;
+    if (isSettled && provide) return solveByProvide(type, bound, provide);
     // While the question is open its answer is no, so that a provide cannot rest on itself.
     if (auto [known, isNew] = verdicts_.try_emplace({type, bound}, Verdict::No); !isNew) return known->second;
-    Verdict verdict = solveByProvide(type, bound, nullptr);
-    return verdicts_[{type, bound}] = verdict;
+    Verdict verdict = solveByProvide(type, bound, provide);
+    // An answer about unknowns holds only until they are learnt.
+    if (isSettled)
+        verdicts_[{type, bound}] = verdict;
+    else
+        verdicts_.erase({type, bound});
+    return verdict;
 }
 
 Verdict Solver::solveMarker(TypeId type, DeclId marker) {
