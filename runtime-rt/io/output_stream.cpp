@@ -13,7 +13,7 @@
 namespace jade::rt {
 namespace {
 
-constexpr size_t BufferSize = size_t{64} << 10;
+constexpr size_t StreamBufferSize = size_t{64} << 10;
 /// How often the thread looks whether it is still needed, while it waits for room.
 constexpr int RoomMilliseconds = 50;
 
@@ -67,7 +67,7 @@ void OutputStream::stopBlocking(Worker& waker) {
 
 int64_t OutputStream::write(Task* task, Text text) {
     Guard guard(lock_);
-    auto staysInBuffer = [&] { return !text.isUrgent && buffer_.size() + text.bytes.size() <= BufferSize; };
+    auto staysInBuffer = [&] { return !text.isUrgent && buffer_.size() + text.bytes.size() <= StreamBufferSize; };
     if (staysInBuffer()) return take(text), 0;
     if (!waker_) return writeBlocking(text), 0;
     if (text.bytes.empty() && buffer_.empty() && !isWriting_) return 0;
@@ -100,12 +100,12 @@ void OutputStream::take(Text text) {
 
 void OutputStream::writeBlocking(Text text) {
     // A terminal gets a line and what has come before it in one piece.
-    bool joinsBuffer = !buffer_.empty() && buffer_.size() + text.bytes.size() <= BufferSize;
+    bool joinsBuffer = !buffer_.empty() && buffer_.size() + text.bytes.size() <= StreamBufferSize;
     if (joinsBuffer) take(text);
     writeAll(descriptor_, {buffer_.begin(), buffer_.size()}, std::exchange(holdsOutput_, false));
     buffer_.resize(0);
     if (joinsBuffer) return;
-    if (!text.isUrgent && text.bytes.size() <= BufferSize) return take(text);
+    if (!text.isUrgent && text.bytes.size() <= StreamBufferSize) return take(text);
     writeAll(descriptor_, text.bytes, text.isOutput);
 }
 

@@ -32,7 +32,7 @@ Buffer<char> readFile(std::string_view folder, std::string_view name) {
         count = read(file, text.begin() + size, Piece);
         text.resize(size + std::max<ssize_t>(count, 0));
     }
-    close(file);
+    ::close(file);
     return text;
 }
 

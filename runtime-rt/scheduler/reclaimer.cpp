@@ -10,7 +10,7 @@ extern "C" [[gnu::weak]] int mallctl(const char* name, void* old, size_t* oldSiz
 namespace jade::rt {
 namespace {
 
-constexpr long RoundNanoseconds = 50'000'000;
+constexpr long ReclaimRoundNanoseconds = 50'000'000;
 /// A page goes to the system at the second sweep that finds it empty, so within 0.6 s.
 constexpr int RoundsPerSweep = 6;
 /// Enough for one sweep to have the workers empty their pages, and two to release those.
@@ -47,7 +47,7 @@ void Reclaimer::serve() {
         if (round == 0 || isLast) sweep();
         askWorkers(round == 0);
         lock_.lock();
-        if (!isStopped_) requested_.waitAtMost(lock_, RoundNanoseconds);
+        if (!isStopped_) requested_.waitAtMost(lock_, ReclaimRoundNanoseconds);
     }
 }
 
