@@ -34,7 +34,11 @@ set(JADE_UNICODE_TABLES ${CMAKE_BINARY_DIR}/generated/unicode_tables.h)
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/generated ${JADE_LIBRARY_DIR})
 add_custom_command(OUTPUT ${JADE_UNICODE_TABLES} DEPENDS cmake/unicode_tables.py
                    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/cmake/unicode_tables.py ${JADE_UNICODE_TABLES})
-add_custom_target(unicode_tables DEPENDS ${JADE_UNICODE_TABLES})
+set(JADE_STRINGPREP_TABLES ${CMAKE_BINARY_DIR}/generated/stringprep_tables.h)
+add_custom_command(OUTPUT ${JADE_STRINGPREP_TABLES} DEPENDS cmake/stringprep_tables.py
+                   COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/cmake/stringprep_tables.py
+                           ${JADE_STRINGPREP_TABLES})
+add_custom_target(unicode_tables DEPENDS ${JADE_UNICODE_TABLES} ${JADE_STRINGPREP_TABLES})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/stdlib ${JADE_LIBRARY_DIR}/stdlib SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tools/jadec/templates ${JADE_LIBRARY_DIR}/templates SYMBOLIC)
 

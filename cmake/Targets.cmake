@@ -52,7 +52,7 @@ function(jade_add_target triple)
     get_filename_component(stem ${source} NAME_WE)
     set(object ${CMAKE_BINARY_DIR}/targets/${triple}/${stem}.o)
     add_custom_command(
-      OUTPUT ${object} DEPENDS ${source} ${JADE_UNICODE_TABLES} DEPFILE ${object}.d
+      OUTPUT ${object} DEPENDS ${source} ${JADE_UNICODE_TABLES} ${JADE_STRINGPREP_TABLES} DEPFILE ${object}.d
       COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CMAKE_CXX_COMPILER} --target=${triple} -std=c++23 -O2 -DNDEBUG
               ${JADE_FLAGS} -fno-pic -ffunction-sections -fdata-sections -ffp-contract=off -I${PROJECT_SOURCE_DIR}
               -isystem ${CMAKE_BINARY_DIR}/generated -isystem ${portable_include}

@@ -27,6 +27,11 @@ int64_t jade_findBytes(Task* task, const char* text, int64_t length, const char*
 uint64_t jade_hashBytes(Task* task, const char* bytes, int64_t count, uint64_t seed);
 uint64_t jade_hashSeed(Task* task);
 
+int64_t jade_stringprepClass(Task* task, uint64_t character);
+int64_t jade_combiningClass(Task* task, uint64_t character);
+int64_t jade_decomposition(Task* task, uint64_t character, int64_t index);
+int64_t jade_composition(Task* task, uint64_t first, uint64_t second);
+
 uint64_t jade_weakHandle(Task* task, Object* object);
 Object* jade_weakUpgrade(Task* task, uint64_t handle);
 Object* jade_findState(Task* task, int64_t key);
@@ -142,6 +147,8 @@ int64_t jade_acceptStream(Task* task, int64_t handle, int64_t deadline);
 int64_t jade_socketAddress(Task* task, int64_t handle, uint64_t ofPeer, SocketAddress* out);
 int64_t jade_endWriting(Task* task, int64_t handle);
 int64_t jade_awaitHangUp(Task* task, int64_t handle, int64_t deadline);
+int64_t jade_awaitInput(Task* task, int64_t handle, int64_t deadline);
+uint64_t jade_flagReader(Task* task);
 int64_t jade_sendDatagram(Task* task, int64_t handle, const char* bytes, int64_t count, const SocketAddress* to,
                           int64_t deadline);
 int64_t jade_receiveDatagram(Task* task, int64_t handle, char* out, int64_t capacity, SocketAddress* from,

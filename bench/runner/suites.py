@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .builds import build, build_scale, edit, hello_build
 from .costs import arena_exit, derivation, main_start, startup
+from .databases import queries
 from .harness import BENCH, CXX, CXX_FLAGS, GO, LUA, NGINX, ROOT, RUST_FLAGS, RUSTC, WRK, Bench, shown
 from .limits import SHAPES, limits
 from .programs import PROGRAMS, UNTUNED, against_go, arena, derived, interpreter, native, untuned
@@ -45,6 +46,8 @@ SUITES = {
                   http, [ROOT / "examples/http_bench"], [GO, NGINX, WRK], runs=5),
     "http_memory": Suite("The server's memory over five million of those requests",
                          http_memory, [ROOT / "examples/http_bench"], [WRK], runs=1),
+    "queries": Suite("Statements on one connection, against a lookup by key; PostgreSQL is at `DATABASE_URL`",
+                     queries, [BENCH / "databases/queries.jdl"], [], runs=5),
     "preemption": Suite("With the checks for preemption, against without",
                         preemption, PROGRAMS, [], runs=5),
     "json": Suite("Typed JSON, derived, against Go's `encoding/json`",

@@ -16,6 +16,8 @@ namespace {
     return errno;
 }
 
+int isFlagSet(void* flag) { return std::atomic_ref(*static_cast<uint64_t*>(flag)).load() != 0 ? 1 : 0; }
+
 } // namespace
 
 uint64_t jade_callC(Task* task, Adapter adapter, char* frame, int64_t /*size*/) {
@@ -34,6 +36,8 @@ uint64_t jade_callBlockingC(Task* task, Adapter adapter, char* frame, int64_t si
     std::copy(copy.begin(), copy.end(), frame);
     return 1;
 }
+
+uint64_t jade_flagReader(Task* /*task*/) { return reinterpret_cast<uintptr_t>(&isFlagSet); }
 
 int64_t jade_errorOfC(Task* task) { return task->errorOfC; }
 

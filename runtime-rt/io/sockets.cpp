@@ -29,9 +29,18 @@ namespace {
 
 enum Role : uint8_t { Connects, Listens, Datagrams, DatagramsToPeer };
 
-void enable(int descriptor, int level, int option) {
-    int yes = 1;
-    setsockopt(descriptor, level, option, &yes, sizeof yes);
+void setOption(int descriptor, int level, int option, int value) {
+    setsockopt(descriptor, level, option, &value, sizeof value);
+}
+
+void enable(int descriptor, int level, int option) { setOption(descriptor, level, option, 1); }
+
+/// Probes an idle connection, so that no router forgets it and a peer that is gone shows within two minutes.
+void keepAlive(int descriptor) {
+    enable(descriptor, SOL_SOCKET, SO_KEEPALIVE);
+    setOption(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, 30);
+    setOption(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, 10);
+    setOption(descriptor, IPPROTO_TCP, TCP_KEEPCNT, 9);
 }
 
 int64_t connectTo(Task* task, int64_t handle, const SocketAddress* address, int64_t deadline) {
@@ -116,6 +125,7 @@ int64_t jade_openSocket(Task* task, const SocketAddress* address, int64_t role, 
     // Accepted streams inherit these.
     if (isStream && address->any.sa_family != AF_UNIX) enable(descriptor, IPPROTO_TCP, TCP_NODELAY);
     if (role == Listens) enable(descriptor, SOL_SOCKET, SO_REUSEADDR);
+    if (role == Connects && address->any.sa_family != AF_UNIX) keepAlive(descriptor);
     int64_t result = role == Connects || role == DatagramsToPeer
                          ? connectTo(task, handle, address, deadline)
                          : orError(bind(descriptor, &address->any, address->size()));
@@ -159,6 +169,11 @@ int64_t jade_awaitHangUp(Task* task, int64_t handle, int64_t deadline) {
     Use use(task, handle);
     int64_t result = use ? use->await(task, Direction::HangUp, deadline) : 0;
     return result == -EBADF ? 0 : result;
+}
+
+int64_t jade_awaitInput(Task* task, int64_t handle, int64_t deadline) {
+    Use use(task, handle);
+    return use ? use->await(task, Direction::Read, deadline) : -EBADF;
 }
 
 int64_t jade_sendDatagram(Task* task, int64_t handle, const char* bytes, int64_t count, const SocketAddress* to,

@@ -1,10 +1,12 @@
-"""A PostgreSQL server from Debian's package, in a folder of its own and on a free port of the loopback interface."""
+"""PostgreSQL and PgBouncer from Debian's packages, in a folder of their own and on free ports of loopback."""
 
 import glob
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from harness import free_port
@@ -14,6 +16,7 @@ host all postgres 127.0.0.1/32 trust
 hostssl all sealed 127.0.0.1/32 scram-sha-256
 host all old 127.0.0.1/32 md5
 host all clear 127.0.0.1/32 password
+host all +spellings 127.0.0.1/32 scram-sha-256
 host all app 127.0.0.1/32 scram-sha-256
 """
 
@@ -23,6 +26,7 @@ CREATE USER sealed PASSWORD 'hunter2';
 CREATE USER clear PASSWORD 'hunter2';
 SET password_encryption = md5;
 CREATE USER old PASSWORD 'hunter2';
+CREATE ROLE spellings;
 GRANT ALL ON SCHEMA public TO app;
 """
 
@@ -46,6 +50,8 @@ class Postgres:
         (self.data / "pg_hba.conf").write_text(RULES)
         (self.data / "postgresql.conf").write_text(
             f"listen_addresses = '127.0.0.1'\nport = {self.port}\nunix_socket_directories = ''\nfsync = off\n"
+            # Times have to be right in any zone.
+            "timezone = 'Asia/Kolkata'\n"
             f"ssl = on\nssl_cert_file = '{self.certificate}'\nssl_key_file = '{folder}/server.key'\n")
 
     def __enter__(self):
@@ -70,3 +76,33 @@ class Postgres:
 
     def url(self, login="app:p%40ss%2Fw%C3%B6rd", options=""):
         return f"postgres://{login}@127.0.0.1:{self.port}/postgres{options}"
+
+
+class PgBouncer:
+    """Pools the server's connections by transaction, and has fewer of them than a test has clients."""
+
+    def __init__(self, server):
+        self.server, self.port = server, free_port()
+        (server.folder / "users.txt").write_text('"postgres" ""\n')
+        (server.folder / "pgbouncer.ini").write_text(
+            f"[databases]\npostgres = host=127.0.0.1 port={server.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = trust\nauth_file = users.txt\npool_mode = transaction\ndefault_pool_size = 6\n"
+            "server_round_robin = 1\n")
+
+    def __enter__(self):
+        self.process = subprocess.Popen(
+            ["/usr/sbin/pgbouncer", "-q", "pgbouncer.ini"], user=self.server.user, cwd=self.server.folder)
+        while self.process.poll() is None:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
+                    return self
+            time.sleep(0.02)
+        raise AssertionError(f"PgBouncer has ended with the status {self.process.returncode}")
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    def url(self):
+        return f"postgres://postgres@127.0.0.1:{self.port}/postgres"

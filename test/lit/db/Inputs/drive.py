@@ -2,17 +2,23 @@
 
 import contextlib
 import os
+import signal
+import socket
 import sqlite3
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+from urllib.parse import quote
 
 import impostor
 from harness import free_port
-from postgres import Postgres
+from postgres import PgBouncer, Postgres
 
+HERE = Path(__file__).resolve().parent
 CLIENT, SHOP = map(os.path.abspath, sys.argv[1:])
+START_OVER = "DROP SCHEMA public CASCADE; CREATE SCHEMA public; GRANT ALL ON SCHEMA public TO app"
 os.environ["JADE_LEAK_CHECK"] = "1"
 
 
@@ -37,8 +43,8 @@ def ask(client, sql):
     return client.stderr.readline()
 
 
-def check_all(url, **variables):
-    said = run(CLIENT, "check", url, **variables)
+def check_all(url, command="check", **variables):
+    said = run(CLIENT, command, url, **variables)
     assert said == "", (url, said)
 
 
@@ -80,6 +86,17 @@ def check_sqlite():
     expect(run(CLIENT, "ask", "sqlite:no/such.db"), "cannot open sqlite:no/such.db: No such file")
 
 
+def check_old_sqlite_files():
+    for application_id in (0, 7):
+        name = f"old{application_id}.db"
+        with contextlib.closing(sqlite3.connect(name)) as connection:
+            connection.executescript((HERE / "version_0_1.sql").read_text())
+            connection.execute(f"PRAGMA application_id = {application_id}")
+        for _ in range(2):
+            check_all(f"sqlite:{name}", "check-old")
+    expect(run(CLIENT, "ask", "sqlite:old7.db", sql="PRAGMA application_id"), "[7]")
+
+
 def check_logins(server):
     trusting = f"?sslrootcert={server.certificate}"
     for url, words in [
@@ -88,7 +105,14 @@ def check_logins(server):
         (server.url("clear:hunter2"), "[false]"),
         (server.url("sealed:hunter2", trusting + "&channel_binding=require"), "[true]"),
         (server.url("sealed:hunter2", "?sslmode=no-verify"), "[true]"),
-        (server.url("sealed:hunter2", "?sslmode=require"), "certificate"),
+        (server.url("sealed:hunter2", "?sslmode=require"), "`sslrootcert=PATH`"),
+        (server.url("sealed:hunter2", trusting + "&channel_binding=disable"), "[true]"),
+        (server.url(options="?connect_timeout=15&target_session_attrs=read-write&gssencmode=disable"), "[false]"),
+        (server.url(options="?target_session_attrs=prefer-standby&pgbouncer=true"), "[false]"),
+        (server.url(options="?target_session_attrs=standby"), "does not fit `target_session_attrs=standby`"),
+        (server.url(options="?target_session_attrs=read-write&options=-cdefault_transaction_read_only=on"), "not fit"),
+        (server.url().replace("@", f"@127.0.0.1:{free_port()},"), "[false]"),
+        (server.url(options="?connect_timeout=soon"), "BadSettings"),
         (server.url("sealed:hunter2", trusting).replace("127.0.0.1", "localhost"), "certificate"),
         (server.url("old:hunter2", trusting + "&channel_binding=require"), "no channel binding"),
         (server.url("app:hunter2"), "Authentication: cannot open postgres://app@127.0.0.1"),
@@ -97,6 +121,55 @@ def check_logins(server):
         (server.url("app:hunter2", "?sslmode=prefer"), "BadSettings"),
     ]:
         expect(run(CLIENT, "ask", url, sql="SELECT ssl::text FROM pg_stat_ssl WHERE pid = pg_backend_pid()"), words)
+
+
+def check_connect_timeout():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"postgres://app@127.0.0.1:{silent.getsockname()[1]}?connect_timeout=1"
+        # The pool's own `timeout` is longer than the test may take.
+        expect(run(CLIENT, "check-patient", url), "timed out")
+
+
+def check_password_spellings(server):
+    """The server applies SASLprep when it stores a password, so it is the judge of ours."""
+    passwords = [
+        "cafe\u0301", "I\u00adX", "a\u00a0b\u200bc", "\u2168\ufb01\uff21", "\u1112\u1161\u11ab\uac00\u11a8",
+        "q\u0307\u0323s\u0307\u0323", "\u212b\u0958", "\u0627\uff11\u0628", "\ufdfa",
+        # These are prohibited, and so are used as they are.
+        "\u0627\uff11", "\u0627\uff21\u0628", "e\u0301\U0001f600", "e\u0301\ue000", "e\u0340", "\u00ad",
+    ]
+    server.query("".join(f"CREATE USER u{n} IN ROLE spellings PASSWORD '{text}';" for n, text in enumerate(passwords)))
+    for n, text in enumerate(passwords):
+        expect(run(CLIENT, "ask", server.url(f"u{n}:{quote(text)}"), sql="SELECT current_user"), f"[u{n}]")
+
+
+def check_keep_alive(server):
+    with start("ask", server.url()) as client:
+        port = int(ask(client, "SELECT inet_client_port()::text").strip("[]\n"))
+        # The sixth field starts with the kind of the socket's timer, which is 2 for keep-alive.
+        for _ in range(200):
+            sockets = map(str.split, Path("/proc/net/tcp").read_text().splitlines())
+            if any(fields[1].endswith(f":{port:04X}") and fields[5].startswith("02:") for fields in sockets):
+                return
+            time.sleep(0.05)
+        raise AssertionError("the connection has no keep-alive timer")
+
+
+def check_frozen_server(server):
+    """If nobody can tell whether a write has happened, the error says so."""
+    with start("ask-briefly", server.url()) as client:
+        backend = int(ask(client, "SELECT pg_backend_pid()::text").strip("[]\n"))
+        os.kill(backend, signal.SIGSTOP)
+        try:
+            expect(ask(client, "SELECT pg_backend_pid()::text"), "may or may not have taken effect")
+        finally:
+            os.kill(backend, signal.SIGCONT)
+
+
+def check_migrated_start(server):
+    """With nothing to apply, it is enough to read `jade_migrations`."""
+    server.query("GRANT SELECT ON jade_migrations TO old")
+    expect(run(CLIENT, "migrate", server.url("old:hunter2", "?options=-cdefault_transaction_read_only=on")), "open")
 
 
 def check_restart(server):
@@ -138,13 +211,22 @@ def check_blueprint(server):
 with tempfile.TemporaryDirectory() as name:
     os.chdir(name)
     check_sqlite()
+    check_old_sqlite_files()
     check_impostors()
+    check_connect_timeout()
     with Postgres() as postgres:
         check_race_to_migrate(postgres.url(), postgres.query)
+        check_migrated_start(postgres)
         postgres.query("DROP TABLE steps, jade_migrations")
         check_all(postgres.url(options=f"?sslrootcert={postgres.certificate}"))
-        postgres.query("DROP TABLE jade_migrations")
+        postgres.query(START_OVER)
+        with PgBouncer(postgres) as pooler:
+            check_all(pooler.url(), "check-pooled")
+        postgres.query(START_OVER)
         check_kill(postgres.url(), postgres.query)
         check_logins(postgres)
+        check_password_spellings(postgres)
+        check_keep_alive(postgres)
+        check_frozen_server(postgres)
         check_restart(postgres)
         check_blueprint(postgres)

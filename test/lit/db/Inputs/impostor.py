@@ -20,8 +20,9 @@ def challenge(iterations):
 
 READY = message(b"Z", b"I")
 WELCOME = demand(0) + READY
+FACTS = message(b"D", b"\0\3" + b"\0\0\0\1f" * 3) + READY
 SCRAM = demand(10, b"SCRAM-SHA-256\0\0")
-ONE_INTEGER = message(b"t", b"\0\0") + message(b"T", b"\0\1n\0" + struct.pack(">IHIHIH", 0, 0, 23, 4, 0, 0)) + READY
+ONE_INTEGER = message(b"t", b"\0\0") + message(b"T", b"\0\1n\0" + struct.pack(">IHIHIH", 0, 0, 23, 4, 0, 0))
 
 # The answer to each request, and what the client has to say.
 SCRIPTS = [
@@ -37,10 +38,11 @@ SCRIPTS = [
     ([SCRAM, challenge(1), demand(12, b"v=c2FsdA==") + WELCOME], "signature is wrong"),
     ([SCRAM, challenge(1), WELCOME], "skipped a step"),
     ([WELCOME, b"D\x7f\xff\xff\xff"], "the limit is"),
+    ([WELCOME, READY], "has given no row"),
     ([WELCOME, message(b"?")], "unknown type"),
-    ([WELCOME, ONE_INTEGER, message(b"D", b"\0\0")], "wrong number of columns"),
-    ([WELCOME, ONE_INTEGER, message(b"D", b"\0\1\0\0\0\1x")], "wrong length"),
-    ([WELCOME, ONE_INTEGER, message(b"D", b"\0\1\xff\xff\xff\xfe")], "shorter than its contents"),
+    ([WELCOME, FACTS, ONE_INTEGER, message(b"D", b"\0\0")], "wrong number of columns"),
+    ([WELCOME, FACTS, ONE_INTEGER, message(b"D", b"\0\1\0\0\0\1x")], "wrong length"),
+    ([WELCOME, FACTS, ONE_INTEGER, message(b"D", b"\0\1\xff\xff\xff\xfe")], "shorter than its contents"),
 ]
 
 
