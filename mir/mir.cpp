@@ -92,10 +92,12 @@ std::vector<size_t> Program::calledForeignFunctions() const {
 uint32_t Program::traitsOf(ObjectTypeId type) {
     const ObjectType& object = layouts[type];
     uint32_t traits = object.item ? rt::TypeInfo::IsList : 0;
-    if (cyclesHaveDropMethods && type.index < objectCode.size() && !objectCode[type].links.empty())
-        traits |= rt::TypeInfo::CyclesHaveDropMethods;
-    if (!features.relocates()) return traits;
     const Policies& policies = db.policiesOf(object.type);
+    if (type.index < objectCode.size() && !objectCode[type].links.empty()) {
+        if (cyclesHaveDropMethods) traits |= rt::TypeInfo::CyclesHaveDropMethods;
+        if (policies.isShared) traits |= rt::TypeInfo::IsShared;
+    }
+    if (!features.relocates()) return traits;
     if (policies.dropMethod || (policies.isShared && policies.sharing == Sharing::Sync))
         traits |= rt::TypeInfo::IsUnique;
     return features.hasArenas && layouts.isPlaced(type) ? traits | rt::TypeInfo::IsPlaced : traits;

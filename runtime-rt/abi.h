@@ -29,8 +29,6 @@ struct Object {
     static constexpr uint32_t IsCandidate = 32;
     /// A search for cycles has reached it, and has not found it to be alive. This is never set while other code runs.
     static constexpr uint32_t IsSuspect = 64;
-    /// It was part of a dead cycle, and its `Drop` method has run on a copy of it.
-    static constexpr uint32_t IsSpent = 128;
 
     /// The number of holders. It is negated, and changed atomically, once a second task can reach the object; then
     /// so are those of its parts. 0 marks an immortal object.
@@ -81,7 +79,7 @@ struct Link {
     Kind kind = End;
     /// From the start of the object, item or enum.
     uint32_t offset = 0;
-    /// Within a `var` field or a cell: the offset of the byte that is set while that is passed `inout`. Else 0.
+    /// Within a `var` field or a cell: the offset of its lock, a byte that is set while it may not be used. Else 0.
     uint32_t lock = 0;
     uint32_t tagSize = 0;
     uint32_t variant = 0;
@@ -99,6 +97,8 @@ struct TypeInfo {
     static constexpr uint32_t IsUnique = 4;
     /// Set for all types with links, if any cycle of the program can hold a value with a `Drop` method.
     static constexpr uint32_t CyclesHaveDropMethods = 8;
+    /// Set for the types with links that are `Own(Shared)`.
+    static constexpr uint32_t IsShared = 16;
 
     /// The size of an object, or of one item of a list.
     uint32_t size;

@@ -109,6 +109,7 @@ int64_t jade_acquireAndCureLock(Task* task, Lock* lock);
 uint64_t jade_isLockPoisoned(Task* task, Lock* lock);
 int64_t jade_poisonedLocksInUse(Task* task);
 void jade_noteGuardedValue(Task* task, uint64_t isUnchanged);
+void jade_countLentVariables(Task* task, int64_t change);
 uint64_t jade_atomicLoad(Task* task, uint64_t* slot);
 uint64_t jade_atomicSwap(Task* task, uint64_t* slot, uint64_t value);
 uint64_t jade_atomicCompareAndSet(Task* task, uint64_t* slot, uint64_t old, uint64_t value);

@@ -3,7 +3,8 @@
 //
 //     for ticket in tickets { tickets[0].id += 1 }
 //
-// To replace the value, or the list that holds it, is no such change: the borrower keeps the old one.
+// To replace the value, or the list that holds it, is no such change: the borrower keeps the old one. And where code
+// may do that, a change in place may be to the new value, so it is left to the check at run time.
 
 #include "frontend/check/checks.h"
 #include "frontend/check/places.h"
@@ -31,6 +32,10 @@ struct Borrow {
     SourceRange range;
     /// Who has borrowed it, as in "this `for`".
     StringRef borrower;
+    /// The first change in place while it lasts, and the type of the value with a `Drop` method that is changed.
+    ExprId change;
+    TypeId changedType;
+    bool mayBeReplaced = false;
 };
 
 class BorrowChecker {
@@ -55,7 +60,7 @@ public:
         default: llvm::for_each(expr.operands, [&](ExprId operand) { visit(operand); });
         }
         if (expr.kind == ExprKind::Assign) checkChange(expr.operands[0], false);
-        borrows_.truncate(outer);
+        endBorrows(outer);
     }
 
 private:
@@ -103,10 +108,10 @@ private:
             const Expr& arm = body_[id];
             borrow(subject, "this `match`");
             for (ExprId guard : llvm::drop_begin(arm.operands)) visit(guard);
-            borrows_.truncate(outer);
+            endBorrows(outer);
             borrowBindings(arm.pattern, subject);
             visit(arm.operands[0]);
-            borrows_.truncate(outer);
+            endBorrows(outer);
         }
     }
 
@@ -115,7 +120,7 @@ private:
         size_t outer = borrows_.size();
         for (ExprId id : parts) {
             visit(id);
-            borrows_.truncate(outer);
+            endBorrows(outer);
             if (body_[id].kind == ExprKind::Test) borrowBindings(body_[id].pattern, body_[id].operands[0]);
         }
     }
@@ -148,20 +153,37 @@ private:
         return one.kind == ExprKind::Variable && one.variable == other.variable && body_[one.variable].changes.empty();
     }
 
+    static bool mayBeSame(const Part& a, const Part& b) { return a.key || b.key || a.field == b.field; }
+
     void checkChange(ExprId id, bool changesItsFields) {
         auto changed = borrows_.empty() ? std::nullopt : localPlaceOf(id);
         if (!changed) return;
         if (changesItsFields) changed->parts.push_back({body_[id].type, UINT32_MAX});
-        for (const Borrow& borrow : borrows_) {
-            ArrayRef<Part> borrowed = borrow.place.parts;
-            ArrayRef<Part> parts = changed->parts;
-            auto isSamePart = [&](const Part& a, const Part& b) { return isSame(a, b); };
-            if (borrow.place.variable != changed->variable ||
-                !std::ranges::equal(borrowed, parts.take_front(borrowed.size()), isSamePart))
+        for (Borrow& borrow : borrows_) {
+            if (borrow.place.variable != changed->variable) continue;
+            auto steps = llvm::zip(borrow.place.parts, changed->parts);
+            if (!llvm::all_of(steps, [](auto step) { return mayBeSame(std::get<0>(step), std::get<1>(step)); }))
                 continue;
-            parts = parts.drop_front(borrowed.size());
-            const Part* inside = llvm::find_if(parts, [&](const Part& part) { return hasDropMethod(part.whole); });
-            if (inside != parts.end()) return report(id, inside->whole, borrow);
+
+            ArrayRef<Part> inside = changed->parts;
+            inside = inside.drop_front(std::min(inside.size(), borrow.place.parts.size()));
+            const Part* inPlace = llvm::find_if(inside, [&](const Part& part) { return hasDropMethod(part.whole); });
+            if (inPlace == inside.end()) {
+                borrow.mayBeReplaced |= !db_.isCopyable(body_[id].type);
+            } else if (!borrow.change &&
+                       llvm::all_of(steps, [&](auto step) { return isSame(std::get<0>(step), std::get<1>(step)); })) {
+                borrow.change = id;
+                borrow.changedType = inPlace->whole;
+            }
+        }
+    }
+
+    /// Ends all but the first `count` borrows. Of nested ones that meet the same change, the innermost is reported.
+    void endBorrows(size_t count) {
+        while (borrows_.size() > count) {
+            Borrow borrow = borrows_.pop_back_val();
+            if (borrow.change && !borrow.mayBeReplaced && !db_.diagnostics.hasErrorIn(body_[borrow.change].range))
+                report(borrow.change, borrow.changedType, borrow);
         }
     }
 

@@ -225,9 +225,6 @@ void Specializer::addLinks(ObjectTypeId id) {
     code.links = cycles.linksOf(id);
     if (llvm::any_of(code.links, [](const rt::Link& link) { return link.lock != 0; }))
         program_.layouts.addCandidateSlot(id);
-    // In a cycle, the `Drop` method of a value that is not shared runs on a copy.
-    if (!code.links.empty() && code.close && !db_.policiesOf(program_.layouts[id].type).isShared)
-        code.retainParts = addPartsGlue(id, Op::Retain);
 }
 
 void Specializer::settleCycles() {

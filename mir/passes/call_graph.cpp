@@ -36,14 +36,21 @@ std::optional<CallGraph::Node> CallGraph::calleeOf(const Instruction& instructio
     case Op::Drop:
     case Op::Replace:
         return program_.layouts.isObservable(instruction.operands[0].type()) ? std::optional(cleanup_) : std::nullopt;
-    case Op::CollectCycles: return cleanup_;
-    case Op::CallRuntime: {
-        auto intrinsic = static_cast<Intrinsic>(instruction.index);
-        bool collectsCycles = intrinsic == Intrinsic::closeRegion || intrinsic == Intrinsic::switchContext;
-        return collectsCycles && program_.hasCycles ? std::optional(cleanup_) : std::nullopt;
+    default: return collectsCycles(instruction) ? std::optional(cleanup_) : std::nullopt;
     }
-    default: return std::nullopt;
-    }
+}
+
+bool CallGraph::collectsCycles(const Instruction& instruction) const {
+    if (instruction.op != Op::CallRuntime) return instruction.op == Op::CollectCycles;
+    auto intrinsic = static_cast<Intrinsic>(instruction.index);
+    return program_.hasCycles && (intrinsic == Intrinsic::closeRegion || intrinsic == Intrinsic::switchContext);
+}
+
+std::vector<bool> CallGraph::reachedByDropMethods() const {
+    std::vector<bool> isReached(size());
+    std::vector<Node> order;
+    appendPostOrder(cleanup_, [&](Node node, auto visit) { llvm::for_each(callees_[node], visit); }, isReached, order);
+    return isReached;
 }
 
 SmallVector<CallGraph::Node> CallGraph::escaping() const {

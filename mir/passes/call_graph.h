@@ -13,6 +13,10 @@ public:
 
     /// The code that an instruction can run, if any.
     std::optional<Node> calleeOf(const Instruction& instruction) const;
+    /// Whether an instruction can start the cycle collector at a moment when that may run `Drop` methods.
+    bool collectsCycles(const Instruction& instruction) const;
+    /// For each node, whether a `Drop` method can get to it.
+    std::vector<bool> reachedByDropMethods() const;
     /// For each node, whether it can get to an instruction of the given kind.
     std::vector<bool> reaching(llvm::function_ref<bool(const Instruction&)> matches) const;
     /// For each node, whether it can call itself, by way of nodes that are not skipped.

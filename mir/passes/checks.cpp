@@ -1,7 +1,6 @@
-// The passes that decide, from the whole program, which checks and failure edges are needed.
+// The passes that decide, from the whole program, which stack checks and failure edges are needed.
 
 #include "mir/passes/call_graph.h"
-#include "mir/passes/flow.h"
 #include "mir/passes/passes.h"
 
 namespace jade::mir {
@@ -30,60 +29,6 @@ void addStackCheck(Function& function) {
                       .location = function.location};
     Block& entry = function.blocks[Function::Entry];
     entry.insert(entry.begin(), std::move(check));
-}
-
-void spellOutLocks(Function& function) {
-    function.forEachInstruction([](Instruction& instruction) {
-        if (instruction.op < Op::CheckLock || instruction.op > Op::Unlock) return;
-        if (instruction.op != Op::CheckLock) instruction.result = instruction.operands.pop_back_val().place;
-        instruction.operands.push_back(Operand::bits(Types::U8, instruction.op == Op::Lock ? 1 : 0));
-        instruction.op = instruction.op == Op::CheckLock ? Op::Guard : Op::Assign;
-    });
-}
-
-void resolveLocks(Program& program) {
-    std::vector<bool> hasLocks(program.functions.size());
-    for (auto [index, function] : llvm::enumerate(program.functions))
-        function.forEachInstruction([&](const Instruction& instruction) {
-            if (instruction.op >= Op::CheckLock && instruction.op <= Op::Unlock) hasLocks[index] = true;
-        });
-    if (!llvm::is_contained(hasLocks, true)) return;
-    CallGraph calls(program);
-    std::vector<bool> checksLocks =
-        calls.reaching([](const Instruction& instruction) { return instruction.op == Op::CheckLock; });
-    DenseSet<uint32_t> neededKeys;
-    std::vector<DenseSet<std::pair<LocalId, uint32_t>>> neededLocks(program.functions.size());
-    for (auto [function, needed] : llvm::zip(program.functions, neededLocks)) {
-        for (BlockId block : function.blocks.ids()) {
-            for (auto [position, lock] : llvm::enumerate(function.blocks[block])) {
-                if (lock.op != Op::Lock) continue;
-                bool isUnseen = followPaths(function, block, position, [&](const Instruction& next, bool& /*flag*/) {
-                    if (next.op == Op::Unlock && next.operands[0].place == lock.operands[0].place) return Step::EndPath;
-                    auto callee = calls.calleeOf(next);
-                    return (next.op == Op::CheckLock && next.index == lock.index) || (callee && checksLocks[*callee])
-                               ? Step::Abort
-                               : Step::Continue;
-                });
-                if (isUnseen) continue;
-                neededKeys.insert(lock.index);
-                needed.insert({lock.operands[0].place.local, lock.index});
-            }
-        }
-    }
-
-    for (auto [index, function, needed] : llvm::enumerate(program.functions, neededLocks)) {
-        if (!hasLocks[index]) continue;
-        for (Block& block : function.blocks) {
-            llvm::erase_if(block, [&](const Instruction& instruction) {
-                if (instruction.op == Op::CheckLock) return !neededKeys.contains(instruction.index);
-                return (instruction.op == Op::Lock || instruction.op == Op::Unlock) &&
-                       !program.locksOfLinks.contains(instruction.index) &&
-                       !needed.contains({instruction.operands[0].place.local, instruction.index});
-            });
-        }
-        spellOutLocks(function);
-        simplify(program, function);
-    }
 }
 
 void insertStackChecks(Program& program) {

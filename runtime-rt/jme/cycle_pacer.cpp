@@ -55,10 +55,8 @@ void CyclePacer::measure(const Task& task) {
 
 CyclePacer::Extent CyclePacer::afterCandidate(const Task& task, size_t candidates) {
     if (candidatesUntilProbe_ > 0) --candidatesUntilProbe_;
-    // The heap grows by whole pages, so mostly nothing has changed.
     const Worker& worker = task.worker();
-    bool isUnchanged = &worker == lastHeap_ && worker.bytesInUse() == lastBytes_ &&
-                       worker.runtime.resources.openCount() == handles_ && !mayHaveBudget(task);
+    bool isUnchanged = !hasChanged(worker) && worker.runtime.resources.openCount() == handles_ && !mayHaveBudget(task);
     if (isUnchanged && candidatesUntilProbe_ > 0 && candidates < full_.candidates) [[likely]]
         return Extent::None;
     return decide(task, candidates);

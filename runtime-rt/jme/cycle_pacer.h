@@ -1,10 +1,8 @@
 #pragma once
 
-#include "runtime-rt/abi.h"
+#include "runtime-rt/jme/heap.h"
 
 namespace jade::rt {
-
-class Heap;
 
 /// Decides when a task looks for garbage cycles, and how far.
 ///
@@ -22,6 +20,10 @@ public:
 
     /// Called for each new candidate, with the number of live ones. Gives the collection that is due, if any.
     Extent afterCandidate(const Task& task, size_t candidates);
+    /// Whether the task's heap has grown or shrunk since the last decision. It does so by whole pages, and so seldom.
+    bool hasChanged(const Heap& heap) const { return &heap != lastHeap_ || heap.bytesInUse() != lastBytes_; }
+    /// Gives the collection that is due, if any.
+    Extent decide(const Task& task, size_t candidates);
     /// `garbage` and `liveWork` say how many objects the search has found dead and alive.
     void afterSearch(const Task& task, Extent extent, size_t candidates, size_t garbage, size_t liveWork);
 
@@ -33,7 +35,6 @@ private:
     };
 
     void measure(const Task& task);
-    Extent decide(const Task& task, size_t candidates);
     /// The next full collection waits for `patience` new objects for each that the last one found alive.
     void planFull(size_t patience);
 

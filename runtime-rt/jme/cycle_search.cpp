@@ -3,53 +3,16 @@
 
 #include "runtime-rt/jme/cycle_search.h"
 
+#include "runtime-rt/jme/links.h"
 #include "support/check.h"
 
-#include <atomic>
-
 namespace jade::rt {
-namespace {
 
-uint32_t tagAt(const char* value, uint32_t size) {
-    uint32_t tag = 0;
-    std::memcpy(&tag, value, size == 1 ? 1 : size == 2 ? 2 : 4);
-    return tag;
-}
-
-template <typename Visit> void followVariant(const Link* table, const Link& link, char* value, Visit& visit);
-
-/// Visits the objects that the rows from `link` on name within a value.
-template <typename Visit>
-[[gnu::always_inline]] inline void followLinks(const Link* table, const Link* link, char* value, Visit& visit) {
-    for (; link->kind != Link::End; ++link) {
-        // Optimised code may keep a field that it has `inout` in registers, so its memory may point to what is freed.
-        if (link->lock != 0 && value[link->lock] != 0) continue;
-        if (link->kind != Link::Pointer) [[unlikely]]
-            followVariant(table, *link, value + link->offset, visit);
-        else if (Object* target = *reinterpret_cast<Object**>(value + link->offset); isObject(target))
-            visit(target);
-    }
-}
-
-/// This recurses only as deep as enums are nested in one value.
-template <typename Visit> void followVariant(const Link* table, const Link& link, char* value, Visit& visit) {
-    if (tagAt(value, link.tagSize) == link.variant) followLinks(table, table + link.firstOfVariant, value, visit);
-}
-
-} // namespace
-
-/// Visits only objects that can be in a cycle of this task's: no constants, and none that other tasks can reach.
 template <typename Visit>
 [[gnu::always_inline]] inline void CycleSearch::forEachLink(Object* object, Visit visit) const {
-    auto visitOwn = [&](Object* target) {
-        if (std::atomic_ref(target->count).load(std::memory_order_relaxed) >= 0) visit(target);
-    };
-    const TypeInfo& type = types_[object->type()];
-    if (!(type.traits & TypeInfo::IsList))
-        return followLinks(type.links, type.links, reinterpret_cast<char*>(object), visitOwn);
-    auto* list = reinterpret_cast<List*>(object);
-    for (char *item = list->items(), *end = item + list->length * type.size; item < end; item += type.size)
-        followLinks(type.links, type.links, item, visitOwn);
+    rt::forEachLink(types_[object->type()], object, [&](Object* target) {
+        if (bounds_.empty() || std::ranges::binary_search(bounds_, target)) visit(target);
+    });
 }
 
 size_t CycleSearch::workFor(const Object* object) const {
@@ -138,6 +101,7 @@ Buffer<Object*> CycleSearch::run(bool sparesDropMethods) {
     }
     for (Object* object : reached_) {
         if (sparesDropMethods && awaitsDropMethod(types_[object->type()], object)) {
+            hasSpared_ = true;
             assumed.push(object);
             ++object->count;
         }

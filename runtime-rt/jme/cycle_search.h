@@ -18,6 +18,9 @@ public:
     /// It follows the links of about `budget` objects and list items at most.
     CycleSearch(const TypeInfo* types, size_t budget) : types_(types), budget_(budget) {}
 
+    /// Keeps the search to these objects, which are sorted by address. Some of them may have been freed.
+    void stayAmong(std::span<Object* const> objects) { bounds_ = objects; }
+
     void addRoot(Object* object);
     /// Adds a root, and gives up the caller's reference to it. That may be the last: then the root is garbage.
     void addHeldRoot(Object* object);
@@ -28,6 +31,8 @@ public:
 
     /// After `run`: the objects and list items that it has looked at in vain.
     size_t liveWork() const { return liveWork_; }
+    /// After `run`: whether it has counted an object as alive for its `Drop` method.
+    bool hasSpared() const { return hasSpared_; }
 
 private:
     template <typename Visit> void forEachLink(Object* object, Visit visit) const;
@@ -40,7 +45,10 @@ private:
 
     const TypeInfo* types_;
     size_t budget_;
+    /// Empty if there are none.
+    std::span<Object* const> bounds_;
     size_t liveWork_ = 0;
+    bool hasSpared_ = false;
     /// The objects whose links are subtracted, in the order in which they were reached.
     Buffer<Object*> reached_;
     /// Those that were reached, but did not fit the budget.
@@ -52,7 +60,7 @@ private:
 
 /// Whether the object has a `Drop` method that has not been started.
 inline bool awaitsDropMethod(const TypeInfo& type, const Object* object) {
-    return type.close && !(object->info & (Object::IsClosed | Object::IsSpent));
+    return type.close && !(object->info & Object::IsClosed);
 }
 
 } // namespace jade::rt

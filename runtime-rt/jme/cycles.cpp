@@ -2,6 +2,7 @@
 
 #include "runtime-rt/jme/cycles.h"
 
+#include "runtime-rt/intrinsics.h"
 #include "runtime-rt/jme/cycle_garbage.h"
 #include "runtime-rt/jme/cycle_search.h"
 #include "runtime-rt/jme/objects.h"
@@ -14,6 +15,8 @@ namespace {
 /// How many objects the search before a switch of contexts looks at: for each new candidate, and besides.
 constexpr size_t SwitchBudget = 16;
 constexpr size_t LeastSwitchBudget = 256;
+/// How many full collections in a row put `Drop` methods off for a field that is passed `inout`.
+constexpr size_t MostSparingCollections = 3;
 
 /// Nothing in a bump region is freed before its end, so its candidates are in no table.
 bool isInBumpRegion(Object* object) {
@@ -56,9 +59,15 @@ void CycleCollector::removeCandidate(Task& task, Object* object) {
     JADE_CHECK(isRemoved, "a candidate of the cycle collector stays in its task");
 }
 
+/// A `Drop` method should not run in the middle of code that has nothing to do with it. It may want the `Mutex` that
+/// this code holds, or the field that it has passed `inout`. But a field can be lent for the whole life of a program,
+/// so the methods wait for that only until garbage piles up.
+bool CycleCollector::mayRunDropMethods(const Task& task) const {
+    return task.heldLocks == 0 && (task.lentVariables == 0 || sparingCollections_ >= MostSparingCollections);
+}
+
 void CycleCollector::collectIfDue(Task& task) {
-    // A `Drop` method that has nothing to do with the code under a lock must not run there: it may want that lock.
-    bool mayRunCode = task.heldLocks == 0;
+    bool mayRunCode = mayRunDropMethods(task);
     Extent extent = std::exchange(due_, Extent::None);
     if (mayRunCode) {
         extent = std::max(extent, std::exchange(dueAfterLock_, Extent::None));
@@ -74,13 +83,22 @@ void CycleCollector::collectBeforeSwitch(Task& task) {
     if (count == 0) return;
     // Starting from all candidates must not cost much more than making the new ones did.
     size_t roots = candidates_.size() <= SwitchBudget * count ? count : std::min(count, CandidateTable::RecentCount);
-    collect(task, {Extent::None, roots, LeastSwitchBudget + SwitchBudget * count}, task.heldLocks == 0);
+    collect(task, {Extent::None, roots, LeastSwitchBudget + SwitchBudget * count}, mayRunDropMethods(task));
 }
 
 void CycleCollector::reclaim(Task& task) {
+    size_t before = sparingCollections_;
     collect(task, scopeOf(Extent::Full), false);
     // What has been spared goes at the next chance.
-    due_ = Extent::Full;
+    if (sparingCollections_ > before || !deferred_.empty()) due_ = Extent::Full;
+}
+
+[[gnu::noinline]] void CycleCollector::afterGrowth(Task& task) {
+    Extent extent = pacer_.decide(task, candidates_.size());
+    if (extent == Extent::Full)
+        reclaim(task);
+    else
+        due_ = std::max(due_, extent);
 }
 
 bool CycleCollector::defersDropMethod(Task& task, Object* object) {
@@ -106,6 +124,7 @@ bool CycleCollector::collect(Task& task, Scope scope, bool mayRunCode) {
     }
     Buffer<Object*> garbage = search.run(!mayRunCode);
     size_t found = garbage.size();
+    if (scope.extent == Extent::Full) sparingCollections_ = search.hasSpared() ? sparingCollections_ + 1 : 0;
     auto tellPacer = [&] {
         if (scope.extent != Extent::None)
             pacer_.afterSearch(task, scope.extent, candidates_.size(), found, search.liveWork());
@@ -187,6 +206,8 @@ uint64_t jade_noteChange(Task* task, Object* object) {
         return 0;
     return CycleCollector::addCandidate(*task, task->region, object) ? 1 : 0;
 }
+
+void jade_countLentVariables(Task* task, int64_t change) { task->lentVariables += change; }
 
 void jade_collectCycles(Task* task) {
     if (CycleCollector* collector = CycleCollector::of(*task)) collector->collectIfDue(*task);

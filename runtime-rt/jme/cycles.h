@@ -32,6 +32,10 @@ public:
     void collectBeforeSwitch(Task& task);
     /// Frees what it can without running code of the program, for when a budget of memory is about to run out.
     void reclaim(Task& task);
+    /// Reclaims if the heap has grown enough. Cycles can die, and hold memory, while no new candidate is made.
+    void beforeAllocation(Task& task, const Heap& heap) {
+        if (pacer_.hasChanged(heap)) afterGrowth(task);
+    }
     /// During `reclaim` and under a lock, this keeps a dying object until its `Drop` method may run, and gives true.
     static bool defersDropMethod(Task& task, Object* object);
 
@@ -59,6 +63,8 @@ private:
     };
     static Scope scopeOf(Extent extent);
 
+    bool mayRunDropMethods(const Task& task) const;
+    void afterGrowth(Task& task);
     /// Whether it has found garbage.
     bool collect(Task& task, Scope scope, bool mayRunCode);
     void collectAll(Task& task);
@@ -71,6 +77,8 @@ private:
     Extent due_ = Extent::None;
     /// A collection under a lock has left the cycles with `Drop` methods, which are to go once the lock is released.
     Extent dueAfterLock_ = Extent::None;
+    /// The full collections in a row that have not been allowed to run the `Drop` methods that they met.
+    size_t sparingCollections_ = 0;
     /// No `Drop` method may run now.
     bool defersDropMethods_ = false;
     /// The dying objects that wait for that to end. Each has the count 1.

@@ -89,6 +89,11 @@ void finish(Task* task, Object* object) {
     --task->depth;
 }
 
+void paceCycles(Task* task) {
+    if (task->cycles && !task->region) [[unlikely]]
+        task->cycles->beforeAllocation(*task, task->worker());
+}
+
 /// Completes a copy whose bytes are in place.
 void adoptParts(Task* task, Object* copy, Object* original) {
     if (Code retainParts = task->worker().types[copy->type()].retainParts) task->run(retainParts, copy);
@@ -150,6 +155,7 @@ void jade_shareAny(Task* task, Object* object) {
 }
 
 Object* jade_allocate(Task* task, uint32_t type) {
+    paceCycles(task);
     Object* object = allocateIn(task, task->region, task->worker().types[type].size, type, false);
     if (!object) task->runtime().exitOutOfMemory();
     return object;
@@ -206,6 +212,7 @@ Object* jade_unshare(Task* task, Object* object) {
 }
 
 List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type) {
+    paceCycles(task);
     bool isUnique = claim(&list->header);
     if (extra < 0 || extra > LargestList - list->length) return nullptr;
     if (isUnique && extra <= list->capacity - list->length) return list;

@@ -120,6 +120,8 @@ struct Task : TaskHeader {
     uint16_t home = 0;
     uint16_t depth = 0;
     uint16_t heldLocks = 0;
+    /// How many fields and captured variables it has passed `inout` that a `Drop` method of a cycle could touch.
+    uint32_t lentVariables = 0;
     /// The sum of its reasons to unwind.
     std::atomic<uint16_t> interruptions = 0;
     SpinLock lock;
