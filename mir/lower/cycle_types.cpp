@@ -71,6 +71,12 @@ bool CycleTypes::isOpaque(TypeId type) const {
     return db_[type].kind == TypeKind::Function || db_[type].kind == TypeKind::Dyn;
 }
 
+/// A generic type that is declared `Share(Sync)` stays in its task if one of its type arguments does.
+bool CycleTypes::isSharedByTasks(TypeId type) const {
+    const Policies& policies = db_.policiesOf(type);
+    return policies.isShared && policies.sharing == Sharing::Sync && db_.hasMarker(type, db_.items.send);
+}
+
 /// A value keeps its object when its type loses `Send` or has its row reordered, so the key leaves those out.
 uint64_t CycleTypes::keyOfOpaque(TypeId type) const {
     const Type& info = db_[type];
@@ -92,9 +98,8 @@ void CycleTypes::addDynValue(TypeId dyn, TypeId value) { hiddenParts_[keyOfOpaqu
 SmallVector<CycleTypes::Node> CycleTypes::partsOf(Node node) {
     auto [type, isCell] = node;
     const Type& info = db_[type];
-    const Policies& policies = db_.policiesOf(type);
     if (isCell) return {{type, false}};
-    if (info.isSend || (policies.isShared && policies.sharing == Sharing::Sync)) return {};
+    if (info.isSend || isSharedByTasks(type)) return {};
     if (isOpaque(type)) return hiddenParts_[keyOfOpaque(type)];
     SmallVector<Node> parts;
     for (unsigned variant = 0; variant < layouts_.variantCount(type); ++variant)
@@ -197,8 +202,7 @@ void CycleTypes::finish() {
 
 std::vector<rt::Link> CycleTypes::linksOf(ObjectTypeId id) {
     const ObjectType& object = layouts_[id];
-    const Policies& policies = db_.policiesOf(object.type);
-    if (policies.isShared && policies.sharing == Sharing::Sync) return {};
+    if (isSharedByTasks(object.type)) return {};
     auto leadsThere = [&](Node cell) { return leadsToCycle(cell); };
     bool followsCells = !isFinished_ || llvm::any_of(cellsOfClosure_.lookup(id), leadsThere);
 

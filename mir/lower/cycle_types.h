@@ -46,6 +46,7 @@ private:
     /// Defers the collection after a change that can close a cycle, and gives the NoteChange for the caller to place.
     std::optional<Instruction> noteFor(ScopedBuilder& builder, TypeId owner, Place field, ScopedBuilder::Life life);
     bool isOpaque(TypeId type) const;
+    bool isSharedByTasks(TypeId type) const;
     uint64_t keyOfOpaque(TypeId type) const;
     SmallVector<Node> partsOf(Node node);
     bool reaches(Node start, llvm::function_ref<bool(Node)> isGoal, DenseSet<Node>& visited);

@@ -19,14 +19,10 @@ public:
     size_t size() const { return size_; }
 
     void add(Object* object) {
-        if (firstFree_ == NoPosition) {
-            firstFree_ = entries_.size();
-            entries_.push(freeEntry(NoPosition));
-        }
+        if (firstFree_ == NoPosition) addFreeEntry();
         uint32_t position = positionOf(object) = firstFree_;
         firstFree_ = std::exchange(entries_[position], reinterpret_cast<uintptr_t>(object)) >> 1;
         ++size_;
-        if (recent_.size() < RecentCount) recent_.push(position);
         recent_[addedCount_++ % RecentCount] = position;
     }
 
@@ -47,7 +43,7 @@ public:
 
     /// Visits what is left of the latest `count` additions, newest first. It may visit an object twice.
     void forEachRecent(size_t count, auto visit) const {
-        for (size_t age = 1; age <= std::min(count, recent_.size()); ++age)
+        for (size_t age = 1; age <= std::min({count, addedCount_, RecentCount}); ++age)
             if (Object* object = objectAt(recent_[(addedCount_ - age) % RecentCount])) visit(object);
     }
 
@@ -65,6 +61,10 @@ private:
     /// A free entry is odd, and names the next free one.
     static uintptr_t freeEntry(uint32_t next) { return uintptr_t{next} << 1 | 1; }
 
+    [[gnu::noinline]] void addFreeEntry() {
+        firstFree_ = entries_.size();
+        entries_.push(freeEntry(NoPosition));
+    }
     Object* objectAt(size_t position) const {
         bool isUsed = position < entries_.size() && entries_[position] % 2 == 0;
         return isUsed ? std::bit_cast<Object*>(entries_[position]) : nullptr;
@@ -78,7 +78,7 @@ private:
     uint32_t firstFree_ = NoPosition;
     size_t size_ = 0;
     /// A ring of positions.
-    Buffer<uint32_t> recent_;
+    std::array<uint32_t, RecentCount> recent_;
     size_t addedCount_ = 0;
 };
 

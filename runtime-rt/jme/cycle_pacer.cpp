@@ -26,8 +26,6 @@ constexpr size_t NegligibleWork = 32;
 /// What a task is taken to have allocated when it has moved to another worker, whose heap it cannot compare.
 constexpr int64_t GrowthOfMove = ProbeGrowth / 4;
 
-bool mayHaveBudget(const Task& task) { return task.region || (task.context && task.context->meter); }
-
 /// The bytes that are left of the tightest budget, that of the context or of the arena.
 int64_t headroomOf(const Task& task) {
     const Context* meter = meterOf(task);
@@ -53,16 +51,7 @@ void CyclePacer::measure(const Task& task) {
     handles_ = task.runtime().resources.openCount();
 }
 
-CyclePacer::Extent CyclePacer::afterCandidate(const Task& task, size_t candidates) {
-    if (candidatesUntilProbe_ > 0) --candidatesUntilProbe_;
-    const Worker& worker = task.worker();
-    bool isUnchanged = !hasChanged(worker) && worker.runtime.resources.openCount() == handles_ && !mayHaveBudget(task);
-    if (isUnchanged && candidatesUntilProbe_ > 0 && candidates < full_.candidates) [[likely]]
-        return Extent::None;
-    return decide(task, candidates);
-}
-
-[[gnu::noinline]] CyclePacer::Extent CyclePacer::decide(const Task& task, size_t candidates) {
+CyclePacer::Extent CyclePacer::decide(const Task& task, size_t candidates) {
     measure(task);
     if (candidates >= full_.candidates || growth_ >= full_.growth || handles_ >= full_.handles) return Extent::Full;
     if (mayHaveBudget(task)) {

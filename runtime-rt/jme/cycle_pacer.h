@@ -1,6 +1,7 @@
 #pragma once
 
-#include "runtime-rt/jme/heap.h"
+#include "runtime-rt/jme/contexts.h"
+#include "runtime-rt/scheduler/runtime.h"
 
 namespace jade::rt {
 
@@ -18,8 +19,13 @@ public:
 
     explicit CyclePacer(const Task& task);
 
-    /// Called for each new candidate, with the number of live ones. Gives the collection that is due, if any.
-    Extent afterCandidate(const Task& task, size_t candidates);
+    /// Called for each new candidate, with the number of live ones. Whether there is a reason to `decide` anew.
+    /// The growth of the heap is no such reason here, since that is noticed where the task allocates.
+    bool countCandidate(const Task& task, size_t candidates) {
+        if (candidatesUntilProbe_ > 0) --candidatesUntilProbe_;
+        return candidatesUntilProbe_ == 0 || candidates >= full_.candidates ||
+               task.runtime().resources.openCount() != handles_ || mayHaveBudget(task);
+    }
     /// Whether the task's heap has grown or shrunk since the last decision. It does so by whole pages, and so seldom.
     bool hasChanged(const Heap& heap) const { return &heap != lastHeap_ || heap.bytesInUse() != lastBytes_; }
     /// Gives the collection that is due, if any.
@@ -34,6 +40,7 @@ private:
         size_t handles = 0;
     };
 
+    static bool mayHaveBudget(const Task& task) { return task.region || (task.context && task.context->meter); }
     void measure(const Task& task);
     /// The next full collection waits for `patience` new objects for each that the last one found alive.
     void planFull(size_t patience);

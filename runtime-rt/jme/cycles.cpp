@@ -23,6 +23,8 @@ bool isInBumpRegion(Object* object) {
     return (object->info & Object::InRegion) && Region::of(object)->config.allocation == Region::Allocation::Bump;
 }
 
+[[gnu::noinline]] CycleCollector* newCollector(const Task& task) { return create<CycleCollector>(task); }
+
 } // namespace
 
 CycleCollector::CycleCollector(const Task& task) : candidates_(task.worker().types), pacer_(task) {}
@@ -38,11 +40,13 @@ bool CycleCollector::addCandidate(Task& task, Region* region, Object* object) {
     }
     CycleCollector*& home = region ? region->cycles : task.cycles;
     if (!home) [[unlikely]]
-        home = create<CycleCollector>(task);
+        home = newCollector(task);
     CycleCollector& collector = *home;
     collector.candidates_.add(object);
     ++collector.addedInContext_;
-    collector.due_ = std::max(collector.due_, collector.pacer_.afterCandidate(task, collector.candidates_.size()));
+    size_t candidates = collector.candidates_.size();
+    if (collector.pacer_.countCandidate(task, candidates)) [[unlikely]]
+        collector.due_ = std::max(collector.due_, collector.pacer_.decide(task, candidates));
     return collector.due_ != Extent::None;
 }
 
@@ -200,7 +204,7 @@ void CycleCollector::endRegion(Task& task) {
     adopt(task, region.parent ? region.parent->cycles : task.cycles, std::exchange(region.cycles, nullptr));
 }
 
-uint64_t jade_noteChange(Task* task, Object* object) {
+[[gnu::flatten]] uint64_t jade_noteChange(Task* task, Object* object) {
     // A program that grows while it runs makes no test before this call.
     if (std::atomic_ref(object->count).load(std::memory_order_relaxed) <= 0 || (object->info & Object::IsCandidate))
         return 0;

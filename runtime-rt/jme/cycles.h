@@ -20,6 +20,8 @@ public:
     /// The collector for the arena that the task is in, or else for the heap. It is null until it has a candidate.
     static CycleCollector*& of(Task& task);
 
+    /// Takes a dying object off the list, unless it is a candidate of another collector. Whether it has done so.
+    bool forget(Object* object) { return candidates_.remove(object); }
     /// Makes an object a candidate. `region` is the arena whose code has it, if any. Whether a collection is due.
     static bool addCandidate(Task& task, Region* region, Object* object);
     /// For a candidate that dies, or becomes visible to other tasks.

@@ -166,9 +166,11 @@ void jade_retain(Task* /*task*/, Object* object) { countOf(object).fetch_sub(1, 
 void jade_destroy(Task* task, Object* object) {
     // Most are text or other cells without parts.
     const TypeInfo& type = task->worker().types[object->type()];
-    bool isOrdinary = countOf(object).load(std::memory_order_relaxed) == 1 && static_cast<uint8_t>(object->info) == 0;
+    auto flags = static_cast<uint8_t>(object->info);
+    bool isOrdinary = countOf(object).load(std::memory_order_relaxed) == 1 && !(flags & ~Object::IsCandidate);
     if (isOrdinary && !type.dropParts && !type.close) return task->worker().free(object);
     if (!isOrdinary || type.close || task->depth >= DeepestDrop) return destroyInGeneral(task, object);
+    if (flags != 0 && !(task->cycles && task->cycles->forget(object))) return destroyInGeneral(task, object);
     ++task->depth;
     task->run(type.dropParts, object);
     task->worker().free(object);

@@ -19,6 +19,7 @@ constexpr bytecode::Budget MetaBudget{.steps = 20'000'000, .bytes = 32 << 20};
 constexpr bytecode::Budget ConstantBudget{.steps = 1'000'000, .bytes = 32 << 20};
 
 void runPasses(mir::Program& program) {
+    if (auto fault = mir::verifyBorrows(program)) found("invalid MIR: " + *fault);
     mir::runPasses(program, [](StringRef /*pass*/, llvm::function_ref<void()> run) { run(); });
     if (auto fault = mir::verify(program)) found("invalid MIR: " + *fault);
 }
