@@ -1,6 +1,7 @@
 // Blocks, bindings, branches, loops and jumps.
 
 #include "frontend/check/body_checker.h"
+#include "frontend/check/checks.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -85,7 +86,8 @@ ExprId BodyChecker::checkBinding(NodeId node) {
     }
     PatternId checked =
         isPlainName ? bindingPattern(declare(name.text, type, name.range, kind)) : checkPattern(pattern, type, kind);
-    if (isPlainName && written) writtenTypes_[body_[checked].variable] = {written, decl_};
+    if (NodeId spelt = written ? written : typeNamedByConstructor(db_.tree, initial); isPlainName && spelt)
+        writtenTypes_[body_[checked].variable] = {spelt, decl_};
     if (isPlainName && kind == VariableKind::Val && db_.isBlueprint(typeOf(operands[0])) && isConstant(operands[0]))
         constants_[body_[checked].variable] = initial;
     return withPattern(ExprKind::Bind, typeOf(operands[0]) == Types::Never ? Types::Never : Types::Unit, syntax.range,

@@ -39,6 +39,9 @@ struct WrittenType {
     DeclId scope;
 };
 
+/// The `Map[K, V]` of an expression such as `Map[K, V].new()`, or nothing for another form.
+NodeId typeNamedByConstructor(const SyntaxTree& tree, NodeId value);
+
 /// Reports a function value that has the parameter names of its written type in another order.
 /// `variables` has the types of the variables that are declared with one.
 void checkParameterNames(CompilerDB& db, const Body& body, DeclId owner,

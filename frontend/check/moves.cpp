@@ -105,7 +105,7 @@ private:
             error.note("this type does not say what its values hold")
                 .fix("write the type as `({} :> Share(Send))`", name);
         } else {
-            bool isShared = db_.policiesOf(culprit).isShared;
+            bool isShared = db_.policiesOf(culprit).isShared && db_.policiesOf(culprit).sharing != Sharing::Sync;
             error.note("{}", isShared ? "it is a shared object, which two tasks could change at once"
                                       : "one of its fields is not `Send`, or it is declared `:> Share(Local)`");
             if (isShared && !db_.isLibrary(type.decl))

@@ -28,11 +28,13 @@ public:
             if (expr.kind == ExprKind::Return && expr.lambda == Body::Outermost)
                 checkValue(expr.operands[0], result);
             else if (expr.kind == ExprKind::Bind && body_[expr.pattern].kind == PatternKind::Bind)
-                checkValue(expr.operands[0], variables.lookup(body_[expr.pattern].variable));
+                checkBinding(body_[expr.pattern].variable, expr.operands[0]);
             else if (expr.kind == ExprKind::Assign)
                 checkValue(expr.operands[1], typeWrittenFor(expr.operands[0]));
             else if ((expr.kind == ExprKind::Call || expr.kind == ExprKind::Aggregate) && expr.instance.decl)
                 checkArguments(expr);
+            else if (expr.kind == ExprKind::CallValue)
+                checkArgumentsOfValue(expr);
         }
     }
 
@@ -75,6 +77,23 @@ public:
     }
 
 private:
+    void checkBinding(VariableId variable, ExprId value) {
+        checkValue(value, variables_->lookup(variable));
+        if (body_[variable].kind != VariableKind::Val || body_[variable].name.empty()) return;
+        const Expr& expr = body_[value];
+        if (expr.kind == ExprKind::Lambda) lambdas_[variable] = expr.lambda;
+        if (expr.kind == ExprKind::Variable) lambdas_[variable] = lambdas_.lookup(expr.variable);
+    }
+
+    void checkArgumentsOfValue(const Expr& call) {
+        WrittenType function = expanded(typeWrittenFor(call.operands[0]));
+        if (!function.node || db_[function.node].kind != NodeKind::FunctionType) return;
+        ArrayRef<NodeId> inputs = db_.tree.items(db_[function.node].children[0]);
+        for (auto [operand, input] : llvm::zip(llvm::drop_begin(call.operands), inputs))
+            checkValue(operand,
+                       {db_[input].kind == NodeKind::Labeled ? db_[input].children[1] : input, function.scope});
+    }
+
     /// The last `count` parameters, since a slot's code takes its instance first. A `def` that is used as a value has
     /// become a lambda without names that calls it.
     SmallVector<NamedParameter> parametersOf(const Lambda& lambda, size_t count) const {
@@ -95,7 +114,8 @@ private:
     WrittenType expanded(WrittenType type) {
         while (type.node) {
             const Node& syntax = db_[type.node];
-            if (syntax.kind == NodeKind::Paren || syntax.kind == NodeKind::Refined || syntax.kind == NodeKind::Inout) {
+            if (syntax.kind == NodeKind::Paren || syntax.kind == NodeKind::Refined || syntax.kind == NodeKind::Inout ||
+                syntax.kind == NodeKind::Own) {
                 type.node = syntax.children[0];
                 continue;
             }
@@ -171,6 +191,9 @@ private:
         ArrayRef<ExprId> operands = expr.operands;
         switch (expr.kind) {
         case ExprKind::Lambda: return checkLambda(body_[expr.lambda], type);
+        case ExprKind::Variable:
+            if (LambdaId lambda = lambdas_.lookup(expr.variable)) checkLambda(body_[lambda], type);
+            return;
         // These two hand a function to a lambda that adapts its row.
         case ExprKind::Widen: return checkValue(body_[operands[0]].operands[0], type);
         case ExprKind::Sequence:
@@ -204,9 +227,18 @@ private:
     CompilerDB& db_;
     const Body& body_;
     const DenseMap<VariableId, WrittenType>* variables_ = nullptr;
+    /// The `val`s so far that are bound to a lambda.
+    DenseMap<VariableId, LambdaId> lambdas_;
 };
 
 } // namespace
+
+NodeId typeNamedByConstructor(const SyntaxTree& tree, NodeId value) {
+    if (tree[value].kind != NodeKind::Call) return {};
+    const Node& callee = tree[tree[value].children[0]];
+    if (callee.kind != NodeKind::Member || tree[callee.children[0]].kind != NodeKind::Bracket) return {};
+    return callee.children[0];
+}
 
 void checkParameterNames(CompilerDB& db, const Body& body, DeclId owner,
                          const DenseMap<VariableId, WrittenType>& variables) {

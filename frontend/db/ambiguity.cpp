@@ -6,14 +6,32 @@
 namespace jade {
 namespace {
 
-/// The first unknown in `pattern`, and the part of `candidate` that stands in its place.
-std::pair<TypeId, TypeId> firstUnknown(const Types& types, TypeId pattern, TypeId candidate) {
+/// An unknown, and the type that stands in its place in another type.
+struct Choice {
+    TypeId unknown;
+    TypeId value;
+};
+
+void addChoices(const Types& types, TypeId pattern, TypeId candidate, SmallVector<Choice>& choices) {
     const Type& info = types[pattern];
-    if (info.kind == TypeKind::Variable) return {pattern, candidate};
+    if (info.kind == TypeKind::Variable) return choices.push_back({pattern, candidate});
     bool isAlike = info.kind == types[candidate].kind && info.args.size() == types[candidate].args.size();
     for (auto [position, arg] : llvm::enumerate(info.args))
-        if (types[arg].hasVariables) return firstUnknown(types, arg, isAlike ? types[candidate].args[position] : arg);
-    return {};
+        if (types[arg].hasVariables) addChoices(types, arg, isAlike ? types[candidate].args[position] : arg, choices);
+}
+
+/// One for each unknown in `pattern`, in their order.
+SmallVector<Choice> choicesOf(const Types& types, TypeId pattern, TypeId candidate) {
+    SmallVector<Choice> choices;
+    addChoices(types, pattern, candidate, choices);
+    return choices;
+}
+
+/// The position of the first unknown in `pattern` for which two candidates differ, or else 0.
+size_t firstDisputed(const Types& types, TypeId pattern, TypeId one, TypeId other) {
+    for (auto [position, a, b] : llvm::enumerate(choicesOf(types, pattern, one), choicesOf(types, pattern, other)))
+        if (a.value != b.value) return position;
+    return 0;
 }
 
 } // namespace
@@ -25,14 +43,16 @@ void Solver::reportAmbiguity(const Ambiguity& ambiguity, SourceRange range) {
 
     // Where the entry is fully known, the unknowns are in the candidates, as in `{Throw[A], Throw[B]}`.
     bool isEntryOpen = db_[ambiguity.entry].hasVariables;
-    auto [variable, example] = isEntryOpen ? firstUnknown(db_.types, ambiguity.entry, candidates[0])
-                                           : firstUnknown(db_.types, candidates[0], ambiguity.entry);
+    size_t disputed = firstDisputed(db_.types, ambiguity.entry, candidates[0], candidates[1]);
+    SmallVector<Choice> ofFirst = isEntryOpen ? choicesOf(db_.types, ambiguity.entry, candidates[0])
+                                              : choicesOf(db_.types, candidates[0], ambiguity.entry);
+    auto [variable, example] = ofFirst.empty() ? Choice() : ofFirst[disputed];
     DeclId generic = variable ? variables_[db_[variable].number].generic : DeclId();
     StringRef owner = generic ? db_[db_[generic].parent].name : "";
     std::string choices = joined(candidates, " or ", [&](TypeId candidate) {
         bool showsPart = generic && isEntryOpen;
-        return fmt::format("`{}`",
-                           show(showsPart ? firstUnknown(db_.types, ambiguity.entry, candidate).second : candidate));
+        return fmt::format(
+            "`{}`", show(showsPart ? choicesOf(db_.types, ambiguity.entry, candidate)[disputed].value : candidate));
     });
     std::string subject = !isEntryOpen ? fmt::format("the entry that is meant for `{}`", show(ambiguity.entry))
                           : generic    ? fmt::format("`{}`", db_[generic].name)
