@@ -87,12 +87,18 @@ Result<void> add(const Options& options) {
                                "`jadec add NAME --{} ...`",
                                other.place, other.name, added.source.git.empty() ? "path" : "git");
     }
-    auto edited = withDependency(*text, ManifestName, added);
+    // The manifest is committed, so a password serves only for this fetch.
+    Requirement recorded = added;
+    recorded.source = added.source.withoutSecret();
+    auto edited = withDependency(*text, ManifestName, recorded);
     manifest = edited ? parseManifest(*edited, ManifestName) : std::unexpected(edited.error());
     if (!manifest) return std::unexpected(manifest.error());
     // That line is not in the file yet.
     for (Requirement& requirement : manifest->dependencies)
-        if (requirement.name == added.name) requirement.place = ManifestName;
+        if (requirement.name == added.name) {
+            requirement.place = ManifestName;
+            requirement.source = added.source;
+        }
     auto graph = resolve(Here, *manifest, pins, options.packagePolicy.mayFetch);
     if (!graph) return std::unexpected(graph.error());
 
@@ -101,6 +107,10 @@ Result<void> add(const Options& options) {
     if (written) written = writeLock(Here, graph->pins);
     if (!written) return written;
     reportChanges(*locked, graph->pins);
+    if (recorded.source != added.source)
+        llvm::errs() << fmt::format("The login in the URL is not written to {}. To fetch {} again, git needs it from a "
+                                    "credential helper; see `git help credentials`.\n",
+                                    ManifestName, added.name);
     llvm::errs() << fmt::format("Added {0}. Use it with `import {0}`.\n", added.name);
     return {};
 }

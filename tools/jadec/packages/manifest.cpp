@@ -153,10 +153,7 @@ Result<std::string> withDependency(StringRef text, StringRef path, const Require
     auto root = parse(text, path);
     if (!root) return std::unexpected(root.error());
     StringRef lineBreak = text.contains("\r\n") ? "\r\n" : "\n";
-    auto lineFor = [&](const Source& source) {
-        return fmt::format("{} = {{ {} }}", keyFor(added.name), source.show());
-    };
-    std::string line = lineFor(added.source);
+    std::string line = fmt::format("{} = {{ {} }}", keyFor(added.name), added.source.show());
     std::string edited = text.str() + (text.empty() || text.ends_with("\n") ? "" : lineBreak.str());
 
     const toml::table* table = (*root)["dependencies"].as_table();
@@ -189,7 +186,7 @@ Result<std::string> withDependency(StringRef text, StringRef path, const Require
         after->dependencies.size() == before->dependencies.size() + (old ? 0 : 1))
         return edited;
     return failure("{} is written in a way that `jadec add` cannot edit; under `[dependencies]`, write `{}`", path,
-                   lineFor(added.source.withoutSecret()));
+                   line);
 }
 
 } // namespace jade::driver::packages
