@@ -78,6 +78,8 @@ class NameServer:
             "four.test": [good if kind == A else reply()],
             "six.test": [good if kind == AAAA else reply()],
             "deaf-to-six.test": [good] if kind == A else [],
+            "deaf-to-six.one.test": [reply(flags=NO_SUCH_NAME)] if kind == A else [],
+            "deaf-to-six.two.test": [good],
             "shouted.test": [reply(address(wire("SHOUTED.TEST"), kind, 2), question=query[12:].upper())],
             "alias.test": [reply(address(wire("c.test"), kind, 3), address(wire("unrelated.test"), kind, 66),
                                  record(OWN_NAME, CNAME, wire("b.test")),
@@ -106,13 +108,15 @@ def expect(configuration, cases, **variables):
     assert (found, done.stderr) == (cases, ""), (found, done.stderr)
 
 
-Path("hosts").write_bytes(b"\xef\xbb\xbf::1 listed\r\n127.0.0.7\tfirst  Listed # commented caf\xe9\r\nbad unlisted\n")
+Path("hosts").write_bytes(b"\xef\xbb\xbf::1 listed\r\n127.0.0.7\tfirst  Listed # commented caf\xe9\r\nbad unlisted\n"
+                          b"127.0.0.8 LAST-one last")
 server = NameServer()
 # The server answers at once, so only a lookup that is cut short can end before this timeout.
 patient = server.line + "search .\noptions timeout:30\n"
 
 expect(patient, {
     "listed": "127.0.0.7 ::1", "FIRST.": "127.0.0.7", "localhost": "127.0.0.1 ::1", "a.localhost": "127.0.0.1 ::1",
+    "last": "127.0.0.8",
     "127.1": "127.0.0.1", "::1": "::1", "::1%lo": "::1", "a.invalid": "NotFound", "127.0.0.256": "NotFound",
     "": "NotFound", "a..test": "NotFound", "a b.test": "NotFound", "x" * 64 + ".test": "NotFound",
 })
@@ -134,6 +138,7 @@ searching = server.line + "domain ignored.test\nsearch one.test two.test. ; comm
 expect(searching, {"db": "127.0.0.2 ::1", "both.test": "127.0.0.2 ::1", "db.": "NotFound", "a.b.c": "NotFound"})
 assert server.asked == ["db.one.test", "db.two.test", "both.test.one.test", "both.test.two.test", "both.test", "db",
                         "a.b.c", "a.b.c.one.test", "a.b.c.two.test"], server.asked
+expect(searching, {"deaf-to-six": "127.0.0.2 ::1"})
 expect(searching, {"both": "127.0.0.2"}, LOCALDOMAIN="test", RES_OPTIONS="no-aaaa use-vc")
 
 expect(NameServer(REFUSED).line + server.line + "search .\noptions timeout:30\n", {"both.test": "127.0.0.2 ::1"})
