@@ -24,6 +24,6 @@ ExprId markAsSet(CompilerDB& db, Body& body, ExprId blueprint, TypeId type, Stri
 ExprId withChangesMarked(CompilerDB& db, Body& body, Solver& solver, ArrayRef<ExprId> places, ExprId change);
 
 /// Reports code that takes the value of a `Setting` which no blueprint has read, and so would always get the default.
-void checkUnreadSettings(CompilerDB& db, const Body& body, DeclId owner);
+void checkUnreadSettings(CompilerDB& db, const Body& body);
 
 } // namespace jade

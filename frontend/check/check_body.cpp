@@ -147,7 +147,7 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
                    });
     checkFinishedTree(isTyped);
     if (isTyped && !db_.isLibrary(decl_)) checkParameterNames(db_, body_, decl_, writtenTypes_);
-    if (isTyped && !db_.isLibrary(decl_)) checkUnreadSettings(db_, body_, decl_);
+    if (isTyped && !db_.isLibrary(decl_)) checkUnreadSettings(db_, body_);
     if (!db_.isLibrary(decl_)) warnOfUnusedVariables();
     for (auto [call, thunk] : prechecks_) {
         const Instance& callee = body_[call].instance;

@@ -1,138 +1,138 @@
 // Finds code that would silently get the default of a `Setting`.
 //
-// A setting is read when the blueprint that holds it starts. One in a constant or a local `val` is never read:
+// A setting is read when the blueprint that holds it starts. One in a constant or a variable is never read:
 //
 //     val Url: Setting[str] = Setting.of("DB_URL", "sqlite:dev.db")
 //     type Main : blueprint { db: DbPoolSpec { connection: Url.value } }     // always "sqlite:dev.db"
 #include "frontend/check/blueprint_values.h"
+#include "frontend/check/setting_origins.h"
 
 namespace jade {
 namespace {
 
-bool isSetting(const CompilerDB& db, TypeId type) {
-    DeclId decl = db[type].kind == TypeKind::Nominal ? db[type].decl : DeclId();
-    return decl && db[decl].name == "Setting" && db.isLibrary(decl);
-}
-
-/// Whether the expression calls the function of `Setting` with this name.
-bool makesSetting(const CompilerDB& db, const Expr& expr, StringRef function) {
-    return expr.kind == ExprKind::Call && isSetting(db, expr.type) && db.isLibrary(expr.instance.decl) &&
-           db[expr.instance.decl].name == function;
-}
-
-/// Whether the expression is the construction of a blueprint or a profile, which begin by binding a hidden variable.
-bool buildsBlueprint(CompilerDB& db, const Body& body, const Expr& expr) {
-    if (expr.kind != ExprKind::Block || !db.isBlueprint(expr.type) || expr.operands.empty()) return false;
-    const Expr& first = body[expr.operands[0]];
-    return first.kind == ExprKind::Bind && body[first.pattern].kind == PatternKind::Bind &&
-           body[body[first.pattern].variable].name.empty();
-}
-
-/// What is known of the place that a setting comes from.
-enum class Origin : uint8_t {
-    /// It may have been read, or no variable can change it.
-    Unknown,
-    /// It is in no blueprint.
-    Loose,
-    /// It is in a blueprint that has not been started.
-    Unstarted,
+/// What code does with a setting, from the most harmless on.
+enum class SettingUse : uint8_t {
+    /// It prints the value, or asserts something of it. That may be the default in a blueprint that has not started.
+    Looks,
+    /// It puts the setting where the start of a blueprint does not find it.
+    Hides,
+    Computes,
 };
 
-/// The value that a `val` is bound to, if that is all of the value and not a part.
-ExprId valueBoundTo(const Body& body, VariableId variable) {
-    if (body[variable].kind != VariableKind::Val) return {};
-    for (const Expr& expr : body.exprs)
-        if (expr.kind == ExprKind::Bind && body[expr.pattern].kind == PatternKind::Bind &&
-            body[expr.pattern].variable == variable)
-            return expr.operands[0];
-    return {};
-}
+struct UsedSetting {
+    SourceRange range;
+    SettingUse use;
+    SettingOrigin origin;
+};
 
-bool holdsFixedSetting(const CompilerDB& db, const Body& body, SourceRange range) {
-    return llvm::any_of(body.exprs, [&](const Expr& expr) {
-        return makesSetting(db, expr, "fixed") && expr.range.begin >= range.begin && expr.range.end <= range.end;
-    });
-}
+class SettingUses {
+public:
+    SettingUses(CompilerDB& db, const Body& checked) : db_(db), checked_(checked), tracer_(db) {}
 
-/// The body of the program's constant or function that the expression evaluates, if that has been checked.
-const Body* codeRunBy(CompilerDB& db, const Expr& expr) {
-    if (expr.kind != ExprKind::Evaluate && expr.kind != ExprKind::Call) return nullptr;
-    DeclId decl = expr.instance.decl;
-    bool isCode = db[decl].kind == DeclKind::Constant || db[decl].kind == DeclKind::Function;
-    if (!isCode || db.isLibrary(decl) || !db.definitionOf(decl)) return nullptr;
-    const Body& code = db.bodyOf(decl);
-    return code.isSound ? &code : nullptr;
-}
-
-/// `depth` counts the steps that have been followed. Constants and functions may form a cycle.
-Origin originOf(CompilerDB& db, const Body& body, ExprId id, int depth = 0) {
-    constexpr int Deepest = 32;
-    if (!id || depth > Deepest) return Origin::Unknown;
-    const Expr& expr = body[body.rootOf(id)];
-    if (makesSetting(db, expr, "of")) return Origin::Loose;
-    if (expr.kind == ExprKind::Variable) return originOf(db, body, valueBoundTo(body, expr.variable), depth + 1);
-    if (const Body* code = codeRunBy(db, expr)) return originOf(db, *code, (*code)[Body::Outermost].code, depth + 1);
-    if (holdsFixedSetting(db, body, expr.range)) return Origin::Unknown;
-    if (buildsBlueprint(db, body, expr)) {
-        // A profile is as new as the blueprint that it copies. A construction may be given what another has read.
-        ExprId last = expr.operands.back();
-        return body[last].kind == ExprKind::Aggregate
-                   ? Origin::Unstarted
-                   : originOf(db, body, body[expr.operands[0]].operands[0], depth + 1);
+    /// Those of the body itself, and of the functions that it hands a setting to.
+    const std::vector<UsedSetting>& in(const Body& body) {
+        auto [entry, isNew] = known_.try_emplace(&body);
+        if (!isNew) return entry->second;
+        std::vector<UsedSetting> uses;
+        for (uint32_t index = 0; index < body.exprs.size(); ++index) collect(body, ExprId(index), uses);
+        // Repeats would multiply along a chain of calls.
+        auto key = [](const UsedSetting& one) { return std::tie(one.range.begin, one.use, one.origin); };
+        std::ranges::sort(uses, {}, key);
+        uses.erase(std::ranges::unique(uses, {}, key).begin(), uses.end());
+        return entry->second = std::move(uses);
     }
-    if (expr.kind == ExprKind::Block && expr.hasValue) return originOf(db, body, expr.operands.back(), depth + 1);
-    bool isLiteral = expr.kind == ExprKind::Aggregate || expr.kind == ExprKind::List;
-    auto isLoose = [&](ExprId part) { return originOf(db, body, part, depth + 1) == Origin::Loose; };
-    return isLiteral && llvm::any_of(expr.operands, isLoose) ? Origin::Loose : Origin::Unknown;
-}
 
-/// Whether the expression takes the value of its first operand, a setting: by `.value`, or by showing it.
-bool takesValue(CompilerDB& db, const Body& body, const Expr& expr) {
-    if (expr.operands.empty() || !isSetting(db, body[expr.operands[0]].type)) return false;
-    if (expr.kind == ExprKind::Field) return db.fieldName(body[expr.operands[0]].type, expr.index) == "value";
-    return expr.kind == ExprKind::Call && db[expr.instance.decl].parent == db.items.display;
-}
+private:
+    void collect(const Body& body, ExprId id, std::vector<UsedSetting>& uses) {
+        const Expr& expr = body[id];
+        if (expr.operands.empty()) return;
+        auto add = [&](ExprId value, const SettingPath& path, SettingUse use, SourceRange range) {
+            for (const SettingOrigin& origin : tracer_.originsOf(body, value, path))
+                uses.push_back({range, use, origin});
+        };
+        if (takesValue(body, expr)) {
+            add(expr.operands[0], {}, isLookedAt(body, id) ? SettingUse::Looks : SettingUse::Computes, expr.range);
+        } else if (hidesOperand(expr)) {
+            add(expr.operands[0], {}, SettingUse::Hides, body[expr.operands[0]].range);
+        } else if (const Body* callee = calleeGivenSetting(body, expr)) {
+            for (const UsedSetting& inner : in(*callee)) {
+                ExprId argument = inner.origin.parameter ? argumentFor(expr, *inner.origin.parameter) : ExprId();
+                if (argument) add(argument, inner.origin.path, inner.use, body[argument].range);
+            }
+        }
+    }
 
-bool isInsideBlueprint(CompilerDB& db, const Body& body, SourceRange range) {
-    return llvm::any_of(body.exprs, [&](const Expr& outer) {
-        return outer.range.begin < range.begin && outer.range.end >= range.end && buildsBlueprint(db, body, outer);
-    });
-}
+    const Body* calleeGivenSetting(const Body& body, const Expr& call) {
+        if (call.kind != ExprKind::Call || db_.isLibrary(call.instance.decl)) return nullptr;
+        auto isHolder = [&](ExprId argument) {
+            if (!tracer_.holdsSetting(body[argument].type)) return false;
+            // What the checked body only hands on from its parameters is followed when its callers are checked.
+            auto isMade = [](const SettingOrigin& origin) { return !origin.parameter; };
+            return &body != &checked_ || llvm::any_of(tracer_.originsOf(body, argument, {}), isMade);
+        };
+        return llvm::any_of(call.operands, isHolder) ? codeRunBy(db_, call) : nullptr;
+    }
 
-/// Whether the callee computes a field of a blueprint from the setting that it gets as this parameter.
-bool configuresWith(CompilerDB& db, const Expr& call, uint32_t slot) {
-    const Body* callee = codeRunBy(db, call);
-    if (!callee) return false;
-    return llvm::any_of(callee->exprs, [&](const Expr& expr) {
-        return takesValue(db, *callee, expr) &&
-               (*callee)[expr.operands[0]].variable == (*callee)[Body::Outermost].parameters[slot] &&
-               isInsideBlueprint(db, *callee, expr.range);
-    });
-}
+    /// By `.value`, or by showing it.
+    bool takesValue(const Body& body, const Expr& expr) {
+        if (!expr.operands[0] || !isSetting(db_, body[expr.operands[0]].type)) return false;
+        if (expr.kind == ExprKind::Field) return db_.fieldName(body[expr.operands[0]].type, expr.index) == "value";
+        return isLook(expr) || (expr.kind == ExprKind::Call && db_[expr.instance.decl].parent == db_.items.display);
+    }
 
-void report(CompilerDB& db, SourceRange range) {
-    db.report(Diag::UnreadSetting, range)
-        .note("a setting is read when the blueprint that holds it starts, and its other fields then follow it")
-        .fix("make the setting a field of the blueprint, and name that field in the default that needs the value");
-}
+    /// In a `dyn`, or under a lock.
+    bool hidesOperand(const Expr& expr) {
+        if (expr.kind != ExprKind::Call) return expr.kind == ExprKind::ToDyn;
+        const Decl& callee = db_[expr.instance.decl];
+        return callee.name == "new" && db_[callee.module].name == "jade::locks";
+    }
+
+    bool isLook(const Expr& expr) {
+        if (expr.kind != ExprKind::Call || !db_.isLibrary(expr.instance.decl)) return false;
+        const Decl& callee = db_[expr.instance.decl];
+        StringRef module = db_[callee.module].name;
+        return callee.name == "assert" || module == "jade::testing::assertions" || module == "jdl::console" ||
+               module == "jade::console";
+    }
+
+    /// Whether the value leads to a `print` or an assertion, with only the library's pure functions on the way.
+    bool isLookedAt(const Body& body, ExprId id) {
+        for (; id; id = tracer_.parentOf(body, id)) {
+            const Expr& expr = body[id];
+            if (isLook(expr)) return true;
+            if (expr.kind == ExprKind::CallValue || db_.isBlueprint(expr.type)) return false;
+            if (expr.kind == ExprKind::Call && (!db_.isLibrary(expr.instance.decl) || !expr.needs.empty()))
+                return false;
+        }
+        return false;
+    }
+
+    CompilerDB& db_;
+    const Body& checked_;
+    SettingTracer tracer_;
+    std::map<const Body*, std::vector<UsedSetting>> known_;
+};
 
 } // namespace
 
-void checkUnreadSettings(CompilerDB& db, const Body& body, DeclId owner) {
-    bool isDefault = db[owner].kind == DeclKind::Override || db[owner].kind == DeclKind::Field;
-    for (const Expr& expr : body.exprs) {
-        if (takesValue(db, body, expr)) {
-            // Code may look at the default in a blueprint, as long as it does not configure another with it.
-            Origin origin = originOf(db, body, expr.operands[0]);
-            if (origin == Origin::Loose ||
-                (origin == Origin::Unstarted && (isDefault || isInsideBlueprint(db, body, expr.range))))
-                report(db, expr.range);
-        } else if (expr.kind == ExprKind::Call) {
-            for (auto [argument, slot] : llvm::zip(expr.operands, expr.slots))
-                if (isSetting(db, body[argument].type) && originOf(db, body, argument) != Origin::Unknown &&
-                    configuresWith(db, expr, slot))
-                    report(db, body[argument].range);
+void checkUnreadSettings(CompilerDB& db, const Body& body) {
+    SettingUses uses(db, body);
+    std::set<uint32_t> reported;
+    for (const auto& [range, use, origin] : uses.in(body)) {
+        if (origin.parameter || (origin.isInBlueprint && use != SettingUse::Computes)) continue;
+        if (!reported.insert(range.begin).second) continue;
+        Diagnostic& error = db.report(Diag::UnreadSetting, range);
+        if (origin.isInBlueprint) {
+            error.note("this blueprint has not started, so its settings have not been read")
+                .fix("take the value in a default or a slot of the blueprint, or from the handle that `run` gives");
+            continue;
         }
+        if (use == SettingUse::Hides)
+            error.note("when a blueprint starts, it does not read a setting that is under a lock or in a `dyn`");
+        else
+            error.note(
+                "a setting is read when the blueprint that holds it starts, and its other fields then follow it");
+        error.fix("make the setting a field of the blueprint, and name that field in the default that needs the value");
     }
 }
 

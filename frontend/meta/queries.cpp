@@ -15,6 +15,7 @@ ValueId Query::answer(StringRef topic) {
     static constexpr auto Topics = std::to_array<std::pair<StringRef, ValueId (Query::*)()>>({
         {"type", &Query::type},
         {"qualifiedName", &Query::qualifiedName},
+        {"hasDropMethod", &Query::hasDropMethod},
         {"variants", &Query::variants},
         {"methods", &Query::methods},
         {"makeType", &Query::makeType},

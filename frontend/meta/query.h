@@ -47,6 +47,7 @@ private:
     std::string qualified(TypeId type);
     ValueId type();
     ValueId qualifiedName();
+    ValueId hasDropMethod();
     ValueId variants();
     ValueId methods();
     ValueId makeType();

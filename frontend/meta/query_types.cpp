@@ -58,6 +58,8 @@ std::string Query::qualified(TypeId type) {
 
 ValueId Query::qualifiedName() { return values_.text(qualified(typeAt(0))); }
 
+ValueId Query::hasDropMethod() { return values_.truth(static_cast<bool>(db_.policiesOf(typeAt(0)).dropMethod)); }
+
 /// For each, its declaration and the declaration, name and type of each field. What is no enum has one.
 ValueId Query::variants() {
     auto asked = typeAt(0);
