@@ -9,6 +9,7 @@
 #include <net/if.h>
 #include <netinet/tcp.h>
 #include <sys/un.h>
+#include <tuple>
 #include <unistd.h>
 
 namespace jade::rt {
@@ -119,6 +120,9 @@ int64_t jade_openSocket(Task* task, const SocketAddress* address, int64_t role, 
         socket(address->any.sa_family, (isStream ? SOCK_STREAM : SOCK_DGRAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (opened < 0) return opened;
     auto descriptor = static_cast<int>(opened);
+    // The event loop would take a stream that has not begun to connect for one that has hung up. `connectTo` asks
+    // again.
+    if (role == Connects) std::ignore = connect(descriptor, &address->any, address->size());
     int64_t handle = resources.add(task, create<Resource>(descriptor, Resource::Kind::Socket));
     if (handle < 0) return handle;
 
