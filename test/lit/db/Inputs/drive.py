@@ -97,6 +97,51 @@ def check_old_sqlite_files():
     expect(run(CLIENT, "ask", "sqlite:old7.db", sql="PRAGMA application_id"), "[7]")
 
 
+OLD_TIME = "2030-05-01T09:30:00.000000000Z"
+
+
+def write(name, sql):
+    with contextlib.closing(sqlite3.connect(name)) as connection:
+        connection.create_function("unknown", 1, str, deterministic=True)
+        connection.executescript(sql)
+
+
+def check_later_writes_of_old_version():
+    """What Jade 0.1 writes after the conversion, as after a rollback, is converted at the next open."""
+    spellings = ["00:00Z", "00:01.5Z", "00:02.000Z", "00:03.1234Z", "00:04.000000010Z", "00:05Z/11:00:00Z"]
+    rows = ", ".join(f"('2030-05-01T10:{rest}')" for rest in spellings)
+    write("again.db", "PRAGMA journal_mode = WAL; CREATE TABLE t (at timestamp)")
+    for insert in ["", f"INSERT INTO t VALUES ('{OLD_TIME}'), {rows}"]:
+        write("again.db", insert)
+        said = run(CLIENT, "ask", "sqlite:again.db", sql="SELECT substr(at, 11) FROM t ORDER BY at")
+    times = " 09:30:00,  10:00:00,  10:00:01.500,  10:00:02,  10:00:03.123400,  10:00:04.000000010"
+    expect(said, f"[{times}, T10:00:05Z/11:00:00Z]")
+
+
+def check_texts_stay():
+    """Only what Jade 0.1 may have written is taken for its times."""
+    table = f"CREATE TABLE t (note text); INSERT INTO t VALUES ('{OLD_TIME}');"
+    write("foreign.db", table)
+    write("indexed.db", f"PRAGMA journal_mode = WAL; {table} CREATE INDEX i ON t (unknown(note))")
+    run(CLIENT, "ask", "sqlite:named.db", sql="PRAGMA application_id = 7\n" + table.replace(";", "\n"))
+    with contextlib.closing(sqlite3.connect("shared.db")) as migrated:
+        write("restored.db", "\n".join(migrated.iterdump()) + table)
+    for name in ["foreign", "indexed", "named", "restored"]:
+        expect(run(CLIENT, "ask", f"sqlite:{name}.db", sql="SELECT note FROM t"), OLD_TIME)
+
+
+def check_read_only_old_file():
+    write("sealed.db", f"PRAGMA journal_mode = WAL; CREATE TABLE t (at timestamp); INSERT INTO t VALUES ('{OLD_TIME}')")
+    # A later format for writing makes the file read-only, even for root.
+    with open("sealed.db", "r+b") as file:
+        file.seek(18)
+        file.write(b"\3")
+    before = Path("sealed.db").read_bytes()
+    sql = "SELECT 'found' FROM t WHERE at = datetime('2030-05-01 09:30')"
+    expect(run(CLIENT, "ask", "sqlite:sealed.db", sql=sql), "[found]")
+    assert Path("sealed.db").read_bytes() == before
+
+
 def check_logins(server):
     trusting = f"?sslrootcert={server.certificate}"
     for url, words in [
@@ -212,6 +257,9 @@ with tempfile.TemporaryDirectory() as name:
     os.chdir(name)
     check_sqlite()
     check_old_sqlite_files()
+    check_later_writes_of_old_version()
+    check_texts_stay()
+    check_read_only_old_file()
     check_impostors()
     check_connect_timeout()
     with Postgres() as postgres:
