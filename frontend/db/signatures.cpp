@@ -72,7 +72,13 @@ TypeId CompilerDB::computeType(DeclId id) {
     case DeclKind::Field:
         return decls_[decl.parent].modifiers.isBlueprint ? computeBlueprintField(id) : resolveType(part(1), id);
     case DeclKind::Override: return typeOf(decl.parent);
-    case DeclKind::Thunk: return bodyOf(id)[Body::Outermost].type;
+    case DeclKind::Thunk: {
+        const Body& body = bodyOf(id);
+        if (body.isChecked) return body[Body::Outermost].type;
+        // Its own check has led here, as by a search among the provides when it stands in the head of one.
+        reportCycle(id);
+        return types.function({}, Types::Error, Types::EmptyRow);
+    }
     case DeclKind::Constant: return part(1) ? resolveType(part(1), id) : bodyOf(id).resultType;
     }
     return Types::Error;
