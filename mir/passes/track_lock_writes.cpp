@@ -39,6 +39,22 @@ DenseSet<TypeId> guardedTypes(const Program& program) {
     return types;
 }
 
+/// Making room, or an own copy, changes nothing that can be seen. But whatever is called next may write there.
+bool preparesWrite(const Instruction& instruction) {
+    return instruction.op == Op::Unshare || instruction.op == Op::Reserve;
+}
+
+/// A function with a loop has one.
+bool hasBackwardEdge(const Function& function) {
+    return llvm::any_of(function.blocks.ids(), [&](BlockId block) {
+        return llvm::any_of(function.blocks[block], [&](const Instruction& instruction) {
+            bool goesBack = false;
+            instruction.forEachEdge([&](BlockId target) { goesBack |= target.index <= block.index; });
+            return goesBack;
+        });
+    });
+}
+
 /// Finds the instructions that may write through an `inout` parameter.
 class WriteFinder {
 public:
@@ -70,14 +86,28 @@ public:
             llvm::any_of(instruction.operands, [&](const Operand& operand) { return isPointer(operand, aliases); }))
             return true;
         for (auto [position, operand] : llvm::enumerate(instruction.operands)) {
-            bool takes = operand.kind == Operand::Take || operand.kind == Operand::Move || instruction.op == Op::Drop;
-            if (takes && isInValue(operand.place, aliases)) return true;
+            if ((isTaken(operand) || instruction.op == Op::Drop) && isInValue(operand.place, aliases)) return true;
             if (isPointer(operand, aliases) && mayWriteThrough(instruction, position)) return true;
         }
         return false;
     }
 
+    /// For an instruction that may write: whether it has not if it fails, as a call that checks an index first.
+    bool writesOnlyOnSuccess(const Instruction& instruction, const Aliases& aliases) {
+        if (instruction.op >= Op::Add && instruction.op <= Op::Div) return true;
+        if (instruction.op != Op::Call || isInValue(instruction.result, aliases)) return false;
+        for (auto [position, operand] : llvm::enumerate(instruction.operands)) {
+            if (isTaken(operand) && isInValue(operand.place, aliases)) return false;
+            if (isPointer(operand, aliases) && failsAfterWriting(FunctionId(instruction.index), position)) return false;
+        }
+        return true;
+    }
+
 private:
+    static bool isTaken(const Operand& operand) {
+        return operand.kind == Operand::Take || operand.kind == Operand::Move;
+    }
+
     static bool isInValue(const Place& place, const Aliases& aliases) {
         return place && place.isIndirect && aliases[place.local.index];
     }
@@ -122,32 +152,61 @@ private:
         return writers_[{id.index, position}] = writes;
     }
 
+    /// Every call still has a failure edge here, and loops have not got their polls yet.
+    bool canFail(const Instruction& instruction) {
+        if (!instruction.failure || instruction.op != Op::Call) return bool(instruction.failure);
+        auto [known, isNew] = failing_.try_emplace(instruction.index, true);
+        const Function& callee = program_.functions[FunctionId(instruction.index)];
+        if (!isNew || callee.isRemoved() || depth_ == DeepestCall) return known->second;
+
+        ++depth_;
+        bool fails = hasBackwardEdge(callee);
+        callee.forEachInstruction([&](const Instruction& step) { fails = fails || canFail(step); });
+        --depth_;
+        return failing_[instruction.index] = fails;
+    }
+
+    bool failsAfterWriting(FunctionId id, size_t position) {
+        auto [known, isNew] = lateFailers_.try_emplace({id.index, position}, true);
+        const Function& function = program_.functions[id];
+        if (!isNew || function.isRemoved() || depth_ == DeepestCall) return known->second;
+        if (!function.locals[function.parameters[position]].pointee) return true;
+
+        ++depth_;
+        Aliases aliases = aliasesOf(function, function.parameters[position]);
+        // By block: it can be reached after a write. An edge that leads back after one may be a loop, whose poll can
+        // fail.
+        std::vector<bool> followsWrite(function.blocks.size());
+        bool fails = false;
+        for (BlockId block : function.blocks.ids()) {
+            bool hasWritten = followsWrite[block.index];
+            for (const Instruction& step : function.blocks[block]) {
+                bool writes = mayWrite(step, aliases);
+                bool isHalfDone = writes && !preparesWrite(step) && !writesOnlyOnSuccess(step, aliases);
+                if (hasWritten || isHalfDone) fails = fails || step.op == Op::Fail || canFail(step);
+                hasWritten |= writes;
+                for (BlockId target : step.targets) {
+                    fails |= hasWritten && target.index <= block.index;
+                    if (hasWritten) followsWrite[target.index] = true;
+                }
+            }
+        }
+        --depth_;
+        return lateFailers_[{id.index, position}] = fails;
+    }
+
     /// Below this many calls, a parameter counts as written, so that the compiler's own stack stays small.
     static constexpr size_t DeepestCall = 100;
 
     Program& program_;
     DenseMap<std::pair<uint32_t, size_t>, bool> writers_;
+    DenseMap<std::pair<uint32_t, size_t>, bool> lateFailers_;
+    DenseMap<uint32_t, bool> failing_;
     size_t depth_ = 0;
 };
 
-/// Making room, or an own copy, changes nothing that can be seen. But whatever is called next may write there.
-bool preparesWrite(const Instruction& instruction) {
-    return instruction.op == Op::Unshare || instruction.op == Op::Reserve;
-}
-
 bool onlyFindsPlace(const Instruction& instruction) {
     return instruction.op == Op::Element || instruction.op == Op::Guard || instruction.op == Op::Assign;
-}
-
-/// A function with a loop has one.
-bool hasBackwardEdge(const Function& function) {
-    return llvm::any_of(function.blocks.ids(), [&](BlockId block) {
-        return llvm::any_of(function.blocks[block], [&](const Instruction& instruction) {
-            bool goesBack = false;
-            instruction.forEachEdge([&](BlockId target) { goesBack |= target.index <= block.index; });
-            return goesBack;
-        });
-    });
 }
 
 /// Whether it only hands the value on to another closure, as the adapters between two function types do. That closure
@@ -184,8 +243,8 @@ Function withFlag(WriteFinder& finder, const Function& original, LocalId paramet
         bool isPrepared = false;
         for (const Instruction& instruction : original.blocks[id]) {
             bool writes = finder.mayWrite(instruction, aliases);
-            // Arithmetic that fails has not written its result.
-            bool writesOnSuccess = writes && instruction.op >= Op::Add && instruction.op <= Op::Div;
+            bool mayUseRoom = isPrepared && instruction.op == Op::Call;
+            bool writesOnSuccess = writes && !mayUseRoom && finder.writesOnlyOnSuccess(instruction, aliases);
             if (preparesWrite(instruction)) {
                 isPrepared |= writes;
             } else if (!writesOnSuccess && (writes || (isPrepared && !onlyFindsPlace(instruction)))) {

@@ -81,7 +81,13 @@ std::optional<size_t> Console::takeBytes(std::span<char> out) {
     searched_ = 0;
     isAtFirstLine_ = false;
     isAtEnd_ &= count > 0;
+    if (count == 0) input_ = {}, inputStart_ = 0;
     return count;
+}
+
+std::optional<size_t> Console::takeBytesAtEnd(std::span<char> out) {
+    if (Guard guard(inputLock_); !isAtEnd_) return std::nullopt;
+    return takeBytes(out);
 }
 
 std::optional<size_t> Console::takeLine(std::span<char> out) {

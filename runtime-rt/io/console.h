@@ -33,6 +33,8 @@ public:
     std::optional<size_t> peekLine(std::span<char> out);
     /// Consumes the bytes that have come, as many as fit, and gives 0 at the end. Absent until there are some.
     std::optional<size_t> takeBytes(std::span<char> out);
+    /// The same, but it has nothing to give before the input has ended.
+    std::optional<size_t> takeBytesAtEnd(std::span<char> out);
     void readMore(bool mayBlock);
 
 private:

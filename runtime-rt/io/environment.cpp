@@ -56,7 +56,9 @@ int64_t jade_readInputLine(Task* task, char* out, int64_t capacity) {
 }
 
 int64_t jade_readInputBytes(Task* task, char* out, int64_t capacity) {
-    return takeInput(task, &Console::takeBytes, {out, static_cast<size_t>(capacity)});
+    // Where a cancellation could end the wait, all stays in the console until the input has ended.
+    auto take = task->runtime().hasSpawned ? &Console::takeBytesAtEnd : &Console::takeBytes;
+    return takeInput(task, take, {out, static_cast<size_t>(capacity)});
 }
 
 void jade_exitProcess(Task* task, int64_t status) {

@@ -1,5 +1,6 @@
 #include "runtime-rt/intrinsics.h"
 #include "runtime-rt/scheduler/runtime.h"
+#include "runtime-rt/scheduler/time_limits.h"
 
 #include <cstdio>
 #include <unistd.h>
@@ -86,9 +87,9 @@ void EventLoop::dispatch(Worker& worker, const EventBatch& batch) {
     while (nextTick_ <= tick) {
         timerLock_.lock();
         Timer* timer = wheel_.takeDue(tick);
-        if (timer && timer->isLimit) timer->task->interruptions += Task::ExpiredLimit;
-        Task* task =
-            timer && (timer->isLimit ? timer->task->interrupt() : timer->task->claim(TimedOut)) ? timer->task : nullptr;
+        bool wakes =
+            timer && (timer->isLimit ? static_cast<TimeLimit*>(timer)->expire() : timer->task->claim(TimedOut));
+        Task* task = wakes ? timer->task : nullptr;
         nextTick_ = wheel_.nextTick();
         timerLock_.unlock();
         if (task) worker.schedule(task, Turn::Last);

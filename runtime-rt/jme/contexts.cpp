@@ -17,12 +17,18 @@ struct Receipt {
 Context* outerMeter(const Context* meter) { return meter->parent ? meter->parent->meter : nullptr; }
 
 /// How much of a meter's budget a task may fill. Requests leave some of their context's to its other tasks, such as
-/// actors, so that it is they that fail.
-int64_t limitFor(const Task& task, const Context& meter) {
+/// actors, so that it is they that fail. Large objects are refused first: once those have filled a cache, there is
+/// still room for the health check, and for a request that empties the cache. Under a lock, which a trap can poison,
+/// a request gets a little further than outside.
+int64_t limitFor(const Task& task, const Context& meter, size_t bytes) {
+    constexpr size_t LargeBytes = size_t{8} << 10;
     constexpr int64_t ReservedShare = 16;
     constexpr int64_t LargestReserve = int64_t{4} << 20;
-    bool isRequest = task.context && task.context->isDerived && !task.context->host && task.heldLocks == 0;
-    return meter.budget - (isRequest && !meter.isDerived ? std::min(meter.budget / ReservedShare, LargestReserve) : 0);
+    bool isRequest = task.context && task.context->isDerived && !task.context->host;
+    if (!isRequest || meter.isDerived) return meter.budget;
+    int64_t reserve = std::min(meter.budget / ReservedShare, LargestReserve);
+    if (bytes < LargeBytes) return meter.budget - (task.heldLocks > 0 ? 0 : reserve);
+    return meter.budget - reserve - (task.heldLocks > 0 ? reserve / 2 : reserve);
 }
 
 Context* below(Context* parent, bool isDerived) {
@@ -64,7 +70,8 @@ bool Context::charge(Task& task, size_t bytes, bool mayRefuse) {
     bool isOver = false;
     hold(this);
     for (Context* level = this; level; level = outerMeter(level))
-        isOver |= level->usedBytes.fetch_add(amount, std::memory_order_relaxed) + amount > limitFor(task, *level);
+        isOver |=
+            level->usedBytes.fetch_add(amount, std::memory_order_relaxed) + amount > limitFor(task, *level, bytes);
     if (!isOver) return true;
     task.isOverBudget = true;
     task.alert();
@@ -86,10 +93,10 @@ int64_t Context::tightestBudget() const {
     return tightest->budget;
 }
 
-int64_t Context::headroom(const Task& task) const {
+int64_t Context::headroom(const Task& task, size_t bytes) const {
     int64_t least = INT64_MAX;
     for (const Context* level = this; level; level = outerMeter(level))
-        least = std::min(least, limitFor(task, *level) - level->usedBytes.load(std::memory_order_relaxed));
+        least = std::min(least, limitFor(task, *level, bytes) - level->usedBytes.load(std::memory_order_relaxed));
     return least;
 }
 
@@ -97,7 +104,7 @@ Object* allocateMetered(Task& task, size_t size, uint32_t type, bool mayRefuse) 
     Context* meter = meterOf(task);
     size += sizeof(Receipt);
     if (CycleCollector* cycles = CycleCollector::of(task);
-        cycles && !task.isOverBudget && std::cmp_greater(size, meter->headroom(task)))
+        cycles && !task.isOverBudget && std::cmp_greater(size, meter->headroom(task, size)))
         cycles->reclaim(task);
     if (!meter->charge(task, size, mayRefuse)) return nullptr;
     auto* receipt = reinterpret_cast<Receipt*>(task.worker().allocate(size, type));

@@ -42,7 +42,7 @@ struct Context {
     /// The budget of the meter that is the furthest over its own, or the nearest to that.
     int64_t tightestBudget() const;
     /// Of a meter: the bytes that the task has left of that budget. It is negative past it.
-    int64_t headroom(const Task& task) const;
+    int64_t headroom(const Task& task, size_t bytes = 0) const;
 };
 
 /// Null if the task's memory is not limited. What a request does under a lock is charged to the context that it is

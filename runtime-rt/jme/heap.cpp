@@ -37,7 +37,10 @@ Object* Heap::allocateSlowly(size_t size, uint32_t type) {
         JADE_CHECK(page->owner == this && page->granules == granules && page->freedCount <= page->cellCount,
                    "a page with room is of its heap and size, and no cell of it is freed twice");
         unlink(page);
+        if (page->trimmedBlocks != 0) page->listTrimmedCells();
         page->freedCount = 0;
+        page->seenCount = 0;
+        page->nextStop = page->sparseCount();
         cells = std::exchange(page->freed, nullptr);
     } else {
         cells = cellsOfNewPage(granules);
@@ -49,7 +52,7 @@ Object* Heap::allocateSlowly(size_t size, uint32_t type) {
 
 void Heap::giveBack(Cell* cell) {
     // Once the cell is back, its page may be gone.
-    size_t size = pageOf(cell)->granules * CellGranule;
+    size_t size = pageOf(cell)->cellSize();
     std::atomic<Cell*>& first = pageOf(cell)->owner->givenBack_;
     cell->next = first.load(std::memory_order_relaxed);
     while (!first.compare_exchange_weak(cell->next, cell, std::memory_order_release, std::memory_order_relaxed)) {
@@ -98,7 +101,10 @@ Cell* Heap::cellsOfNewPage(size_t granules) {
     if (!page) return nullptr;
     size_t size = granules * CellGranule;
     size_t bytes = std::exchange(isSizeInUse_[granules], true) ? PageSize : FirstUseBytes;
-    *page = {nullptr, 0, static_cast<uint32_t>((bytes - sizeof(Page)) / size), this, granules, nullptr, nullptr};
+    *page = {.owner = this,
+             .cellCount = static_cast<uint16_t>((bytes - sizeof(Page)) / size),
+             .granules = static_cast<uint16_t>(granules)};
+    page->nextStop = page->sparseCount();
 
     char* first = reinterpret_cast<char*>(page + 1);
     char* last = first + (page->cellCount - 1) * size;
@@ -130,14 +136,17 @@ bool Heap::addChunk() {
 }
 
 void Heap::reconsider(Page* page) {
-    if (page->freedCount < page->cellCount) {
+    if (!page->freed->next) {
         page->previous = nullptr;
         page->next = std::exchange(pagesWithRoom_[page->granules], page);
         if (page->next) page->next->previous = page;
-        return;
     }
     // A size keeps its small first page.
-    if (page->cellCount * page->granules * CellGranule < FirstUseBytes) return;
+    if (page->freedCount < page->nextStop || page->cellCount * page->cellSize() < FirstUseBytes) return;
+    if (!page->isSparse()) {
+        page->nextStop = page->cellCount;
+        return noteFreed(PageSize);
+    }
     unlink(page);
     returnPage(page);
 }
@@ -178,6 +187,8 @@ void Heap::releaseOldestPages(bool onlyUnused) {
 }
 
 void Heap::unlink(Page* page) {
+    if (page->isSparse()) noteTaken(PageSize);
+    if (nextToTrim_ == page) nextToTrim_ = page->next;
     (page->previous ? page->previous->next : pagesWithRoom_[page->granules]) = page->next;
     if (page->next) page->next->previous = page->previous;
 }

@@ -62,6 +62,9 @@ public:
     bool collectGivenBack();
     /// Puts the cells that it has at hand back into their pages, which may then be empty.
     void releaseFreeCells();
+    /// One step of a pass over the pages that only a few objects keep; false once the pass has ended. If such a page
+    /// has not changed since the pass before, the system gets those of its blocks on which nothing lives.
+    bool trimSparsePages();
     /// From any thread, these give empty pages to the system: all, or those that were not needed since the last call.
     void releaseEmptyPages();
     void releaseUnusedPages();
@@ -73,17 +76,38 @@ public:
 private:
     static constexpr size_t PagesPerChunk = 32;
     static constexpr size_t KeptEmptyPages = 1024;
+    /// The system takes memory back in blocks of this size.
+    static constexpr size_t BlockSize = 4096;
 
     struct Page {
         /// Cells that came back since the page last gave its cells to `freeCells`.
         Cell* freed;
         uint32_t freedCount;
-        uint32_t cellCount;
+        /// The `freedCount` at which it is reconsidered: first when it has become sparse, and then when it is empty.
+        uint32_t nextStop;
         Heap* owner;
-        size_t granules;
+        uint16_t cellCount;
+        uint16_t granules;
+        /// A bit for each block that the system has. The cells that begin there count as freed, but are not listed.
+        uint16_t trimmedBlocks;
+        /// Its `freedCount` at the last pass of `trimSparsePages`, and whether it has been trimmed with that count.
+        uint16_t seenCount : 15;
+        uint16_t isTrimmed : 1;
         /// Among the pages of its size that have freed cells.
         Page* previous;
         Page* next;
+
+        size_t cellSize() const { return granules * CellGranule; }
+        /// From the start of the page.
+        size_t offsetOf(size_t index) const { return sizeof(Page) + index * cellSize(); }
+        uint32_t sparseCount() const { return cellCount - cellCount / 8 - 1; }
+        bool isSparse() const { return nextStop == cellCount; }
+
+        // sparse_pages.cpp
+        /// Adds a cell to `freed`, and does not count it.
+        void list(size_t index);
+        void trim();
+        void listTrimmedCells();
     };
 
     static size_t granulesOf(size_t size) { return (size + CellGranule - 1) / CellGranule; }
@@ -99,7 +123,7 @@ private:
     void freeOwn(Cell* cell) {
         Page* page = pageOf(cell);
         cell->next = std::exchange(page->freed, cell);
-        if (++page->freedCount == page->cellCount || !cell->next) [[unlikely]]
+        if (++page->freedCount == page->nextStop || !cell->next) [[unlikely]]
             reconsider(page);
     }
     /// Hands a cell to the heap that owns its page.
@@ -112,12 +136,15 @@ private:
     void freeLarge(Object* object);
     Cell* cellsOfNewPage(size_t granules);
     bool addChunk();
-    /// Called when a page has got its first cell back, or its last.
+    /// Called when a page has got its first cell back, or has reached its `nextStop`.
     void reconsider(Page* page);
     void unlink(Page* page);
 
     std::array<Page*, std::tuple_size_v<FreeCells>> pagesWithRoom_{};
     std::array<bool, std::tuple_size_v<FreeCells>> isSizeInUse_{};
+    /// Where `trimSparsePages` goes on: at this page, or else with the next size.
+    Page* nextToTrim_ = nullptr;
+    size_t trimmedGranules_ = 0;
     /// Guards the three below, which the reclaimer's thread uses too.
     SpinLock pagesLock_;
     /// The last is used first. So many of the first have not been needed since `releaseUnusedPages`.

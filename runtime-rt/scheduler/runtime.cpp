@@ -176,7 +176,10 @@ void Runtime::resolveDeadlock(Worker& worker) {
     Buffer<Task*> woken;
     forEachLiveTask([&](Task* task) {
         bool traps = !isResolved && (isEnding || task == mainTask);
-        if (endsProgram && task != mainTask) task->interruptions |= Task::Cancellation;
+        if (endsProgram && task != mainTask) {
+            Guard guard(task->lock);
+            task->addInterruption(Task::Cancellation);
+        }
         if ((traps || endsProgram) &&
             task->claim(Interrupted, traps ? Task::Waiting::Yes : Task::Waiting::Interruptibly)) {
             task->isDeadlocked = true;

@@ -15,6 +15,7 @@ class CycleCollector;
 struct Engine;
 struct Runtime;
 class Stack;
+struct TimeLimit;
 class Worker;
 
 /// How a wait ends, unless what it waited for has happened.
@@ -114,6 +115,8 @@ struct Task : TaskHeader {
     Buffer<Object*>* pending = nullptr;
     /// Null until it changes an object in a way that can close a cycle.
     CycleCollector* cycles = nullptr;
+    /// The innermost time limit that has begun where cancellation was put off. It changes under `lock`.
+    TimeLimit* shelter = nullptr;
 
     /// Written by whoever has ended the wait.
     int16_t wakeCode = 0;
@@ -151,7 +154,8 @@ struct Task : TaskHeader {
     Status run(Code function, void* parameter);
     bool isCancelled() const { return interruptions != 0; }
     bool isCancellable() const {
-        return !isShielded && heldLocks == 0 && cancellation.points != CancellationPoints::None;
+        if (cancellation.points == CancellationPoints::None) return false;
+        return shelter ? isCancellableInShelter() : !isShielded && heldLocks == 0;
     }
     /// At a wait.
     bool mustUnwind() const { return isCancelled() && isCancellable(); }
@@ -172,6 +176,11 @@ struct Task : TaskHeader {
     }
     bool refusesOperations() const;
 
+    // time_limits.cpp
+    bool isCancellableInShelter() const;
+    /// Under `lock`: adds a reason to unwind the code in a shelter, or outside all. False if an inner one puts it off.
+    bool addInterruption(uint16_t cause, const TimeLimit* within = nullptr);
+
     // waiting.cpp
     /// Whether it has gone over a budget of memory, and is to trap for that now.
     bool mustTrapForMemory() const;
@@ -191,8 +200,8 @@ struct Task : TaskHeader {
     /// If it is waiting, the caller alone must now make it run.
     bool claim(int32_t withCode, Waiting atLeast = Waiting::Yes);
     void cancel(Worker& by);
-    /// After a reason to unwind has been added. If it gives true, the caller must make the task run.
-    bool interrupt();
+    /// Adds a reason to unwind, and tells the task. If it gives true, the caller must make the task run.
+    bool interrupt(uint16_t cause, const TimeLimit* within = nullptr);
     /// Makes its next check call `jade_checkpoint`.
     void alert() { std::atomic_ref(stackLimit).store(UINTPTR_MAX); }
     /// What `stackLimit` is when nobody wants its attention.

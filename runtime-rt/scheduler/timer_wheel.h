@@ -17,10 +17,8 @@ struct Timer {
     Task* task = nullptr;
     uint64_t tick = 0;
     uint32_t level = 0;
-    /// It does not end a wait, but interrupts whatever the task is doing.
+    /// It is a `TimeLimit`, which does not end a wait, but interrupts whatever the task is doing.
     bool isLimit = false;
-    /// Of a limit: the task's `CancellationPoints` outside the call that it limits.
-    uint8_t outerPoints = 0;
 };
 
 /// Wheels of 64 slots, each 64 times coarser than the one before. Adding and removing take constant time.

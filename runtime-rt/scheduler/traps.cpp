@@ -4,6 +4,7 @@
 
 #include "runtime-rt/jme/contexts.h"
 #include "runtime-rt/jme/region.h"
+#include "runtime-rt/scheduler/time_limits.h"
 #include <cinttypes>
 #include <cstdarg>
 #include <cstdio>
@@ -88,7 +89,9 @@ void jade_shield(Task* task, Code code, void* argument) {
     TrapRecord* outer = std::exchange(task->trap, nullptr);
     bool wasUnwinding = std::exchange(task->isUnwinding, outer != nullptr);
     bool wasShielded = std::exchange(task->isShielded, true);
+    if (task->shelter) ++task->shelter->cleanups;
     if (task->run(code, argument) != Success && task->trap) task->runtime().report(*task->trap);
+    if (task->shelter) --task->shelter->cleanups;
     task->isShielded = wasShielded;
     task->isUnwinding = wasUnwinding;
     dispose(std::exchange(task->trap, outer));

@@ -75,11 +75,13 @@ int32_t Task::waitIn(WaitQueue& queue, SpinLock& held, WaitReason why, int64_t d
 }
 
 void Task::cancel(Worker& by) {
-    interruptions |= Cancellation;
-    if (interrupt()) by.schedule(this, Turn::Last);
+    if (interrupt(Cancellation)) by.schedule(this, Turn::Last);
 }
 
-bool Task::interrupt() {
+bool Task::interrupt(uint16_t cause, const TimeLimit* within) {
+    // With the lock, the task cannot enter a shelter and begin a wait there before it is claimed.
+    Guard guard(lock);
+    if (!addInterruption(cause, within)) return false;
     alert();
     return claim(Interrupted, Waiting::Interruptibly);
 }

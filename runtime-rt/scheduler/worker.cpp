@@ -163,11 +163,20 @@ void Worker::tick() {
 
 void Worker::tidy(bool isIdle) {
     // A busy worker collects its cells by itself when it needs more, so only a sweep holds it up.
-    if ((chores_.load(std::memory_order_relaxed) & (isIdle ? UINT8_MAX : ReleaseReserves)) == 0) return;
+    if ((chores_.load(std::memory_order_relaxed) & (isIdle ? UINT8_MAX : ReleaseReserves | TrimPages)) == 0) return;
     uint8_t chores = chores_.exchange(0);
     // A worker that has nothing to do is in no need of the many pages that others have emptied for it.
     if (collectGivenBack() && isIdle) releaseEmptyPages();
-    if ((chores & ReleaseReserves) == 0) return;
+    if ((chores & ReleaseReserves) != 0) releaseReserves();
+    if ((chores & (ReleaseReserves | TrimPages)) == 0) return;
+    // Between two steps, any task goes first.
+    while (trimSparsePages()) {
+        if (isIdle) runtime.events.poll(*this);
+        if (!isIdle || hasWork() || runtime.isStopped) return ask(TrimPages);
+    }
+}
+
+void Worker::releaseReserves() {
     releaseFreeCells();
     toShare = {};
     if (index > 0) runtime.reclaimer.trimOwnArena();

@@ -44,7 +44,7 @@ public:
     void tick();
 
     /// What the `Reclaimer` can ask of a worker, since no other thread may touch its cells.
-    enum Chore : uint8_t { CollectCells = 1, ReleaseReserves = 2 };
+    enum Chore : uint8_t { CollectCells = 1, ReleaseReserves = 2, TrimPages = 4 };
     /// From any thread. The worker does it within a time slice, or when it is next woken.
     void ask(Chore chore) { chores_ |= chore; }
     /// Does the chores that have been asked for.
@@ -75,6 +75,7 @@ private:
     /// Gives one of the victim's tasks, or null, and queues some more here.
     Task* stealFrom(Worker& victim, bool takesNext);
     void relieveAnother();
+    void releaseReserves();
     Task* search();
     void execute(Task* task);
     void beginSlice(const Task* task);

@@ -40,6 +40,12 @@ def check_budget():
         same(server.ask("/healthz").status, 200)
 
 
+def check_full_cache():
+    with Server(PROGRAM, 1) as server:
+        same({server.ask("/keep").status for _ in range(100)}, {204, 500})
+        same([server.ask(target).status for target in ["/keep", "/healthz", "/evict", "/keep"]], [500, 200, 204, 204])
+
+
 def check_poisoning():
     with Server(PROGRAM, 1) as server:
         targets = ["/item/5", "/item/0", "/spoil", "/healthz", "/item/0", "/healthz", "/reset", "/healthz", "/item/0"]
@@ -93,5 +99,5 @@ def check_unread_log():
         same(process.wait(PATIENCE), 0)
 
 
-for check in (check_hang_ups, check_budget, check_poisoning, check_unread_output, check_unread_log):
+for check in (check_hang_ups, check_budget, check_full_cache, check_poisoning, check_unread_output, check_unread_log):
     check()
