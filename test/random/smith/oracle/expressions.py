@@ -62,8 +62,11 @@ class Expressions(Hooks):
             return whole.part(index)
         whole.cell.touched()
         if owner.shape.owner.is_shared:
-            self.lifetimes.hold(self.copy(owner), Life.OPERATION)
-            return Place(owner.cells[index])
+            # Only the last shared object on the way is kept alive.
+            held = self.lifetimes.hold(self.copy(owner), Life.OPERATION)
+            if whole.owner:
+                self.lifetimes.release(whole.owner.take())
+            return Place(owner.cells[index], owner=held)
         # Changing a borrowed move-only value traps, but the oracle holds values that a program need not borrow.
         if owner.holders > 1:
             raise Unspecified

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from ..types import Kind
 from ..values import Cell, Object, Trap, Unspecified, Value
+
+if TYPE_CHECKING:
+    from .lifetimes import Held
 
 
 def part_of(whole: Value, position: int) -> Value:
@@ -13,12 +18,14 @@ def part_of(whole: Value, position: int) -> Value:
 class Place:
     """A part of the value in a cell. The cell is a variable, or the last field of a shared object on the way."""
 
-    def __init__(self, cell: Cell, path: tuple[int, ...] = ()) -> None:
+    def __init__(self, cell: Cell, path: tuple[int, ...] = (), owner: Held | None = None) -> None:
         self.cell = cell
         self.path = path
+        # Keeps the shared object alive that has the cell.
+        self.owner = owner
 
     def part(self, position: int) -> Place:
-        return Place(self.cell, (*self.path, position))
+        return Place(self.cell, (*self.path, position), self.owner)
 
     def get(self) -> Value:
         value = self.cell.value
