@@ -33,12 +33,15 @@ bool Machine::grow() {
     auto codeOf = [&](mir::FunctionId id) { return id ? reinterpret_cast<rt::Code>(&routines[id.index]) : nullptr; };
     while (typeInfos.size() < program.objectCode.size()) {
         mir::ObjectTypeId id(typeInfos.size());
+        // This asks which protocols the type provides, and that can run meta code, which grows the machine too.
+        uint32_t traits = program.traitsOf(id);
+        if (typeInfos.size() != id.index || routines.size() != program.functions.size()) return grow();
+
         const mir::ObjectType& object = program.layouts[id];
         const mir::ObjectCode& code = program.objectCode[id];
-        typeInfos.push_back({object.size, program.traitsOf(id), object.name.c_str(), codeOf(code.retainParts),
-                             codeOf(code.dropParts), codeOf(code.close), codeOf(code.shareParts),
-                             codeOf(code.relocateParts), code.links.empty() ? nullptr : code.links.data(),
-                             object.candidateSlot});
+        typeInfos.push_back({object.size, traits, object.name.c_str(), codeOf(code.retainParts), codeOf(code.dropParts),
+                             codeOf(code.close), codeOf(code.shareParts), codeOf(code.relocateParts),
+                             code.links.empty() ? nullptr : code.links.data(), object.candidateSlot});
     }
     return true;
 }

@@ -221,10 +221,9 @@ void Specializer::addObjectCode(ObjectTypeId id) {
 }
 
 void Specializer::addLinks(ObjectTypeId id) {
-    ObjectCode& code = program_.objectCode[id];
-    code.links = cycles.linksOf(id);
-    if (llvm::any_of(code.links, [](const rt::Link& link) { return link.lock != 0; }))
-        program_.layouts.addCandidateSlot(id);
+    std::vector<rt::Link> links = cycles.linksOf(id);
+    if (llvm::any_of(links, [](const rt::Link& link) { return link.lock != 0; })) program_.layouts.addCandidateSlot(id);
+    program_.objectCode[id].links = std::move(links);
 }
 
 void Specializer::settleCycles() {
