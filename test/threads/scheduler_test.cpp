@@ -173,7 +173,7 @@ TEST_P(Scheduler, SocketsAndBlockingCallsWakeTheirTasks) {
     run([&](Task* main) {
         alignas(8) std::array<char, 128> storage{};
         auto* address = reinterpret_cast<SocketAddress*>(storage.data());
-        ASSERT_EQ(jade_lookUpName(main, "127.0.0.1", 0, address, 1), 1);
+        ASSERT_EQ(jade_parseAddress(main, "127.0.0.1", 0, address), 1U);
         int64_t listener = jade_openSocket(main, address, 1, NoDeadline);
         ASSERT_EQ(jade_socketAddress(main, listener, 0, address), 0);
         inTasks(main, 40, [&](Task* task, int index) {
