@@ -63,7 +63,7 @@ def compare(cases: list[Case], outcome: subprocess.CompletedProcess[str]) -> Fai
     start = next((at for at, line in enumerate(lines) if line.startswith("program ")), len(lines))
     if start == len(lines) and outcome.returncode in REFUSALS:
         return refusal(outcome)
-    printed = [line for line in lines[start:] if not line.startswith((" ", "trap: ", "backtrace:"))]
+    printed = [line for line in lines[start:] if not line.startswith(("  ", "trap: ", "backtrace:"))]
     expected = [(case.seed, line) for case in cases for line in case.expected.lines]
     ending = "" if outcome.returncode >= 0 else f" and dies of signal {-outcome.returncode}"
     for wanted, got in zip_longest(expected, printed):
