@@ -287,7 +287,7 @@ private:
     TypeId typeBefore(NodeId member);
     bool mayReflect(DeclId field, SourceRange range);
     ExprId checkMetaMember(NodeId node);
-    ExprId checkConstruction(TypeId type, NodeId descriptor, NodeId fields, SourceRange range);
+    ExprId checkConstruction(TypeId written, NodeId descriptor, NodeId fields, SourceRange range);
     /// Absent unless the node names something that stands for its descriptor.
     ExprId checkDescriptor(NodeId node, TypeId expected);
     ExprId describeMember(DeclId member, TypeId wanted, NodeId node);
