@@ -1,4 +1,4 @@
-#include "tools/jadec/cache.h"
+#include "tools/driver/cache.h"
 
 #include <filesystem>
 #include <gtest/gtest.h>

@@ -1,6 +1,6 @@
+#include "tools/driver/files.h"
 #include "tools/jadec/commands.h"
 #include "tools/jadec/explain.h"
-#include "tools/jadec/files.h"
 
 #include <gtest/gtest.h>
 #include <llvm/Support/FileSystem.h>

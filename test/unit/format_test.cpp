@@ -1,5 +1,5 @@
 #include "frontend/format/format.h"
-#include "tools/jadec/files.h"
+#include "tools/driver/files.h"
 
 #include <gtest/gtest.h>
 #include <llvm/Support/FileSystem.h>

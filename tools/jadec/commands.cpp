@@ -2,17 +2,17 @@
 
 #include "codegen/bytecode/machine.h"
 #include "mir/print.h"
-#include "tools/jadec/cache.h"
-#include "tools/jadec/compilation.h"
-#include "tools/jadec/debugger.h"
-#include "tools/jadec/doc/doc.h"
+#include "tools/debugger/debugger.h"
+#include "tools/doc/doc.h"
+#include "tools/driver/cache.h"
+#include "tools/driver/compilation.h"
 #include "tools/jadec/editor.h"
 #include "tools/jadec/explain.h"
 #include "tools/jadec/format_files.h"
 #include "tools/jadec/manuals.h"
 #include "tools/jadec/new_project.h"
-#include "tools/jadec/packages/editing.h"
-#include "tools/jadec/repl/repl.h"
+#include "tools/packages/editing.h"
+#include "tools/repl/repl.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/BuryPointer.h>

@@ -1,9 +1,9 @@
 #include "tools/jadec/editor.h"
 
-#include "tools/jadec/compilation.h"
-#include "tools/jadec/module_lists.h"
-#include "tools/jadec/packages/store.h"
+#include "tools/driver/compilation.h"
+#include "tools/driver/module_lists.h"
 #include "tools/lsp/server.h"
+#include "tools/packages/store.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>

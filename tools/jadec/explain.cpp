@@ -1,6 +1,6 @@
 #include "tools/jadec/explain.h"
 
-#include "tools/jadec/compilation.h"
+#include "tools/driver/compilation.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/raw_ostream.h>

@@ -2,7 +2,7 @@
 
 #include "frontend/base/limits.h"
 #include "frontend/format/format.h"
-#include "tools/jadec/compilation.h"
+#include "tools/driver/compilation.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>

@@ -1,10 +1,10 @@
 #include "frontend/base/limits.h"
 #include "runtime-rt/io/inheritance.h"
+#include "tools/driver/compilation.h"
+#include "tools/driver/deep_thread.h"
 #include "tools/jadec/commands.h"
-#include "tools/jadec/compilation.h"
-#include "tools/jadec/deep_thread.h"
-#include "tools/jadec/repl/repl.h"
-#include "tools/jadec/watch.h"
+#include "tools/repl/repl.h"
+#include "tools/watch/watch.h"
 
 #include <csignal>
 #include <llvm/Support/ErrorHandling.h>

@@ -1,8 +1,8 @@
 #include "tools/jadec/new_project.h"
 
 #include "frontend/base/text.h"
-#include "tools/jadec/compilation.h"
-#include "tools/jadec/packages/manifest.h"
+#include "tools/driver/compilation.h"
+#include "tools/packages/manifest.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>

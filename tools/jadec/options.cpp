@@ -2,8 +2,8 @@
 
 #include "frontend/base/text.h"
 #include "frontend/diagnostics/diagnostics.h"
+#include "tools/driver/files.h"
 #include "tools/jadec/command_table.h"
-#include "tools/jadec/files.h"
 
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/FileSystem.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codegen/llvm/target.h"
-#include "tools/jadec/packages/manifest.h"
+#include "tools/packages/manifest.h"
 
 #include <expected>
 #include <optional>

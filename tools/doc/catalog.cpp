@@ -1,0 +1,162 @@
+#include "tools/doc/catalog.h"
+#include "frontend/base/text.h"
+
+namespace jade::driver::doc {
+
+Catalog::Catalog(CompilerDB& db, ArrayRef<DeclId> documented, DeclId prelude) : db(db), prelude(prelude) {
+    for (DeclId module : documented) modules.push_back({module, exportsOf(module)});
+    for (const Module& module : modules) {
+        for (auto [name, decl] : module.exports) {
+            if (db[decl].kind == DeclKind::Module) continue;
+            Item& item = items[decl];
+            item.isInPrelude |= module.decl == prelude;
+            // A program that passes on a library's item is not its home.
+            auto rank = [&](DeclId home) {
+                return std::tuple(db.isLibrary(home) == (!db[decl].module || db.isLibrary(decl)),
+                                  home == db[decl].module, home != prelude);
+            };
+            if (item.home && rank(item.home) >= rank(module.decl)) continue;
+            item.name = name;
+            item.home = module.decl;
+        }
+    }
+    for (DeclId decl : llvm::to_vector(llvm::make_first_range(items))) reachFrom(decl);
+    // A provide can lead to further types, and those have provides.
+    DenseSet<DeclId> placed;
+    for (size_t known = 0; std::exchange(known, items.size()) != items.size();)
+        for (DeclId id(0); id.index < db.declCount(); ++id.index)
+            if (db[id].kind == DeclKind::Provide && !placed.contains(id) && place(id)) placed.insert(id);
+}
+
+std::vector<Catalog::Export> Catalog::exportsOf(DeclId module) {
+    std::vector<Export> exports;
+    auto add = [&](StringRef name) {
+        DeclId decl = db.lookup(module, name);
+        if (decl && !db[decl].modifiers.isBroken) exports.push_back({name, decl});
+    };
+    for (NodeId id : db.syntaxOf(module).items) {
+        const Node& item = db[id];
+        if (!item.modifiers.isPublic || item.kind == NodeKind::Provide || item.kind == NodeKind::Error) continue;
+        if (item.kind == NodeKind::Import)
+            llvm::for_each(db.tree.namesBoundBy(id), add);
+        else
+            add(db[item.children[0]].text);
+    }
+    if (module == prelude)
+        for (auto kind = uint32_t(TypeKind::Bool); kind <= uint32_t(TypeKind::F64); ++kind)
+            add(builtinName(static_cast<TypeKind>(kind)));
+    std::ranges::stable_sort(exports,
+                             [](const Export& a, const Export& b) { return a.name.compare_insensitive(b.name) < 0; });
+    return exports;
+}
+
+void Catalog::reachFrom(DeclId decl) {
+    if (db[decl].kind == DeclKind::Builtin) return;
+    // For the errors in its signature.
+    db.typeOf(decl);
+    forEachTypeName(db[decl].node, headerOf(decl), decl, [&](SourceRange /*name*/, DeclId named) {
+        if (db[named].modifiers.isPublic && items.try_emplace(named, Item{db[named].name}).second) reachFrom(named);
+    });
+    for (DeclId member : membersOf(decl)) reachFrom(member);
+}
+
+DeclId Catalog::ownerOf(DeclId provide) {
+    TypeId subject = db.typeOf(provide);
+    if (db[subject].isScalar()) return db.lookup(prelude, builtinName(db[subject].kind));
+    if (db[subject].kind == TypeKind::Nominal) return db[subject].decl;
+    if (db[subject].kind != TypeKind::Param) return {};
+    // `provide[T: Integer] T` is for every type that has that bound.
+    for (TypeId bound : db.boundsOf(db[subject].decl)) {
+        DeclId protocol = db[bound].decl;
+        bool saysMuch = !db.interfaceOf(provide) || protocol == db.items.integer || protocol == db.items.floating;
+        if (saysMuch && protocol != db.items.copyable && items.contains(protocol)) return protocol;
+    }
+    return {};
+}
+
+bool Catalog::place(DeclId provide) {
+    TypeId interface = db.interfaceOf(provide);
+    DeclId owner = ownerOf(provide);
+    if ((interface && !items.contains(db[interface].decl)) || (owner && !items.contains(owner))) return false;
+    if (owner) items[owner].provides.push_back(provide);
+    if (interface) items[db[interface].decl].providers.push_back(provide);
+    if (!owner && !interface) {
+        auto home = llvm::find_if(modules, [&](const Module& module) { return module.decl == db[provide].module; });
+        if (home == modules.end())
+            home = llvm::find_if(modules, [&](const Module& module) { return module.decl == prelude; });
+        home->provides.push_back(provide);
+    }
+    reachFrom(provide);
+    return true;
+}
+
+std::string Catalog::urlOf(DeclId decl) const {
+    auto stemOf = [&](DeclId module) { return replaced(db[module].name, "::", "."); };
+    if (llvm::any_of(modules, [&](const Module& module) { return module.decl == decl; })) return stemOf(decl) + ".html";
+    auto found = items.find(decl);
+    if (found == items.end()) return "";
+    const Item& item = found->second;
+    std::string stem = stemOf(item.home ? item.home : db[decl].module);
+    return hasPage(decl) ? fmt::format("{}-{}.html", stem, item.name) : fmt::format("{}.html#{}", stem, item.name);
+}
+
+SmallVector<DeclId> Catalog::membersOf(DeclId decl) const {
+    const Decl& owner = db[decl];
+    // A newtype's declaration says it all, and a specialised blueprint has the fields of its base.
+    if (!owner.node || db[owner.node].kind == NodeKind::Newtype || owner.isValue()) return {};
+    return llvm::to_vector(llvm::make_filter_range(owner.members, [&](DeclId member) {
+        const Decl& info = db[member];
+        // The compiler adds some that no source has.
+        return info.node && db[info.node].range && !info.modifiers.isPrivate &&
+               db[info.node].kind > NodeKind::ImportedName;
+    }));
+}
+
+SourceRange Catalog::headerOf(DeclId decl) const {
+    const Node& node = db[db[decl].node];
+    auto [name, second, third, fourth, fifth] = node.parts<5>();
+    SourceRange range = node.range;
+    switch (node.kind) {
+    case NodeKind::Function: range.end = db[fifth ? fifth : third].range.end; break;
+    case NodeKind::Constant:
+    case NodeKind::Field: range.end = db[second ? second : name].range.end; break;
+    case NodeKind::Newtype: range.end = db[fifth ? fifth : third].range.end; break;
+    case NodeKind::Alias:
+    case NodeKind::Variant: break;
+    default: range.end = db[third].range.begin;
+    }
+    StringRef text = db.sources.text(range).rtrim("= \t\r\n");
+    range.end = range.begin + text.size();
+    if (node.modifiers.isPublic) range.begin = range.end - text.drop_front(std::strlen("pub")).ltrim().size();
+    return range;
+}
+
+void Catalog::forEachTypeName(NodeId node, SourceRange within, DeclId scope, Visit visit) const {
+    if (!node || db[node].range.begin >= within.end || db[node].range.end <= within.begin) return;
+    const Node& syntax = db[node];
+    ArrayRef<NodeId> parts = syntax.children;
+    switch (syntax.kind) {
+    case NodeKind::Name:
+    case NodeKind::Path: {
+        StringRef first = db[syntax.kind == NodeKind::Path ? parts[0] : node].text;
+        DeclId named = first == "Self" ? DeclId() : db.lookup(scope, first);
+        if (named && syntax.kind == NodeKind::Path) named = db.resolveName(node, scope);
+        if (named && (!db[named].isValue() || db[named].modifiers.isTypefn)) visit(syntax.range, named);
+        return;
+    }
+    // Expressions may be of any length, and hold no types to speak of.
+    case NodeKind::Meta:
+    case NodeKind::Binary:
+    case NodeKind::Profile: return;
+    case NodeKind::Member: parts = parts.take_front(); break;
+    case NodeKind::Parameter:
+    case NodeKind::Constant:
+    case NodeKind::Field:
+    case NodeKind::Labeled: parts = parts.slice(1, 1); break;
+    default:
+        if (syntax.kind > NodeKind::ImportedName && syntax.kind != NodeKind::Provide) parts = parts.drop_front();
+    }
+    for (NodeId part : parts) forEachTypeName(part, within, scope, visit);
+}
+
+} // namespace jade::driver::doc

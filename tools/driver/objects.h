@@ -1,0 +1,26 @@
+#pragma once
+
+#include "codegen/llvm/native.h"
+#include "tools/driver/cache.h"
+#include "tools/driver/progress.h"
+
+namespace jade::driver {
+
+/// The machine code of a program's units.
+struct Objects {
+    /// Those under which the cache has them.
+    std::vector<std::string> keys;
+    std::vector<std::string> bytes;
+
+    /// Absent unless the cache has them all.
+    static std::optional<Objects> find(Cache& cache, std::vector<std::string> keys);
+    /// Compiles the units that the cache lacks, on all cores. An error is a fault of the compiler.
+    /// With `verifies`, it compiles all, and those that the cache has must come out the same.
+    static std::expected<Objects, std::string> compile(mir::Program& program, const native::CodeOptions& code,
+                                                       bool verifies, Cache& cache, Progress& progress);
+};
+
+/// Tells the options apart that lead to different machine code.
+std::string describe(const native::CodeOptions& code);
+
+} // namespace jade::driver

@@ -1,0 +1,121 @@
+#include "tools/repl/compiler.h"
+
+#include "codegen/bytecode/meta_machine.h"
+#include "frontend/base/limits.h"
+#include "frontend/diagnostics/render.h"
+#include "tools/driver/compilation.h"
+#include "tools/driver/deep_thread.h"
+
+namespace jade::driver::repl {
+namespace {
+
+constexpr StringRef Entry = "import jade::repl::session::{runSession}\ndef main() -> i32 = runSession()\n";
+
+/// It is a task that asks, and the limits on nesting are made for a larger stack than that has.
+void onLargeStack(std::string& diagnostics, llvm::function_ref<void()> work) {
+    if (!DeepThread(limits::StackBytes, work).hasStarted()) diagnostics = "error: out of memory or threads\n";
+}
+
+} // namespace
+
+Compiler::Compiler(const Options& options, bytecode::LiveMachine::Host host)
+    : loader(options.path), machine(db, std::move(host)), options_(options) {}
+
+std::expected<void, std::string> Compiler::load() {
+    if (auto found = loader.findPackages(options_.packagePolicy); !found)
+        return std::unexpected(fmt::format("jadec: error: {}\n", found.error()));
+    db.meta.evaluator = bytecode::makeMetaEvaluator(db);
+    if (db.load("jade::repl::main", {"repl", "repl", Entry.str(), true})) return {};
+    return std::unexpected(takeDiagnostics());
+}
+
+Compiler::Compiled Compiler::compile(const SourceFile& text) {
+    Compiled compiled;
+    onLargeStack(compiled.diagnostics, [&] {
+        Verdict verdict = trial.run([&] {
+            Compiled tried = add(text);
+            return Verdict{bool(tried.step), tried.diagnostics};
+        });
+        compiled = verdict.isSound ? add(text) : Compiled{.diagnostics = verdict.text};
+        if (auto loaded = compiled.step ? loadAdapters() : std::expected<void, std::string>(); !loaded)
+            compiled = {.diagnostics = "error: cannot call C: " + loaded.error() + "\n"};
+    });
+    return compiled;
+}
+
+Compiler::Compiled Compiler::add(const SourceFile& text) {
+    mir::Program& program = machine.program();
+    size_t foreignFunctions = program.foreignFunctions.size();
+    const Input* input = inputs.add(text);
+    mir::FunctionId step = input ? machine.stepFor(*input) : mir::FunctionId();
+    if (step && program.foreignFunctions.size() > foreignFunctions)
+        CLibraries(options_, loader.folder(), true).resolve(program);
+    if (db.diagnostics.errorCount() > 0) return {.diagnostics = takeDiagnostics()};
+    if (step) return {input, step, takeDiagnostics()};
+    return {.diagnostics = "error: this needs a provide that has been replaced, or more code than a session holds\n"};
+}
+
+std::expected<void, std::string> Compiler::loadAdapters() {
+    std::vector<mir::ForeignFunction>& functions = machine.program().foreignFunctions;
+    if (functions.empty() || functions.back().loadedAdapter != 0) return {};
+    // The native back end takes only whole programs. This one does nothing but name the adapters.
+    mir::Program uses(db, false, {});
+    uses.foreignFunctions = functions;
+    uses.entry = uses.functions.add({.name = "adapters"});
+    mir::Builder builder(uses, uses.entry);
+    for (size_t index : llvm::seq(functions.size()))
+        builder.assign(builder.addLocal(Types::Address), {mir::Operand::Adapter, {.type = Types::Address}, index});
+    builder.returnUnit();
+
+    native::Units units(uses, false);
+    native::CodeOptions code{.isForJit = true};
+    auto object = native::Generator(units, code, false).generate(units.all()[0], native::Output::Adapters);
+    if (!object) return std::unexpected(object.error());
+    auto table = native::keepLoaded(*object);
+    if (!table) return std::unexpected(table.error());
+    for (auto [index, function] : llvm::enumerate(functions))
+        function.loadedAdapter = static_cast<const uint64_t*>(table->get())[index];
+    adapters_.push_back(std::move(*table));
+    return {};
+}
+
+Verdict Compiler::typeOf(const SourceFile& text) {
+    Verdict verdict;
+    onLargeStack(verdict.text, [&] {
+        verdict = trial.run([&] {
+            if (const Input* input = inputs.add(text)) return Verdict{true, db.show(input->type)};
+            // A generic function is no value without its type arguments, but it has a type to show.
+            DeclId module = db.programModules().empty() ? db.entryModule() : db.programModules().back();
+            DeclId named = db.lookup(module, StringRef(text.text).trim());
+            if (named && db[named].kind == DeclKind::Function) return Verdict{true, db.show(db.typeOf(named))};
+            return Verdict{false, takeDiagnostics()};
+        });
+    });
+    return verdict;
+}
+
+std::vector<std::string> Compiler::names() const {
+    std::vector<std::string> all;
+    for (StringRef name : db.visibleNames(db.entryModule()))
+        if (name != "main" && name != "runSession") all.push_back(name.str());
+    for (StringRef name : inputs.names()) all.push_back(name.str());
+    return all;
+}
+
+std::string Compiler::takeDiagnostics() {
+    std::vector<const Diagnostic*> all = db.diagnostics.sorted();
+    // A later input may yet use the name.
+    llvm::erase_if(all, [](const Diagnostic* diagnostic) { return diagnostic->kind == Diag::UnusedName; });
+    std::string text;
+    for (const Diagnostic* reported : ArrayRef(all).take_front(limits::ShownErrors)) {
+        Diagnostic diagnostic = *reported;
+        for (StringRef name : inputs.redeclaredTypes())
+            if (StringRef(diagnostic.message).contains(fmt::format("`{}`", name)))
+                diagnostic.note("`{}` has been declared again; earlier code and values have the earlier one", name);
+        text += renderText(diagnostic, db.sources, usesColor(options_));
+    }
+    db.diagnostics = {};
+    return text;
+}
+
+} // namespace jade::driver::repl

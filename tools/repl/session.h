@@ -1,0 +1,72 @@
+#pragma once
+
+#include "tools/repl/compiler.h"
+#include "tools/repl/system.h"
+
+#include <llvm/Support/thread.h>
+
+namespace jade::driver::repl {
+
+/// The program `jade::repl::session`, which runs on a thread of its own so that its tasks go on while the user types.
+///
+/// The reader's thread leaves a request, and wakes the program through its `CompilerInstance`. The program then asks
+/// for one step after the other, and runs each as a task. So the compiler only ever works for the program's thread.
+class Session {
+public:
+    enum class Purpose : uint8_t { Run, ShowType };
+
+    Session(const Options& options, const Interrupts& interrupts);
+
+    /// The error is ready to be shown.
+    std::expected<void, std::string> start();
+    /// Waits until the input has been dealt with, or Ctrl-C has cancelled it. False if it has failed.
+    bool submit(Purpose purpose, std::string text);
+    /// Drops the variables, ends the context, and gives the exit status.
+    int end();
+
+    rt::Console& console() { return compiler_.machine.runtime().console; }
+    /// Those that an input can use.
+    std::vector<std::string> names();
+
+private:
+    using Answer = bytecode::LiveMachine::Answer;
+    struct Request {
+        Purpose purpose;
+        SourceFile text;
+    };
+
+    void awaitProgram();
+    void interrupt();
+
+    // On the program's thread.
+    Answer answer(rt::Task& task, ValueId question);
+    int64_t openHandle(rt::Task& task);
+    mir::FunctionId nextStep();
+    mir::FunctionId firstStepOf(const Request& request);
+    void beginStep(rt::Task& task);
+    void endStep();
+
+    const Interrupts& interrupts_;
+    Compiler compiler_;
+    Pipe toProgram_ = Pipe::open();
+    Pipe toReader_ = Pipe::open();
+    llvm::thread thread_;
+    size_t inputCount_ = 0;
+
+    /// The input whose step runs, and the latest that has had one.
+    const Input* running_ = nullptr;
+    const Input* latest_ = nullptr;
+    /// What the next step has to drop.
+    std::vector<KeptId> leftOver_;
+
+    /// Guards all below, and the runtime's `foreground` against the reader's thread.
+    std::mutex lock_;
+    std::optional<Request> request_;
+    bool isEnding_ = false;
+    bool isInterrupted_ = false;
+    bool hasFailed_ = false;
+    std::vector<std::string> names_;
+    int status_ = Success;
+};
+
+} // namespace jade::driver::repl

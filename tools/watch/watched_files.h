@@ -1,0 +1,42 @@
+#pragma once
+
+#include "tools/jadec/options.h"
+#include "tools/repl/system.h"
+
+#include <map>
+
+namespace jade::driver {
+
+/// The files that a build has read, or has looked for in vain.
+///
+/// Editors save in many ways, so an event only says when to look: what counts is whether a file is another than the
+/// one that was read. It is their folders that are watched, since a file may be replaced by a rename.
+class WatchedFiles {
+public:
+    explicit WatchedFiles(const Options& options);
+
+    /// It can be read when there is reason to call `haveChanged`.
+    int descriptor() const { return events_.number(); }
+    /// To be taken before the file is read.
+    static std::string versionOf(const std::string& path);
+
+    /// Forgets all files, for a new build.
+    void reset();
+    void add(StringRef path, StringRef version) { versions_.try_emplace(path.str(), version); }
+    bool haveChanged();
+    /// Waits until a save of several steps or files is likely to be over.
+    void awaitQuiet() const;
+
+private:
+    void discardEvents() const;
+    void watchFolder(StringRef folder);
+    std::vector<std::string> findTests();
+
+    const Options& options_;
+    repl::Descriptor events_;
+    std::map<std::string, std::string> versions_;
+    std::vector<std::string> tests_;
+    bool hasWarned_ = false;
+};
+
+} // namespace jade::driver
