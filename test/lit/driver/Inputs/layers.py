@@ -9,7 +9,7 @@ FRONTEND = ["support/", "frontend/", "llvm/ADT/", "llvm/Support/", "fmt/", *INTR
 MIR = [*FRONTEND, "mir/", "runtime-rt/abi.h"]
 CODEGEN = [*MIR, "runtime-rt/intrinsics.h"]
 
-# What each folder may include of the project, LLVM and fmt. tools/jadec may include everything.
+# What each folder may include of the project, LLVM and fmt. The other tools may include everything.
 ALLOWED = {
     "frontend": FRONTEND,
     "mir": MIR,
