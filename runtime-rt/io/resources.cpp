@@ -91,6 +91,7 @@ int64_t Resources::release(Runtime& runtime, Resource* resource) {
     if (resource->isPolled) runtime.events.poller().remove(resource->descriptor);
     if (resource->kind == Resource::Kind::Process) forgetProcess(runtime, *resource);
     if (resource->kind == Resource::Kind::Signals) forgetSignals(*resource);
+    if (resource->isKept) keeper.close(resource->descriptor);
     int64_t result = orError(::close(resource->descriptor));
     dispose(resource);
     // On Linux, a descriptor is closed even if the call is interrupted.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime-rt/io/inheritance.h"
+#include "runtime-rt/io/listener_keeper.h"
 #include "runtime-rt/io/poller.h"
 #include "runtime-rt/jme/handle_table.h"
 #include "runtime-rt/scheduler/task.h"
@@ -22,6 +23,8 @@ struct Resource {
     const Kind kind;
     bool isPolled = false;
     bool isReadOnly = false;
+    /// A listener that the `ListenerKeeper` has opened.
+    bool isKept = false;
     /// Under the lock of the table. It has no owner while it is on its way, or is the runtime's own.
     Context* owner = nullptr;
     bool isUnowned = false;
@@ -61,6 +64,7 @@ public:
 
     /// The limit on descriptors before the runtime raised it. It is set before a second worker starts.
     std::optional<rlimit> inheritedLimit;
+    ListenerKeeper keeper;
 
     /// Guards the table and all below.
     SpinLock lock;

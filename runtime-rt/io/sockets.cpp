@@ -60,6 +60,18 @@ int64_t connectTo(Task* task, int64_t handle, const SocketAddress* address, int6
     }
 }
 
+int64_t listenOn(Task* task, const SocketAddress* address) {
+    Resources& resources = task->runtime().resources;
+    // A Unix socket is not kept, since each program makes its path anew.
+    bool isKept = resources.keeper.isConnected() && address->any.sa_family != AF_UNIX;
+    int64_t opened =
+        isKept ? resources.keeper.open(&address->any, address->size()) : openListener(&address->any, address->size());
+    if (opened < 0) return opened;
+    auto* listener = create<Resource>(static_cast<int>(opened), Resource::Kind::Socket);
+    listener->isKept = isKept;
+    return resources.add(task, listener);
+}
+
 /// The zone of an IPv6 address is the name or the number of an interface. 0 is none.
 uint32_t zoneNamed(const char* name) {
     uint32_t number = 0;
@@ -115,7 +127,9 @@ int64_t jade_openSocket(Task* task, const SocketAddress* address, int64_t role, 
     Resources& resources = task->runtime().resources;
     // Once descriptors have run out, there would be none for the event loop.
     task->runtime().events.poller();
-    bool isStream = role == Connects || role == Listens;
+    if (role == Listens) return listenOn(task, address);
+
+    bool isStream = role == Connects;
     int64_t opened = orError(
         socket(address->any.sa_family, (isStream ? SOCK_STREAM : SOCK_DGRAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (opened < 0) return opened;
@@ -126,14 +140,13 @@ int64_t jade_openSocket(Task* task, const SocketAddress* address, int64_t role, 
     int64_t handle = resources.add(task, create<Resource>(descriptor, Resource::Kind::Socket));
     if (handle < 0) return handle;
 
-    // Accepted streams inherit these.
-    if (isStream && address->any.sa_family != AF_UNIX) enable(descriptor, IPPROTO_TCP, TCP_NODELAY);
-    if (role == Listens) enable(descriptor, SOL_SOCKET, SO_REUSEADDR);
-    if (role == Connects && address->any.sa_family != AF_UNIX) keepAlive(descriptor);
+    if (isStream && address->any.sa_family != AF_UNIX) {
+        enable(descriptor, IPPROTO_TCP, TCP_NODELAY);
+        keepAlive(descriptor);
+    }
     int64_t result = role == Connects || role == DatagramsToPeer
                          ? connectTo(task, handle, address, deadline)
                          : orError(bind(descriptor, &address->any, address->size()));
-    if (result == 0 && role == Listens) result = orError(listen(descriptor, INT32_MAX));
     if (result < 0) resources.close(task, handle);
     return result < 0 ? result : handle;
 }

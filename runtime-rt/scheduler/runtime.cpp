@@ -60,6 +60,8 @@ Settings Settings::fromEnvironment(bool isRelease, std::span<char* const> argume
     settings.workerCount = workers.value_or(usableCores());
     settings.followsCpuQuota = !workers;
     settings.reclaimsMemory = true;
+    settings.listenerKeeper = numberFrom(KeeperVariable, 0, INT32_MAX);
+    unsetenv(KeeperVariable);
     settings.checksLeaks = !isRelease && numberFrom("JADE_LEAK_CHECK", 0, 1) == 1;
     return settings;
 }
@@ -69,6 +71,7 @@ Runtime::Runtime(const ProgramInfo& program, Settings settings)
     workers_.resize(settings.workerCount);
     workers_[0] = addWorker();
     workerCount_ = 1;
+    if (settings.listenerKeeper) resources.keeper.connect(static_cast<int>(*settings.listenerKeeper));
 }
 
 void Runtime::forgetMainTask() {

@@ -24,6 +24,8 @@ struct Settings {
     /// With a seed, there is one worker, the order of tasks follows from the seed, and time is virtual.
     std::optional<uint64_t> seed;
     bool checksLeaks = false;
+    /// Under `--watch`, the descriptor of the connection to the `ListenerKeeper`.
+    std::optional<uint64_t> listenerKeeper;
     std::span<char* const> arguments;
     /// For a program that is bytecode: how to run it, and what that needs.
     Status (*interpret)(Task* task, Code code, void* argument) = nullptr;

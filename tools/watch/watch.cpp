@@ -1,12 +1,16 @@
 // Each build is a child process, which goes on to become the program. It tells the watcher of each file that it reads,
-// and of being ready. The watcher then ends the old program, and lets the new one start.
+// and of being ready. The watcher then ends the old program, and lets the new one start. In between, it
+// holds the old program's listening sockets (`kept_listeners.h`).
 
 #include "tools/watch/watch.h"
 
+#include "runtime-rt/io/listener_keeper.h"
 #include "tools/driver/compilation.h"
+#include "tools/watch/kept_listeners.h"
 #include "tools/watch/watched_files.h"
 
 #include <csignal>
+#include <fcntl.h>
 #include <llvm/Support/FileSystem.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -39,6 +43,12 @@ bool isIgnored(int signal) {
     return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
+/// Lets the runtime find the connection, whether the program runs in this process or replaces it.
+void offerKeeper(const Descriptor& toKeeper) {
+    fcntl(toKeeper.number(), F_SETFD, 0);
+    setenv(rt::KeeperVariable, std::to_string(toKeeper.number()).c_str(), 1);
+}
+
 class Watcher {
 public:
     Watcher(const Options& options, Execute execute) : options_(options), execute_(execute), files_(options) {
@@ -58,29 +68,34 @@ public:
             awaitEvent();
             handleSignals();
             readMessages();
+            listeners_.answerRequests();
             reapChildren();
-            if (deadline_ && Clock::now() >= *deadline_) {
-                say(fmt::format("the program has not ended within {} s; killing it", Patience.count()));
-                signalProgram(SIGKILL);
-                deadline_.reset();
-            }
+            if (deadline_ && Clock::now() >= *deadline_) losePatience();
             if (files_.haveChanged() && !status_) {
                 cancelBuild();
                 files_.awaitQuiet();
                 say("a file has changed; building again");
                 startBuild();
             }
-            if (isReady_) program_ != 0 ? stopProgram(SIGTERM) : startProgram();
+            if (isReady_) program_ != 0 ? replaceProgram() : startProgram();
         }
         return *status_;
     }
 
 private:
     void awaitEvent() const {
-        std::array<pollfd, 3> requests{
-            {{signals_.number(), POLLIN, 0}, {socket_.number(), POLLIN, 0}, {files_.descriptor(), POLLIN, 0}}};
+        SmallVector<pollfd> requests;
+        for (int descriptor : {signals_.number(), socket_.number(), files_.descriptor(), listeners_.descriptor()})
+            requests.push_back({descriptor, POLLIN, 0});
         auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_.value_or(Clock::now()) - Clock::now());
         poll(requests.data(), requests.size(), deadline_ ? std::max(0, static_cast<int>(left.count())) : -1);
+    }
+
+    void losePatience() {
+        deadline_.reset();
+        if (!isStopping_) return listeners_.closeUnclaimed();
+        say(fmt::format("the program has not ended within {} s; killing it", Patience.count()));
+        signalProgram(SIGKILL);
     }
 
     void handleSignals() {
@@ -118,11 +133,13 @@ private:
             program_ = 0;
             isStopping_ = false;
             deadline_.reset();
+            listeners_.programHasEnded();
         }
         if (build_ == 0 || waitpid(build_, &status, WNOHANG) <= 0) return;
         readMessages();
         forgetBuild();
         if (WIFEXITED(status) && WEXITSTATUS(status) == WrongCall) return quit(WrongCall, SIGTERM);
+        if (program_ == 0 || isStopping_) listeners_.closeAll();
         say(program_ != 0 && !isStopping_ ? "the build has failed; the old program keeps running"
                                           : "the build has failed; waiting for a change");
     }
@@ -133,13 +150,16 @@ private:
         if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return fail("cannot build");
         socket_ = Descriptor(ends[0]);
         Descriptor toWatcher(ends[1]);
-        pid_t child = fork();
+        Descriptor toKeeper = listeners_.connectNextProgram();
+        pid_t child = toKeeper.number() < 0 ? -1 : fork();
         if (child < 0) return fail("cannot build");
-        if (child == 0) becomeBuild(std::move(toWatcher));
+        if (child == 0) becomeBuild(std::move(toWatcher), toKeeper);
         build_ = child;
     }
 
-    [[noreturn]] void becomeBuild(Descriptor toWatcher) const {
+    [[noreturn]] void becomeBuild(Descriptor toWatcher, const Descriptor& toKeeper) {
+        // A copy of a listener in this process would keep its port open.
+        listeners_ = KeptListeners();
         for (int descriptor : {socket_.number(), signals_.number(), files_.descriptor()}) close(descriptor);
         pthread_sigmask(SIG_SETMASK, &originalMask_, nullptr);
         Hooks hooks;
@@ -150,6 +170,7 @@ private:
             // The program must not outlive a watcher that is killed.
             prctl(PR_SET_PDEATHSIG, SIGTERM);
             if (hasOwnGroup()) setpgid(0, 0);
+            if (options_.command == Command::Run) offerKeeper(toKeeper);
             sendTo(toWatcher, Ready);
             if (char start = 0; read(toWatcher.number(), &start, 1) <= 0) _exit(ProgramError);
             toWatcher = Descriptor();
@@ -174,6 +195,14 @@ private:
         sendTo(socket_, "!");
         program_ = build_;
         forgetBuild();
+        listeners_.programStarts();
+        if (listeners_.hasUnclaimed()) deadline_ = Clock::now() + Patience;
+    }
+
+    /// The new program starts once the old one has ended.
+    void replaceProgram() {
+        if (!isStopping_) listeners_.programIsBeingReplaced();
+        stopProgram(SIGTERM);
     }
 
     void stopProgram(int signal) {
@@ -192,6 +221,7 @@ private:
     void quit(int status, int signalForProgram) {
         status_ = status;
         cancelBuild();
+        listeners_.closeAll();
         stopProgram(signalForProgram);
     }
 
@@ -203,6 +233,7 @@ private:
     const Options& options_;
     Execute execute_;
     WatchedFiles files_;
+    KeptListeners listeners_;
     sigset_t originalMask_{};
     Descriptor signals_;
     /// Set once the watcher is to end.
@@ -214,6 +245,8 @@ private:
     Descriptor socket_;
     bool isReady_ = false;
     bool isStopping_ = false;
+    /// While the program is being stopped, when it is killed. Otherwise, when the listeners are closed that it has not
+    /// asked for.
     std::optional<Clock::time_point> deadline_;
 };
 

@@ -32,13 +32,6 @@ def replace(path, old, new):
     os.replace("saving", path)
 
 
-def await_drain(port):
-    deadline = time.monotonic() + PATIENCE
-    while is_listening(port):
-        assert time.monotonic() < deadline, "the old server still listens"
-        time.sleep(0.02)
-
-
 def check_server():
     subprocess.run(["jadec", "new", "api", "--template", "server"], check=True)
     echo = 'echo: (request: Request) ->{Throw[HttpError]} str = (request) => request.text() :> Post("/echo")\n'
@@ -53,16 +46,58 @@ def check_server():
         assert b"Hello, world!" in watcher.ask("/").body
 
         # A request that is under way is answered by the old server, and the new one waits for that.
-        with Client(port) as client:
+        with Client(port) as client, Client(port) as idle:
+            idle.send("GET / HTTP/1.1\r\nHost: test\r\n\r\n")
+            same(idle.response().status, 200)
             client.send("POST /echo HTTP/1.1\r\nHost: test\r\nExpect: 100-continue\r\nContent-Length: 4\r\n\r\n")
             same(client.response().status, 100)
             replace("api/api.jdl", "Hello, world!", "Hello again!\"")
-            await_drain(port)
-            client.send("late")
-            same(client.response().brief, (200, "late"))
+            same(idle.socket.recv(1), b"")
+
+            # The drain has begun. A new connection waits for the new server.
+            with Client(port) as early:
+                early.send("GET / HTTP/1.1\r\nHost: test\r\n\r\n")
+                client.send("late")
+                same(client.response().brief, (200, "late"))
+                assert b"Hello again!" in early.response().body
         watcher.await_log('"listening"', 2)
         assert b"Hello again!" in watcher.ask("/").body
     assert not is_listening(port)
+
+
+LISTENER = """
+def main() = try { serve() } catch error: IoError { print(error) }
+
+def serve() ->{Console, Env, Network, Throw[IoError]} () {
+    val listener = Network.listen("127.0.0.1:0")
+    val brief = Network.listen("127.0.0.1:0")
+    val closed = brief.port
+    brief.close()
+    print("first ${listener.port} ${closed} ${Env.get("JADE_LISTENER_KEEPER")}")
+    while listener.accept().readAll().isEmpty() {}
+}
+"""
+
+
+def check_listeners(backend):
+    """A plain `main`, which SIGTERM kills. Its port stays open from edit to edit, even one that the system chose."""
+    Path("listener.jdl").write_text(LISTENER)
+    with watching("run", "--watch", "listener.jdl", "--backend", backend) as watcher:
+        watcher.await_log("^first .* None")
+        port, closed = map(int, watcher.matching("^first")[0].split()[1:3])
+        assert not is_listening(closed)
+
+        replace("listener.jdl", "first", "second")
+        while not watcher.matching("^second"):
+            assert is_listening(port)
+            time.sleep(0.005)
+        watcher.await_log(f"^second {port} ")
+
+        # A program that ends by itself takes its port with it.
+        with Client(port) as client:
+            client.send("end")
+        watcher.await_log("ended with the status 0")
+        assert not is_listening(port)
 
 
 def check_files():
@@ -132,3 +167,5 @@ def check_terminal():
 
 for check in (check_terminal, check_files, check_new_folders, check_tests, check_server):
     check()
+for name in ("jit", "interp", "native"):
+    check_listeners(name)
