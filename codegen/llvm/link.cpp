@@ -4,57 +4,76 @@
 
 #include <lld/Common/Driver.h>
 #include <llvm/Object/ArchiveWriter.h>
-#include <llvm/Support/FileUtilities.h>
-#include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Path.h>
-#include <llvm/Support/Signals.h>
+#include <llvm/Support/Errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <thread>
+#include <unistd.h>
 
 LLD_HAS_DRIVER(elf)
 
 namespace jade::native {
 namespace {
 
-/// lld reads and writes only files.
-class TemporaryFile {
+/// The most that Linux allows by default.
+constexpr int PipeBytes = 1 << 20;
+
+/// lld reads and writes only files. It is given descriptors instead, by their paths in /proc, so that nothing goes
+/// through the disk, and nothing is left behind.
+class OpenFile {
 public:
-    std::expected<void, std::string> create(const std::function<llvm::Error(llvm::raw_ostream&)>& write = {}) {
-        std::error_code error = llvm::sys::fs::createTemporaryFile("jadec", "o", path_);
-        remover_.setFile(path_);
-        llvm::sys::RemoveFileOnSignal(path_);
-        if (!error && write) {
-            llvm::raw_fd_ostream out(path_, error);
-            if (!error) error = llvm::errorToErrorCode(write(out));
-            out.flush();
-            if (!error) error = out.error();
-            out.clear_error();
-        }
-        if (!error) return {};
-        llvm::SmallString<128> folder;
-        llvm::sys::path::system_temp_directory(true, folder);
-        return std::unexpected(fmt::format("cannot write a temporary file in {}: {}", folder.str(), error.message()));
-    }
-    std::string path() const { return path_.str().str(); }
+    explicit OpenFile(int descriptor) : descriptor_(descriptor) {}
+    OpenFile(const OpenFile&) = delete;
+    OpenFile& operator=(const OpenFile&) = delete;
+    ~OpenFile() { close(descriptor_); }
+
+    int descriptor() const { return descriptor_; }
+    std::string path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
 
 private:
-    llvm::SmallString<128> path_;
-    llvm::FileRemover remover_;
+    int descriptor_;
 };
 
+/// Gives the bytes of the output, or what has gone wrong.
 std::expected<std::string, std::string> runLinker(ArrayRef<std::string> words) {
-    TemporaryFile output;
-    if (auto created = output.create(); !created) return std::unexpected(created.error());
-    std::string path = output.path();
-    // A mapped output ends in SIGBUS on a full disk. In LLVM 22, the option that avoids one has the opposite name.
-    std::vector arguments{"ld.lld", "--eh-frame-hdr", "--threads=1", "--mmap-output-file",
-                          "-z",     "noexecstack",    "-o",          path.c_str()};
+    std::array ends{-1, -1};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::unexpected(llvm::errnoAsErrorCode().message());
+    OpenFile readingEnd(ends[0]);
+    std::optional<OpenFile> writingEnd(std::in_place, ends[1]);
+    fcntl(ends[1], F_SETPIPE_SZ, PipeBytes);
+
+    std::string output;
+    std::jthread reader([&] {
+        std::vector<char> part(PipeBytes);
+        for (ssize_t size = 0; (size = llvm::sys::RetryAfterSignal(-1, read, ends[0], part.data(), part.size())) > 0;)
+            output.append(part.data(), size);
+    });
+
+    std::string outputPath = writingEnd->path();
+    std::vector arguments{"ld.lld", "--eh-frame-hdr", "--threads=1", "-z", "noexecstack", "-o", outputPath.c_str()};
     for (const std::string& word : words) arguments.push_back(word.c_str());
     std::string complaints;
     llvm::raw_string_ostream out(complaints);
-    if (lld::lldMain(arguments, out, out, {{lld::Gnu, &lld::elf::link}}).retCode != 0)
-        return std::unexpected(StringRef(complaints).trim().str());
-    auto linked = llvm::MemoryBuffer::getFile(path);
-    if (!linked) return std::unexpected("cannot read a temporary file: " + linked.getError().message());
-    return (*linked)->getBuffer().str();
+    int status = lld::lldMain(arguments, out, out, {{lld::Gnu, &lld::elf::link}}).retCode;
+
+    writingEnd.reset();
+    reader.join();
+    if (status != 0) return std::unexpected(StringRef(complaints).trim().str());
+    return output;
+}
+
+std::error_code writeArchive(const OpenFile& file, ArrayRef<std::string> objects) {
+    if (file.descriptor() < 0) return llvm::errnoAsErrorCode();
+    std::vector<llvm::NewArchiveMember> members;
+    for (const std::string& object : objects) members.emplace_back(llvm::MemoryBufferRef(object, "unit.o"));
+
+    llvm::raw_fd_ostream out(file.descriptor(), false);
+    std::error_code error = llvm::errorToErrorCode(llvm::writeArchiveToStream(
+        out, members, llvm::SymtabWritingMode::NoSymtab, llvm::object::Archive::K_GNU, true, false));
+    out.flush();
+    if (!error) error = out.error();
+    out.clear_error();
+    return error;
 }
 
 } // namespace
@@ -67,17 +86,12 @@ ArrayRef<StringRef> linkInputs() {
 
 std::expected<std::string, std::string> link(ArrayRef<std::string> objects, ArrayRef<std::string> archives,
                                              StringRef targetFolder) {
-    std::vector<llvm::NewArchiveMember> members;
-    for (const std::string& object : objects) members.emplace_back(llvm::MemoryBufferRef(object, "unit.o"));
-    TemporaryFile input;
-    auto created = input.create([&](llvm::raw_ostream& out) {
-        return llvm::writeArchiveToStream(out, members, llvm::SymtabWritingMode::NoSymtab, llvm::object::Archive::K_GNU,
-                                          true, false);
-    });
-    if (!created) return std::unexpected(created.error());
+    OpenFile units(memfd_create("units", MFD_CLOEXEC));
+    if (std::error_code error = writeArchive(units, objects)) return std::unexpected(error.message());
+
     std::vector<std::string> words{"-static", "--gc-sections", "-O0"};
     for (StringRef name : linkInputs()) {
-        if (name == "libjade.a") words.insert(words.end(), {"--whole-archive", input.path(), "--no-whole-archive"});
+        if (name == "libjade.a") words.insert(words.end(), {"--whole-archive", units.path(), "--no-whole-archive"});
         if (name == "libm.a") llvm::append_range(words, archives);
         words.push_back(fmt::format("{}/{}", targetFolder, name));
     }

@@ -102,6 +102,8 @@ std::expected<void, std::string> writeFile(StringRef path, StringRef bytes, bool
         if (!temporary) return failure(llvm::errorToErrorCode(temporary.takeError()).message());
         llvm::raw_fd_ostream out(temporary->FD, false);
         error = writeAll(out);
+        // ext4 writes a file through to the disk when it is renamed over another, which takes longer than a link.
+        if (!error && isExecutable) std::ignore = fs::remove(path);
         std::error_code atEnd = llvm::errorToErrorCode(error ? temporary->discard() : temporary->keep(path));
         if (!error) error = atEnd;
     }

@@ -25,15 +25,9 @@ constexpr std::array FaultSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGT
     _exit(status);
 }
 
-int reportFatalError(StringRef reason) {
-    // This is lld's only way to say that the disk is full.
-    if (!reason.consume_front("IO failure on output stream: ")) return reportFault(reason);
-    return complain({}, ProgramError, "cannot link: cannot write a temporary file in $TMPDIR or /tmp: " + reason.str());
-}
-
 void exitOnFaults() {
     llvm::install_fatal_error_handler([](void* /*data*/, const char* reason, bool /*isCrash*/) {
-        exitWithoutTemporaryFiles(reportFatalError(reason));
+        exitWithoutTemporaryFiles(reportFault(reason));
     });
     std::set_new_handler([] { exitWithoutTemporaryFiles(complain({}, ProgramError, "out of memory")); });
     llvm::install_bad_alloc_error_handler(
