@@ -1,21 +1,18 @@
 """Suites that put an HTTP server under load."""
 
 import os
-import shutil
 import socket
-import statistics
 import subprocess
 import time
 import urllib.request
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from .harness import BENCH, NGINX, WRK, Bench, Command, Failure, column_medians, memory, shown
 from .tables import Table
 
 LOAD_SECONDS = 5
-EDITED_MESSAGE = "has to be from 1 to 100"
 
 
 def on_core(index: int) -> Command:
@@ -91,40 +88,3 @@ def http_memory(bench: Bench, sources: Sequence[Path]) -> Table:
                 total += load(bench, url, seconds=2)[0]
             table.append([f"{total:,}", memory(process, "VmRSS")])
     return table
-
-
-def await_message(port: int, message: str) -> None:
-    """Asks the users API for a page that it refuses, until its reason holds the message."""
-    deadline = time.monotonic() + 60
-    while time.monotonic() < deadline:
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=10) as connection:
-            connection.sendall(b"GET /users?limit=0 HTTP/1.1\r\nHost: bench\r\nConnection: close\r\n\r\n")
-            if message.encode() in connection.makefile("rb").read():
-                return
-        time.sleep(0.005)
-    raise Failure(f"the server does not answer with `{message}`")
-
-
-def watch(bench: Bench, sources: Sequence[Path]) -> Table:
-    copy = Path(shutil.copytree(sources[0], bench.scratch / sources[0].name))
-    original = (copy / "api.jdl").read_text(encoding="utf-8")
-    if EDITED_MESSAGE not in original:
-        raise Failure(f"{sources[0]}/api.jdl must hold `{EDITED_MESSAGE}`")
-    port = free_port()
-    environment = os.environ | {"JADE_CACHE": str(bench.scratch / "cache"), "HTTP_HOST": "127.0.0.1", "PORT": str(port),
-                                "DATABASE_URL": "sqlite:users.db"}
-    times = []
-    with subprocess.Popen([bench.jadec, "run", "--watch"], cwd=copy, env=environment, stdin=subprocess.DEVNULL,
-                          stderr=subprocess.DEVNULL) as process:
-        try:
-            await_message(port, EDITED_MESSAGE)
-            for run in range(bench.runs):
-                message = f"is wrong in edit {run}."
-                start = time.perf_counter()
-                (copy / "api.jdl").write_text(original.replace(EDITED_MESSAGE, message), encoding="utf-8")
-                await_message(port, message)
-                times.append(time.perf_counter() - start)
-        finally:
-            process.terminate()
-    figures = [f"{1000 * seconds:.0f}" for seconds in (statistics.median(times), min(times), max(times))]
-    return [["Program", "Save to answer (ms)", "Fastest", "Slowest"], [sources[0].name, *figures]]

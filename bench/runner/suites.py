@@ -7,10 +7,11 @@ from pathlib import Path
 from .builds import build, build_scale, edit, hello_build
 from .costs import arena_exit, derivation, main_start, startup
 from .databases import queries
+from .edits import server_build, watch
 from .harness import BENCH, CXX, CXX_FLAGS, GO, LUA, NGINX, ROOT, RUST_FLAGS, RUSTC, WRK, Bench, shown
 from .limits import SHAPES, limits
 from .programs import PROGRAMS, UNTUNED, against_go, arena, derived, interpreter, native, untuned
-from .servers import http, http_memory, watch
+from .servers import http, http_memory
 from .tables import Table
 from .tasks import CONNECTIONS, echo, fairness, preemption, scaling
 
@@ -68,8 +69,10 @@ SUITES = {
     "interpreter": Suite(f"`jadec run --backend interp` against `{LUA}`",
                          interpreter, sorted(BENCH.glob("interpreter/*/")), [LUA], runs=5),
     "edit": Suite("`jadec run` against `go run`, after an edit", edit, [BENCH / "edit_run"], [GO], runs=9),
-    "watch": Suite("`jadec run --watch`, from saving a handler to the first answer of the new server",
-                   watch, [ROOT / "examples/users_api"], [], runs=9),
+    "watch": Suite("`jadec run --watch`, from a save to the first answer of the new server, against G",
+                   watch, [ROOT / "examples/users_api"], [GO], runs=5),
+    "server_build": Suite("`jadec build` of a server, against G", server_build, [ROOT / "examples/users_api"], [GO],
+                          runs=3),
     "startup": Suite("A release hello against a static, stripped one in C++",
                      startup, [ROOT / "examples/hello.jdl"], [CXX], runs=200),
 }
