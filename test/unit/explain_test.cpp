@@ -1,6 +1,6 @@
-#include "tools/driver/files.h"
 #include "tools/jadec/commands.h"
 #include "tools/jadec/explain.h"
+#include "tools/system/files.h"
 
 #include <gtest/gtest.h>
 #include <llvm/Support/FileSystem.h>
@@ -42,7 +42,11 @@ private:
         std::string files = code.starts_with("// file: ") ? code.str() : "// file: main.jdl\n" + code.str();
         for (StringRef file : llvm::drop_begin(llvm::split(files, "// file: ")))
             EXPECT_TRUE(writeFile((folder_ + "/" + file.split('\n').first).str(), file.split('\n').second));
-        return execute({.command = Command::Check, .path = folder_.str().str(), .isJson = true}, {});
+        Options options;
+        options.command = Command::Check;
+        options.path = folder_.str();
+        options.isJson = true;
+        return execute(options, {});
     }
 
     int runScript(StringRef code) {

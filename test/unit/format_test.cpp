@@ -1,5 +1,5 @@
 #include "frontend/format/format.h"
-#include "tools/driver/files.h"
+#include "tools/system/files.h"
 
 #include <gtest/gtest.h>
 #include <llvm/Support/FileSystem.h>

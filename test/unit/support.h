@@ -3,7 +3,7 @@
 #include "frontend/check/checks.h"
 #include "mir/lower/lower.h"
 #include "mir/passes/passes.h"
-#include "tools/driver/files.h"
+#include "tools/driver/file_loader.h"
 
 #include "codegen/bytecode/meta_machine.h"
 #include <gtest/gtest.h>

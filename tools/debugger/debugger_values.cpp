@@ -11,9 +11,9 @@
 #include "frontend/base/limits.h"
 #include "mir/lower/specializer.h"
 #include "mir/passes/passes.h"
-#include "tools/driver/compilation.h"
-#include "tools/driver/deep_thread.h"
-#include "tools/repl/trial.h"
+#include "tools/console/console.h"
+#include "tools/driver/trial.h"
+#include "tools/system/deep_thread.h"
 
 #include <csignal>
 #include <unistd.h>
@@ -117,15 +117,16 @@ std::string describeValue(mir::Program& program, TypeId type, const char* value,
     });
     if (!needsLibrary) return byFields;
 
-    repl::Verdict verdict = repl::Trial().run([&] {
+    TrialResult result = Trial().run([&] {
         std::string text;
         // The debugger runs on a task's stack, and the compiler needs a larger one.
         bool hasRun = DeepThread(limits::StackBytes, [&] {
                           text = describeWithLibrary(program, type, value, path);
                       }).hasStarted();
-        return repl::Verdict{hasRun, text};
+        return TrialResult{hasRun, text};
     });
-    return verdict.isSound ? verdict.text : byFields;
+    if (result.crashSignal != 0) reportFault(strsignal(result.crashSignal));
+    return result.isSound ? result.text : byFields;
 }
 
 } // namespace jade::driver

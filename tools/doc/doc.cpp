@@ -2,11 +2,11 @@
 
 #include "tools/doc/doc.h"
 
-#include "codegen/bytecode/meta_machine.h"
+#include "tools/console/reporter.h"
 #include "tools/doc/pages.h"
-#include "tools/driver/compilation.h"
+#include "tools/driver/file_loader.h"
 #include "tools/driver/module_lists.h"
-#include "tools/jadec/explain.h"
+#include "tools/driver/session.h"
 
 #include <llvm/Support/FileSystem.h>
 
@@ -33,10 +33,8 @@ std::vector<DeclId> modulesToDocument(CompilerDB& db, ArrayRef<std::string> stan
     return modules;
 }
 
-ExitStatus reportErrors(const Options& options, const CompilerDB& db) {
-    std::vector<const Diagnostic*> all = db.diagnostics.sorted();
-    for (const Diagnostic* error : ArrayRef(all).take_front(limits::ShownErrors)) show(options, *error, db.sources);
-    if (!options.isJson) llvm::errs() << pointerToExplanation(all);
+ExitStatus reportErrors(const OutputStyle& style, const CompilerDB& db) {
+    Reporter(style).diagnosed(db.diagnostics, db.sources);
     return ProgramError;
 }
 
@@ -59,42 +57,41 @@ std::expected<void, std::string> writeSite(const std::string& folder, const std:
 
 } // namespace
 
-int generate(const Options& options) {
-    if (options.isForStandardLibrary && options.path != Options().path)
-        return complain(options, WrongCall, "`jadec doc --std` takes no path");
-    FileLoader loader(options.path);
-    if (!options.isForStandardLibrary)
-        if (auto found = loader.findPackages(options.packagePolicy); !found)
-            return complain(options, ProgramError, found.error());
+int generate(const Settings& settings, const OutputStyle& style) {
+    if (settings.isForStandardLibrary && settings.path != ".")
+        return complain(style, WrongCall, "`jadec doc --std` takes no path");
+    FileLoader loader(settings.path);
+    if (!settings.isForStandardLibrary)
+        if (auto found = loader.findPackages(settings.packagePolicy); !found)
+            return complain(style, ProgramError, found.error());
     std::vector<std::string> standard = standardModules();
     std::vector<std::string> wanted = standard;
     std::string entryModule = "jdl::<none>";
     std::expected<SourceFile, std::string> entry = SourceFile{.isLibrary = true};
-    if (!options.isForStandardLibrary && !fs::is_directory(options.path)) {
+    if (!settings.isForStandardLibrary && !fs::is_directory(settings.path)) {
         entryModule = loader.entryModule();
         entry = loader.loadEntry();
-    } else if (!options.isForStandardLibrary) {
-        llvm::append_range(wanted, modulesIn(options.path, loader.modulePrefix(), true));
+    } else if (!settings.isForStandardLibrary) {
+        llvm::append_range(wanted, modulesIn(settings.path, loader.modulePrefix(), true));
         if (wanted.size() == standard.size())
             entry = std::unexpected(
-                fmt::format("{} has no .jdl files; for the standard library alone, add --std", options.path));
+                fmt::format("{} has no .jdl files; for the standard library alone, add --std", settings.path));
     }
-    if (!entry) return complain(options, ProgramError, entry.error());
+    if (!entry) return complain(style, ProgramError, entry.error());
     llvm::sort(wanted);
 
-    CompilerDB db(loader);
-    db.meta.evaluator = bytecode::makeMetaEvaluator(db);
-    if (!db.load(entryModule, std::move(*entry), wanted) || db.diagnostics.errorCount() > 0)
-        return reportErrors(options, db);
+    Session session(loader, {entryModule, std::move(*entry), wanted});
+    CompilerDB& db = session.db();
+    if (!session.isLoaded() || db.diagnostics.errorCount() > 0) return reportErrors(style, db);
     std::vector<DeclId> modules = modulesToDocument(db, standard);
     Catalog catalog(db, modules, *llvm::find_if(modules, [&](DeclId module) { return db.isLibrary(module); }));
-    auto files = renderSite(catalog, options.isForStandardLibrary ? "The JDL standard library" : loader.programName());
-    if (db.diagnostics.errorCount() > 0) return reportErrors(options, db);
+    auto files = renderSite(catalog, settings.isForStandardLibrary ? "The JDL standard library" : loader.programName());
+    if (db.diagnostics.errorCount() > 0) return reportErrors(style, db);
 
-    std::string folder = options.output.empty() ? "doc" : options.output;
-    if (auto written = writeSite(folder, files); !written) return complain(options, ProgramError, written.error());
+    std::string folder = settings.output.empty() ? "doc" : settings.output;
+    if (auto written = writeSite(folder, files); !written) return complain(style, ProgramError, written.error());
     std::string index = folder + "/index.html";
-    if (!options.isJson) llvm::outs() << "file://" << realPath(index).value_or(index) << "\n";
+    if (!style.isJson) llvm::outs() << "file://" << realPath(index).value_or(index) << "\n";
     return Success;
 }
 

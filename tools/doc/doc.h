@@ -1,10 +1,22 @@
+// `jadec doc`.
 #pragma once
 
-#include "tools/jadec/options.h"
+#include "tools/console/console.h"
+#include "tools/packages/manifest.h"
 
 namespace jade::driver::doc {
 
-/// Writes the pages for a program and the standard library, or for that alone. Gives the exit status.
-int generate(const Options& options);
+struct Settings {
+    /// The program's entry file or folder.
+    std::string path;
+    packages::Policy packagePolicy;
+    /// The folder for the pages. If it is empty, that is `doc`.
+    std::string output;
+    /// Document the standard library alone, and no program.
+    bool isForStandardLibrary = false;
+};
+
+/// Writes the pages for a program and the standard library. Gives the exit status.
+int generate(const Settings& settings, const OutputStyle& style);
 
 } // namespace jade::driver::doc

@@ -1,7 +1,7 @@
 #include "tools/driver/c_libraries.h"
 
 #include "codegen/llvm/native.h"
-#include "tools/driver/files.h"
+#include "tools/system/files.h"
 
 #include <dlfcn.h>
 #include <llvm/ADT/StringSet.h>
@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = llvm::sys::fs;
 
-/// Every program has these.
+/// Every program is linked with the C library, which includes these.
 bool isPartOfLibc(StringRef name) { return llvm::is_contained({"c", "m", "dl", "pthread", "rt", "util"}, name); }
 
 bool isElf(const std::string& path) {
@@ -38,8 +38,8 @@ std::expected<void, std::string> openShared(const std::string& path) {
 
 } // namespace
 
-CLibraries::CLibraries(const Options& options, StringRef programFolder, bool isForLoading)
-    : target_(*options.code.target), isForLoading_(isForLoading), folders_(options.libraryFolders) {
+CLibraries::CLibraries(const BuildSettings& settings, StringRef programFolder, bool isForLoading)
+    : target_(*settings.code.target), isForLoading_(isForLoading), folders_(settings.libraryFolders) {
     bool isHost = &target_ == &native::hostTarget();
     auto add = [&](StringRef folder, bool fits = true) {
         if (fits && !folder.empty()) folders_.push_back(folder.str());
@@ -117,7 +117,7 @@ CLibraries::List CLibraries::resolve(const mir::Program& program) const {
 
 std::expected<void, std::string> CLibraries::load(const List& libraries) {
     std::vector<std::string> archives;
-    // One that another needs is named after that.
+    // A library is named after the libraries that need it, so loading goes backward.
     for (const Found& library : llvm::reverse(libraries)) {
         if (StringRef(library.path).ends_with(".a"))
             archives.push_back(library.path);
@@ -127,7 +127,7 @@ std::expected<void, std::string> CLibraries::load(const List& libraries) {
     if (archives.empty()) return {};
     auto shared = native::linkShared(archives);
     if (!shared) return std::unexpected(shared.error());
-    // It stays open, so that no other library comes to have the same path.
+    // The file stays open, so that no later library gets the same path.
     int file = memfd_create("libraries", MFD_CLOEXEC);
     if (file < 0 || write(file, shared->data(), shared->size()) != std::ssize(*shared))
         return std::unexpected(llvm::errnoAsErrorCode().message());

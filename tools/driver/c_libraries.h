@@ -1,7 +1,8 @@
+// The C libraries that a program calls.
 #pragma once
 
 #include "mir/mir.h"
-#include "tools/jadec/options.h"
+#include "tools/driver/settings.h"
 
 namespace jade::driver {
 
@@ -14,14 +15,15 @@ public:
     };
     using List = std::vector<Found>;
 
-    CLibraries(const Options& options, StringRef programFolder, bool isForLoading);
+    CLibraries(const BuildSettings& settings, StringRef programFolder, bool isForLoading);
 
     /// Reports each library that is missing, and each function that none of them has.
     List resolve(const mir::Program& program) const;
-    /// Makes their functions known in this process.
+    /// Loads the libraries into this process, for the JIT and the interpreter.
     static std::expected<void, std::string> load(const List& libraries);
 
-    /// A text that changes when one of them does. `recall` reads it back, unless it is out of date.
+    /// A text that changes when one of the libraries does. `recall` gives the list back, unless the text is out of
+    /// date.
     static std::string describe(const List& libraries);
     std::optional<List> recall(StringRef description) const;
 

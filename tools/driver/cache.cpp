@@ -1,6 +1,6 @@
 #include "tools/driver/cache.h"
 
-#include "tools/driver/files.h"
+#include "tools/system/files.h"
 
 #include <link.h>
 #include <llvm/Support/CachePruning.h>
@@ -49,14 +49,7 @@ void CacheKey::add(StringRef part) {
 
 std::string CacheKey::text() { return llvm::toHex(hash_.final<20>(), true); }
 
-Cache Cache::standard() {
-    for (auto [variable, below] : {std::pair("JADE_CACHE", ""), std::pair("XDG_CACHE_HOME", "/jadec")})
-        if (const char* folder = std::getenv(variable); folder && *folder != '\0')
-            return {std::string(folder) + below, {}};
-    llvm::SmallString<128> home;
-    llvm::sys::path::home_directory(home);
-    return {(home + "/.cache/jadec").str(), {}};
-}
+Cache Cache::standard() { return {cacheFolder(), {}}; }
 
 std::string Cache::pathOf(StringRef key) const { return fmt::format("{}/{}-{}", folder_, OwnPrefix, key); }
 

@@ -1,3 +1,4 @@
+// The build cache on disk, and the keys of its entries.
 #pragma once
 
 #include "frontend/base/id.h"
@@ -10,7 +11,7 @@
 
 namespace jade::driver {
 
-/// A hash of all that a result depends on. It starts with the compiler's own build.
+/// A hash of everything that a result depends on. The identity of the compiler's executable is always part of it.
 class CacheKey {
 public:
     CacheKey();
@@ -23,8 +24,8 @@ private:
 
 /// Results of earlier builds, one file each.
 ///
-/// A file appears whole or not at all, so builds need no lock and may be killed. Each ends with a checksum, so a
-/// damaged one is a miss. Past the limits, those that were used longest ago are removed.
+/// A file appears whole or not at all, so builds need no lock and may be killed. Each file ends with a checksum,
+/// so a damaged entry counts as missing. Past the limits, the entries that were used longest ago are removed.
 class Cache {
 public:
     struct Limits {
@@ -35,7 +36,7 @@ public:
     };
 
     Cache(std::string folder, Limits limits) : folder_(std::move(folder)), limits_(limits) {}
-    /// In `$JADE_CACHE`, else `$XDG_CACHE_HOME/jadec`, else `~/.cache/jadec`.
+    /// The user's cache, in `cacheFolder()`.
     static Cache standard();
 
     const std::string& folder() const { return folder_; }

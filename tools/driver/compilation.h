@@ -1,57 +1,60 @@
+// The steps of a build, from a path to an executable.
 #pragma once
 
 #include "tools/driver/c_libraries.h"
-#include "tools/driver/files.h"
+#include "tools/driver/file_loader.h"
 #include "tools/driver/objects.h"
-#include "tools/jadec/options.h"
+#include "tools/driver/session.h"
 
 namespace jade::driver {
 
-void show(const Options& options, const Diagnostic& diagnostic, const Sources& sources);
-/// For diagnostics.
-bool usesColor(const Options& options);
-/// Prints one line about a problem that has no place in the source, and gives the status.
-ExitStatus complain(const Options& options, ExitStatus status, StringRef message);
-/// Says that the compiler itself has failed, and how to report that.
-ExitStatus reportFault(StringRef detail);
-
-/// One program on its way through the compiler. Each step runs those before it, and a failed one has been reported.
+/// One program on its way through the compiler. Each step first runs the steps that it needs.
 class Compilation {
 public:
-    template <typename Value> using Outcome = std::expected<Value, ExitStatus>;
+    template <typename Value> using Outcome = std::expected<Value, Failure>;
 
-    explicit Compilation(const Options& options, packages::Observer observer = {})
-        : options_(options), loader_(options.path, std::move(observer)), db_(loader_), progress_(options.showsTimings) {
-    }
+    /// Which program to make of the sources.
+    enum class Goal : uint8_t {
+        Main,
+        /// The program that runs all tests.
+        Tests,
+        /// `Tests` for a library, which has no entry, and else `Main`.
+        MainOrLibrary,
+    };
+
+    /// `observer` is told of each file of the program and of its dependencies before that file is read.
+    Compilation(const BuildSettings& settings, Goal goal, Progress& progress, packages::Observer observer = {})
+        : settings_(settings), goal_(goal), loader_(settings.path, std::move(observer)), progress_(progress) {}
 
     const FileLoader& loader() const { return loader_; }
-    const CompilerDB& db() const { return db_; }
-    /// Before anything else is printed or run.
-    void finish() { progress_.finish(); }
+    /// Null until a step has loaded the program.
+    const Session* session() const { return session_ ? &*session_ : nullptr; }
     /// Whether a path is one of the files that the program was read from.
     bool isSource(StringRef path) const;
 
     Outcome<std::string> syntaxTree();
-    /// The descriptor of the root context.
-    Outcome<std::string> description();
+    /// The descriptor of the root context, in the format `json`, `text` or `dot`.
+    Outcome<std::string> description(StringRef format);
     /// Finds every error that a build would, in less time.
     Outcome<void> survey();
-    /// After all passes, with its constants computed.
+    /// The MIR after all passes, with its constants computed.
     Outcome<mir::Program*> program();
-    /// Finds the C libraries that the program calls. Those that are for this process are loaded.
+    /// Finds the C libraries that the program calls. With `isForLoading`, it loads them into this process.
     Outcome<CLibraries::List> libraries(bool isForLoading);
-    /// Runs the interpreter, which can call C meanwhile. Gives its status.
-    int interpret(llvm::function_ref<int(mir::Program&)> run);
+    /// Calls `run` with the MIR, whose C functions can be called meanwhile. Gives the result of `run`.
+    Outcome<int> interpret(llvm::function_ref<int(mir::Program&)> run);
     /// The whole program as one unit.
     Outcome<std::string> nativeCode(native::Output output);
-    /// These two take what they can from the cache.
+    /// These two steps take the machine code from the cache where they can.
     Outcome<std::vector<std::string>> objectsForJit();
     Outcome<std::string> executable();
 
 private:
+    CompilerDB& db() const { return session_->db(); }
+    Outcome<Roots> findRoots();
     Outcome<void> load();
     Outcome<void> check();
-    /// Shows the diagnostics that have not been shown, and fails if there is an error among them.
+    /// Hands the diagnostics to `progress_`, and fails if there is an error among them.
     Outcome<void> flushDiagnostics();
     /// Takes a lowered program, or null, through the passes, and computes its constants.
     Outcome<void> complete(mir::Program* program);
@@ -61,12 +64,12 @@ private:
     std::string cacheKey(const native::CodeOptions& code) const;
     Outcome<std::pair<Objects, CLibraries::List>> linkable(const native::CodeOptions& code);
 
-    const Options& options_;
+    const BuildSettings& settings_;
+    Goal goal_;
     FileLoader loader_;
-    CompilerDB db_;
-    Progress progress_;
+    Progress& progress_;
+    std::optional<Session> session_;
     bool isChecked_ = false;
-    DenseSet<const Diagnostic*> shown_;
     std::unique_ptr<mir::Program> program_;
 };
 

@@ -1,7 +1,6 @@
-// Finds the modules of a program among files.
+#include "tools/driver/file_loader.h"
 
 #include "frontend/base/text.h"
-#include "tools/driver/files.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
@@ -16,7 +15,27 @@ std::string fileOf(StringRef modulePath) { return replaced(modulePath, "::", "/"
 
 std::string folderOfFile(StringRef path) { return paths::has_parent_path(path) ? paths::parent_path(path).str() : "."; }
 
+bool isTopFolder(StringRef folder) {
+    return llvm::any_of(std::array<StringRef, 4>{packages::ManifestName, "main.jdl", "lib.jdl", ".git"},
+                        [&](StringRef name) { return fs::exists(within(folder, name)); });
+}
+
 } // namespace
+
+bool isPackage(StringRef folder) { return fs::exists(within(folder, packages::ManifestName)); }
+
+std::optional<std::string> packageAround(StringRef folder) {
+    std::optional<std::string> real = realPath(folder);
+    if (!real || isTopFolder(*real)) return std::nullopt;
+    StringRef top = *real;
+    llvm::SmallString<128> written(folder);
+    for (; !top.empty() && !isTopFolder(top); top = paths::parent_path(top)) paths::append(written, "..");
+    if (top.empty() || !isPackage(top)) return std::nullopt;
+    // Messages name files as the user would, unless a symbolic link is in the way.
+    paths::remove_dots(written, true);
+    if (written.empty()) written = ".";
+    return fs::equivalent(written, top) ? written.str().str() : top.str();
+}
 
 FileLoader::FileLoader(StringRef path, packages::Observer observer)
     : isFolder_(fs::is_directory(path)), entry_(isFolder_ ? within(path, "main.jdl") : path.str()),

@@ -1,6 +1,6 @@
 #include "tools/driver/module_lists.h"
 
-#include "tools/driver/files.h"
+#include "tools/driver/file_loader.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -25,7 +25,7 @@ std::vector<std::string> modulesIn(const std::string& folder, const std::string&
     return found;
 }
 
-/// What lies further down are the parts of those at the top, unless the library lists it.
+/// A module in a subfolder of `jdl/` is an inner part of another, unless public_modules.txt lists it.
 std::vector<std::string> standardModules() {
     std::string folder = libraryFolder() + "/stdlib/jdl";
     std::vector<std::string> modules = listedIn(folder + "/public_modules.txt");

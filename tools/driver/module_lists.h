@@ -6,11 +6,11 @@
 
 namespace jade::driver {
 
-/// Those in a folder whose modules' names start with `prefix`. Tests are left out, and so are the folders of other
+/// The modules in a folder, each with `prefix` before its name. Tests are left out, and so are the folders of other
 /// programs.
 std::vector<std::string> modulesIn(const std::string& folder, const std::string& prefix, bool goesDown);
 
-/// Those that are meant for programs to import.
+/// The library's modules that are meant for programs to import.
 std::vector<std::string> standardModules();
 
 /// The lines of a file that are neither empty nor a `#` comment. None, if it cannot be read.

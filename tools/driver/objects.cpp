@@ -1,6 +1,6 @@
 #include "tools/driver/objects.h"
 
-#include "tools/driver/deep_thread.h"
+#include "tools/system/deep_thread.h"
 
 #include <deque>
 #include <llvm/Support/Threading.h>

@@ -1,41 +1,42 @@
+// How the driver tells its caller what a build is doing. The driver itself prints nothing.
 #pragma once
 
-#include "frontend/base/id.h"
-
-#include <chrono>
-#include <string>
+#include "frontend/diagnostics/diagnostics.h"
 
 namespace jade::driver {
 
-/// Where a build has got to: as one line on a terminal once it takes long, and as a table for `--timings`.
+/// Receives the events of one build. This base class ignores them all.
 class Progress {
 public:
-    explicit Progress(bool showsTimings) : showsTimings_(showsTimings) {}
-    Progress(const Progress&) = delete;
-    Progress& operator=(const Progress&) = delete;
-    ~Progress() { finish(); }
+    virtual ~Progress() = default;
 
-    /// Ends the step before it.
-    void begin(StringRef step);
-    /// Says how far the step is. The last remark stands beside its time.
-    void remark(std::string text);
-    /// Takes the line away, so that something else can be printed.
-    void hide();
-    void finish();
+    /// A step begins, and the step before it has ended.
+    virtual void begin(StringRef /*step*/) {}
+    /// Says how far the current step has come.
+    virtual void remark(const std::string& /*text*/) {}
+    /// Called after each step that can report diagnostics, with all diagnostics so far.
+    virtual void diagnosed(const Diagnostics& /*diagnostics*/, const Sources& /*sources*/) {}
+    /// A problem that has no place in the source and does not stop the build.
+    virtual void warn(StringRef /*message*/) {}
+    /// The build is over, and its result is about to be printed or run.
+    virtual void finish() {}
+};
 
-private:
-    using Clock = std::chrono::steady_clock;
-    struct Step {
-        StringRef name;
-        Clock::time_point start;
-        std::string remark;
+/// Why a step of a build has no result.
+struct Failure {
+    enum Kind : uint8_t {
+        /// The program has errors, which `Progress::diagnosed` has received. There is no message.
+        Diagnosed,
+        /// Something else is wrong with the program, its files or the system.
+        Problem,
+        /// The settings ask for something that this toolchain cannot do.
+        WrongSettings,
+        /// The compiler has a bug.
+        Fault,
     };
 
-    void show();
-
-    bool showsTimings_;
-    bool isShown_ = false;
-    std::vector<Step> steps_;
+    Kind kind = Diagnosed;
+    std::string message;
 };
 
 } // namespace jade::driver

@@ -1,8 +1,5 @@
 #include "tools/jadec/explain.h"
 
-#include "tools/driver/compilation.h"
-
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Support/raw_ostream.h>
 
 namespace jade::driver {
@@ -59,14 +56,6 @@ int explain(const Options& options) {
     if (listsAll) return Success;
     return complain(options, WrongCall,
                     fmt::format("no diagnostic has the code `{}`; `jadec explain` lists them all", options.path));
-}
-
-std::string pointerToExplanation(ArrayRef<const Diagnostic*> diagnostics) {
-    llvm::SetVector<StringRef> codes;
-    for (const Diagnostic* diagnostic : diagnostics) codes.insert(diagnostic->code());
-    if (codes.empty()) return "";
-    return fmt::format("For more about {}, run `jadec explain {}`.\n", codes.size() == 1 ? "this error" : "an error",
-                       codes[0]);
 }
 
 } // namespace jade::driver

@@ -18,7 +18,4 @@ std::vector<Explanation> explanations();
 /// Prints what the code in the options' `path` means, or without one lists all codes. Gives the exit status.
 int explain(const Options& options);
 
-/// The line that ends a list of errors.
-std::string pointerToExplanation(ArrayRef<const Diagnostic*> diagnostics);
-
 } // namespace jade::driver

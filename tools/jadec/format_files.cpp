@@ -2,7 +2,7 @@
 
 #include "frontend/base/limits.h"
 #include "frontend/format/format.h"
-#include "tools/driver/compilation.h"
+#include "tools/driver/file_loader.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>

@@ -1,9 +1,10 @@
+// The process around a command: its stack, its signals, and what it says when the compiler itself fails.
+
 #include "frontend/base/limits.h"
 #include "runtime-rt/io/inheritance.h"
-#include "tools/driver/compilation.h"
-#include "tools/driver/deep_thread.h"
 #include "tools/jadec/commands.h"
 #include "tools/repl/repl.h"
+#include "tools/system/deep_thread.h"
 #include "tools/watch/watch.h"
 
 #include <csignal>
@@ -82,6 +83,12 @@ int runOnLargeStack(const Options& options, const Hooks& hooks) {
     return status;
 }
 
+int runCommand(const Options& options) {
+    if (!options.watches) return runOnLargeStack(options, {});
+    return watch({options, options.path, options.command == Command::Test},
+                 [&](const Hooks& hooks) { return runOnLargeStack(options, hooks); });
+}
+
 } // namespace
 } // namespace jade::driver
 
@@ -90,9 +97,7 @@ int main(int count, char** words) {
     jade::rt::repairInheritedState();
     auto options = parseOptions(llvm::ArrayRef(words, count).drop_front());
     if (options && options->command == Command::Repl) repl::blockInterrupts();
-    int status = !options           ? complain({}, WrongCall, options.error())
-                 : options->watches ? watch(*options, runOnLargeStack)
-                                    : runOnLargeStack(*options, {});
+    int status = options ? runCommand(*options) : complain({}, WrongCall, options.error());
     llvm::outs().flush();
     // Taking LLVM's tables apart would only cost time.
     _exit(status);

@@ -1,7 +1,7 @@
 #include "tools/jadec/new_project.h"
 
 #include "frontend/base/text.h"
-#include "tools/driver/compilation.h"
+#include "tools/driver/file_loader.h"
 #include "tools/packages/manifest.h"
 
 #include <llvm/ADT/ScopeExit.h>

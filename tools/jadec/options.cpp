@@ -2,7 +2,7 @@
 
 #include "frontend/base/text.h"
 #include "frontend/diagnostics/diagnostics.h"
-#include "tools/driver/files.h"
+#include "tools/driver/file_loader.h"
 #include "tools/jadec/command_table.h"
 
 #include <llvm/ADT/StringSwitch.h>
@@ -167,7 +167,7 @@ std::expected<Options, std::string> parseOptions(ArrayRef<char*> words) {
             return known.name == word.split('=').first && known.belongsTo("run");
         };
         if (runs && hasPath && llvm::none_of(knownOptions(), isWord) && startsWithShebang(options.path)) break;
-        if (word == "-h" || word == "--help") return Options{.command = Command::Help, .path = first.str()};
+        if (word == "-h" || word == "--help") return Options{{.path = first.str()}, {}, Command::Help};
         if (arguments.ends_with("...") && (word == "-" || !word.starts_with("-"))) {
             options.paths.emplace_back(words.consume_front());
             continue;

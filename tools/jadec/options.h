@@ -1,15 +1,13 @@
+// The command line of jadec, parsed.
 #pragma once
 
-#include "codegen/llvm/target.h"
-#include "tools/packages/manifest.h"
+#include "tools/console/console.h"
+#include "tools/driver/settings.h"
 
 #include <expected>
 #include <optional>
 
 namespace jade::driver {
-
-/// The exit statuses of jadec itself.
-enum ExitStatus : uint8_t { Success = 0, ProgramError = 1, WrongCall = 2, CompilerFault = 70 };
 
 enum class Command : uint8_t {
     New,
@@ -34,32 +32,20 @@ enum class Command : uint8_t {
 };
 enum class Backend : uint8_t { Jit, Interp, Native };
 enum class Emit : uint8_t { Ast, Mir, Bytecode, Llvm, Asm, Obj };
-enum class Color : uint8_t { Auto, Always, Never };
 
-struct Options {
+struct Options : BuildSettings, OutputStyle {
     Command command = Command::Help;
-    std::string path = ".";
     std::string output;
-    bool isRelease = false;
     Backend backend = Backend::Jit;
     std::optional<Emit> emit;
-    native::CodeOptions code;
-    /// Where to look for C libraries first.
-    std::vector<std::string> libraryFolders;
-    bool isJson = false;
-    Color color = Color::Auto;
-    /// Run every verifier, and check the standard library too.
-    bool verifies = false;
-    bool showsTimings = false;
     bool watches = false;
-    packages::Policy packagePolicy;
     /// For `new`.
     std::string templateName = "cli";
-    /// For `add`. Without a name, the package has its own.
+    /// For `add`. If its name is empty, the dependency takes the name of the package.
     packages::Requirement added;
     /// For `describe`: json, text or dot.
     std::string format = "json";
-    /// For `test`: its options, as the program that runs the tests takes them.
+    /// For `test`: the options to pass on to the program that runs the tests.
     std::vector<std::string> testOptions;
     /// The paths for `fmt`, or the names for `update`.
     std::vector<std::string> paths;
@@ -67,7 +53,7 @@ struct Options {
     bool onlyChecks = false;
     /// For `doc`: the standard library, and not a program.
     bool isForStandardLibrary = false;
-    /// For the program that is run.
+    /// The arguments for the program that is run.
     std::vector<char*> arguments;
 };
 

@@ -1,47 +1,36 @@
 #include "tools/lsp/analysis.h"
 
-#include "codegen/bytecode/meta_machine.h"
 #include "frontend/check/checks.h"
+#include "tools/packages/store.h"
 
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
 namespace jade::lsp {
 namespace {
 
-int64_t stampOf(const std::string& path) {
-    llvm::sys::fs::file_status status;
-    return llvm::sys::fs::status(path, status) ? 0 : status.getLastModificationTime().time_since_epoch().count();
+/// Loaded as for its tests, a program needs no `main`, and may have modules that nothing imports.
+driver::Roots rootsOf(const Workspace& workspace, const Program& program) {
+    const std::string& entry = program.entry;
+    return {workspace.moduleFor(entry, entry),
+            {entry, entry, workspace.read(entry).value_or("")},
+            std::vector(program.modules.begin(), program.modules.end())};
 }
 
 } // namespace
 
-Analysis::Analysis(const Workspace& workspace, Program program, StringRef cursor)
-    : workspace_(workspace), program_(std::move(program)), disk_(workspace.toolchain.loaderFor(program_.entry)) {
-    db.mentions.areKept = true;
-    db.mentions.cursor = cursor;
-    db.meta.evaluator = bytecode::makeMetaEvaluator(db);
-    const std::string& entry = program_.entry;
+DocumentLoader::DocumentLoader(const Workspace& workspace, const std::string& entry)
+    : workspace_(workspace), entry_(entry), disk_(loaderFor(entry)) {
     std::string folder = llvm::sys::path::parent_path(entry).str();
-    for (const std::string& path : {entry, folder + "/jade.toml", folder + "/jade.lock"}) stamps_[path] = stampOf(path);
-    std::vector<std::string> modules(program_.modules.begin(), program_.modules.end());
-    // Loaded as for its tests, a program needs no `main`, and may have modules that nothing imports.
-    if (!db.load(workspace.moduleFor(entry, entry), {entry, entry, workspace.read(entry).value_or("")}, modules))
-        return;
-    checkProgram(db, false);
-    for (const std::string& name : modules)
-        if (DeclId module = db.moduleNamed(name); module && db[module].module && db.isLibrary(module))
-            checkLibraryModule(db, module);
-    mentionDeclarations();
+    for (const std::string& path : {entry, folder + "/jade.toml", folder + "/jade.lock"})
+        stamps_[path] = driver::stampOf(path);
 }
 
-std::expected<SourceFile, std::string> Analysis::load(StringRef modulePath) {
-    auto file = disk_->load(modulePath);
+std::expected<SourceFile, std::string> DocumentLoader::load(StringRef modulePath) {
+    auto file = disk_.load(modulePath);
     bool isOwn = modulePath.starts_with("app::");
     bool isStandard = modulePath.starts_with("jdl::") || modulePath.starts_with("jade::");
-    std::string path =
-        isOwn || isStandard || !file ? workspace_.stemOf(program_.entry, modulePath) + ".jdl" : file->path;
-    if (!isStandard) stamps_[path] = stampOf(path);
+    std::string path = isOwn || isStandard || !file ? workspace_.stemOf(entry_, modulePath) + ".jdl" : file->path;
+    if (!isStandard) stamps_[path] = driver::stampOf(path);
     const Document* document = workspace_.find(path);
     if (document && !file) file = SourceFile{.portablePath = path, .isLibrary = !isOwn};
     if (document) file->text = document->text;
@@ -49,8 +38,25 @@ std::expected<SourceFile, std::string> Analysis::load(StringRef modulePath) {
     return file;
 }
 
-bool Analysis::exists(StringRef modulePath) const {
-    return disk_->exists(modulePath) || workspace_.find(workspace_.stemOf(program_.entry, modulePath) + ".jdl");
+bool DocumentLoader::exists(StringRef modulePath) const {
+    return disk_.exists(modulePath) || workspace_.find(workspace_.stemOf(entry_, modulePath) + ".jdl");
+}
+
+bool DocumentLoader::isCurrent() const {
+    // A build may have fetched what was missing.
+    if (!dependenciesOf("") && loaderFor(entry_).dependenciesOf("")) return false;
+    return llvm::all_of(stamps_, [](const auto& file) { return driver::stampOf(file.first) == file.second; });
+}
+
+Analysis::Analysis(const Workspace& workspace, Program program, StringRef cursor)
+    : workspace_(workspace), program_(std::move(program)), loader_(workspace, program_.entry),
+      session_(loader_, rootsOf(workspace, program_), {.areKept = true, .cursor = cursor}) {
+    if (!session_.isLoaded()) return;
+    checkProgram(db, false);
+    for (const std::string& name : program_.modules)
+        if (DeclId module = db.moduleNamed(name); module && db[module].module && db.isLibrary(module))
+            checkLibraryModule(db, module);
+    mentionDeclarations();
 }
 
 /// The checker notes only the names that it has to resolve.
@@ -75,13 +81,7 @@ void Analysis::mentionDeclarations() {
 bool Analysis::isForeign(uint32_t offset) const {
     if (db.sources.isLibrary(offset)) return true;
     const SourceFile& file = db.sources[db.sources.fileAt(offset)];
-    return !file.package.empty() || file.path.starts_with(workspace_.toolchain.packageStore + "/");
-}
-
-bool Analysis::isCurrent() const {
-    // A build may have fetched what was missing.
-    if (!dependenciesOf("") && workspace_.toolchain.loaderFor(program_.entry)->dependenciesOf("")) return false;
-    return llvm::all_of(stamps_, [](const auto& file) { return stampOf(file.first) == file.second; });
+    return !file.package.empty() || file.path.starts_with(driver::packages::storeFolder() + "/");
 }
 
 bool Analysis::isSaved() const {

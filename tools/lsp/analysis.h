@@ -1,11 +1,14 @@
+// A checked program, and how its names and offsets map to places in the editor.
 #pragma once
 
 #include "frontend/check/body.h"
+#include "tools/driver/session.h"
+#include "tools/lsp/toolchain.h"
 #include "tools/lsp/workspace.h"
 
 namespace jade::lsp {
 
-/// A place in a file. That of a declaration identifies it, in whichever analysis.
+/// A place in a file. The place of its name identifies a declaration across analyses.
 struct Place {
     std::string path;
     uint32_t offset = 0;
@@ -13,17 +16,42 @@ struct Place {
     auto operator<=>(const Place&) const = default;
 };
 
+/// Loads the modules of one program as the editor shows them: from the open documents, and else from the disk.
+class DocumentLoader final : public ModuleLoader {
+public:
+    DocumentLoader(const Workspace& workspace, const std::string& entry);
+
+    std::expected<SourceFile, std::string> load(StringRef modulePath) override;
+    bool exists(StringRef modulePath) const override;
+    std::expected<ArrayRef<Dependency>, std::string> dependenciesOf(StringRef package) const override {
+        return disk_.dependenciesOf(package);
+    }
+    /// Whether no file that it has read from the disk has changed since.
+    bool isCurrent() const;
+
+private:
+    const Workspace& workspace_;
+    std::string entry_;
+    driver::FileLoader disk_;
+    /// The stamp of each file at the time when it was read.
+    std::map<std::string, std::string> stamps_;
+};
+
 /// One program, checked.
-class Analysis : ModuleLoader {
+class Analysis {
+    const Workspace& workspace_;
+    Program program_;
+    DocumentLoader loader_;
+    driver::Session session_;
+
 public:
     /// `cursor` is the name, if any, that stands where the user is typing.
     Analysis(const Workspace& workspace, Program program, StringRef cursor = "");
 
-    CompilerDB db{*this};
+    CompilerDB& db = session_.db();
 
     const Program& program() const { return program_; }
-    /// Whether no file that it has read from the disk has changed since.
-    bool isCurrent() const;
+    bool isCurrent() const { return loader_.isCurrent(); }
     /// Absent if the file could not be loaded.
     DeclId moduleOf(const std::string& path) const;
     /// 0 for a file that is no part of it.
@@ -44,25 +72,19 @@ public:
     DeclId requirementOf(DeclId decl);
     /// The type of a variable, or of the field of a tuple or record.
     TypeId typeOf(const Mention& mention) const;
-    std::expected<ArrayRef<Dependency>, std::string> dependenciesOf(StringRef package) const override {
-        return disk_->dependenciesOf(package);
+    std::expected<ArrayRef<Dependency>, std::string> dependenciesOf(StringRef package) const {
+        return loader_.dependenciesOf(package);
     }
     /// Whether a place is in the standard library or in a dependency, which no edit may change.
     bool isForeign(uint32_t offset) const;
     /// Whether the disk has each of its open files as the editor does.
     bool isSaved() const;
-    std::expected<SourceFile, std::string> load(StringRef modulePath) override;
+    std::expected<SourceFile, std::string> load(StringRef modulePath) { return loader_.load(modulePath); }
 
 private:
-    bool exists(StringRef modulePath) const override;
     void mentionDeclarations();
     const Lines& linesOf(FileId file);
 
-    const Workspace& workspace_;
-    Program program_;
-    std::unique_ptr<ModuleLoader> disk_;
-    /// When each file was changed last.
-    std::map<std::string, int64_t> stamps_;
     std::map<FileId, Lines> lines_;
 };
 
@@ -75,7 +97,7 @@ public:
 
     /// The program that a file belongs to, with all its open files.
     Program programFor(const std::string& path);
-    /// It lives until the next call.
+    /// The analysis of the program that a file belongs to. It lives until the next call.
     Analysis& of(const std::string& path);
     const std::string& entryFor(const std::string& path);
 

@@ -147,7 +147,7 @@ private:
     /// They are too many to offer all. An editor asks at a word's first letter, and narrows that list itself.
     void offerImportables(bool withValues) {
         if (typed_.empty()) return;
-        for (const Importable& importable : importablesFor(request_.workspace, analysis_, module_)) {
+        for (const Importable& importable : importablesFor(analysis_, module_)) {
             StringRef name = importable.name;
             bool fits = withValues || importable.isModule || !llvm::isLower(name[0]);
             if (!fits || !name.starts_with_insensitive(typed_.take_front()) || names_.contains(name.str()) ||

@@ -54,10 +54,10 @@ Diagnostic translate(const Diagnostic& original, const Sources& from, const Sour
 }
 
 /// Some errors show only when the whole program is specialised. That takes longer, so it waits until all is saved.
-std::vector<Diagnostic> diagnosticsOf(const Workspace& workspace, Analysis& analysis) {
+std::vector<Diagnostic> diagnosticsOf(Analysis& analysis) {
     std::vector<Diagnostic> found;
     if (analysis.db.diagnostics.errorCount() == 0 && analysis.isSaved()) {
-        workspace.toolchain.check(analysis.program().entry, [&](const CompilerDB& whole) {
+        checkSavedProgram(analysis.program().entry, [&](const CompilerDB& whole) {
             for (const Diagnostic* reported : whole.diagnostics.sorted())
                 if (reported->isError()) found.push_back(translate(*reported, whole.sources, analysis.db.sources));
         });
@@ -74,7 +74,7 @@ std::vector<Diagnostic::Repair> repairsOf(Request& request, Analysis& analysis, 
     StringRef name = analysis.db.sources.text(range);
     bool isModule = analysis.db.sources.text({range.end, range.end + 2}) == "::";
     std::vector<Diagnostic::Repair> repairs;
-    for (const Importable& importable : importablesFor(request.workspace, analysis, module))
+    for (const Importable& importable : importablesFor(analysis, module))
         if (importable.name == name && importable.isModule == isModule)
             repairs.push_back(
                 {fmt::format("Add `{}`", importable.statement()), importable.editOf(analysis.db, module)});
@@ -94,7 +94,7 @@ Answer diagnose(Request& request) {
         const std::string& entry = request.analyses.entryFor(path);
         if (!entries.insert(entry).second) continue;
         Analysis& analysis = request.analyses.of(path);
-        for (const Diagnostic& diagnostic : diagnosticsOf(workspace, analysis)) {
+        for (const Diagnostic& diagnostic : diagnosticsOf(analysis)) {
             // One that has no place, such as a module that is not UTF-8, is shown at the top of an open file.
             SourceRange range = diagnostic.range();
             bool hasPlace = range && workspace.exists(analysis.placeOf(range.begin).path);

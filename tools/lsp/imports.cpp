@@ -46,7 +46,7 @@ Edit Importable::editOf(const CompilerDB& db, DeclId importer) const {
     return addImport(db.sources, db.tree, syntax, statement());
 }
 
-std::vector<Importable> importablesFor(const Workspace& workspace, Analysis& analysis, DeclId importer) {
+std::vector<Importable> importablesFor(Analysis& analysis, DeclId importer) {
     std::vector<Importable> found;
     auto offer = [&](const std::string& module, StringRef written) {
         auto source = analysis.load(module);
@@ -57,7 +57,7 @@ std::vector<Importable> importablesFor(const Workspace& workspace, Analysis& ana
     };
     for (const Dependency& dependency : analysis.dependenciesOf("").value_or(ArrayRef<Dependency>()))
         offer(dependency.package + "::lib", dependency.name);
-    for (const std::string& module : workspace.toolchain.modulesFor(analysis.program().entry)) offer(module, module);
+    for (const std::string& module : importableModules(analysis.program().entry)) offer(module, module);
     return found;
 }
 

@@ -18,6 +18,6 @@ struct Importable {
 };
 
 /// From the dependencies, the program's own modules and the standard library. These are only parsed for it.
-std::vector<Importable> importablesFor(const Workspace& workspace, Analysis& analysis, DeclId importer);
+std::vector<Importable> importablesFor(Analysis& analysis, DeclId importer);
 
 } // namespace jade::lsp

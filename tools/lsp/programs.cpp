@@ -23,16 +23,16 @@ std::string within(StringRef folder, const llvm::Twine& name) { return (folder.r
 
 } // namespace
 
-bool Workspace::isLibrary(StringRef path) const { return path.starts_with(toolchain.standardLibrary + "/"); }
+bool Workspace::isLibrary(StringRef path) const { return path.starts_with(standardLibrary + "/"); }
 
 std::string Workspace::moduleFor(StringRef entry, StringRef path) const {
-    if (isLibrary(path)) return modulePath(toolchain.standardLibrary, path);
+    if (isLibrary(path)) return modulePath(standardLibrary, path);
     return "app::" + (path == entry ? paths::stem(entry).str() : modulePath(paths::parent_path(entry), path));
 }
 
 std::string Workspace::stemOf(StringRef entry, StringRef module) const {
     auto [ring, rest] = module.split("::");
-    return within(ring == "app" ? paths::parent_path(entry) : toolchain.standardLibrary,
+    return within(ring == "app" ? paths::parent_path(entry) : standardLibrary,
                   replaced(ring == "app" ? rest : module, "::", "/"));
 }
 

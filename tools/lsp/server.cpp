@@ -33,7 +33,7 @@ StringRef methodOf(const json::Value& message) { return at(message, {"method"}).
 
 class Server {
 public:
-    Server(Toolchain toolchain, int output) : workspace_(std::move(toolchain)), client_(dup(STDIN_FILENO), output) {}
+    explicit Server(int output) : client_(dup(STDIN_FILENO), output) {}
 
     int run() {
         while (true) {
@@ -91,8 +91,7 @@ private:
         capabilities["positionEncoding"] = "utf-16";
         capabilities["textDocumentSync"] = json::Object{{"openClose", true}, {"change", 1}, {"save", true}};
         client_.reply(id, json::Object{{"capabilities", std::move(capabilities)},
-                                       {"serverInfo",
-                                        json::Object{{"name", "jadec"}, {"version", workspace_.toolchain.version}}}});
+                                       {"serverInfo", json::Object{{"name", "jadec"}, {"version", JADE_VERSION}}}});
     }
 
     void notice(StringRef method, const json::Value& params) {
@@ -203,12 +202,12 @@ private:
 
 } // namespace
 
-int serve(Toolchain toolchain) {
+int serve() {
     std::signal(SIGPIPE, SIG_IGN);
     // Whatever else is printed must not get between the messages.
     int output = dup(STDOUT_FILENO);
     std::ignore = std::freopen("/dev/null", "w", stdout);
-    return Server(std::move(toolchain), output).run();
+    return Server(output).run();
 }
 
 } // namespace jade::lsp

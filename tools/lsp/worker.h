@@ -1,9 +1,9 @@
+// The process in which the language server's analyses run.
 #pragma once
 
 #include "tools/lsp/channel.h"
 #include "tools/lsp/workspace.h"
-
-#include <sys/types.h>
+#include "tools/system/child_process.h"
 
 namespace jade::lsp {
 
@@ -14,15 +14,12 @@ namespace jade::lsp {
 class Worker {
 public:
     static std::expected<std::unique_ptr<Worker>, std::string> start(const Workspace& workspace);
-    Worker(pid_t process, int socket);
-    Worker(const Worker&) = delete;
-    Worker& operator=(const Worker&) = delete;
-    ~Worker();
+    explicit Worker(driver::ChildProcess process);
 
     Channel& channel() { return channel_; }
 
 private:
-    pid_t process_;
+    driver::ChildProcess process_;
     Channel channel_;
 };
 

@@ -1,6 +1,7 @@
 #include "tools/lsp/workspace.h"
 
 #include "frontend/base/limits.h"
+#include "tools/system/files.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -36,9 +37,8 @@ std::string pathOf(StringRef uri) {
     return path.str().str();
 }
 
-Workspace::Workspace(Toolchain tools) : toolchain(std::move(tools)) {
-    llvm::SmallString<128> real;
-    if (!fs::real_path(toolchain.standardLibrary, real)) toolchain.standardLibrary = real.str();
+Workspace::Workspace() : standardLibrary(driver::libraryFolder() + "/stdlib") {
+    standardLibrary = driver::realPath(standardLibrary).value_or(standardLibrary);
 }
 
 void Workspace::addFolder(const json::Value& uri) {

@@ -1,6 +1,7 @@
+// The files as the editor shows them, and the programs that they belong to.
 #pragma once
 
-#include "tools/lsp/server.h"
+#include "frontend/db/compiler_db.h"
 #include "tools/lsp/text.h"
 
 namespace jade::lsp {
@@ -28,9 +29,10 @@ std::string pathOf(StringRef uri);
 /// The files as the user sees them: those that are open, and the others from the disk.
 class Workspace {
 public:
-    explicit Workspace(Toolchain tools);
+    Workspace();
 
-    Toolchain toolchain;
+    /// The real path of the standard library.
+    std::string standardLibrary;
     std::set<std::string> folders;
     /// By path.
     std::map<std::string, Document> documents;

@@ -1,7 +1,8 @@
 #include "tools/packages/editing.h"
 
-#include "tools/driver/files.h"
+#include "tools/packages/graph.h"
 #include "tools/packages/store.h"
+#include "tools/system/files.h"
 
 #include <llvm/Support/FileSystem.h>
 
@@ -62,7 +63,7 @@ void reportChanges(ArrayRef<Pin> before, ArrayRef<Pin> after) {
 
 } // namespace
 
-Result<void> add(const Options& options) {
+Result<void> add(Requirement added, Policy policy) {
     if (llvm::none_of(std::array<StringRef, 3>{ManifestName, "main.jdl", "lib.jdl"},
                       [](StringRef name) { return fs::exists(name); }))
         return noProject();
@@ -73,11 +74,10 @@ Result<void> add(const Options& options) {
     if (!locked) return std::unexpected(locked.error());
 
     std::vector<Pin> pins = *locked;
-    Requirement added = options.added;
     if (!added.source.path.empty() && fs::equivalent(added.source.path, Here))
         return failure("a package cannot depend on itself; its own modules are under `app::`");
     if (added.name.empty()) {
-        auto name = findName(added.source, pins, options.packagePolicy.mayFetch);
+        auto name = findName(added.source, pins, policy.mayFetch);
         if (!name) return std::unexpected(name.error());
         added.name = *name;
         for (const Requirement& other : manifest->dependencies)
@@ -99,7 +99,7 @@ Result<void> add(const Options& options) {
             requirement.place = ManifestName;
             requirement.source = added.source;
         }
-    auto graph = resolve(Here, *manifest, pins, options.packagePolicy.mayFetch);
+    auto graph = resolve(Here, *manifest, pins, policy.mayFetch);
     if (!graph) return std::unexpected(graph.error());
 
     auto written =

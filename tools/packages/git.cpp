@@ -1,7 +1,7 @@
 #include "tools/packages/git.h"
 
 #include "frontend/base/text.h"
-#include "tools/driver/files.h"
+#include "tools/system/files.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>

@@ -1,7 +1,7 @@
 #include "tools/packages/graph.h"
 
-#include "tools/driver/files.h"
 #include "tools/packages/store.h"
+#include "tools/system/files.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>

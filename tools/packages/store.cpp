@@ -1,8 +1,7 @@
 #include "tools/packages/store.h"
 
-#include "tools/driver/cache.h"
-#include "tools/driver/files.h"
 #include "tools/packages/git.h"
+#include "tools/system/files.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
@@ -52,7 +51,7 @@ void removeOldScratch() {
 } // namespace
 
 std::string storeFolder() {
-    llvm::SmallString<128> folder(Cache::standard().folder());
+    llvm::SmallString<128> folder(cacheFolder());
     std::ignore = fs::make_absolute(folder);
     return within(realPath(folder).value_or(folder.str().str()), "packages");
 }

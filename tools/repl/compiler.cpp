@@ -1,40 +1,40 @@
 #include "tools/repl/compiler.h"
 
-#include "codegen/bytecode/meta_machine.h"
+#include "codegen/llvm/native.h"
 #include "frontend/base/limits.h"
 #include "frontend/diagnostics/render.h"
-#include "tools/driver/compilation.h"
-#include "tools/driver/deep_thread.h"
+#include "tools/console/console.h"
+#include "tools/system/deep_thread.h"
 
 namespace jade::driver::repl {
 namespace {
 
 constexpr StringRef Entry = "import jade::repl::session::{runSession}\ndef main() -> i32 = runSession()\n";
 
-/// It is a task that asks, and the limits on nesting are made for a larger stack than that has.
+/// The compiler is called from a task, whose stack is smaller than the limits on nesting assume.
 void onLargeStack(std::string& diagnostics, llvm::function_ref<void()> work) {
     if (!DeepThread(limits::StackBytes, work).hasStarted()) diagnostics = "error: out of memory or threads\n";
 }
 
 } // namespace
 
-Compiler::Compiler(const Options& options, bytecode::LiveMachine::Host host)
-    : loader(options.path), machine(db, std::move(host)), options_(options) {}
+Roots Compiler::roots() { return {"jade::repl::main", {"repl", "repl", Entry.str(), true}}; }
 
-std::expected<void, std::string> Compiler::load() {
-    if (auto found = loader.findPackages(options_.packagePolicy); !found)
-        return std::unexpected(fmt::format("jadec: error: {}\n", found.error()));
-    db.meta.evaluator = bytecode::makeMetaEvaluator(db);
-    if (db.load("jade::repl::main", {"repl", "repl", Entry.str(), true})) return {};
-    return std::unexpected(takeDiagnostics());
+Compiler::Compiler(Setup setup, bytecode::LiveMachine::Host host)
+    : db(setup.db), machine(db, std::move(host)), libraries_(std::move(setup.libraries)), usesColor_(setup.usesColor) {}
+
+TrialResult Compiler::attempt(llvm::function_ref<TrialResult()> work) {
+    TrialResult result = trial.run(work);
+    if (result.crashSignal != 0) reportFault(strsignal(result.crashSignal));
+    return result;
 }
 
 Compiler::Compiled Compiler::compile(const SourceFile& text) {
     Compiled compiled;
     onLargeStack(compiled.diagnostics, [&] {
-        Verdict verdict = trial.run([&] {
+        TrialResult verdict = attempt([&] {
             Compiled tried = add(text);
-            return Verdict{bool(tried.step), tried.diagnostics};
+            return TrialResult{bool(tried.step), tried.diagnostics};
         });
         compiled = verdict.isSound ? add(text) : Compiled{.diagnostics = verdict.text};
         if (auto loaded = compiled.step ? loadAdapters() : std::expected<void, std::string>(); !loaded)
@@ -48,8 +48,7 @@ Compiler::Compiled Compiler::add(const SourceFile& text) {
     size_t foreignFunctions = program.foreignFunctions.size();
     const Input* input = inputs.add(text);
     mir::FunctionId step = input ? machine.stepFor(*input) : mir::FunctionId();
-    if (step && program.foreignFunctions.size() > foreignFunctions)
-        CLibraries(options_, loader.folder(), true).resolve(program);
+    if (step && program.foreignFunctions.size() > foreignFunctions) libraries_.resolve(program);
     if (db.diagnostics.errorCount() > 0) return {.diagnostics = takeDiagnostics()};
     if (step) return {input, step, takeDiagnostics()};
     return {.diagnostics = "error: this needs a provide that has been replaced, or more code than a session holds\n"};
@@ -79,16 +78,16 @@ std::expected<void, std::string> Compiler::loadAdapters() {
     return {};
 }
 
-Verdict Compiler::typeOf(const SourceFile& text) {
-    Verdict verdict;
+TrialResult Compiler::typeOf(const SourceFile& text) {
+    TrialResult verdict;
     onLargeStack(verdict.text, [&] {
-        verdict = trial.run([&] {
-            if (const Input* input = inputs.add(text)) return Verdict{true, db.show(input->type)};
+        verdict = attempt([&] {
+            if (const Input* input = inputs.add(text)) return TrialResult{true, db.show(input->type)};
             // A generic function is no value without its type arguments, but it has a type to show.
             DeclId module = db.programModules().empty() ? db.entryModule() : db.programModules().back();
             DeclId named = db.lookup(module, StringRef(text.text).trim());
-            if (named && db[named].kind == DeclKind::Function) return Verdict{true, db.show(db.typeOf(named))};
-            return Verdict{false, takeDiagnostics()};
+            if (named && db[named].kind == DeclKind::Function) return TrialResult{true, db.show(db.typeOf(named))};
+            return TrialResult{false, takeDiagnostics()};
         });
     });
     return verdict;
@@ -112,7 +111,7 @@ std::string Compiler::takeDiagnostics() {
         for (StringRef name : inputs.redeclaredTypes())
             if (StringRef(diagnostic.message).contains(fmt::format("`{}`", name)))
                 diagnostic.note("`{}` has been declared again; earlier code and values have the earlier one", name);
-        text += renderText(diagnostic, db.sources, usesColor(options_));
+        text += renderText(diagnostic, db.sources, usesColor_);
     }
     db.diagnostics = {};
     return text;

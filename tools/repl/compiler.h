@@ -1,9 +1,10 @@
+// Compiles the inputs of the REPL, one after the other, into a program that is already running.
 #pragma once
 
 #include "codegen/bytecode/live_machine.h"
 #include "tools/driver/c_libraries.h"
-#include "tools/driver/files.h"
-#include "tools/repl/trial.h"
+#include "tools/driver/session.h"
+#include "tools/driver/trial.h"
 
 namespace jade::driver::repl {
 
@@ -18,28 +19,36 @@ public:
         std::string diagnostics;
     };
 
-    Compiler(const Options& options, bytecode::LiveMachine::Host host);
+    struct Setup {
+        /// That of a session which has loaded `roots()`.
+        CompilerDB& db;
+        CLibraries libraries;
+        bool usesColor = false;
+    };
 
-    /// Loads the program that runs the inputs. The error is ready to be shown.
-    std::expected<void, std::string> load();
+    /// The JDL program that runs the inputs.
+    static Roots roots();
+    Compiler(Setup setup, bytecode::LiveMachine::Host host);
+
     Compiled compile(const SourceFile& text);
-    /// Changes nothing.
-    Verdict typeOf(const SourceFile& text);
-    /// Those that an input can use.
+    /// The type of an expression, which is neither run nor kept.
+    TrialResult typeOf(const SourceFile& text);
+    /// The names that an input can use.
     std::vector<std::string> names() const;
 
-    FileLoader loader;
-    CompilerDB db{loader};
+    CompilerDB& db;
     bytecode::LiveMachine machine;
     Inputs inputs{db, machine};
     Trial trial;
 
 private:
+    TrialResult attempt(llvm::function_ref<TrialResult()> work);
     Compiled add(const SourceFile& text);
     std::expected<void, std::string> loadAdapters();
     std::string takeDiagnostics();
 
-    const Options& options_;
+    CLibraries libraries_;
+    bool usesColor_;
     std::vector<std::shared_ptr<const void>> adapters_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime-rt/io/console.h"
-#include "tools/repl/system.h"
+#include "tools/repl/interrupts.h"
 
 #include <expected>
 #include <functional>

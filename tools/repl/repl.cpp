@@ -2,10 +2,11 @@
 
 #include "tools/repl/repl.h"
 
-#include "tools/driver/compilation.h"
+#include "tools/console/reporter.h"
+#include "tools/driver/file_loader.h"
 #include "tools/repl/draft.h"
 #include "tools/repl/lines.h"
-#include "tools/repl/session.h"
+#include "tools/repl/prompt_program.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <unistd.h>
@@ -31,7 +32,7 @@ bool isIndented(const std::optional<std::string>& line) { return line && line->f
 
 class Reader {
 public:
-    Reader(Session& session, Lines& lines) : session_(session), lines_(lines) {}
+    Reader(PromptProgram& program, Lines& lines) : program_(program), lines_(lines) {}
 
     bool hasFailedInput() const { return hasFailedInput_; }
 
@@ -42,7 +43,7 @@ public:
             if (StringRef command = StringRef(*line).trim(); command.consume_front(":"))
                 runCommand(command);
             else if (auto draft = readInput(*line))
-                submit(*draft, Session::Purpose::Run);
+                submit(*draft, PromptProgram::Purpose::Run);
         }
     }
 
@@ -86,16 +87,16 @@ private:
         return draft;
     }
 
-    void submit(const Draft& draft, Session::Purpose purpose) {
+    void submit(const Draft& draft, PromptProgram::Purpose purpose) {
         for (std::string& part : draft.parts()) {
-            if (session_.submit(purpose, std::move(part))) continue;
+            if (program_.submit(purpose, std::move(part))) continue;
             hasFailedInput_ = true;
             return;
         }
     }
 
     void refuse(StringRef message) {
-        session_.console().writeError(fmt::format("error: {}\n", message));
+        program_.console().writeError(fmt::format("error: {}\n", message));
         hasFailedInput_ = true;
     }
 
@@ -106,20 +107,20 @@ private:
         if (is("quit") || word == "exit") {
             isOver_ = true;
         } else if (is("help") || word == "?") {
-            session_.console().write(Help);
-            session_.console().flush();
+            program_.console().write(Help);
+            program_.console().flush();
         } else if (command == "{") {
-            if (auto draft = readUntilClosed()) submit(*draft, Session::Purpose::Run);
+            if (auto draft = readUntilClosed()) submit(*draft, PromptProgram::Purpose::Run);
         } else if (!is("type")) {
             refuse(fmt::format("unknown command `:{}`; `:help` lists them", command));
         } else if (rest.empty()) {
             refuse("`:type` needs an expression, as in `:type 1 + 2`");
         } else if (auto draft = readInput(rest)) {
-            submit(*draft, Session::Purpose::ShowType);
+            submit(*draft, PromptProgram::Purpose::ShowType);
         }
     }
 
-    Session& session_;
+    PromptProgram& program_;
     Lines& lines_;
     /// A line that has turned out to begin the next input.
     std::optional<std::string> unread_;
@@ -129,24 +130,30 @@ private:
 
 } // namespace
 
-int run(const Options& options) {
-    if (!llvm::sys::fs::is_directory(options.path))
+int run(const BuildSettings& settings, const OutputStyle& style) {
+    if (!llvm::sys::fs::is_directory(settings.path))
         return complain(
-            options, WrongCall,
-            fmt::format("{} is no folder; start the REPL in the folder of a module, and import that", options.path));
+            style, WrongCall,
+            fmt::format("{} is no folder; start the REPL in the folder of a module, and import that", settings.path));
     Interrupts interrupts;
-    Session session(options, interrupts);
-    if (auto started = session.start(); !started) {
-        llvm::errs() << started.error();
+    FileLoader loader(settings.path);
+    if (auto found = loader.findPackages(settings.packagePolicy); !found)
+        return complain(style, ProgramError, found.error());
+    Session session(loader, Compiler::roots());
+    if (!session.isLoaded()) {
+        Reporter(style).diagnosed(session.db().diagnostics, session.db().sources);
         return ProgramError;
     }
+    PromptProgram program({session.db(), CLibraries(settings, loader.folder(), true), usesColor(style)}, interrupts);
+    program.start();
+
     bool isTerminal = isatty(STDIN_FILENO) != 0;
     if (isTerminal) llvm::errs() << "Jade " JADE_VERSION ". `:help` lists the commands, and Ctrl-D ends the session.\n";
-    std::unique_ptr<Lines> lines = isTerminal ? terminalLines(interrupts, [&] { return session.names(); })
-                                              : pipedLines(session.console(), interrupts);
-    Reader reader(session, *lines);
+    std::unique_ptr<Lines> lines = isTerminal ? terminalLines(interrupts, [&] { return program.names(); })
+                                              : pipedLines(program.console(), interrupts);
+    Reader reader(program, *lines);
     reader.run();
-    int status = session.end();
+    int status = program.end();
     // At a terminal, the user has seen each failure. A script has only the status.
     return status == Success && !isTerminal && reader.hasFailedInput() ? ProgramError : status;
 }

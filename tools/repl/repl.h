@@ -1,6 +1,8 @@
+// `jadec repl`.
 #pragma once
 
-#include "tools/jadec/options.h"
+#include "tools/console/console.h"
+#include "tools/driver/settings.h"
 
 namespace jade::driver::repl {
 
@@ -8,6 +10,6 @@ namespace jade::driver::repl {
 void blockInterrupts();
 
 /// Reads and runs inputs until they end, and gives the exit status.
-int run(const Options& options);
+int run(const BuildSettings& settings, const OutputStyle& style);
 
 } // namespace jade::driver::repl

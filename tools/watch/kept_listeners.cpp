@@ -20,15 +20,15 @@ in_port_t portOf(const sockaddr_storage& address) { return reinterpret_cast<cons
 
 } // namespace
 
-repl::Descriptor KeptListeners::connectNextProgram() {
+Descriptor KeptListeners::connectNextProgram() {
     std::array ends{-1, -1};
     socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data());
-    nextConnection_ = repl::Descriptor(ends[0]);
-    return repl::Descriptor(ends[1]);
+    nextConnection_ = Descriptor(ends[0]);
+    return Descriptor(ends[1]);
 }
 
 void KeptListeners::programHasEnded() {
-    connection_ = repl::Descriptor();
+    connection_ = Descriptor();
     for (Listener& listener : listeners_) listener.isClaimed = false;
     // Nothing would answer the clients of a program that has ended by itself.
     if (!std::exchange(isReplacing_, false)) closeUnclaimed();
@@ -38,7 +38,7 @@ void KeptListeners::answerRequests() {
     while (connection_.number() >= 0) {
         rt::KeeperRequest request;
         ssize_t size = recv(connection_.number(), &request, sizeof request, MSG_DONTWAIT);
-        if (size == 0) connection_ = repl::Descriptor();
+        if (size == 0) connection_ = Descriptor();
         if (size <= 0) return;
 
         bool opens = request.kind == rt::KeeperRequest::Kind::Open;
@@ -61,11 +61,12 @@ int64_t KeptListeners::open(const sockaddr_storage& address) {
     }
 
     // An edit may have changed the host and left the port.
-    std::erase_if(listeners_, [&](const Listener& old) { return !old.isClaimed && portOf(old.bound) == portOf(address); });
+    std::erase_if(listeners_,
+                  [&](const Listener& old) { return !old.isClaimed && portOf(old.bound) == portOf(address); });
     int64_t opened = rt::openListener(reinterpret_cast<const sockaddr*>(&address), sizeof address);
     if (opened < 0) return opened;
 
-    Listener& listener = listeners_.emplace_back(repl::Descriptor(static_cast<int>(opened)), address);
+    Listener& listener = listeners_.emplace_back(Descriptor(static_cast<int>(opened)), address);
     socklen_t size = sizeof listener.bound;
     getsockname(listener.socket.number(), reinterpret_cast<sockaddr*>(&listener.bound), &size);
     return opened;

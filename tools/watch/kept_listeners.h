@@ -2,7 +2,7 @@
 // them on to the next one.
 #pragma once
 
-#include "tools/repl/system.h"
+#include "tools/system/descriptors.h"
 
 #include <cstdint>
 #include <sys/socket.h>
@@ -13,7 +13,7 @@ namespace jade::driver {
 class KeptListeners {
 public:
     /// Makes the connection to the program that is built next, and gives that program's end. It is invalid on failure.
-    repl::Descriptor connectNextProgram();
+    Descriptor connectNextProgram();
     /// That program starts now.
     void programStarts() { connection_ = std::move(nextConnection_); }
     /// From now on, what the program closes is kept for its successor.
@@ -32,7 +32,7 @@ public:
 
 private:
     struct Listener {
-        repl::Descriptor socket;
+        Descriptor socket;
         /// They differ if the program has left the port to the system.
         sockaddr_storage requested{}, bound{};
         /// The running program has asked for it.
@@ -42,7 +42,7 @@ private:
     int64_t open(const sockaddr_storage& address);
     void close(const sockaddr_storage& bound);
 
-    repl::Descriptor connection_, nextConnection_;
+    Descriptor connection_, nextConnection_;
     std::vector<Listener> listeners_;
     bool isReplacing_ = false;
 };

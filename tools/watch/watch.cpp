@@ -5,7 +5,6 @@
 #include "tools/watch/watch.h"
 
 #include "runtime-rt/io/listener_keeper.h"
-#include "tools/driver/compilation.h"
 #include "tools/watch/kept_listeners.h"
 #include "tools/watch/watched_files.h"
 
@@ -23,8 +22,7 @@ namespace jade::driver {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Execute = llvm::function_ref<int(const Options&, const Hooks&)>;
-using repl::Descriptor;
+using Execute = llvm::function_ref<int(const Hooks&)>;
 
 /// A little more than an HTTP server gives its requests by default.
 constexpr std::chrono::seconds Patience{30};
@@ -51,7 +49,7 @@ void offerKeeper(const Descriptor& toKeeper) {
 
 class Watcher {
 public:
-    Watcher(const Options& options, Execute execute) : options_(options), execute_(execute), files_(options) {
+    Watcher(const WatchOptions& options, Execute execute) : options_(options), execute_(execute), files_(options) {
         sigset_t handled;
         sigemptyset(&handled);
         std::signal(SIGCHLD, SIG_DFL);
@@ -170,12 +168,12 @@ private:
             // The program must not outlive a watcher that is killed.
             prctl(PR_SET_PDEATHSIG, SIGTERM);
             if (hasOwnGroup()) setpgid(0, 0);
-            if (options_.command == Command::Run) offerKeeper(toKeeper);
+            if (!options_.runsTests) offerKeeper(toKeeper);
             sendTo(toWatcher, Ready);
             if (char start = 0; read(toWatcher.number(), &start, 1) <= 0) _exit(ProgramError);
             toWatcher = Descriptor();
         };
-        int status = execute_(options_, hooks);
+        int status = execute_(hooks);
         llvm::outs().flush();
         _exit(status);
     }
@@ -212,7 +210,7 @@ private:
     }
 
     /// Each test is a process of its own. A program stays in the terminal's group, so that it can read from that.
-    bool hasOwnGroup() const { return options_.command == Command::Test; }
+    bool hasOwnGroup() const { return options_.runsTests; }
 
     void signalProgram(int signal) const {
         if (program_ != 0) kill(hasOwnGroup() ? -program_ : program_, signal);
@@ -230,7 +228,7 @@ private:
              SIGTERM);
     }
 
-    const Options& options_;
+    const WatchOptions& options_;
     Execute execute_;
     WatchedFiles files_;
     KeptListeners listeners_;
@@ -252,7 +250,7 @@ private:
 
 } // namespace
 
-int watch(const Options& options, Execute execute) {
+int watch(const WatchOptions& options, Execute execute) {
     if (!llvm::sys::fs::is_directory(options.path) && !llvm::sys::fs::is_regular_file(options.path))
         return complain(options, ProgramError, fmt::format("cannot watch {}: it is no file or folder", options.path));
     return Watcher(options, execute).run();

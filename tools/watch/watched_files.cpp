@@ -1,6 +1,6 @@
 #include "tools/watch/watched_files.h"
 
-#include "tools/driver/compilation.h"
+#include "tools/driver/file_loader.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
@@ -26,7 +26,7 @@ StringRef nearestFolder(StringRef path) {
 
 } // namespace
 
-WatchedFiles::WatchedFiles(const Options& options)
+WatchedFiles::WatchedFiles(const WatchOptions& options)
     : options_(options), events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
 
 std::string WatchedFiles::versionOf(const std::string& path) {
@@ -78,7 +78,7 @@ void WatchedFiles::watchFolder(StringRef folder) {
 
 /// Nothing imports a new file of tests.
 std::vector<std::string> WatchedFiles::findTests() {
-    if (options_.command != Command::Test) return {};
+    if (!options_.runsTests) return {};
     return FileLoader(options_.path).testModules([&](StringRef folder) { watchFolder(folder); });
 }
 

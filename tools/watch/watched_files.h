@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tools/jadec/options.h"
-#include "tools/repl/system.h"
+#include "tools/system/descriptors.h"
+#include "tools/watch/hooks.h"
 
 #include <map>
 
@@ -13,7 +13,7 @@ namespace jade::driver {
 /// one that was read. It is their folders that are watched, since a file may be replaced by a rename.
 class WatchedFiles {
 public:
-    explicit WatchedFiles(const Options& options);
+    explicit WatchedFiles(const WatchOptions& options);
 
     /// It can be read when there is reason to call `haveChanged`.
     int descriptor() const { return events_.number(); }
@@ -32,8 +32,8 @@ private:
     void watchFolder(StringRef folder);
     std::vector<std::string> findTests();
 
-    const Options& options_;
-    repl::Descriptor events_;
+    const WatchOptions& options_;
+    Descriptor events_;
     std::map<std::string, std::string> versions_;
     std::vector<std::string> tests_;
     bool hasWarned_ = false;

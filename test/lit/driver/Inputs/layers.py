@@ -8,8 +8,12 @@ INTRINSICS = ["runtime-rt/intrinsics.def"]
 FRONTEND = ["support/", "frontend/", "llvm/ADT/", "llvm/Support/", "fmt/", *INTRINSICS]
 MIR = [*FRONTEND, "mir/", "runtime-rt/abi.h"]
 CODEGEN = [*MIR, "runtime-rt/intrinsics.h"]
+SYSTEM = [*FRONTEND, "tools/system/", "runtime-rt/address_space.h"]
+PACKAGES = [*SYSTEM, "tools/packages/"]
+DRIVER = [*PACKAGES, "mir/", "codegen/", "runtime-rt/", "llvm/", "tools/driver/"]
+CONSOLE = [*DRIVER, "tools/console/"]
 
-# What each folder may include of the project, LLVM and fmt. The other tools may include everything.
+# What each folder may include of the project, LLVM and fmt.
 ALLOWED = {
     "frontend": FRONTEND,
     "mir": MIR,
@@ -18,13 +22,23 @@ ALLOWED = {
     "codegen/llvm": [*CODEGEN, "codegen/llvm/", "llvm/", "lld/"],
     "runtime-rt": ["support/", "runtime-rt/"],
     "support": ["support/"],
-    "tools/lsp": [*FRONTEND, "tools/lsp/", "codegen/bytecode/meta_machine.h"],
+    "tools/system": SYSTEM,
+    "tools/packages": PACKAGES,
+    "tools/driver": DRIVER,
+    "tools/console": CONSOLE,
+    "tools/lsp": [*PACKAGES, "tools/driver/", "tools/lsp/"],
+    **{f"tools/{tool}": [*CONSOLE, f"tools/{tool}/"] for tool in ("watch", "repl", "debugger", "doc")},
+    "tools/jadec": [*CONSOLE, "tools/"],
 }
 LAYERED = re.compile(r"(\.\.|support|frontend|mir|codegen|runtime-rt|tools|test|llvm|lld|fmt)/")
 
 WITHOUT_IO = ["frontend", "mir"]
 IO = re.compile(r"(cstdio|stdio\.h|unistd\.h|fcntl\.h|iostream|fstream|filesystem|sys/.*"
                 r"|llvm/Support/(FileSystem|MemoryBuffer|Process|Program)\.h)$")
+
+# These are libraries, which leave all printing to their callers.
+SILENT = ["frontend", "mir", "tools/system", "tools/driver", "tools/lsp"]
+PRINTING = re.compile(r"llvm::(outs|errs)\(\)")
 
 
 def objection(folder, header):
@@ -40,7 +54,10 @@ def faults(root):
         for path in sorted((root / folder).rglob("*")):
             if path.suffix not in (".h", ".cpp"):
                 continue
-            for header in re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', path.read_text("utf-8"), re.MULTILINE):
+            text = path.read_text("utf-8")
+            if folder in SILENT and PRINTING.search(text):
+                yield f"{path.relative_to(root)}: {folder} may not print"
+            for header in re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', text, re.MULTILINE):
                 if why := objection(folder, header):
                     yield f"{path.relative_to(root)}: {folder} {why} {header}"
 

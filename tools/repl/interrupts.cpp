@@ -1,9 +1,8 @@
-#include "tools/repl/system.h"
+#include "tools/repl/interrupts.h"
 
 #include "tools/repl/repl.h"
 
 #include <csignal>
-#include <fcntl.h>
 #include <llvm/Support/Errno.h>
 #include <poll.h>
 #include <sys/signalfd.h>
@@ -24,23 +23,6 @@ sigset_t onlyInterrupt() {
 void blockInterrupts() {
     sigset_t signals = onlyInterrupt();
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-}
-
-Descriptor::~Descriptor() {
-    if (number_ >= 0) close(number_);
-}
-
-Pipe Pipe::open() {
-    std::array ends{-1, -1};
-    std::ignore = pipe2(ends.data(), O_CLOEXEC);
-    return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-void Pipe::send() const { llvm::sys::RetryAfterSignal(-1, ::write, writingEnd.number(), "", 1); }
-
-void Pipe::receive() const {
-    char byte = 0;
-    llvm::sys::RetryAfterSignal(-1, ::read, readingEnd.number(), &byte, 1);
 }
 
 Interrupts::Interrupts() {

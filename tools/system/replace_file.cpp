@@ -1,4 +1,4 @@
-#include "tools/driver/files.h"
+#include "tools/system/files.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>

@@ -1,3 +1,4 @@
+// The compiler recurses as deeply as the source nests, so it runs on threads with large stacks.
 #pragma once
 
 #include "runtime-rt/address_space.h"

@@ -1,4 +1,4 @@
-#include "tools/driver/files.h"
+#include "tools/system/files.h"
 
 #include "frontend/base/limits.h"
 
@@ -10,15 +10,6 @@ namespace jade::driver {
 
 namespace fs = llvm::sys::fs;
 namespace paths = llvm::sys::path;
-
-namespace {
-
-bool isTopFolder(StringRef folder) {
-    return llvm::any_of(std::array<StringRef, 4>{packages::ManifestName, "main.jdl", "lib.jdl", ".git"},
-                        [&](StringRef name) { return fs::exists(within(folder, name)); });
-}
-
-} // namespace
 
 std::string within(StringRef folder, const llvm::Twine& name) {
     llvm::SmallString<128> path(folder);
@@ -34,21 +25,6 @@ std::optional<std::string> realPath(StringRef path) {
 bool leadsOutOf(StringRef folder, StringRef path) {
     auto real = realPath(path);
     return real && !(*real + "/").starts_with(folder.rtrim('/').str() + "/");
-}
-
-bool isPackage(StringRef folder) { return fs::exists(within(folder, packages::ManifestName)); }
-
-std::optional<std::string> packageAround(StringRef folder) {
-    std::optional<std::string> real = realPath(folder);
-    if (!real || isTopFolder(*real)) return std::nullopt;
-    StringRef top = *real;
-    llvm::SmallString<128> written(folder);
-    for (; !top.empty() && !isTopFolder(top); top = paths::parent_path(top)) paths::append(written, "..");
-    if (top.empty() || !isPackage(top)) return std::nullopt;
-    // Messages name files as the user would, unless a symbolic link is in the way.
-    paths::remove_dots(written, true);
-    if (written.empty()) written = ".";
-    return fs::equivalent(written, top) ? written.str().str() : top.str();
 }
 
 std::expected<void, std::string> createFolder(StringRef path) {
@@ -75,6 +51,14 @@ std::string libraryFolder() {
 }
 
 std::string targetFolder(StringRef triple) { return within(libraryFolder(), triple); }
+
+std::string cacheFolder() {
+    for (auto [variable, below] : {std::pair("JADE_CACHE", ""), std::pair("XDG_CACHE_HOME", "/jadec")})
+        if (const char* folder = std::getenv(variable); folder && *folder != '\0') return std::string(folder) + below;
+    llvm::SmallString<128> home;
+    llvm::sys::path::home_directory(home);
+    return (home + "/.cache/jadec").str();
+}
 
 std::string stampOf(const llvm::Twine& path) {
     fs::file_status status;

@@ -1,4 +1,4 @@
-#include "tools/repl/session.h"
+#include "tools/repl/prompt_program.h"
 
 #include "runtime-rt/jme/cycles.h"
 #include <csignal>
@@ -17,12 +17,11 @@ void trimBacktrace(rt::TrapRecord& trap) {
 
 } // namespace
 
-Session::Session(const Options& options, const Interrupts& interrupts)
+PromptProgram::PromptProgram(Compiler::Setup setup, const Interrupts& interrupts)
     : interrupts_(interrupts),
-      compiler_(options, [this](rt::Task& task, ValueId question) { return answer(task, question); }) {}
+      compiler_(std::move(setup), [this](rt::Task& task, ValueId question) { return answer(task, question); }) {}
 
-std::expected<void, std::string> Session::start() {
-    if (auto loaded = compiler_.load(); !loaded) return loaded;
+void PromptProgram::start() {
     names_ = compiler_.names();
     // A reader that has gone away shows as an error of the write.
     std::signal(SIGPIPE, SIG_IGN);
@@ -34,10 +33,9 @@ std::expected<void, std::string> Session::start() {
         status_ = status;
         toReader_.send();
     });
-    return {};
 }
 
-bool Session::submit(Purpose purpose, std::string text) {
+bool PromptProgram::submit(Purpose purpose, std::string text) {
     std::string name = fmt::format("<input {}>", ++inputCount_);
     {
         std::scoped_lock guard(lock_);
@@ -51,7 +49,7 @@ bool Session::submit(Purpose purpose, std::string text) {
     return !hasFailed_;
 }
 
-int Session::end() {
+int PromptProgram::end() {
     {
         std::scoped_lock guard(lock_);
         isEnding_ = true;
@@ -67,12 +65,12 @@ int Session::end() {
     return status_;
 }
 
-std::vector<std::string> Session::names() {
+std::vector<std::string> PromptProgram::names() {
     std::scoped_lock guard(lock_);
     return names_;
 }
 
-void Session::awaitProgram() {
+void PromptProgram::awaitProgram() {
     for (int count = 1; interrupts_.await(toReader_.readingEnd.number()) == Interrupts::Event::Interrupted; ++count) {
         interrupt();
         if (count == 3)
@@ -81,7 +79,7 @@ void Session::awaitProgram() {
     toReader_.receive();
 }
 
-void Session::interrupt() {
+void PromptProgram::interrupt() {
     compiler_.trial.abort();
     std::scoped_lock guard(lock_);
     isInterrupted_ = true;
@@ -90,14 +88,14 @@ void Session::interrupt() {
 }
 
 /// The other end is in stdlib/jade/repl/compiler.jdl.
-Session::Answer Session::answer(rt::Task& task, ValueId question) {
+PromptProgram::Answer PromptProgram::answer(rt::Task& task, ValueId question) {
     Values& values = compiler_.db.values;
     ArrayRef<ValueId> parts = values[question].parts;
     StringRef topic = values[parts[0]].bytes;
     if (topic == "open") return {values.integer(openHandle(task))};
     if (topic == "isOpen") return {values.truth(bool(rt::Use(&task, static_cast<int64_t>(values[parts[2]].bits))))};
     if (topic == "typeOf") {
-        Verdict verdict = compiler_.typeOf({"<code>", "<code>", values[parts[1]].bytes.str()});
+        TrialResult verdict = compiler_.typeOf({"<code>", "<code>", values[parts[1]].bytes.str()});
         return {values.tuple({values.truth(verdict.isSound), values.text(verdict.text)})};
     }
     if (topic == "next") return {.step = nextStep()};
@@ -105,13 +103,13 @@ Session::Answer Session::answer(rt::Task& task, ValueId question) {
     return {};
 }
 
-int64_t Session::openHandle(rt::Task& task) {
+int64_t PromptProgram::openHandle(rt::Task& task) {
     int descriptor = fcntl(toProgram_.readingEnd.number(), F_DUPFD_CLOEXEC, 0);
     if (descriptor < 0) return -errno;
     return task.runtime().resources.add(&task, rt::create<rt::Resource>(descriptor, rt::Resource::Kind::Pipe));
 }
 
-mir::FunctionId Session::nextStep() {
+mir::FunctionId PromptProgram::nextStep() {
     std::unique_lock guard(lock_);
     std::optional<Request> request = std::exchange(request_, std::nullopt);
     bool isEnding = isEnding_;
@@ -132,11 +130,11 @@ mir::FunctionId Session::nextStep() {
     return {};
 }
 
-mir::FunctionId Session::firstStepOf(const Request& request) {
+mir::FunctionId PromptProgram::firstStepOf(const Request& request) {
     Compiler::Compiled compiled;
     bool isSound = false;
     if (request.purpose == Purpose::ShowType) {
-        Verdict verdict = compiler_.typeOf(request.text);
+        TrialResult verdict = compiler_.typeOf(request.text);
         verdict.isSound ? console().write(verdict.text + "\n") : console().writeError(verdict.text);
         isSound = verdict.isSound;
     } else {
@@ -151,14 +149,14 @@ mir::FunctionId Session::firstStepOf(const Request& request) {
     return compiled.step;
 }
 
-void Session::beginStep(rt::Task& task) {
+void PromptProgram::beginStep(rt::Task& task) {
     std::scoped_lock guard(lock_);
     task.runtime().foreground = &task;
     rt::CycleCollector::adopt(task, task.cycles, std::exchange(task.runtime().cyclesAtPrompt, nullptr));
     if (isInterrupted_ && running_) task.cancel(task.worker());
 }
 
-void Session::endStep() {
+void PromptProgram::endStep() {
     rt::Runtime& runtime = compiler_.machine.runtime();
     std::scoped_lock guard(lock_);
     rt::TrapRecord* trap = std::exchange(runtime.foreground, nullptr)->trap;

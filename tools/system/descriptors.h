@@ -1,8 +1,9 @@
+// File descriptors that close themselves.
 #pragma once
 
 #include <utility>
 
-namespace jade::driver::repl {
+namespace jade::driver {
 
 /// An open file descriptor, or -1.
 class Descriptor {
@@ -22,29 +23,14 @@ private:
 };
 
 struct Pipe {
-    /// Both ends are -1 if there is none to be had.
+    /// Both ends are -1 if the system refuses another pipe.
     static Pipe open();
 
-    /// One byte, by which one thread wakes another.
+    /// Writes or reads one byte, by which one thread wakes another.
     void send() const;
     void receive() const;
 
     Descriptor readingEnd, writingEnd;
 };
 
-/// Ctrl-C.
-class Interrupts {
-public:
-    enum class Event : unsigned char { Ready, Interrupted, TimedOut };
-    static constexpr int Forever = -1;
-
-    Interrupts();
-
-    /// Waits until the descriptor can be read.
-    Event await(int descriptor, int milliseconds = Forever) const;
-
-private:
-    Descriptor signals_;
-};
-
-} // namespace jade::driver::repl
+} // namespace jade::driver

@@ -1,7 +1,9 @@
+// The JDL program behind the prompt, and its hand-over with the thread that reads lines and Ctrl-C.
 #pragma once
 
+#include "tools/console/console.h"
 #include "tools/repl/compiler.h"
-#include "tools/repl/system.h"
+#include "tools/repl/interrupts.h"
 
 #include <llvm/Support/thread.h>
 
@@ -11,21 +13,20 @@ namespace jade::driver::repl {
 ///
 /// The reader's thread leaves a request, and wakes the program through its `CompilerInstance`. The program then asks
 /// for one step after the other, and runs each as a task. So the compiler only ever works for the program's thread.
-class Session {
+class PromptProgram {
 public:
     enum class Purpose : uint8_t { Run, ShowType };
 
-    Session(const Options& options, const Interrupts& interrupts);
+    PromptProgram(Compiler::Setup setup, const Interrupts& interrupts);
 
-    /// The error is ready to be shown.
-    std::expected<void, std::string> start();
+    void start();
     /// Waits until the input has been dealt with, or Ctrl-C has cancelled it. False if it has failed.
     bool submit(Purpose purpose, std::string text);
     /// Drops the variables, ends the context, and gives the exit status.
     int end();
 
     rt::Console& console() { return compiler_.machine.runtime().console; }
-    /// Those that an input can use.
+    /// The names that an input can use.
     std::vector<std::string> names();
 
 private:
@@ -53,10 +54,10 @@ private:
     llvm::thread thread_;
     size_t inputCount_ = 0;
 
-    /// The input whose step runs, and the latest that has had one.
+    /// The input whose step is running, and the latest input that has had a step.
     const Input* running_ = nullptr;
     const Input* latest_ = nullptr;
-    /// What the next step has to drop.
+    /// The kept values that the next step has to drop.
     std::vector<KeptId> leftOver_;
 
     /// Guards all below, and the runtime's `foreground` against the reader's thread.
