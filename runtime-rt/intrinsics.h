@@ -139,6 +139,7 @@ int64_t jade_seekFile(Task* task, int64_t handle, int64_t offset, int64_t from);
 int64_t jade_syncFile(Task* task, int64_t handle);
 int64_t jade_setPermissions(Task* task, int64_t handle, int64_t permissions);
 int64_t jade_copyAttributes(Task* task, int64_t folder, const char* path, int64_t handle);
+int64_t jade_workingFolder(Task* task, char* out, int64_t capacity);
 
 uint64_t jade_parseAddress(Task* task, const char* host, int64_t port, SocketAddress* out);
 int64_t jade_unixAddress(Task* task, const char* path, SocketAddress* out);

@@ -83,7 +83,7 @@ Mention BodyChecker::mentionOf(VariableId variable, SourceRange range) const {
 }
 
 void BodyChecker::guessMentions(NodeId node) {
-    if (!db_.mentions.areKept) return;
+    if (!db_.mentions.areKept && db_.isLibrary(decl_)) return;
     Guesser(db_, [&](NodeId name) {
         const Node& syntax = db_[name];
         offerNames(name, {});

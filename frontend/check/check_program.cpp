@@ -2,6 +2,9 @@
 
 #include "frontend/base/limits.h"
 #include "frontend/check/checks.h"
+#include "frontend/db/packages.h"
+
+#include <llvm/ADT/StringSet.h>
 
 namespace jade {
 namespace {
@@ -217,6 +220,37 @@ private:
     bool hasTooDeepType_ = false;
 };
 
+/// A constitution that is saved under another name than `constitution.jdl` is read only if something imports it.
+void reportUnreadConstitutions(CompilerDB& db) {
+    llvm::StringSet<> folders;
+    for (DeclId module : db.programModules()) {
+        if (isInDependency(db, module)) continue;
+        for (StringRef folder = db[module].name; folder.contains("::");) {
+            folder = folder.rsplit("::").first;
+            if (!folders.insert(folder).second) break;
+            for (StringRef name : {"constitutions", "Constitution"}) {
+                std::string path = fmt::format("{}::{}", folder, name);
+                if (db.moduleNamed(path) || !db.loader().exists(path)) continue;
+                auto file = db.loader().load(path);
+                if (!file || !StringRef(file->text).contains("jdl::constitution")) continue;
+                db.report(Diag::DeadConstitution, {}, fmt::format("nothing reads the rules in {}", file->path))
+                    .fix("name the file `constitution.jdl`");
+            }
+        }
+    }
+}
+
+/// A program that has no constitution runs none of their code. They do not apply at a prompt.
+void checkConstitutions(CompilerDB& db) {
+    if (db.inputs) return;
+    reportUnreadConstitutions(db);
+    auto isConstitutionFile = [&](DeclId module) { return db[module].name.ends_with("::constitution"); };
+    if (!db.moduleNamed("jdl::constitution") && llvm::none_of(db.programModules(), isConstitutionFile)) return;
+    Meta::Because unrelated(db.meta);
+    db.meta.call({db.libraryItem(LibraryItem::CheckConstitutions)},
+                 db.values.integer(db.meta.numbering.of(db.mainFunction())));
+}
+
 } // namespace
 
 bool isWellFormed(CompilerDB& db, DeclId decl) {
@@ -244,7 +278,9 @@ void checkProgram(CompilerDB& db, bool withLibrary, DeclId first) {
     db.checkWrittenBounds();
     checker.checkMain();
     // What is asked of blueprints, contexts and constitutions is JDL, and assumes a program that is otherwise sound.
-    for (DeclId module : db.diagnostics.errorCount() == 0 ? db.programModules() : SmallVector<DeclId>()) {
+    if (db.diagnostics.errorCount() > 0) return;
+    checkConstitutions(db);
+    for (DeclId module : db.programModules()) {
         for (DeclId id : db[module].members) {
             if (id < first || !db[id].modifiers.isBlueprint || !db[id].generics.empty()) continue;
             Meta::Because cause(db.meta, db[id].range, "needed to check this");

@@ -40,6 +40,10 @@ public:
     virtual bool exists(StringRef modulePath) const = 0;
     /// Those of a package or, with an empty name, of the program; or why they are not known.
     virtual std::expected<ArrayRef<Dependency>, std::string> dependenciesOf(StringRef package) const = 0;
+    /// The sorted names of the modules and folders directly within a namespace, such as `app` or `jdl::http`.
+    virtual std::vector<std::string> namesWithin(StringRef /*space*/) const { return {}; }
+    /// The absolute path of the folder of `app::`, without symbolic links. Empty if there is none.
+    virtual std::string realProgramFolder() const { return ""; }
 };
 
 /// Everything that is known about one program. Each question is answered when it is first asked, and only once.
@@ -75,6 +79,7 @@ public:
     /// Where the library imports names, their module is read only when one of them is used.
     /// With `tests`, those modules are read too, and the program is one that runs all tests.
     bool load(StringRef entryPath, SourceFile entry, std::optional<ArrayRef<std::string>> tests = std::nullopt);
+    ModuleLoader& loader() const { return loader_; }
     DeclId entryModule() const { return entry_; }
     FileId entryFile() const { return modules_.at(entry_).file; }
     const ParsedFile& syntaxOf(DeclId module) const { return modules_.at(module).syntax; }
@@ -108,6 +113,8 @@ public:
     bool is(TypeId type, LibraryItem item) const;
     /// For tools. What the compiler itself needs has a row in language_items.def.
     DeclId libraryItem(StringRef module, StringRef name);
+    /// Loads it if need be. The standard library must have it.
+    DeclId libraryModule(StringRef path);
     /// Whether the default root context binds this entry of a row.
     bool isRootService(TypeId entry);
 

@@ -31,13 +31,17 @@ bool CompilerDB::findLanguageItems() {
     return isComplete;
 }
 
-DeclId CompilerDB::libraryItem(StringRef module, StringRef name) {
-    DeclId loaded = modulesByPath_.lookup(module);
+DeclId CompilerDB::libraryModule(StringRef path) {
+    DeclId loaded = modulesByPath_.lookup(path);
     if (!loaded) {
-        loaded = loadModule(module, {});
+        loaded = loadModule(path, {});
         addNewImports();
     }
-    if (DeclId item = memberNamed(loaded, name)) return item;
+    return loaded;
+}
+
+DeclId CompilerDB::libraryItem(StringRef module, StringRef name) {
+    if (DeclId item = memberNamed(libraryModule(module), name)) return item;
     llvm::report_fatal_error("the standard library lacks `" + module + "::" + name + "`");
 }
 

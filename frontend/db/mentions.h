@@ -23,7 +23,7 @@ struct Mention {
     bool isLabel = false;
 };
 
-/// What the checker learns about names, for an editor. A build keeps none of it.
+/// What the checker learns about names, for an editor. A build keeps only `named`.
 struct Mentions {
     /// What could be written in place of the name at `cursor`.
     struct Offers {
@@ -42,12 +42,18 @@ struct Mentions {
     /// By their offset, and whether they are labels.
     std::map<std::pair<uint32_t, bool>, Mention> all;
 
+    /// Each name that has stood for a declaration, in the order of checking and perhaps more than once. It lacks the
+    /// names of methods, which the checked code has. Constitutions are judged by it.
+    std::vector<std::pair<SourceRange, DeclId>> named;
+
     bool isCursor(StringRef name) const { return !cursor.empty() && name == cursor; }
     void add(const Mention& mention) {
+        if (mention.decl && mention.range) named.emplace_back(mention.range, mention.decl);
         if (areKept && mention.range) all[{mention.range.begin, mention.isLabel}] = mention;
     }
     /// For code that is not checked, or not yet.
     void guess(const Mention& mention) {
+        if (mention.decl && mention.range) named.emplace_back(mention.range, mention.decl);
         if (areKept && mention.range) all.try_emplace({mention.range.begin, mention.isLabel}, mention);
     }
 };

@@ -31,7 +31,7 @@ unsigned typingDistance(StringRef written, StringRef candidate) {
 
 StringRef Diagnostic::code() const { return Declarations[static_cast<size_t>(kind)].code; }
 
-Diagnostic& Diagnostic::suggest(StringRef written, ArrayRef<StringRef> candidates) {
+StringRef closestName(StringRef written, ArrayRef<StringRef> candidates) {
     unsigned limit = std::min<unsigned>(written.size() / 3, 3);
     std::optional<std::pair<unsigned, StringRef>> best;
     for (StringRef candidate : candidates) {
@@ -41,9 +41,14 @@ Diagnostic& Diagnostic::suggest(StringRef written, ArrayRef<StringRef> candidate
         std::pair score{isAbbreviation ? limit : typingDistance(written, candidate), candidate};
         if (score.first <= limit && (!best || score < *best)) best = score;
     }
-    if (!best) return *this;
-    if (!labels.empty() && range().end - range().begin == written.size()) replaceWith(best->second);
-    return fix("did you mean `{}`?", best->second);
+    return best ? best->second : "";
+}
+
+Diagnostic& Diagnostic::suggest(StringRef written, ArrayRef<StringRef> candidates) {
+    StringRef closest = closestName(written, candidates);
+    if (closest.empty()) return *this;
+    if (!labels.empty() && range().end - range().begin == written.size()) replaceWith(closest);
+    return fix("did you mean `{}`?", closest);
 }
 
 Diagnostic& Diagnostics::add(Diag kind, SourceRange range, fmt::format_args args) {

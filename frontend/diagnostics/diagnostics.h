@@ -78,6 +78,9 @@ struct Diagnostic {
     Diagnostic& suggest(StringRef written, ArrayRef<StringRef> candidates);
 };
 
+/// The candidate that the written name is most likely a misspelling of. Empty if none is close.
+StringRef closestName(StringRef written, ArrayRef<StringRef> candidates);
+
 /// Collects diagnostics. Showing them is the driver's job.
 class Diagnostics {
 public:

@@ -3,6 +3,7 @@
 #include "frontend/meta/query.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/ADT/StringSwitch.h>
 
 namespace jade {
 
@@ -32,7 +33,16 @@ ValueId Query::answer(StringRef topic) {
         {"siblingsUsed", &Query::siblingsUsed},
         {"computedFrom", &Query::computedFrom},
         {"modules", &Query::modules},
-        {"imports", &Query::imports},
+        {"reaches", &Query::reaches},
+        {"namesWithin", &Query::namesWithin},
+        {"packages", &Query::packages},
+        {"programFolder", &Query::programFolder},
+        {"serviceMeant", &Query::serviceMeant},
+        {"services", &Query::services},
+        {"fieldsHolding", &Query::fieldsHolding},
+        {"isNamed", &Query::isNamed},
+        {"placeOfText", &Query::placeOfText},
+        {"suggestion", &Query::suggestion},
         {"record", &Query::record},
         {"policies", &Query::policies},
         {"intern", &Query::intern},
@@ -182,14 +192,6 @@ ValueId Query::computedFrom() {
 
 ValueId Query::modules() { return ids(db_.programModules()); }
 
-ValueId Query::imports() {
-    SmallVector<ValueId> all;
-    for (NodeId item : db_.syntaxOf(declAt(0)).items)
-        if (NodeId path = db_[item].kind == NodeKind::Import ? db_[item].children[0] : NodeId())
-            all.push_back(values_.tuple({values_.text(db_.pathAt(path)), place(db_[path].range)}));
-    return tuples({db_.strType(), Types::I64}, all);
-}
-
 /// Takes a declaration or a place, the severity, the message, notes, fixes, and whether the evaluation ends with it.
 /// An error about the declaration that is being refined stands at that refinement.
 ValueId Query::report() {
@@ -201,7 +203,12 @@ ValueId Query::report() {
     bool isAtCause = !at || (subject && llvm::any_of(db_.refinementsOf(subject), [&](NodeId refinement) {
                                  return db_[refinement].range.begin == cause.begin;
                              }));
-    Diag kind = textAt(2) == "Error" ? Diag::MetaError : textAt(2) == "Warning" ? Diag::MetaWarning : Diag::MetaNote;
+    Diag kind = llvm::StringSwitch<Diag>(textAt(2))
+                    .Case("Error", Diag::MetaError)
+                    .Case("Warning", Diag::MetaWarning)
+                    .Case("UnknownInRule", Diag::UnknownInRule)
+                    .Case("DeadConstitution", Diag::DeadConstitution)
+                    .Default(Diag::MetaNote);
     Diagnostic& diagnostic = db_.report(kind, isAtCause ? cause : at, textAt(3));
     if (isAtCause) diagnostic.label(at, "declared here");
     for (ValueId note : values_.itemsOf(argument(4))) diagnostic.note("{}", values_[note].bytes);

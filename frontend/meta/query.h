@@ -57,6 +57,21 @@ private:
     ValueId providers();
     ValueId handlerNeeds();
 
+    // query_reach.cpp
+    ValueId reaches();
+
+    // query_names.cpp
+    ValueId texts(ArrayRef<std::string> all);
+    ValueId namesWithin();
+    ValueId packages();
+    ValueId programFolder();
+    ValueId serviceMeant();
+    ValueId services();
+    ValueId fieldsHolding();
+    ValueId isNamed();
+    ValueId placeOfText();
+    ValueId suggestion();
+
     // queries.cpp
     StringRef kindOf(DeclId decl) const;
     ValueId declaration();
@@ -67,7 +82,6 @@ private:
     ValueId siblingsUsed();
     ValueId computedFrom();
     ValueId modules();
-    ValueId imports();
     ValueId record();
     ValueId policies();
     ValueId intern();

@@ -5,6 +5,7 @@
 #include "runtime-rt/scheduler/runtime.h"
 
 #include <cstdio>
+#include <cstring>
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -167,6 +168,10 @@ int64_t jade_renamePath(Task* task, int64_t folder, const char* from, const char
 int64_t jade_readLink(Task* task, int64_t folder, const char* path, char* out, int64_t capacity) {
     return atPath(task, folder, path, Effect::Looks, false,
                   [=](const Beneath& place) { return readlinkat(place.folder(), place.name, out, capacity); });
+}
+
+int64_t jade_workingFolder(Task* /*task*/, char* out, int64_t capacity) {
+    return getcwd(out, capacity) ? static_cast<int64_t>(std::strlen(out)) : -errno;
 }
 
 int64_t jade_listFolder(Task* task, int64_t handle, char* out, int64_t capacity) {

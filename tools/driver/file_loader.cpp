@@ -128,6 +128,27 @@ bool FileLoader::exists(StringRef modulePath) const {
     return folder && fs::exists(observed(within(*folder, fileOf(rest))));
 }
 
+std::vector<std::string> FileLoader::namesWithin(StringRef space) const {
+    auto [package, rest] = space.split("::");
+    std::optional<std::string> top = folderOf(package);
+    if (package == "jdl" || package == "jade") top = within(standardLibrary_, package);
+    if (!top) return {};
+    std::vector<std::string> names;
+    std::error_code error;
+    for (fs::directory_iterator entry(within(top->empty() ? "." : *top, replaced(rest, "::", "/")), error), end;
+         entry != end && !error; entry.increment(error)) {
+        StringRef name = paths::filename(entry->path());
+        bool isModule = name.consume_back(".jdl");
+        if (name.empty() || name.contains('.')) continue;
+        if (isModule || fs::is_directory(entry->path())) names.push_back(name.str());
+    }
+    llvm::sort(names);
+    names.erase(llvm::unique(names), names.end());
+    return names;
+}
+
+std::string FileLoader::realProgramFolder() const { return realPath(folder()).value_or(""); }
+
 bool FileLoader::hasEntry() const { return !isFolder_ || fs::exists(observed(entry_)); }
 
 std::vector<std::string> FileLoader::testModules(llvm::function_ref<void(StringRef)> visit) const {

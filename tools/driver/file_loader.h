@@ -35,6 +35,8 @@ public:
     std::string programName() const;
     std::expected<SourceFile, std::string> load(StringRef modulePath) override;
     bool exists(StringRef modulePath) const override;
+    std::vector<std::string> namesWithin(StringRef space) const override;
+    std::string realProgramFolder() const override;
     /// For a path that is a folder: the modules in and below it whose names end in `_test`, except the modules of
     /// other packages. `visit` is called with each folder before the folder is searched.
     std::vector<std::string> testModules(llvm::function_ref<void(StringRef)> visit = {}) const;

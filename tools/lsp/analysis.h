@@ -26,6 +26,8 @@ public:
     std::expected<ArrayRef<Dependency>, std::string> dependenciesOf(StringRef package) const override {
         return disk_.dependenciesOf(package);
     }
+    std::vector<std::string> namesWithin(StringRef space) const override { return disk_.namesWithin(space); }
+    std::string realProgramFolder() const override { return disk_.realProgramFolder(); }
     /// Whether no file that it has read from the disk has changed since.
     bool isCurrent() const;
 

@@ -1,0 +1,152 @@
+// The topics by which meta code checks names that are written as text, as those in a constitution's rules are.
+
+#include "frontend/db/packages.h"
+#include "frontend/meta/query.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+
+#include <set>
+
+namespace jade {
+namespace {
+
+/// Each package that the given one depends on, directly or not. The direct ones come first.
+std::vector<Dependency> packagesBelow(const ModuleLoader& loader, StringRef package) {
+    auto direct = [&](StringRef of) {
+        return loader.dependenciesOf(of == RootPackage ? "" : of).value_or(ArrayRef<Dependency>());
+    };
+    std::vector<Dependency> found = direct(package).vec();
+    std::set<std::string> expanded;
+    for (size_t index = 0; index < found.size(); ++index)
+        if (expanded.insert(found[index].package).second) llvm::append_range(found, direct(found[index].package));
+    return found;
+}
+
+/// The services of modules that are not loaded, going by the lines that begin with `service` or `pub service`.
+std::vector<std::string> servicesOnDisk(CompilerDB& db, std::vector<std::string> spaces) {
+    // A lone file may lie in a folder that has all of a user's files below it.
+    constexpr size_t MostNamespaces = 5'000;
+    std::vector<std::string> services;
+    for (size_t index = 0; index < std::min(spaces.size(), MostNamespaces); ++index) {
+        std::string space = spaces[index];
+        for (const std::string& name : db.loader().namesWithin(space))
+            spaces.push_back(fmt::format("{}::{}", space, name));
+        if (!StringRef(space).contains("::") || db.moduleNamed(space)) continue;
+        auto file = db.loader().load(space);
+        for (StringRef line : llvm::split(file ? StringRef(file->text) : "", '\n')) {
+            line.consume_front("\xEF\xBB\xBF");
+            line.consume_front("pub ");
+            if (!line.consume_front("service ")) continue;
+            StringRef name = line.take_until([](char c) { return StringRef(" [{\r").contains(c); });
+            services.push_back(fmt::format("{}::{}", space, name));
+        }
+    }
+    return services;
+}
+
+std::string fullNameOf(const CompilerDB& db, DeclId decl) {
+    return fmt::format("{}::{}", db[db[decl].module].name, db[decl].name);
+}
+
+} // namespace
+
+ValueId Query::texts(ArrayRef<std::string> all) {
+    return values_.list(db_.strType(), llvm::map_to_vector(all, [&](StringRef one) { return values_.text(one); }));
+}
+
+ValueId Query::namesWithin() { return texts(db_.loader().namesWithin(textAt(0))); }
+
+/// Takes a package. For each that it depends on, gives what imports call it and what its modules' paths start with.
+ValueId Query::packages() {
+    SmallVector<ValueId> all;
+    for (const Dependency& dependency : packagesBelow(db_.loader(), textAt(0)))
+        all.push_back(values_.tuple({values_.text(dependency.name), values_.text(dependency.package)}));
+    return tuples({db_.strType(), db_.strType()}, all);
+}
+
+ValueId Query::programFolder() { return values_.text(db_.loader().realProgramFolder()); }
+
+/// Takes a module's path, a name, and whether the prelude counts. Gives the full name of the service that the name
+/// means there, or an empty text.
+ValueId Query::serviceMeant() {
+    StringRef path = textAt(0);
+    DeclId module = db_.moduleNamed(path);
+    if (!module && path.starts_with("jdl::") && db_.loader().load(path)) module = db_.libraryModule(path);
+    StringRef name = textAt(1);
+    bool isThere = module && (numberAt(2) != 0 || llvm::is_contained(db_.exportedNames(module), name));
+    DeclId meant = isThere ? db_.lookup(module, name) : DeclId();
+    if (meant && db_[meant].kind == DeclKind::Alias && db_.is(db_.typeOf(meant), DeclKind::Service))
+        meant = db_[db_.typeOf(meant)].decl;
+    return values_.text(meant && db_[meant].kind == DeclKind::Service ? fullNameOf(db_, meant) : "");
+}
+
+/// Takes a package, and whether to look at the modules that are not loaded too. Gives the full names of all services.
+ValueId Query::services() {
+    std::vector<std::string> all;
+    if (numberAt(1) != 0) {
+        std::vector<std::string> spaces{"jdl", "jade", textAt(0).str()};
+        for (const Dependency& dependency : packagesBelow(db_.loader(), textAt(0)))
+            if (!llvm::is_contained(spaces, dependency.package)) spaces.push_back(dependency.package);
+        all = servicesOnDisk(db_, std::move(spaces));
+    }
+    for (DeclId decl : db_.decls())
+        if (db_[decl].kind == DeclKind::Service) all.push_back(fullNameOf(db_, decl));
+    llvm::sort(all);
+    return texts(all);
+}
+
+/// Takes a type. Gives the fields of the program's structs and blueprints whose types are it, or are made of it.
+ValueId Query::fieldsHolding() {
+    SmallVector<DeclId> found;
+    DeclId home = db_[db_[typeAt(0)].decl].module;
+    // Asking for the type of each field can run meta code, which a program that cannot name the type is spared.
+    bool isInReach = llvm::any_of(db_.mentions.named, [&](const auto& name) {
+        return db_[name.second].module == home && !db_.sources.isLibrary(name.first.begin);
+    });
+    for (DeclId module : isInReach ? db_.programModules() : SmallVector<DeclId>())
+        for (DeclId owner : db_[module].members)
+            for (DeclId field : db_[owner].kind == DeclKind::Struct ? ArrayRef(db_[owner].members) : ArrayRef<DeclId>())
+                if (db_.types.mentions(db_.typeOf(field), typeAt(0))) found.push_back(field);
+    return ids(found);
+}
+
+/// Whether any code names the declaration. An import of it does not count.
+ValueId Query::isNamed() {
+    DeclId decl = declAt(0);
+    auto namesIt = [&](DeclId field) { return llvm::is_contained(db_.siblingsNamedBy(field), decl); };
+    if (db_[decl].kind == DeclKind::Field && db_[db_[decl].parent].modifiers.isBlueprint &&
+        llvm::any_of(db_.blueprintFields(db_[decl].parent), namesIt))
+        return values_.truth(true);
+    auto isInImport = [&](uint32_t offset) {
+        return llvm::any_of(db_.programModules(), [&](DeclId module) {
+            return llvm::any_of(db_.syntaxOf(module).items, [&](NodeId item) {
+                return db_[item].kind == NodeKind::Import && db_[item].range.contains(offset);
+            });
+        });
+    };
+    return values_.truth(llvm::any_of(db_.mentions.named, [&](const auto& name) {
+        return name.second == decl && name.first.begin != db_[decl].range.begin && !isInImport(name.first.begin);
+    }));
+}
+
+/// Takes a declaration and a text. Gives the place of the first literal with that text in the declaration, else in its
+/// file, else the place of the declaration. For a module, that is the start of its file.
+ValueId Query::placeOfText() {
+    const Decl& decl = db_[declAt(0)];
+    const SourceFile& file = db_.sources[db_.fileOf(decl.module)];
+    if (!decl.node) return place({file.firstOffset, file.firstOffset});
+    std::string literal = fmt::format("\"{}\"", textAt(1));
+    size_t found = file.text.find(literal, db_[decl.node].range.begin - file.firstOffset);
+    if (found == std::string::npos) found = file.text.find(literal);
+    if (found == std::string::npos) return place(decl.range);
+    auto begin = static_cast<uint32_t>(file.firstOffset + found);
+    return place({begin, static_cast<uint32_t>(begin + literal.size())});
+}
+
+/// Takes a name and candidates. Gives the one that it may be a misspelling of, or an empty text.
+ValueId Query::suggestion() {
+    auto candidates = llvm::map_to_vector(values_.itemsOf(argument(1)), [&](ValueId id) { return values_[id].bytes; });
+    return values_.text(closestName(textAt(0), candidates));
+}
+
+} // namespace jade
