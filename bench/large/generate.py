@@ -13,6 +13,22 @@ from typing import NamedTuple
 
 MODULES = 100
 
+# The program keeps all of these rules, so a check has to look at all of its code for each.
+CONSTITUTION = """\
+import jdl::constitution::{Rule}
+
+type House : blueprint {
+    rules: [Rule] = [
+        Rule.denyImport("app", "jdl::http", ""),
+        Rule.denyImport("app", "jdl::process", ""),
+        Rule { trigger: OnFunction, predicate: Uses("FileSystem"), action: Deny },
+        Rule { trigger: OnFunction, predicate: Uses("Network"), action: Deny },
+        Rule { trigger: OnFunction, predicate: Uses("Ffi"), action: Deny },
+        Rule { trigger: OnContext, predicate: Binds(NetworkRoot), action: Deny },
+    ]
+}
+"""
+
 
 class Twins(NamedTuple):
     jdl: str
@@ -257,5 +273,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="gets the folders jdl and go")
     parser.add_argument("modules", type=int, nargs="?", default=MODULES, help=f"default: {MODULES}")
+    parser.add_argument("--constitution", action="store_true", help="give the JDL program one")
     args = parser.parse_args()
     Program(args.folder, args.modules).write()
+    if args.constitution:
+        (args.folder / "jdl/constitution.jdl").write_text(CONSTITUTION, encoding="utf-8")

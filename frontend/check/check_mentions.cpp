@@ -46,21 +46,26 @@ public:
         default:
             for (NodeId part : syntax.children) {
                 visit(part, isPattern);
-                if (syntax.kind == NodeKind::If && db_[part].kind == NodeKind::Block) bound_.truncate(depth);
+                if (syntax.kind == NodeKind::If && db_[part].kind == NodeKind::Block) unbindTo(depth);
             }
             if (isPattern || syntax.kind == NodeKind::Group) return;
         }
-        bound_.truncate(depth);
+        unbindTo(depth);
     }
 
 private:
     void visitName(NodeId node, bool isPattern) {
         const Node& name = db_[node];
-        if (isPattern && !llvm::isUpper(name.text[0])) bound_.push_back(&name);
+        if (isPattern && !llvm::isUpper(name.text[0]))
+            bound_.emplace_back(name.text, std::exchange(innermost_[name.text], &name));
         if (db_.mentions.isCursor(name.text))
-            for (const Node* other : bound_) db_.mentions.offers.variables[other->text];
-        auto own = llvm::find_if(llvm::reverse(bound_), [&](const Node* other) { return other->text == name.text; });
-        db_.mentions.guess(own == bound_.rend() ? outside_(node) : Mention{name.range, (*own)->range});
+            for (const auto& other : bound_) db_.mentions.offers.variables[other.first];
+        const Node* own = innermost_.lookup(name.text);
+        db_.mentions.guess(own ? Mention{name.range, own->range} : outside_(node));
+    }
+
+    void unbindTo(size_t depth) {
+        for (; bound_.size() > depth; bound_.pop_back()) innermost_[bound_.back().first] = bound_.back().second;
     }
 
     void visitPath(const Node& path) {
@@ -73,7 +78,9 @@ private:
 
     CompilerDB& db_;
     llvm::function_ref<Mention(NodeId)> outside_;
-    SmallVector<const Node*> bound_;
+    /// The names that are in scope, each with the binding that it hides, if any.
+    SmallVector<std::pair<StringRef, const Node*>> bound_;
+    DenseMap<StringRef, const Node*> innermost_;
 };
 
 } // namespace

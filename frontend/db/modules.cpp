@@ -91,13 +91,19 @@ bool CompilerDB::load(StringRef entryPath, SourceFile entry, std::optional<Array
 /// The file `constitution.jdl` of a folder counts for each module in and below it, whether that imports it or not.
 void CompilerDB::loadConstitutions() {
     llvm::StringSet<> seen;
+    auto loadIfThere = [&](StringRef folder) {
+        std::string path = (folder + "::constitution").str();
+        if (!seen.insert(folder).second || !loader_.exists(path)) return;
+        loadModule(path, {});
+        addNewImports();
+    };
     for (const auto& [id, module] : modules_) {
+        // `store/constitution.jdl` is for `store.jdl` too.
+        if (!isLibrary(id) && llvm::is_contained(loader_.namesWithin(decls_[id].name), "constitution"))
+            loadIfThere(decls_[id].name);
         for (StringRef folder = decls_[id].name; !isLibrary(id) && folder.contains("::");) {
             folder = folder.rsplit("::").first;
-            std::string path = (folder + "::constitution").str();
-            if (!seen.insert(folder).second || !loader_.exists(path)) continue;
-            loadModule(path, {});
-            addNewImports();
+            loadIfThere(folder);
         }
     }
 }

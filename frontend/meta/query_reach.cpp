@@ -47,8 +47,7 @@ public:
         : db_(db), graph_(graph), question_(std::move(question)) {}
 
     std::vector<ReachFinding> run() {
-        if (!question_.isAboutService && packageOfModule(question_.target.str() + "::") == StandardPackage)
-            collectLibraryExports(question_.target);
+        if (!question_.isAboutService) collectLibraryExports(question_.target);
         for (DeclId module : db_.programModules())
             for (Piece* piece : isJudged(module) ? graph_.piecesOf(module) : ArrayRef<Piece*>())
                 if (isRoot(*piece)) indexOf(piece);
@@ -102,19 +101,27 @@ private:
         return holdsModule(question_.target) && llvm::none_of(question_.excluded, holdsModule);
     }
 
-    /// What `jade::` declares belongs to each namespace of `jdl::` that exports it.
-    void collectLibraryExports(const std::string_view space) {
-        if (!liesWithin(space, "jdl") || space == "jdl::prelude" || !isInTarget(space)) return;
+    /// What `jade::` declares belongs to each module of `jdl::` that exports it. What the prelude takes from
+    /// `jade::ffi` belongs to `jdl::ffi`, and so on.
+    void collectLibraryExports(StringRef space) {
+        constexpr StringRef Prelude = "jdl::prelude";
+        if (!liesWithin(space, "jdl") || space == Prelude || !isInTarget(space)) return;
         for (const std::string& name : db_.loader().namesWithin(space))
             collectLibraryExports(fmt::format("{}::{}", space, name));
         if (!db_.moduleNamed(space) && !db_.loader().load(space)) return;
         DeclId module = db_.libraryModule(space);
-        for (NodeId item : db_.syntaxOf(module).items) {
+        addExports(module, "jade", module);
+        addExports(db_.moduleNamed(Prelude), fmt::format("jade::{}", space.split("::").second), module);
+    }
+
+    /// Notes that the names which `exporter` passes on from the namespace `origins` belong to the module `home`.
+    void addExports(DeclId exporter, StringRef origins, DeclId home) {
+        for (NodeId item : db_.syntaxOf(exporter).items) {
             if (db_[item].kind != NodeKind::Import || !db_[item].modifiers.isPublic) continue;
             // Nothing can have been named in a module that is not loaded.
             std::string origin = db_.pathAt(db_[item].children[0]);
-            if (!liesWithin(origin, "jade") || !db_.moduleNamed(origin)) continue;
-            for (StringRef name : db_.tree.namesBoundBy(item)) exporters_.try_emplace(db_.lookup(module, name), module);
+            if (!liesWithin(origin, origins) || !db_.moduleNamed(origin)) continue;
+            for (StringRef name : db_.tree.namesBoundBy(item)) exporters_.try_emplace(db_.lookup(exporter, name), home);
         }
     }
 
@@ -220,8 +227,9 @@ private:
 
     std::string showStep(const Piece& piece) {
         uint32_t offset = piece.place.begin;
+        bool isProvide = piece.decl && db_[piece.decl].kind == DeclKind::Provide;
         return fmt::format("{}`{}` ({}:{})", piece.import ? "the import of " : "",
-                           piece.import ? piece.name : subjectOf(piece),
+                           isProvide ? subjectOf(piece) : piece.name,
                            db_.sources[db_.sources.fileAt(offset)].portablePath, db_.sources.position(offset).line);
     }
 

@@ -141,6 +141,10 @@ private:
         if (!callee.isValue()) return;
 
         add(Kind::Names, instance.decl);
+        // To call an operation on a handler is to use its service, though no row shows that.
+        DeclKind owner = db_[callee.parent].kind;
+        if (owner == DeclKind::Service) addEntry(db_.typeOf(callee.parent));
+        if (TypeId served = owner == DeclKind::Provide ? db_.interfaceOf(callee.parent) : TypeId()) addEntry(served);
         for (auto [generic, arg] : llvm::zip(callee.generics, instance.args))
             if (db_[generic].modifiers.isRow) addEntry(arg);
         if (!graph_.hasDependencies_ || instance.args.size() != callee.generics.size()) return;
