@@ -177,6 +177,9 @@ Context* jade_newContext(Task* task, uint64_t isDerived, int64_t maxMemory, int6
 Context* jade_switchContext(Task* task, Context* context);
 void jade_endContext(Task* task, Context* context);
 void jade_releaseContext(Task* task, Context* context);
+void jade_restrictContext(Task* task, Context* context, int64_t restrictions);
+int64_t jade_contextRestrictions(Task* task);
+int64_t jade_contextUsage(Task* task, Context* context);
 int64_t jade_reification(Task* task);
 Context* jade_currentContext(Task* task);
 Context* jade_newHost(Task* task, uint64_t keepsResources);

@@ -1,6 +1,8 @@
 // Overrides of a blueprint's fields, and the record of the paths that the user's code has set.
 #include "frontend/check/blueprint_values.h"
 
+#include "frontend/db/packages.h"
+
 namespace jade {
 namespace {
 
@@ -12,7 +14,35 @@ bool isRepeatable(const Body& body, ExprId id) {
     return expr.kind == ExprKind::Variable || expr.kind == ExprKind::Number || expr.kind == ExprKind::Text;
 }
 
+/// The name of the type whose default value the declaration is, or empty for other code. A package that overrides a
+/// field of another package's blueprint is using that blueprint, and is not declaring a part of it.
+StringRef typeWithDefault(const CompilerDB& db, DeclId decl) {
+    if (db[decl].kind == DeclKind::Override) {
+        DeclId field = db[decl].parent;
+        return isInSamePackage(db, decl, field) ? db[db[field].parent].name : "";
+    }
+    return db[decl].kind == DeclKind::Field ? db[db[decl].parent].name : "";
+}
+
 } // namespace
+
+bool isLibraryDecl(const CompilerDB& db, DeclId decl, StringRef module, StringRef name) {
+    return decl && db[decl].name == name && db[decl].module && db[db[decl].module].name == module;
+}
+
+void markSettingOrigins(CompilerDB& db, Body& body, DeclId decl) {
+    if (!db[decl].module) return;
+    for (uint32_t index = 0, count = body.exprs.size(); index < count; ++index) {
+        Expr& call = body[ExprId(index)];
+        if (call.kind != ExprKind::Call || !isLibraryDecl(db, call.instance.decl, SettingsModule, "of")) continue;
+        call.instance.decl = db.memberNamed(db[call.instance.decl].parent, "writtenIn");
+        for (StringRef text : {packageOf(db, decl), typeWithDefault(db, decl)}) {
+            call.slots.push_back(call.operands.size());
+            call.operands.push_back(
+                body.exprs.add({.kind = ExprKind::Text, .type = db.strType(), .range = call.range, .text = text}));
+        }
+    }
+}
 
 ArrayRef<DeclId> overridesInForce(const CompilerDB& db, DeclId field) {
     ArrayRef<DeclId> all = db[field].members;

@@ -7,6 +7,11 @@
 
 namespace jade {
 
+constexpr StringRef SettingsModule = "jade::blueprints::settings";
+
+/// Whether the declaration has this name, and is in this module of the standard library. It takes none too.
+bool isLibraryDecl(const CompilerDB& db, DeclId decl, StringRef module, StringRef name);
+
 /// The overrides of a field that have an effect: the last one that replaces the whole value, and those after it.
 ArrayRef<DeclId> overridesInForce(const CompilerDB& db, DeclId field);
 
@@ -25,5 +30,12 @@ ExprId withChangesMarked(CompilerDB& db, Body& body, Solver& solver, ArrayRef<Ex
 
 /// Reports code that takes the value of a `Setting` which no blueprint has read, and so would always get the default.
 void checkUnreadSettings(CompilerDB& db, const Body& body);
+
+/// Turns each call of `Setting.of` and `Secret.of` in the body of `decl` into one that also says where it is written.
+/// By that, the library tells the variables that a host has given a context from those that the context names itself.
+void markSettingOrigins(CompilerDB& db, Body& body, DeclId decl);
+
+/// The function type of a slot that a specialisation adds as `start = code`, with no type.
+TypeId inferSlotSignature(CompilerDB& db, DeclId field);
 
 } // namespace jade

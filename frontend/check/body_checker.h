@@ -21,6 +21,8 @@ public:
     void run();
     /// `outer` is checking the code that the thunk stands in, if any.
     void runThunk(ThunkPurpose purpose, BodyChecker* outer);
+    /// Checks the code of a slot that has no written type, only to learn that type.
+    TypeId runSlotInference();
     /// The type arguments that meta code sees.
     TypeList typeArguments() { return solver_.realArguments.empty() ? db_.ownArguments(decl_) : solver_.realArguments; }
 

@@ -33,6 +33,46 @@ void BodyChecker::runBlueprintPart() {
     });
 }
 
+TypeId inferSlotSignature(CompilerDB& db, DeclId field) {
+    Body discarded;
+    return BodyChecker(db, field, discarded).runSlotInference();
+}
+
+TypeId BodyChecker::runSlotInference() {
+    const Decl& slot = db_[decl_];
+    size_t errorsBefore = db_.diagnostics.errorCount();
+    SmallVector<VariableId> parts;
+    checkBody([&] { return types_.function({}, fresh(slot.range), Types::EmptyRow); },
+              [&](Lambda& /*function*/) {
+                  for (DeclId sibling : db_.blueprintFields(slot.parent)) {
+                      if (sibling == decl_) continue;
+                      // The types of the parts' handles follow from those of all fields, this one included.
+                      TypeId type = db_.typeOf(sibling);
+                      bool isPart = db_.isBlueprint(type) && !db_[sibling].modifiers.isComponent;
+                      if (TypeId signature = db_.signatureOfSlot(type)) type = signature;
+                      VariableId variable =
+                          declare(db_[sibling].name, isPart ? Types::Error : type, slot.range, VariableKind::Parameter);
+                      body_[variable].origin = db_[sibling].range;
+                      if (isPart) parts.push_back(variable);
+                  }
+                  return coerce(check(db_.definitionOf(decl_)), body_.resultType);
+              });
+    const auto* named = llvm::find_if(parts, [&](VariableId part) { return body_[part].isUsed; });
+    if (named != parts.end() || body_.isTemplate) {
+        Diagnostic& error = db_.report(Diag::CannotInfer, slot.range, fmt::format("the type of `{}`", slot.name));
+        if (named != parts.end()) error.note("it names the part `{}`", body_[*named].name);
+        error.fix("write the type, as in `start: () ->{{Console}} () = ...`");
+    }
+    TypeId type = solver_.resolve(body_.resultType);
+    if (db_.diagnostics.errorCount() > errorsBefore || db_[type].hasError) return Types::Error;
+    if (db_[type].kind != TypeKind::Function) {
+        db_.report(Diag::InvalidSlot, slot.range, slot.name, "takes a top-level function or a lambda");
+        return Types::Error;
+    }
+    TypeId result = db_[type].result() == Types::Never ? Types::Unit : db_[type].result();
+    return types_.function(db_[type].parameters(), result, db_[type].row());
+}
+
 /// `{ val a = given; val b = defaultOfB(a); Blueprint(a, b, ["a"]) }`
 ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, SourceRange range) {
     DeclId blueprint = db_[type].decl;
@@ -125,6 +165,8 @@ ExprId BodyChecker::evaluate(DeclId decl, TypeId owner, ArrayRef<ExprId> operand
 ExprId BodyChecker::checkFieldValue(DeclId field, TypeId owner, NodeId node) {
     TypeId type = types_.substitute(db_.typeOf(field), db_[owner].args);
     TypeId signature = db_.signatureOfSlot(type);
+    // A slot whose type could not be inferred has had its errors.
+    if (type == Types::Error && db_[node].kind == NodeKind::Lambda) return error(rangeOf(node));
     if (!signature) return checkAs(node, type);
     SourceRange range = rangeOf(node);
     TypeId code = db_[type].args[0];
@@ -292,7 +334,9 @@ ExprId BodyChecker::checkRunningMember(ExprId instance, StringRef name, SourceRa
 
 bool BodyChecker::isConstant(ExprId id) {
     const Expr& expr = body_[id];
-    if (expr.kind == ExprKind::Variable) return body_[expr.variable].name.empty();
+    // The checker's own variables hold parts of the expression, except for the instance that a slot is given.
+    if (expr.kind == ExprKind::Variable)
+        return body_[expr.variable].name.empty() && body_[expr.variable].kind != VariableKind::Parameter;
     if (expr.kind == ExprKind::Lambda) return body_[expr.lambda].captures.empty();
     bool isSimple = expr.kind == ExprKind::Number || expr.kind == ExprKind::Text ||
                     (expr.kind >= ExprKind::Evaluate && expr.kind <= ExprKind::Bind) || expr.kind == ExprKind::Assign;

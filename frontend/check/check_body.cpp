@@ -3,6 +3,7 @@
 #include "frontend/check/blueprint_values.h"
 #include "frontend/check/body_checker.h"
 #include "frontend/check/checks.h"
+#include "frontend/check/context_entries.h"
 #include "support/check.h"
 
 namespace jade {
@@ -153,6 +154,8 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
         const Instance& callee = body_[call].instance;
         if (isTyped) db_.meta.deferCall({db_.meta.precheckOf(callee.decl), callee.args}, {thunk}, body_[call].range);
     }
+    if (isTyped) checkEntriesOfActivations(db_, body_, prechecks_);
+    if (isTyped) markSettingOrigins(db_, body_, decl_);
     body_.isSound = isTyped && db_.diagnostics.errorCount() == errorsBefore &&
                     !db_.diagnostics.hasErrorIn(db_[decl_].node ? rangeOf(db_[decl_].node) : SourceRange());
     if (body_.isSound) checkInvariants(db_, body_);

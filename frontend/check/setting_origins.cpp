@@ -1,6 +1,8 @@
 // Follows a `Setting` backwards, from a use to where it was made.
 #include "frontend/check/setting_origins.h"
 
+#include "frontend/check/blueprint_values.h"
+
 #include <llvm/ADT/SetVector.h>
 
 namespace jade {
@@ -54,8 +56,11 @@ LambdaId lambdaGivenAs(const Body& body, ExprId argument) {
 } // namespace
 
 bool isSetting(const CompilerDB& db, TypeId type) {
-    DeclId decl = db[type].kind == TypeKind::Nominal ? db[type].decl : DeclId();
-    return decl && db[decl].name == "Setting" && db.isLibrary(decl);
+    return db[type].kind == TypeKind::Nominal && isLibraryDecl(db, db[type].decl, SettingsModule, "Setting");
+}
+
+bool isSecret(const CompilerDB& db, TypeId type) {
+    return db[type].kind == TypeKind::Nominal && isLibraryDecl(db, db[type].decl, SettingsModule, "Secret");
 }
 
 const Body* codeRunBy(CompilerDB& db, const Expr& call) {
@@ -89,7 +94,7 @@ bool SettingTracer::holdsSetting(TypeId type) {
     if (isNew) seen.insert(type.index);
     for (size_t next = 0; next < std::min(seen.size(), MostTypes); ++next) {
         TypeId held(seen[next]);
-        if (isSetting(db_, held)) return entry->second = true;
+        if (isSetting(db_, held) || isSecret(db_, held)) return entry->second = true;
         if (db_[held].kind == TypeKind::Function) continue;
         auto add = [&](ArrayRef<TypeId> parts) {
             for (TypeId part : parts) seen.insert(part.index);
@@ -244,7 +249,8 @@ SettingOrigins SettingTracer::traceResult(const Body& body, LambdaId lambda, con
 
 SettingOrigins SettingTracer::traceCall(const Body& body, const Expr& call, const SettingPath& path) {
     DeclId callee = call.instance.decl;
-    if (isSetting(db_, call.type) && db_.isLibrary(callee) && db_[callee].name == "of") return {SettingOrigin()};
+    if (isLibraryDecl(db_, callee, SettingsModule, "of") || isLibraryDecl(db_, callee, SettingsModule, "writtenIn"))
+        return {SettingOrigin{.isSecret = isSecret(db_, call.type)}};
     if (isContainerFunction(db_, callee)) {
         // The function that `map` or the like is given decides what comes out. It may start a blueprint.
         for (ExprId argument : call.operands) {

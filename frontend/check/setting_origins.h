@@ -10,6 +10,7 @@
 namespace jade {
 
 bool isSetting(const CompilerDB& db, TypeId type);
+bool isSecret(const CompilerDB& db, TypeId type);
 
 /// The fields that lead from a value to a setting in it, the outermost last. Each is a struct's declaration, or none
 /// for a tuple or record, and an index. Lists, maps and enums take no step. The empty path stands for any setting.
@@ -21,6 +22,8 @@ struct SettingOrigin {
     SettingPath path;
     /// It has been put into a blueprint on the way, and that has not been started.
     bool isInBlueprint = false;
+    /// `Secret.of` has made it. A secret is followed just as a setting is.
+    bool isSecret = false;
 
     auto operator<=>(const SettingOrigin&) const = default;
 };

@@ -120,7 +120,14 @@ void checkUnreadSettings(CompilerDB& db, const Body& body) {
     std::set<uint32_t> reported;
     for (const auto& [range, use, origin] : uses.in(body)) {
         if (origin.parameter || (origin.isInBlueprint && use != SettingUse::Computes)) continue;
+        if (origin.isSecret && use != SettingUse::Hides) continue;
         if (!reported.insert(range.begin).second) continue;
+        if (origin.isSecret) {
+            db.report(Diag::UnreadSecret, range)
+                .note("when a blueprint starts, it does not read a secret that is under a lock or in a `dyn`")
+                .fix("make the secret a field of the blueprint, and name that field where its text is needed");
+            continue;
+        }
         Diagnostic& error = db.report(Diag::UnreadSetting, range);
         if (origin.isInBlueprint) {
             error.note("this blueprint has not started, so its settings have not been read")

@@ -1,10 +1,13 @@
 // The fields of blueprints, and `newtype X = Root & Component & { path = value }`.
+#include "frontend/check/blueprint_values.h"
 #include "frontend/db/compiler_db.h"
 
 namespace jade {
 namespace {
 
 constexpr StringRef ExplicitList = "explicitlySet";
+/// The one field that a specialisation may add without a component.
+constexpr StringRef StartSlot = "start";
 
 } // namespace
 
@@ -71,17 +74,38 @@ void CompilerDB::addPart(DeclId blueprint, NodeId part) {
     DeclId module = decls_[blueprint].module;
     if (syntax.kind == NodeKind::Profile) {
         for (NodeId setting : syntax.children) {
-            const Node& name = tree[tree[tree[setting].children[0]].children[0]];
-            if (DeclId field = mention(name.range, memberNamed(blueprint, name.text)))
+            // It is `name: Type = value`, or else `path = value`.
+            bool hasType = tree[setting].kind == NodeKind::Field;
+            NodeId target = tree[setting].children[0];
+            ArrayRef<NodeId> path = hasType ? tree[setting].children.take_front() : tree[target].children;
+            const Node& name = tree[path[0]];
+            DeclId field = mention(name.range, memberNamed(blueprint, name.text));
+            if (field && hasType) {
+                report(Diag::InvalidComposition, name.range, name.text, "the blueprint has this field already")
+                    .fix("leave the type out: `{} = ...`", name.text);
+            } else if (field) {
                 addField(field, {.kind = DeclKind::Override,
                                  .name = "profile",
                                  .range = tree[setting].range,
                                  .node = setting,
                                  .module = module});
-            else
+            } else if (name.text == StartSlot && path.size() == 1) {
+                NodeId node = hasType
+                                  ? setting
+                                  : tree.add({.kind = NodeKind::Field,
+                                              .range = tree[setting].range,
+                                              .children = {path[0], NodeId(), tree[setting].children[1], NodeId()}});
+                addField(blueprint, {.kind = DeclKind::Field,
+                                     .modifiers = {.isVar = true},
+                                     .name = name.text,
+                                     .range = name.range,
+                                     .node = node,
+                                     .module = module});
+            } else {
                 report(Diag::UnknownMember, name.range, decls_[blueprint].name, "field", name.text)
                     .suggest(name.text, memberNames(blueprint))
-                    .note("a profile only sets values; a component adds a field");
+                    .note("a profile only sets values, and may add the slot `start`; a component adds other fields");
+            }
         }
         return;
     }
@@ -115,7 +139,8 @@ void CompilerDB::addPart(DeclId blueprint, NodeId part) {
 TypeId CompilerDB::computeBlueprintField(DeclId field) {
     const Decl& decl = decls_[field];
     if (tree[decl.node].children.empty()) return listOf(strType());
-    TypeId written = resolveType(tree[decl.node].children[1], field);
+    NodeId annotation = tree[decl.node].children[1];
+    TypeId written = annotation ? resolveType(annotation, field) : inferSlotSignature(*this, field);
     auto sendable = [&](TypeId type) {
         Type function = types[type];
         function.isSend |= function.kind == TypeKind::Function;

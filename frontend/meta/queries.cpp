@@ -1,5 +1,6 @@
 // The topics, and those of them that are about declarations, values and diagnostics.
 #include "frontend/check/blueprint_values.h"
+#include "frontend/check/context_entries.h"
 #include "frontend/meta/query.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -32,6 +33,7 @@ ValueId Query::answer(StringRef topic) {
         {"slotParameters", &Query::slotParameters},
         {"siblingsUsed", &Query::siblingsUsed},
         {"computedFrom", &Query::computedFrom},
+        {"partsEntered", &Query::partsEntered},
         {"modules", &Query::modules},
         {"reaches", &Query::reaches},
         {"namesWithin", &Query::namesWithin},
@@ -188,6 +190,14 @@ ValueId Query::computedFrom() {
     for (DeclId setting : hasComputedOverride(db_, field) ? overrides : ArrayRef<DeclId>())
         if (!db_.isLibrary(setting)) paths.push_back(values_.text(pathTextOf(db_, setting)));
     return values_.tuple({values_.list(db_.strType(), names), values_.list(db_.strType(), paths)});
+}
+
+/// For a slot: each call by which its code enters a part. That is the part's name, the row of the work, and the place.
+ValueId Query::partsEntered() {
+    SmallVector<ValueId> entries;
+    for (const EnteredPart& entry : partsEnteredBy(db_, declAt(0)))
+        entries.push_back(values_.tuple({values_.text(entry.part), id(entry.row), place(entry.range)}));
+    return tuples({db_.strType(), Types::I64, Types::I64}, entries);
 }
 
 ValueId Query::modules() { return ids(db_.programModules()); }

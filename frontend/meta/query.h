@@ -81,6 +81,7 @@ private:
     ValueId slotParameters();
     ValueId siblingsUsed();
     ValueId computedFrom();
+    ValueId partsEntered();
     ValueId modules();
     ValueId record();
     ValueId policies();

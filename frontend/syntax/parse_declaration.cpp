@@ -246,7 +246,7 @@ NodeId Parser::parseNewtype() {
     NodeId field = make(NodeKind::Field, fieldBegin, {NodeId(), parseType()});
     NodeId fields = make(NodeKind::Group, fieldBegin, {field});
     Nodes parts;
-    while (accept(Tok::Amp)) parts.push_back(at(Tok::OpenBrace) ? parseProfile() : parseType());
+    while (accept(Tok::Amp)) parts.push_back(at(Tok::OpenBrace) ? parseProfile(true) : parseType());
     NodeId composed = parts.empty() ? NodeId() : make(NodeKind::Group, fieldBegin, parts);
     return make(NodeKind::Newtype, begin, {typeName, generics, fields, parseRefinements(), composed});
 }

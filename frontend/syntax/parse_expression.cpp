@@ -250,10 +250,12 @@ NodeId Parser::parseMetaRecord() {
     return make(NodeKind::MetaRecord, begin, labels);
 }
 
-NodeId Parser::parseProfile() {
+/// In a specialisation, a profile `mayDeclare` a field, as in `start: () -> () = work`.
+NodeId Parser::parseProfile(bool mayDeclare) {
     uint32_t begin = here();
     Nodes settings;
     parseSeparated(Tok::OpenBrace, Tok::CloseBrace, settings, [&] {
+        if (mayDeclare && atLabel() && peek().text == "start") return parseField(true);
         uint32_t settingBegin = here();
         Nodes names;
         do names.push_back(isWord(peek().kind) ? leaf(NodeKind::Name) : missing("a field's name"));

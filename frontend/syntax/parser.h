@@ -139,7 +139,7 @@ private:
     bool atProfile() const {
         return at(Tok::OpenBrace) && isWord(peek(1).kind) && (at(Tok::Dot, 2) || at(Tok::Equal, 2));
     }
-    NodeId parseProfile();
+    NodeId parseProfile(bool mayDeclare = false);
 
     const Sources& sources_;
     std::vector<Token> tokens_;

@@ -36,6 +36,7 @@ Context* below(Context* parent, bool isDerived) {
     context->parent = Context::hold(parent);
     context->meter = parent ? parent->meter : nullptr;
     context->reification = parent ? parent->reification : 0;
+    context->restrictions = parent ? parent->restrictions : 0;
     context->isDerived = isDerived;
     return context;
 }
@@ -146,6 +147,14 @@ void jade_endContext(Task* task, Context* context) {
 
 void jade_releaseContext(Task* /*task*/, Context* context) { Context::release(context); }
 
+void jade_restrictContext(Task* /*task*/, Context* context, int64_t restrictions) {
+    context->restrictions |= static_cast<uint8_t>(restrictions);
+}
+
+int64_t jade_contextRestrictions(Task* task) { return task->context ? task->context->restrictions : 0; }
+
+int64_t jade_contextUsage(Task* /*task*/, Context* context) { return context->usedBytes; }
+
 int64_t jade_reification(Task* task) { return task->context ? task->context->reification : 0; }
 
 Context* jade_currentContext(Task* task) { return Context::ownerIn(task->context); }
@@ -167,6 +176,7 @@ Context* jade_beginVisit(Task* task, Context* host) {
     task->context = below(task->context, true);
     task->context->host = host->isUnmeteredHost ? Context::hold(host) : host;
     task->context->holdsHost = host->isUnmeteredHost;
+    task->context->restrictions = host->restrictions;
     // The visitor's budget must not make the host's code trap, perhaps with a lock held.
     task->context->meter = host->meter;
     return task->context;

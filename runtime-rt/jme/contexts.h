@@ -22,6 +22,10 @@ struct Context {
     bool isUnmeteredHost = false;
     bool holdsHost = false;
     uint8_t reification = 0;
+    /// What of the process it was not given. Its children lack that too. `jade::contexts::restrictions` has the same
+    /// bits.
+    enum Restriction : uint8_t { NoConsole = 1, NoVariables = 2 };
+    uint8_t restrictions = 0;
     int64_t budget = INT64_MAX;
     /// Its handle, its tasks, its children, its resources, and each piece of memory that it is charged for.
     std::atomic<int64_t> holders = 1;

@@ -34,6 +34,28 @@ const char* formatOf(Trap kind) {
     return "";
 }
 
+/// Appends UTF-8 from a context that was not given the console. A trap's report goes there all the same, so the text is
+/// cut short, and neither breaks the line nor steers the terminal.
+void appendEscaped(Buffer<char>& out, std::string_view text) {
+    constexpr size_t MostBytes = 1000;
+    size_t at = 0;
+    while (at < std::min(text.size(), MostBytes)) {
+        auto first = static_cast<uint8_t>(text[at]);
+        std::string_view bytes = text.substr(at, std::max(1, std::countl_one(first)));
+        uint32_t code = first & (0xffU >> std::countl_one(first));
+        for (char next : bytes.substr(1)) code = code << 6 | (static_cast<uint8_t>(next) & 0x3fU);
+        // The two upper ranges are Unicode's line separators, and the characters that change the direction of text.
+        bool isControl = code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
+                         (code >= 0x2066 && code <= 0x2069);
+        if (isControl)
+            appendFormatted(out, "\\u{%" PRIx32 "}", code);
+        else
+            out.append(bytes);
+        at += bytes.size();
+    }
+    if (at < text.size()) out.append(std::string_view("..."));
+}
+
 } // namespace
 
 void appendFormatted(Buffer<char>& text, const char* format, ...) { // NOLINT(modernize-avoid-variadic-functions)
@@ -57,7 +79,9 @@ void jade_trap(Task* task, const Site* site, Trap kind, uint64_t first, uint64_t
     // Waits until all that are cancelled with it have been told, so that none takes its cleanup for a normal end.
     if (task->trap->isCancellation) Guard passed(task->worker().liveLock);
     auto* text = std::bit_cast<List*>(first);
-    if (kind == Trap::Message)
+    if (kind == Trap::Message && task->context && (task->context->restrictions & Context::NoConsole) != 0)
+        appendEscaped(task->trap->message, {text->items(), static_cast<size_t>(text->length)});
+    else if (kind == Trap::Message)
         task->trap->message.append({text->items(), static_cast<size_t>(text->length)});
     else if (const Region* region = task->region; kind == Trap::OutOfMemory && region && region->oversizeBytes > 0)
         appendFormatted(task->trap->message, "an object of %zu bytes does not fit the arena's cells of %zu",
