@@ -52,7 +52,7 @@ private:
         };
         if (takesValue(body, expr)) {
             add(expr.operands[0], {}, isLookedAt(body, id) ? SettingUse::Looks : SettingUse::Computes, expr.range);
-        } else if (hidesOperand(expr)) {
+        } else if (hidesOperand(expr) || revealsCapturedSecret(body, expr)) {
             add(expr.operands[0], {}, SettingUse::Hides, body[expr.operands[0]].range);
         } else if (const Body* callee = calleeGivenSetting(body, expr)) {
             for (const UsedSetting& inner : in(*callee)) {
@@ -85,6 +85,15 @@ private:
         if (expr.kind != ExprKind::Call) return expr.kind == ExprKind::ToDyn;
         const Decl& callee = db_[expr.instance.decl];
         return callee.name == "new" && db_[callee.module].name == "jade::locks";
+    }
+
+    /// The start of a blueprint does not look into a closure either.
+    bool revealsCapturedSecret(const Body& body, const Expr& expr) {
+        if (expr.kind != ExprKind::Call || !isLibraryDecl(db_, expr.instance.decl, SettingsModule, "reveal"))
+            return false;
+        const Expr& root = body[body.rootOf(expr.operands[0])];
+        auto capturesIt = [&](const Lambda& lambda) { return llvm::is_contained(lambda.captures, root.variable); };
+        return root.kind == ExprKind::Variable && llvm::any_of(body.lambdas, capturesIt);
     }
 
     bool isLook(const Expr& expr) {
@@ -124,7 +133,7 @@ void checkUnreadSettings(CompilerDB& db, const Body& body) {
         if (!reported.insert(range.begin).second) continue;
         if (origin.isSecret) {
             db.report(Diag::UnreadSecret, range)
-                .note("when a blueprint starts, it does not read a secret that is under a lock or in a `dyn`")
+                .note("when a blueprint starts, it does not read a secret under a lock, in a `dyn` or in a closure")
                 .fix("make the secret a field of the blueprint, and name that field where its text is needed");
             continue;
         }
