@@ -26,6 +26,9 @@ int64_t jade_compareBytes(Task* task, const char* a, const char* b, int64_t coun
 int64_t jade_findBytes(Task* task, const char* text, int64_t length, const char* wanted, int64_t count);
 uint64_t jade_hashBytes(Task* task, const char* bytes, int64_t count, uint64_t seed);
 uint64_t jade_hashSeed(Task* task);
+uint64_t jade_rootKey(Task* task);
+uint64_t jade_isRootKey(Task* task, uint64_t key);
+uint64_t jade_seal(Task* task);
 
 int64_t jade_stringprepClass(Task* task, uint64_t character);
 int64_t jade_combiningClass(Task* task, uint64_t character);

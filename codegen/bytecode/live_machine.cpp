@@ -32,7 +32,7 @@ Features allFeatures() {
 
 LiveMachine::LiveMachine(CompilerDB& db, Host host)
     : db_(db), host_(std::move(host)), program_(db, false, allFeatures()),
-      specializer_(program_, mir::Specializer::Mode::Lazy), machine_(program_, {}, this, Capacity) {}
+      specializer_(program_, mir::Specializer::Mode::Lazy), machine_(program_, {.hasRootKey = true}, this, Capacity) {}
 
 int LiveMachine::run() {
     struct Run {

@@ -287,7 +287,8 @@ private:
     std::optional<Part> partOf(TypeId type, NodeId descriptor);
     /// Absent if the base of a `.[...]` is a value.
     TypeId typeBefore(NodeId member);
-    bool mayReflect(DeclId field, SourceRange range);
+    /// Whether code may build the type that a name stands for here, and call its static members.
+    bool mayUse(const Entity& written, TypeId type, SourceRange range);
     ExprId checkMetaMember(NodeId node);
     ExprId checkConstruction(TypeId written, NodeId descriptor, NodeId fields, SourceRange range);
     /// Absent unless the node names something that stands for its descriptor.

@@ -23,6 +23,8 @@ void BodyChecker::runBlueprintPart() {
                 declare(other == field ? "" : db_[other].name, type, decl.range, VariableKind::Parameter));
             body_[function.parameters.back()].origin = db_[other].range;
         }
+        for (DeclId other : isOverride ? ArrayRef(taken) : ArrayRef<DeclId>()) requireVisible(other, decl.range);
+        if (isOverride && path.size() == 1) requireVisible(field, decl.range);
         if (isOverride && !mayBeSet(field, path.size() == 1, path[0])) return error(decl.range);
         if (path.size() <= 1) return checkFieldValue(field, db_.typeOf(db_[field].parent), db_.definitionOf(decl_));
         VariableId changed = hidden(body_.resultType, decl.range, VariableKind::Var);
@@ -143,6 +145,9 @@ ExprId BodyChecker::defaultOf(DeclId field, TypeId owner, llvm::function_ref<Exp
     } else if (db_.definitionOf(field)) {
         value = withSiblings(field, {});
     } else if (db_.isBlueprint(solver_.exposed(type))) {
+        // A part without a default stands for a literal in the module of its field.
+        DeclId part = shape(type).decl;
+        if (!db_.isInSameModule(part, field) && !mayConstruct(part, range)) return error(range);
         value = checkBlueprintLiteral(solver_.exposed(type), {}, range);
     } else {
         if (!db_[type].hasError)

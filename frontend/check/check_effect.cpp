@@ -294,6 +294,9 @@ ExprId BodyChecker::handle(TypeId service, ExprId handler, SourceRange range, ll
     Expr expr{.kind = ExprKind::Handle, .range = range, .supply = supply(service)};
     SourceRange at = body_[handler].range;
     TypeList used = servicesUsedBy(handler, service);
+    // `Ffi` has no operation in which its handler could show that the library has made it.
+    if (db_.is(service, LibraryItem::Ffi) && !db_.isLibrary(decl_))
+        handler = call({db_.libraryItem(LibraryItem::VerifiedFfi)}, {{.checked = handler}}, at);
     for (TypeId entry : used) expr.needs.push_back(require(entry, at));
     if (db_.policiesOf(service).sharing == Sharing::Sync) {
         oblige({typeOf(handler), db_.typeOf(db_.items.send), at});

@@ -252,6 +252,7 @@ ExprId BodyChecker::checkStructLiteral(NodeId node, TypeId expected) {
     if (type == Types::Error) return abandon(fields, syntax.range);
     if (type && db_[type].kind == TypeKind::Param && isGeneric()) return postpone(node);
     if (type && solver_.hidesRealType(type)) type = solver_.exposed(type);
+    if (type && !mayUse(*entity, type, rangeOf(name))) return abandon(fields, syntax.range);
     if (!type || !db_.is(type, DeclKind::Struct)) {
         Diagnostic& error =
             db_.report(Diag::WrongKind, rangeOf(name), "a struct", entity ? db_.describe(entity->decl) : "variable",
@@ -272,6 +273,9 @@ ExprId BodyChecker::checkStructLiteral(NodeId node, TypeId expected) {
 }
 
 bool BodyChecker::mayConstruct(DeclId type, SourceRange range) {
+    // A specialisation that another module declares is no way around the policy of its base.
+    if (DeclId base = db_.baseOf(type); base && !db_.isInSameModule(base, type) && !mayConstruct(base, range))
+        return false;
     if (!db_.policiesOf(type).isFactory || db_.isInSameModule(type, decl_)) return true;
     db_.report(Diag::FactoryOnly, range, db_[type].name, db_[db_[type].module].name)
         .note("it is declared `:> Create(Factory)`")

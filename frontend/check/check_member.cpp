@@ -124,6 +124,7 @@ std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId na
         if (auto* self = solver_.unknown(instance.args[0])) self->fallback = Types::Unit;
         return instance;
     }
+    if (!isInterface && !mayUse(owner, type, range)) return std::nullopt;
     auto member = isInterface ? std::nullopt : findMember(type, word, rangeOf(name));
     if (!member)
         reportUnknownMember(type, name,

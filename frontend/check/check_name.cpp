@@ -131,9 +131,12 @@ Instance BodyChecker::instantiate(Instance partial, ArrayRef<NodeId> typeArgumen
     partial.args = solver_.freshArguments(partial.decl, range, partial.args);
     for (size_t position = given; position < decl.generics.size(); ++position) {
         DeclId generic = decl.generics[position];
-        if (NodeId fallback = db_[generic].node ? db_[db_[generic].node].children[2] : NodeId())
-            solver_.unknown(partial.args[position])->fallback =
-                types_.substitute(db_.resolveArgument(fallback, db_[generic].parent, generic), partial.args);
+        NodeId written = db_[generic].node ? db_[db_[generic].node].children[2] : NodeId();
+        if (!written) continue;
+        TypeId fallback = types_.substitute(db_.resolveArgument(written, db_[generic].parent, generic), partial.args);
+        // No program can write a module as a type, so the callee can rely on this to say who has called it.
+        if (db_.is(fallback, LibraryItem::CallingModule)) fallback = types_.nominal(db_[decl_].module);
+        solver_.unknown(partial.args[position])->fallback = fallback;
     }
     return partial;
 }

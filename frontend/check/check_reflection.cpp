@@ -1,5 +1,6 @@
 // Descriptors: the names that stand for them, and `.[...]`, which follows one into a value.
 #include "frontend/check/body_checker.h"
+#include "frontend/meta/access.h"
 
 namespace jade {
 
@@ -17,13 +18,16 @@ std::optional<BodyChecker::Part> BodyChecker::partOf(TypeId type, NodeId descrip
                    fmt::format("`{}`", db_.show(db_[described].type)));
         return std::nullopt;
     }
-    const Type& owner = db_[db_.meta.numbering.type(
-        numberIn(db_.values.fieldOf(db_.values.fieldOf(described, "owner"), "handle"), "type"))];
+    TypeId ownerType = db_.meta.describedBy(db_.values.fieldOf(described, "owner"));
+    const Type& owner = db_[ownerType ? ownerType : Types::Error];
     const Type& info = db_[type];
     unsigned index = numberIn(described, "index");
     StringRef name = db_[db_.values.fieldOf(described, "name")].bytes;
-    if (info.kind == TypeKind::Nominal && info.decl == owner.decl)
-        return isField ? Part{numberIn(described, "variant"), index} : Part{index};
+    if (info.kind == TypeKind::Nominal && info.decl == owner.decl) {
+        Part part = isField ? Part{numberIn(described, "variant"), index} : Part{index};
+        size_t variantCount = db_.is(type, DeclKind::Enum) ? db_[info.decl].members.size() : 1;
+        if (part.variant < variantCount && (!isField || index < db_.fieldTypes(type, part.variant).size())) return part;
+    }
     bool hasFields = info.kind == TypeKind::Tuple || info.kind == TypeKind::Record || db_.is(type, DeclKind::Struct);
     if (hasFields && !isField && owner.kind == info.kind && info.kind != TypeKind::Nominal) return Part{};
     for (unsigned field = 0; hasFields && isField && field < db_.fieldTypes(type).size(); ++field)
@@ -40,11 +44,10 @@ TypeId BodyChecker::typeBefore(NodeId member) {
     return resolveType(base);
 }
 
-/// Derived code has to see private fields. But the library's safety rests on its own staying private.
-bool BodyChecker::mayReflect(DeclId field, SourceRange range) {
-    if (!field || !db_[field].modifiers.isPrivate || !db_.isLibrary(field) || db_.isLibrary(decl_)) return true;
-    db_.report(Diag::Private, range, db_[field].name, db_[db_[field].module].name);
-    return false;
+bool BodyChecker::mayUse(const Entity& written, TypeId type, SourceRange range) {
+    // Any other name is the type's own, and has been resolved under the ordinary rules.
+    bool isIndirect = db_[written.decl].kind == DeclKind::Generic || db_[written.decl].kind == DeclKind::Alias;
+    return !isIndirect || access::requireArgument(db_, type, decl_, range);
 }
 
 ExprId BodyChecker::checkMetaMember(NodeId node) {
@@ -83,13 +86,16 @@ ExprId BodyChecker::checkMetaMember(NodeId node) {
     DeclId field = info.kind != TypeKind::Nominal
                        ? DeclId()
                        : db_[isEnum ? db_[info.decl].members[part->variant] : info.decl].members[*part->field];
-    if (!mayReflect(field, range)) return error(range);
+    if (field && !access::requireReach(db_, info.decl, field, decl_, range)) return error(range);
     if (named && (!field || !db_.definitionOf(field) || db_.isBlueprint(type))) {
         db_.report(Diag::UnknownMember, range, db_.show(type), "default for the field",
                    db_.fieldName(type, *part->field, part->variant))
             .fix("ask `hasDefault` first");
         return error(range);
     }
+    // The default would be a value of the library's internal type, and with it all that the type can do.
+    if (named && db_.isLibrary(field) && !access::requireArgument(db_, fields[*part->field], decl_, range))
+        return error(range);
     ExprId id = add(named ? ExprKind::Evaluate : ExprKind::Field, fields[*part->field], range,
                     named ? ArrayRef<ExprId>() : value);
     if (named) body_[id].instance = {field, TypeList(info.args)};
@@ -120,11 +126,7 @@ ExprId BodyChecker::checkConstruction(TypeId written, NodeId descriptor, NodeId 
         db_.report(Diag::TypeMismatch, rangeOf(descriptor), "a `VariantInfo`", "a `FieldInfo`");
         return error(range);
     }
-    if (DeclId decl = db_[type].decl; decl && db_.isLibrary(decl) && !db_.isLibrary(decl_)) {
-        if (!mayConstruct(decl, range) ||
-            !llvm::all_of(db_[decl].members, [&](DeclId field) { return mayReflect(field, range); }))
-            return error(range);
-    }
+    if (!access::requireConstruction(db_, type, part->variant, decl_, range)) return error(range);
     TypeList types = db_.fieldTypes(type, part->variant);
     TypeId tuple = types_.make(TypeKind::Tuple, types);
     ExprId given = fields ? checkAs(fields, tuple) : coerce(unit(range), tuple);

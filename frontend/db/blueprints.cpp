@@ -158,6 +158,7 @@ TypeId CompilerDB::signatureOfSlot(TypeId type) {
     const Type& slot = types[type];
     if (!is(type, LibraryItem::Slot) || types[slot.args[0]].kind != TypeKind::Function) return {};
     const Type& code = types[slot.args[0]];
+    if (code.parameters().empty()) return {};
     return types.function(code.parameters().drop_front(), code.result(), code.row());
 }
 

@@ -331,7 +331,7 @@ private:
 
     TypeId resolveNamed(NodeId node, DeclId scope, TypeId self);
     TypeId resolveAnyType(NodeId node, DeclId scope);
-    TypeId resolveComputed(DeclId code, ArrayRef<TypeId> args, SourceRange range);
+    TypeId resolveComputed(DeclId code, ArrayRef<TypeId> args, DeclId scope, SourceRange range);
     bool looksLikeType(NodeId node, DeclId scope);
     TypeId resolveFunctionType(NodeId node, DeclId scope);
     TypeId resolveRefined(NodeId node, DeclId scope);

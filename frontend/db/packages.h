@@ -30,4 +30,7 @@ inline bool isInDependency(const CompilerDB& db, DeclId decl) {
     return package != StandardPackage && package != RootPackage;
 }
 
+/// Each package that the given one depends on, directly or not. The direct ones come first.
+std::vector<Dependency> packagesBelow(const ModuleLoader& loader, StringRef package);
+
 } // namespace jade

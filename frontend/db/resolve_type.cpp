@@ -75,7 +75,7 @@ TypeId CompilerDB::resolveAnyType(NodeId node, DeclId scope) {
     case NodeKind::Row: return resolveRow(node, scope);
     case NodeKind::Meta: {
         DeclId thunk = meta.addThunk(syntax.children[0], scope, {.expected = libraryType(LibraryItem::TypeDescriptor)});
-        return resolveComputed(thunk, meta.argumentsFor(thunk), syntax.range);
+        return resolveComputed(thunk, meta.argumentsFor(thunk), scope, syntax.range);
     }
     case NodeKind::List:
         if (syntax.children.size() != 1) break;
@@ -122,7 +122,7 @@ TypeId CompilerDB::resolveNamed(NodeId node, DeclId scope, TypeId self) {
     if (id == broken_) return Types::Error;
     if (decl.modifiers.isTypefn) {
         TypeId applied = resolveTypefn(node, scope, 0);
-        return applied == Types::Error ? applied : resolveComputed(id, types[applied].args, syntax.range);
+        return applied == Types::Error ? applied : resolveComputed(id, types[applied].args, scope, syntax.range);
     }
     if (decl.isValue() || decl.kind == DeclKind::Module) {
         report(Diag::WrongKind, tree[name].range, "a type", describe(id), decl.name);
@@ -167,7 +167,7 @@ TypeId CompilerDB::resolveNamed(NodeId node, DeclId scope, TypeId self) {
     return decl.kind == DeclKind::Generic ? typeOf(id) : types.substitute(typeOf(id), args);
 }
 
-TypeId CompilerDB::resolveComputed(DeclId code, ArrayRef<TypeId> args, SourceRange range) {
+TypeId CompilerDB::resolveComputed(DeclId code, ArrayRef<TypeId> args, DeclId scope, SourceRange range) {
     TypeId result = types[types[typeOf(code)].result()].hasError ? Types::Error : types[typeOf(code)].result();
     if (result == Types::Error) return result;
     if (result != libraryType(LibraryItem::TypeDescriptor)) {
@@ -176,10 +176,9 @@ TypeId CompilerDB::resolveComputed(DeclId code, ArrayRef<TypeId> args, SourceRan
         return Types::Error;
     }
     Meta::Because cause(meta, range, "needed for this type");
-    TypeId type =
-        types.mapArgs(types.intern({.kind = TypeKind::Computed, .decl = code, .args = args}), std::identity());
-    if (types[type].kind == TypeKind::Computed && decls_[code].kind == DeclKind::Thunk)
-        meta.genericTypeThunks.insert(code);
+    TypeId type = types.intern({.kind = TypeKind::Computed, .decl = code, .args = args});
+    if (!types[type].hasParams && !types[type].hasVariables) return meta.compute(type, scope);
+    if (decls_[code].kind == DeclKind::Thunk) meta.genericTypeThunks.insert(code);
     return type;
 }
 

@@ -91,8 +91,7 @@ std::string Values::show(ValueId id, unsigned depth) const {
     const Value& value = values_[id];
     const Type& type = db_[value.type];
     if (type.isScalar()) return showScalar(type, value.bits);
-    if (type.kind == TypeKind::Function) return fmt::format("<{}>", db_.show(value.type));
-    if (type.kind == TypeKind::Dyn) return show(value.parts[0], depth);
+    if (type.kind == TypeKind::Function || type.kind == TypeKind::Dyn) return fmt::format("<{}>", db_.show(value.type));
     if (type.decl == db_.items.str) return value.bytes.str();
     return type.decl == db_.items.list ? showItems(value, depth) : showFields(id, depth);
 }
@@ -117,7 +116,10 @@ std::string Values::showFields(ValueId id, unsigned depth) const {
     }
     bool hasNames = type.kind == TypeKind::Record || db_.is(value.type, DeclKind::Struct);
     std::string inner = joined(llvm::seq(std::min(value.parts.size(), ShownItems)), ", ", [&](size_t field) {
-        return (hasNames ? db_.fieldName(value.type, field).str() + ": " : "") + show(value.parts[field], depth + 1);
+        // Any meta code can have a value shown.
+        bool isPrivate = db_.is(value.type, DeclKind::Struct) && db_[db_[type.decl].members[field]].modifiers.isPrivate;
+        return (hasNames ? db_.fieldName(value.type, field).str() + ": " : "") +
+               (isPrivate ? "<private>" : show(value.parts[field], depth + 1));
     });
     DeclId named = db_.is(value.type, DeclKind::Enum) ? db_[type.decl].members[value.bits] : type.decl;
     std::string name = named ? db_[named].name.str() : "";

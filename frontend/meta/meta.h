@@ -125,10 +125,13 @@ public:
     /// The function that makes a descriptor, from the id of a type if `describesType`, else from that of a declaration.
     DeclId describer(TypeId descriptor);
     bool describesType(TypeId descriptor);
+    /// The type that a value of the library's `Type` stands for. Absent if the compiler has given out no such number.
+    TypeId describedBy(ValueId descriptor) const;
     /// "structs", "functions" and so on: those of whose descriptors `fits` holds.
     std::string listSubjects(llvm::function_ref<bool(TypeId)> fits);
     std::optional<bool> holds(TypeId predicate, TypeId type);
-    TypeId compute(TypeId computed);
+    /// `site` is the declaration in which the type is written, where that is still known.
+    TypeId compute(TypeId computed, DeclId site = {});
     /// Not a row, a protocol or the like.
     bool isTypeOfValues(TypeId type) const;
 

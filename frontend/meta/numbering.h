@@ -15,8 +15,9 @@ public:
 
     int64_t of(TypeId type);
     int64_t of(DeclId decl);
-    TypeId type(int64_t number) const { return types_.ids.lookup(number); }
-    DeclId decl(int64_t number) const { return decls_.ids.lookup(number); }
+    /// Both are absent for a number that has not been given out.
+    TypeId type(int64_t number) const { return types_.find(number); }
+    DeclId decl(int64_t number) const { return decls_.find(number); }
 
 private:
     template <typename Id> struct Table {
@@ -24,6 +25,8 @@ private:
         DenseMap<int64_t, Id> ids;
 
         int64_t add(Id id, uint64_t hash);
+        /// The map reserves some keys outside this range for itself.
+        Id find(int64_t number) const { return number >= 0 && number <= INT32_MAX ? ids.lookup(number) : Id(); }
     };
 
     const CompilerDB& db_;

@@ -14,26 +14,34 @@ ValueId Meta::answer(ValueId asked) {
 }
 
 ValueId Query::answer(StringRef topic) {
-    static constexpr auto Topics = std::to_array<std::pair<StringRef, ValueId (Query::*)()>>({
-        {"type", &Query::type},
-        {"qualifiedName", &Query::qualifiedName},
-        {"hasDropMethod", &Query::hasDropMethod},
-        {"variants", &Query::variants},
-        {"methods", &Query::methods},
-        {"makeType", &Query::makeType},
-        {"makeRow", &Query::makeRow},
-        {"makeEnum", &Query::makeEnum},
-        {"provides", &Query::provides},
-        {"providers", &Query::providers},
-        {"handlerNeeds", &Query::handlerNeeds},
-        {"declaration", &Query::declaration},
-        {"typeOf", &Query::typeOf},
-        {"requirements", &Query::requirements},
-        {"wiring", &Query::wiring},
-        {"slotParameters", &Query::slotParameters},
-        {"siblingsUsed", &Query::siblingsUsed},
-        {"computedFrom", &Query::computedFrom},
-        {"partsEntered", &Query::partsEntered},
+    struct Topic {
+        StringRef name;
+        ValueId (Query::*handler)();
+        /// As `hasArguments` takes them.
+        StringRef forms = "";
+    };
+    static constexpr auto Topics = std::to_array<Topic>({
+        {"type", &Query::type, "t"},
+        {"qualifiedName", &Query::qualifiedName, "t"},
+        {"hasDropMethod", &Query::hasDropMethod, "t"},
+        {"variants", &Query::variants, "t"},
+        {"methods", &Query::methods, "t"},
+        {"makeType", &Query::makeType, "tl"},
+        {"makeRow", &Query::makeRow, "ll"},
+        {"makeEnum", &Query::makeEnum, "t-e"},
+        {"provides", &Query::provides, "tp"},
+        {"providers", &Query::providers, "pto"},
+        {"handlerNeeds", &Query::handlerNeeds, "tt"},
+        {"declarer", &Query::declarer, "f"},
+        {"mayName", &Query::mayName, "d"},
+        {"declaration", &Query::declaration, "d"},
+        {"typeOf", &Query::typeOf, "d"},
+        {"requirements", &Query::requirements, "p"},
+        {"wiring", &Query::wiring, "b"},
+        {"slotParameters", &Query::slotParameters, "b"},
+        {"siblingsUsed", &Query::siblingsUsed, "b"},
+        {"computedFrom", &Query::computedFrom, "b"},
+        {"partsEntered", &Query::partsEntered, "b"},
         {"modules", &Query::modules},
         {"reaches", &Query::reaches},
         {"namesWithin", &Query::namesWithin},
@@ -41,21 +49,24 @@ ValueId Query::answer(StringRef topic) {
         {"programFolder", &Query::programFolder},
         {"serviceMeant", &Query::serviceMeant},
         {"services", &Query::services},
-        {"fieldsHolding", &Query::fieldsHolding},
-        {"isNamed", &Query::isNamed},
-        {"placeOfText", &Query::placeOfText},
+        {"fieldsHolding", &Query::fieldsHolding, "n"},
+        {"isNamed", &Query::isNamed, "d"},
+        {"placeOfText", &Query::placeOfText, "d"},
         {"suggestion", &Query::suggestion},
-        {"record", &Query::record},
-        {"policies", &Query::policies},
+        {"record", &Query::record, "d"},
+        {"policies", &Query::policies, "d"},
         {"intern", &Query::intern},
-        {"value", &Query::value},
-        {"valueField", &Query::valueField},
-        {"showValue", &Query::showValue},
-        {"report", &Query::report},
+        {"value", &Query::value, "vt"},
+        {"valueField", &Query::valueField, "v"},
+        {"showValue", &Query::showValue, "v"},
+        {"report", &Query::report, "-s"},
         {"defer", &Query::defer},
     });
-    for (auto [name, handler] : Topics)
-        if (name == topic) return (this->*handler)();
+    for (auto [name, handler, forms] : Topics) {
+        if (name != topic) continue;
+        if (hasArguments(forms)) return (this->*handler)();
+        return refuse(fmt::format("it has asked for `{}` with a handle that does not fit", topic));
+    }
     llvm::report_fatal_error("the compiler knows no topic `" + topic + "`");
 }
 
@@ -121,7 +132,11 @@ ValueId Query::policies() {
 
 ValueId Query::intern() { return id(argument(0)); }
 
-ValueId Query::value() { return valueAt(0); }
+/// Takes a value, and the type that it is expected to have.
+ValueId Query::value() {
+    return values_[valueAt(0)].type == typeAt(1) ? valueAt(0)
+                                                 : refuse("a label's value is not of the type that it claims");
+}
 
 ValueId Query::valueField() { return id(values_.fieldOf(valueAt(0), textAt(1))); }
 

@@ -42,6 +42,18 @@ private:
     }
     ValueId refuse(const std::string& reason);
 
+    // query_arguments.cpp
+    /// `forms` has a letter for each of the first parts of the question, which says what its number has to stand for:
+    /// `t` a type, `n` a declared type, `o` a type or none, `l` a list of types, `e` the variants of an enum,
+    /// `d` a declaration, `f` a field, `b` a field of a blueprint, `p` a protocol, `v` a value, `s` a place in the
+    /// source or 0, and `-` anything.
+    bool hasArguments(StringRef forms) const;
+    bool fits(ValueId given, char form) const;
+
+    // query_access.cpp
+    ValueId declarer();
+    ValueId mayName();
+
     // query_types.cpp
     StringRef kindOf(TypeId type) const;
     std::string qualified(TypeId type);

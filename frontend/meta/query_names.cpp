@@ -10,18 +10,6 @@
 namespace jade {
 namespace {
 
-/// Each package that the given one depends on, directly or not. The direct ones come first.
-std::vector<Dependency> packagesBelow(const ModuleLoader& loader, StringRef package) {
-    auto direct = [&](StringRef of) {
-        return loader.dependenciesOf(of == RootPackage ? "" : of).value_or(ArrayRef<Dependency>());
-    };
-    std::vector<Dependency> found = direct(package).vec();
-    std::set<std::string> expanded;
-    for (size_t index = 0; index < found.size(); ++index)
-        if (expanded.insert(found[index].package).second) llvm::append_range(found, direct(found[index].package));
-    return found;
-}
-
 /// The services of modules that are not loaded, going by the lines that begin with `service` or `pub service`.
 std::vector<std::string> servicesOnDisk(CompilerDB& db, std::vector<std::string> spaces) {
     // A lone file may lie in a folder that has all of a user's files below it.

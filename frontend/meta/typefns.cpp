@@ -1,6 +1,7 @@
 // Descriptors, and typefns that stand as a type or as a bound.
 #include "frontend/base/limits.h"
 #include "frontend/db/compiler_db.h"
+#include "frontend/meta/access.h"
 
 namespace jade {
 namespace {
@@ -52,6 +53,11 @@ DeclId Meta::describer(TypeId descriptor) {
 
 bool Meta::describesType(TypeId descriptor) { return db_[db_[describer(descriptor)].members[0]].name == "typeId"; }
 
+TypeId Meta::describedBy(ValueId descriptor) const {
+    ValueId number = db_.values.fieldOf(db_.values.fieldOf(descriptor, "handle"), "type");
+    return numbering.type(static_cast<int64_t>(db_[number].bits));
+}
+
 std::string Meta::listSubjects(llvm::function_ref<bool(TypeId)> fits) {
     SmallVector<StringRef> words;
     for (const SubjectKind& subject : SubjectKinds)
@@ -99,14 +105,15 @@ std::optional<bool> Meta::holds(TypeId predicate, TypeId type) {
     return answer ? std::optional(db_[answer].bits != 0) : std::nullopt;
 }
 
-TypeId Meta::compute(TypeId computed) {
+TypeId Meta::compute(TypeId computed, DeclId site) {
     const Type& info = db_[computed];
     if (info.hasError) return Types::Error;
     Because cause(*this, blamedFor({}) ? SourceRange() : db_[info.decl].range, "needed for this type");
     ValueId described = applyTypefn(info.decl, info.args);
     if (!described) return Types::Error;
-    ValueId number = db_.values.fieldOf(db_.values.fieldOf(described, "handle"), "type");
-    TypeId type = numbering.type(static_cast<int64_t>(db_[number].bits));
+    TypeId type = describedBy(described);
+    if (!type) db_.report(Diag::MetaFailed, {}, fmt::format("`{}` gives a descriptor of no type", db_.show(computed)));
+    if (!type || !access::requireNameable(db_, computed, type, site)) return Types::Error;
     if (db_[type].kind == TypeKind::Row && !db_[type].hasParams) return type;
     // Generic code has been checked on the assumption that it can be copied if the arguments can.
     auto wasTakenAsCopyable = [&] {

@@ -62,6 +62,7 @@ Settings Settings::fromEnvironment(bool isRelease, std::span<char* const> argume
     settings.reclaimsMemory = true;
     settings.listenerKeeper = numberFrom(KeeperVariable, 0, INT32_MAX);
     unsetenv(KeeperVariable);
+    settings.hasRootKey = true;
     settings.checksLeaks = !isRelease && numberFrom("JADE_LEAK_CHECK", 0, 1) == 1;
     return settings;
 }

@@ -3,6 +3,7 @@
 #include "runtime-rt/io/blocking_pool.h"
 #include "runtime-rt/io/console.h"
 #include "runtime-rt/io/event_loop.h"
+#include "runtime-rt/io/keys.h"
 #include "runtime-rt/io/resources.h"
 #include "runtime-rt/scheduler/idlers.h"
 #include "runtime-rt/scheduler/reclaimer.h"
@@ -26,6 +27,8 @@ struct Settings {
     bool checksLeaks = false;
     /// Under `--watch`, the descriptor of the connection to the `ListenerKeeper`.
     std::optional<uint64_t> listenerKeeper;
+    /// Whether its root handlers work. Code that runs while compiling gets no root key.
+    bool hasRootKey = false;
     std::span<char* const> arguments;
     /// For a program that is bytecode: how to run it, and what that needs.
     Status (*interpret)(Task* task, Code code, void* argument) = nullptr;
@@ -65,6 +68,7 @@ struct Runtime {
     BlockingPool blocking;
     Reclaimer reclaimer{*this};
     Resources resources;
+    const Keys keys = Keys::random();
     SpinLock weakLock;
     HandleTable weakHandles;
     /// Those of the default root context.

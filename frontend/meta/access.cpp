@@ -1,0 +1,136 @@
+// The private parts of a type: who may reach its fields, and who may build it.
+
+#include "frontend/meta/access.h"
+
+#include "frontend/db/packages.h"
+
+namespace jade::access {
+namespace {
+
+/// The engines in `jade::` are trusted as the compiler is. Where they act for a caller, they ask what that may see.
+bool isTrusted(const CompilerDB& db, DeclId code) { return db[db[code].module].name.starts_with("jade::"); }
+
+bool dependsOn(const CompilerDB& db, StringRef package, StringRef other) {
+    if (package == RootPackage || package == other) return true;
+    return llvm::any_of(packagesBelow(db.loader(), package),
+                        [&](const Dependency& dependency) { return dependency.package == other; });
+}
+
+/// Adds each `P` for which a declaration has the bound `Derives[P]`.
+void addDerivedBounds(CompilerDB& db, DeclId decl, SmallVector<DeclId>& protocols) {
+    for (DeclId generic : db[decl].generics) {
+        for (TypeId bound : db.boundsOf(generic)) {
+            if (!db.is(bound, LibraryItem::Derives) || db[bound].number != 0) continue;
+            if (TypeId protocol = db[bound].args[0]; db.is(protocol, DeclKind::Protocol))
+                protocols.push_back(db[protocol].decl);
+        }
+    }
+}
+
+/// The protocols that the code helps to derive for a type. It does so if it belongs to the protocol's package and has
+/// the bound `Derives[P]`, is a default method of `P`, or is a private function beside such a provide.
+SmallVector<DeclId> protocolsDerivedBy(CompilerDB& db, DeclId code, DeclId type) {
+    SmallVector<DeclId> protocols;
+    addDerivedBounds(db, code, protocols);
+    DeclId item = code;
+    while (db[item].parent && db[item].parent != db[item].module) item = db[item].parent;
+    if (db[item].kind == DeclKind::Protocol) protocols.push_back(item);
+    if (db[item].kind == DeclKind::Function && !db[item].modifiers.isPublic)
+        for (DeclId neighbour : db[db[item].module].members)
+            if (db[neighbour].kind == DeclKind::Provide) addDerivedBounds(db, neighbour, protocols);
+
+    // A package may also say itself how its own types derive the protocol of another.
+    TypeId provided = db[item].kind == DeclKind::Provide ? db.interfaceOf(item) : TypeId();
+    llvm::erase_if(protocols, [&](DeclId protocol) {
+        bool isOwnProvide = provided && db.is(provided, protocol) && isInSamePackage(db, type, code);
+        return !isOwnProvide && !isInSamePackage(db, protocol, code);
+    });
+    return protocols;
+}
+
+/// Whether the declaration of a type lets this code at its private fields and its constructor.
+bool isOpenTo(CompilerDB& db, DeclId type, DeclId code) {
+    if (db.isInSameModule(type, code) || isTrusted(db, code)) return true;
+    if (!db.policiesOf(type).hasRecord) return false;
+    // After a failure of meta code, there is no need for a further error.
+    auto holds = [&](LibraryItem question, ArrayRef<ValueId> arguments) {
+        ValueId answer = db.meta.call({db.libraryItem(question)}, arguments);
+        return !answer || db[answer].bits != 0;
+    };
+    ValueId record = db.meta.recordOf(type);
+    for (DeclId protocol : protocolsDerivedBy(db, code, type))
+        if (holds(LibraryItem::IsDerived, {record, db.values.integer(db.meta.numbering.of(protocol))})) return true;
+    return db.isLibrary(code) && holds(LibraryItem::IsOpenToCodecs, record);
+}
+
+/// Says how the declaration of a type can allow what has been refused.
+void adviseOpening(CompilerDB& db, Diagnostic& error, DeclId type, DeclId code) {
+    StringRef name = db[type].name;
+    if (db.isLibrary(type)) {
+        error.fix("use the functions that `{}` has", name);
+        return;
+    }
+    error.label(db[type].range, "this declaration has not asked for it");
+    if (SmallVector<DeclId> protocols = protocolsDerivedBy(db, code, type); !protocols.empty())
+        error.fix("to allow it, add `:> Derive([{}])` to `{}` itself", db[protocols[0]].name, name);
+    else if (db.isLibrary(code))
+        error.fix("to allow it, add `:> Derive([Serialisable])` to `{}`; that is in `jdl::codec`", name);
+    else
+        error.fix("to allow it, give this code the bound `Derives[P]` for a protocol `P` of its own package, and add "
+                  "`:> Derive([P])` to `{}`",
+                  name);
+}
+
+} // namespace
+
+bool mayUseArgument(CompilerDB& db, DeclId type, DeclId code) {
+    if (db.isLibrary(code) || mayName(db, type, code)) return true;
+    return !db.isLibrary(type) && dependsOn(db, packageOf(db, type), packageOf(db, code));
+}
+
+DeclId declarerOf(const CompilerDB& db, DeclId type, DeclId field) {
+    auto hasField = [&](DeclId base) { return base && db[field].index < db.blueprintFields(base).size(); };
+    while (hasField(db.baseOf(type))) type = db.baseOf(type);
+    return type;
+}
+
+bool mayReach(CompilerDB& db, DeclId type, DeclId field, DeclId code) {
+    if (!field || db.isVisible(field, code)) return true;
+    // A blueprint is declared so that the library's engines run it.
+    if (db[type].modifiers.isBlueprint && db.isLibrary(code) && protocolsDerivedBy(db, code, type).empty()) return true;
+    return isOpenTo(db, declarerOf(db, type, field), code);
+}
+
+bool requireReach(CompilerDB& db, DeclId type, DeclId field, DeclId code, SourceRange range) {
+    if (mayReach(db, type, field, code)) return true;
+    DeclId declarer = declarerOf(db, type, field);
+    Diagnostic& error = db.report(Diag::ClosedField, range, db[field].name, db[declarer].name)
+                            .note("it is private to the module `{}`", db[db[field].module].name);
+    adviseOpening(db, error, declarer, code);
+    if (!db.isLibrary(code)) error.fix("or leave out the fields for which `field.isPrivate` holds");
+    return false;
+}
+
+bool requireConstruction(CompilerDB& db, TypeId type, unsigned variant, DeclId code, SourceRange range) {
+    if (db[type].kind != TypeKind::Nominal) return true;
+    DeclId decl = db[type].decl;
+    bool isEnum = db[decl].kind == DeclKind::Enum;
+    ArrayRef<DeclId> fields = db[isEnum ? db[decl].members[variant] : decl].members;
+    const auto* closed = llvm::find_if(fields, [&](DeclId field) { return db[field].modifiers.isPrivate; });
+    bool isFactory = db.policiesOf(decl).isFactory;
+    // Whoever has an enum's type can write its variants bare, so only `Create(Factory)` guards those.
+    bool isHidden = !isEnum && !mayUseArgument(db, decl, code);
+    if ((!isFactory && !isHidden && closed == fields.end()) || isOpenTo(db, decl, code)) return true;
+    if (isHidden) return requireArgument(db, type, code, range);
+
+    Diagnostic& error = db.report(Diag::ClosedConstructor, range, db.show(type));
+    StringRef module = db[db[decl].module].name;
+    if (isFactory)
+        error.note("it is declared `:> Create(Factory)`, so only the module `{}` makes one", module);
+    else
+        error.note("its field `{}` is private to the module `{}`", db[*closed].name, module);
+    adviseOpening(db, error, decl, code);
+    return false;
+}
+
+} // namespace jade::access
