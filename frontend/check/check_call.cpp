@@ -67,6 +67,7 @@ ExprId BodyChecker::checkCall(NodeId node, TypeId expected) {
         return call(instantiate({entity->decl}, entity->typeArguments, head.range), arguments, syntax.range, expected);
 
     TypeId type = solver_.exposed(typeNamedBy(*entity, head.range));
+    if (!mayUse(*entity, type, head.range)) return abandon(arguments, syntax.range);
     if (db_.is(type, DeclKind::Newtype))
         return call({db_[type].decl, TypeList(db_[type].args)}, arguments, syntax.range, expected);
     if (type != Types::Error) {
