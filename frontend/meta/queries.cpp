@@ -46,7 +46,7 @@ ValueId Query::answer(StringRef topic) {
         {"reaches", &Query::reaches},
         {"namesWithin", &Query::namesWithin},
         {"packages", &Query::packages},
-        {"programFolder", &Query::programFolder},
+        {"packageFolder", &Query::packageFolder},
         {"serviceMeant", &Query::serviceMeant},
         {"services", &Query::services},
         {"fieldsHolding", &Query::fieldsHolding, "n"},

@@ -76,7 +76,7 @@ private:
     ValueId texts(ArrayRef<std::string> all);
     ValueId namesWithin();
     ValueId packages();
-    ValueId programFolder();
+    ValueId packageFolder();
     ValueId serviceMeant();
     ValueId services();
     ValueId fieldsHolding();

@@ -52,7 +52,12 @@ ValueId Query::packages() {
     return tuples({db_.strType(), db_.strType()}, all);
 }
 
-ValueId Query::programFolder() { return values_.text(db_.loader().realProgramFolder()); }
+/// Takes `app` or a dependency. Gives the absolute path of its folder, or an empty text if it has none.
+ValueId Query::packageFolder() {
+    for (const Dependency& dependency : packagesBelow(db_.loader(), RootPackage))
+        if (dependency.package == textAt(0)) return values_.text(dependency.folder);
+    return values_.text(db_.loader().realProgramFolder());
+}
 
 /// Takes a module's path, a name, and whether the prelude counts. Gives the full name of the service that the name
 /// means there, or an empty text.

@@ -14,6 +14,8 @@
 namespace jade {
 namespace {
 
+constexpr StringRef Prelude = "jdl::prelude";
+
 bool liesWithin(StringRef path, StringRef space) {
     return path.consume_front(space) && (path.empty() || path.starts_with("::"));
 }
@@ -48,6 +50,7 @@ public:
 
     std::vector<ReachFinding> run() {
         if (!question_.isAboutService) collectLibraryExports(question_.target);
+        if (question_.target == "jdl") collectPreludeSources();
         for (DeclId module : db_.programModules())
             for (Piece* piece : isJudged(module) ? graph_.piecesOf(module) : ArrayRef<Piece*>())
                 if (isRoot(*piece)) indexOf(piece);
@@ -62,7 +65,7 @@ public:
             if (!visit.reached || repeatsAnother(visit, reportedImports.contains(piece.module))) continue;
             // Of the names in one import, the first stands for all.
             if (piece.import && std::exchange(reportedImports[piece.module], piece.import) == piece.import) continue;
-            findings.push_back({piece.place, piece.import ? db_[piece.module].name : subjectOf(piece),
+            findings.push_back({piece.place, piece.import ? db_[piece.module].name : subjectOf(piece.decl),
                                 bool(piece.import), nameOfReached(visit.reached), chainFrom(visit)});
         }
         return findings;
@@ -104,7 +107,6 @@ private:
     /// What `jade::` declares belongs to each module of `jdl::` that exports it. What the prelude takes from
     /// `jade::ffi` belongs to `jdl::ffi`, and so on.
     void collectLibraryExports(StringRef space) {
-        constexpr StringRef Prelude = "jdl::prelude";
         if (!liesWithin(space, "jdl") || space == Prelude || !isInTarget(space)) return;
         for (const std::string& name : db_.loader().namesWithin(space))
             collectLibraryExports(fmt::format("{}::{}", space, name));
@@ -112,6 +114,13 @@ private:
         DeclId module = db_.libraryModule(space);
         addExports(module, "jade", module);
         addExports(db_.moduleNamed(Prelude), fmt::format("jade::{}", space.split("::").second), module);
+    }
+
+    /// No code can do without the prelude, so a rule about all of `jdl` is only about what has to be imported.
+    void collectPreludeSources() {
+        for (NodeId item : db_.syntaxOf(db_.moduleNamed(Prelude)).items)
+            if (db_[item].kind == NodeKind::Import)
+                preludeSources_.insert(db_.moduleNamed(db_.pathAt(db_[item].children[0])));
     }
 
     /// Notes that the names which `exporter` passes on from the namespace `origins` belong to the module `home`.
@@ -150,7 +159,8 @@ private:
             // How a dependency is divided into modules is its own business, apart from what it exports.
             bool isInternal = isForeign(piece.module) && isInSamePackage(db_, piece.module, reference.target);
             if (isInternal && !(piece.import && db_[piece.import].modifiers.isPublic)) continue;
-            if (homeInTarget(reference.target)) return reference.target;
+            DeclId home = homeInTarget(reference.target);
+            if (home && (piece.import || !preludeSources_.contains(home))) return reference.target;
         }
         return {};
     }
@@ -212,13 +222,13 @@ private:
         return visit.stepsLeft == 0 ? hasReportedImport : visits_[visit.next].piece->module == visit.piece->module;
     }
 
-    StringRef subjectOf(const Piece& piece) {
-        const Decl& decl = db_[piece.decl];
+    StringRef subjectOf(DeclId id) {
+        const Decl& decl = db_[id];
         if (decl.kind == DeclKind::Parameter) return db_[decl.parent].name;
         if (decl.kind != DeclKind::Provide) return decl.name;
-        TypeId interface = db_.interfaceOf(piece.decl);
+        TypeId interface = db_.interfaceOf(id);
         std::string provided = interface ? db_.show(interface) + " for " : "";
-        return db_.tree.strings().save("provide " + provided + db_.show(db_.typeOf(piece.decl)));
+        return db_.tree.strings().save("provide " + provided + db_.show(db_.typeOf(id)));
     }
 
     StringRef nameOfReached(DeclId reached) {
@@ -229,7 +239,7 @@ private:
         uint32_t offset = piece.place.begin;
         bool isProvide = piece.decl && db_[piece.decl].kind == DeclKind::Provide;
         return fmt::format("{}`{}` ({}:{})", piece.import ? "the import of " : "",
-                           isProvide ? subjectOf(piece) : piece.name,
+                           isProvide ? subjectOf(piece.decl) : piece.name,
                            db_.sources[db_.sources.fileAt(offset)].portablePath, db_.sources.position(offset).line);
     }
 
@@ -244,7 +254,7 @@ private:
         if (visit->stepsLeft > 0) chain += fmt::format("{} more -> ", visit->stepsLeft);
 
         const Decl& reached = db_[start.reached];
-        std::string end = reached.name.str();
+        std::string end = subjectOf(start.reached).str();
         if (!question_.isAboutService && reached.kind != DeclKind::Module)
             end += fmt::format("` of `{}", nameOfReached(start.reached));
         return fmt::format("{}{} -> `{}`", chain, showStep(*visits_[start.last].piece), end);
@@ -255,6 +265,8 @@ private:
     ReachQuestion question_;
     /// For a declaration of `jade::`, the module of the target that exports it.
     DenseMap<DeclId, DeclId> exporters_;
+    /// The modules of the target that count only where they are imported.
+    llvm::DenseSet<DeclId> preludeSources_;
     /// The governed pieces come first, in the order of the source.
     std::vector<Visit> visits_;
     DenseMap<const Piece*, size_t> indices_;

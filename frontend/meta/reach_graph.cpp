@@ -147,14 +147,13 @@ private:
         if (TypeId served = owner == DeclKind::Provide ? db_.interfaceOf(callee.parent) : TypeId()) addEntry(served);
         for (auto [generic, arg] : llvm::zip(callee.generics, instance.args))
             if (db_[generic].modifiers.isRow) addEntry(arg);
-        if (!graph_.hasDependencies_ || instance.args.size() != callee.generics.size()) return;
+        if (instance.args.size() != callee.generics.size()) return;
         for (const Obligation& obligation : Solver(db_).obligationsOf(instance, {}))
             addProvides(obligation.type, obligation.bound);
     }
 
     void addProvides(TypeId type, TypeId bound) {
-        if (!graph_.hasDependencies_) return;
-        for (DeclId provide : graph_.providesMeeting(type, bound)) add(Kind::MayRun, provide);
+        for (DeclId provide : graph_.providesMeeting(type, bound)) add(Kind::Names, provide);
     }
 
     /// Part of a template has no types yet. So it counts as using the services of all that it names, and a method's
@@ -190,7 +189,6 @@ ReachGraph::ReachGraph(CompilerDB& db) : db_(db) {
     auto key = [](const auto& name) { return std::pair(name.first.begin, name.second); };
     std::ranges::sort(named_, {}, key);
     named_.erase(std::ranges::unique(named_, {}, key).begin(), named_.end());
-    hasDependencies_ = llvm::any_of(db.programModules(), [&](DeclId module) { return isInDependency(db, module); });
 }
 
 const ReachGraph::Piece& ReachGraph::explore(Piece& piece) {

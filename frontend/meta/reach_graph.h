@@ -19,13 +19,12 @@ public:
 
     struct Reference {
         enum class Kind : uint8_t {
-            /// The text names the target, or calls it as a method.
+            /// The text names the target or calls it as a method, or the target is a provide that its code needs.
             Names,
             /// The target is code that this piece takes over: a default method that a provide leaves as it is, or a
             /// function that is the default of a field or parameter.
             Adopts,
-            /// The target may run without being named: a field or `Drop` method of this type, or a provide that meets a
-            /// bound.
+            /// The target may run without being named: a field, a `Drop` method or a provide of this type.
             MayRun,
         };
 
@@ -85,7 +84,6 @@ private:
     CompilerDB& db_;
     /// `Mentions::named`, sorted by place.
     std::vector<std::pair<SourceRange, DeclId>> named_;
-    bool hasDependencies_ = false;
     std::deque<Piece> pieces_;
     std::map<DeclId, ModuleContents> modules_;
     llvm::StringMap<SmallVector<DeclId, 1>> methods_;

@@ -16,6 +16,9 @@ Compilation::Goal goalOf(Command command) {
     return command == Command::Check ? Compilation::Goal::MainOrLibrary : Compilation::Goal::Main;
 }
 
+/// A program that has no executable of its own cannot tell its folder, at which relative paths in its rules begin.
+void passOnFolder(const FileLoader& loader) { setenv("JADE_PROGRAM_FOLDER", loader.realProgramFolder().c_str(), 1); }
+
 } // namespace
 
 BuildCommands::BuildCommands(const Options& options, const Hooks& hooks)
@@ -75,6 +78,7 @@ int BuildCommands::describe() {
 }
 
 int BuildCommands::run() {
+    passOnFolder(compilation_.loader());
     if (options_.command == Command::Debug || options_.backend == Backend::Interp) return interpret();
     std::string name = compilation_.loader().programName();
     std::vector<char*> arguments{name.data()};
@@ -84,6 +88,7 @@ int BuildCommands::run() {
 
 /// Each test runs in a process of its own, so there has to be an executable.
 int BuildCommands::test() {
+    passOnFolder(compilation_.loader());
     std::vector<std::string> words{"tests"};
     llvm::append_range(words, options_.testOptions);
     std::vector<char*> arguments;
