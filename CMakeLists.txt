@@ -45,7 +45,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tools/jadec/templates ${JADE_LIBRARY_DIR}
 # One library for each folder, which links only what that folder may use.
 function(jade_library name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX /main.cpp$)
+  list(FILTER sources EXCLUDE REGEX "/jadec/(main|allocator).cpp$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
   add_dependencies(${name} unicode_tables)
@@ -123,16 +123,22 @@ jade_embed(explanations.inc tools/jadec/explanations/*.md)
 jade_embed(doc_style.inc tools/doc/style.css)
 jade_embed(doc_search.inc tools/doc/search.js)
 
-add_executable(jadec tools/jadec/main.cpp)
+add_executable(jadec tools/jadec/main.cpp tools/jadec/allocator.cpp)
 # The compiler makes and frees very many small objects, and the C library's allocator took a fifth of its time.
 find_library(JEMALLOC libjemalloc.a REQUIRED)
 # LLVM's targets name the shared zlib and zstd, which not every system has. These take their place.
 find_library(ZLIB_ARCHIVE libz.a REQUIRED)
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
-target_link_libraries(jadec PRIVATE -Wl,--whole-archive ${JEMALLOC} ${ZLIB_ARCHIVE} ${ZSTD_ARCHIVE}
+target_link_libraries(jadec PRIVATE ${JEMALLOC} -Wl,--whole-archive ${ZLIB_ARCHIVE} ${ZSTD_ARCHIVE}
                       -Wl,--no-whole-archive jade_commands)
-# The build cache knows the compiler by this hash.
+foreach(name malloc calloc aligned_alloc realloc free malloc_usable_size)
+  target_link_options(jadec PRIVATE -Wl,--wrap=${name})
+endforeach()
+# The build cache and the library image know the compiler by this hash.
 target_link_options(jadec PRIVATE -Wl,--build-id=fast)
+# Any build makes lib/jade/library.image if that is missing or out of date. With `--verify`, it fails if the standard
+# library has an error.
+add_custom_target(library_image ALL COMMAND jadec check --verify ${PROJECT_SOURCE_DIR}/examples/hello.jdl)
 include(cmake/Install.cmake)
 include(cmake/Sanitizers.cmake)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from .builds import build, build_scale, edit, hello_build
 from .costs import arena_exit, derivation, main_start, startup
 from .databases import queries
+from .editor import keystroke
 from .edits import server_build, watch
 from .harness import BENCH, CXX, CXX_FLAGS, GO, LUA, NGINX, ROOT, RUST_FLAGS, RUSTC, WRK, Bench, shown
 from .limits import SHAPES, limits
@@ -71,6 +72,8 @@ SUITES = {
     "edit": Suite("`jadec run` against `go run`, after an edit", edit, [BENCH / "edit_run"], [GO], runs=9),
     "watch": Suite("`jadec run --watch`, from a save to the first answer of the new server, against G",
                    watch, [ROOT / "examples/users_api"], [GO], runs=5),
+    "keystroke": Suite("`jadec lsp`, from an edit that is not saved to its diagnostics",
+                       keystroke, [ROOT / "examples/users_api"], [], runs=9),
     "server_build": Suite("`jadec build` of a server, against G", server_build, [ROOT / "examples/users_api"], [GO],
                           runs=3),
     "startup": Suite("A release hello against a static, stripped one in C++",

@@ -3,9 +3,11 @@
 #include "codegen/bytecode/meta_machine.h"
 
 #include "codegen/bytecode/value_reader.h"
+#include "codegen/bytecode/values.h"
+#include "frontend/base/limits.h"
+#include "frontend/frozen/preparation.h"
 #include "mir/passes/passes.h"
 
-#include "frontend/base/limits.h"
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade::bytecode {
@@ -17,18 +19,51 @@ using namespace mir;
 constexpr uint64_t StepsPerQuestion = 500;
 constexpr uint64_t StepsPerFunction = 20'000;
 constexpr size_t ShownFrames = 5;
+/// Questions about the shape of a type or declaration. Descriptors ask them thousands of times, and the answers never
+/// change.
+constexpr std::array<StringRef, 4> LastingTopics{"type", "declaration", "variants", "policies"};
 
 class MetaMachine : Observer {
 public:
     MetaMachine(CompilerDB& db, Budget budget)
-        : db_(db), budget_(budget),
+        : db_(db), wantedBudget_(budget),
           program_(db, false, {.observers = {.isOpenEnded = true}, .hasArenas = true, .hasHandlerIdentities = true}),
           specializer_(program_, Specializer::Mode::Lazy),
           machine_(program_, {.seed = 1}, this, limits::MetaFunctions) {
-        machine_.runtime.workers()[0]->budget = budget.bytes;
+        applyBudget();
+    }
+    MetaMachine(const MetaMachine&) = delete;
+    MetaMachine& operator=(const MetaMachine&) = delete;
+    /// The Machine's destructor ends its runtime, so there has to be one.
+    ~MetaMachine() override { restartRuntime(); }
+
+    void suspend() {
+        if (suspended_) return;
+        suspended_.emplace(machine_.runtime.settings);
+        std::destroy_at(&machine_.runtime);
+    }
+
+    void compileAhead(ArrayRef<Instance> functions, Preparation& preparation) {
+        for (const Instance& function : functions)
+            preparation.tryAhead("resolve " + db_.show(function), [&] {
+                Instance code = specializer_.resolve(function);
+                if (db_.definitionOf(code.decl)) specializer_.functionFor(code, {});
+            });
+        // Lowering a function adds those that it calls.
+        for (FunctionId id(0); id.index < program_.functions.size(); ++id.index)
+            preparation.tryAhead("compile " + program_.functions[id].name, [&] {
+                if (!lower(id) || !grow()) return;
+                if (machine_.routines[id.index].code.empty()) machine_.emit(id);
+                // Only the bytecode is needed from here on, and the MIR is several times as large.
+                Function& function = program_.functions[id];
+                function.blocks = {};
+                function.locals = {};
+                function.names = std::vector<NamedPlace>();
+            });
     }
 
     ValueId call(const Instance& function, ArrayRef<ValueId> arguments) {
+        if (restartRuntime()) applyBudget();
         // After one budget is used up, the user is not kept waiting for more.
         FunctionId entry = isExhausted_ ? FunctionId() : specializer_.metaEntryFor(function);
         if (!entry) return {};
@@ -59,7 +94,23 @@ private:
         /// The places in the program's own code at which the latest trap was raised, innermost first.
         SmallVector<uint32_t> trapFrames;
     };
+    /// The types of a question and of its answer, and the two words of the question.
+    using QuestionBytes = std::tuple<TypeId, TypeId, uint64_t, uint64_t>;
     enum class State : uint8_t { Unprepared, Preparing, Ready, Faulty };
+
+    /// False if the runtime was not suspended.
+    bool restartRuntime() {
+        if (!suspended_) return false;
+        std::construct_at(&machine_.runtime, machine_.info, *suspended_);
+        suspended_.reset();
+        return true;
+    }
+
+    /// The budget depends on the limits of the process, so each process works it out anew.
+    void applyBudget() {
+        budget_ = wantedBudget_.completed(db_);
+        machine_.runtime.workers()[0]->budget = budget_.bytes;
+    }
 
     void evaluate(rt::Task& task) {
         // A run that is ended does not unwind.
@@ -95,9 +146,15 @@ private:
         return nullptr;
     }
 
-    bool catchUp() {
+    /// Tells the machine of the functions and types of object that lowering has added. False if they are too many.
+    bool grow() {
         specializer_.completeObjects();
-        if (machine_.grow()) return true;
+        return machine_.grow();
+    }
+
+    /// The same for an evaluation, which fails if they are too many.
+    bool catchUp() {
+        if (grow()) return true;
         isExhausted_ = true;
         fail(fmt::format("it uses more than {} functions", limits::MetaFunctions));
         return false;
@@ -159,8 +216,8 @@ private:
         return bytesOf(value);
     }
 
-    bool prepare(rt::Task& /*task*/, FunctionId id) override {
-        steps_ += StepsPerFunction;
+    /// Lowers a function, unless that has been done. False if the function has an error.
+    bool lower(FunctionId id) {
         states_.resize(program_.functions.size());
         Function& function = program_.functions[id];
         if (states_[id.index] == State::Preparing)
@@ -172,44 +229,90 @@ private:
             if (isLowered) runPassesAlone(program_, function);
             states_[id.index] = isLowered ? State::Ready : State::Faulty;
         }
-        if (states_[id.index] != State::Ready || !catchUp()) stop();
+        return states_[id.index] == State::Ready;
+    }
+
+    bool prepare(rt::Task& /*task*/, FunctionId id) override {
+        steps_ += StepsPerFunction;
+        if (!lower(id) || !catchUp()) stop();
         return !evaluation_->hasFailed;
     }
 
     void answerQuestion(rt::Task& /*task*/, TypeId questionType, const char* question, TypeId answerType,
                         char* out) override {
         steps_ += StepsPerQuestion;
+        size_t answerSize = program_.layouts[answerType].size;
+        std::optional<QuestionBytes> bytes = bytesOfSmallQuestion(questionType, question, answerType);
+        if (const char* known = bytes ? lastingAnswers_.lookup(*bytes) : nullptr) {
+            std::copy_n(known, answerSize, out);
+            return;
+        }
+
         ValueId asked = read(questionType, question);
+        if (asked) db_.libraryReads.noteQuestion(db_[db_[asked].parts[0]].bytes);
         ValueId given = asked ? db_.meta.answer(asked) : ValueId();
         if (given && db_[given].type != answerType)
             llvm::report_fatal_error(llvm::Twine("meta code has expected a ") + db_.show(answerType) + " for " +
                                      db_.values.show(asked));
-        if (const char* bytes = bytesOf(given)) std::copy_n(bytes, program_.layouts[answerType].size, out);
+        const char* answer = bytesOf(given);
+        if (!answer) return;
+        std::copy_n(answer, answerSize, out);
+        if (bytes && hasLastingAnswer(asked, question)) lastingAnswers_[*bytes] = answer;
+    }
+
+    /// Absent unless the question has the size of a topic and one number.
+    std::optional<QuestionBytes> bytesOfSmallQuestion(TypeId type, const char* question, TypeId answerType) {
+        if (program_.layouts[type].size != 2 * sizeof(uint64_t)) return std::nullopt;
+        return QuestionBytes(type, answerType, wordAt(question), wordAt(question + WordSize));
+    }
+
+    /// Whether a question with the same bytes will always get the same answer. For that, the topic has to be a
+    /// literal, whose address is never used for anything else.
+    bool hasLastingAnswer(ValueId asked, const char* question) {
+        ArrayRef<ValueId> parts = db_[asked].parts;
+        uint32_t topicOffset = program_.layouts.fieldsOf(db_[asked].type).offsets[0];
+        return llvm::is_contained(LastingTopics, db_[parts[0]].bytes) && db_[parts[1]].type == Types::I64 &&
+               machine_.operandAt(wordAt(question + topicOffset));
     }
 
     CompilerDB& db_;
+    Budget wantedBudget_;
     Budget budget_;
     Program program_;
     Specializer specializer_;
     Machine machine_;
+    /// While the runtime of `machine_` is destroyed: the settings for the next one.
+    std::optional<rt::Settings> suspended_;
     std::vector<State> states_;
+    /// The bytes of each answer, which are those of a static.
+    DenseMap<QuestionBytes, const char*> lastingAnswers_;
     rt::Task* task_ = nullptr;
     Evaluation* evaluation_ = nullptr;
-    /// Of the outermost evaluation and all that it has needed.
+    /// The steps of the outermost evaluation, and of all evaluations that it has needed.
     uint64_t steps_ = 0;
     bool isExhausted_ = false;
 };
 
-class LazyEvaluator : public MetaEvaluator {
+class LazyEvaluator : public MetaInterpreter {
 public:
     LazyEvaluator(CompilerDB& db, Budget budget) : db_(db), budget_(budget) {}
 
     ValueId call(const Instance& function, ArrayRef<ValueId> arguments) override {
-        if (!machine_) machine_ = std::make_unique<MetaMachine>(db_, budget_.completed(db_));
-        return machine_->call(function, arguments);
+        return machine().call(function, arguments);
+    }
+    void compileAhead(ArrayRef<Instance> functions, Preparation& preparation) override {
+        machine().compileAhead(functions, preparation);
+    }
+    void suspend() override {
+        if (machine_) machine_->suspend();
     }
 
 private:
+    MetaMachine& machine() {
+        if (!machine_) machine_ = std::make_unique<MetaMachine>(db_, budget_);
+        return *machine_;
+    }
+
     CompilerDB& db_;
     Budget budget_;
     std::unique_ptr<MetaMachine> machine_;
@@ -217,7 +320,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<MetaEvaluator> makeMetaEvaluator(CompilerDB& db, Budget budget) {
+std::unique_ptr<MetaInterpreter> makeMetaEvaluator(CompilerDB& db, Budget budget) {
     return std::make_unique<LazyEvaluator>(db, budget);
 }
 

@@ -44,6 +44,8 @@ class Sources {
 public:
     /// Takes a file's path, text and origin. A byte order mark is dropped.
     FileId add(SourceFile file);
+    /// Changes the path that diagnostics show.
+    void setPath(FileId file, std::string path) { files_[file].path = std::move(path); }
 
     const SourceFile& operator[](FileId id) const { return files_[id]; }
     auto ids() const { return files_.ids(); }

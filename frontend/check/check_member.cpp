@@ -179,6 +179,8 @@ void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) 
     }
     for (DeclId id : db_.decls()) {
         if (db_[id].kind != DeclKind::Protocol || !db_.memberNamed(id, word) || !error.fixes.empty()) continue;
+        // The whole library is loaded, and most of its protocols mean nothing to this code.
+        if (db_.isLibrary(id) && db_.lookup(decl_, db_[id].name) != id) continue;
         if (info.kind == TypeKind::Param)
             error.fix("add the bound: `{}: {}`", db_.show(type), db_[id].name);
         else

@@ -240,12 +240,18 @@ void reportUnreadConstitutions(CompilerDB& db) {
     }
 }
 
+bool mayHoldRules(const CompilerDB& db, DeclId module) {
+    return db[module].name.ends_with("::constitution") || llvm::any_of(db.syntaxOf(module).items, [&](NodeId item) {
+               NodeId path = db[item].kind == NodeKind::Import ? db[item].children[0] : NodeId();
+               return path && db.pathAt(path) == "jdl::constitution";
+           });
+}
+
 /// A program that has no constitution runs none of their code. They do not apply at a prompt.
 void checkConstitutions(CompilerDB& db) {
     if (db.inputs) return;
     reportUnreadConstitutions(db);
-    auto isConstitutionFile = [&](DeclId module) { return db[module].name.ends_with("::constitution"); };
-    if (!db.moduleNamed("jdl::constitution") && llvm::none_of(db.programModules(), isConstitutionFile)) return;
+    if (llvm::none_of(db.programModules(), [&](DeclId module) { return mayHoldRules(db, module); })) return;
     Meta::Because unrelated(db.meta);
     db.meta.call({db.libraryItem(LibraryItem::CheckConstitutions)},
                  db.values.integer(db.meta.numbering.of(db.mainFunction())));
@@ -256,6 +262,8 @@ void checkConstitutions(CompilerDB& db) {
 bool isWellFormed(CompilerDB& db, DeclId decl) {
     return db.isLibrary(decl) || DeclarationChecker(db).isWellFormed(decl);
 }
+
+void checkDeclaration(CompilerDB& db, DeclId decl) { DeclarationChecker(db).check(decl); }
 
 void checkLibraryModule(CompilerDB& db, DeclId module) {
     for (DeclId id(0); id.index < db.declCount(); ++id.index)

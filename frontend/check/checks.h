@@ -75,6 +75,8 @@ void checkProvide(CompilerDB& db, DeclId provide);
 /// Only its members, which needs no meta code.
 void checkMembersOfProvide(CompilerDB& db, DeclId provide);
 
+/// Checks one declaration, without its members.
+void checkDeclaration(CompilerDB& db, DeclId decl);
 /// Checks the declarations of one module of the standard library.
 void checkLibraryModule(CompilerDB& db, DeclId module);
 

@@ -3,6 +3,7 @@
 #include "frontend/db/decl.h"
 #include "frontend/db/mentions.h"
 #include "frontend/diagnostics/diagnostics.h"
+#include "frontend/frozen/library_reads.h"
 
 #include <llvm/ADT/StringMap.h>
 
@@ -60,6 +61,7 @@ public:
     LanguageItems items;
     Meta meta{*this};
     Mentions mentions;
+    LibraryReads libraryReads;
     /// Null unless the program grows at a prompt.
     Inputs* inputs = nullptr;
 
@@ -79,7 +81,12 @@ public:
     /// Where the library imports names, their module is read only when one of them is used.
     /// With `tests`, those modules are read too, and the program is one that runs all tests.
     bool load(StringRef entryPath, SourceFile entry, std::optional<ArrayRef<std::string>> tests = std::nullopt);
-    ModuleLoader& loader() const { return loader_; }
+    ModuleLoader& loader() const {
+        libraryReads.noteOpenList();
+        return *loader_;
+    }
+    /// For a CompilerDB that outlives its first loader, as one with only the library does.
+    void replaceLoader(ModuleLoader* loader) { loader_ = loader; }
     DeclId entryModule() const { return entry_; }
     FileId entryFile() const { return modules_.at(entry_).file; }
     const ParsedFile& syntaxOf(DeclId module) const { return modules_.at(module).syntax; }
@@ -355,7 +362,7 @@ private:
     Head headOf(TypeId type) const;
     template <typename Key> SmallVector<DeclId> findProvides(const auto& index, TypeId type, Key key);
 
-    ModuleLoader& loader_;
+    ModuleLoader* loader_;
     IdVector<DeclId, Decl, StableVector<Decl>> decls_;
     std::map<DeclId, Module> modules_;
     llvm::StringMap<DeclId> modulesByPath_;

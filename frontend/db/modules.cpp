@@ -54,7 +54,7 @@ void adviseOnRing(Diagnostic& error, StringRef name, StringRef package, const Mo
 
 } // namespace
 
-CompilerDB::CompilerDB(ModuleLoader& loader) : loader_(loader) {
+CompilerDB::CompilerDB(ModuleLoader& loader) : loader_(&loader) {
     for (auto kind = uint32_t(TypeKind::Error); kind <= uint32_t(TypeKind::F64); ++kind) {
         StringRef name = builtinName(static_cast<TypeKind>(kind));
         builtins_[name] = decls_.add({.kind = DeclKind::Builtin, .name = name, .index = kind});
@@ -93,13 +93,13 @@ void CompilerDB::loadConstitutions() {
     llvm::StringSet<> seen;
     auto loadIfThere = [&](StringRef folder) {
         std::string path = (folder + "::constitution").str();
-        if (!seen.insert(folder).second || !loader_.exists(path)) return;
+        if (!seen.insert(folder).second || !loader_->exists(path)) return;
         loadModule(path, {});
         addNewImports();
     };
     for (const auto& [id, module] : modules_) {
         // `store/constitution.jdl` is for `store.jdl` too.
-        if (!isLibrary(id) && llvm::is_contained(loader_.namesWithin(decls_[id].name), "constitution"))
+        if (!isLibrary(id) && llvm::is_contained(loader_->namesWithin(decls_[id].name), "constitution"))
             loadIfThere(decls_[id].name);
         for (StringRef folder = decls_[id].name; !isLibrary(id) && folder.contains("::");) {
             folder = folder.rsplit("::").first;
@@ -120,14 +120,14 @@ void CompilerDB::addNewImports() {
 std::string CompilerDB::pathAt(NodeId path) const {
     std::string written = joined(tree[path].children, "::", [&](NodeId segment) { return tree[segment].text; });
     auto [first, rest] = StringRef(written).split("::");
-    StringRef ring = ringNamed(first, packageAt(sources, tree[path].range), loader_);
+    StringRef ring = ringNamed(first, packageAt(sources, tree[path].range), *loader_);
     if (ring.empty() || ring == "jdl" || ring == "jade") return written;
     return fmt::format("{}::{}", ring, rest.empty() ? "lib" : rest);
 }
 
 DeclId CompilerDB::loadModule(StringRef path, SourceRange importedAt) {
     if (DeclId known = modulesByPath_.lookup(path)) return known;
-    auto file = loader_.load(path);
+    auto file = loader_->load(path);
     if (file) return addModule(path, std::move(*file));
     report(Diag::ModuleNotFound, importedAt, path).note("{}", file.error());
     return broken_;
@@ -156,14 +156,14 @@ void CompilerDB::addImport(DeclId module, NodeId node) {
     StringRef obstacle = ringObstacle(decls_[module].name, target);
     StringRef package = packageAt(sources, tree[path].range);
     StringRef first = tree[path].children.empty() ? "" : tree[tree[path].children[0]].text;
-    bool isAllowed = obstacle.empty() && !ringNamed(first, package, loader_).empty();
+    bool isAllowed = obstacle.empty() && !ringNamed(first, package, *loader_).empty();
     bool waitsForUse = isAllowed && names && isLibrary(module);
     if (isAllowed) {
         if (!tree[node].modifiers.isBroken && !waitsForUse) imported = loadModule(target, tree[path].range);
     } else if (!obstacle.empty()) {
         report(Diag::RingViolation, tree[path].range, ringOf(decls_[module].name), ring).note("{}", obstacle);
     } else {
-        adviseOnRing(report(Diag::ModuleNotFound, tree[path].range, target), first, package, loader_);
+        adviseOnRing(report(Diag::ModuleNotFound, tree[path].range, target), first, package, *loader_);
     }
 
     Binding binding{.isPublic = tree[node].modifiers.isPublic, .isImport = true};
@@ -185,6 +185,7 @@ void CompilerDB::addImport(DeclId module, NodeId node) {
 }
 
 SmallVector<DeclId> CompilerDB::programModules() const {
+    libraryReads.noteOpenList();
     return llvm::to_vector(
         llvm::make_filter_range(llvm::make_first_range(modules_), [&](DeclId module) { return !isLibrary(module); }));
 }

@@ -116,7 +116,7 @@ DeclId CompilerDB::resolveName(NodeId node, DeclId scope, ArrayRef<StringRef> ot
                 .repair(fmt::format("Add `{}`", import),
                         jade::addImport(sources, tree, syntaxOf(decls_[scope].module), import));
         };
-        if (std::string module = "jdl::" + first.text.str(); segments.size() > 1 && loader_.load(module))
+        if (std::string module = "jdl::" + first.text.str(); segments.size() > 1 && loader_->load(module))
             adviseImport("import " + module);
         for (DeclId id : decls()) {
             const Decl& decl = decls_[id];

@@ -62,12 +62,17 @@ SmallVector<DeclId> CompilerDB::providesOffering(TypeId type, StringRef member) 
 }
 
 SmallVector<DeclId> CompilerDB::providesOf(TypeId type, DeclId interface) {
+    libraryReads.noteSearch(types[type], interface);
     return findProvides(providesByInterface_, type, interface);
 }
 
-SmallVector<DeclId> CompilerDB::providesFor(TypeId type) { return providesOf(type, DeclId()); }
+SmallVector<DeclId> CompilerDB::providesFor(TypeId type) {
+    libraryReads.noteOpenList();
+    return findProvides(providesByInterface_, type, DeclId());
+}
 
 SmallVector<DeclId> CompilerDB::allProvidesOf(DeclId interface) {
+    libraryReads.noteOpenList();
     indexNewProvides();
     SmallVector<DeclId> found;
     for (const auto& [key, provides] : providesByInterface_)

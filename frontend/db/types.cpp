@@ -35,10 +35,9 @@ Types::Types() {
 }
 
 TypeId Types::intern(Type type) {
-    auto mixed = [](uint64_t hash, uint64_t word) { return (std::rotl(hash, 23) ^ word) * 0x9E3779B97F4A7C15; };
-    uint64_t hash = mixed(static_cast<uint64_t>(type.kind), uint64_t{type.decl.index} << 32 | type.number);
-    for (TypeId arg : type.args) hash = mixed(hash, arg.index);
-    for (StringRef name : type.names) hash = mixed(hash, llvm::hash_value(name));
+    uint64_t hash = mixHash(static_cast<uint64_t>(type.kind), uint64_t{type.decl.index} << 32 | type.number);
+    for (TypeId arg : type.args) hash = mixHash(hash, arg.index);
+    for (StringRef name : type.names) hash = mixHash(hash, llvm::hash_value(name));
     // The map reserves the two largest keys.
     TypeId& latest = byHash_[hash >> 1];
     for (TypeId id = latest; id; id = sameHash_[id]) {

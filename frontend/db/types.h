@@ -5,6 +5,7 @@
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/Support/Allocator.h>
 
+#include <bit>
 #include <deque>
 #include <functional>
 #include <unordered_map>
@@ -77,6 +78,9 @@ struct Type {
     TypeId result() const { return args[args.size() - 2]; }
     TypeId row() const { return args.back(); }
 };
+
+/// Adds a word to a hash, for the tables that intern types and values.
+constexpr uint64_t mixHash(uint64_t hash, uint64_t word) { return (std::rotl(hash, 23) ^ word) * 0x9E3779B97F4A7C15; }
 
 /// Interns types, so that equal types have equal ids.
 class Types {

@@ -3,6 +3,7 @@
 #include "frontend/db/compiler_db.h"
 
 #include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/xxhash.h>
 
 #include <cstring>
 
@@ -35,8 +36,12 @@ std::string showScalar(const Type& type, uint64_t bits) {
 } // namespace
 
 ValueId Values::intern(Value value) {
-    size_t hash = llvm::hash_combine(value.type, value.bits, value.bytes, value.parts);
-    for (auto [_, id] : llvm::make_range(byHash_.equal_range(hash))) {
+    uint64_t hash = mixHash(mixHash(0, value.type.index), value.bits);
+    if (!value.bytes.empty()) hash = mixHash(hash, llvm::xxh3_64bits(value.bytes));
+    for (ValueId part : value.parts) hash = mixHash(hash, part.index);
+    // The high bits are the best mixed. The map reserves the two largest keys.
+    ValueId& latest = byHash_[hash >> 33];
+    for (ValueId id = latest; id; id = sameHash_[id]) {
         const Value& known = values_[id];
         if (known.type == value.type && known.bits == value.bits && known.bytes == value.bytes &&
             known.parts == value.parts)
@@ -44,7 +49,8 @@ ValueId Values::intern(Value value) {
     }
     value.bytes = value.bytes.copy(storage_);
     value.parts = value.parts.copy(storage_);
-    return byHash_.emplace(hash, values_.add(value))->second;
+    sameHash_.add(latest);
+    return latest = values_.add(value);
 }
 
 ValueId Values::text(StringRef bytes) { return intern({.type = db_.strType(), .bytes = bytes}); }

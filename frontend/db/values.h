@@ -56,7 +56,9 @@ private:
 
     CompilerDB& db_;
     IdVector<ValueId, Value, StableVector<Value>> values_;
-    std::unordered_multimap<size_t, ValueId> byHash_;
+    /// For each hash the latest value that has it, and for each value the one before it with the same hash.
+    DenseMap<uint32_t, ValueId> byHash_;
+    IdVector<ValueId, ValueId> sameHash_;
     llvm::BumpPtrAllocator storage_;
 };
 

@@ -40,7 +40,7 @@ void Inputs::forgetChangedModules() {
     for (const auto& [path, module] : db_.modulesByPath_) {
         if (isStandardModule(path) || path == ModuleName) continue;
         paths.push_back(db_[module].name);
-        auto file = db_.loader_.load(path);
+        auto file = db_.loader().load(path);
         StringRef text = file ? StringRef(file->text) : "";
         text.consume_front(ByteOrderMark);
         isAnyChanged |= text != db_.sources[db_.modules_.at(module).file].text;

@@ -1,7 +1,6 @@
 #include "tools/driver/compilation.h"
 
 #include "codegen/bytecode/constants.h"
-#include "frontend/check/checks.h"
 #include "mir/lower/lower.h"
 #include "mir/passes/passes.h"
 #include "mir/verify.h"
@@ -85,7 +84,8 @@ Compilation::Outcome<void> Compilation::check() {
     if (std::exchange(isChecked_, true)) return {};
     if (auto loaded = load(); !loaded) return loaded;
     progress_.begin("check");
-    checkProgram(db(), settings_.verifies);
+    session_->check(settings_.verifies);
+    progress_.remark(session_->usesImage() ? "with the library image" : "without the library image");
     return flushDiagnostics();
 }
 
@@ -175,10 +175,10 @@ Compilation::Outcome<std::string> Compilation::nativeCode(native::Output output)
 std::string Compilation::cacheKey(const native::CodeOptions& code) const {
     CacheKey key;
     key.add(fmt::format("program {} {} {}", db().isForTests(), settings_.isRelease, describe(code)));
-    // Lowering may read more of the library than checking has.
-    key.add(loader_.libraryFingerprint());
+    key.add(session_->libraryFingerprint());
     key.add(loader_.packagesFingerprint());
     for (FileId file : db().sources.ids()) {
+        if (db().sources[file].isLibrary) continue;
         key.add(db().sources[file].portablePath);
         key.add(db().sources[file].text);
     }

@@ -1,6 +1,7 @@
 #include "tools/driver/file_loader.h"
 
 #include "frontend/base/text.h"
+#include "tools/driver/library_files.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
@@ -39,8 +40,7 @@ std::optional<std::string> packageAround(StringRef folder) {
 
 FileLoader::FileLoader(StringRef path, packages::Observer observer)
     : isFolder_(fs::is_directory(path)), entry_(isFolder_ ? within(path, "main.jdl") : path.str()),
-      root_(paths::parent_path(entry_)), standardLibrary_(within(libraryFolder(), "stdlib")),
-      observer_(std::move(observer)) {
+      root_(paths::parent_path(entry_)), standardLibrary_(standardLibraryFolder()), observer_(std::move(observer)) {
     auto package = isFolder_ || path.ends_with("_test.jdl") ? packageAround(folder()) : std::nullopt;
     if (!package) return;
     std::string below = realPath(folder()).value_or("");
@@ -111,15 +111,6 @@ std::expected<SourceFile, std::string> FileLoader::load(StringRef modulePath) {
     if (!fs::exists(within(standardLibrary_, relative)) && fs::exists(standardLibrary_))
         return std::unexpected("the standard library has no such module");
     return readSource(within(standardLibrary_, relative), "stdlib/" + relative, true);
-}
-
-std::string FileLoader::libraryFingerprint() const {
-    std::string fingerprint;
-    std::error_code error;
-    for (fs::recursive_directory_iterator entry(standardLibrary_, error), end; entry != end && !error;
-         entry.increment(error))
-        fingerprint += stampOf(entry->path()) + "\n";
-    return fingerprint;
 }
 
 bool FileLoader::exists(StringRef modulePath) const {

@@ -41,8 +41,6 @@ public:
     /// other packages. `visit` is called with each folder before the folder is searched.
     std::vector<std::string> testModules(llvm::function_ref<void(StringRef)> visit = {}) const;
     bool hasEntry() const;
-    /// A text that changes when a file of the standard library does.
-    std::string libraryFingerprint() const;
 
 private:
     /// The folder of `app` or of a dependency. Absent for any other name.

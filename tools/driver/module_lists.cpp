@@ -1,6 +1,7 @@
 #include "tools/driver/module_lists.h"
 
 #include "tools/driver/file_loader.h"
+#include "tools/driver/library_files.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -27,7 +28,7 @@ std::vector<std::string> modulesIn(const std::string& folder, const std::string&
 
 /// A module in a subfolder of `jdl/` is an inner part of another, unless public_modules.txt lists it.
 std::vector<std::string> standardModules() {
-    std::string folder = libraryFolder() + "/stdlib/jdl";
+    std::string folder = standardLibraryFolder() + "/jdl";
     std::vector<std::string> modules = listedIn(folder + "/public_modules.txt");
     llvm::append_range(modules, modulesIn(folder, "jdl::", false));
     return modules;

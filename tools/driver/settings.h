@@ -13,7 +13,7 @@ struct BuildSettings {
     native::CodeOptions code;
     /// Where to look for C libraries first.
     std::vector<std::string> libraryFolders;
-    /// Run every verifier, and check the standard library too.
+    /// Run every verifier, and report the errors in all of the standard library.
     bool verifies = false;
     packages::Policy packagePolicy;
 };

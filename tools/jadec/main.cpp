@@ -13,9 +13,6 @@
 #include <llvm/Support/raw_ostream.h>
 #include <unistd.h>
 
-// Read by jemalloc. A build touches much fresh memory, and with huge pages the kernel has far less to do for that.
-extern "C" const char* const malloc_conf = "thp:always"; // NOLINT(readability-identifier-naming)
-
 namespace jade::driver {
 namespace {
 
@@ -27,9 +24,8 @@ constexpr std::array FaultSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGT
 }
 
 void exitOnFaults() {
-    llvm::install_fatal_error_handler([](void* /*data*/, const char* reason, bool /*isCrash*/) {
-        exitWithoutTemporaryFiles(reportFault(reason));
-    });
+    llvm::install_fatal_error_handler(
+        [](void* /*data*/, const char* reason, bool /*isCrash*/) { exitWithoutTemporaryFiles(reportFault(reason)); });
     std::set_new_handler([] { exitWithoutTemporaryFiles(complain({}, ProgramError, "out of memory")); });
     llvm::install_bad_alloc_error_handler(
         [](void* /*data*/, const char* /*reason*/, bool /*isCrash*/) { std::get_new_handler()(); });

@@ -16,6 +16,21 @@ driver::Roots rootsOf(const Workspace& workspace, const Program& program) {
             std::vector(program.modules.begin(), program.modules.end())};
 }
 
+driver::SessionOptions optionsFor(const Workspace& workspace, const Program& program, StringRef cursor) {
+    // The image has the library as it is on the disk, and does not record what the names in it mean.
+    auto isEditedLibraryFile = [&](const std::string& path) {
+        return workspace.isLibrary(path) && !workspace.isSaved(path);
+    };
+    bool needsOwnLibrary = llvm::any_of(program.modules, isStandardModule) ||
+                           llvm::any_of(llvm::make_first_range(workspace.documents), isEditedLibraryFile);
+    return {{.areKept = true, .cursor = cursor}, workspace.standardLibrary, !needsOwnLibrary};
+}
+
+CompilerDB& checked(driver::Session& session) {
+    session.check();
+    return session.db();
+}
+
 } // namespace
 
 DocumentLoader::DocumentLoader(const Workspace& workspace, const std::string& entry)
@@ -50,27 +65,34 @@ bool DocumentLoader::isCurrent() const {
 
 Analysis::Analysis(const Workspace& workspace, Program program, StringRef cursor)
     : workspace_(workspace), program_(std::move(program)), loader_(workspace, program_.entry),
-      session_(loader_, rootsOf(workspace, program_), {.areKept = true, .cursor = cursor}) {
+      session_(loader_, rootsOf(workspace, program_), optionsFor(workspace, program_, cursor)), db(checked(session_)) {
     if (!session_.isLoaded()) return;
-    checkProgram(db, false);
     for (const std::string& name : program_.modules)
         if (DeclId module = db.moduleNamed(name); module && db[module].module && db.isLibrary(module))
             checkLibraryModule(db, module);
     mentionDeclarations();
 }
 
-/// The checker notes only the names that it has to resolve.
+/// The checker notes only the names that it has to resolve, so this adds the names that declare something.
 void Analysis::mentionDeclarations() {
     DenseMap<uint32_t, DeclId> declared;
-    for (DeclId id : db.decls()) {
+    auto mention = [&](DeclId id) {
         const Decl& decl = db[id];
-        if (decl.name.empty() || db.sources.text(decl.range) != decl.name) continue;
+        if (decl.name.empty() || db.sources.text(decl.range) != decl.name) return;
         declared.try_emplace(decl.range.begin, id);
         db.mentions.guess({decl.range, decl.range, id});
-    }
-    for (auto& [key, mention] : db.mentions.all)
-        if (mention.variable) mention.decl = declared.lookup(mention.origin.begin);
-    for (DeclId id : db.decls()) {
+    };
+    // Of the library's many declarations, a request about the program can only lead to those that it uses.
+    DeclId first = llvm::any_of(program_.modules, isStandardModule) ? DeclId(0) : session_.firstOfProgram();
+    DenseSet<DeclId> used;
+    for (const auto& [key, known] : db.mentions.all)
+        if (known.decl && known.decl < first) used.insert(known.decl);
+    llvm::for_each(used, mention);
+    llvm::for_each(llvm::drop_begin(db.decls(), first.index), mention);
+
+    for (auto& [key, known] : db.mentions.all)
+        if (known.variable) known.decl = declared.lookup(known.origin.begin);
+    for (DeclId id : llvm::drop_begin(db.decls(), first.index)) {
         for (NodeId item : db[id].kind == DeclKind::Module ? ArrayRef(db.syntaxOf(id).items) : ArrayRef<NodeId>()) {
             NodeId path = db[item].kind == NodeKind::Import ? db[item].children[0] : NodeId();
             if (path) db.mention(db[db[path].children.back()].range, db.moduleNamed(db.pathAt(path)));
@@ -186,11 +208,8 @@ Program Analyses::programFor(const std::string& path) {
 
 Analysis& Analyses::of(const std::string& path) {
     Program program = programFor(path);
-    std::unique_ptr<Analysis>& analysis = byEntry_[program.entry];
-    if (analysis && analysis->program() == program && analysis->isCurrent()) return *analysis;
-    analysis.reset();
-    analysis = std::make_unique<Analysis>(workspace, std::move(program));
-    return *analysis;
+    if (latest_ && latest_->program() == program && latest_->isCurrent()) return *latest_;
+    return latest_.emplace(workspace, std::move(program));
 }
 
 } // namespace jade::lsp

@@ -50,7 +50,7 @@ public:
     /// `cursor` is the name, if any, that stands where the user is typing.
     Analysis(const Workspace& workspace, Program program, StringRef cursor = "");
 
-    CompilerDB& db = session_.db();
+    CompilerDB& db;
 
     const Program& program() const { return program_; }
     bool isCurrent() const { return loader_.isCurrent(); }
@@ -102,10 +102,13 @@ public:
     /// The analysis of the program that a file belongs to. It lives until the next call.
     Analysis& of(const std::string& path);
     const std::string& entryFor(const std::string& path);
+    /// Drops the analysis that is kept, so that the next session gets the library image.
+    void forget() { latest_.reset(); }
 
 private:
     std::map<std::string, std::string> entries_;
-    std::map<std::string, std::unique_ptr<Analysis>> byEntry_;
+    /// Only one session of a process can have the library image, so no more than one analysis is kept.
+    std::optional<Analysis> latest_;
 };
 
 } // namespace jade::lsp

@@ -293,6 +293,7 @@ Answer complete(Request& request) {
         line.contains("::{") && !line.contains('}') && after.take_front(after.find('\n')).trim().empty();
     Workspace edited = request.workspace;
     edited.documents[request.path].text = (before + Cursor + (isOpenImport ? "}" : " ") + after).str();
+    request.analyses.forget();
     Analysis analysis(edited, request.analyses.programFor(request.path), Cursor);
     DeclId module = analysis.moduleOf(request.path);
     if (!module) return json::Array();

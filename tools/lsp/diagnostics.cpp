@@ -53,15 +53,34 @@ Diagnostic translate(const Diagnostic& original, const Sources& from, const Sour
     return copy;
 }
 
+/// The errors that `jadec check` finds in the files on the disk, and the sources that their ranges refer to.
+struct SavedErrors {
+    std::vector<Diagnostic> errors;
+    Sources sources;
+};
+
 /// Some errors show only when the whole program is specialised. That takes longer, so it waits until all is saved.
-std::vector<Diagnostic> diagnosticsOf(Analysis& analysis) {
+SavedErrors errorsOnceSaved(Analyses& analyses, const std::string& entry) {
+    const Workspace& workspace = analyses.workspace;
+    for (const std::string& path : llvm::make_first_range(workspace.documents))
+        if (analyses.entryFor(path) == entry && !workspace.isSaved(path)) return {};
+
+    SavedErrors saved;
+    analyses.forget();
+    checkSavedProgram(entry, [&](const CompilerDB& whole) {
+        for (const Diagnostic* reported : whole.diagnostics.sorted())
+            if (reported->isError()) saved.errors.push_back(*reported);
+        if (!saved.errors.empty()) saved.sources = whole.sources;
+    });
+    return saved;
+}
+
+std::vector<Diagnostic> diagnosticsOf(const Analysis& analysis, const SavedErrors& saved) {
     std::vector<Diagnostic> found;
-    if (analysis.db.diagnostics.errorCount() == 0 && analysis.isSaved()) {
-        checkSavedProgram(analysis.program().entry, [&](const CompilerDB& whole) {
-            for (const Diagnostic* reported : whole.diagnostics.sorted())
-                if (reported->isError()) found.push_back(translate(*reported, whole.sources, analysis.db.sources));
-        });
-    }
+    // A file that the program shares with another one may still be unsaved.
+    if (analysis.db.diagnostics.errorCount() == 0 && analysis.isSaved())
+        for (const Diagnostic& error : saved.errors)
+            found.push_back(translate(error, saved.sources, analysis.db.sources));
     for (const Diagnostic* reported : analysis.db.diagnostics.sorted()) found.push_back(*reported);
     return found;
 }
@@ -93,8 +112,9 @@ Answer diagnose(Request& request) {
         byPath.try_emplace(path);
         const std::string& entry = request.analyses.entryFor(path);
         if (!entries.insert(entry).second) continue;
+        SavedErrors saved = errorsOnceSaved(request.analyses, entry);
         Analysis& analysis = request.analyses.of(path);
-        for (const Diagnostic& diagnostic : diagnosticsOf(analysis)) {
+        for (const Diagnostic& diagnostic : diagnosticsOf(analysis, saved)) {
             // One that has no place, such as a module that is not UTF-8, is shown at the top of an open file.
             SourceRange range = diagnostic.range();
             bool hasPlace = range && workspace.exists(analysis.placeOf(range.begin).path);

@@ -16,8 +16,6 @@ namespace {
 using llvm::lsp::ErrorCode;
 using namespace std::chrono_literals;
 
-/// How long the user must have stopped typing before the files are checked.
-constexpr auto Pause = 60ms;
 constexpr auto Patience = 120s;
 
 /// The first of them that can be read; none once the time is up.
@@ -45,9 +43,10 @@ public:
                 handle(message);
             } else if (client_.hasEnded()) {
                 break;
-            } else if (!isStale_ || (!isChecking_ && firstReadable(client_.descriptor(), Pause))) {
+            } else if (!isStale_) {
                 receive();
             } else {
+                // The check starts at once after a keystroke. The next one ends it.
                 publishDiagnostics([] { return true; });
             }
         }

@@ -1,6 +1,7 @@
 #include "tools/lsp/workspace.h"
 
 #include "frontend/base/limits.h"
+#include "tools/driver/library_files.h"
 #include "tools/system/files.h"
 
 #include <llvm/Support/FileSystem.h>
@@ -37,7 +38,7 @@ std::string pathOf(StringRef uri) {
     return path.str().str();
 }
 
-Workspace::Workspace() : standardLibrary(driver::libraryFolder() + "/stdlib") {
+Workspace::Workspace() : standardLibrary(driver::standardLibraryFolder()) {
     standardLibrary = driver::realPath(standardLibrary).value_or(standardLibrary);
 }
 

@@ -1,0 +1,45 @@
+#include "frontend/frozen/library_reads.h"
+
+#include "frontend/db/compiler_db.h"
+
+namespace jade {
+namespace {
+
+/// The answers to these follow from the declarations and values that are asked about, and from searches for provides.
+/// A topic that is missing here is safe, but meta code that asks it is then run anew for each program.
+constexpr auto ClosedTopics = std::to_array<StringRef>(
+    {"type",     "qualifiedName",  "hasDropMethod", "variants",     "makeType",     "makeRow", "makeEnum",
+     "provides", "handlerNeeds",   "declaration",   "declarer",     "mayName",      "typeOf",  "requirements",
+     "wiring",   "slotParameters", "siblingsUsed",  "computedFrom", "partsEntered", "record",  "policies",
+     "intern",   "value",          "valueField",    "showValue",    "report",       "defer"});
+
+/// Whether no type made of the library's declarations alone can match this one.
+bool needsProgramType(const CompilerDB& db, TypeId type) {
+    const Type& info = db[type];
+    if (info.kind == TypeKind::Param || info.kind == TypeKind::Computed) return false;
+    if (info.hasError || (info.decl && !db.isLibrary(info.decl))) return true;
+    return llvm::any_of(info.args, [&](TypeId arg) { return needsProgramType(db, arg); });
+}
+
+} // namespace
+
+void LibraryReads::noteQuestion(StringRef topic) const {
+    if (isRecording && !llvm::is_contained(ClosedTopics, topic)) noteOpenList();
+}
+
+bool LibraryReads::missesProvide(CompilerDB& db, DeclId first) const {
+    for (DeclId provide = first; provide.index < db.declCount() && !searches_.empty(); ++provide.index) {
+        if (db[provide].kind != DeclKind::Provide || db[provide].modifiers.isBroken) continue;
+        TypeId interface = db.interfaceOf(provide);
+        TypeId subject = db.typeOf(provide);
+        if (!interface || needsProgramType(db, interface) || needsProgramType(db, subject)) continue;
+
+        auto searched = searches_.find(db[interface].decl);
+        if (searched == searches_.end()) continue;
+        const Type& head = db[subject];
+        if (head.kind == TypeKind::Param || searched->second.contains({head.kind, head.decl})) return true;
+    }
+    return false;
+}
+
+} // namespace jade
