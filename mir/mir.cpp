@@ -8,8 +8,9 @@
 namespace jade::mir {
 namespace {
 
-constexpr std::array FeatureFlags{&Features::hasTasks, &Features::hasArenas, &Features::hasTimeLimits,
-                                  &Features::hasHandlerIdentities, &Features::hasContexts};
+constexpr std::array FeatureFlags{&Features::hasTasks,      &Features::hasArenas,
+                                  &Features::hasTimeLimits, &Features::hasHandlerIdentities,
+                                  &Features::hasContexts,   &Features::hasIsolation};
 
 } // namespace
 
@@ -97,6 +98,7 @@ uint32_t Program::traitsOf(ObjectTypeId type) {
         if (cyclesHaveDropMethods) traits |= rt::TypeInfo::CyclesHaveDropMethods;
         if (policies.isShared) traits |= rt::TypeInfo::IsShared;
     }
+    if (features.hasIsolation && policies.dropMethod) traits |= rt::TypeInfo::RecordsOwner;
     if (!features.relocates()) return traits;
     if (policies.dropMethod || (policies.isShared && policies.sharing == Sharing::Sync))
         traits |= rt::TypeInfo::IsUnique;

@@ -111,6 +111,10 @@ struct Instruction {
         if (op == Op::Call) return Operand::Function;
         return op == Op::Allocate || op == Op::Reserve ? std::optional(Operand::ObjectType) : std::nullopt;
     }
+    /// Of a Poll or a CheckStack.
+    rt::CheckKind checkKind() const {
+        return failure ? static_cast<rt::CheckKind>(index) : rt::CheckKind::OnlyForYielding;
+    }
     void forEachEdge(this auto& self, auto visit) {
         for (auto& target : self.targets) visit(target);
         if (self.failure) visit(self.failure);
@@ -238,6 +242,8 @@ struct Features {
     bool hasHandlerIdentities = false;
     /// Values may be copied between them, and they may have a budget of memory.
     bool hasContexts = false;
+    /// Some may be isolated, so the program's code has to be stoppable wherever the library calls it.
+    bool hasIsolation = false;
 
     bool polls() const { return hasTasks || hasArenas || hasTimeLimits || hasContexts; }
     bool relocates() const { return hasArenas || hasContexts; }

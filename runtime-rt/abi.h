@@ -99,6 +99,8 @@ struct TypeInfo {
     static constexpr uint32_t CyclesHaveDropMethods = 8;
     /// Set for the types with links that are `Own(Shared)`.
     static constexpr uint32_t IsShared = 16;
+    /// Set for the types with a `Drop` method, if the program can isolate a context. Only the runtime allocates them.
+    static constexpr uint32_t RecordsOwner = 32;
 
     /// The size of an object, or of one item of a list.
     uint32_t size;
@@ -184,6 +186,19 @@ using FreeCells = std::array<Cell*, LargestCell / CellGranule + 1>;
 /// What a loop passes to `jade_checkpoint` as its frame. It lies above every limit but a raised one.
 constexpr uintptr_t LoopFrame = UINTPTR_MAX - 1;
 
+/// Where a stack check or a loop poll stands, which decides for what it may unwind.
+enum class CheckKind : uint8_t {
+    InLibrary,
+    InProgram,
+    /// In a loop of the library that is never cancelled, but that a terminated task may leave.
+    OnlyForTermination,
+    /// There is no way to unwind from it.
+    OnlyForYielding,
+};
+
+/// As a region to relocate into, this means that the value is held as it is, and not copied.
+constexpr uint64_t NoRelocation = 1;
+
 /// The start of a `Task`, which every function gets as its first parameter.
 struct TaskHeader {
     /// Stacks grow downward. Code that can recurse or loop calls `jade_checkpoint` when its frame lies below this.
@@ -224,8 +239,8 @@ uint64_t jade_noteChange(Task* task, Object* object);
 /// Frees garbage cycles, if that is due. It may run any `Drop` method.
 void jade_collectCycles(Task* task);
 
-/// Checks the stack, lets other tasks run, and notices cancellation. Gives the trap to raise, if it may unwind.
-Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t mayUnwind);
+/// Checks the stack, lets other tasks run, and notices cancellation. Gives the trap to raise. `kind` is a CheckKind.
+Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t kind);
 /// Begins a trap. Here and below, the site may be null. The caller goes on to unwind with the status `Trapped`.
 void jade_trap(Task* task, const Site* site, Trap kind, uint64_t first, uint64_t second);
 /// Notes that a failure has come out of the call at this site.

@@ -153,7 +153,6 @@ int64_t jade_socketAddress(Task* task, int64_t handle, uint64_t ofPeer, SocketAd
 int64_t jade_endWriting(Task* task, int64_t handle);
 int64_t jade_awaitHangUp(Task* task, int64_t handle, int64_t deadline);
 int64_t jade_awaitInput(Task* task, int64_t handle, int64_t deadline);
-uint64_t jade_flagReader(Task* task);
 int64_t jade_sendDatagram(Task* task, int64_t handle, const char* bytes, int64_t count, const SocketAddress* to,
                           int64_t deadline);
 int64_t jade_receiveDatagram(Task* task, int64_t handle, char* out, int64_t capacity, SocketAddress* from,
@@ -189,6 +188,12 @@ Context* jade_newHost(Task* task, uint64_t keepsResources);
 Context* jade_newUnmeteredHost(Task* task);
 Context* jade_beginVisit(Task* task, Context* host);
 void jade_endVisit(Task* task, Context* visit);
+void jade_isolateContext(Task* task, Context* context, int64_t grace);
+int64_t jade_isolatedBudget(Task* task);
+Context* jade_newBridgeHost(Task* task);
+uint64_t jade_regionAfterVisit(Task* task, Context* host);
+void jade_dropFor(Task* task, Context* context, Object** values);
+uint64_t jade_libraryHook(Task* task, int64_t which);
 
 uint64_t jade_callC(Task* task, Adapter adapter, char* frame, int64_t size);
 uint64_t jade_callBlockingC(Task* task, Adapter adapter, char* frame, int64_t size);

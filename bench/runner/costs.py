@@ -26,10 +26,18 @@ def main_start(bench: Bench, sources: Sequence[Path]) -> Table:
 
 
 def derivation(bench: Bench, sources: Sequence[Path]) -> Table:
-    program = bench.build_jdl(sources[0], "derive")
+    return service_call(bench, sources[0], "In a derived context (ns)")
+
+
+def bridge(bench: Bench, sources: Sequence[Path]) -> Table:
+    return service_call(bench, sources[0], "Over a bridge (ns)")
+
+
+def service_call(bench: Bench, source: Path, heading: str) -> Table:
+    program = bench.build_jdl(source, source.stem)
     runs = [map(int, bench.execute([program])[1].split()) for _ in range(bench.runs)]
     scoped, direct = (total / 1_000_000 for total in column_medians(runs))
-    return [["In a derived context (ns)", "Directly (ns)", "Ratio"],
+    return [[heading, "Directly (ns)", "Ratio"],
             [f"{scoped:.0f}", f"{direct:.0f}", f"{scoped / direct:.1f}"]]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .builds import build, build_scale, edit, hello_build
-from .costs import arena_exit, derivation, main_start, startup
+from .costs import arena_exit, bridge, derivation, main_start, startup
 from .databases import queries
 from .editor import keystroke
 from .edits import server_build, watch
@@ -63,6 +63,8 @@ SUITES = {
     "arena_exit": Suite("Getting rid of one tree", arena_exit, [BENCH / "meta/arena_exit"], [], runs=9),
     "derivation": Suite("One call of a service that the parent exposes, with a request context of its own and without",
                         derivation, [BENCH / "contexts/derive.jdl"], [], runs=9),
+    "bridge": Suite("One call of the host's service, from an isolated context and directly",
+                    bridge, [BENCH / "contexts/bridge.jdl"], [], runs=9),
     "main_start": Suite("From start to exit of a `Main` program, against hello",
                         main_start, [BENCH / "contexts/hello_main.jdl"], [], runs=200),
     "hello_build": Suite(f"A debug build of hello with an empty cache, against `{CXX} -static`",

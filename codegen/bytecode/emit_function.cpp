@@ -219,8 +219,11 @@ void Emitter::translate(const mir::Instruction& instruction) {
         return;
     case Op::Shield: add(Opcode::Shield, load(operands[0]), load(operands[1]), frameSize); return;
     case Op::Guard: return translateGuard(instruction);
-    case Op::Poll: add(Opcode::Poll, 0, 0, frameSize); return failsAs(instruction);
-    case Op::CheckStack: add(Opcode::CheckStack, 0, 0, frameSize); return failsAs(instruction);
+    case Op::Poll:
+    case Op::CheckStack:
+        add(instruction.op == Op::Poll ? Opcode::Poll : Opcode::CheckStack, 0, 0, frameSize,
+            std::to_underlying(instruction.checkKind()));
+        return failsAs(instruction);
     case Op::Branch: return translateBranch(instruction);
     case Op::Switch: add(Opcode::Skip, widened(operands[0])); [[fallthrough]];
     case Op::Jump:

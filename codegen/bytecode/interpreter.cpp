@@ -82,7 +82,7 @@ struct Step {
         uintptr_t lowest = isLoop ? rt::LoopFrame : reinterpret_cast<uintptr_t>(frame - c);
         if (lowest >= std::atomic_ref(task->stackLimit).load(std::memory_order_relaxed)) [[likely]]
             return rt::Trap::None;
-        return rt::jade_checkpoint(yield(), lowest, pc->failure != 0 ? 1 : 0);
+        return rt::jade_checkpoint(yield(), lowest, d);
     }
     bool reserve() const {
         auto extra = at<int64_t>(slot(b));

@@ -20,7 +20,8 @@ Features allFeatures() {
             .hasArenas = true,
             .hasTimeLimits = true,
             .hasHandlerIdentities = true,
-            .hasContexts = true};
+            .hasContexts = true,
+            .hasIsolation = true};
 }
 
 [[noreturn]] void failInLibrary(const CompilerDB& db, StringRef name) {

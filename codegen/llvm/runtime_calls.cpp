@@ -90,7 +90,8 @@ llvm::Function* ModuleBuilder::allocator(ObjectTypeId type) {
     function->addFnAttr(llvm::Attribute::InlineHint);
     llvm::IRBuilder<> builder(llvm::BasicBlock::Create(context, "", function));
     llvm::Value* task = function->getArg(0);
-    if (uint32_t size = program.layouts[type].size; size <= rt::LargestCell) {
+    bool recordsOwner = (program.traitsOf(type) & rt::TypeInfo::RecordsOwner) != 0;
+    if (uint32_t size = program.layouts[type].size; size <= rt::LargestCell && !recordsOwner) {
         auto* fast = llvm::BasicBlock::Create(context, "", function);
         auto* slow = llvm::BasicBlock::Create(context, "", function);
         auto fieldOfTask = [&](size_t offset) {

@@ -181,8 +181,9 @@ void FunctionTranslator::checkpoint(const Instruction& instruction) {
     builder_.CreateCondBr(builder_.CreateICmpUGE(frame, limit), done, slow, module_.likely());
 
     builder_.SetInsertPoint(slow);
-    llvm::CallInst* trap = module_.callRuntime(builder_, "checkpoint", builder_.getInt32Ty(),
-                                               {task_, frame, builder_.getInt32(instruction.failure ? 1 : 0)});
+    llvm::CallInst* trap =
+        module_.callRuntime(builder_, "checkpoint", builder_.getInt32Ty(),
+                            {task_, frame, builder_.getInt32(std::to_underlying(instruction.checkKind()))});
     // Other tasks may run meanwhile, but none can touch what this one reads or writes without a call.
     module_.describeAccess(trap, Region::Task, nullptr);
     trap->addFnAttr(llvm::Attribute::Cold);

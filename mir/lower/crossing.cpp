@@ -4,6 +4,17 @@ namespace jade::mir {
 
 using Life = ScopedBuilder::Life;
 
+namespace {
+
+/// Whether an operation can hand objects to its caller: as its result, as an error, or in an `inout` argument.
+bool givesObjects(ScopedBuilder& builder, TypeId signature, ArrayRef<Operand> arguments) {
+    CompilerDB& db = builder.program.db;
+    return builder.layouts[db[signature].result()].isCounted || !db[db[signature].row()].args.empty() ||
+           llvm::any_of(arguments, [](const Operand& argument) { return argument.kind == Operand::Address; });
+}
+
+} // namespace
+
 Crossing Crossing::outward(Specializer& specializer, ScopedBuilder& builder, uint64_t levels) {
     Operand away = builder.callRuntime(Intrinsic::enclosingRegion, builder.integer(Types::I64, levels), Types::U64);
     Operand home = builder.callRuntime(Intrinsic::enclosingRegion, builder.integer(Types::I64, 0), Types::U64);
@@ -119,11 +130,24 @@ FunctionId Specializer::addProxy(const Instance& operation, ObjectTypeId record,
     if (isVisit) {
         // The host is a shared object whose first field is the runtime's context.
         Place host = builder.pointee(holder, fields.types.end()[-2], fields.offsets.end()[-2]);
-        Operand visit = builder.callRuntime(Intrinsic::beginVisit, Operand::read(builder.fieldOf(host, 0)), Types::U64);
+        Operand context = Operand::read(builder.fieldOf(host, 0));
+        std::optional<Crossing> wayBack;
+        if (program_.features.hasIsolation && givesObjects(builder, signature, arguments)) {
+            wayBack.emplace(*this, builder, builder.callRuntime(Intrinsic::regionAfterVisit, context, Types::U64),
+                            builder.integer(Types::U64, rt::NoRelocation));
+            wayBack->catchThrows(evidence);
+            for (Operand& argument : arguments)
+                if (argument.kind == Operand::Address) argument.place = wayBack->carry(argument.place, true);
+        }
+
+        ScopedBuilder::Mark outside = builder.mark();
+        Operand visit = builder.callRuntime(Intrinsic::beginVisit, context, Types::U64);
         builder.defer({Op::CallRuntime, {}, {visit}, uint32_t(Intrinsic::endVisit)}, Life::Scope);
         for (Operand& argument : arguments)
             if (argument.kind == Operand::Move) argument = builder.copy(argument.place, Operand::Take);
-        builder.leaveFunction(callOperation(builder, operation, arguments, evidence));
+        Operand result = callOperation(builder, operation, arguments, evidence);
+        builder.end(outside, Life::Scope, result);
+        builder.leaveFunction(wayBack ? wayBack->bringBack(result) : result);
         return id;
     }
     Crossing crossing = Crossing::outward(*this, builder, 1);

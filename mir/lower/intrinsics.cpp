@@ -39,6 +39,7 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     case Intrinsic::newHandler:
     case Intrinsic::visitingHandler: return lowerTableIntrinsic(intrinsic, instance, arguments, evidence, type);
     case Intrinsic::newContext: specializer_.found.hasContexts = true; return callRuntime(intrinsic, arguments, type);
+    case Intrinsic::expectIsolation: specializer_.found.hasIsolation = true; return unit;
     case Intrinsic::typeId: return integer(type, db_.meta.numbering.of(subject));
     case Intrinsic::isPlain: return integer(type, db_.obstacleToPlain(subject, false) ? 0 : 1);
     case Intrinsic::pointerAt:

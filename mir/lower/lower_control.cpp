@@ -103,7 +103,8 @@ void BodyLowering::lowerIf(const Expr& expr, Place result) {
 }
 
 /// The library must not leave a list, map or string half changed. So a loop of its own is cancelled only in a member
-/// that changes nothing, and has to be ready for a failure anyway because it runs the program's code.
+/// that changes nothing, and has to be ready for a failure anyway because it runs the program's code. A task
+/// that is terminated may also leave any other loop that changes no parameter and touches no raw memory.
 void BodyLowering::poll() {
     if (!program.features.polls()) return;
     const Decl& decl = db_[instance_.decl];
@@ -113,8 +114,19 @@ void BodyLowering::poll() {
     DeclKind owner = db_[decl.parent].kind;
     bool runsOwnCode = owner == DeclKind::Protocol ||
                        (owner == DeclKind::Provide && !decl.modifiers.isPrivate && hasParameter(TypeKind::Function));
-    !function.isLibrary || (runsOwnCode && !hasParameter(TypeKind::Inout)) ? emitFallible({Op::Poll})
-                                                                           : append({Op::Poll});
+    auto emitPoll = [&](rt::CheckKind kind) { emitFallible({.op = Op::Poll, .index = std::to_underlying(kind)}); };
+    auto touchesRawMemory = [&](const Expr& expr) {
+        DeclId callee = expr.instance.decl;
+        return callee && (db_.intrinsicOf(callee) || db_[db_[callee].module].name == "jade::memory");
+    };
+
+    if (!function.isLibrary) return emitPoll(rt::CheckKind::InProgram);
+    if (hasParameter(TypeKind::Inout)) return append({Op::Poll});
+    if (runsOwnCode) return emitPoll(rt::CheckKind::InLibrary);
+    if (program.features.hasIsolation &&
+        llvm::none_of(body_.exprs.ids(), [&](ExprId id) { return touchesRawMemory(body_[id]); }))
+        return emitPoll(rt::CheckKind::OnlyForTermination);
+    append({Op::Poll});
 }
 
 /// `exit` takes the variable `inout`. So if a closure has captured that, it is locked meanwhile.

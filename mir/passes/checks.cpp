@@ -15,6 +15,20 @@ size_t frameSizeOf(Program& program, const Function& function) {
     return size;
 }
 
+/// Marks the program's functions that the library or the runtime can call, such as callbacks and `Drop` methods. With
+/// a check at the start of each, a terminated task begins no more of the program's code.
+void markEntriesFromLibrary(const Program& program, const CallGraph& calls, std::vector<bool>& isChecked) {
+    auto mark = [&](CallGraph::Node node) {
+        if (node < program.functions.size() && !program.functions[FunctionId(node)].isLibrary) isChecked[node] = true;
+    };
+    llvm::for_each(calls.escaping(), mark);
+    for (const Function& function : program.functions)
+        for (const Block& block : function.blocks)
+            for (const Instruction& instruction : block)
+                if (instruction.op == Op::Shield || (instruction.op == Op::Call && function.isLibrary))
+                    mark(*calls.calleeOf(instruction));
+}
+
 } // namespace
 
 void addStackCheck(Function& function) {
@@ -27,6 +41,7 @@ void addStackCheck(Function& function) {
                       .trap = rt::Trap::StackOverflow,
                       .failure = function.blocks.add(std::move(unwind)),
                       .location = function.location};
+    check.index = std::to_underlying(function.isLibrary ? rt::CheckKind::InLibrary : rt::CheckKind::InProgram);
     Block& entry = function.blocks[Function::Entry];
     entry.insert(entry.begin(), std::move(check));
 }
@@ -37,6 +52,7 @@ void insertStackChecks(Program& program) {
     // Checking the functions that are called indirectly breaks most cycles, and leaves their direct callees free.
     std::vector<bool> isRecursive = calls.inCycles(isChecked);
     for (CallGraph::Node node : calls.escaping()) isChecked[node] = isRecursive[node];
+    if (program.features.hasIsolation) markEntriesFromLibrary(program, calls, isChecked);
     isRecursive = calls.inCycles(isChecked);
     // The runtime calls these directly and takes no failure from them. It bounds the depth of their recursion itself.
     for (const ObjectCode& code : program.objectCode)

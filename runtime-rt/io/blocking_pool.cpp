@@ -1,3 +1,4 @@
+#include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 namespace jade::rt {
@@ -33,7 +34,7 @@ void BlockingPool::await(Task* task, Job* job) {
         isWatched = isWatching_.exchange(false);
         ++queued_;
         pthread_t thread{};
-        if (++unfinished_ > threads_.size() && threads_.size() < MostThreads &&
+        if (++unfinished_ > threads_.size() && threads_.size() < MostThreads + guestJobs_ &&
             startThread<&BlockingPool::serve>(thread, this))
             threads_.push(thread);
         if (threads_.empty()) exitOutOfMemory();
@@ -41,10 +42,19 @@ void BlockingPool::await(Task* task, Job* job) {
     }
     if (isWatched && !worker.hasWork() && happensSoon([&] { return job->isClaimed.load(); })) return;
     // The call uses the task's buffers, so the task cannot go before it is over.
-    task->beginWait(WaitReason::Outside, false);
+    task->beginUnbreakableWait();
     ++events.outsideWaits;
     job->isClaimed.exchange(true) ? void(task->claim(0)) : task->park();
     --events.outsideWaits;
+}
+
+void BlockingPool::awaitForGuest(Task* task, Job* job) {
+    Isolate& guest = Confinement::homeOf(*task)->atDepth(1);
+    guest.beginBlockingCall(*task);
+    ++guestJobs_;
+    await(task, job);
+    --guestJobs_;
+    guest.endBlockingCall(*task);
 }
 
 void BlockingPool::serve() {

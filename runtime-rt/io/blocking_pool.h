@@ -17,7 +17,7 @@ public:
         };
         auto* job = create<CallJob>(call);
         job->execute = [](Job* self) -> int64_t { return static_cast<CallJob*>(self)->call(); };
-        await(task, job);
+        task->isGuest ? awaitForGuest(task, job) : await(task, job);
         int64_t result = job->result;
         dispose(job);
         return result;
@@ -40,6 +40,8 @@ private:
     /// Whether blocking its worker keeps no other task from running, or must not change the order of tasks.
     static bool isAlone(const Task* task);
     void await(Task* task, Job* job);
+    /// An isolated context has a share of threads of its own, and so takes none of the others'.
+    void awaitForGuest(Task* task, Job* job);
     void serve();
     /// Spins for a short while.
     static bool happensSoon(auto condition);
@@ -47,6 +49,7 @@ private:
     /// A thread has just finished a job and watches for the next, so that needs no waking.
     std::atomic<bool> isWatching_ = false;
     std::atomic<size_t> queued_ = 0;
+    std::atomic<size_t> guestJobs_ = 0;
 
     /// Guards all below.
     Mutex lock_;

@@ -68,15 +68,16 @@ int64_t Resource::await(Task* task, Direction direction, int64_t deadline) {
 
 int64_t Resources::add(Task* task, Resource* resource) {
     setOwner(*resource, resource->isUnowned ? nullptr : Context::ownerIn(task->context));
+    bool mayKeep = mayKeepDescriptor(resource->owner, resource->descriptor);
     lock.lock();
     auto handle = static_cast<int64_t>(table_.handleOf(table_.add(resource)));
     openCount_.store(openCount() + 1, std::memory_order_relaxed);
     lock.unlock();
     int64_t added = orError(task->runtime().events.poller().add(resource->descriptor, handle) ? 0 : -1);
     resource->isPolled = added == 0;
-    if (resource->isPolled || resource->kind == Resource::Kind::File) return handle;
+    if (mayKeep && (resource->isPolled || resource->kind == Resource::Kind::File)) return handle;
     close(task, handle);
-    return added;
+    return mayKeep ? added : -EMFILE;
 }
 
 Resource* Resources::acquire(int64_t handle) {

@@ -6,6 +6,7 @@
 #include "runtime-rt/jme/cycle_garbage.h"
 #include "runtime-rt/jme/cycle_search.h"
 #include "runtime-rt/jme/objects.h"
+#include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 #include "support/check.h"
 
@@ -59,7 +60,8 @@ void CycleCollector::removeCandidate(Task& task, Object* object) {
     }
     for (; region; region = region->parent)
         if (region->cycles && region->cycles->candidates_.remove(object)) return;
-    bool isRemoved = task.cycles && task.cycles->candidates_.remove(object);
+    bool isRemoved = (task.cycles && task.cycles->candidates_.remove(object)) ||
+                     (task.confinement && task.confinement->forgetCandidate(object));
     JADE_CHECK(isRemoved, "a candidate of the cycle collector stays in its task");
 }
 

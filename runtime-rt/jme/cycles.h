@@ -43,7 +43,9 @@ public:
 
     /// Frees all garbage of a task that ends. In the REPL, the candidates that are left go to the next input.
     static void endTask(Task& task);
-    /// Likewise for the main task, unless nothing could tell the difference before the process ends.
+    /// Frees all garbage that the code of another context has made in this task, before the task leaves that code.
+    static void endCrossing(Task& task) { task.cycles->collectAll(task); }
+    /// As `endTask` for the main task, unless nothing could tell the difference before the process ends.
     static void endMainTask(Task& task);
     /// For a task that runs no more code: forgets its candidates.
     static void abandon(Task& task);

@@ -4,6 +4,7 @@
 #include "runtime-rt/intrinsics.h"
 #include "runtime-rt/jme/cycle_search.h"
 #include "runtime-rt/jme/cycles.h"
+#include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 #include "support/check.h"
 
@@ -56,8 +57,12 @@ void postpone(Task* task, Object* object) {
     return countOf(object).fetch_add(1, std::memory_order_acq_rel) == -1;
 }
 
+bool finishForOwner(Task* task, Object* object);
+
 void finish(Task* task, Object* object) {
     const TypeInfo& type = task->worker().types[object->type()];
+    if ((type.traits & TypeInfo::RecordsOwner) && finishForOwner(task, object)) [[unlikely]]
+        return;
     if (awaitsDropMethod(type, object) && !close(task, object)) [[unlikely]]
         return;
     // The `Drop` method of a part may collect cycles, which must not look at a candidate that is half released.
@@ -68,6 +73,30 @@ void finish(Task* task, Object* object) {
 
 [[gnu::noinline]] void finishPostponed(Task* task) {
     while (task->depth == 1 && !task->pending->empty()) finish(task, task->pending->pop());
+}
+
+/// A `Drop` method runs on the terms of the context that has made its value, whichever task lets go of that last.
+/// False if those are the task's own.
+[[gnu::noinline]] bool finishForOwner(Task* task, Object* object) {
+    if (!awaitsDropMethod(task->worker().types[object->type()], object)) return false;
+    if (CycleCollector::defersDropMethod(*task, object)) return true;
+    Context* visit = visitOwnerOf(*task, object);
+    if (!visit) return false;
+    ++task->depth;
+    finish(task, object);
+    if (task->pending) finishPostponed(task);
+    --task->depth;
+    jade_endVisit(task, visit);
+    return true;
+}
+
+/// Whether a standard service is about to build a result that the isolated context which has called it cannot hold.
+[[gnu::noinline]] bool isTooLargeForCaller(const Task& task, size_t bytes) {
+    const Confinement* call = task.confinement;
+    if (call->kind != Confinement::Kind::ServiceCall || !call->outer || task.putsOffCancellation()) return false;
+    const Context* meter = call->outer->stack.meter;
+    // A list that grows has up to twice the room that it needs.
+    return meter && std::cmp_greater(bytes / 2, std::max(-meter->excess(), Context::CleanupMargin));
 }
 
 [[gnu::noinline]] void destroyInGeneral(Task* task, Object* object) {
@@ -229,6 +258,7 @@ List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type) {
     if (itemSize == 0) capacity = most;
     if (itemSize < CellGranule && std::has_single_bit(itemSize))
         capacity = static_cast<int64_t>(bytes - sizeof(List)) >> std::countr_zero(itemSize);
+    if (bytes > LargestCell && task->confinement && extra > 0 && isTooLargeForCaller(*task, bytes)) return nullptr;
 
     bool growsInPlace = isUnique && (list->header.info & Object::IsLarge) &&
                         ((list->header.info & Object::InRegion) || !meterOf(*task));

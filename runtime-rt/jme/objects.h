@@ -23,6 +23,8 @@ inline Object* allocateIn(Task* task, Region* region, size_t size, uint32_t type
         return region->allocate(*task, size, type, mayRefuse);
     if (meterOf(*task)) [[unlikely]]
         return allocateMetered(*task, size, type, mayRefuse);
+    if (task->context && task->context->isolate && (task->worker().types[type].traits & TypeInfo::RecordsOwner))
+        return allocateOwned(*task, size, type);
     return task->worker().allocate(size, type);
 }
 

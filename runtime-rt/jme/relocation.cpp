@@ -43,7 +43,7 @@ void Relocation::visit(Task& task, Object*& pointer) {
     int32_t count = std::atomic_ref(original->count).load(std::memory_order_relaxed);
     if (count == 0) return;
     const TypeInfo& type = task.worker().types[original->type()];
-    if (type.traits & TypeInfo::IsUnique) {
+    if ((type.traits & TypeInfo::IsUnique) || reinterpret_cast<uintptr_t>(target_) == NoRelocation) {
         isWhole_ = false;
         return retain(&task, original);
     }

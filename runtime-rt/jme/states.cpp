@@ -9,7 +9,10 @@ namespace {
 
 States& statesOf(Task* task) {
     Context* context = task->context;
-    while (context && context->isDerived) context = context->parent;
+    while (context && context->isDerived) {
+        // A handler keeps its caches and counters out of an isolated caller's reach.
+        context = context->isCrossing && context->host->keepsResources ? context->host : context->parent;
+    }
     return context ? context->states : task->runtime().states;
 }
 

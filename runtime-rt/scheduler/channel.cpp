@@ -2,6 +2,7 @@
 
 #include "runtime-rt/intrinsics.h"
 #include "runtime-rt/jme/contexts.h"
+#include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 #include "support/check.h"
@@ -143,6 +144,11 @@ private:
 } // namespace
 
 Channel* jade_newChannel(Task* task, int64_t capacity, int64_t itemSize) {
+    // A guest's task traps for a channel that is too large. Until then, the host's budget must not seem used up by it.
+    if (const Context* meter = isolateOf(*task) ? meterOf(*task) : nullptr; meter && itemSize > 0) {
+        int64_t room = std::max<int64_t>(-meter->excess(), 0) + (task->isShielded ? Context::CleanupMargin : 0);
+        capacity = std::min(capacity, room / itemSize + 1);
+    }
     auto* channel = create<Channel>(capacity, itemSize);
     channel->meter = meterOf(*task);
     if (channel->meter) channel->meter->charge(*task, channel->greatestBytes(), false);

@@ -1,6 +1,8 @@
 #include "runtime-rt/scheduler/engine.h"
 
 #include "runtime-rt/intrinsics.h"
+#include "runtime-rt/jme/contexts.h"
+#include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 #include "support/check.h"
@@ -17,7 +19,10 @@ Engine::Engine(Engine* parent, EngineRuntimeConfig config) : parent(parent), con
 }
 
 void Engine::release(Engine* engine) {
-    while (engine && --engine->holders == 0) dispose(std::exchange(engine, engine->parent));
+    while (engine && --engine->holders == 0) {
+        if (engine->meter) engine->meter->credit(sizeof(Engine));
+        dispose(std::exchange(engine, engine->parent));
+    }
 }
 
 bool Engine::contains(const Task* task) const {
@@ -51,7 +56,7 @@ void Engine::removeTask(Worker& worker) {
     release(this);
 }
 
-bool Engine::mayRun(const Worker& worker) const { return !config.isPaused || isClosed || worker.runtime.isEnding; }
+bool Engine::mayRun(const Worker& worker) const { return !config.isPaused || isCancelled() || worker.runtime.isEnding; }
 
 /// A task whose slice has ended keeps its place while it waits in the run queue, and then hands that to the next.
 /// So however many busy tasks an engine has, no more than its parallelism take turns with those of others.
@@ -103,9 +108,13 @@ void Engine::wake(Worker& worker, int64_t count) {
     backlog.resize(backlog.size() - std::exchange(released, 0));
 }
 
-Engine* jade_newEngine(Task* /*task*/, Engine* parent, int64_t taskLimit, int64_t parallelism, int64_t weight,
+Engine* jade_newEngine(Task* task, Engine* parent, int64_t taskLimit, int64_t parallelism, int64_t weight,
                        int64_t reductionLimit, uint64_t isCeiling) {
-    return create<Engine>(parent, EngineRuntimeConfig{taskLimit, parallelism, weight, reductionLimit, isCeiling != 0});
+    auto* engine =
+        create<Engine>(parent, EngineRuntimeConfig{taskLimit, parallelism, weight, reductionLimit, isCeiling != 0});
+    engine->meter = isolateOf(*task) ? meterOf(*task) : nullptr;
+    if (engine->meter) engine->meter->charge(*task, sizeof(Engine), false);
+    return engine;
 }
 
 void jade_pauseEngine(Task* task, Engine* engine, uint64_t isPaused) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime-rt/jme/isolate.h"
 #include "runtime-rt/scheduler/task.h"
 
 namespace jade::rt {
@@ -28,6 +29,10 @@ struct Engine {
     /// Its handle, its tasks and the engines below it.
     std::atomic<int64_t> holders = 1;
     std::atomic<bool> isClosed = false;
+    /// Who has closed it. This changes with all lists of live tasks locked.
+    StopRequest closedBy;
+    /// The isolated context that pays for this record, if any.
+    Context* meter = nullptr;
     /// Guards all below, but of the config only `isPaused` changes.
     SpinLock lock;
     EngineRuntimeConfig config;

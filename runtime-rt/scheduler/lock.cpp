@@ -2,6 +2,7 @@
 
 #include "runtime-rt/intrinsics.h"
 #include "runtime-rt/jme/contexts.h"
+#include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 #include "support/check.h"
@@ -18,6 +19,8 @@ struct Lock {
     SpinLock guard;
     bool isHeld = false;
     WaitQueue waiters;
+    /// Only the holder changes this. The isolated context of that request, which it holds; else null.
+    Context* failedIn = nullptr;
 };
 
 namespace {
@@ -47,9 +50,18 @@ constexpr int32_t HandedOver = 1;
     return true;
 }
 
+/// An isolated context counts its own, so that it cannot make its host's health check fail.
+std::atomic<int64_t>& poisonedLocksIn(Task* task, const Context* context) {
+    return context ? context->isolate->poisonedLocksInUse : task->runtime().poisonedLocksInUse;
+}
+
+Context* isolatedContextOf(const Task* task) { return isolateOf(*task) ? isolateOf(*task)->context : nullptr; }
+
 void cure(Task* task, Lock* lock) {
     lock->isPoisoned.store(false, std::memory_order_relaxed);
-    if (std::exchange(lock->hasFailedRequest, false)) --task->runtime().poisonedLocksInUse;
+    if (!std::exchange(lock->hasFailedRequest, false)) return;
+    --poisonedLocksIn(task, lock->failedIn);
+    Context::release(lock->failedIn);
 }
 
 } // namespace
@@ -61,7 +73,10 @@ int64_t jade_acquireLock(Task* task, Lock* lock) {
     if (!lock->isPoisoned.load(std::memory_order_relaxed)) return 1;
     // Each request runs in a derived context.
     bool isRequest = task->context && task->context->isDerived;
-    if (isRequest && !std::exchange(lock->hasFailedRequest, true)) ++task->runtime().poisonedLocksInUse;
+    if (isRequest && !std::exchange(lock->hasFailedRequest, true)) {
+        lock->failedIn = Context::hold(isolatedContextOf(task));
+        ++poisonedLocksIn(task, lock->failedIn);
+    }
     jade_releaseLock(task, lock, Success);
     return 0;
 }
@@ -91,7 +106,7 @@ void jade_noteGuardedValue(Task* task, uint64_t isUnchanged) {
 
 uint64_t jade_isLockPoisoned(Task* /*task*/, Lock* lock) { return lock->isPoisoned ? 1 : 0; }
 
-int64_t jade_poisonedLocksInUse(Task* task) { return task->runtime().poisonedLocksInUse; }
+int64_t jade_poisonedLocksInUse(Task* task) { return poisonedLocksIn(task, isolatedContextOf(task)); }
 
 void jade_freeLock(Task* task, Lock* lock) {
     JADE_CHECK(!lock->isHeld && !lock->waiters.first(), "no task holds or waits for a lock that is freed");

@@ -4,6 +4,7 @@
 
 #include "runtime-rt/scheduler/cpu_quota.h"
 #include "runtime-rt/scheduler/engine.h"
+#include "runtime-rt/scheduler/isolation.h"
 
 #include "runtime-rt/address_space.h"
 #include "runtime-rt/intrinsics.h"
@@ -117,6 +118,7 @@ void Runtime::startWorkers() {
 
 void Runtime::releaseUnusedStacks() {
     stacks.releaseUnused();
+    guestStacks.releaseUnused();
     mainStack_->releaseIfUnused();
 }
 
@@ -128,6 +130,7 @@ void Runtime::run(Code main, void* argument) {
     }
     forgetMainTask();
     isEnding = isStopped = false;
+    endedBy = {};
     mainTask = newTask(*workers_[0], main, static_cast<Object*>(argument));
     mainTask->stack = mainStack_;
     workers_[0]->schedule(mainTask, Turn::Next);
@@ -149,6 +152,8 @@ void Runtime::windDown(Worker& worker, bool isMain) {
     forEachLiveTask([&](Task* task) {
         // Set under the locks, so that no task is born cancelled before its parent has been told.
         isEnding = isAnyLeft = true;
+        if (endedBy.depth == StopRequest::Nobody) endedBy = {events.now(), 0};
+        if (isMain) Confinement::requestStop(worker, *task, endedBy);
         if (isMain) task->cancel(worker);
         for (Engine* level = task->engine; isMain && level; level = level->parent) level->setPaused(worker, false);
         return isMain;
@@ -157,15 +162,48 @@ void Runtime::windDown(Worker& worker, bool isMain) {
 }
 
 void Runtime::cancelAll(Task& caller, Engine& engine) {
+    StopRequest request = stopRequestOf(caller);
     forEachLiveTask([&](Task* task) {
         // Set under the locks, so that no task is born cancelled before its parent has been told.
         if (!engine.isClosed.load(std::memory_order_relaxed)) engine.isClosed = true;
+        engine.closedBy.merge(request);
         if (task == &caller || !engine.contains(task)) return true;
+        Confinement::requestStop(caller.worker(), *task, request);
         task->cancel(caller.worker());
         for (Engine* level = task->engine; level != engine.parent; level = level->parent)
             level->setPaused(caller.worker(), false);
         return true;
     });
+}
+
+void Runtime::cancelAll(Task& caller, const Isolate& isolate, StopRequest request) {
+    auto isInside = [&](const Task& task) {
+        Guard guard(task.lock);
+        return Isolate::encloses(&isolate, Confinement::homeOf(task));
+    };
+    forEachLiveTask([&](Task* task) {
+        if (task == &caller || !task->isGuest || !isInside(*task)) return true;
+        Confinement::requestStop(caller.worker(), *task, request);
+        task->cancel(caller.worker());
+        return true;
+    });
+}
+
+/// The host may be waiting only for a guest that is stuck by itself, so guests trap first. Those that wait for another
+/// task are the last of them, since they can go on once that has trapped.
+bool Runtime::trapStuckGuests(Worker& worker) {
+    Buffer<Task*> woken;
+    for (bool includesJoins : {false, true}) {
+        forEachLiveTask([&](Task* task) {
+            Guard guard(task->lock);
+            bool traps = isolateOf(*task) && (includesJoins || task->reason != WaitReason::Join);
+            if (traps && task->claim(Interrupted, Task::Waiting::UntilTerminated)) woken.push(task);
+            return true;
+        });
+        if (!woken.empty()) break;
+    }
+    for (Task* task : woken) worker.schedule(task, Turn::Last);
+    return !woken.empty();
 }
 
 /// The main task traps, and all others are cancelled. Only cleanup code can go on after a trap; if that is what
@@ -175,6 +213,7 @@ void Runtime::resolveDeadlock(Worker& worker) {
         if (foreground->claim(Interrupted)) worker.schedule(foreground, Turn::Last);
         return;
     }
+    if (!isEnding && trapStuckGuests(worker)) return;
     bool endsProgram = !isEnding && (!mainTask->isShielded || mainTask->waiting == Task::Waiting::Interruptibly);
     bool isResolved = false;
     Buffer<Task*> woken;

@@ -9,6 +9,7 @@
 #include "runtime-rt/scheduler/reclaimer.h"
 #include "runtime-rt/scheduler/worker.h"
 
+#include "runtime-rt/jme/isolate.h"
 #include "runtime-rt/jme/states.h"
 #include <optional>
 
@@ -54,6 +55,8 @@ struct Runtime {
     bool hasSpawned = false;
     /// The main task has finished, and the others are being cancelled.
     std::atomic<bool> isEnding = false;
+    /// When that began. It changes with all lists of live tasks locked.
+    StopRequest endedBy;
     std::atomic<bool> isStopped = false;
     Task* mainTask = nullptr;
     /// In the REPL, the task of the current input. A deadlock ends only that.
@@ -62,7 +65,9 @@ struct Runtime {
     CycleCollector* cyclesAtPrompt = nullptr;
 
     Console console;
-    StackPool stacks;
+    StackPool stacks{1};
+    /// For the tasks of isolated contexts, which so take none of the others. The lower half is for the host's handlers.
+    StackPool guestStacks{2};
     Idlers idlers{*this};
     EventLoop events{*this};
     BlockingPool blocking;
@@ -97,6 +102,8 @@ struct Runtime {
     void windDown(Worker& worker, bool isMain);
     /// Those of an engine and of the engines below it, and any that are started there later.
     void cancelAll(Task& caller, Engine& engine);
+    /// Those that an isolated context and the ones in it have now.
+    void cancelAll(Task& caller, const Isolate& isolate, StopRequest request);
     void resolveDeadlock(Worker& worker);
     /// A deadlocked task has unwound, and so knows where it waited.
     void noteDeadlocked(const Task& task);
@@ -117,6 +124,8 @@ private:
     void forgetMainTask();
     /// With all lists of live tasks locked.
     void forEachLiveTask(auto visit);
+    /// Whether there were any.
+    bool trapStuckGuests(Worker& worker);
     void reportStuckTasks();
     void reportLeaks();
 
@@ -134,7 +143,7 @@ private:
 /// As `file:line:column`.
 void appendSite(Buffer<char>& text, const Site& site);
 
-/// A task that has not been scheduled yet. In tasks.cpp.
-Task* newTask(Worker& worker, Code code, Object* argument, Engine* engine = nullptr);
+/// A task that has not been scheduled yet, in the context of its spawner. In tasks.cpp.
+Task* newTask(Worker& worker, Code code, Object* argument, Engine* engine = nullptr, Task* spawner = nullptr);
 
 } // namespace jade::rt

@@ -1,6 +1,8 @@
 #include "runtime-rt/scheduler/stacks.h"
 
 #include "runtime-rt/address_space.h"
+#include "runtime-rt/jme/contexts.h"
+#include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 #include "support/check.h"
@@ -13,6 +15,9 @@ namespace {
 constexpr size_t TaskStackBytes = size_t{64} << 20;
 constexpr size_t MostStacks = 256;
 constexpr size_t SparePerWorker = 16;
+
+/// Who pays for the copy of a task's frames. It is the same when they are copied back, since the task has not run.
+Context* stackMeterOf(const Task* task) { return task->confinement ? task->confinement->stack.meter : nullptr; }
 
 } // namespace
 
@@ -48,12 +53,14 @@ bool Stack::occupy(Task* task, Worker& worker) {
         auto [machine, interpreter] = framesOf(evicted);
         Fiber::forget(machine);
         evicted->saved = worker.allocateOwn(machine.size() + interpreter.size());
+        if (Context* meter = stackMeterOf(evicted)) meter->add(machine.size() + interpreter.size());
         std::ranges::copy(interpreter, std::ranges::copy(machine, reinterpret_cast<char*>(evicted->saved + 1)).out);
     }
     // A task that has never run has no frames yet.
     if (!task->frames) return true;
     const char* saved = reinterpret_cast<char*>(task->saved + 1);
     for (std::span<char> part : framesOf(task)) saved = std::ranges::copy_n(saved, std::ssize(part), part.data()).in;
+    if (Context* meter = stackMeterOf(task)) meter->credit(saved - reinterpret_cast<char*>(task->saved + 1));
     worker.free(task->saved);
     return true;
 }
@@ -78,13 +85,22 @@ void Stack::alertOccupant() {
 void Stack::releaseIfUnused() {
     Guard guard(lock_);
     if (isRunning_ || std::exchange(hasJustRun_, false) || !std::exchange(isTouched_, false)) return;
+    releaseBelow(resident_ ? resident_->frames : framesTop(), resident_ ? resident_->stackPointer : top());
+}
+
+void Stack::releaseBelow(const char* frames, const char* machineFrames) {
     auto release = [](char* bottom, const char* lowestUsed) {
         auto page = static_cast<size_t>(getpagesize());
         madvise(bottom, static_cast<size_t>(lowestUsed - bottom) / page * page, MADV_DONTNEED);
     };
     bool isInterpreted = bytes_.size() > size_;
-    if (isInterpreted) release(bytes_.data(), resident_ ? resident_->frames : framesTop());
-    release(bytes_.data() + (isInterpreted ? size_ : 0), resident_ ? resident_->stackPointer : top());
+    if (isInterpreted) release(bytes_.data(), frames);
+    release(bytes_.data() + (isInterpreted ? size_ : 0), machineFrames);
+}
+
+bool Stack::hasOneUser() {
+    Guard guard(lock_);
+    return users_ == 1;
 }
 
 void StackPool::releaseUnused() {
@@ -101,10 +117,11 @@ StackPool::~StackPool() {
 
 Stack* StackPool::addOrShare(bool isInterpreted) {
     // Together they take at most a quarter of the address space, since the heap needs it more.
-    bool mayAdd =
-        all_.size() < MostStacks && all_.size() * TaskStackBytes * (isInterpreted ? 2 : 1) < addressSpace() / 4;
+    size_t reserved = all_.size() * TaskStackBytes * scale_ * (isInterpreted ? 2 : 1);
+    bool mayAdd = all_.size() < MostStacks && reserved < addressSpace() / 4 / scale_;
     // Tops at different offsets in their pages do not all compete for the same cache sets.
-    Stack* stack = mayAdd ? Stack::map(affordableStack(TaskStackBytes), isInterpreted, all_.size() % 8 * 256) : nullptr;
+    Stack* stack =
+        mayAdd ? Stack::map(scale_ * affordableStack(TaskStackBytes), isInterpreted, all_.size() % 8 * 256) : nullptr;
     if (stack) all_.push(stack);
     if (all_.empty()) exitOutOfMemory();
     return stack ? stack : all_[nextShared_++ % all_.size()];

@@ -25,9 +25,11 @@ public:
     /// The top of the frames that the limit is about: `top`, or that of the second half.
     char* framesTop() const { return bytes_.data() + size_ - stagger_; }
     /// At first it is shallow, so that the stack learns when a task has gone deep.
-    uintptr_t limit() const {
-        return reinterpret_cast<uintptr_t>(isDeep ? bytes_.data() + 2 * Reserve : framesTop() - ShallowBytes);
+    uintptr_t limit(bool isForCleanup = false) const {
+        if (!isDeep) return reinterpret_cast<uintptr_t>(framesTop() - ShallowBytes);
+        return deepLimit() - (isForCleanup ? Reserve : 0);
     }
+    uintptr_t deepLimit() const { return reinterpret_cast<uintptr_t>(bytes_.data() + 2 * Reserve); }
     /// Only the running task and its worker use this.
     bool isDeep = false;
 
@@ -39,6 +41,9 @@ public:
     void alertOccupant();
     /// From any thread. If no task has run here since the last call, the memory below the frames goes to the system.
     void releaseIfUnused();
+    /// Gives the memory below the interpreter's and the machine's frames to the system.
+    void releaseBelow(const char* frames, const char* machineFrames);
+    bool hasOneUser();
 
 private:
     static constexpr size_t ShallowBytes = size_t{128} << 10;
@@ -66,7 +71,8 @@ private:
 
 class StackPool {
 public:
-    StackPool() = default;
+    /// Its stacks are so many times the usual size.
+    explicit StackPool(size_t scale) : scale_(scale) {}
     StackPool(const StackPool&) = delete;
     StackPool& operator=(const StackPool&) = delete;
     ~StackPool();
@@ -80,6 +86,7 @@ public:
 private:
     Stack* addOrShare(bool isInterpreted);
 
+    const size_t scale_;
     /// Guards all below.
     SpinLock lock_;
     Buffer<Stack*> all_;

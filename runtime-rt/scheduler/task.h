@@ -11,6 +11,7 @@
 
 namespace jade::rt {
 
+struct Confinement;
 class CycleCollector;
 struct Engine;
 struct Runtime;
@@ -87,7 +88,8 @@ using WaitQueue = Ring<Waiter>;
 
 /// A million of these may be parked at once, so every byte counts.
 struct Task : TaskHeader {
-    enum class Waiting : uint8_t { No, Yes, Interruptibly };
+    /// Each can be ended by more than the one before: by what it waits for, by a termination, by a cancellation.
+    enum class Waiting : uint8_t { No, Yes, UntilTerminated, Interruptibly };
     static constexpr uint16_t Cancellation = 1, ExpiredLimit = 2;
     /// Enough to leave a nest of loops whose last round has done the operation.
     static constexpr uint8_t RoundsAfterOperation = 3;
@@ -117,6 +119,8 @@ struct Task : TaskHeader {
     CycleCollector* cycles = nullptr;
     /// The innermost time limit that has begun where cancellation was put off. It changes under `lock`.
     TimeLimit* shelter = nullptr;
+    /// Null unless it runs code of an isolated context, or has been called from such. It changes under `lock`.
+    Confinement* confinement = nullptr;
 
     /// Written by whoever has ended the wait.
     int16_t wakeCode = 0;
@@ -127,7 +131,7 @@ struct Task : TaskHeader {
     uint32_t lentVariables = 0;
     /// The sum of its reasons to unwind.
     std::atomic<uint16_t> interruptions = 0;
-    SpinLock lock;
+    mutable SpinLock lock;
     /// Whoever changes this back to No wakes the task, and nobody else.
     std::atomic<Waiting> waiting = Waiting::No;
     std::atomic<Outcome> outcome = Outcome::Running;
@@ -143,6 +147,8 @@ struct Task : TaskHeader {
     bool isOverBudget = false;
     /// It waits for its turn, but still counts as one of its engine's that run.
     bool isAdmitted = false;
+    /// It belongs to an isolated context. This is set before any other thread can see the task.
+    bool isGuest = false;
     /// The `errno` of its last call of C. Linux has none above 133.
     uint8_t errorOfC = 0;
     CancellationState cancellation;
@@ -153,10 +159,11 @@ struct Task : TaskHeader {
     Runtime& runtime() const;
     Status run(Code function, void* parameter);
     bool isCancelled() const { return interruptions != 0; }
-    bool isCancellable() const {
-        if (cancellation.points == CancellationPoints::None) return false;
-        return shelter ? isCancellableInShelter() : !isShielded && heldLocks == 0;
+    bool putsOffCancellation() const {
+        if (cancellation.points == CancellationPoints::None) return true;
+        return shelter ? !isCancellableInShelter() : isShielded || heldLocks > 0;
     }
+    bool isCancellable() const { return !putsOffCancellation() || (confinement && isOutOfPatience()); }
     /// At a wait.
     bool mustUnwind() const { return isCancelled() && isCancellable(); }
 
@@ -171,10 +178,18 @@ struct Task : TaskHeader {
     bool beginOperation() {
         if (isCancelled() && refusesOperations()) [[unlikely]]
             return false;
-        if (!cancellation.hasPassedLoop) cancellation.spareRounds = RoundsAfterOperation;
+        noteOperation();
         return true;
     }
+    void noteOperation() {
+        if (!cancellation.hasPassedLoop) cancellation.spareRounds = RoundsAfterOperation;
+    }
     bool refusesOperations() const;
+
+    // isolation.cpp
+    bool isTerminated() const;
+    /// Whether it has been terminated for so long that even the library's code has to unwind.
+    bool isOutOfPatience() const;
 
     // time_limits.cpp
     bool isCancellableInShelter() const;
@@ -184,9 +199,13 @@ struct Task : TaskHeader {
     // waiting.cpp
     /// Whether it has gone over a budget of memory, and is to trap for that now.
     bool mustTrapForMemory() const;
+    /// Whether it is in cleanup code of an isolated context that has used up the margin for that as well.
+    bool isPastCleanupMargin() const;
 
     /// Call this before the task becomes visible to those that may wake it, and then `park`.
     void beginWait(WaitReason why, bool isInterruptible);
+    /// Likewise for a wait that not even a termination ends.
+    void beginUnbreakableWait();
     /// Until it is claimed; then see `wakeCode`.
     void park();
     void parkUntil(int64_t deadline);
@@ -204,6 +223,10 @@ struct Task : TaskHeader {
     bool interrupt(uint16_t cause, const TimeLimit* within = nullptr);
     /// Makes its next check call `jade_checkpoint`.
     void alert() { std::atomic_ref(stackLimit).store(UINTPTR_MAX); }
+    void noteOverBudget() {
+        isOverBudget = true;
+        alert();
+    }
     /// What `stackLimit` is when nobody wants its attention.
     uintptr_t trueLimit() const;
     void resetLimit();

@@ -5,6 +5,7 @@
 #include "runtime-rt/jme/cycles.h"
 #include "runtime-rt/jme/region.h"
 #include "runtime-rt/scheduler/engine.h"
+#include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 #include "support/check.h"
@@ -18,6 +19,19 @@ struct Job {
     Object* argument;
 };
 
+[[gnu::noinline]] void beginGuestStack(Task& task) {
+    task.confinement->stack.begin(task, true, false);
+    if (task.stack->hasOneUser()) task.confinement->stack.payForFirstPages(task);
+    task.resetLimit();
+}
+
+/// What has cancelled the tasks of an engine, and so those that are started there. Under a lock of live tasks.
+StopRequest stopRequestFor(const Runtime& runtime, const Engine* engine) {
+    StopRequest request = runtime.endedBy;
+    for (; engine; engine = engine->parent) request.merge(engine->closedBy);
+    return request;
+}
+
 void enter(void* parameter) {
     auto* task = static_cast<Task*>(parameter);
     task->worker().hasSwitched();
@@ -26,9 +40,11 @@ void enter(void* parameter) {
         code(task, argument);
         CycleCollector::abandon(*task);
     } else {
+        if (task->isGuest) beginGuestStack(*task);
         task->isCancelled() ? jade_trap(task, nullptr, Trap::Interrupted, 0, 0) : void(task->run(code, argument));
         jade_destroy(task, argument);
         if (task->cycles) CycleCollector::endTask(*task);
+        if (task->isGuest) task->confinement->stack.end(*task);
     }
     task->worker().switchFrom(task, Worker::Leave::Finish);
 }
@@ -37,6 +53,7 @@ void release(Worker& worker, Task* task) {
     if (--task->holders > 0) return;
     if (task->outcome == Outcome::Trapped && !task->isAskedAbout) worker.runtime.report(*task->trap);
     dispose(task->trap);
+    if (task->isGuest) Confinement::forget(*task);
     worker.free(reinterpret_cast<Object*>(task) - 1);
 }
 
@@ -50,17 +67,24 @@ bool awaitEnd(Task& task, Task& other, bool noticesCancellation) {
 
 } // namespace
 
-Task* newTask(Worker& worker, Code code, Object* argument, Engine* engine) {
+Task* newTask(Worker& worker, Code code, Object* argument, Engine* engine, Task* spawner) {
     auto* task = new (worker.allocateOwn(sizeof(Task)) + 1) Task;
     task->mail = std::bit_cast<decltype(task->mail)>(Job{code, argument});
     task->stackLimit = 0;
     task->home = worker.index;
     task->engine = engine;
-    Guard guard(worker.liveLock);
+    task->context = spawner ? Context::holdForTask(spawner->context) : nullptr;
+    task->isGuest = task->context && task->context->isolate;
+    if (task->isGuest) task->confinement = create<Confinement>(Confinement::Kind::GuestTask, task->context, nullptr);
+
+    worker.liveLock.lock();
     worker.live.push(task);
     // Read under the lock, so that `windDown` or `cancelAll` either finds the task or has been seen.
     if (worker.runtime.isEnding.load(std::memory_order_relaxed) || (engine && engine->isCancelled()))
         task->interruptions |= Task::Cancellation;
+    StopRequest request = task->isGuest ? stopRequestFor(worker.runtime, engine) : StopRequest();
+    worker.liveLock.unlock();
+    if (task->isGuest) Confinement::admit(*spawner, *task, request);
     return task;
 }
 
@@ -80,6 +104,7 @@ void retire(Worker& worker, Task* task) {
     home->live.remove(task);
     home->liveLock.unlock();
     Context::release(task->context);
+    if (task->isGuest) Confinement::retire(worker, *task);
 
     bool isCancelled = task->trap && task->trap->isCancellation;
     if (isCancelled && task->isDeadlocked) runtime.noteDeadlocked(*task);
@@ -91,7 +116,8 @@ void retire(Worker& worker, Task* task) {
                             std::memory_order_release);
         wakeAll(worker, task->joiners, 0);
     }
-    // Last, so that whoever waits for the engine finds the outcome.
+    // Last, so that whoever waits for the context or the engine finds the outcome.
+    if (task->isGuest) task->confinement->isolate->removeTask(worker);
     if (task->engine) task->engine->removeTask(worker);
     bool isMain = task == runtime.mainTask;
     release(worker, task);
@@ -104,8 +130,7 @@ Task* jade_startTask(Task* task, Engine* engine, Code code, Object* argument) {
         return nullptr;
     }
     if (!task->runtime().hasSpawned) task->runtime().startWorkers();
-    Task* child = newTask(task->worker(), code, argument, engine);
-    child->context = Context::hold(task->context);
+    Task* child = newTask(task->worker(), code, argument, engine, task);
     task->worker().schedule(child, Turn::Soon);
     return child;
 }
@@ -146,7 +171,11 @@ int64_t jade_trapPosition(Task* /*task*/, Task* other, char* out, int64_t capaci
 
 Task* jade_currentTask(Task* task) { return task; }
 
-void jade_cancelTask(Task* task, Task* other) { other->cancel(task->worker()); }
+void jade_cancelTask(Task* task, Task* other) {
+    if (other->isGuest && other->outcome == Outcome::Running)
+        Confinement::requestStop(task->worker(), *other, stopRequestOf(*task));
+    other->cancel(task->worker());
+}
 
 void jade_releaseTask(Task* task, Task* other) { release(task->worker(), other); }
 
@@ -157,17 +186,25 @@ int64_t jade_yieldTask(Task* task) {
 
 uint64_t jade_isUnwinding(Task* task) { return task->isUnwinding ? 1 : 0; }
 
-Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t mayUnwind) {
+Trap jade_checkpoint(Task* task, uintptr_t frame, uint32_t kind) {
+    auto where = static_cast<CheckKind>(kind);
+    bool isInProgram = where == CheckKind::InProgram;
+    bool mayUnwind = isInProgram || where == CheckKind::InLibrary;
     if (frame < task->stack->limit() && !std::exchange(task->stack->isDeep, true)) {
         // A task that lives on after a deep recursion would keep all that it has touched.
         if (task->runtime().hasSpawned && task->runtime().settings.reclaimsMemory) task->runtime().reclaimer.request();
     }
-    if (mayUnwind != 0 && frame < task->trueLimit()) return Trap::StackOverflow;
-    if (mayUnwind != 0 && task->mustTrapForMemory()) return Trap::OutOfMemory;
+    if (task->confinement) task->confinement->stack.extendTo(*task, frame);
+    // This comes first, so that the code which a terminated task skips reports no other trap.
+    if (task->isTerminated() && (isInProgram || (where != CheckKind::OnlyForYielding && task->isCancellable())))
+        return Trap::Interrupted;
+    if (mayUnwind && frame < task->trueLimit()) return Trap::StackOverflow;
+    if ((mayUnwind && task->mustTrapForMemory()) || (isInProgram && task->isPastCleanupMargin()))
+        return Trap::OutOfMemory;
     if (task->runtime().hasSpawned && task->worker().isTurnOver(task))
         task->worker().switchFrom(task, Worker::Leave::Yield);
     task->resetLimit();
-    return mayUnwind != 0 && task->unwindsAtCheck(frame == LoopFrame) ? Trap::Interrupted : Trap::None;
+    return mayUnwind && task->unwindsAtCheck(frame == LoopFrame) ? Trap::Interrupted : Trap::None;
 }
 
 } // namespace jade::rt

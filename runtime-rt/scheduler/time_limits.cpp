@@ -1,28 +1,33 @@
 #include "runtime-rt/scheduler/time_limits.h"
 
 #include "runtime-rt/intrinsics.h"
+#include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 namespace jade::rt {
-namespace {
 
-void enterShelter(Task* task, TimeLimit* limit) {
-    limit->isShelter = true;
-    limit->outerLocks = task->heldLocks;
-    task->cancellation = {};
-    Guard guard(task->lock);
-    limit->putOff = task->interruptions.exchange(0);
-    task->shelter = limit;
+void TimeLimit::beginShelter(Task& sheltered) {
+    isShelter = true;
+    outerLocks = sheltered.heldLocks;
+    outerShelter = std::exchange(sheltered.shelter, this);
+    outerState = std::exchange(sheltered.cancellation, {});
+    // Others change it only under the lock.
+    putOff = sheltered.interruptions.load(std::memory_order_relaxed);
+    sheltered.interruptions.store(0, std::memory_order_relaxed);
 }
 
-void leaveShelter(Task* task, const TimeLimit* limit) {
-    task->cancellation = limit->outerState;
-    Guard guard(task->lock);
-    task->interruptions = limit->putOff;
-    task->shelter = limit->outerShelter;
+void TimeLimit::endShelter(Task& sheltered) const {
+    sheltered.cancellation = outerState;
+    sheltered.interruptions.store(putOff, std::memory_order_relaxed);
+    sheltered.shelter = outerShelter;
 }
 
-} // namespace
+bool TimeLimit::expire() {
+    if (!hasPassed) return task->interrupt(Task::ExpiredLimit, isShelter ? this : outerShelter);
+    Guard guard(task->lock);
+    *hasPassed = true;
+    return Confinement::enforceDeadlines(*task);
+}
 
 bool Task::isCancellableInShelter() const { return shelter->cleanups == 0 && heldLocks == shelter->outerLocks; }
 
@@ -43,7 +48,12 @@ Timer* jade_beginTimeLimit(Task* task, int64_t deadline) {
     if (!task->runtime().hasSpawned) task->runtime().startWorkers();
     auto* limit = new (task->worker().allocateOwn(sizeof(TimeLimit)) + 1)
         TimeLimit{{.task = task, .isLimit = true}, task->shelter, task->cancellation};
-    if (!task->isCancellable()) enterShelter(task, limit);
+    if (task->putsOffCancellation()) {
+        Guard guard(task->lock);
+        limit->beginShelter(*task);
+        // No shelter keeps a termination out.
+        if (task->confinement) Confinement::enforceDeadlines(*task);
+    }
     // The limit has to stop a busy call, even in the function of a `select`'s case.
     task->cancellation.points = CancellationPoints::WaitsAndChecks;
     task->runtime().events.addTimer(limit, deadline);
@@ -57,7 +67,11 @@ uint64_t jade_endTimeLimit(Task* task, Timer* limit, Status status) {
     task->cancellation.points = ended->outerState.points;
     bool wasAlone = hasFired && task->interruptions.fetch_sub(Task::ExpiredLimit) == Task::ExpiredLimit;
     if (wasAlone) task->cancellation = {.points = task->cancellation.points};
-    if (ended->isShelter) leaveShelter(task, ended);
+    if (ended->isShelter) {
+        Guard guard(task->lock);
+        ended->endShelter(*task);
+        if (task->confinement) Confinement::enforceDeadlines(*task);
+    }
     task->worker().free(reinterpret_cast<Object*>(ended) - 1);
     if (!wasAlone || status != Trapped || !task->trap || !task->trap->isCancellation) return 0;
     dispose(std::exchange(task->trap, nullptr));

@@ -14,7 +14,7 @@ namespace jade::rt {
 struct TimeLimit : Timer {
     /// The task's shelter and state of cancellation outside the call that it limits.
     TimeLimit* outerShelter = nullptr;
-    CancellationState outerState;
+    CancellationState outerState{};
 
     bool isShelter = false;
     /// Of a shelter, under the task's lock: the `interruptions` of the code around it.
@@ -23,8 +23,14 @@ struct TimeLimit : Timer {
     uint16_t outerLocks = 0;
     uint32_t cleanups = 0;
 
+    /// If it is the timer of a `Deadline`: what it sets, in place of cancelling anything by itself.
+    bool* hasPassed = nullptr;
+
     /// When its time is up. If it gives true, the caller must make the task run.
-    bool expire() { return task->interrupt(Task::ExpiredLimit, isShelter ? this : outerShelter); }
+    bool expire();
+    /// Under the task's lock.
+    void beginShelter(Task& sheltered);
+    void endShelter(Task& sheltered) const;
 };
 
 } // namespace jade::rt

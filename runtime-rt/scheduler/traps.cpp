@@ -4,7 +4,7 @@
 
 #include "runtime-rt/jme/contexts.h"
 #include "runtime-rt/jme/region.h"
-#include "runtime-rt/scheduler/time_limits.h"
+#include "runtime-rt/scheduler/isolation.h"
 #include <cinttypes>
 #include <cstdarg>
 #include <cstdio>
@@ -12,6 +12,17 @@
 
 namespace jade::rt {
 namespace {
+
+/// A trap's message is kept outside all budgets while the task unwinds, and each piece of cleanup code can add one.
+constexpr size_t LongestGuestMessage = 4096;
+
+std::string_view messageOf(const Task& task, List& text) {
+    auto length = static_cast<size_t>(text.length);
+    if (!isolateOf(task) || length <= LongestGuestMessage) return {text.items(), length};
+    // It ends before a character, not within one.
+    for (length = LongestGuestMessage; (text.items()[length] & 0xC0) == 0x80;) --length;
+    return {text.items(), length};
+}
 
 const char* formatOf(Trap kind) {
     switch (kind) {
@@ -75,14 +86,14 @@ void appendSite(Buffer<char>& text, const Site& site) {
 
 void jade_trap(Task* task, const Site* site, Trap kind, uint64_t first, uint64_t second) {
     dispose(std::exchange(task->trap, create<TrapRecord>()));
-    task->trap->isCancellation = kind == Trap::Interrupted && task->mustUnwind();
+    task->trap->isCancellation = kind == Trap::Interrupted && (task->mustUnwind() || task->isTerminated());
     // Waits until all that are cancelled with it have been told, so that none takes its cleanup for a normal end.
     if (task->trap->isCancellation) Guard passed(task->worker().liveLock);
     auto* text = std::bit_cast<List*>(first);
     if (kind == Trap::Message && task->context && (task->context->restrictions & Context::NoConsole) != 0)
-        appendEscaped(task->trap->message, {text->items(), static_cast<size_t>(text->length)});
+        appendEscaped(task->trap->message, messageOf(*task, *text));
     else if (kind == Trap::Message)
-        task->trap->message.append({text->items(), static_cast<size_t>(text->length)});
+        task->trap->message.append(messageOf(*task, *text));
     else if (const Region* region = task->region; kind == Trap::OutOfMemory && region && region->oversizeBytes > 0)
         appendFormatted(task->trap->message, "an object of %zu bytes does not fit the arena's cells of %zu",
                         region->oversizeBytes, region->config.cellBytes);
@@ -114,7 +125,12 @@ void jade_shield(Task* task, Code code, void* argument) {
     bool wasUnwinding = std::exchange(task->isUnwinding, outer != nullptr);
     bool wasShielded = std::exchange(task->isShielded, true);
     if (task->shelter) ++task->shelter->cleanups;
-    if (task->run(code, argument) != Success && task->trap) task->runtime().report(*task->trap);
+    // What begins after a termination is all the library's code, which gets its own time.
+    bool isTerminated = task->confinement && task->isTerminated();
+    int64_t outerPatience = isTerminated ? std::exchange(task->confinement->patienceEnd, 0) : 0;
+    if (task->run(code, argument) != Success && task->trap && !task->trap->isCancellation)
+        task->runtime().report(*task->trap);
+    if (isTerminated) task->confinement->patienceEnd = outerPatience;
     if (task->shelter) --task->shelter->cleanups;
     task->isShielded = wasShielded;
     task->isUnwinding = wasUnwinding;

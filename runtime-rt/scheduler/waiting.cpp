@@ -5,15 +5,21 @@
 
 #include "runtime-rt/jme/contexts.h"
 #include "runtime-rt/jme/region.h"
+#include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 namespace jade::rt {
 
-uintptr_t Task::trueLimit() const { return stack->limit() - (isShielded && stack->isDeep ? Stack::Reserve : 0); }
+uintptr_t Task::trueLimit() const { return confinement ? confinement->stack.limit(*this) : stack->limit(isShielded); }
 
 bool Task::mustTrapForMemory() const {
     if (isShielded) return false;
     return (isOverBudget && (heldLocks == 0 || !context || !context->isDerived)) || (region && region->isOverBudget);
+}
+
+bool Task::isPastCleanupMargin() const {
+    return isOverBudget && isShielded && isolateOf(*this) && meterOf(*this) &&
+           meterOf(*this)->excess() > Context::CleanupMargin;
 }
 
 void Task::resetLimit() {
@@ -21,13 +27,19 @@ void Task::resetLimit() {
     // costly, and a limit that nobody has raised needs none.
     if (std::atomic_ref limit(stackLimit); limit.load() != trueLimit()) limit.store(trueLimit());
     if (isCancelledAtChecks() || mustTrapForMemory() || (worker().isSliceOver() && runtime().hasSpawned)) alert();
+    if (confinement && (confinement->isTerminated || isPastCleanupMargin())) alert();
 }
 
 void Task::beginWait(WaitReason why, bool isInterruptible) {
     // What a deadlocked task waits for while it unwinds is not what is to be reported.
     if (!isDeadlocked.load(std::memory_order_relaxed)) reason = why;
     // Sequentially consistent: `park` sees a canceller's flag, or the canceller sees this.
-    waiting = isInterruptible ? Waiting::Interruptibly : Waiting::Yes;
+    waiting = isInterruptible ? Waiting::Interruptibly : Waiting::UntilTerminated;
+}
+
+void Task::beginUnbreakableWait() {
+    if (!isDeadlocked.load(std::memory_order_relaxed)) reason = WaitReason::Outside;
+    waiting = Waiting::Yes;
 }
 
 bool Task::claim(int32_t withCode, Waiting atLeast) {
@@ -39,7 +51,9 @@ bool Task::claim(int32_t withCode, Waiting atLeast) {
 
 void Task::park() {
     // If another has claimed it, that one schedules it, so it has to leave even if it need not wait.
-    if (!isCancelled() || !claim(Interrupted, Waiting::Interruptibly)) worker().switchFrom(this, Worker::Leave::Park);
+    if (isCancelled() && claim(Interrupted, isTerminated() ? Waiting::UntilTerminated : Waiting::Interruptibly)) return;
+    if (confinement) confinement->stack.trim(*this);
+    worker().switchFrom(this, Worker::Leave::Park);
 }
 
 void Task::parkUntil(int64_t deadline) {

@@ -1,4 +1,5 @@
 #include "runtime-rt/scheduler/engine.h"
+#include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 #include "support/check.h"
@@ -187,8 +188,14 @@ void Worker::releaseReserves() {
 void Worker::execute(Task* task) {
     leave_ = Leave::Park;
     Engine* engine = task->engine;
+    if (engine && task->isGuest && task->confinement->passesEngine(*task)) [[unlikely]] {
+        if (std::exchange(task->isAdmitted, false)) engine->leave(*this);
+        engine = nullptr;
+    }
     if (engine && !engine->admit(*this, task)) return;
-    if (!task->stack) task->stack = runtime.stacks.assign(spareStacks_, interpret != nullptr);
+    StackPool& pool = task->isGuest ? runtime.guestStacks : runtime.stacks;
+    Buffer<Stack*>& spare = task->isGuest ? spareGuestStacks_ : spareStacks_;
+    if (!task->stack) task->stack = pool.assign(spare, interpret != nullptr);
     Stack* stack = task->stack;
     // A task that is turned away may run elsewhere at once, and end.
     if (engine) ++engine->holders;
@@ -214,7 +221,7 @@ void Worker::execute(Task* task) {
         task->isAdmitted = true;
     else if (engine)
         engine->leave(*this);
-    if (stack->vacate(*this, leave_ == Leave::Finish)) runtime.stacks.recycle(stack, spareStacks_);
+    if (stack->vacate(*this, leave_ == Leave::Finish)) pool.recycle(stack, spare);
     if (leave_ == Leave::Finish) retire(*this, task);
     if (leave_ != Leave::Yield) return;
     // Those whose time has come go first.

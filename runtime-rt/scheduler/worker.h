@@ -84,6 +84,7 @@ private:
     [[no_unique_address]] Fiber fiber_;
     Leave leave_ = Leave::Park;
     Buffer<Stack*> spareStacks_;
+    Buffer<Stack*> spareGuestStacks_;
     uint64_t randomState_;
     int64_t slicesLeft_ = 0;
     int64_t reductionsLeft_ = 0;

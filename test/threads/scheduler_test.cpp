@@ -102,7 +102,7 @@ TEST_P(Scheduler, TimeoutsCancellationAndSendersRaceForOneSelect) {
             {{std::bit_cast<uint64_t>(channel), 0}, {std::bit_cast<uint64_t>(channel), 1}}};
         auto work = [&](Task* task, int index) {
             const auto* own = reinterpret_cast<const SelectCase*>(&cases[index % 2]);
-            while (jade_checkpoint(task, LoopFrame, 1) == Trap::None)
+            while (jade_checkpoint(task, LoopFrame, uint32_t(CheckKind::InProgram)) == Trap::None)
                 if (jade_select(task, own, 1, jade_monotonicTime(task) + 1000) == 1) balance += index % 2 == 0 ? 1 : -1;
         };
         inTasks(main, 21, work, [&](std::span<Task*> children) {
