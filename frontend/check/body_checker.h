@@ -14,7 +14,7 @@ class BodyChecker {
 public:
     /// A `specialisation` holds the real type arguments of a template. check_template.cpp says who sees them.
     BodyChecker(CompilerDB& db, DeclId decl, Body& body, TypeList specialisation = {})
-        : db_(db), types_(db.types), decl_(decl), body_(body), solver_(db) {
+        : db_(db), types_(db.types), decl_(decl), body_(body), solver_(db, decl) {
         solver_.realArguments = std::move(specialisation);
     }
 
@@ -153,6 +153,9 @@ private:
     ExprId checkMember(NodeId node, TypeId expected);
     ExprId checkField(ExprId base, NodeId name, SourceRange range);
     std::optional<Instance> findMember(TypeId type, StringRef name, SourceRange range);
+    void reportAmbiguousMember(TypeId type, ArrayRef<Solver::Member> found, SourceRange range);
+    /// False if no import would give the type this member.
+    bool reportUnimportedMember(TypeId type, StringRef name, StringRef noun, SourceRange range);
     std::optional<Instance> staticMember(const Entity& owner, NodeId name, SourceRange range);
     void requireVisible(DeclId member, SourceRange range);
     void reportUnknownMember(TypeId type, NodeId name, StringRef noun);
@@ -172,6 +175,7 @@ private:
     bool assignSlots(Expr& call, DeclId callee, size_t count, Arguments& arguments);
     ExprId checkArgument(Argument argument, TypeId parameter);
     /// For a function with the label `literal`.
+    void obligeReceiver(const Obligation& obligation, ArrayRef<TypeId> parameters, Arguments& arguments);
     void refuseInterpolation(const Expr& call, ArrayRef<Argument> arguments);
     ExprId finishCall(Expr call, ArrayRef<TypeId> parameters);
 

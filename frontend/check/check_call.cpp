@@ -103,10 +103,13 @@ ExprId BodyChecker::checkMethodCall(NodeId node, NodeId member, ArrayRef<NodeId>
     // In `val x: u8 = 2.pow(3)`, the method gives its receiver's type, so that is expected of the literal.
     if (expected && solver_.unknown(typeOf(receiver)) && isNumber(typeOf(receiver)) && shape(expected).isScalar() &&
         shape(expected).isFloat() == (solver_.unknown(typeOf(receiver))->kind == Unknown::Float)) {
-        for (Solver::Member method : solver_.findMembers(solver_.exposed(expected), db_[name].text, decl_))
-            if (const Type& signature = db_[db_.typeOf(method.decl)];
-                db_.hasSelf(method.decl) && !signature.hasError && signature.result() == signature.args[0])
-                solver_.unify(typeOf(receiver), expected);
+        for (Solver::Member method : solver_.findMembers(solver_.exposed(expected), db_[name].text, decl_)) {
+            const Type& signature = db_[db_.typeOf(method.decl)];
+            if (!db_.hasSelf(method.decl) || signature.hasError || signature.result() != signature.args[0]) continue;
+            // An imported method must not take the call from one that the literal's default type has without it.
+            auto rivals = solver_.findMembers(solver_.withDefaultLiterals(typeOf(receiver)), db_[name].text, decl_);
+            if (!method.isImported || rivals.empty() || rivals[0].isImported) solver_.unify(typeOf(receiver), expected);
+        }
     }
     TypeId type = revealForMember(receiver, db_[name].text, rangeOf(base));
     if (type == Types::Error || db_[name].kind == NodeKind::Error) return abandon(arguments, syntax.range);
@@ -158,7 +161,7 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
     // A protocol's provide can tell the types of the arguments, so it is looked for first.
     SmallVector<Obligation> obligations = solver_.obligationsOf(callee, range);
     if (isFunction && db_[decl.parent].kind == DeclKind::Protocol) {
-        oblige(obligations.front());
+        obligeReceiver(obligations.front(), parameters, arguments);
         obligations.erase(obligations.begin());
     }
     NodeId first = arguments.empty() ? NodeId() : arguments[0].node;
@@ -191,6 +194,31 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
     ExprId id = finishCall(std::move(expr), parameters);
     if (isFunction && first && !db_.refinementsOf(callee.decl).empty()) notePrecheck(id, first);
     return isFunction ? reorder(id, db_[declared].result(), callee.args, false) : id;
+}
+
+/// In `duration * rate`, the provide for `Duration` tells what the right side has to be. If another package has added
+/// `Mul[Rate] for Duration`, that type is only a hint, and the argument is checked first to see whether it is a `Rate`.
+void BodyChecker::obligeReceiver(const Obligation& obligation, ArrayRef<TypeId> parameters, Arguments& arguments) {
+    if (arguments.size() < 2 || parameters.size() < 2) return oblige(obligation);
+    NodeId node = arguments[1].node;
+    bool isPlain = !node || !llvm::is_contained({NodeKind::Labeled, NodeKind::Inout, NodeKind::Lambda}, db_[node].kind);
+    if (!isPlain || !solver_.unknown(parameters[1]) || !types_.mentions(obligation.bound, parameters[1]) ||
+        !solver_.awaitsTypeOfPackage(obligation.type, obligation.bound))
+        return oblige(obligation);
+
+    TypeId hint = fresh({});
+    auto withArgument = [&](TypeId argument) {
+        return types_.mapArgs(obligation.bound, [&](TypeId arg) {
+            return arg == parameters[1] ? argument : solver_.unknown(arg) ? fresh({}) : arg;
+        });
+    };
+    solver_.solve(obligation.type, withArgument(hint));
+    if (node) arguments[1] = {.checked = check(node, hint)};
+    TypeId given = typeOf(arguments[1].checked);
+    if (!solver_.unknown(given) && !solver_.couldUnify(given, hint) &&
+        solver_.solve(obligation.type, withArgument(given)) != Verdict::No)
+        solver_.unify(parameters[1], given);
+    oblige(obligation);
 }
 
 void BodyChecker::refuseInterpolation(const Expr& call, ArrayRef<Argument> arguments) {

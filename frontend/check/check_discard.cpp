@@ -86,16 +86,19 @@ ExprId BodyChecker::checkDiscarded(NodeId node, Neighbours around) {
 bool BodyChecker::couldBeContinuedBy(NodeId next, NodeId node, TypeId type) {
     std::optional<char> continuation = continuationBetween(db_, node, next);
     if (continuation == '(') return db_[type].kind == TypeKind::Function;
+    // What an imported package adds must not turn working code into an error.
+    auto hasMember = [&](StringRef name) {
+        auto found = solver_.findMembers(type, name, decl_);
+        return !found.empty() && !found[0].isImported;
+    };
     if (continuation == '[') {
         // An index is one expression, so `[]` and `[a, b]` can only be lists.
         NodeId list = next;
         while (db_[list].kind != NodeKind::List && !db_[list].children.empty()) list = db_[list].children[0];
-        bool isIndexable = db_.is(type, db_.items.list) || !db_.providesOffering(type, "subscript").empty();
+        bool isIndexable = db_.is(type, db_.items.list) || hasMember("subscript");
         return isIndexable && db_[list].children.size() == 1;
     }
-    return continuation == '-' &&
-           (isNumber(type) ||
-            !solver_.findMembers(type, db_[db_[protocolFor(Tok::Minus)].members[0]].name, decl_).empty());
+    return continuation == '-' && (isNumber(type) || hasMember(db_[db_[protocolFor(Tok::Minus)].members[0]].name));
 }
 
 void BodyChecker::reportUnusedValue(NodeId node, TypeId type, Neighbours around) {

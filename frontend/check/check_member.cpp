@@ -1,6 +1,9 @@
 // What follows a `.`: fields, getters, and the members of a type.
 
 #include "frontend/check/body_checker.h"
+#include "frontend/db/boundaries.h"
+#include "frontend/db/packages.h"
+#include "frontend/syntax/edits.h"
 
 namespace jade {
 
@@ -85,23 +88,75 @@ std::optional<Instance> BodyChecker::findMember(TypeId type, StringRef name, Sou
         if (found.empty()) found = solver_.findMembers(solver_.real(type), name, decl_);
     }
     if (found.empty()) return std::nullopt;
-    if (found.size() > 1 && found[0].provide && !db_[solver_.resolve(type)].hasVariables)
-        found.truncate(1); // reported where it is declared
-    if (found.size() > 1) {
-        Diagnostic& error = db_.report(Diag::AmbiguousMember, range, solver_.show(type), name);
+    if (found.size() > 1) reportAmbiguousMember(type, found, range);
+    DeclId member = found[0].decl;
+    if (db_.mentions.areKept && db_.sources.text(range) == name) db_.mention(range, member);
+    requireVisible(member, range);
+    if (NodeId dropMethod = db_.policiesOf(solver_.shallow(type)).dropMethod;
+        dropMethod && db_[dropMethod].text == name && isInSamePackage(db_, member, shape(type).decl))
+        db_.report(Diag::DropCalledByHand, range, name).fix("write `drop(value)` to end the value early");
+    return solver_.instantiateMember(type, found[0], range);
+}
+
+void BodyChecker::reportAmbiguousMember(TypeId type, ArrayRef<Solver::Member> found, SourceRange range) {
+    StringRef name = db_[found[0].decl].name;
+    bool isOfOnePackage =
+        llvm::all_of(found, [&](Solver::Member other) { return isInSamePackage(db_, other.decl, found[0].decl); });
+    // Two members of one package for one type are reported where they are declared.
+    if (isOfOnePackage && found[0].provide && !db_[solver_.resolve(type)].hasVariables) return;
+
+    Diagnostic& error = db_.report(Diag::AmbiguousMember, range, solver_.show(type), name);
+    if (isOfOnePackage || !found[0].isImported) {
         for (Solver::Member member : found) error.label(db_[member.decl].range, "this is one");
         if (found[0].provide)
             error.fix("write the type out");
         else
             error.fix("name the protocol: `{}.{}(value)`", db_[db_[found[0].decl].parent].name, name);
+        return;
     }
-    DeclId member = found[0].decl;
-    if (db_.mentions.areKept && db_.sources.text(range) == name) db_.mention(range, member);
-    requireVisible(member, range);
-    if (NodeId dropMethod = db_.policiesOf(solver_.shallow(type)).dropMethod;
-        dropMethod && db_[dropMethod].text == name)
-        db_.report(Diag::DropCalledByHand, range, name).fix("write `drop(value)` to end the value early");
-    return solver_.instantiateMember(type, found[0], range);
+
+    std::set<std::string> imports;
+    for (Solver::Member member : found) {
+        error.label(db_[member.decl].range, "this is the one of `{}`", packageOf(db_, member.decl));
+        std::string path = db_.boundaries().importPathOf(member.decl, decl_);
+        if (!path.empty()) imports.insert(fmt::format("import {}::{{{}}}", path, name));
+    }
+    for (const std::string& import : imports)
+        error.fix("choose one for this module: `{}`", import)
+            .repair(fmt::format("Add `{}`", import),
+                    addImport(db_.sources, db_.tree, db_.syntaxOf(db_[decl_].module), import));
+    if (imports.size() < found.size())
+        error.fix("to choose a package that is only passed on, import `{}` from the module that passes it on", name);
+}
+
+bool BodyChecker::reportUnimportedMember(TypeId type, StringRef name, StringRef noun, SourceRange range) {
+    SmallVector<DeclId> provides = solver_.findUnimportedMembers(type, name, decl_);
+    if (provides.empty()) return false;
+    auto pathOf = [&](DeclId provide) { return db_.boundaries().importPathOf(provide, decl_); };
+    std::ranges::stable_partition(provides, [&](DeclId provide) { return !pathOf(provide).empty(); });
+
+    std::string first = pathOf(provides[0]);
+    Diagnostic& error = db_.report(Diag::UnimportedMember, range, solver_.show(type), noun, name,
+                                   first.empty() ? packageOf(db_, provides[0]) : StringRef(first))
+                            .note("what a package adds to another's type is visible only where it is imported");
+    llvm::StringSet<> advised;
+    for (DeclId provide : provides) {
+        error.label(db_[provide].range, "it is added here");
+        std::string path = pathOf(provide);
+        StringRef package = packageOf(db_, provide);
+        if (!advised.insert(path.empty() ? package : StringRef(path)).second) continue;
+        if (path.empty()) {
+            error.fix("list the package `{}` in jade.toml with `jadec add`, and import it", package);
+            continue;
+        }
+        // The last name of the path may be taken, and the member's own name then does as well.
+        bool isTaken = bool(db_.lookup(db_[decl_].module, StringRef(path).substr(path.rfind(':') + 1)));
+        std::string import = isTaken ? fmt::format("import {}::{{{}}}", path, name) : "import " + path;
+        error.fix("add `{}`", import)
+            .repair(fmt::format("Add `{}`", import),
+                    addImport(db_.sources, db_.tree, db_.syntaxOf(db_[decl_].module), import));
+    }
+    return true;
 }
 
 std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId name, SourceRange range) {
@@ -143,12 +198,17 @@ void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) 
     type = solver_.real(type);
     const Type& info = db_[type];
     if (info.hasError) return;
+    if (reportUnimportedMember(type, db_[name].text, noun, rangeOf(name))) {
+        solver_.unify(type, Types::Error);
+        return;
+    }
     SmallVector<StringRef> names(info.names);
     TypeList protocols = db_.assumedProtocols(type);
     if (info.kind == TypeKind::Nominal) protocols.push_back(type);
     for (DeclId provide : db_.providesFor(type)) {
         llvm::append_range(names, db_.memberNames(provide));
-        if (db_.interfaceOf(provide)) protocols.push_back(db_.interfaceOf(provide));
+        if (DeclId protocol = db_.interfaceOf(provide) ? db_[db_.interfaceOf(provide)].decl : DeclId())
+            llvm::append_range(names, db_.memberNames(protocol));
     }
     llvm::erase_if(
         names, [&](StringRef other) { return info.names.empty() && solver_.findMembers(type, other, decl_).empty(); });
@@ -177,6 +237,10 @@ void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) 
         if (error.fixes.empty() && held && db_.isVisible(field, decl_) && db_.memberNamed(held, word))
             error.fix("write `.{}.{}`", db_[field].name, word);
     }
+    for (DeclId provide : db_.providesOffering(type, word))
+        if (error.fixes.empty() && db_.boundaries().isInProgram(provide) && !db_.boundaries().isInProgram(decl_))
+            error.label(db_[provide].range, "the program adds it here, for its own code only")
+                .fix("declare the member in this package");
     for (DeclId id : db_.decls()) {
         if (db_[id].kind != DeclKind::Protocol || !db_.memberNamed(id, word) || !error.fixes.empty()) continue;
         // The whole library is loaded, and most of its protocols mean nothing to this code.

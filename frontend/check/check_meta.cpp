@@ -2,6 +2,8 @@
 #include "frontend/base/limits.h"
 #include "frontend/check/body_checker.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 namespace jade {
 
 ExprId BodyChecker::checkMeta(NodeId node, TypeId expected) {
@@ -13,6 +15,7 @@ ExprId BodyChecker::checkMeta(NodeId node, TypeId expected) {
     }
     hasMetaControl_ = true;
     if (isGeneric()) return postpone(inner);
+    llvm::SaveAndRestore inside(solver_.isInMetaControl, true);
     return kind == NodeKind::If ? checkMetaIf(inner, expected) : checkMetaFor(inner, expected);
 }
 

@@ -40,6 +40,7 @@ ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, 
     // The pointer is followed unchecked, so only the library may give one for the place of the value.
     bool givesPlace =
         isMethod && db_.isLibrary(member->decl) && db_.is(db_[db_.typeOf(member->decl)].result(), db_.items.pointer);
+    if (!member && reportUnimportedMember(type, name, "method", range)) return abandon(keys, range);
     if (!isMethod || (accessor == "subscriptPlace" && !givesPlace)) {
         Diagnostic& error = db_.report(Diag::NotIndexable, range, solver_.show(type),
                                        accessor == "subscript" ? "indexed like this" : "changed through this index");

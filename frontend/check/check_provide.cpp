@@ -1,6 +1,8 @@
 // A provide against its protocol or service, and against the other provides.
 
 #include "frontend/check/checks.h"
+#include "frontend/db/boundaries.h"
+#include "frontend/db/packages.h"
 #include "frontend/db/solver.h"
 #include "frontend/syntax/edits.h"
 
@@ -77,18 +79,27 @@ private:
         }
     }
 
+    /// Of two provides that overlap, the one in the higher layer is to blame, since it can know of the other.
+    int layerOf(DeclId provide) {
+        if (db_.isLibrary(provide)) return 0;
+        if (db_.boundaries().isInProgram(provide)) return 3;
+        TypeId interface = db_.interfaceOf(provide);
+        return interface && db_.boundaries().ownerOfHead(interface) == db_.boundaries().ownerOf(provide) ? 1 : 2;
+    }
+
     /// Each pair is looked at from its later half.
     bool overlapsEarlier(DeclId other) {
-        bool isEarlier = db_.isLibrary(other) == db_.isLibrary(id_) ? other < id_ : db_.isLibrary(other);
+        bool isEarlier = std::pair(layerOf(other), other) < std::pair(layerOf(id_), id_);
         bool isBlanket = db_[db_.typeOf(other)].kind == TypeKind::Param;
         return other != id_ && (isEarlier || (isBlanket && db_[subject_].kind != TypeKind::Param)) &&
                solver_.overlap(id_, other);
     }
 
     void reportOverlap(DeclId other) {
+        auto [blamed, rival] = layerOf(other) > layerOf(id_) ? std::pair(other, id_) : std::pair(id_, other);
         Diagnostic& error =
-            db_.report(Diag::OverlappingProvides, provide_.range, db_.show(subject_), db_.show(interface_))
-                .label(db_[other].range, "the other provide");
+            db_.report(Diag::OverlappingProvides, db_[blamed].range, db_.show(subject_), db_.show(interface_))
+                .label(db_[rival].range, "the other provide");
         if (db_.policiesOf(subject_).hasRecord && db_[db_.typeOf(other)].kind == TypeKind::Param)
             error.fix("if the other is derived, give it up with `:> Derive([!{}])`", db_[db_[interface_].decl].name);
     }
@@ -104,12 +115,46 @@ private:
                 db_.report(Diag::DuplicateName, member.range, member.name)
                     .label(db_[field].range, "first declared here");
             for (DeclId other : db_.providesOffering(subject_, member.name)) {
-                if (!interface_ && !db_.interfaceOf(other) && db_.isLibrary(other) == db_.isLibrary(id_) &&
-                    overlapsEarlier(other))
+                if (interface_ || db_.interfaceOf(other) || !isInSamePackage(db_, other, id_)) continue;
+                DeclId namesake = db_.memberNamed(other, member.name);
+                if (namesake && db_.isVisible(namesake, id) && db_.isVisible(id, namesake) && overlapsEarlier(other))
                     db_.report(Diag::DuplicateName, member.range, member.name)
-                        .label(db_[db_.memberNamed(other, member.name)].range, "first declared here");
+                        .label(db_[namesake].range, "first declared here");
             }
         }
+    }
+
+    /// A library package may provide only where the protocol or a type is its own. False after an error.
+    bool checkOwnership() {
+        Boundaries& boundaries = db_.boundaries();
+        if (db_.isLibrary(id_) || boundaries.isInProgram(id_)) return true;
+        Boundaries::Anchor anchor = boundaries.anchorOf(id_);
+        bool givesLabelsCode =
+            db_.is(interface_, LibraryItem::MetaConsumer) || db_.is(interface_, LibraryItem::Middleware);
+        bool isForeignLabel = givesLabelsCode && !boundaries.mentions(subject_, boundaries.ownerOf(id_));
+        if (!isForeignLabel && anchor <= Boundaries::Anchor::Argument) return true;
+
+        bool hasSubject = bool(db_[provide_.node].children[0]);
+        std::string subject = db_.show(subject_);
+        Diagnostic& error =
+            db_.report(Diag::ForeignProvide, provide_.range,
+                       fmt::format("`{}`{}", db_.show(interface_), hasSubject ? " for `" + subject + "`" : ""));
+        StringRef kind = db_.describe(db_[interface_].decl);
+        if (isForeignLabel)
+            error.note("every label of this type, in any package, would then run this code");
+        else if (anchor == Boundaries::Anchor::LateArgument)
+            error.note("a type parameter comes before its own type, so another package could provide the same");
+        else
+            error.note("neither the {} nor the type is its own, so this would change the code of other packages", kind);
+
+        if (!hasSubject)
+            error.fix("give `{}` a type of this package as its argument", db_[db_[interface_].decl].name);
+        else if (db_[subject_].kind == TypeKind::Param)
+            error.fix("provide it for each type by itself, or for a struct of this package that holds a `{}`", subject);
+        else
+            error.fix("provide it for a type of this package instead, as in `newtype Wrapper = {}`", subject);
+        if (!isForeignLabel) error.fix("or move the provide into the program, which may provide anything");
+        return false;
     }
 
     void checkInterface() {
@@ -130,6 +175,7 @@ private:
                        fmt::format("`{}` has methods, so its provide needs `for Type`", db_[interface].name));
             return;
         }
+        if (!checkOwnership()) return;
         for (DeclId other : db_.providesOf(subject_, interface)) {
             if (db_.isFallback(other) == db_.isFallback(id_) && overlapsEarlier(other)) reportOverlap(other);
         }

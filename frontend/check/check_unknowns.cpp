@@ -28,6 +28,8 @@ void BodyChecker::oblige(const Obligation& obligation) {
         if (solver_.missingMarker(solver_.real(obligation.type), held) && solver_.unify(held, obligation.bound)) return;
 
     Verdict verdict = solver_.solve(obligation.type, obligation.bound);
+    if (verdict == Verdict::No && solver_.awaitsTypeOfPackage(obligation.type, obligation.bound))
+        verdict = Verdict::Unknown;
     if (verdict == Verdict::Unknown) obligations_.push_back(obligation);
     if (verdict != Verdict::No) return;
     solver_.reportUnmet(obligation);

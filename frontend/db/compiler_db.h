@@ -16,6 +16,7 @@
 namespace jade {
 
 struct Body;
+class Boundaries;
 class Inputs;
 
 /// Those of the program and of its dependencies start with `app::` or with the name of their package.
@@ -99,6 +100,9 @@ public:
     std::optional<Intrinsic> intrinsicOf(DeclId function) const;
     /// Adds a declaration that has no name in any scope.
     DeclId addUnnamed(Decl decl) { return decls_.add(std::move(decl)); }
+
+    /// Which provides and members the code of each package may see.
+    Boundaries& boundaries() { return *boundaries_; }
 
     /// The module that the path of an import means.
     std::string pathAt(NodeId path) const;
@@ -334,7 +338,8 @@ private:
     bool findLanguageItems();
 
     DeclId resolveBinding(Binding& binding);
-    DeclId resolveExport(DeclId module, NodeId name);
+    DeclId resolveExport(DeclId module, NodeId name, bool mayBeMember = false);
+    bool isMember(DeclId decl) const;
 
     TypeId resolveNamed(NodeId node, DeclId scope, TypeId self);
     TypeId resolveAnyType(NodeId node, DeclId scope);
@@ -377,6 +382,7 @@ private:
     std::vector<DeclId> newNewtypes_;
     DenseMap<DeclId, DeclId> bases_;
     bool isForTests_ = false;
+    std::unique_ptr<Boundaries> boundaries_;
     /// What a name means whose import or declaration has been reported.
     DeclId broken_;
 

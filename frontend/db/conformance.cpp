@@ -1,6 +1,7 @@
-// Which provide gives a type a protocol or a member.
+// Which provide gives a type a protocol or a service.
 
 #include "frontend/base/limits.h"
+#include "frontend/db/boundaries.h"
 #include "frontend/db/solver.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -114,10 +115,36 @@ Verdict Solver::solvePredicate(TypeId type, TypeId bound) {
     return *holds != isNegated ? Verdict::Yes : Verdict::No;
 }
 
+SmallVector<DeclId> Solver::providesInSight(TypeId type, TypeId bound) {
+    SmallVector<DeclId> provides = db_.providesOf(type, db_[bound].decl);
+    if (seesAllProvides_) return provides;
+    bool isSettled = !db_[type].hasVariables && !db_[bound].hasVariables;
+    SmallVector<DeclId> lastResorts;
+    llvm::erase_if(provides, [&](DeclId provide) {
+        Boundaries::Sight sight = db_.boundaries().sightOf(provide, type, bound, scope_, isSpecialised());
+        if (sight != Boundaries::Sight::LastResort) return sight == Boundaries::Sight::Hidden;
+        if (!isSettled) lastResorts.push_back(provide);
+        return !isSettled;
+    });
+    auto mayApply = [&](DeclId provide) { return attempt(provide, type, bound) != Verdict::No; };
+    return lastResorts.empty() || llvm::any_of(provides, mayApply) ? provides : lastResorts;
+}
+
+bool Solver::awaitsTypeOfPackage(TypeId type, TypeId bound) {
+    type = resolve(type);
+    bound = resolve(bound);
+    if (unknown(type) || !db_[bound].decl || (!db_[type].hasVariables && !db_[bound].hasVariables)) return false;
+    Boundaries& boundaries = db_.boundaries();
+    return llvm::any_of(db_.providesOf(type, db_[bound].decl), [&](DeclId provide) {
+        return boundaries.sightOf(provide, type, bound, scope_, isSpecialised()) != Boundaries::Sight::Visible &&
+               boundaries.anchorOf(provide) != Boundaries::Anchor::None && attempt(provide, type, bound) != Verdict::No;
+    });
+}
+
 Verdict Solver::solveByProvide(TypeId type, TypeId bound, Instance* chosen) {
     llvm::SaveAndRestore depth(depth_, depth_ + 1);
     if (depth_ > 2 * limits::TypeDepth || db_[type].isTooLarge()) return Verdict::No;
-    SmallVector<DeclId> candidates = db_.providesOf(type, db_[bound].decl);
+    SmallVector<DeclId> candidates = providesInSight(type, bound);
     // Provides for any type seldom apply. Ruling them out first spares trying the likely one twice.
     auto cannotApply = [&](DeclId provide) { return attempt(provide, type, bound) == Verdict::No; };
     llvm::erase_if(candidates, [&](DeclId provide) {
@@ -174,6 +201,7 @@ Verdict Solver::attempt(DeclId provide, TypeId type, TypeId bound) {
 
 bool Solver::overlap(DeclId first, DeclId second) {
     llvm::SaveAndRestore afterFailure(afterFailure_, Verdict::No);
+    llvm::SaveAndRestore seesAll(seesAllProvides_, true);
     Snapshot before = snapshot();
     Instance one{first, freshArguments(first, {})};
     Instance other{second};
@@ -204,52 +232,6 @@ bool Solver::overlap(DeclId first, DeclId second) {
     }
     rollBack(before);
     return overlaps;
-}
-
-SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, DeclId scope) {
-    type = resolve(type);
-    SmallVector<Member> own;
-    SmallVector<Member> ofProtocols;
-    SmallVector<Member> unmet;
-    auto addOnce = [](SmallVector<Member>& members, Member member) {
-        if (llvm::none_of(members, [&](Member known) { return known.decl == member.decl; })) members.push_back(member);
-    };
-    for (TypeId protocol : db_.assumedProtocols(type))
-        if (DeclId member = db_.is(protocol, DeclKind::Protocol) ? db_.memberNamed(db_[protocol].decl, name) : DeclId())
-            addOnce(ofProtocols, {member, {}});
-    if (!ofProtocols.empty()) return ofProtocols;
-
-    for (DeclId provide : db_.providesOffering(type, name)) {
-        TypeId interface = db_.interfaceOf(provide);
-        bool isProtocol = interface && db_.is(interface, DeclKind::Protocol);
-        Member member{db_.memberNamed(isProtocol ? db_[interface].decl : provide, name),
-                      isProtocol ? DeclId() : provide};
-        if (!member.decl || (db_.isLibrary(scope) && !db_.isLibrary(member.decl))) continue;
-        if (attempt(provide, type, {}) != Verdict::No) {
-            addOnce(!db_.isVisible(member.decl, scope) ? unmet : isProtocol ? ofProtocols : own, member);
-        } else if (db_[db_.typeOf(provide)].kind != TypeKind::Param) {
-            // Using it all the same gives the better message: which bound is not met.
-            Snapshot before = snapshot();
-            if (unifyOpaquely(db_.types.substitute(db_.typeOf(provide), freshArguments(provide, {})), type))
-                unmet.assign({member});
-            rollBack(before);
-        }
-    }
-    // A program's members hide the library's, so that the library can grow without breaking programs.
-    auto isLibrary = [&](Member member) { return db_.isLibrary(member.decl); };
-    if (!llvm::all_of(llvm::concat<Member>(own, ofProtocols), isLibrary)) {
-        llvm::erase_if(own, isLibrary);
-        llvm::erase_if(ofProtocols, isLibrary);
-    }
-    for (Member& member : unmet) member.isUsable = false;
-    return !own.empty() ? own : !ofProtocols.empty() ? ofProtocols : unmet;
-}
-
-Instance Solver::instantiateMember(TypeId type, Member member, SourceRange origin) {
-    if (!member.provide) return {member.decl, freshArguments(db_[member.decl].parent, origin, {type})};
-    Instance instance{member.decl, freshArguments(member.provide, origin)};
-    unify(db_.types.substitute(db_.typeOf(member.provide), instance.args), type);
-    return instance;
 }
 
 } // namespace jade

@@ -2,7 +2,8 @@
 
 #include "frontend/base/limits.h"
 #include "frontend/check/body.h"
-#include "frontend/db/compiler_db.h"
+#include "frontend/db/boundaries.h"
+#include "frontend/db/packages.h"
 #include "frontend/session/inputs.h"
 #include "frontend/syntax/lone_file.h"
 #include "frontend/syntax/parser.h"
@@ -54,7 +55,7 @@ void adviseOnRing(Diagnostic& error, StringRef name, StringRef package, const Mo
 
 } // namespace
 
-CompilerDB::CompilerDB(ModuleLoader& loader) : loader_(&loader) {
+CompilerDB::CompilerDB(ModuleLoader& loader) : loader_(&loader), boundaries_(std::make_unique<Boundaries>(*this)) {
     for (auto kind = uint32_t(TypeKind::Error); kind <= uint32_t(TypeKind::F64); ++kind) {
         StringRef name = builtinName(static_cast<TypeKind>(kind));
         builtins_[name] = decls_.add({.kind = DeclKind::Builtin, .name = name, .index = kind});
@@ -67,6 +68,7 @@ CompilerDB::CompilerDB(ModuleLoader& loader) : loader_(&loader) {
 CompilerDB::~CompilerDB() = default;
 
 bool CompilerDB::load(StringRef entryPath, SourceFile entry, std::optional<ArrayRef<std::string>> tests) {
+    boundaries_ = std::make_unique<Boundaries>(*this);
     // A later call keeps the library, and all that is known about it, for another entry file.
     if (!intrinsics_)
         intrinsics_ = addModule("intrinsic", {"intrinsic", "intrinsic", std::string(IntrinsicSource), true});
@@ -160,6 +162,11 @@ void CompilerDB::addImport(DeclId module, NodeId node) {
     bool waitsForUse = isAllowed && names && isLibrary(module);
     if (isAllowed) {
         if (!tree[node].modifiers.isBroken && !waitsForUse) imported = loadModule(target, tree[path].range);
+        // What `lib.jdl` declares holds throughout its package, whichever of the package's modules a program imports.
+        if (imported != broken_ && isInDependency(*this, imported)) {
+            std::string lib = (ring + "::lib").str();
+            if (!moduleNamed(lib) && loader_->exists(lib)) loadModule(lib, tree[path].range);
+        }
     } else if (!obstacle.empty()) {
         report(Diag::RingViolation, tree[path].range, ringOf(decls_[module].name), ring).note("{}", obstacle);
     } else {

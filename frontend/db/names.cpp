@@ -1,6 +1,6 @@
 // What a name means.
 
-#include "frontend/db/compiler_db.h"
+#include "frontend/db/boundaries.h"
 #include "frontend/session/inputs.h"
 #include "frontend/syntax/edits.h"
 #include "frontend/syntax/habits.h"
@@ -13,6 +13,11 @@ SmallVector<StringRef> CompilerDB::memberNames(DeclId owner) const {
     return llvm::to_vector(llvm::map_range(decls_[owner].members, [&](DeclId member) { return decls_[member].name; }));
 }
 
+/// An import may name a member, to choose it among those of several packages. That gives the module no new name.
+bool CompilerDB::isMember(DeclId decl) const {
+    return decls_[decl].parent && decls_[decl].parent != decls_[decl].module;
+}
+
 DeclId CompilerDB::lookup(DeclId scope, StringRef name) {
     for (DeclId generic : decls_[scope].generics)
         if (decls_[generic].name == name) return generic;
@@ -23,8 +28,10 @@ DeclId CompilerDB::lookup(DeclId scope, StringRef name) {
     }
     DeclId module = decls_[scope].module;
     auto& own = modules_.at(module).names;
-    if (auto found = own.find(name); found != own.end()) return resolveBinding(found->second);
-    if (DeclId earlier = inputs ? inputs->declarationBefore(module, name) : DeclId()) return earlier;
+    if (auto found = own.find(name); found != own.end())
+        if (DeclId decl = resolveBinding(found->second); !isMember(decl)) return decl;
+    if (DeclId earlier = inputs ? inputs->declarationBefore(module, name) : DeclId(); earlier && !isMember(earlier))
+        return earlier;
     auto& prelude = modules_.at(prelude_).names;
     if (auto found = prelude.find(name); found != prelude.end() && found->second.isPublic)
         return resolveBinding(found->second);
@@ -44,15 +51,18 @@ DeclId CompilerDB::resolveBinding(Binding& binding) {
             .note("the modules import it from each other");
         return broken_;
     }
-    return binding.decl = resolveExport(std::exchange(binding.origin, {}), binding.originalName);
+    return binding.decl = resolveExport(std::exchange(binding.origin, {}), binding.originalName, true);
 }
 
-DeclId CompilerDB::resolveExport(DeclId module, NodeId name) {
+DeclId CompilerDB::resolveExport(DeclId module, NodeId name, bool mayBeMember) {
     const Node& node = tree[name];
     if (module == broken_ || node.kind == NodeKind::Error) return broken_;
     auto& names = modules_.at(module).names;
     auto found = names.find(node.text);
-    if (found == names.end() || (found->second.isImport && !found->second.isPublic)) {
+    if (mayBeMember && (found == names.end() || !found->second.isPublic))
+        if (DeclId member = boundaries_->memberOfferedBy(module, node.text)) return mention(node.range, member);
+    if (found == names.end() || (found->second.isImport && !found->second.isPublic) ||
+        (!mayBeMember && isMember(resolveBinding(found->second)))) {
         report(Diag::NotInModule, node.range, decls_[module].name, node.text).suggest(node.text, exportedNames(module));
         return broken_;
     }
@@ -148,12 +158,14 @@ void CompilerDB::checkNames(DeclId module) {
     for (auto& [name, binding] : modules_.at(module).names) {
         bool wasUsed = binding.isUsed;
         DeclId decl = mention(binding.range, resolveBinding(binding));
-        if (wasUsed || binding.isPublic || name.starts_with("_") || isMain(decl)) continue;
+        if (wasUsed || binding.isPublic || name.starts_with("_") || isMain(decl) || isMember(decl)) continue;
         // Tests, constitutions and `Main` are found without being named.
         if (!binding.isImport && decls_[decl].modifiers.isBlueprint) continue;
         // A module may be imported for its provides alone.
         auto isProvide = [&](DeclId member) { return decls_[member].kind == DeclKind::Provide; };
-        if (decls_[decl].kind == DeclKind::Module && llvm::any_of(decls_[decl].members, isProvide)) continue;
+        if (decls_[decl].kind == DeclKind::Module &&
+            (llvm::any_of(decls_[decl].members, isProvide) || boundaries_->offersProvides(decl)))
+            continue;
         Diagnostic& warning =
             report(Diag::UnusedName, binding.range, binding.isImport ? "import" : describe(decl), name)
                 .fix("remove it");

@@ -43,6 +43,8 @@ public:
         DeclId provide;
         /// False if it is private, or if the type misses a bound of the provide. Using it is then an error.
         bool isUsable = true;
+        /// True if neither the asking package, nor the type's, nor the standard library has declared it.
+        bool isImported = false;
     };
 
     /// An entry of a row that has unknowns in it, and the different entries that it could be made equal to.
@@ -51,10 +53,13 @@ public:
         TypeList candidates;
     };
 
-    explicit Solver(CompilerDB& db) : db_(db) {}
+    /// With a `scope`, the solver uses only the provides that the code of that declaration may see (boundaries.h).
+    explicit Solver(CompilerDB& db, DeclId scope = {}) : db_(db), scope_(scope) {}
 
     /// What the type parameters stand for. Empty except in the check of a template.
     TypeList realArguments;
+    /// Set while the branches of a `meta if` or the rounds of a `meta for` are checked.
+    bool isInMetaControl = false;
 
     // unify.cpp
     TypeId fresh(Unknown kind, SourceRange origin, DeclId generic = {});
@@ -106,12 +111,18 @@ public:
     /// For a `dyn` type or `Never`: the marker, if any, that a protocol requires and that the type itself lacks.
     DeclId missingMarker(TypeId type, TypeId protocol);
     SmallVector<Obligation> obligationsOf(const Instance& instance, SourceRange range);
-    /// The members of this name that code in `scope` could mean. A type's own hide those of protocols.
-    SmallVector<Member> findMembers(TypeId type, StringRef name, DeclId scope);
-    /// The arguments for the generics that a member has from its owner.
-    Instance instantiateMember(TypeId type, Member member, SourceRange origin = {});
+    /// Whether a hidden provide such as `Mul[Own] for Duration` would apply if an unknown turned out to be `Own`.
+    bool awaitsTypeOfPackage(TypeId type, TypeId bound);
     /// Whether some type could match both provides.
     bool overlap(DeclId first, DeclId second);
+
+    // members.cpp
+    /// The members of this name that code in `scope` could mean, without those that others hide.
+    SmallVector<Member> findMembers(TypeId type, StringRef name, DeclId scope);
+    /// The provides that would give the type such a member if the module of `scope` imported them.
+    SmallVector<DeclId> findUnimportedMembers(TypeId type, StringRef name, DeclId scope);
+    /// The arguments for the generics that a member has from its owner.
+    Instance instantiateMember(TypeId type, Member member, SourceRange origin = {});
 
     // unmet_bounds.cpp
     void reportUnmet(const Obligation& obligation);
@@ -149,17 +160,25 @@ private:
 
     Verdict solveMarker(TypeId type, DeclId marker);
     Verdict solvePredicate(TypeId type, TypeId bound);
+    /// Whether the types that this solver sees may have been chosen by another package.
+    bool isSpecialised() const { return !realArguments.empty() || (scope_ && db_[scope_].kind == DeclKind::Thunk); }
+    SmallVector<DeclId> providesInSight(TypeId type, TypeId bound);
     Verdict solveByProvide(TypeId type, TypeId bound, Instance* chosen);
     /// Matches a provide's header and then its bounds. Without a `bound`, only its subject is matched.
     Verdict apply(Instance& provide, TypeId type, TypeId bound);
     Verdict solveAll(const Instance& instance);
     Verdict attempt(DeclId provide, TypeId type, TypeId bound);
+    bool missesOnlyABound(DeclId provide, TypeId type);
+    bool hasMeaningWithoutImports(TypeId type, StringRef name, DeclId scope);
     /// Without arguments, if those are not known.
     std::string showBound(TypeId bound);
     void explain(Diagnostic& error, TypeId type, TypeId bound);
     void explainMissing(Diagnostic& error, TypeId type, TypeId bound);
 
     CompilerDB& db_;
+    DeclId scope_;
+    /// Set while two provides are compared: then no provide is hidden.
+    bool seesAllProvides_ = false;
     StableVector<Variable, 16> variables_;
     std::vector<Change> trail_;
     DenseMap<std::pair<TypeId, TypeId>, Verdict> verdicts_;

@@ -1,5 +1,6 @@
 // What meta code asks about types, and the types that it makes.
 #include "frontend/base/limits.h"
+#include "frontend/db/boundaries.h"
 #include "frontend/meta/query.h"
 
 namespace jade {
@@ -88,8 +89,11 @@ ValueId Query::variants() {
 
 ValueId Query::methods() {
     SmallVector<DeclId> found;
+    // What other packages add is left out, so that the answer is the same for all who ask.
+    StringRef owner = db_.boundaries().ownerOfHead(typeAt(0));
     for (DeclId provide : db_.providesFor(typeAt(0)))
-        if (!db_.interfaceOf(provide) && db_[db_.typeOf(provide)].kind != TypeKind::Param)
+        if (!db_.interfaceOf(provide) && db_[db_.typeOf(provide)].kind != TypeKind::Param &&
+            db_.boundaries().ownerOf(provide) == owner)
             llvm::copy_if(db_[provide].members, std::back_inserter(found),
                           [&](DeclId member) { return db_[member].kind == DeclKind::Function; });
     return ids(found);
@@ -134,12 +138,13 @@ ValueId Query::makeType() {
     return id(result);
 }
 
-/// The third argument says whether type parameters are taken to provide everything.
+/// The third argument says whether type parameters are taken to provide everything. The fourth is the declaration
+/// whose package asks; without one, the program does.
 ValueId Query::provides() {
     auto asked = typeAt(0);
     auto protocol = declAt(1);
     if (values_[argument(2)].bits != 0) asked = db_.types.substitute(asked, {});
-    Solver solver(db_);
+    Solver solver(db_, declAt(3) ? declAt(3) : db_.entryModule());
     TypeId bound = db_.types.substitute(db_.typeOf(protocol), solver.freshArguments(protocol, {}, {asked}));
     return values_.truth(solver.solve(asked, bound) != Verdict::No);
 }
@@ -185,10 +190,13 @@ ValueId Query::makeEnum() {
 
 /// Takes a protocol, its first argument, and perhaps the type that is to provide it. Gives for each provide its
 /// subject, all the protocol's arguments, and whether it was written for that first one and not for a parameter.
+/// Without a providing type, the fourth argument is the declaration that asks, or else the program does.
 ValueId Query::providers() {
     auto protocol = declAt(0);
     SmallVector<ValueId> found;
     for (DeclId provide : db_.allProvidesOf(protocol)) {
+        DeclId asker = declAt(3) ? declAt(3) : db_.entryModule();
+        if (!typeAt(2) && !db_.boundaries().isFoundUnnamed(provide, typeAt(1), asker)) continue;
         Solver solver(db_);
         TypeId interface = db_.interfaceOf(provide);
         Instance instance{provide, solver.freshArguments(provide, {})};

@@ -1,5 +1,5 @@
 // Meta records: what the refinements of a declaration add up to.
-#include "frontend/db/compiler_db.h"
+#include "frontend/db/solver.h"
 
 namespace jade {
 
@@ -49,6 +49,10 @@ SmallVector<ValueId> Meta::consumersOf(DeclId function) {
     ValueId ids = call({db_.libraryItem(LibraryItem::ConsumersIn)}, recordOf(function));
     SmallVector<ValueId> consumers = ids ? db_.values.itemsOf(ids) : SmallVector<ValueId>();
     for (ValueId& consumer : consumers) consumer = ValueId(db_[consumer].bits);
+    // A provide of the program for a type such as `str` wraps only the program's own functions.
+    llvm::erase_if(consumers, [&](ValueId consumer) {
+        return !Solver(db_, function).mayProvide(db_[consumer].type, db_.libraryItem(LibraryItem::MetaConsumer));
+    });
     return consumers;
 }
 

@@ -2,6 +2,8 @@
 
 #include "frontend/base/text.h"
 #include "frontend/check/checks.h"
+#include "frontend/db/boundaries.h"
+#include "frontend/db/packages.h"
 #include "frontend/db/solver.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -45,8 +47,9 @@ void Inputs::forgetChangedModules() {
         text.consume_front(ByteOrderMark);
         isAnyChanged |= text != db_.sources[db_.modules_.at(module).file].text;
     }
-    if (isAnyChanged)
-        for (StringRef path : paths) db_.modulesByPath_.erase(path);
+    if (!isAnyChanged) return;
+    for (StringRef path : paths) db_.modulesByPath_.erase(path);
+    db_.boundaries_ = std::make_unique<Boundaries>(db_);
 }
 
 /// Taking only those that it names keeps the cost of an input apart from the length of the session.
@@ -68,7 +71,8 @@ void Inputs::inheritVariables(Input& input) {
     }
 }
 
-/// One of a protocol or service takes the place of those that it overlaps. Any other does so member by member.
+/// One of a protocol or service takes the place of those that it overlaps in its package. Any other does so member by
+/// member.
 void Inputs::replaceEarlierProvides(DeclId provide, DeclId firstNew) {
     TypeId subject = db_.typeOf(provide);
     TypeId interface = db_.interfaceOf(provide);
@@ -76,7 +80,7 @@ void Inputs::replaceEarlierProvides(DeclId provide, DeclId firstNew) {
     for (DeclId other : db_.providesFor(subject)) {
         TypeId otherInterface = db_.interfaceOf(other);
         bool isRival = interface ? otherInterface && db_[otherInterface].decl == db_[interface].decl : !otherInterface;
-        if (other > firstNew || db_.isLibrary(other) || !isRival ||
+        if (other > firstNew || !isInSamePackage(db_, other, provide) || !isRival ||
             db_.headOf(db_.typeOf(other)) != db_.headOf(subject) || !Solver(db_).overlap(provide, other))
             continue;
         for (auto& [key, provides] : db_.providesByMember_)

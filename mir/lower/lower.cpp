@@ -1,5 +1,6 @@
 #include "mir/lower/lower.h"
 
+#include "frontend/db/packages.h"
 #include "mir/lower/specializer.h"
 
 namespace jade::mir {
@@ -27,8 +28,9 @@ std::unique_ptr<Program> lowerFrom(CompilerDB& db, bool isRelease, llvm::functio
 
 void addProgram(CompilerDB& db, Specializer& specializer) {
     specializer.addEntry(true);
+    // The program's constants are computed for their errors. Those of a dependency only if the program uses them.
     for (DeclId id : db.decls())
-        if (db[id].kind == DeclKind::Constant && db[id].generics.empty() && !db.isLibrary(id))
+        if (db[id].kind == DeclKind::Constant && db[id].generics.empty() && packageOf(db, id) == RootPackage)
             specializer.constantFor({id}, db[id].range);
 }
 

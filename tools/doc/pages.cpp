@@ -1,5 +1,6 @@
 #include "tools/doc/pages.h"
 
+#include "frontend/db/boundaries.h"
 #include "tools/doc/entries.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -124,6 +125,15 @@ private:
                       [&](DeclId member) { return entry(member, db_[member].name, owner); });
     }
 
+    /// Says where members can be used that a package has added to another's type. Empty for the type's own.
+    std::string visibilityOf(DeclId provide) {
+        Boundaries& boundaries = db_.boundaries();
+        if (db_.isLibrary(provide) || boundaries.ownerOf(provide) == boundaries.ownerOfHead(db_.typeOf(provide)))
+            return "";
+        return fmt::format("<p>Added by <code>{}</code>: visible in its package, and where that is imported.</p>\n",
+                           db_[db_[provide].module].name);
+    }
+
     /// Those of a protocol or service are folded, since that has the same functions.
     std::string provides(ArrayRef<DeclId> all, StringRef owner) {
         std::string own;
@@ -132,7 +142,8 @@ private:
         for (DeclId provide : all) {
             if (db_.interfaceOf(provide) || catalog_.membersOf(provide).empty()) continue;
             std::string header = signatureOf(catalog_, provide);
-            if (header != std::exchange(previous, header)) own += fmt::format("<h3><code>{}</code></h3>\n", header);
+            header = fmt::format("<h3><code>{}</code></h3>\n{}", header, visibilityOf(provide));
+            if (header != std::exchange(previous, header)) own += header;
             own += proseOf(catalog_, provide).html;
             own += members(provide, owner.empty() ? db_.show(db_.typeOf(provide)) : owner.str());
         }

@@ -1,0 +1,227 @@
+// Which member a name means on a type. Every lookup of a member by its name ends here.
+//
+// Each provide that offers the name gets a rank, from who has written it and what the asking module imports. The best
+// rank wins. What another package has added ranks below everything that the code could mean without that package, so a
+// new dependency can make an error go away, but cannot give working code another meaning.
+
+#include "frontend/db/boundaries.h"
+#include "frontend/db/solver.h"
+
+namespace jade {
+namespace {
+
+/// Best first.
+enum class Rank : uint8_t {
+    /// Declared in the package of the code that asks.
+    Own,
+    /// Declared in the package of the type.
+    OfType,
+    /// Declared in the standard library.
+    Standard,
+    /// Added by a package that the module imports. A member also has this rank in place of the first two if its module
+    /// is not part of every program that has the asking one, so that loading that module changes no meaning.
+    Imported,
+    /// Added through a protocol that is private to an imported package, and so yields to any other.
+    ImportedPrivately,
+    Hidden,
+};
+
+struct Candidate {
+    Solver::Member member;
+    Rank rank;
+};
+
+using Candidates = SmallVector<Candidate>;
+
+/// Ranks the members that code in one scope finds on one type.
+class Ranking {
+public:
+    Ranking(CompilerDB& db, TypeId type, DeclId scope, bool isSpecialised)
+        : db_(db), boundaries_(db.boundaries()), type_(type), scope_(scope), isSpecialised_(isSpecialised) {}
+
+    /// `member` is declared in the provide, or in its protocol.
+    Rank rankOf(DeclId member, DeclId provide) {
+        if (db_.isLibrary(provide)) return Rank::Standard;
+        if (db_.isLibrary(scope_) && !db_.isLibrary(member)) return Rank::Hidden;
+        return db_[member].parent == provide ? rankByDeclarer(provide, provide) : rankOfProtocolMethod(member, provide);
+    }
+
+    /// Leaves those that no other hides.
+    void keepBest(Candidates& candidates) {
+        preferForwardingTarget(candidates);
+        Rank best = llvm::min_element(candidates, [](const auto& a, const auto& b) { return a.rank < b.rank; })->rank;
+        llvm::erase_if(candidates, [&](const Candidate& candidate) { return candidate.rank != best; });
+
+        if (best >= Rank::Imported)
+            prefer(candidates, [&](Solver::Member member) { return boundaries_.hasChosen(scope_, member.decl); });
+        auto hasOtherOwner = [&](const Candidate& other) {
+            return boundaries_.ownerOf(other.member.decl) != boundaries_.ownerOf(candidates[0].member.decl);
+        };
+        if (best >= Rank::Imported && llvm::any_of(candidates, hasOtherOwner)) return;
+        prefer(candidates, [](Solver::Member member) { return bool(member.provide); });
+        prefer(candidates, [&](Solver::Member member) { return db_[member.decl].modifiers.isPrivate; });
+    }
+
+private:
+    static void prefer(Candidates& candidates, llvm::function_ref<bool(Solver::Member)> isPreferred) {
+        if (llvm::any_of(candidates, [&](const Candidate& candidate) { return isPreferred(candidate.member); }))
+            llvm::erase_if(candidates, [&](const Candidate& candidate) { return !isPreferred(candidate.member); });
+    }
+
+    /// In `provide Shape for Circle { def area(self) -> f64 = self.area() }`, the call means the method of `Circle`.
+    void preferForwardingTarget(Candidates& candidates) {
+        auto isTarget = [](const Candidate& other) { return other.rank == Rank::OfType && other.member.provide; };
+        if (llvm::none_of(candidates, isTarget)) return;
+        DeclId around = scope_;
+        while (around && db_[around].kind != DeclKind::Provide) around = db_[around].parent;
+        if (TypeId interface = around ? db_.interfaceOf(around) : TypeId())
+            llvm::erase_if(candidates, [&](const Candidate& other) {
+                return db_[other.member.decl].parent == db_[interface].decl;
+            });
+    }
+
+    bool isOfTypesOwner(DeclId decl) { return boundaries_.ownerOf(decl) == boundaries_.ownerOfHead(type_); }
+
+    /// Whether the provide is there whichever other modules the program has.
+    bool isAlwaysPresent(DeclId provide) {
+        DeclId head = db_[db_[type_].kind == TypeKind::Dyn ? db_[type_].args[0] : type_].decl;
+        return boundaries_.comesWith(provide, scope_) || boundaries_.imports(scope_, provide) ||
+               (isOfTypesOwner(provide) && boundaries_.comesWith(provide, head));
+    }
+
+    Rank rankByDeclarer(DeclId declarer, DeclId provide) {
+        if (boundaries_.isOwn(declarer, scope_)) return isAlwaysPresent(provide) ? Rank::Own : Rank::Imported;
+        if (isOfTypesOwner(declarer)) return isAlwaysPresent(provide) ? Rank::OfType : Rank::Imported;
+        return boundaries_.imports(scope_, declarer) ? Rank::Imported : Rank::Hidden;
+    }
+
+    Rank rankOfProtocolMethod(DeclId method, DeclId provide) {
+        Boundaries::Sight sight = boundaries_.sightOf(provide, type_, {}, scope_, isSpecialised_);
+        if (sight == Boundaries::Sight::Hidden)
+            return boundaries_.imports(scope_, provide) ? Rank::Imported : Rank::Hidden;
+
+        // Whoever has written the provide has asked for the protocol's methods on the type.
+        bool isAskedFor = boundaries_.isOwn(provide, scope_) || isOfTypesOwner(provide);
+        if (db_.isLibrary(method)) return isAskedFor ? Rank::Standard : Rank::Imported;
+        bool isOwnProtocol = boundaries_.isOwn(method, scope_);
+        if (!isAskedFor && boundaries_.ownerOf(provide) != boundaries_.ownerOf(method) && isOwnProtocol)
+            return Rank::Imported;
+        if (isOwnProtocol) return isOfTypesOwner(provide) ? Rank::Own : rankByDeclarer(method, provide);
+
+        // A default that the provide has not written is the code of the protocol's package, and hides nothing here.
+        Rank rank = rankByDeclarer(db_.memberNamed(provide, db_[method].name) ? provide : method, provide);
+        if (rank == Rank::Hidden && (isAskedFor || boundaries_.imports(scope_, method))) rank = Rank::Imported;
+        return rank == Rank::Imported && !db_[db_[method].parent].modifiers.isPublic ? Rank::ImportedPrivately : rank;
+    }
+
+    CompilerDB& db_;
+    Boundaries& boundaries_;
+    TypeId type_;
+    DeclId scope_;
+    bool isSpecialised_;
+};
+
+/// Its `decl` is absent if the provide does not have the name.
+Solver::Member memberOffered(CompilerDB& db, DeclId provide, StringRef name) {
+    TypeId interface = db.interfaceOf(provide);
+    if (interface && db.is(interface, DeclKind::Protocol)) return {db.memberNamed(db[interface].decl, name), {}};
+    return {db.memberNamed(provide, name), provide};
+}
+
+/// Several provides of one protocol offer the same method.
+void addOnce(Candidates& candidates, Candidate added) {
+    for (Candidate& known : candidates) {
+        if (known.member.decl != added.member.decl) continue;
+        known.rank = std::min(known.rank, added.rank);
+        return;
+    }
+    candidates.push_back(added);
+}
+
+/// The fields of a running blueprint count as those of its handle.
+bool hasVisibleField(CompilerDB& db, TypeId type, StringRef name, DeclId scope) {
+    if (db.is(type, LibraryItem::Running)) type = db[type].args[0];
+    if (db[type].kind == TypeKind::Record) return llvm::is_contained(db[type].names, name);
+    DeclId field = db[type].kind == TypeKind::Nominal ? db.memberNamed(db[type].decl, name) : DeclId();
+    return field && db.isVisible(field, scope);
+}
+
+} // namespace
+
+SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, DeclId scope) {
+    type = resolve(type);
+    SmallVector<Member> found;
+    for (TypeId protocol : db_.assumedProtocols(type)) {
+        DeclId member = db_.is(protocol, DeclKind::Protocol) ? db_.memberNamed(db_[protocol].decl, name) : DeclId();
+        if (member && llvm::none_of(found, [&](Member known) { return known.decl == member; }))
+            found.push_back({member, {}});
+    }
+    if (!found.empty()) return found;
+
+    Ranking ranking(db_, type, scope, isSpecialised());
+    Candidates usable;
+    Candidate unusable{{}, Rank::Hidden};
+    for (DeclId provide : db_.providesOffering(type, name)) {
+        Member member = memberOffered(db_, provide, name);
+        Rank rank = member.decl ? ranking.rankOf(member.decl, provide) : Rank::Hidden;
+        // Trying a provide may run its package's meta code, which is left alone where the provide cannot win.
+        auto isBetter = [&](const Candidate& other) { return other.rank < rank; };
+        if (rank == Rank::Hidden || (rank >= Rank::Imported && llvm::any_of(usable, isBetter))) continue;
+        bool applies = attempt(provide, type, {}) != Verdict::No;
+        if (applies && db_.isVisible(member.decl, scope))
+            addOnce(usable, {member, rank});
+        else if (rank <= unusable.rank && (applies || missesOnlyABound(provide, type)))
+            unusable = {{member.decl, member.provide, false}, rank};
+    }
+
+    // Using what is private or misses a bound gives a better message than finding nothing.
+    if (usable.empty() && unusable.member.decl) usable.push_back(unusable);
+    if (usable.size() > 1) ranking.keepBest(usable);
+    if (usable.empty()) return {};
+    bool isImported = usable[0].rank >= Rank::Imported;
+    if (isImported && hasMeaningWithoutImports(type, name, scope)) return {};
+    for (const Candidate& candidate : usable) found.emplace_back(candidate.member).isImported = isImported;
+    return found;
+}
+
+bool Solver::missesOnlyABound(DeclId provide, TypeId type) {
+    if (db_[db_.typeOf(provide)].kind == TypeKind::Param) return false;
+    Snapshot before = snapshot();
+    bool fits = unifyOpaquely(db_.types.substitute(db_.typeOf(provide), freshArguments(provide, {})), type);
+    rollBack(before);
+    return fits;
+}
+
+/// An imported member hides no field. Inside `meta if` and `meta for` it hides no member of the real type either.
+bool Solver::hasMeaningWithoutImports(TypeId type, StringRef name, DeclId scope) {
+    if (hasVisibleField(db_, type, name, scope)) return true;
+    if (!isInMetaControl || real(type) == type) return false;
+    SmallVector<Member> ofRealType = findMembers(real(type), name, scope);
+    return ofRealType.empty() ? hasVisibleField(db_, real(type), name, scope)
+                              : ofRealType[0].isUsable && !ofRealType[0].isImported;
+}
+
+SmallVector<DeclId> Solver::findUnimportedMembers(TypeId type, StringRef name, DeclId scope) {
+    type = resolve(type);
+    Ranking ranking(db_, type, scope, isSpecialised());
+    SmallVector<DeclId> found;
+    for (DeclId provide : db_.providesOffering(type, name)) {
+        DeclId member = memberOffered(db_, provide, name).decl;
+        bool canBeImported =
+            member && !db_.isLibrary(scope) && !db_.boundaries().isInProgram(provide) && db_.isVisible(member, scope);
+        if (canBeImported && ranking.rankOf(member, provide) == Rank::Hidden &&
+            attempt(provide, type, {}) != Verdict::No)
+            found.push_back(provide);
+    }
+    llvm::stable_sort(found, [&](DeclId a, DeclId b) { return db_[db_[a].module].name < db_[db_[b].module].name; });
+    return found;
+}
+
+Instance Solver::instantiateMember(TypeId type, Member member, SourceRange origin) {
+    if (!member.provide) return {member.decl, freshArguments(db_[member.decl].parent, origin, {type})};
+    Instance instance{member.decl, freshArguments(member.provide, origin)};
+    unify(db_.types.substitute(db_.typeOf(member.provide), instance.args), type);
+    return instance;
+}
+
+} // namespace jade
