@@ -24,6 +24,20 @@ inline bool isStandardModule(StringRef path) {
     return path.starts_with("jade::") || path.starts_with("jdl::") || !path.contains(':');
 }
 
+/// What a manifest allows a dependency to ask for. The front end only hands it to the library, which judges requests.
+struct AllowList {
+    /// `csv: read data` has the package `csv`, the verb `read` and the subject `data`. Only the verb is never empty.
+    struct Entry {
+        std::string package, verb, subject;
+    };
+
+    std::vector<Entry> entries;
+    /// For an error that shows a longer list: how to edit the manifest, and what stands around `allow = [...]` there.
+    std::string instruction, textBefore, textAfter;
+    /// `jadec describe` only warns of what the list lacks, so that one can look at a request before allowing it.
+    bool isEnforced = true;
+};
+
 /// A package that another may import.
 struct Dependency {
     /// What those imports start with.
@@ -31,6 +45,7 @@ struct Dependency {
     /// What its modules' paths start with in the whole program. That is the same, unless two names have clashed.
     std::string package;
     std::string folder;
+    AllowList allowList;
 };
 
 /// Where modules come from. The front end does no I/O of its own.

@@ -84,6 +84,13 @@ private:
     ValueId placeOfText();
     ValueId suggestion();
 
+    // query_packages.cpp
+    ValueId dependencies();
+    ValueId valueAuthors();
+    ValueId askingPackage();
+    ValueId providingPackages();
+    ValueId hasMainFunction();
+
     // queries.cpp
     StringRef kindOf(DeclId decl) const;
     ValueId declaration();

@@ -52,6 +52,8 @@ FileLoader::FileLoader(StringRef path, packages::Observer observer)
 std::expected<void, std::string> FileLoader::findPackages(packages::Policy policy) {
     graph_ = packages::resolveFolder(folder(), policy, observer_);
     if (!graph_) return std::unexpected(graph_.error());
+    for (auto& [name, package] : graph_->packages)
+        for (Dependency& dependency : package.dependencies) dependency.allowList.isEnforced = policy.enforcesAllowLists;
     return {};
 }
 
@@ -64,8 +66,13 @@ std::expected<ArrayRef<Dependency>, std::string> FileLoader::dependenciesOf(Stri
 std::string FileLoader::packagesFingerprint() const {
     std::string fingerprint;
     for (const auto& [name, package] : graph_->packages)
-        for (const Dependency& dependency : package.dependencies)
-            fingerprint += fmt::format("{} {} {}\n", name, dependency.name, dependency.package);
+        for (const Dependency& dependency : package.dependencies) {
+            const AllowList& list = dependency.allowList;
+            fingerprint += fmt::format("{} {} {} {:?} {:?}\n", name, dependency.name, dependency.package,
+                                       list.instruction, list.textBefore);
+            for (const auto& [allowed, verb, subject] : list.entries)
+                fingerprint += fmt::format("{:?} {} {:?}\n", allowed, verb, subject);
+        }
     return fingerprint;
 }
 

@@ -21,6 +21,8 @@ public:
 
     /// Follows the manifest of `app::`, if there is one. Until then, there are no dependencies.
     std::expected<void, std::string> findPackages(packages::Policy policy);
+    /// Takes these packages in place of those that the manifest and the lock file name.
+    void usePackages(packages::Graph graph) { graph_ = std::move(graph); }
     std::expected<ArrayRef<Dependency>, std::string> dependenciesOf(StringRef package) const override;
     /// A text that changes when an import comes to mean another package.
     std::string packagesFingerprint() const;

@@ -7,8 +7,8 @@
 #include "tools/jadec/format_files.h"
 #include "tools/jadec/manuals.h"
 #include "tools/jadec/new_project.h"
+#include "tools/jadec/package_commands.h"
 #include "tools/lsp/server.h"
-#include "tools/packages/editing.h"
 #include "tools/repl/repl.h"
 
 #include <llvm/Config/llvm-config.h>
@@ -41,8 +41,8 @@ int execute(const Options& options, const Hooks& hooks) {
     case Command::Test: return program.test();
     case Command::Describe: return program.describe();
     case Command::Check: return program.check();
-    case Command::Add: return statusOf(options, packages::add(options.added, options.packagePolicy));
-    case Command::Update: return statusOf(options, packages::update(options.paths));
+    case Command::Add: return statusOf(options, addPackage(options));
+    case Command::Update: return statusOf(options, updatePackages(options));
     case Command::Format: return formatFiles(options);
     case Command::Lsp: return lsp::serve();
     case Command::Repl: hooks.beforeRunning(); return repl::run(options, options);

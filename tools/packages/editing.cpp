@@ -61,9 +61,31 @@ void reportChanges(ArrayRef<Pin> before, ArrayRef<Pin> after) {
     }
 }
 
+bool hasSameOrigin(const Source& one, const Source& other) {
+    return withoutSecret(one.git) == withoutSecret(other.git) && one.path == other.path;
+}
+
+/// The packages as the lock file has them, also where the manifest has come to name another revision.
+Graph lockedGraph(Manifest manifest, ArrayRef<Pin> pins) {
+    auto pinOf = [&](const Requirement& requirement) {
+        return llvm::find_if(pins, [&](const Pin& pin) { return hasSameOrigin(pin.source, requirement.source); });
+    };
+    std::erase_if(manifest.dependencies, [&](const Requirement& requirement) {
+        return !requirement.source.git.empty() && pinOf(requirement) == pins.end();
+    });
+    for (Requirement& requirement : manifest.dependencies) {
+        requirement.allowed.clear();
+        if (requirement.source.git.empty()) continue;
+        const Source& locked = pinOf(requirement)->source;
+        requirement.source = {
+            .git = requirement.source.git, .tag = locked.tag, .branch = locked.branch, .rev = locked.rev};
+    }
+    return resolve(Here, manifest, pins, true).value_or(Graph());
+}
+
 } // namespace
 
-Result<void> add(Requirement added, Policy policy) {
+Result<Added> add(Requirement added, Policy policy) {
     if (llvm::none_of(std::array<StringRef, 3>{ManifestName, "main.jdl", "lib.jdl"},
                       [](StringRef name) { return fs::exists(name); }))
         return noProject();
@@ -81,12 +103,14 @@ Result<void> add(Requirement added, Policy policy) {
         if (!name) return std::unexpected(name.error());
         added.name = *name;
         for (const Requirement& other : manifest->dependencies)
-            if (other.name == added.name && (withoutSecret(other.source.git) != withoutSecret(added.source.git) ||
-                                             other.source.path != added.source.path))
+            if (other.name == added.name && !hasSameOrigin(other.source, added.source))
                 return failure("{}: there is a dependency `{}` already; to replace it or to choose another name, use "
                                "`jadec add NAME --{} ...`",
                                other.place, other.name, added.source.git.empty() ? "path" : "git");
     }
+    // Another revision keeps what has been allowed. Another package under the same name starts with nothing.
+    for (const Requirement& other : manifest->dependencies)
+        if (other.name == added.name && hasSameOrigin(other.source, added.source)) added.allowed = other.allowed;
     // The manifest is committed, so a password serves only for this fetch.
     Requirement recorded = added;
     recorded.source = added.source.withoutSecret();
@@ -105,17 +129,17 @@ Result<void> add(Requirement added, Policy policy) {
     auto written =
         fs::exists(ManifestName) ? replaceFile(ManifestName, *text, *edited) : writeFile(ManifestName, *edited);
     if (written) written = writeLock(Here, graph->pins);
-    if (!written) return written;
+    if (!written) return std::unexpected(written.error());
     reportChanges(*locked, graph->pins);
     if (recorded.source != added.source)
         llvm::errs() << fmt::format("The login in the URL is not written to {}. To fetch {} again, git needs it from a "
                                     "credential helper; see `git help credentials`.\n",
                                     ManifestName, added.name);
     llvm::errs() << fmt::format("Added {0}. Use it with `import {0}`.\n", added.name);
-    return {};
+    return Added{added.name, std::move(*graph)};
 }
 
-Result<void> update(ArrayRef<std::string> names) {
+Result<void> update(ArrayRef<std::string> names, UpdateReview review) {
     if (!fs::exists(ManifestName)) return noProject();
     auto manifest = loadManifest(Here, ManifestName);
     if (!manifest) return std::unexpected(manifest.error());
@@ -135,6 +159,7 @@ Result<void> update(ArrayRef<std::string> names) {
         llvm::errs() << "Nothing has changed.\n";
         return {};
     }
+    if (auto approved = review(lockedGraph(*manifest, before), *graph); !approved) return approved;
     auto written = writeLock(Here, graph->pins);
     if (written) reportChanges(before, graph->pins);
     return written;

@@ -1,13 +1,22 @@
 #pragma once
 
-#include "tools/packages/manifest.h"
+#include "tools/packages/graph.h"
 
 // The commands that change jade.toml and jade.lock in the current folder. One that fails changes neither.
 
 namespace jade::driver::packages {
 
-Result<void> add(Requirement added, Policy policy);
+struct Added {
+    std::string name;
+    /// The program's packages, with the new one.
+    Graph graph;
+};
+
+/// Decides whether the lock file may change. `before` is empty if the packages that it names now cannot be had.
+using UpdateReview = llvm::function_ref<Result<void>(const Graph& before, const Graph& after)>;
+
+Result<Added> add(Requirement added, Policy policy);
 /// With no names, all.
-Result<void> update(ArrayRef<std::string> names);
+Result<void> update(ArrayRef<std::string> names, UpdateReview review);
 
 } // namespace jade::driver::packages

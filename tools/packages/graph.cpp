@@ -1,5 +1,6 @@
 #include "tools/packages/graph.h"
 
+#include "tools/packages/allow_list.h"
 #include "tools/packages/store.h"
 #include "tools/system/files.h"
 
@@ -48,6 +49,7 @@ public:
             for (const Requirement& requirement : pending_.front().manifest.dependencies)
                 if (auto added = add(pending_.front(), requirement); !added)
                     return failure("{}: cannot get `{}`: {}", requirement.place, requirement.name, added.error());
+        if (auto checked = checkAllowedPackages(manifest); !checked) return std::unexpected(checked.error());
         std::ranges::stable_sort(graph_.pins, {}, &Pin::name);
         return std::move(graph_);
     }
@@ -69,6 +71,22 @@ private:
         Location location;
     };
 
+    /// An entry such as `csv: read data` has to name a package. Only the program can repair its manifest, and so only
+    /// that is checked.
+    Result<void> checkAllowedPackages(const Manifest& manifest) const {
+        auto names = llvm::to_vector_of<StringRef>(llvm::make_first_range(graph_.packages));
+        for (const Requirement& requirement : manifest.dependencies)
+            for (const AllowList::Entry& entry : allowListOf(requirement).entries) {
+                if (entry.package.empty() || graph_.packages.contains(entry.package)) continue;
+                Diagnostic hint;
+                hint.suggest(entry.package, names);
+                return failure("{}: `allow` names the package `{}`, which the program does not have; {}",
+                               requirement.place, entry.package,
+                               hint.fixes.empty() ? "remove that entry" : hint.fixes[0]);
+            }
+        return {};
+    }
+
     Result<void> add(const User& user, const Requirement& requirement) {
         auto location = requirement.source.git.empty() ? locateFolder(user, requirement.source.path)
                                                        : locateRepository(user, requirement);
@@ -76,7 +94,8 @@ private:
         auto [known, isNew] = byFolder_.try_emplace(location->folder, requirement.name);
         std::string& package = known->second;
         if (isNew && graph_.packages.contains(package)) package += "@" + user.package;
-        graph_.packages[user.package].dependencies.push_back({requirement.name, package, location->folder});
+        graph_.packages[user.package].dependencies.push_back(
+            {requirement.name, package, location->folder, allowListOf(requirement)});
         if (!isNew) return {};
 
         graph_.packages[package].folder = location->folder;

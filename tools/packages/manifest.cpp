@@ -1,6 +1,8 @@
 #include "tools/packages/manifest.h"
 
+#include "frontend/base/text.h"
 #include "frontend/diagnostics/diagnostics.h"
+#include "tools/packages/allow_list.h"
 
 #include <llvm/Support/ConvertUTF.h>
 
@@ -41,10 +43,13 @@ Result<void> checkKeys(const toml::table& table, ArrayRef<StringRef> known) {
     return {};
 }
 
-Result<void> readFields(const toml::node& node, const Fields& fields) {
+/// `otherKeys` may be there too, and are left to the caller.
+Result<void> readFields(const toml::node& node, const Fields& fields, ArrayRef<StringRef> otherKeys) {
     const toml::table* table = node.as_table();
     if (!table) return failure("{}: a table is expected here", placeOf(node.source()));
-    if (auto known = checkKeys(*table, llvm::to_vector(llvm::make_first_range(fields))); !known) return known;
+    auto keys = llvm::to_vector(llvm::make_first_range(fields));
+    llvm::append_range(keys, otherKeys);
+    if (auto known = checkKeys(*table, keys); !known) return known;
     for (auto [key, field] : fields) {
         const toml::node* value = table->get(std::string_view(key));
         if (!value) continue;
@@ -55,23 +60,57 @@ Result<void> readFields(const toml::node& node, const Fields& fields) {
     return {};
 }
 
-Result<void> readOrigin(const toml::node& node, Source& source, Fields fields) {
+Result<void> readOrigin(const toml::node& node, Source& source, Fields fields, ArrayRef<StringRef> otherKeys = {}) {
     fields.insert(fields.end(),
                   {{"git", &source.git}, {"tag", &source.tag}, {"branch", &source.branch}, {"rev", &source.rev}});
-    if (auto read = readFields(node, fields); !read) return read;
+    if (auto read = readFields(node, fields, otherKeys); !read) return read;
     if (auto checked = source.check(); !checked) return failure("{}: {}", placeOf(node.source()), checked.error());
     return {};
 }
 
-Result<Requirement> readRequirement(StringRef name, const toml::node& node) {
+/// Where the line after this one starts. The first is 1.
+size_t offsetAfterLine(StringRef text, size_t line) {
+    StringRef rest = text;
+    for (; line > 0; --line) rest = rest.split('\n').second;
+    return text.size() - rest.size();
+}
+
+Result<std::vector<std::string>> readAllowList(const toml::node& node) {
+    const toml::array* items = node.as_array();
+    if (!items || !llvm::all_of(*items, [](const toml::node& item) { return item.is_string(); }))
+        return failure(R"({}: `allow` has to be a list of texts, such as `["read data", "env API_KEY"]`)",
+                       placeOf(node.source()));
+    std::vector<std::string> entries;
+    for (const toml::node& item : *items) {
+        entries.push_back(item.value_or(std::string()));
+        if (auto entry = parseAllowEntry(entries.back()); !entry)
+            return failure("{}: {}", placeOf(item.source()), entry.error());
+    }
+    return entries;
+}
+
+Requirement::Layout layoutOf(const toml::table& table, StringRef manifestText) {
+    if (table.is_inline()) return Requirement::Layout::OneLine;
+    StringRef line = manifestText.substr(offsetAfterLine(manifestText, table.source().begin.line - 1));
+    return line.ltrim().starts_with("[") ? Requirement::Layout::Section : Requirement::Layout::DottedKeys;
+}
+
+Result<Requirement> readRequirement(StringRef name, const toml::node& node, StringRef manifestText) {
     Requirement requirement{name.str(), {}, placeOf(node.source())};
     if (auto checked = checkName(name); !checked) return failure("{}: {}", requirement.place, checked.error());
     if (!node.is_table())
         return failure(R"({0}: there is no registry of versions; write `{1} = {{ git = "URL", tag = "TAG" }}` or )"
                        R"(`{1} = {{ path = "FOLDER" }}`)",
                        requirement.place, name);
-    auto read = readOrigin(node, requirement.source, {{"path", &requirement.source.path}});
+    auto read = readOrigin(node, requirement.source, {{"path", &requirement.source.path}}, {"allow"});
     if (!read) return std::unexpected(read.error());
+    requirement.layout = layoutOf(*node.as_table(), manifestText);
+    if (const toml::node* list = node.as_table()->get("allow")) {
+        auto entries = readAllowList(*list);
+        if (!entries) return std::unexpected(entries.error());
+        requirement.allowed = std::move(*entries);
+        requirement.hasAllowList = true;
+    }
     return requirement;
 }
 
@@ -89,13 +128,6 @@ Result<Pin> readPin(const toml::node& node) {
     return pin;
 }
 
-/// Where the line after this one starts. The first is 1.
-size_t offsetAfterLine(StringRef text, size_t line) {
-    StringRef rest = text;
-    for (; line > 0; --line) rest = rest.split('\n').second;
-    return text.size() - rest.size();
-}
-
 } // namespace
 
 Result<Manifest> parseManifest(StringRef text, StringRef path) {
@@ -110,7 +142,7 @@ Result<Manifest> parseManifest(StringRef text, StringRef path) {
     const toml::table* dependencies = (*root)["dependencies"].as_table();
     if (!dependencies) return manifest;
     for (const auto& [name, node] : *dependencies) {
-        auto requirement = readRequirement(name.str(), node);
+        auto requirement = readRequirement(name.str(), node, text);
         if (!requirement) return std::unexpected(requirement.error());
         manifest.dependencies.push_back(std::move(*requirement));
     }
@@ -153,7 +185,8 @@ Result<std::string> withDependency(StringRef text, StringRef path, const Require
     auto root = parse(text, path);
     if (!root) return std::unexpected(root.error());
     StringRef lineBreak = text.contains("\r\n") ? "\r\n" : "\n";
-    std::string line = fmt::format("{} = {{ {} }}", keyFor(added.name), added.source.show());
+    std::string list = added.allowed.empty() ? "" : fmt::format(", allow = [{}]", joined(added.allowed, ", ", quoted));
+    std::string line = fmt::format("{} = {{ {}{} }}", keyFor(added.name), added.source.show(), list);
     std::string edited = text.str() + (text.empty() || text.ends_with("\n") ? "" : lineBreak.str());
 
     const toml::table* table = (*root)["dependencies"].as_table();
@@ -161,7 +194,7 @@ Result<std::string> withDependency(StringRef text, StringRef path, const Require
     if (old && old->is_inline()) {
         size_t start = offsetAfterLine(edited, old->source().begin.line - 1);
         // Columns count characters.
-        size_t end = start;
+        size_t end = offsetAfterLine(edited, old->source().end.line - 1);
         for (size_t column = 1; column < old->source().end.column && end < edited.size(); ++column)
             end += llvm::getNumBytesForUTF8(edited[end]);
         edited.replace(start, end - start, line);

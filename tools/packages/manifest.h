@@ -37,6 +37,12 @@ struct Requirement {
     Source source;
     /// Such as `jade.toml:7`.
     std::string place;
+    /// The entries of its `allow` list, as they are written.
+    std::vector<std::string> allowed;
+    /// Whether it has such a list, which may be empty.
+    bool hasAllowList = false;
+    /// How the manifest writes it: `a = { path = ... }`, `[dependencies.a]` or `a.path = ...`.
+    enum class Layout : uint8_t { OneLine, Section, DottedKeys } layout = Layout::OneLine;
 };
 
 struct Manifest {
@@ -60,6 +66,7 @@ struct Policy {
     bool mayFetch = true;
     /// What to do if the lock file does not list just the git packages that are needed.
     enum class Lock : uint8_t { Update, Fail, Ignore } lock = Lock::Update;
+    bool enforcesAllowLists = true;
 };
 
 Result<Manifest> parseManifest(StringRef text, StringRef path);

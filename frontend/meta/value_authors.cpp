@@ -1,0 +1,200 @@
+// Follows the construction of a blueprint as the checker makes it (check_blueprint.cpp), with authors for values.
+#include "frontend/meta/value_authors.h"
+
+#include "frontend/check/blueprint_values.h"
+#include "frontend/db/packages.h"
+
+namespace jade {
+namespace {
+
+using PackageSet = std::set<StringRef>;
+using FieldAuthors = std::map<StringRef, ValueAuthors>;
+
+void addEverywhere(ValueAuthors& value, const PackageSet& packages) {
+    value.packages.insert(packages.begin(), packages.end());
+    for (auto& [name, field] : value.fields) addEverywhere(field, packages);
+}
+
+void collectAuthors(const ValueAuthors& value, PackageSet& found) {
+    found.insert(value.packages.begin(), value.packages.end());
+    for (const auto& [name, field] : value.fields) collectAuthors(field, found);
+}
+
+/// Collects the dependencies whose declarations an expression uses, also by way of its own package's functions.
+class UsedPackages {
+public:
+    UsedPackages(CompilerDB& db, DeclId writer, PackageSet& found) : db_(db), writer_(writer), found_(found) {}
+
+    void addExpression(SourceRange range) {
+        for (const Expr& expr : db_.bodyOf(writer_).exprs)
+            if (range.contains(expr.range.begin)) add(expr);
+        while (!pending_.empty())
+            for (const Expr& expr : db_.bodyOf(pending_.pop_back_val()).exprs) add(expr);
+    }
+
+private:
+    void add(const Expr& expr) {
+        add(expr.type);
+        for (TypeId argument : expr.instance.args) add(argument);
+        DeclId used = expr.instance.decl;
+        if (!used || isSlot(used) || !seenDecls_.insert(used).second) return;
+        if (isInDependency(db_, used)) found_.insert(packageOf(db_, used));
+        if (hasCode(used) && isInSamePackage(db_, used, writer_)) pending_.push_back(used);
+    }
+
+    void add(TypeId type) {
+        if (!type || !seenTypes_.insert(type).second) return;
+        DeclId named = db_[type].decl;
+        if (named && isInDependency(db_, named)) found_.insert(packageOf(db_, named));
+        for (TypeId argument : db_[type].args) add(argument);
+    }
+
+    bool hasCode(DeclId decl) const {
+        constexpr std::array Kinds{DeclKind::Function, DeclKind::Constant, DeclKind::Field, DeclKind::Parameter,
+                                   DeclKind::Override};
+        return db_[decl].kind == DeclKind::Thunk ||
+               (llvm::is_contained(Kinds, db_[decl].kind) && db_.definitionOf(decl));
+    }
+
+    /// A slot runs only once the blueprint has started, so it has no say in a request.
+    bool isSlot(DeclId decl) { return db_[decl].kind == DeclKind::Field && db_.signatureOfSlot(db_.typeOf(decl)); }
+
+    CompilerDB& db_;
+    DeclId writer_;
+    PackageSet& found_;
+    SmallVector<DeclId> pending_;
+    DenseSet<DeclId> seenDecls_;
+    DenseSet<TypeId> seenTypes_;
+};
+
+class AuthorFinder {
+public:
+    explicit AuthorFinder(CompilerDB& db) : db_(db) {}
+
+    /// `builders` have written the construction, and so have chosen the default for each field that is not `given`.
+    ValueAuthors construct(TypeId type, const PackageSet& builders, FieldAuthors given = {}) {
+        ValueAuthors value{builders, std::move(given)};
+        if (!db_.isBlueprint(type) || llvm::is_contained(constructing_, type)) return value;
+        constructing_.push_back(type);
+        for (DeclId field : db_.blueprintFields(db_[type].decl)) complete(value, type, field);
+        constructing_.pop_back();
+        for (DeclId layer = db_[type].decl; layer; layer = db_.baseOf(layer)) value.packages.merge(authorOf(layer));
+        return value;
+    }
+
+private:
+    /// A field's default or an override, with the authors of the fields that it may name.
+    struct Code {
+        DeclId decl;
+        const FieldAuthors& siblings;
+    };
+
+    PackageSet authorOf(DeclId decl) const {
+        return isInDependency(db_, decl) ? PackageSet{packageOf(db_, decl)} : PackageSet{};
+    }
+
+    /// Absent for a slot, and for a name that is no field of a blueprint.
+    TypeId typeOfField(TypeId owner, StringRef name) {
+        DeclId field = db_.isBlueprint(owner) ? db_.memberNamed(db_[owner].decl, name) : DeclId();
+        if (!field || db_[field].kind != DeclKind::Field) return {};
+        TypeId type = db_.types.substitute(db_.typeOf(field), db_[owner].args);
+        return db_.signatureOfSlot(type) ? TypeId() : type;
+    }
+
+    /// Adds the authors of the field's default to `value`, after those of the siblings that it names.
+    void complete(ValueAuthors& value, TypeId owner, DeclId field) {
+        TypeId type = typeOfField(owner, db_[field].name);
+        if (!type || !value.fields.try_emplace(db_[field].name).second) return;
+        auto codeOf = [&](DeclId decl) {
+            for (DeclId sibling : db_.siblingsNamedBy(decl)) complete(value, owner, sibling);
+            return Code{decl, value.fields};
+        };
+
+        ArrayRef<DeclId> overrides = overridesInForce(db_, field);
+        DeclId first =
+            !overrides.empty() && db_.pathSetBy(overrides[0]).size() == 1 ? overrides.consume_front() : field;
+        NodeId written = db_.definitionOf(first);
+        ValueAuthors found = written ? evaluate(written, type, codeOf(first)) : construct(type, authorOf(field));
+
+        // To specialise a blueprint is to choose all of its defaults.
+        addEverywhere(found, value.packages);
+        for (DeclId layer = db_[owner].decl; layer && !isInSamePackage(db_, layer, first); layer = db_.baseOf(layer))
+            addEverywhere(found, authorOf(layer));
+
+        for (DeclId setting : overrides)
+            assign(found, type, db_.pathSetBy(setting).drop_front(), db_.definitionOf(setting), codeOf(setting));
+        value.fields[db_[field].name] = std::move(found);
+    }
+
+    /// A construction and a profile are followed field by field. Any other expression is one piece.
+    ValueAuthors evaluate(NodeId node, TypeId type, const Code& code) {
+        const Node& syntax = db_[node];
+        if (db_.isBlueprint(type) && syntax.kind == NodeKind::StructLiteral) {
+            FieldAuthors given;
+            for (NodeId labeled : syntax.children.drop_front()) {
+                auto [label, part] = db_[labeled].parts<2>();
+                if (TypeId held = typeOfField(type, db_[label].text))
+                    given[db_[label].text] = evaluate(part, held, code);
+            }
+            return construct(type, authorOf(code.decl), std::move(given));
+        }
+        if (syntax.kind == NodeKind::Binary && db_[syntax.children[1]].kind == NodeKind::Profile) {
+            ValueAuthors value = evaluate(syntax.children[0], type, code);
+            for (NodeId setting : db_[syntax.children[1]].children)
+                assign(value, type, db_[db_[setting].children[0]].children, db_[setting].children[1], code);
+            return value;
+        }
+        ValueAuthors value = construct(type, {});
+        addEverywhere(value, authorsOfExpression(node, code));
+        return value;
+    }
+
+    PackageSet authorsOfExpression(NodeId node, const Code& code) {
+        PackageSet found = authorOf(code.decl);
+        SourceRange range = db_[node].range;
+        if (!db_.isLibrary(code.decl)) UsedPackages(db_, code.decl, found).addExpression(range);
+        const Body& body = db_.bodyOf(code.decl);
+        for (const Expr& expr : body.exprs) {
+            if (expr.kind != ExprKind::Variable || !range.contains(expr.range.begin)) continue;
+            auto sibling = code.siblings.find(body[expr.variable].name);
+            if (sibling != code.siblings.end()) collectAuthors(sibling->second, found);
+        }
+        return found;
+    }
+
+    /// Follows `path = node` in a profile or a specialisation.
+    void assign(ValueAuthors& value, TypeId type, ArrayRef<NodeId> path, NodeId node, const Code& code) {
+        if (path.empty()) {
+            value = evaluate(node, type, code);
+        } else if (!db_.isBlueprint(type)) {
+            value.packages.merge(authorsOfExpression(node, code));
+        } else if (TypeId held = typeOfField(type, db_[path[0]].text)) {
+            assign(value.fields[db_[path[0]].text], held, path.drop_front(), node, code);
+            addToDependents(value, db_[type].decl, db_[path[0]].text, authorsOfExpression(node, code));
+        }
+    }
+
+    /// Once the settings are read, the defaults that name a changed field may be computed again.
+    void addToDependents(ValueAuthors& value, DeclId blueprint, StringRef changed, const PackageSet& authors) {
+        SmallVector<DeclId> reached{db_.memberNamed(blueprint, changed)};
+        for (size_t next = 0; next < reached.size() && !authors.empty(); ++next) {
+            auto namesIt = [&](DeclId code) { return llvm::is_contained(db_.siblingsNamedBy(code), reached[next]); };
+            for (DeclId field : db_.blueprintFields(blueprint)) {
+                if (llvm::is_contained(reached, field)) continue;
+                if (!namesIt(field) && llvm::none_of(db_[field].members, namesIt)) continue;
+                reached.push_back(field);
+                addEverywhere(value.fields[db_[field].name], authors);
+            }
+        }
+    }
+
+    CompilerDB& db_;
+    /// A blueprint that holds itself is reported elsewhere.
+    SmallVector<TypeId> constructing_;
+};
+
+} // namespace
+
+ValueAuthors authorsOfDefault(CompilerDB& db, TypeId blueprint) { return AuthorFinder(db).construct(blueprint, {}); }
+
+} // namespace jade
