@@ -179,8 +179,11 @@ std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId na
         if (auto* self = solver_.unknown(instance.args[0])) self->fallback = Types::Unit;
         return instance;
     }
-    if (!isInterface && !mayUse(owner, type, range)) return std::nullopt;
     auto member = isInterface ? std::nullopt : findMember(type, word, rangeOf(name));
+    // A bound would give any generic code the members of a protocol.
+    DeclId holder = member ? db_[member->decl].parent : DeclId();
+    bool isInherent = holder && db_[holder].kind == DeclKind::Provide && !db_.interfaceOf(holder);
+    if (isInherent && !mayUse(owner, type, range)) return std::nullopt;
     if (!member)
         reportUnknownMember(type, name,
                             db_.is(type, DeclKind::Service) ? "operation"

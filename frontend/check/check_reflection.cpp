@@ -96,6 +96,8 @@ ExprId BodyChecker::checkMetaMember(NodeId node) {
     // The default would be a value of the library's internal type, and with it all that the type can do.
     if (named && db_.isLibrary(field) && !access::requireArgument(db_, fields[*part->field], decl_, range))
         return error(range);
+    if (named && !access::requireDefault(db_, type, part->variant, fields[*part->field], decl_, range))
+        return error(range);
     ExprId id = add(named ? ExprKind::Evaluate : ExprKind::Field, fields[*part->field], range,
                     named ? ArrayRef<ExprId>() : value);
     if (named) body_[id].instance = {field, TypeList(info.args)};

@@ -81,11 +81,48 @@ void adviseOpening(CompilerDB& db, Diagnostic& error, DeclId type, DeclId code) 
                   name);
 }
 
+DeclId firstPrivateField(const CompilerDB& db, DeclId type, unsigned variant) {
+    ArrayRef<DeclId> fields = db[db[type].kind == DeclKind::Enum ? db[type].members[variant] : type].members;
+    const auto* found = llvm::find_if(fields, [&](DeclId field) { return db[field].modifiers.isPrivate; });
+    return found == fields.end() ? DeclId() : *found;
+}
+
+/// Whoever has an enum's type can write its variants bare, so only `Create(Factory)` guards those.
+bool isHiddenFrom(CompilerDB& db, DeclId type, DeclId code) {
+    return db[type].kind != DeclKind::Enum && !mayUseArgument(db, type, code);
+}
+
+bool mayBuild(CompilerDB& db, DeclId type, unsigned variant, DeclId code) {
+    // For derived code this is the usual answer, and it spares a search of the type's module.
+    if (!db[type].modifiers.isPublic && !protocolsDerivedBy(db, code, type).empty() && isOpenTo(db, type, code))
+        return true;
+    bool isGuarded = db.policiesOf(type).isFactory || firstPrivateField(db, type, variant);
+    return (!isGuarded && !isHiddenFrom(db, type, code)) || isOpenTo(db, type, code);
+}
+
+/// Whether a value of the type holds no code, and nothing of the program's that this code could not have built.
+bool isPlainData(CompilerDB& db, TypeId type, DeclId code, DenseSet<DeclId>& visited) {
+    const Type& info = db[type];
+    auto arePlain = [&](ArrayRef<TypeId> parts) {
+        return llvm::all_of(parts, [&](TypeId part) { return isPlainData(db, part, code, visited); });
+    };
+    if (info.kind == TypeKind::Function || info.kind == TypeKind::Dyn || !arePlain(info.args)) return false;
+    if (info.kind != TypeKind::Nominal || db.isLibrary(info.decl) || !db[info.decl].isDataType()) return true;
+    if (!visited.insert(info.decl).second) return true;
+    unsigned variantCount = db.is(type, DeclKind::Enum) ? db[info.decl].members.size() : 1;
+    return llvm::all_of(llvm::seq(variantCount), [&](unsigned variant) {
+        return mayBuild(db, info.decl, variant, code) && arePlain(db.fieldTypes(type, variant));
+    });
+}
+
 } // namespace
 
 bool mayUseArgument(CompilerDB& db, DeclId type, DeclId code) {
-    if (db.isLibrary(code) || mayName(db, type, code)) return true;
-    return !db.isLibrary(type) && dependsOn(db, packageOf(db, type), packageOf(db, code));
+    if (mayName(db, type, code)) return true;
+    if (db.isLibrary(type)) return db.isLibrary(code);
+    if (isTrusted(db, code)) return true;
+    if (!db.isLibrary(code) && !dependsOn(db, packageOf(db, type), packageOf(db, code))) return false;
+    return !isExposedUnasked(db, type, code);
 }
 
 DeclId declarerOf(const CompilerDB& db, DeclId type, DeclId field) {
@@ -114,22 +151,26 @@ bool requireReach(CompilerDB& db, DeclId type, DeclId field, DeclId code, Source
 bool requireConstruction(CompilerDB& db, TypeId type, unsigned variant, DeclId code, SourceRange range) {
     if (db[type].kind != TypeKind::Nominal) return true;
     DeclId decl = db[type].decl;
-    bool isEnum = db[decl].kind == DeclKind::Enum;
-    ArrayRef<DeclId> fields = db[isEnum ? db[decl].members[variant] : decl].members;
-    const auto* closed = llvm::find_if(fields, [&](DeclId field) { return db[field].modifiers.isPrivate; });
-    bool isFactory = db.policiesOf(decl).isFactory;
-    // Whoever has an enum's type can write its variants bare, so only `Create(Factory)` guards those.
-    bool isHidden = !isEnum && !mayUseArgument(db, decl, code);
-    if ((!isFactory && !isHidden && closed == fields.end()) || isOpenTo(db, decl, code)) return true;
-    if (isHidden) return requireArgument(db, type, code, range);
+    if (mayBuild(db, decl, variant, code)) return true;
+    if (isHiddenFrom(db, decl, code)) return requireArgument(db, type, code, range);
 
     Diagnostic& error = db.report(Diag::ClosedConstructor, range, db.show(type));
     StringRef module = db[db[decl].module].name;
-    if (isFactory)
+    if (db.policiesOf(decl).isFactory)
         error.note("it is declared `:> Create(Factory)`, so only the module `{}` makes one", module);
     else
-        error.note("its field `{}` is private to the module `{}`", db[*closed].name, module);
+        error.note("its field `{}` is private to the module `{}`", db[firstPrivateField(db, decl, variant)].name,
+                   module);
     adviseOpening(db, error, decl, code);
+    return false;
+}
+
+bool requireDefault(CompilerDB& db, TypeId type, unsigned variant, TypeId held, DeclId code, SourceRange range) {
+    DenseSet<DeclId> visited;
+    if (mayBuild(db, db[type].decl, variant, code) || isPlainData(db, held, code, visited)) return true;
+    Diagnostic& error = db.report(Diag::ClosedConstructor, range, db.show(type))
+                            .note("so it does not get the default of a field either, which is a `{}`", db.show(held));
+    adviseOpening(db, error, db[type].decl, code);
     return false;
 }
 

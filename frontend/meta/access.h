@@ -14,9 +14,11 @@ namespace jade::access {
 bool mayName(CompilerDB& db, DeclId type, DeclId code);
 
 /// Whether generic code may build a type that it has as an argument, and call its static members. If it cannot name
-/// the type, that has to come from its own package or from one that depends on it. Any other such type it has only
-/// picked up from a signature.
+/// the type, the type's own module has to be who has passed it on.
 bool mayUseArgument(CompilerDB& db, DeclId type, DeclId code);
+
+/// Whether a public signature has this type that is not `pub`, while its module does not itself give it to the code.
+bool isExposedUnasked(const CompilerDB& db, DeclId type, DeclId code);
 
 /// Whether `.[...]` may read or write a field of this type, or evaluate its default.
 bool mayReach(CompilerDB& db, DeclId type, DeclId field, DeclId code);
@@ -30,6 +32,8 @@ bool requireReach(CompilerDB& db, DeclId type, DeclId field, DeclId code, Source
 bool requireArgument(CompilerDB& db, TypeId type, DeclId code, SourceRange range);
 /// For `T.[variant](...)`.
 bool requireConstruction(CompilerDB& db, TypeId type, unsigned variant, DeclId code, SourceRange range);
+/// For `T.[field]`. By name, code gets a default only by building the type.
+bool requireDefault(CompilerDB& db, TypeId type, unsigned variant, TypeId held, DeclId code, SourceRange range);
 /// For the `result` of a typefn or a `meta` type. `site` is where that is written, if this is still known.
 bool requireNameable(CompilerDB& db, TypeId computed, TypeId result, DeclId site);
 

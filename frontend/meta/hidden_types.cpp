@@ -153,7 +153,7 @@ bool mayName(CompilerDB& db, DeclId type, DeclId code) {
 bool requireArgument(CompilerDB& db, TypeId type, DeclId code, SourceRange range) {
     if (db[type].kind != TypeKind::Nominal || mayUseArgument(db, db[type].decl, code)) return true;
     reportHidden(db, db[type].decl, range)
-        .note("a type parameter stands for it, but its own package has not passed it to this code");
+        .note("a type parameter stands for it, but its own module has not passed it to this code");
     return false;
 }
 
