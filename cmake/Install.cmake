@@ -19,6 +19,7 @@ add_custom_target(manuals ALL DEPENDS ${generated_files})
 install(TARGETS jadec DESTINATION bin)
 install(DIRECTORY stdlib tools/jadec/templates DESTINATION lib/jade)
 install(FILES ${JADE_LIBRARY_DIR}/library.image DESTINATION lib/jade)
+install(DIRECTORY ${JADE_LIBRARY_DIR}/compiled DESTINATION lib/jade)
 install(DIRECTORY docs examples DESTINATION share/doc/jade)
 install(FILES README.md DESTINATION share/doc/jade)
 

@@ -68,6 +68,10 @@ void Fingerprint::addOperand(const Operand& operand, const Function* function) {
 
 void Fingerprint::addForeign(const ForeignFunction& foreign) {
     addText(foreign.linkage.symbol);
+    for (const Linkage::Library& library : foreign.linkage.libraries) {
+        addText(library.name);
+        addText(library.package);
+    }
     add(foreign.linkage.fixedParameters);
     add(foreign.parameters.size());
     for (const ForeignFunction::Slot& slot :
@@ -102,7 +106,7 @@ void Fingerprint::addFunction(const Function& function) {
             add(instruction.index);
         // These two read more of what they name.
         if (instruction.op == Op::Call) add(program_.functions[FunctionId(instruction.index)].isLibrary ? 1 : 0);
-        if (ObjectTypeId made(instruction.index); instruction.op == Op::Allocate)
+        if (ObjectTypeId made(instruction.index); instruction.op == Op::Allocate && program_.isRelease)
             add(pair(program_.layouts[made].size, program_.traitsOf(made)));
         addPlace(instruction.result, function);
         for (const Operand& operand : instruction.operands) addOperand(operand, &function);

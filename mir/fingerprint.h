@@ -4,8 +4,6 @@
 
 namespace jade::mir {
 
-using Hash = std::pair<uint64_t, uint64_t>;
-
 /// Hashes all that native code is made from, so items with equal hashes are translated alike. Of a type, that is only
 /// its layout. Whatever a back end comes to read of an item has to be added here.
 class Fingerprint {
@@ -18,9 +16,9 @@ public:
     void addText(StringRef text);
     void addPosition(uint32_t offset);
     void addPlace(Place place, const Function& function);
-    /// Without its own name.
+    /// Adds the content of an item, without the item's own name.
     void addItem(Items::Index item);
-    /// It starts anew.
+    /// Gives the hash of all that has been added, and starts anew.
     Hash finish();
 
 private:

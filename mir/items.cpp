@@ -37,8 +37,8 @@ void Items::forEachUse(Index user, llvm::function_ref<void(Index)> visit) const 
 std::vector<Items::Index> Items::usedFirst() const {
     std::vector<Index> order;
     std::vector<bool> isSeen(size());
-    appendPostOrder<Index>(
-        program.entry.index, [&](Index item, auto visit) { forEachUse(item, visit); }, isSeen, order);
+    for (FunctionId root : llvm::concat<FunctionId>(llvm::MutableArrayRef(program.entry), program.calledByExternals))
+        appendPostOrder<Index>(root.index, [&](Index item, auto visit) { forEachUse(item, visit); }, isSeen, order);
     return order;
 }
 

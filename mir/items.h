@@ -29,14 +29,14 @@ public:
                : index < firstType_ ? Item{Operand::Static, index - firstStatic_}
                                     : Item{Operand::ObjectType, index - firstType_};
     }
-    /// Null for another kind.
+    /// Null if the item is no function.
     Function* functionAt(Index index) const {
         return index < firstStatic_ ? &program.functions[FunctionId(index)] : nullptr;
     }
 
     void forEachUse(Index user, llvm::function_ref<void(Index)> visit) const;
     void replaceUses(Index user, llvm::function_ref<Index(Index)> replace) const;
-    /// Those that the entry reaches. Each comes after those that it uses, except around a cycle.
+    /// The items that the entry reaches. Each comes after the items that it uses, except around a cycle.
     std::vector<Index> usedFirst() const;
 
 private:

@@ -68,10 +68,15 @@ bool Layouts::isWeakTarget(TypeId type) {
     return observers_.isOpenEnded ? db_.policiesOf(type).isShared : observers_.weakTargets.contains(type);
 }
 
-/// What a `Weak` can see die must die by its count.
-bool Layouts::isPlaced(ObjectTypeId object) {
-    TypeId type = objects_[object].type;
-    return !db_.obstacleToPlain(type, true) && !isObservable(type);
+TypeList Layouts::sharedTypesIn(ObjectTypeId object) {
+    TypeList shared;
+    auto collect = [&](TypeId part) {
+        if (db_.policiesOf(part).isShared && !llvm::is_contained(shared, part)) shared.push_back(part);
+        return false;
+    };
+    collect(objects_[object].type);
+    anyPart(objects_[object].type, collect, [](TypeId) { return true; });
+    return shared;
 }
 
 bool Layouts::isObservable(TypeId type) {
@@ -94,6 +99,17 @@ bool Layouts::canHold(TypeId whole, TypeId part) {
 bool Layouts::canReach(TypeId whole, TypeId part) {
     auto leadsThere = [&](TypeId start) { return canHold(start, part) || canHold(start, Types::Box); };
     return leadsThere(whole) || llvm::any_of(observers_.weakTargets, leadsThere);
+}
+
+TypeList Layouts::typesReachedFrom(TypeId whole) {
+    if (canHold(whole, Types::Box)) return {Types::Box};
+    TypeList reached{whole};
+    auto collect = [&](TypeId part) {
+        reached.push_back(part);
+        return true;
+    };
+    anyPart(whole, [](TypeId) { return false; }, collect);
+    return reached;
 }
 
 const Layout& Layouts::add(TypeId type) {
@@ -191,11 +207,23 @@ Fields Layouts::arrange(ArrayRef<TypeId> types, uint32_t start, bool keepsOrder)
     return fields;
 }
 
-void Layouts::addObject(Fields& fields, std::string name, TypeId type) {
+void Layouts::addObject(Fields& fields, std::string name, TypeId type, uint32_t variant) {
     uint32_t handleSize = isWeakTarget(type) ? sizeof(uint32_t) : 0;
     fields.object = ObjectTypeId(objects_.size());
-    objects_.add(
-        {std::move(name), type, fields, {}, static_cast<uint32_t>(llvm::alignTo(fields.end + handleSize, Word))});
+    objects_.add({.name = std::move(name),
+                  .type = type,
+                  .fields = fields,
+                  .size = static_cast<uint32_t>(llvm::alignTo(fields.end + handleSize, Word)),
+                  .variant = variant});
+}
+
+StableName Layouts::stableNameOf(ObjectTypeId id) const {
+    const ObjectType& object = objects_[id];
+    NameBuilder name("object");
+    if (object.type != Types::Box) return name.add(db_.stableNames.of(object.type)).add(object.variant).finish();
+    name.add(object.name);
+    for (TypeId field : object.fields.types) name.add(db_.stableNames.of(field));
+    return name.finish();
 }
 
 void Layouts::addCandidateSlot(ObjectTypeId id) {
@@ -222,7 +250,7 @@ const Fields& Layouts::fieldsOf(TypeId type, unsigned variant) {
         bool isImmediate = isEnum && fields.types.empty() && !policies.isShared && !policies.dropMethod &&
                            index < rt::LargestImmediate;
         if (!isImmediate)
-            addObject(fields, db_.show(type) + (isEnum ? "." + db_[decl.members[index]].name.str() : ""), type);
+            addObject(fields, db_.show(type) + (isEnum ? "." + db_[decl.members[index]].name.str() : ""), type, index);
     }
     return (variants_[type] = std::move(variants))[variant];
 }

@@ -71,13 +71,15 @@ struct ObjectType {
     uint32_t size = 0;
     /// As in rt::TypeInfo.
     uint32_t candidateSlot = 0;
+    /// For a variant of an enum, its index.
+    uint32_t variant = 0;
 };
 
 /// What in a program can tell when a value dies. Where nothing can, values move and die as early as possible.
 struct Observers {
     DenseSet<TypeId> weakTargets;
     bool hasDropMethods = false;
-    /// Code is still being added, so any shared type may turn out to be the target of a `Weak`.
+    /// Not all code is known, so any shared type may turn out to be the target of a `Weak`.
     bool isOpenEnded = false;
 
     bool empty() const { return weakTargets.empty() && !hasDropMethods && !isOpenEnded; }
@@ -104,16 +106,21 @@ public:
     void rename(ObjectTypeId id, std::string name) { objects_[id].name = std::move(name); }
     /// Makes room for the object's position among the candidates of the cycle collector. No field moves.
     void addCandidateSlot(ObjectTypeId id);
+    StableName stableNameOf(ObjectTypeId id) const;
     const auto& objects() const { return objects_; }
 
     /// Whether a `Drop` method or a `Weak` could tell when a value of this type dies.
     bool isObservable(TypeId type);
-    /// Whether an object is made in the current arena, if there is one.
-    bool isPlaced(ObjectTypeId object);
+    /// Whether an object may be made in an arena, provided that no `Weak` can see it or one of its parts die.
+    bool fitsInArena(ObjectTypeId object) { return !db_.obstacleToPlain(objects_[object].type, true); }
+    /// The `Own(Shared)` types among that of an object and those of its parts.
+    TypeList sharedTypesIn(ObjectTypeId object);
     /// Whether a value of one type can have one of the other within it.
     bool canHold(TypeId whole, TypeId part);
     /// Likewise, or get at one through a closure, a `dyn` value or a `Weak`.
     bool canReach(TypeId whole, TypeId part);
+    /// A type and all that it can hold. Only `Box` if it can hold a closure or a `dyn` value, and so anything.
+    TypeList typesReachedFrom(TypeId whole);
 
 private:
     bool isBoxed(TypeId type);
@@ -122,7 +129,7 @@ private:
     /// Searches the types that a value has within it, as far as `enter` allows.
     bool anyPart(TypeId type, llvm::function_ref<bool(TypeId)> matches, llvm::function_ref<bool(TypeId)> enter);
     Fields arrange(ArrayRef<TypeId> types, uint32_t start, bool keepsOrder);
-    void addObject(Fields& fields, std::string name, TypeId type);
+    void addObject(Fields& fields, std::string name, TypeId type, uint32_t variant = 0);
     const Layout& add(TypeId type);
     Layout compute(TypeId type);
     Layout computeEnum(TypeId type);

@@ -51,10 +51,16 @@ void Static::store(size_t offset, size_t size, const Operand& constant) {
         pointers.push_back({static_cast<uint32_t>(offset), constant});
 }
 
+Features Features::all() {
+    Features features{.observers = {.hasDropMethods = true, .isOpenEnded = true}};
+    for (bool Features::* flag : FeatureFlags) features.*flag = true;
+    return features;
+}
+
 bool Features::covers(const Features& other) const {
     return llvm::all_of(FeatureFlags, [&](bool Features::* flag) { return this->*flag || !(other.*flag); }) &&
            (observers.hasDropMethods || !other.observers.hasDropMethods) &&
-           llvm::set_is_subset(other.observers.weakTargets, observers.weakTargets);
+           (observers.isOpenEnded || llvm::set_is_subset(other.observers.weakTargets, observers.weakTargets));
 }
 
 void Features::add(const Features& other) {
@@ -102,7 +108,10 @@ uint32_t Program::traitsOf(ObjectTypeId type) {
     if (!features.relocates()) return traits;
     if (policies.dropMethod || (policies.isShared && policies.sharing == Sharing::Sync))
         traits |= rt::TypeInfo::IsUnique;
-    return features.hasArenas && layouts.isPlaced(type) ? traits | rt::TypeInfo::IsPlaced : traits;
+    auto isWeakTarget = [&](TypeId part) { return weakTargets->contains(part); };
+    bool isPlaced = weakTargets ? layouts.fitsInArena(type) && llvm::none_of(layouts.sharedTypesIn(type), isWeakTarget)
+                                : features.hasArenas && layouts.fitsInArena(type) && !layouts.isObservable(object.type);
+    return isPlaced ? traits | rt::TypeInfo::IsPlaced : traits;
 }
 
 } // namespace jade::mir

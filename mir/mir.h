@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mir/layout.h"
+#include "mir/summary.h"
 #include "support/check.h"
 
 // The mid-level IR. All types are concrete, and all that a program does is spelled out: counting, checks, handlers
@@ -53,10 +54,10 @@ struct Operand {
     };
 
     Kind kind = Bits;
-    /// Its type is set for every kind.
+    /// `place.type` is set for every kind, and the rest of the place from Address on.
     Place place;
     uint64_t value = 0;
-    /// In a Build.
+    /// In a Build instruction: where in the result the operand goes.
     uint32_t offset = 0;
 
     TypeId type() const { return kind == Address ? Types::Address : place.type; }
@@ -92,9 +93,9 @@ struct Instruction {
     uint32_t index = 0;
     Comparison comparison = Comparison::Equal;
     rt::Trap trap = rt::Trap::None;
-    /// For a Branch: it nearly always goes to its first target.
+    /// For a Branch: the branch nearly always goes to its first target.
     bool isLikely = false;
-    /// For a call: it has a `Throw` among its evidence.
+    /// For a call: the callee's row has a `Throw`.
     bool mayThrow = false;
     /// For a Copy: the program has said that it is done with the value, so it may move even if that can be observed.
     bool isLetGo = false;
@@ -121,22 +122,22 @@ struct Instruction {
     }
 };
 
-/// It is entered only at the top, but failure edges can leave it anywhere.
+/// A block is entered only at the top, but a failure edge can leave it at any instruction.
 using Block = std::vector<Instruction>;
 
 struct Local {
     TypeId type;
-    /// It holds counted objects, and is moved or dropped exactly once on every path. Others only borrow.
+    /// The local holds counted objects, and is moved or dropped exactly once on every path. Other locals only borrow.
     bool isOwned = false;
     /// For a parameter that is passed `inout`, the type that it points to.
     TypeId pointee;
 };
 
-/// What a debugger shows.
+/// A variable as a debugger shows it.
 struct NamedPlace {
     StringRef name;
     Place place;
-    /// The source in which the name means this.
+    /// The part of the source in which the name refers to this place.
     SourceRange scope;
     bool isParameter = false;
 };
@@ -152,9 +153,9 @@ struct Function {
     uint32_t location = 0;
     bool isLibrary = true;
     bool canFail = true;
-    /// It runs so seldom that optimising it is not worth the wait.
+    /// The function runs so seldom that optimising it is not worth the wait.
     bool isCold = false;
-    /// After the task, which every function gets.
+    /// The task, which every function gets first, is not among these.
     SmallVector<LocalId> parameters;
     TypeId result = Types::Unit;
     IdVector<LocalId, Local> locals;
@@ -162,7 +163,26 @@ struct Function {
     IdVector<BlockId, Block> blocks;
     std::vector<NamedPlace> names;
 
+    // Only a debug build fills in the rest.
+    /// Empty for a function that is known by its content, such as the code that drops the parts of an object.
+    StableName stableName;
+    /// Its machine code is in the CompiledCode, and it has no blocks, parameters or result here.
+    bool isExternal = false;
+    /// Its code depends on more of the program than its name and its source say, so it is lowered in each build.
+    bool readsProgram = false;
+    /// Stored for an external function. For the others, each pass fills in the part that it reads.
+    Summary summary;
+    /// The shared types to which it can make a `Weak`.
+    TypeList weakTargets;
+    /// It can look at values of these types after a trap, and at all that they hold. `Box` stands for every type.
+    TypeList seenAfterTrap;
+
     bool isRemoved() const { return blocks.size() == 0; }
+    /// Whether it is a closure whose first parameter, after its captures, is `inout`.
+    bool mayBeActionOfLock() const {
+        return decl && parameters.size() >= 2 && locals[parameters[0]].type == Types::Box &&
+               locals[parameters[1]].pointee;
+    }
     /// Its number of instructions.
     size_t size() const;
     Place whole(LocalId local) const { return {local, locals[local].type}; }
@@ -184,11 +204,13 @@ struct Static {
 
     std::string bytes;
     std::vector<Pointer> pointers;
-    /// Absent if it has no header.
+    /// The type in the header, if the data is an object.
     ObjectTypeId object;
+    /// In a debug build, set for a byte that says whether any code can look at a value of this type after a trap.
+    TypeId flagFor;
 
     void store(size_t offset, size_t size, const Operand& constant);
-    /// For the bytes of a value that is one scalar or pointer.
+    /// The data as a constant operand. It must be one scalar or pointer.
     Operand asWord(TypeId type) const;
 };
 
@@ -203,16 +225,16 @@ struct Constant {
 
 /// A C function. Its *adapter* takes the address of a frame, and calls it by the target's convention.
 struct ForeignFunction {
-    /// Each starts at a word of its own.
+    /// A parameter or the result, within the frame. Each slot starts at a word of its own.
     struct Slot {
         TypeId type;
         uint32_t offset = 0;
-        /// C gets its address.
+        /// The C function gets the address of the slot, and not its value.
         bool isByAddress = false;
     };
 
     Linkage linkage;
-    /// The code in the program that has led to it.
+    /// The code in the program that has led to the call.
     SourceRange use;
     SmallVector<Slot> parameters;
     Slot result;
@@ -225,25 +247,30 @@ struct ObjectCode {
     FunctionId retainParts, dropParts, close, shareParts, relocateParts;
     /// For the cycle collector. Empty if no cycle can be reached from the object.
     std::vector<rt::Link> links;
+    /// All this is in the CompiledCode, and is left empty here.
+    bool isExternal = false;
 
     /// In the order of rt::TypeInfo.
     std::array<FunctionId, 5> all() const { return {retainParts, dropParts, close, shareParts, relocateParts}; }
 };
 
-/// What a program pays for only if it uses it. Lowering finds that out, and then runs once more.
+/// What a release build pays for only if the program uses it. Lowering finds that out, and then runs once more.
+/// A debug build assumes them all, so that its code is the same in every program.
 struct Features {
     Observers observers;
-    /// It counts atomically.
+    /// Objects may be shared between tasks, and are counted atomically then.
     bool hasTasks = false;
     bool hasArenas = false;
-    /// It can go on after a cancellation.
+    /// The program can go on after a cancellation.
     bool hasTimeLimits = false;
     /// Each handler's record says which handler it is.
     bool hasHandlerIdentities = false;
-    /// Values may be copied between them, and they may have a budget of memory.
+    /// Values may be copied between contexts, and a context may have a budget of memory.
     bool hasContexts = false;
     /// Some may be isolated, so the program's code has to be stoppable wherever the library calls it.
     bool hasIsolation = false;
+
+    static Features all();
 
     bool polls() const { return hasTasks || hasArenas || hasTimeLimits || hasContexts; }
     bool relocates() const { return hasArenas || hasContexts; }
@@ -270,18 +297,26 @@ struct Program {
     std::map<uint32_t, std::vector<uint64_t>> homes;
     /// Takes the address of the exit status.
     FunctionId entry;
-    /// Some change in it can close a cycle. This is settled when all of it is lowered.
+    /// The functions that external ones call, and that had to be lowered.
+    std::vector<FunctionId> calledByExternals;
+    /// Some assignment in the program can close a cycle of objects. A debug build assumes so.
     bool hasCycles = false;
-    /// Such a cycle can hold a value with a `Drop` method. Until that is settled, it is assumed.
+    /// Such a cycle can hold a value with a `Drop` method. Only a release build finds out that none can.
     bool cyclesHaveDropMethods = true;
     /// The keys of the locks that the cycle collector reads, to stay out of fields that are being changed.
     DenseSet<uint32_t> locksOfLinks;
+    /// In a debug build, once all is lowered: the types to which some function can make a `Weak`.
+    std::optional<DenseSet<TypeId>> weakTargets;
+    /// Some functions or types of object were left to a CompiledCode.
+    bool hasExternals = false;
+    /// Some constant runs meta code that has asked about the whole program.
+    bool constantsReadProgram = false;
 
     /// An immortal object with zeroed fields or items.
     Static newObject(ObjectTypeId type, size_t length = 0) const;
-    /// The indices of those that some function still calls.
+    /// The indices of the foreign functions that some function still calls.
     std::vector<size_t> calledForeignFunctions() const;
-    /// The flags of its rt::TypeInfo.
+    /// The flags for the rt::TypeInfo of a type of object.
     uint32_t traitsOf(ObjectTypeId type);
 };
 

@@ -73,6 +73,7 @@ private:
         if (op != Op::Call) return;
 
         const Function& callee = program_.functions[FunctionId(instruction.index)];
+        if (callee.isExternal) return expect(instruction.failure || !callee.canFail, "a call must take its failure");
         expect(!callee.isRemoved() && callee.parameters.size() == operands.size(), "a call must fit its callee");
         expect(sizeOf(callee.result) == sizeOf(instruction.result.type) && (instruction.failure || !callee.canFail),
                "a call must take what its callee gives");

@@ -13,17 +13,6 @@ namespace {
 /// Functions, and types of object. Room for them is reserved at the start, but costs memory only when it is used.
 constexpr size_t Capacity = size_t{1} << 21;
 
-/// Code that runs already cannot be lowered again for what a later input turns out to use.
-Features allFeatures() {
-    return {.observers = {.hasDropMethods = true, .isOpenEnded = true},
-            .hasTasks = true,
-            .hasArenas = true,
-            .hasTimeLimits = true,
-            .hasHandlerIdentities = true,
-            .hasContexts = true,
-            .hasIsolation = true};
-}
-
 [[noreturn]] void failInLibrary(const CompilerDB& db, StringRef name) {
     auto errors = db.diagnostics.sorted();
     llvm::report_fatal_error("the REPL cannot compile " + name + (errors.empty() ? "" : ": " + errors[0]->message));
@@ -31,8 +20,9 @@ Features allFeatures() {
 
 } // namespace
 
+/// Code that runs already cannot be lowered again for what a later input turns out to use, so it has every feature.
 LiveMachine::LiveMachine(CompilerDB& db, Host host)
-    : db_(db), host_(std::move(host)), program_(db, false, allFeatures()),
+    : db_(db), host_(std::move(host)), program_(db, false, Features::all()),
       specializer_(program_, mir::Specializer::Mode::Lazy), machine_(program_, {.hasRootKey = true}, this, Capacity) {}
 
 int LiveMachine::run() {

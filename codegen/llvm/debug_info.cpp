@@ -22,14 +22,15 @@ bool isComposite(Program& program, TypeId type) {
 
 } // namespace
 
-DebugInfo::DebugInfo(const Units& units, llvm::Module& module)
+DebugInfo::DebugInfo(const Units& units, const Unit& unit, llvm::Module& module)
     : units_(units), program_(units.program), db_(program_.db), builder_(module) {
     module.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
-    module.addModuleFlag(llvm::Module::Max, "Dwarf Version", 5);
+    module.addModuleFlag(llvm::Module::Max, "Dwarf Version", unit.isBatch ? 4 : 5);
+    if (unit.isBatch) fileOfBatch_ = builder_.createFile("batch", ".");
     // DWARF has no code for JDL. With C's, gdb reads `point.x` and `xs[2]` as they are meant.
-    builder_.createCompileUnit(DW_LANG_C11, fileOf(db_.entryFile()), "jadec", false, "", 0, "",
-                               llvm::DICompileUnit::FullDebug, 0, true, false,
-                               llvm::DICompileUnit::DebugNameTableKind::None);
+    builder_.createCompileUnit(DW_LANG_C11, fileOf(units.fileOf(unit)), "jadec", false, "", 0, "",
+                               unit.isBatch ? llvm::DICompileUnit::LineTablesOnly : llvm::DICompileUnit::FullDebug, 0,
+                               true, false, llvm::DICompileUnit::DebugNameTableKind::None);
 }
 
 void DebugInfo::fingerprintVariables(const Units& units, const Function& function, DenseSet<TypeId>& described,
@@ -68,7 +69,9 @@ void DebugInfo::fingerprintVariables(const Units& units, const Function& functio
     }
 }
 
-llvm::DIFile* DebugInfo::fileOf(FileId file) { return builder_.createFile(db_.sources[file].portablePath, "."); }
+llvm::DIFile* DebugInfo::fileOf(FileId file) {
+    return fileOfBatch_ ? fileOfBatch_ : builder_.createFile(db_.sources[file].portablePath, ".");
+}
 
 void DebugInfo::begin(const Function& function, llvm::BasicBlock& entry, ArrayRef<llvm::Value*> locals) {
     SourcePosition start = db_.sources.position(function.location);
@@ -207,11 +210,13 @@ llvm::DIType* DebugInfo::describeVariants(TypeId type, llvm::DICompositeType* wh
                      : layout.shape == Shape::Nullable ? Types::U64
                                                        : Types::U32;
     constexpr uint64_t InfoOffset = offsetof(rt::Object, info) * Bits;
+    // In a joined program, the low bits of an object's type are the index of its variant.
+    unsigned tagBits =
+        units_.isJoined ? std::countr_zero(Units::variantSpanOf(program_, type)) : 32 - rt::Object::TypeShift;
     llvm::DIDerivedType* tag =
         layout.shape == Shape::Boxed
-            ? builder_.createBitFieldMemberType(whole, "tag", nullptr, 0, 32 - rt::Object::TypeShift,
-                                                InfoOffset + rt::Object::TypeShift, InfoOffset,
-                                                llvm::DINode::FlagArtificial, describe(tagType))
+            ? builder_.createBitFieldMemberType(whole, "tag", nullptr, 0, tagBits, InfoOffset + rt::Object::TypeShift,
+                                                InfoOffset, llvm::DINode::FlagArtificial, describe(tagType))
             : builder_.createMemberType(whole, "tag", nullptr, 0, db_[tagType].bitWidth(), 0,
                                         layout.niche.value_or(0) * Bits, llvm::DINode::FlagArtificial,
                                         describe(tagType));
@@ -220,9 +225,9 @@ llvm::DIType* DebugInfo::describeVariants(TypeId type, llvm::DICompositeType* wh
         const Decl& variant = db_[id];
         const Fields& fields = program_.layouts.fieldsOf(type, variant.index);
         if (layout.shape == Shape::Boxed && !fields.object) continue;
-        uint64_t value = layout.shape == Shape::Boxed    ? units_.numberOf(fields.object)
-                         : layout.shape == Shape::Tagged ? variant.index
-                                                         : 0;
+        uint64_t value = layout.shape == Shape::Nullable                    ? 0
+                         : layout.shape == Shape::Boxed && !units_.isJoined ? units_.numberOf(fields.object)
+                                                                            : variant.index;
         bool isDefault = layout.shape == Shape::Nullable && !fields.types.empty();
         llvm::DIType* payload = builder_.createStructType(nullptr, variant.name, nullptr, 0, size, 0, NoFlags, nullptr,
                                                           membersOf(type, variant.index, whole));

@@ -9,7 +9,7 @@ namespace jade::native {
 /// DWARF for functions, lines, variables and types. It describes a string or list so that gdb shows its contents.
 class DebugInfo {
 public:
-    DebugInfo(const Units& units, llvm::Module& module);
+    DebugInfo(const Units& units, const Unit& unit, llvm::Module& module);
 
     /// Adds all that is said of a function's variables. `described` has the types that are in the hash already.
     static void fingerprintVariables(const Units& units, const mir::Function& function, DenseSet<TypeId>& described,
@@ -40,6 +40,8 @@ private:
     mir::Program& program_;
     CompilerDB& db_;
     llvm::DIBuilder builder_;
+    /// For a batch: the one file that all its functions claim to be in. Joining gives each its real file.
+    llvm::DIFile* fileOfBatch_ = nullptr;
     DenseMap<TypeId, llvm::TypedTrackingMDRef<llvm::DIType>> types_;
     /// Sorted by their beginnings. The first is the whole function.
     std::vector<Scope> scopes_;

@@ -38,15 +38,17 @@ std::string featuresOf(const CodeOptions& options) {
     return llvm::join(features, ",");
 }
 
-std::unique_ptr<llvm::TargetMachine> machineFor(const CodeOptions& options, bool isOptimised) {
+std::unique_ptr<llvm::TargetMachine> machineFor(const CodeOptions& options, const Unit& unit) {
     llvm::TargetOptions settings;
     settings.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+    settings.FunctionSections = settings.DataSections = unit.isBatch;
+    settings.UniqueSectionNames = false;
     settings.MCOptions.ABIName = options.target->abi;
     return std::unique_ptr<llvm::TargetMachine>(
         backEndFor(*options.target)
             .createTargetMachine(tripleOf(*options.target), resolveCpu(options).value_or(""), featuresOf(options),
                                  settings, options.isForJit ? llvm::Reloc::PIC_ : llvm::Reloc::Static, std::nullopt,
-                                 isOptimised ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
+                                 unit.isOptimised ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
 }
 
 void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
@@ -91,8 +93,8 @@ std::expected<std::string, std::string> Generator::generate(const Unit& unit, Ou
     llvm::LLVMContext context;
     context.setDiscardValueNames(output != Output::LlvmIr);
     std::unique_lock reading(programLock_);
-    std::unique_ptr<llvm::TargetMachine> machine = machineFor(options_, unit.isOptimised);
-    llvm::Module module(program.db.sources[program.db.entryFile()].portablePath, context);
+    std::unique_ptr<llvm::TargetMachine> machine = machineFor(options_, unit);
+    llvm::Module module(program.db.sources[units_.fileOf(unit)].portablePath, context);
     module.setTargetTriple(machine->getTargetTriple());
     module.setDataLayout(machine->createDataLayout());
     if (!options_.isForJit) module.setUwtable(llvm::UWTableKind::Sync);

@@ -11,9 +11,9 @@ using namespace mir;
 
 ModuleBuilder::ModuleBuilder(const Units& units, const Unit& unit, llvm::Module& module, bool hasDebugInfo)
     : units(units), program(units.program), module(module), context(module.getContext()),
-      pointerType(llvm::PointerType::get(context, 0)), sites(program),
-      debugInfo(hasDebugInfo ? std::make_unique<DebugInfo>(units, module) : nullptr), unit_(unit),
-      members_(llvm::from_range, unit.members), siteTable_(addData(llvm::ConstantInt::getFalse(context), "sites")) {
+      pointerType(llvm::PointerType::get(context, 0)),
+      debugInfo(hasDebugInfo ? std::make_unique<DebugInfo>(units, unit, module) : nullptr), unit_(unit),
+      members_(llvm::from_range, unit.members) {
     if (!unit.isOptimised) return;
     likely_ = llvm::MDBuilder(context).createLikelyBranchWeights();
     unlikely_ = llvm::MDBuilder(context).createUnlikelyBranchWeights();
@@ -22,21 +22,40 @@ ModuleBuilder::ModuleBuilder(const Units& units, const Unit& unit, llvm::Module&
 ModuleBuilder::~ModuleBuilder() = default;
 
 void ModuleBuilder::run() {
+    if (!units.followsAbi) beginSites();
     for (Items::Index member : unit_.members) {
         auto [kind, id] = units.items[member];
-        kind == Operand::Function ? translate(*this, FunctionId(id)) : defineStatic(StaticId(id));
+        if (kind == Operand::Static) {
+            defineStatic(StaticId(id));
+            continue;
+        }
+        if (units.followsAbi) beginSites();
+        if (functionFor(FunctionId(id))->empty()) translate(*this, FunctionId(id));
+        if (units.followsAbi) endSites();
     }
-    if (unit_.isRoot) addProgramInfo();
-    siteTable_->replaceInitializer(
-        llvm::ConstantDataArray::getString(context, {sites.bytes().data(), sites.bytes().size()}, false));
+    if (unit_.isRoot) addMain(units.isJoined ? module.getOrInsertGlobal(ProgramSymbol, pointerType) : addProgramInfo());
+    if (!units.followsAbi) endSites();
     if (debugInfo) debugInfo->finish();
 }
 
+void ModuleBuilder::beginSites() {
+    sites.emplace(program);
+    siteTable_ = addData(llvm::ConstantInt::getFalse(context), "sites");
+}
+
+void ModuleBuilder::endSites() {
+    if (siteTable_->use_empty()) return siteTable_->eraseFromParent();
+    siteTable_->replaceInitializer(
+        llvm::ConstantDataArray::getString(context, {sites->bytes().data(), sites->bytes().size()}, false));
+}
+
 void ModuleBuilder::setLinkage(llvm::GlobalValue& global, Items::Index item) {
-    bool isShared = !members_.contains(item) || unit_.exported.contains(item);
+    bool isShared = units.followsAbi || !members_.contains(item) || unit_.exported.contains(item);
     global.setLinkage(isShared                            ? llvm::GlobalValue::ExternalLinkage
                       : llvm::isa<llvm::Function>(global) ? llvm::GlobalValue::InternalLinkage
                                                           : llvm::GlobalValue::PrivateLinkage);
+    // LLVM would reach a function of the same batch through a local alias, which no fragment could keep.
+    if (unit_.isBatch) global.setDSOLocal(false);
 }
 
 llvm::Type* ModuleBuilder::scalarType(TypeId type) {
@@ -49,8 +68,6 @@ llvm::Type* ModuleBuilder::scalarType(TypeId type) {
 llvm::Constant* ModuleBuilder::constant(const Operand& operand) {
     if (operand.kind == Operand::Static) return staticFor(StaticId(operand.value));
     if (operand.kind == Operand::Function) return functionFor(FunctionId(operand.value));
-    if (operand.kind == Operand::ObjectType)
-        return llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), units.numberOf(ObjectTypeId(operand.value)));
     if (operand.kind == Operand::Adapter) return adapterFor(operand.value);
     llvm::Type* type = scalarType(operand.type());
     if (type->isPointerTy())
@@ -59,6 +76,19 @@ llvm::Constant* ModuleBuilder::constant(const Operand& operand) {
     llvm::APInt bits(type->getScalarSizeInBits(), operand.value);
     if (type->isIntegerTy()) return llvm::ConstantInt::get(context, bits);
     return llvm::ConstantFP::get(context, llvm::APFloat(type->getFltSemantics(), bits));
+}
+
+llvm::GlobalVariable* ModuleBuilder::numberCellOf(ObjectTypeId type) {
+    const std::string& symbol = units.symbolOf(units.items.indexOf(Operand::ObjectType, type.index));
+    llvm::GlobalVariable* cell = module.getOrInsertGlobal(symbol, llvm::Type::getInt32Ty(context));
+    cell->setConstant(true);
+    cell->setAlignment(llvm::Align(sizeof(uint32_t)));
+    return cell;
+}
+
+llvm::Value* ModuleBuilder::numberOf(llvm::IRBuilder<>& builder, ObjectTypeId type) {
+    if (units.followsAbi) return builder.CreateLoad(builder.getInt32Ty(), numberCellOf(type));
+    return builder.getInt32(units.numberOf(type));
 }
 
 bool ModuleBuilder::passesLeaves(TypeId type) {
@@ -94,12 +124,17 @@ llvm::Function* ModuleBuilder::addFunction(llvm::FunctionType* type, const llvm:
     return function;
 }
 
-llvm::Function* ModuleBuilder::functionFor(FunctionId id) {
+llvm::Function* ModuleBuilder::functionFor(FunctionId id, llvm::FunctionType* signatureOfCall) {
     if (llvm::Function* known = functions_.lookup(id)) return known;
+    // Functions that are named by their content can be several in MIR, and one here.
+    if (llvm::Function* equal = units.followsAbi ? module.getFunction(units.symbolOf(id.index)) : nullptr)
+        return functions_[id] = equal;
     const Function& function = program.functions[id];
     TypeList parameters(
         llvm::map_range(function.parameters, [&](LocalId local) { return function.locals[local].type; }));
-    llvm::Function* made = addFunction(signature(parameters, function.result), units.symbolOf(id.index));
+    llvm::Function* made =
+        addFunction(function.isExternal && signatureOfCall ? signatureOfCall : signature(parameters, function.result),
+                    units.symbolOf(id.index));
     setLinkage(*made, id.index);
     if (function.isCold && members_.contains(id.index))
         for (auto attribute : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline}) made->addFnAttr(attribute);
@@ -134,6 +169,8 @@ llvm::GlobalVariable* ModuleBuilder::staticFor(StaticId id) {
     llvm::GlobalVariable*& global = statics_[id];
     if (global) return global;
     Items::Index item = units.items.indexOf(Operand::Static, id.index);
+    if (units.followsAbi) global = module.getNamedGlobal(units.symbolOf(item));
+    if (global) return global;
     global = new llvm::GlobalVariable(module, llvm::Type::getInt8Ty(context), true, llvm::GlobalValue::ExternalLinkage,
                                       nullptr, units.symbolOf(item));
     global->setAlignment(llvm::Align(sizeof(uint64_t)));
@@ -163,7 +200,7 @@ void ModuleBuilder::defineStatic(StaticId id) {
     staticFor(id)->replaceInitializer(llvm::ConstantStruct::getAnon(context, parts, true));
 }
 
-void ModuleBuilder::addProgramInfo() {
+llvm::GlobalVariable* ModuleBuilder::addProgramInfo() {
     llvm::IRBuilder<> builder(context);
     auto code = [&](FunctionId id) { return id ? functionFor(id) : llvm::Constant::getNullValue(pointerType); };
     SmallVector<llvm::Constant*> types;
@@ -173,6 +210,7 @@ void ModuleBuilder::addProgramInfo() {
                 llvm::Constant::getNullValue(llvm::ArrayType::get(builder.getInt8Ty(), sizeof(rt::TypeInfo))));
             continue;
         }
+        if (units.followsAbi) numberCellOf(id)->setInitializer(builder.getInt32(units.numberOf(id)));
         const ObjectType& object = program.layouts[id];
         SmallVector<llvm::Constant*, 8> fields{
             builder.getInt32(object.size), builder.getInt32(program.traitsOf(id)),
@@ -191,12 +229,17 @@ void ModuleBuilder::addProgramInfo() {
                      builder.getInt32(types.size()), builder.getInt32(program.isRelease ? 1 : 0)}),
                 ProgramSymbol);
     info->setLinkage(llvm::GlobalValue::ExternalLinkage);
+    return info;
+}
 
+void ModuleBuilder::addMain(llvm::Constant* programInfo) {
+    llvm::IRBuilder<> builder(context);
     llvm::Function* main =
         addFunction(llvm::FunctionType::get(builder.getInt32Ty(), {builder.getInt32Ty(), pointerType}, false), "main");
     main->setLinkage(llvm::GlobalValue::ExternalLinkage);
     builder.SetInsertPoint(llvm::BasicBlock::Create(context, "", main));
-    builder.CreateRet(callRuntime(builder, "main", builder.getInt32Ty(), {info, main->getArg(0), main->getArg(1)}));
+    builder.CreateRet(
+        callRuntime(builder, "main", builder.getInt32Ty(), {programInfo, main->getArg(0), main->getArg(1)}));
 }
 
 void ModuleBuilder::describeAccess(llvm::Instruction* access, Region region, llvm::Type* leaf) {

@@ -10,9 +10,6 @@ namespace jade::native {
 
 class DebugInfo;
 
-/// The name of the `rt::ProgramInfo` in an object.
-constexpr StringRef ProgramSymbol = "jade_program";
-
 /// What the translations of all functions share: symbols, the calling convention, and what is known about memory.
 class ModuleBuilder {
 public:
@@ -21,7 +18,7 @@ public:
 
     /// Translates the unit.
     void run();
-    /// In place of that: only the adapters, as a table under the program's symbol.
+    /// In place of `run`: adds only the adapters for C, as a table under the program's symbol.
     void addAdapterTable();
 
     const Units& units;
@@ -29,14 +26,18 @@ public:
     llvm::Module& module;
     llvm::LLVMContext& context;
     llvm::PointerType* pointerType;
-    mir::Sites sites;
+    /// In code that follows the ABI, each function has sites of its own.
+    std::optional<mir::Sites> sites;
     std::unique_ptr<DebugInfo> debugInfo;
 
     /// For a type of one leaf.
     llvm::Type* scalarType(TypeId type);
     llvm::Constant* constant(const mir::Operand& operand);
-    llvm::Function* functionFor(mir::FunctionId id);
-    /// Where the sites will be.
+    /// The number in the header of such an object.
+    llvm::Value* numberOf(llvm::IRBuilder<>& builder, mir::ObjectTypeId type);
+    /// `signatureOfCall` serves to declare an external function, whose parameters are not known.
+    llvm::Function* functionFor(mir::FunctionId id, llvm::FunctionType* signatureOfCall = nullptr);
+    /// The address that the offsets from `sites` count from.
     llvm::Constant* siteTable() const { return siteTable_; }
 
     /// Whether a parameter goes as its leaves, and not by its address.
@@ -47,7 +48,7 @@ public:
 
     /// Tells LLVM which other accesses this one cannot overlap. Without a `leaf`, it may touch any data.
     void describeAccess(llvm::Instruction* access, mir::Region region, llvm::Type* leaf);
-    /// For a branch whose first target is by far the likelier; whose second is.
+    /// The weights for a branch whose first target is by far the likelier one, and for the opposite.
     llvm::MDNode* likely() const { return likely_; }
     llvm::MDNode* unlikely() const { return unlikely_; }
 
@@ -67,13 +68,17 @@ private:
     void defineStatic(mir::StaticId id);
     void setLinkage(llvm::GlobalValue& global, mir::Items::Index item);
     llvm::GlobalVariable* addData(llvm::Constant* value, const llvm::Twine& name);
-    void addProgramInfo();
+    llvm::GlobalVariable* numberCellOf(mir::ObjectTypeId type);
+    llvm::GlobalVariable* addProgramInfo();
+    void addMain(llvm::Constant* programInfo);
+    void beginSites();
+    void endSites();
 
     llvm::MDNode* likely_ = nullptr;
     llvm::MDNode* unlikely_ = nullptr;
     const Unit& unit_;
     DenseSet<mir::Items::Index> members_;
-    llvm::GlobalVariable* siteTable_;
+    llvm::GlobalVariable* siteTable_ = nullptr;
     DenseMap<mir::FunctionId, llvm::Function*> functions_;
     DenseMap<mir::StaticId, llvm::GlobalVariable*> statics_;
     DenseMap<size_t, llvm::Function*> adapters_;

@@ -2,6 +2,8 @@
 
 #include "codegen/llvm/units.h"
 
+#include "mir/post_order.h"
+
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Support/xxhash.h>
 
@@ -65,6 +67,97 @@ void Units::nameItems() {
         if (size_t earlier = taken[symbol]++; earlier > 0) symbol += fmt::format(".{}", earlier);
         identities_[item] = llvm::xxh3_64bits(symbol);
     }
+}
+
+bool Units::hasSourceName(Items::Index item) const {
+    const Function* function = items.functionAt(item);
+    return function ? bool(function->stableName) : items[item].kind == Operand::ObjectType;
+}
+
+bool Units::isExternal(Items::Index item) const {
+    if (const Function* function = items.functionAt(item)) return function->isExternal;
+    return items[item].kind == Operand::ObjectType && program.objectCode[ObjectTypeId(items[item].id)].isExternal;
+}
+
+/// What a function without a name in the source is for, such as `dropParts`.
+static StringRef purposeOf(const Function& function) {
+    return StringRef(function.name).substr(function.name.rfind('.') + 1);
+}
+
+void Units::setName(Items::Index item, StableName name) {
+    names_[item] = name;
+    identities_[item] = name.hash.first;
+    const Function* function = items.functionAt(item);
+    std::string& symbol = symbols_[item];
+    if (function)
+        symbol = function->stableName ? function->name : purposeOf(*function).str();
+    else
+        symbol = items[item].kind == Operand::Static ? "static" : "type";
+    // A plain name could be that of a C function.
+    if (function && symbol.find_first_of(".:") == std::string::npos)
+        symbol.insert(0, function->isLibrary ? "jade::" : "app::");
+
+    // The name of a module's own function tells it from all others, unless the function is generic.
+    const CompilerDB& db = program.db;
+    DeclId decl = function ? function->decl : DeclId();
+    bool isUnique = decl && db[decl].kind == DeclKind::Function && db[db[decl].parent].kind == DeclKind::Module &&
+                    db[decl].generics.empty() && db.memberNamed(db[decl].parent, db[decl].name) == decl &&
+                    !StringRef(function->name).contains('.');
+    if (!isUnique) symbol += fmt::format(".{:016x}", name.hash.first);
+}
+
+/// Adds what a fragment says about a function beyond its code.
+void Units::addSourceDetails(const Function& function) {
+    fingerprint_.addText(function.stableName ? StringRef(function.name) : purposeOf(function));
+    for (TypeId target : function.weakTargets) fingerprint_.add(program.db.stableNames.of(target).hash.first);
+    for (TypeId owner : function.seenAfterTrap)
+        for (TypeId part : program.layouts.typesReachedFrom(owner))
+            fingerprint_.add(~program.db.stableNames.of(part).hash.first);
+    if (!function.stableName) return;
+    fingerprint_.add(function.readsProgram ? 1 : 0);
+    fingerprint_.addText({reinterpret_cast<const char*>(&function.summary), sizeof function.summary});
+}
+
+void Units::nameItemsStably() {
+    names_.resize(items.size());
+    std::vector<bool> isNamed(items.size());
+    DenseMap<uint64_t, Items::Index> byIdentity;
+    for (Items::Index item : order_) {
+        if (!hasSourceName(item)) continue;
+        const Function* function = items.functionAt(item);
+        setName(item, function ? function->stableName : program.layouts.stableNameOf(ObjectTypeId(items[item].id)));
+        isNamed[item] = true;
+        JADE_CHECK(byIdentity.try_emplace(identities_[item] >> 1, item).second, "no two items have one stable name");
+    }
+
+    // The others are named by their content. Each cycle of items has one with a name from the source.
+    std::vector<Items::Index> usedFirst;
+    for (Items::Index item : order_)
+        appendPostOrder(
+            item, [&](Items::Index user, auto visit) { items.forEachUse(user, visit); }, isNamed, usedFirst);
+    for (Items::Index item : usedFirst) {
+        auto [kind, id] = items[item];
+        if (TypeId type = kind == Operand::Static ? program.statics[StaticId(id)].flagFor : TypeId()) {
+            setName(item, NameBuilder("flag").add(program.db.stableNames.of(type)).finish());
+            continue;
+        }
+        uint64_t modules = 0;
+        items.forEachUse(item, [&](Items::Index used) {
+            JADE_CHECK(bool(names_[used]), "what an item uses is named before the item");
+            modules |= names_[used].modules;
+        });
+        if (const Function* function = items.functionAt(item)) addSourceDetails(*function);
+        fingerprint_.addItem(item);
+        setName(item, {fingerprint_.finish(), modules});
+    }
+}
+
+Hash Units::hashOf(Items::Index function) {
+    if (!hasSourceName(function)) return names_[function].hash;
+    fingerprint_.add(identities_[function]);
+    addSourceDetails(*items.functionAt(function));
+    fingerprint_.addItem(function);
+    return fingerprint_.finish();
 }
 
 } // namespace jade::native

@@ -8,8 +8,7 @@ using namespace mir;
 
 void FunctionTranslator::translateCall(const Instruction& call) {
     ArrayRef<Operand> operands = call.operands;
-    llvm::Value* callee =
-        call.op == Op::Call ? module_.functionFor(FunctionId(call.index)) : scalar(operands.consume_front());
+    llvm::Value* callee = call.op == Op::Call ? nullptr : scalar(operands.consume_front());
     TypeList parameters;
     Values arguments{task_};
     for (const Operand& operand : operands) {
@@ -20,7 +19,9 @@ void FunctionTranslator::translateCall(const Instruction& call) {
     bool returnsLeaves = module_.returnsLeaves(call.result.type);
     if (!returnsLeaves) arguments.push_back(addressOf(call.result));
     llvm::Value* site = call.failure ? noteSite(call) : nullptr;
-    llvm::Value* outcome = builder_.CreateCall(module_.signature(parameters, call.result.type), callee, arguments);
+    llvm::FunctionType* signature = module_.signature(parameters, call.result.type);
+    if (!callee) callee = module_.functionFor(FunctionId(call.index), signature);
+    llvm::Value* outcome = builder_.CreateCall(signature, callee, arguments);
 
     if (call.failure) {
         llvm::Value* status = outcome->getType()->isStructTy() ? builder_.CreateExtractValue(outcome, 0) : outcome;

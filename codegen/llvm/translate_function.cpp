@@ -42,7 +42,7 @@ llvm::BasicBlock* FunctionTranslator::addNextBlock() {
 }
 
 llvm::Value* FunctionTranslator::noteSite(const Instruction& instruction) {
-    uint32_t offset = module_.sites.of(function_, instruction);
+    uint32_t offset = module_.sites->of(function_, instruction);
     if (lastSite_) builder_.CreateStore(builder_.getInt64(offset), lastSite_);
     if (lastSite_ || offset == 0) return nullptr;
     return builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), module_.siteTable(), offset);
@@ -91,10 +91,9 @@ void FunctionTranslator::translate(const Instruction& instruction) {
     case Op::Drop: return translateCount(instruction);
     case Op::Allocate: {
         ObjectTypeId type(instruction.index);
-        return store(instruction.result, isOptimised_
-                                             ? builder_.CreateCall(module_.allocator(type), task_)
-                                             : module_.callRuntime(builder_, "allocate", module_.pointerType,
-                                                                   {task_, module_.constant(Operand::of(type))}));
+        return store(instruction.result, isOptimised_ ? builder_.CreateCall(module_.allocator(type), task_)
+                                                      : module_.callRuntime(builder_, "allocate", module_.pointerType,
+                                                                            {task_, module_.numberOf(builder_, type)}));
     }
     case Op::Unshare: return translateUnshare(instruction);
     case Op::Reserve: return translateReserve(instruction);

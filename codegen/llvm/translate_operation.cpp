@@ -129,7 +129,7 @@ void FunctionTranslator::translateReserve(const Instruction& instruction) {
     llvm::Value* list = load(instruction.result);
     llvm::Value* extra = scalar(instruction.operands[0]);
     auto reserved = [&] {
-        llvm::Value* type = module_.constant(Operand::of(ObjectTypeId(instruction.index)));
+        llvm::Value* type = module_.numberOf(builder_, ObjectTypeId(instruction.index));
         llvm::Value* grown = module_.callRuntime(builder_, "reserve", module_.pointerType, {task_, list, extra, type});
         trapIf(builder_.CreateIsNull(grown), instruction, rt::Trap::OutOfMemory);
         return grown;

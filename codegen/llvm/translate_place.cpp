@@ -109,6 +109,7 @@ void FunctionTranslator::store(Place place, llvm::Value* value, bool isShared) {
 }
 
 llvm::Value* FunctionTranslator::scalar(const Operand& operand) {
+    if (operand.kind == Operand::ObjectType) return module_.numberOf(builder_, ObjectTypeId(operand.value));
     if (operand.isConstant()) return module_.constant(operand);
     return operand.kind == Operand::Address ? addressOf(operand.place) : load(operand.place);
 }

@@ -13,6 +13,7 @@ namespace {
 constexpr size_t LargestUndividedDebug = 4000;
 constexpr size_t LargestUndividedRelease = 10'000;
 constexpr size_t UsualUnit = 5000;
+constexpr size_t UsualDebugUnit = 1500;
 /// What has only one user stays with that, up to this much together.
 constexpr size_t LargestCluster = 1200;
 /// A release build copies this much into each unit that uses it, for LLVM to inline or fold.
@@ -25,10 +26,15 @@ constexpr Index Several = UINT32_MAX - 1;
 } // namespace
 
 Units::Units(Program& program, bool mayDivide)
-    : program(program), items(program), order_(items.usedFirst()), symbols_(items.size()), identities_(items.size()),
+    : program(program), items(program), followsAbi(program.weakTargets.has_value()), isJoined(followsAbi && mayDivide),
+      order_(items.usedFirst()), symbols_(items.size()), identities_(items.size()),
       fingerprint_(items, [this](Index used) { return identities_[used]; }) {
-    numberTypes();
-    nameItems();
+    if (!isJoined) numberTypes();
+    followsAbi ? nameItemsStably() : nameItems();
+    if (isJoined) {
+        units_.push_back({.isRoot = true});
+        return;
+    }
     divide(mayDivide);
 
     std::vector<Unit*> homes(items.size());
@@ -53,6 +59,32 @@ size_t Units::weightOf(Index item) const {
     return items[item].kind == Operand::Static
                ? program.statics[StaticId(items[item].id)].bytes.size() / BytesPerWeight + 1
                : 0;
+}
+
+uint32_t Units::variantSpanOf(const Program& program, TypeId type) {
+    if (!program.db.is(type, DeclKind::Enum)) return 1;
+    return std::bit_ceil(std::max<size_t>(2, program.layouts.variantCount(type)));
+}
+
+uint64_t Units::homeOf(const Function& function) const {
+    CompilerDB& db = program.db;
+    if (!function.decl || db.isLibrary(function.decl)) return 0;
+    return db.stableNames.of(db[function.decl].module).hash.first;
+}
+
+void Units::addModule(std::vector<Index> functions) {
+    std::ranges::sort(functions, {},
+                      [&](Index item) { return std::pair(items.functionAt(item)->location, identities_[item]); });
+    size_t weight = 0;
+    for (Index item : functions) weight += weightOf(item);
+    std::vector<Unit> parts(std::bit_ceil(weight / UsualDebugUnit + 1));
+    for (Index item : functions) {
+        Unit& unit = parts[identities_[item] % parts.size()];
+        unit.members.push_back(item);
+        unit.weight += weightOf(item);
+    }
+    for (Unit& unit : parts)
+        if (!unit.members.empty()) units_.push_back(std::move(unit));
 }
 
 /// For each item, the one whose unit it shares.
@@ -136,21 +168,28 @@ void Units::addCopies(Unit& unit) {
     }
 }
 
+FileId Units::fileOf(const Unit& unit) const {
+    if (!isJoined || unit.isRoot || unit.isBatch) return program.db.entryFile();
+    return program.db.sources.fileAt(items.functionAt(unit.members[0])->location);
+}
+
 Hash Units::hashOf(const Unit& unit) {
     const Features& features = program.features;
     for (bool flag :
          {program.isRelease, unit.isOptimised, unit.isRoot, features.hasTasks, features.hasContexts, features.polls()})
         fingerprint_.add(flag ? 1 : 0);
-    fingerprint_.addText(program.db.sources[program.db.entryFile()].portablePath);
+    fingerprint_.addText(program.db.sources[fileOf(unit)].portablePath);
     DenseSet<TypeId> described;
     for (Index member : unit.members) {
         fingerprint_.add(identities_[member]);
         fingerprint_.add(unit.exported.contains(member) ? 1 : 0);
         fingerprint_.addItem(member);
-        if (const Function* function = items.functionAt(member))
+        if (const Function* function = items.functionAt(member)) {
+            if (followsAbi) fingerprint_.addText(function->name);
             DebugInfo::fingerprintVariables(*this, *function, described, fingerprint_);
+        }
     }
-    if (unit.isRoot) fingerprint_.add(identities_[program.entry.index]);
+    if (unit.isRoot && !isJoined) fingerprint_.add(identities_[program.entry.index]);
     for (auto [number, type] : llvm::enumerate(objectTypes_)) {
         if (!type || !unit.isRoot) continue;
         fingerprint_.add(number);

@@ -4,23 +4,30 @@
 
 namespace jade::native {
 
+/// The name of the `rt::ProgramInfo` in an object.
+constexpr StringRef ProgramSymbol = "jade_program";
+
 /// A part of a program that is compiled, and cached, by itself.
 struct Unit {
     /// The functions and statics that it defines, each after those that it uses.
     std::vector<mir::Items::Index> members;
-    /// Those of them that other units use.
+    /// The members that other units use.
     DenseSet<mir::Items::Index> exported;
     /// About its number of instructions.
     size_t weight = 0;
     bool isOptimised = false;
-    /// It has `main` and the table of types.
+    /// It has `main` and, unless the program is joined from fragments, the table of types.
     bool isRoot = false;
+    /// It has library functions of a debug build, and its object is cut into fragments.
+    bool isBatch = false;
 };
 
 /// Divides a program into units, and names what they share.
 ///
 /// An edit should change few units. So nothing here follows from the order in which things were lowered: a symbol
 /// comes from a name or from content, and a type's number and a function's unit from a hash.
+///
+/// The units of a debug build are the root and those that `addModule` adds. All else is joined from fragments.
 class Units {
 public:
     /// The number of a type of which there is no object.
@@ -30,31 +37,60 @@ public:
 
     mir::Program& program;
     const mir::Items items;
+    /// The code follows docs/abi.md: symbols come from stable names, and the number of a type is read from its symbol.
+    const bool followsAbi;
+    /// Fragments are joined for all that is in no unit.
+    const bool isJoined;
 
+    /// A power of two. In a joined program, the number of an enum's variant is its index modulo this.
+    static uint32_t variantSpanOf(const mir::Program& program, TypeId type);
+
+    /// The items that the entry reaches.
+    ArrayRef<mir::Items::Index> order() const { return order_; }
+    /// About its number of instructions.
+    size_t weightOf(mir::Items::Index item) const;
     const std::vector<Unit>& all() const { return units_; }
     const std::string& symbolOf(mir::Items::Index item) const { return symbols_[item]; }
+    /// The file after which a unit is named.
+    FileId fileOf(const Unit& unit) const;
     /// What the header of such an object says.
     uint32_t numberOf(mir::ObjectTypeId type) const {
         return type.index < numbers_.size() ? numbers_[type.index] : NoNumber;
     }
-    /// By their numbers, with gaps.
+    /// The types of object by their numbers, with gaps.
     const std::vector<mir::ObjectTypeId>& objectTypes() const { return objectTypes_; }
     /// Equal hashes mean equal objects, for one compiler and its options.
-    mir::Hash hashOf(const Unit& unit);
+    Hash hashOf(const Unit& unit);
+
+    // These are for a program that follows the ABI.
+    const StableName& nameOf(mir::Items::Index item) const { return names_[item]; }
+    /// Whether its name comes from the source. Otherwise it is a hash of its content.
+    bool hasSourceName(mir::Items::Index item) const;
+    /// Whether it was not lowered, since the cache has its fragment.
+    bool isExternal(mir::Items::Index item) const;
+    /// The first word of the stable name of the program's module that has its source, or 0.
+    uint64_t homeOf(const mir::Function& function) const;
+    /// Adds the units for the functions of one module. They depend on no other module, but for which functions it uses.
+    void addModule(std::vector<mir::Items::Index> functions);
+    /// Equal hashes mean equal fragments.
+    Hash hashOf(mir::Items::Index function);
 
 private:
     // symbols.cpp
     void numberTypes();
     void nameItems();
+    void nameItemsStably();
+    void setName(mir::Items::Index item, StableName name);
+    void addSourceDetails(const mir::Function& function);
 
     // units.cpp
-    size_t weightOf(mir::Items::Index item) const;
     std::vector<mir::Items::Index> findAnchors();
     void divide(bool mayDivide);
     void addCopies(Unit& unit);
 
     std::vector<mir::Items::Index> order_;
     std::vector<std::string> symbols_;
+    std::vector<StableName> names_;
     /// For each item, the hash of its symbol; for a type, its number.
     std::vector<uint64_t> identities_;
     std::vector<uint32_t> numbers_;

@@ -183,7 +183,9 @@ ExprId BodyChecker::callUnwrapped(VariableId arguments, ArrayRef<VariableId> par
                         {{.checked = part, .isImplicit = true}}, range);
         given.push_back({.checked = part, .isImplicit = true});
     }
-    return call({db_.addUnnamed(std::move(inner)), typeArguments()}, given, range);
+    DeclId wrapped = db_.addUnnamed(std::move(inner));
+    db_.stableNames.nameGeneratedInCode(wrapped, typeArguments());
+    return call({wrapped, typeArguments()}, given, range);
 }
 
 } // namespace jade

@@ -2,6 +2,7 @@
 
 #include "frontend/db/decl.h"
 #include "frontend/db/mentions.h"
+#include "frontend/db/stable_names.h"
 #include "frontend/diagnostics/diagnostics.h"
 #include "frontend/frozen/library_reads.h"
 
@@ -74,6 +75,7 @@ public:
     Diagnostics diagnostics;
     Types types;
     Values values{*this};
+    StableNames stableNames{*this};
     LanguageItems items;
     Meta meta{*this};
     Mentions mentions;
@@ -112,6 +114,8 @@ public:
     DeclId moduleNamed(StringRef path) const { return modulesByPath_.lookup(path); }
     FileId fileOf(DeclId module) const { return modules_.at(module).file; }
     SmallVector<DeclId> programModules() const;
+    /// The modules that one of the program's modules imports.
+    SmallVector<DeclId> importsOf(DeclId module) const;
     std::optional<Intrinsic> intrinsicOf(DeclId function) const;
     /// Adds a declaration that has no name in any scope.
     DeclId addUnnamed(Decl decl) { return decls_.add(std::move(decl)); }

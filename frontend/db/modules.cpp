@@ -61,6 +61,7 @@ CompilerDB::CompilerDB(ModuleLoader& loader) : loader_(&loader), boundaries_(std
         builtins_[name] = decls_.add({.kind = DeclKind::Builtin, .name = name, .index = kind});
     }
     types.compute = [this](TypeId type) { return meta.compute(type); };
+    types.compareHeads = [this](TypeId a, TypeId b) { return stableNames.compareHeads(a, b); };
     broken_ = builtins_.lookup(builtinName(TypeKind::Error));
     decls_[broken_].modifiers.isBroken = true;
 }
@@ -195,6 +196,16 @@ SmallVector<DeclId> CompilerDB::programModules() const {
     libraryReads.noteOpenList();
     return llvm::to_vector(
         llvm::make_filter_range(llvm::make_first_range(modules_), [&](DeclId module) { return !isLibrary(module); }));
+}
+
+SmallVector<DeclId> CompilerDB::importsOf(DeclId module) const {
+    SmallVector<DeclId> imported;
+    for (NodeId item : syntaxOf(module).items) {
+        if (tree[item].kind != NodeKind::Import) continue;
+        auto [path] = tree[item].parts<1>();
+        imported.push_back(moduleNamed(pathAt(path)));
+    }
+    return imported;
 }
 
 std::optional<Intrinsic> CompilerDB::intrinsicOf(DeclId function) const {

@@ -86,10 +86,21 @@ TypeId Types::function(ArrayRef<TypeId> parameters, TypeId result, TypeId row, b
     return intern({.kind = TypeKind::Function, .isSend = isSend, .args = args});
 }
 
-bool Types::precedes(TypeId a, TypeId b) const {
-    auto key = [&](TypeId id) { return std::pair(types_[id].kind, id); };
-    return key(a) < key(b);
+std::strong_ordering Types::compare(TypeId a, TypeId b) const {
+    const Type& first = types_[a];
+    const Type& second = types_[b];
+    if (a == b || first.kind != second.kind) return first.kind <=> second.kind;
+    if (auto order = compareHeads(a, b); std::is_neq(order)) return order;
+    for (auto [left, right] : llvm::zip(first.args, second.args))
+        if (left != right) return compare(left, right);
+    for (auto [left, right] : llvm::zip(first.names, second.names))
+        if (left != right) return left.compare(right) <=> 0;
+    // Only at a prompt can two declarations have one name. Their ids decide then.
+    return std::tuple(first.args.size(), first.isSend, a.index) <=>
+           std::tuple(second.args.size(), second.isSend, b.index);
 }
+
+bool Types::precedes(TypeId a, TypeId b) const { return std::is_lt(compare(a, b)); }
 
 TypeId Types::row(ArrayRef<TypeId> entries) {
     TypeList flat;

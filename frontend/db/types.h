@@ -106,6 +106,8 @@ public:
 
     /// Gives the type that a Computed one stands for, once its arguments are concrete.
     std::function<TypeId(TypeId)> compute;
+    /// Orders two types of one kind by their stable names, leaving their arguments aside.
+    std::function<std::strong_ordering(TypeId, TypeId)> compareHeads;
 
     const Type& operator[](TypeId id) const { return types_[id]; }
     size_t size() const { return types_.size(); }
@@ -120,7 +122,8 @@ public:
     TypeId function(ArrayRef<TypeId> parameters, TypeId result, TypeId row, bool isSend = false);
     /// Spreads rows among the entries, and brings all into the order of `precedes`.
     TypeId row(ArrayRef<TypeId> entries);
-    /// The order of a row's entries, and so of the hidden parameters that stand for them.
+    /// The order of a row's entries, and so of the hidden parameters that stand for them. It goes by kind, then by
+    /// name, then by arguments, so it is the same in every program.
     bool precedes(TypeId a, TypeId b) const;
 
     /// The same type with each of its arguments replaced.
@@ -137,6 +140,8 @@ public:
     bool isInout(TypeId type) const { return types_[type].kind == TypeKind::Inout; }
 
 private:
+    std::strong_ordering compare(TypeId a, TypeId b) const;
+
     IdVector<TypeId, Type, StableVector<Type>> types_;
     /// For each hash the latest type that has it, and for each type the one before.
     DenseMap<uint64_t, TypeId> byHash_;

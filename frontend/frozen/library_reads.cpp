@@ -23,8 +23,10 @@ bool needsProgramType(const CompilerDB& db, TypeId type) {
 
 } // namespace
 
+bool LibraryReads::isClosedTopic(StringRef topic) { return llvm::is_contained(ClosedTopics, topic); }
+
 void LibraryReads::noteQuestion(StringRef topic) const {
-    if (isRecording && !llvm::is_contained(ClosedTopics, topic)) noteOpenList();
+    if (isRecording && !isClosedTopic(topic)) noteOpenList();
 }
 
 bool LibraryReads::missesProvide(CompilerDB& db, DeclId first) const {

@@ -55,6 +55,7 @@ DeclId Meta::addThunk(NodeId node, DeclId scope, ThunkPurpose purpose) {
                                    .parent = scope,
                                    .module = db_[scope].module,
                                    .generics = db_[scope].generics});
+    db_.stableNames.nameGeneratedInCode(thunk, outer ? outer->typeArguments() : TypeList{Types::Never});
     if (!outer) thunksOfDeclarations_[node] = thunk;
     if (purpose.subject) subjects_[thunk] = purpose.subject;
     BodyChecker(db_, thunk, db_.addBody(thunk)).runThunk(purpose, outer);
@@ -94,6 +95,7 @@ ValueId Meta::call(const Instance& function, ArrayRef<ValueId> arguments) {
     if (llvm::is_contained(arguments, ValueId())) return {};
     auto [entry, isNew] = results_.try_emplace({function, db_.values.tuple(arguments)});
     Result& result = entry->second;
+    if (readsProgram(function.decl)) noteProgramIsRead();
     if (result.isComplete) return result.value;
     const Decl& decl = db_[function.decl];
     if (!isNew) {
@@ -111,6 +113,15 @@ ValueId Meta::call(const Instance& function, ArrayRef<ValueId> arguments) {
     }
     result.isComplete = true;
     return result.value;
+}
+
+void Meta::noteProgramIsRead() {
+    for (DeclId running : running_) {
+        if (DeclId subject = subjects_.lookup(running)) readersOfProgram_.insert(subject);
+        // The value of a thunk becomes a part of the code around it.
+        for (; db_[running].kind == DeclKind::Thunk; running = db_[running].parent) readersOfProgram_.insert(running);
+        readersOfProgram_.insert(running);
+    }
 }
 
 void Meta::runDeferred() {

@@ -98,6 +98,14 @@ public:
     /// Runs the checks that meta code has put off until all records are known.
     void runDeferred();
 
+    /// Meta code is asking a question whose answer can change with any declaration of the program.
+    void noteProgramIsRead();
+    /// Whether meta code in a declaration has asked such a question, for any of its type arguments.
+    bool readsProgram(DeclId decl) const { return readersOfProgram_.contains(decl); }
+
+    /// The declarations of the program whose code can have run while compiling, as meta code or for a constant.
+    DenseSet<DeclId> evaluated;
+
     /// Has a function called then, with the value of a thunk.
     void deferCall(const Instance& function, const Instance& argument, SourceRange cause);
 
@@ -159,6 +167,7 @@ private:
     std::vector<Diagnostic::Label> causes_;
     /// The functions that are being evaluated.
     std::vector<DeclId> running_;
+    DenseSet<DeclId> readersOfProgram_;
     std::map<std::pair<Instance, ValueId>, Result> results_;
     DenseMap<NodeId, DeclId> thunksOfDeclarations_;
     std::map<DeclId, Record> records_;

@@ -8,10 +8,10 @@ class CompilerDB;
 
 /// The numbers by which JDL code knows types and declarations. They are frozen into programs, so they follow from
 /// names, not from the order of loading: then an edit leaves other code as it was, and in the build cache.
-/// Each has 31 bits, and -1 stands for none.
+/// Each is 62 bits of a stable name, and -1 stands for none.
 class Numbering {
 public:
-    explicit Numbering(const CompilerDB& db) : db_(db) {}
+    explicit Numbering(CompilerDB& db) : db_(db) {}
 
     int64_t of(TypeId type);
     int64_t of(DeclId decl);
@@ -26,10 +26,10 @@ private:
 
         int64_t add(Id id, uint64_t hash);
         /// The map reserves some keys outside this range for itself.
-        Id find(int64_t number) const { return number >= 0 && number <= INT32_MAX ? ids.lookup(number) : Id(); }
+        Id find(int64_t number) const { return number >= 0 && number < INT64_MAX - 1 ? ids.lookup(number) : Id(); }
     };
 
-    const CompilerDB& db_;
+    CompilerDB& db_;
     Table<TypeId> types_;
     Table<DeclId> decls_;
 };

@@ -10,6 +10,7 @@ namespace jade {
 
 ValueId Meta::answer(ValueId asked) {
     ArrayRef<ValueId> parts = db_[asked].parts;
+    if (!LibraryReads::isClosedTopic(db_[parts[0]].bytes)) noteProgramIsRead();
     return Query(*this, parts[1]).answer(db_[parts[0]].bytes);
 }
 
@@ -123,7 +124,10 @@ ValueId Query::requirements() {
     return ids(llvm::map_range(llvm::drop_begin(all), [&](TypeId required) { return db_[required].decl; }));
 }
 
-ValueId Query::record() { return meta_.recordOf(declAt(0)); }
+ValueId Query::record() {
+    if (meta_.readsProgram(declAt(0))) meta_.noteProgramIsRead();
+    return meta_.recordOf(declAt(0));
+}
 
 ValueId Query::policies() {
     SmallVector<ValueId> all;

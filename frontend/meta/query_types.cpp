@@ -30,7 +30,7 @@ ValueId Query::type() {
     TypeId slot = db_.signatureOfSlot(asked);
     const Type& info = db_[asked];
     TypeList arguments(llvm::map_range(info.args, [&](TypeId arg) { return db_.types.withoutMode(arg); }));
-    // The order in which a row keeps its entries follows from the order in which the compiler has met them.
+    // Meta code sees the entries of a row in the order of their qualified names.
     if (info.kind == TypeKind::Row)
         llvm::stable_sort(arguments, [&](TypeId a, TypeId b) {
             return std::pair(db_[a].kind, qualified(a)) < std::pair(db_[b].kind, qualified(b));
@@ -183,6 +183,13 @@ ValueId Query::makeEnum() {
     DeclId owner = db_[typeAt(0)].decl;
     DeclId made = meta_.madeEnums_[question_] =
         db_.addEnum(textAt(1), owner && db_[owner].module ? db_[owner].module : db_.entryModule(), variants);
+    NameBuilder origin(textAt(1));
+    origin.add(db_.stableNames.of(typeAt(0)));
+    for (const auto& [name, payload] : variants) {
+        origin.add(name).add(payload.size());
+        for (TypeId type : llvm::make_second_range(payload)) origin.add(db_.stableNames.of(type));
+    }
+    db_.stableNames.nameGenerated(made, std::move(origin));
     meta_.records_[made] = {argument(3), true};
     db_.markAsLabelled(made);
     return id(db_.typeOf(made));

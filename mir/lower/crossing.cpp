@@ -109,6 +109,7 @@ FunctionId Specializer::addProxy(const Instance& operation, ObjectTypeId record,
     if (!isNew) return known->second;
     TypeId signature = signatureOf(operation);
     FunctionId id = known->second = addFunction(db_.show(operation) + ".outside", {}, db_[signature].result());
+    nameThunk(id, "proxy", key);
     ScopedBuilder builder(program_, id);
     const Fields& fields = program_.layouts[record].fields;
     Operand holder = Operand::read(builder.addParameter(Types::Box));

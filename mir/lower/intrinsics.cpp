@@ -103,6 +103,8 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
 
     case Intrinsic::weakHandle:
         specializer_.found.observers.weakTargets.insert(subject);
+        function.weakTargets.push_back(subject);
+        function.seenAfterTrap.push_back(subject);
         // The handle alone can take it to another task.
         if (db_.hasMarker(subject, db_.items.send)) share(arguments[0]);
         [[fallthrough]];
@@ -160,6 +162,7 @@ Operand BodyLowering::lowerInterceptedCall(Intrinsic intrinsic, ArrayRef<Operand
                                            ArrayRef<Evidence> evidence, TypeId type) {
     bool isTimed = intrinsic == Intrinsic::callWithin;
     specializer_.found.hasTimeLimits |= isTimed;
+    if (isTimed) function.seenAfterTrap.push_back(Types::Box);
     Operand limit = isTimed ? callRuntime(Intrinsic::beginTimeLimit, arguments[2], Types::U64) : Operand();
     Place outcome = addLocal(type, true);
     BlockId failed = addBlock();

@@ -6,11 +6,27 @@
 namespace jade::mir {
 namespace {
 
-/// If the program turns out to have a feature, it is lowered again with that.
-std::unique_ptr<Program> lowerFrom(CompilerDB& db, bool isRelease, llvm::function_ref<void(Specializer&)> addRoots) {
+using Roots = llvm::function_ref<void(Specializer&)>;
+
+/// A debug build assumes every feature, so it is lowered once.
+std::unique_ptr<Program> lowerForDebug(CompilerDB& db, Roots addRoots, CompiledCode* compiled) {
+    auto program = std::make_unique<Program>(db, false, Features::all());
+    program->hasCycles = true;
+    Specializer specializer(*program, Specializer::Mode::Whole, compiled);
+    addRoots(specializer);
+    specializer.lowerAll();
+    specializer.completeExternals();
+    if (db.diagnostics.errorCount() > 0) return nullptr;
+    program->weakTargets.emplace();
+    for (const Function& function : program->functions) program->weakTargets->insert_range(function.weakTargets);
+    return program;
+}
+
+/// A release build assumes no feature. If the program turns out to have one, it is lowered again with that.
+std::unique_ptr<Program> lowerForRelease(CompilerDB& db, Roots addRoots) {
     Features assumed;
     while (true) {
-        auto program = std::make_unique<Program>(db, isRelease, assumed);
+        auto program = std::make_unique<Program>(db, true, assumed);
         Specializer specializer(*program);
         addRoots(specializer);
         specializer.lowerAll();
@@ -36,8 +52,21 @@ void addProgram(CompilerDB& db, Specializer& specializer) {
 
 } // namespace
 
-std::unique_ptr<Program> lower(CompilerDB& db, bool isRelease) {
-    return lowerFrom(db, isRelease, [&](Specializer& specializer) { addProgram(db, specializer); });
+std::unique_ptr<Program> lower(CompilerDB& db, bool isRelease, CompiledCode* compiled) {
+    auto addRoots = [&](Specializer& specializer) { addProgram(db, specializer); };
+    return isRelease ? lowerForRelease(db, addRoots) : lowerForDebug(db, addRoots, compiled);
+}
+
+bool providesForLibrary(CompilerDB& db) {
+    for (DeclId module : db.programModules()) {
+        for (DeclId item : db[module].members) {
+            TypeId interface = db[item].kind == DeclKind::Provide ? db.interfaceOf(item) : TypeId();
+            if (interface && !db.stableNames.of(interface).namesProgram() &&
+                !db.stableNames.of(db.typeOf(item)).namesProgram())
+                return true;
+        }
+    }
+    return false;
 }
 
 std::unique_ptr<Program> survey(CompilerDB& db) {
@@ -50,12 +79,13 @@ std::unique_ptr<Program> survey(CompilerDB& db) {
 
 std::unique_ptr<Program> lowerConstantsOf(const Program& surveyed) {
     CompilerDB& db = surveyed.db;
-    return lowerFrom(db, false, [&](Specializer& specializer) {
+    auto addRoots = [&](Specializer& specializer) {
         specializer.addEntry(false);
         for (const Constant& constant : surveyed.constants)
             if (!db.isLibrary(constant.instance.decl) || !constant.instance.args.empty())
                 specializer.constantFor(constant.instance, constant.range);
-    });
+    };
+    return lowerForDebug(db, addRoots, nullptr);
 }
 
 } // namespace jade::mir

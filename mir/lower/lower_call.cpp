@@ -116,7 +116,10 @@ void BodyLowering::bindHandler(const Expr& expr) {
 Place BodyLowering::recordFor(TypeId service, ArrayRef<Operand> held, SourceRange use) {
     TypeList args = db_.types.withSubject(held[0].type(), service);
     bool isShared = db_.policiesOf(args[0]).isShared;
-    if (isShared) specializer_.sharedHandlers.insert(args[0]);
+    if (isShared) {
+        specializer_.sharedHandlers.insert(args[0]);
+        function.weakTargets.push_back(args[0]);
+    }
     Operand identity;
     if (program.features.hasHandlerIdentities)
         identity = isShared ? callRuntime(Intrinsic::weakHandle, Operand::read(placeOf(held[0])), Types::U64)

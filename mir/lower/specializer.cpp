@@ -13,8 +13,9 @@ namespace jade::mir {
 constexpr size_t MostSpecialisations = 20'000;
 
 void Specializer::lowerAll() {
+    if (unlowered_.empty() && followsAbi_) completeObjects();
     // Taking the newest first finds an endless specialisation after the fewest steps.
-    while (!unlowered_.empty() && !hasFailed()) {
+    while (!hasFailed() && (!unlowered_.empty() || addCalleesOfExternals())) {
         FunctionId next = unlowered_.back();
         unlowered_.pop_back();
         if (!lower(next) && db_.diagnostics.errorCount() == 0)
@@ -30,8 +31,13 @@ void Specializer::lowerAll() {
 }
 
 void Specializer::completeObjects() {
-    while (program_.objectCode.size() < program_.layouts.objects().size())
-        addObjectCode(ObjectTypeId(program_.objectCode.size()));
+    while (program_.objectCode.size() < program_.layouts.objects().size()) {
+        ObjectTypeId id(program_.objectCode.size());
+        if (compiled_ && findCompiled(program_.layouts.stableNameOf(id)))
+            program_.objectCode.add({.isExternal = true});
+        else
+            fillObjectCode(id);
+    }
 }
 
 void Specializer::forgetSpecialisations() {
@@ -56,6 +62,7 @@ bool Specializer::lower(FunctionId function) {
     program_.functions[function].isCold = program_.isRelease && source->second.lambda == Body::Outermost &&
                                           db_[instance.decl].kind == DeclKind::Function &&
                                           db_.meta.isCold(instance.decl);
+    if (isLazy_ && !db_.isLibrary(instance.decl)) db_.meta.evaluated.insert(instance.decl);
     const Body* body = soundBodyOf(instance);
     if (!body)
         fail();
@@ -63,6 +70,7 @@ bool Specializer::lower(FunctionId function) {
         askForCalls(*body, instance);
     else
         BodyLowering(*this, program_, function, *body, instance).run(source->second.lambda);
+    program_.functions[function].readsProgram = db_.meta.readsProgram(instance.decl);
     return !hasFailed();
 }
 
@@ -174,8 +182,7 @@ FunctionId Specializer::functionFor(const Instance& instance, SourceRange use) {
                    db_[instance.decl].name)
             .note("it is needed for more than {} different type arguments", MostSpecialisations)
             .fix("hide the type behind `dyn`");
-    sources_[id] = {instance, Body::Outermost};
-    unlowered_.push_back(id);
+    schedule(id, {instance, Body::Outermost});
     return id;
 }
 
@@ -187,8 +194,7 @@ FunctionId Specializer::lambdaFor(const Instance& instance, LambdaId lambda) {
     program_.functions[id].decl = instance.decl;
 
     origins_[id] = {{}, {}, current_};
-    sources_[id] = {instance, lambda};
-    unlowered_.push_back(id);
+    schedule(id, {instance, lambda});
     return id;
 }
 

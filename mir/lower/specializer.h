@@ -26,11 +26,12 @@ public:
         Survey,
     };
 
-    explicit Specializer(Program& program, Mode mode = Mode::Whole)
-        : cycles(program), program_(program), db_(program.db), isLazy_(mode == Mode::Lazy),
-          isSurvey_(mode == Mode::Survey) {}
+    /// What `compiled` has is not lowered again.
+    explicit Specializer(Program& program, Mode mode = Mode::Whole, CompiledCode* compiled = nullptr)
+        : cycles(program), program_(program), db_(program.db), compiled_(compiled), isLazy_(mode == Mode::Lazy),
+          isSurvey_(mode == Mode::Survey), followsAbi_(mode == Mode::Whole && !program.isRelease) {}
 
-    /// What lowering has come across.
+    /// The features that lowering has come across.
     Features found;
     /// The types of shared objects that are bound as handlers.
     DenseSet<TypeId> sharedHandlers;
@@ -43,8 +44,8 @@ public:
     };
 
     // specializer.cpp
-    /// All that has been asked for, and all that that needs. It turns into a survey if it finds a feature that the
-    /// program was not made with.
+    /// Lowers the functions that have been asked for, and all that they need. If it finds a feature that the program
+    /// was not made with, it only surveys the rest.
     void lowerAll();
     /// Lowers a function unless it has no source. False if it, or something that it needs, has an error.
     bool lower(FunctionId function);
@@ -65,10 +66,14 @@ public:
     TypeId signatureOf(const Instance& function) {
         return db_.types.substitute(db_.typeOf(function.decl), function.args);
     }
-    /// It follows from the signature alone. `function` is absent for a function value.
+    /// How a parameter is passed follows from the signature alone. `function` is absent for a function value.
     Passing passingOf(TypeId signature, size_t parameter, DeclId function);
     Passing passingOf(const Instance& function, size_t parameter);
     StaticId listData(TypeId list, StringRef items = {});
+
+    // externals.cpp
+    /// Once all else is lowered: lowers the external functions whose MIR is needed after all.
+    void completeExternals();
 
     // known_values.cpp
     /// The bytes of a compile-time value. All that it points to is immortal.
@@ -113,7 +118,7 @@ public:
     Operand callValue(ScopedBuilder& builder, Place closure, ArrayRef<Operand> arguments, ArrayRef<Evidence> evidence);
     /// Of the evidence for a protocol's or service's function, that which its implementation takes, in its order.
     EvidenceList forImplementation(const Instance& requirement, ArrayRef<Evidence> evidence);
-    /// Gives the place of its value.
+    /// Adds a parameter to the builder's function, and gives the place of the parameter's value.
     Place addParameter(ScopedBuilder& builder, TypeId signature, size_t position, DeclId function);
     /// Completes and emits a call whose other operands are set.
     Operand finishCall(ScopedBuilder& builder, Instruction call, TypeId signature, ArrayRef<Evidence> evidence);
@@ -127,6 +132,16 @@ private:
     };
 
     FunctionId addFunction(std::string name, SourceRange range, TypeId result = Types::Unit);
+    /// Gives a new function its source. It is lowered later, unless it turns out to be external.
+    void schedule(FunctionId function, Source source);
+    /// In a debug build, names a function without source after its kind and the key under which it is kept.
+    void nameThunk(FunctionId function, StringRef kind, const Instance& key);
+    std::optional<Summary> findCompiled(const StableName& name);
+    /// Gives whether the external functions so far call any that are not yet known.
+    bool addCalleesOfExternals();
+    void lowerExternal(FunctionId function);
+    void lowerCodeOfConstant(ConstantId constant, DenseSet<std::pair<unsigned, uint32_t>>& seen);
+    void lowerCalleesOfAction(FunctionId action, DenseSet<FunctionId>& seen);
     FunctionId& functionSlot(const Instance& instance, LambdaId lambda);
     void reportEndless(const Instance& instance, SourceRange use);
     bool hasFailed() const { return hasFailed_ || db_.diagnostics.errorCount() > errorsBefore_; }
@@ -140,7 +155,7 @@ private:
     void store(Static& data, size_t offset, ValueId id);
     Operand objectFor(ValueId id, ObjectTypeId type);
     FunctionId addProxy(const Instance& operation, ObjectTypeId record, bool isVisit);
-    void addObjectCode(ObjectTypeId id);
+    void fillObjectCode(ObjectTypeId id);
     void addLinks(ObjectTypeId id);
     FunctionId addPartsGlue(ObjectTypeId id, Op op);
     FunctionId addCloseGlue(TypeId type);
@@ -162,8 +177,11 @@ private:
 
     Program& program_;
     CompilerDB& db_;
+    CompiledCode* compiled_;
     bool isLazy_;
     bool isSurvey_;
+    /// This is a debug build, whose code must be the same in every program.
+    bool followsAbi_;
     bool hasFailed_ = false;
     size_t errorsBefore_ = 0;
     std::unordered_map<FunctionId, Source> sources_;

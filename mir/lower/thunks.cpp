@@ -129,6 +129,7 @@ FunctionId Specializer::addThunk(const Instance& requirement, const Fields& obje
     if (!isNew) return known->second;
     TypeId signature = signatureOf(requirement);
     FunctionId id = known->second = addFunction(db_.show(requirement) + ".thunk", {}, db_[signature].result());
+    nameThunk(id, "thunk", key);
     Instance method = resolve(requirement);
     if (isLazy_ && method == requirement && !db_.definitionOf(method.decl) && !dispatchSlot(method) &&
         method.args[0] != Types::Never) {
@@ -167,6 +168,7 @@ FunctionId Specializer::exitFor(const Instance& method, SourceRange use) {
     auto [known, isNew] = thunks_.try_emplace(method);
     if (!isNew) return known->second;
     FunctionId id = known->second = addFunction(db_.show(method) + ".thunk", {});
+    nameThunk(id, "exit", method);
     ScopedBuilder builder(program_, id);
     Place self = builder.pointee(Operand::read(builder.addParameter(Types::Address)), method.args[0]);
     builder.leaveFunction(call(builder, resolve(method), {Operand::address(self)}, {}, use));
@@ -207,17 +209,19 @@ void Specializer::addEntry(bool callsMain) {
     builder.returnUnit();
 }
 
-void Specializer::addObjectCode(ObjectTypeId id) {
+void Specializer::fillObjectCode(ObjectTypeId id) {
     TypeId type = program_.layouts[id].type;
     bool hasDropMethod = bool(db_.policiesOf(type).dropMethod);
     // Only values are copied on write.
     bool isCopied = !hasDropMethod && !db_.policiesOf(type).isShared;
     found.observers.hasDropMethods |= hasDropMethod;
-    program_.objectCode.add({isCopied ? addPartsGlue(id, Op::Retain) : FunctionId(), addPartsGlue(id, Op::Drop),
-                             hasDropMethod ? addCloseGlue(type) : FunctionId(),
-                             program_.features.hasTasks ? addPartsGlue(id, Op::Share) : FunctionId(),
-                             program_.features.relocates() ? addPartsGlue(id, Op::Relocate) : FunctionId()});
-    if (isLazy_) addLinks(id);
+    ObjectCode code{isCopied ? addPartsGlue(id, Op::Retain) : FunctionId(), addPartsGlue(id, Op::Drop),
+                    hasDropMethod ? addCloseGlue(type) : FunctionId(),
+                    program_.features.hasTasks ? addPartsGlue(id, Op::Share) : FunctionId(),
+                    program_.features.relocates() ? addPartsGlue(id, Op::Relocate) : FunctionId()};
+    if (id.index == program_.objectCode.size()) program_.objectCode.add({});
+    program_.objectCode[id] = std::move(code);
+    if (isLazy_ || followsAbi_) addLinks(id);
 }
 
 void Specializer::addLinks(ObjectTypeId id) {

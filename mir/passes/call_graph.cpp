@@ -57,12 +57,32 @@ SmallVector<CallGraph::Node> CallGraph::escaping() const {
     return llvm::to_vector(llvm::concat<const Node>(callees_[indirect_], callees_[cleanup_]));
 }
 
-std::vector<bool> CallGraph::reaching(llvm::function_ref<bool(const Instruction&)> matches) const {
-    std::vector<Node> pending;
+std::vector<CallGraph::Node> CallGraph::containing(llvm::function_ref<bool(const Instruction&)> matches) const {
+    std::vector<Node> nodes;
     for (FunctionId id : program_.functions.ids())
         if (llvm::any_of(program_.functions[id].blocks,
                          [&](const Block& block) { return llvm::any_of(block, matches); }))
-            pending.push_back(id.index);
+            nodes.push_back(id.index);
+    return nodes;
+}
+
+std::vector<bool> CallGraph::reaching(llvm::function_ref<bool(const Instruction&)> matches) const {
+    return withCallers(containing(matches));
+}
+
+std::vector<bool> CallGraph::findEffect(Effect effect, llvm::function_ref<bool(const Instruction&)> matches) const {
+    if (program_.isRelease) return reaching(matches);
+    std::vector<Node> sources = containing(matches);
+    sources.insert(sources.end(), {indirect_, cleanup_});
+    for (auto [node, function] : llvm::enumerate(program_.functions))
+        if (!function.isLibrary || function.summary.has(effect)) sources.push_back(node);
+    std::vector<bool> hasEffect = withCallers(std::move(sources));
+    for (auto [function, isMarked] : llvm::zip(program_.functions, hasEffect))
+        if (isMarked) function.summary.add(effect);
+    return hasEffect;
+}
+
+std::vector<bool> CallGraph::withCallers(std::vector<Node> pending) const {
     std::vector<bool> reaches(size());
     while (!pending.empty()) {
         Node node = pending.back();

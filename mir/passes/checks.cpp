@@ -1,4 +1,5 @@
-// The passes that decide, from the whole program, which stack checks and failure edges are needed.
+// The passes that decide which stack checks and failure edges are needed. A release build looks at the whole program.
+// A debug build assumes the worst of the program's own functions, and of calls through pointers.
 
 #include "mir/passes/call_graph.h"
 #include "mir/passes/passes.h"
@@ -29,6 +30,31 @@ void markEntriesFromLibrary(const Program& program, const CallGraph& calls, std:
                     mark(*calls.calleeOf(instruction));
 }
 
+/// For a debug build: marks each function that could be part of a recursion through code that is not known. That is one
+/// which can call back into the program, and is the program's own or is called by its address. Gives the nodes that
+/// the search for the remaining, direct cycles can skip.
+std::vector<bool> markOpenCycles(Program& program, const CallGraph& calls, std::vector<bool>& isChecked) {
+    std::vector<bool> callsBack = calls.findEffect(Effect::CallsBack, [](const Instruction&) { return false; });
+    std::vector<bool> isDropMethod(program.functions.size());
+    for (const ObjectCode& code : program.objectCode)
+        if (code.close) isDropMethod[code.close.index] = true;
+
+    std::vector<bool> isSkipped(calls.size(), true);
+    for (auto [index, function] : llvm::enumerate(program.functions)) {
+        // Closures and thunks take their object first.
+        bool takesObject = !function.parameters.empty() && function.locals[function.parameters[0]].type == Types::Box;
+        isSkipped[index] = !function.isLibrary || takesObject || isDropMethod[index];
+        if (!isSkipped[index]) continue;
+        // This stands in for `markEntriesFromLibrary`: the library calls only closures and members.
+        if (!function.isLibrary)
+            isChecked[index] = takesObject || program.db[program.db[function.decl].parent].kind != DeclKind::Module;
+        function.forEachInstruction([&](const Instruction& instruction) {
+            if (auto callee = calls.calleeOf(instruction); callee && callsBack[*callee]) isChecked[index] = true;
+        });
+    }
+    return isSkipped;
+}
+
 } // namespace
 
 void addStackCheck(Function& function) {
@@ -50,10 +76,15 @@ void insertStackChecks(Program& program) {
     CallGraph calls(program);
     std::vector<bool> isChecked(calls.size());
     // Checking the functions that are called indirectly breaks most cycles, and leaves their direct callees free.
-    std::vector<bool> isRecursive = calls.inCycles(isChecked);
-    for (CallGraph::Node node : calls.escaping()) isChecked[node] = isRecursive[node];
-    if (program.features.hasIsolation) markEntriesFromLibrary(program, calls, isChecked);
-    isRecursive = calls.inCycles(isChecked);
+    std::vector<bool> isRecursive;
+    if (program.isRelease) {
+        isRecursive = calls.inCycles(isChecked);
+        for (CallGraph::Node node : calls.escaping()) isChecked[node] = isRecursive[node];
+        if (program.features.hasIsolation) markEntriesFromLibrary(program, calls, isChecked);
+        isRecursive = calls.inCycles(isChecked);
+    } else {
+        isRecursive = calls.inCycles(markOpenCycles(program, calls, isChecked));
+    }
     // The runtime calls these directly and takes no failure from them. It bounds the depth of their recursion itself.
     for (const ObjectCode& code : program.objectCode)
         if (code.dropParts) isRecursive[code.dropParts.index] = false;
@@ -68,6 +99,8 @@ void pruneFailures(Program& program) {
     std::vector<SmallVector<FunctionId>> callers(program.functions.size());
     std::vector<FunctionId> failing;
     for (FunctionId id : program.functions.ids()) {
+        const Function& function = program.functions[id];
+        if (function.isExternal ? function.canFail : !function.isLibrary && !program.isRelease) failing.push_back(id);
         program.functions[id].canFail = false;
         program.functions[id].forEachInstruction([&](const Instruction& instruction) {
             if (instruction.op == Op::Call)
@@ -82,6 +115,7 @@ void pruneFailures(Program& program) {
         if (!std::exchange(program.functions[id].canFail, true)) llvm::append_range(failing, callers[id.index]);
     }
     for (Function& function : program.functions) {
+        function.summary.canFail = function.canFail;
         bool hasChanged = false;
         function.forEachInstruction([&](Instruction& call) {
             if (call.op != Op::Call || !call.failure || program.functions[FunctionId(call.index)].canFail) return;

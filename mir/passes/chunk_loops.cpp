@@ -98,7 +98,7 @@ bool mayCallOut(const Instruction& step) {
 void chunkLoops(Program& program) {
     if (!program.features.polls()) return;
     CallGraph calls(program);
-    std::vector<bool> mayTakeLong = calls.reaching([](const Instruction& step) {
+    std::vector<bool> mayTakeLong = calls.findEffect(Effect::TakesLong, [](const Instruction& step) {
         return step.op == Op::Poll || step.op == Op::CallIndirect || step.op == Op::CheckStack;
     });
     for (FunctionId id : program.functions.ids()) {

@@ -1,3 +1,6 @@
+// Replaces the calls of small library functions by their code, so that the later passes see what they do.
+
+#include "mir/passes/call_graph.h"
 #include "mir/passes/passes.h"
 
 namespace jade::mir {
@@ -8,6 +11,8 @@ constexpr size_t LargestInlined = 20;
 constexpr size_t HugeCaller = 8000;
 constexpr size_t LargestInlinedIntoHuge = 3;
 constexpr size_t LargestUnrolled = 40;
+/// A debug build does not try whether a function larger than this gets small enough once its own calls are inlined.
+constexpr size_t LargestCandidate = 40;
 
 bool hasLoop(const Function& function, BlockId block, std::vector<bool>& isOnPath) {
     if (isOnPath[block.index]) return true;
@@ -26,7 +31,12 @@ bool isSmall(const Function& function, size_t most) {
 
 class Inliner {
 public:
-    explicit Inliner(Program& program) : program_(program), states_(program.functions.size()) {}
+    explicit Inliner(Program& program) : program_(program), states_(program.functions.size()) {
+        for (const Function& function : program.functions)
+            isCandidate_.push_back(function.isLibrary && (program.isRelease || (!function.isRemoved() &&
+                                                                                function.size() <= LargestCandidate)));
+        if (!program.isRelease) excludeRecursion();
+    }
 
     /// Callees come first, so that each is as small as it gets when it is judged.
     void visit(FunctionId id) {
@@ -35,7 +45,7 @@ public:
         Function& function = program_.functions[id];
         bool isHuge = function.size() > HugeCaller;
         auto isInlined = [&](const Instruction& call) {
-            if (call.op != Op::Call || !program_.functions[FunctionId(call.index)].isLibrary) return false;
+            if (call.op != Op::Call || !isCandidate_[call.index]) return false;
             visit(FunctionId(call.index));
             return states_[call.index] == State::Inlined &&
                    (!isHuge || program_.functions[FunctionId(call.index)].size() <= LargestInlinedIntoHuge);
@@ -54,8 +64,10 @@ public:
             }
         }
         if (hasInlined) simplify(program_, function);
-        if (function.isLibrary && !function.isCold && isSmall(function, LargestInlined))
+        if (isCandidate_[id.index] && !function.isCold && isSmall(function, LargestInlined)) {
             states_[id.index] = State::Inlined;
+            function.summary.isNeededByInliner = true;
+        }
     }
 
     /// In a walk over a tree, half of all calls only find that they are at the end. LLVM never inlines those.
@@ -84,8 +96,28 @@ public:
 private:
     enum class State : uint8_t { Unvisited, Kept, Inlined };
 
+    /// In a recursion, what is inlined would depend on the function that is visited first, and so on the program.
+    void excludeRecursion() {
+        CallGraph calls(program_);
+        std::vector<bool> isSkipped = isCandidate_;
+        isSkipped.flip();
+        isSkipped.resize(calls.size(), true);
+        std::vector<bool> isRecursive = calls.inCycles(isSkipped);
+        for (auto [index, function] : llvm::enumerate(program_.functions)) {
+            if (!isRecursive[index]) continue;
+            isCandidate_[index] = false;
+            // A later build has to see the same recursion.
+            function.summary.isNeededByInliner = true;
+        }
+    }
+
     /// Appends the callee to a block, and gives the block in which the caller goes on.
     static BlockId splice(Function& caller, BlockId block, const Instruction& call, const Function& callee) {
+        caller.readsProgram |= callee.readsProgram;
+        for (TypeList Function::* types : {&Function::weakTargets, &Function::seenAfterTrap})
+            for (TypeId type : callee.*types)
+                if (!llvm::is_contained(caller.*types, type)) (caller.*types).push_back(type);
+
         // Where each local now is. For an `inout` parameter, where the place that it points to is.
         std::vector<Place> homes(callee.locals.size());
         homes[Function::Status.local.index] = Function::Status;
@@ -137,6 +169,7 @@ private:
 
     Program& program_;
     std::vector<State> states_;
+    std::vector<bool> isCandidate_;
 };
 
 } // namespace

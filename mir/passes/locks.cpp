@@ -1,4 +1,4 @@
-// Decides, from the whole program, which locks of shared variables are needed, and spells those out:
+// Decides which locks of shared variables are needed, and spells those out:
 //
 //     check_lock [obj+16]                 guard [obj+16] == 0
 //     lock [obj+16]               =>      [obj+16] = 1
@@ -6,6 +6,7 @@
 //     unlock [obj+16]                     [obj+16] = 0
 //
 // A lock goes if no code under it checks any. The checks of a field go if it is never locked.
+// Only a release build can know that. A debug build keeps them all, and assumes that a `Drop` method may check any.
 
 #include "mir/passes/call_graph.h"
 #include "mir/passes/flow.h"
@@ -31,7 +32,8 @@ class LockResolver {
 public:
     explicit LockResolver(Program& program)
         : program_(program), calls_(program),
-          checksLocks_(calls_.reaching([](const Instruction& step) { return step.op == Op::CheckLock; })) {
+          checksLocks_(
+              calls_.findEffect(Effect::ChecksLock, [](const Instruction& step) { return step.op == Op::CheckLock; })) {
         if (program.hasCycles && program.cyclesHaveDropMethods) findWhatCyclesTouch();
     }
 
@@ -50,7 +52,9 @@ private:
     };
 
     void findWhatCyclesTouch() {
-        collects_ = calls_.reaching([&](const Instruction& step) { return calls_.collectsCycles(step); });
+        collects_ = calls_.findEffect(Effect::CollectsCycles,
+                                      [&](const Instruction& step) { return calls_.collectsCycles(step); });
+        if (!program_.isRelease) return;
         for (auto [function, isReached] : llvm::zip(program_.functions, calls_.reachedByDropMethods()))
             if (isReached)
                 function.forEachInstruction([&](const Instruction& step) {
@@ -86,7 +90,7 @@ private:
                 needs.locks.insert(idOf(lock));
 
                 auto collects = [&](const Instruction& next) { return calls_.collectsCycles(next); };
-                if (keysOfDropMethods_.contains(lock.index) &&
+                if ((!program_.isRelease || keysOfDropMethods_.contains(lock.index)) &&
                     canRunUnder(function, block, position, collects_, collects))
                     needs.counted.insert(idOf(lock));
             }
@@ -95,6 +99,7 @@ private:
     }
 
     bool isKept(const Instruction& instruction, const Needs& needs) const {
+        if (!program_.isRelease) return true;
         if (instruction.op == Op::CheckLock) return checkedKeys_.contains(instruction.index);
         // The cycle collector looks at the locks of links, to skip the fields that are being changed.
         return program_.locksOfLinks.contains(instruction.index) || needs.locks.contains(idOf(instruction));
@@ -143,7 +148,8 @@ void resolveLocks(Program& program) {
     std::vector<Function*> functions;
     for (Function& function : program.functions)
         if (hasLocks(function)) functions.push_back(&function);
-    if (!functions.empty()) LockResolver(program).run(functions);
+    // A debug build needs the summaries in any case.
+    if (!functions.empty() || !program.isRelease) LockResolver(program).run(functions);
 }
 
 } // namespace jade::mir

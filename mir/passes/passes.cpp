@@ -48,6 +48,7 @@ void removeUnused(Program& program) {
     std::vector<bool> isUsed(program.functions.size());
     std::vector<bool> isStaticUsed(program.statics.size());
     std::vector<Operand> pending{Operand::of(program.entry)};
+    for (FunctionId function : program.calledByExternals) pending.push_back(Operand::of(function));
     for (const Constant& constant : program.constants)
         if (!constant.value) pending.push_back(Operand::of(constant.initialiser));
     for (const ObjectCode& code : program.objectCode)
@@ -112,6 +113,8 @@ void substituteConstants(Program& program) {
                 if (load.op != Op::Evaluate) continue;
                 StaticId id = program.constants[ConstantId(load.index)].value;
                 const Static& value = program.statics[id];
+                function.readsProgram |=
+                    program.functions[program.constants[ConstantId(load.index)].initialiser].readsProgram;
                 hasChanged = true;
                 load.op = Op::Assign;
                 if (program.layouts[load.result.type].leaves.size() == 1) {

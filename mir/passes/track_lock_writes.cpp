@@ -103,7 +103,21 @@ public:
         return true;
     }
 
+    /// Records all that this finder can be asked about a function, for the builds in which it is external.
+    void summarise(FunctionId id) {
+        Function& function = program_.functions[id];
+        if (canFail({.op = Op::Call, .index = id.index, .failure = Function::Entry}))
+            function.summary.add(Effect::FailsAsWritten);
+        for (size_t position = 0; position < function.parameters.size(); ++position) {
+            if (writesParameter(id, position)) function.summary.writtenParameters |= bitFor(position);
+            if (failsAfterWriting(id, position)) function.summary.halfWrittenParameters |= bitFor(position);
+        }
+    }
+
 private:
+    /// The parameters that have no bit of their own share the last.
+    static uint32_t bitFor(size_t position) { return uint32_t{1} << std::min<size_t>(position, 31); }
+
     static bool isTaken(const Operand& operand) {
         return operand.kind == Operand::Take || operand.kind == Operand::Move;
     }
@@ -138,6 +152,8 @@ private:
     }
 
     bool writesParameter(FunctionId id, size_t position) {
+        if (const Function& callee = program_.functions[id]; callee.isExternal)
+            return (callee.summary.writtenParameters & bitFor(position)) != 0;
         // A recursion finds this first answer, which is the safe one.
         auto [known, isNew] = writers_.try_emplace({id.index, position}, true);
         const Function& function = program_.functions[id];
@@ -155,8 +171,9 @@ private:
     /// Every call still has a failure edge here, and loops have not got their polls yet.
     bool canFail(const Instruction& instruction) {
         if (!instruction.failure || instruction.op != Op::Call) return bool(instruction.failure);
-        auto [known, isNew] = failing_.try_emplace(instruction.index, true);
         const Function& callee = program_.functions[FunctionId(instruction.index)];
+        if (callee.isExternal) return callee.summary.has(Effect::FailsAsWritten);
+        auto [known, isNew] = failing_.try_emplace(instruction.index, true);
         if (!isNew || callee.isRemoved() || depth_ == DeepestCall) return known->second;
 
         ++depth_;
@@ -167,6 +184,8 @@ private:
     }
 
     bool failsAfterWriting(FunctionId id, size_t position) {
+        if (const Function& callee = program_.functions[id]; callee.isExternal)
+            return (callee.summary.halfWrittenParameters & bitFor(position)) != 0;
         auto [known, isNew] = lateFailers_.try_emplace({id.index, position}, true);
         const Function& function = program_.functions[id];
         if (!isNew || function.isRemoved() || depth_ == DeepestCall) return known->second;
@@ -266,18 +285,22 @@ Function withFlag(WriteFinder& finder, const Function& original, LocalId paramet
 } // namespace
 
 void trackLockWrites(Program& program) {
-    DenseSet<TypeId> guarded = guardedTypes(program);
-    if (guarded.empty()) return;
+    // A debug build takes every type to be guarded by a lock in some other part of the program.
+    DenseSet<TypeId> guarded = program.isRelease ? guardedTypes(program) : DenseSet<TypeId>();
+    if (program.isRelease && guarded.empty()) return;
     WriteFinder finder(program);
+    for (FunctionId id : program.functions.ids())
+        if (const Function& function = program.functions[id];
+            function.stableName && !function.stableName.namesProgram())
+            finder.summarise(id);
     // The finder reads the functions as they were, so none is replaced before all are done.
     std::vector<std::pair<FunctionId, Function>> actions;
     for (FunctionId id : program.functions.ids()) {
         const Function& function = program.functions[id];
-        // The code of a closure takes its captures first.
-        if (function.isRemoved() || function.parameters.size() < 2) continue;
-        if (function.locals[function.parameters[0]].type != Types::Box) continue;
+        if (!function.mayBeActionOfLock()) continue;
         TypeId pointee = function.locals[function.parameters[1]].pointee;
-        if (pointee && guarded.contains(pointee) && !onlyForwards(finder, function, function.parameters[1]))
+        if ((!program.isRelease || guarded.contains(pointee)) &&
+            !onlyForwards(finder, function, function.parameters[1]))
             actions.emplace_back(id, withFlag(finder, function, function.parameters[1]));
     }
     for (auto& [id, function] : actions) program.functions[id] = std::move(function);

@@ -77,13 +77,16 @@ void CLibraries::reportMissing(CompilerDB& db, const Linkage::Library& library, 
 }
 
 CLibraries::List CLibraries::resolve(const mir::Program& program) const {
-    CompilerDB& db = program.db;
-    auto called = program.calledForeignFunctions();
+    std::vector<mir::ForeignFunction> called;
+    for (size_t index : program.calledForeignFunctions()) called.push_back(program.foreignFunctions[index]);
+    return resolve(program.db, called);
+}
+
+CLibraries::List CLibraries::resolve(CompilerDB& db, ArrayRef<mir::ForeignFunction> called) const {
     List libraries;
     llvm::StringSet<> names;
     llvm::StringSet<> missing;
-    for (size_t index : called) {
-        const mir::ForeignFunction& function = program.foreignFunctions[index];
+    for (const mir::ForeignFunction& function : called) {
         missing.insert(function.linkage.symbol);
         for (const Linkage::Library& library : function.linkage.libraries) {
             if (isPartOfLibc(library.name) || !names.insert(library.name).second) continue;
@@ -101,11 +104,10 @@ CLibraries::List CLibraries::resolve(const mir::Program& program) const {
         for (StringRef own : {"/libc.a", "/libm.a"})
             forEachSymbol(targetFolder(target_.triple) + own.str(), markAsFound);
     } else if (auto loaded = load(libraries); !loaded) {
-        db.report(Diag::UnusableLibrary, program.foreignFunctions[called[0]].use, loaded.error());
+        db.report(Diag::UnusableLibrary, called[0].use, loaded.error());
         return libraries;
     }
-    for (size_t index : called) {
-        const mir::ForeignFunction& function = program.foreignFunctions[index];
+    for (const mir::ForeignFunction& function : called) {
         const Linkage& linkage = function.linkage;
         if (isForLoading_ ? !dlsym(RTLD_DEFAULT, linkage.symbol.str().c_str()) : missing.contains(linkage.symbol))
             db.report(Diag::MissingSymbol, function.use, linkage.libraries[0].name, linkage.symbol)

@@ -19,6 +19,7 @@ public:
 
     /// Reports each library that is missing, and each function that none of them has.
     List resolve(const mir::Program& program) const;
+    List resolve(CompilerDB& db, ArrayRef<mir::ForeignFunction> called) const;
     /// Loads the libraries into this process, for the JIT and the interpreter.
     static std::expected<void, std::string> load(const List& libraries);
 

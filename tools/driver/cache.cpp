@@ -64,6 +64,13 @@ std::optional<std::string> Cache::find(StringRef key) const {
     return bytes.str();
 }
 
+std::unique_ptr<llvm::MemoryBuffer> Cache::map(StringRef key) const {
+    auto entry = llvm::MemoryBuffer::getFile(pathOf(key), false, false);
+    if (!entry) return nullptr;
+    utimes(pathOf(key).c_str(), nullptr);
+    return std::move(*entry);
+}
+
 void Cache::store(StringRef key, StringRef bytes) {
     if (!stored_) return;
     if (std::error_code error = fs::create_directories(folder_))

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <expected>
 #include <llvm/Support/BLAKE3.h>
+#include <llvm/Support/MemoryBuffer.h>
 #include <optional>
 #include <string>
 
@@ -41,6 +42,9 @@ public:
 
     const std::string& folder() const { return folder_; }
     std::optional<std::string> find(StringRef key) const;
+    /// An entry as it lies on disk, without reading it. Null if there is none. The caller must check the parts that it
+    /// uses, and ignore the checksum at the end.
+    std::unique_ptr<llvm::MemoryBuffer> map(StringRef key) const;
     void store(StringRef key, StringRef bytes);
     /// After a build's last `store`: keeps to the limits, and says why something could not be stored.
     std::expected<void, std::string> finish();

@@ -4,6 +4,7 @@
 #include "mir/lower/lower.h"
 #include "mir/passes/passes.h"
 #include "mir/verify.h"
+#include "tools/system/files.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Support/FileSystem.h>
@@ -153,7 +154,7 @@ Compilation::Outcome<int> Compilation::interpret(llvm::function_ref<int(mir::Pro
 
 Compilation::Outcome<mir::Program*> Compilation::merged() {
     auto lowered = program();
-    if (!lowered) return lowered;
+    if (!lowered || !settings_.isRelease) return lowered;
     progress_.begin("merge-equal");
     mir::mergeEqual(**lowered);
     return lowered;
@@ -185,28 +186,83 @@ std::string Compilation::cacheKey(const native::CodeOptions& code) const {
     return key.text();
 }
 
-/// Beside each unit, the cache has an entry for the whole program, which lists its units and its C libraries. With
-/// that entry, the program need not be lowered. It is checked all the same, which is quick and gives its warnings.
+Compilation::Outcome<Objects> Compilation::compileDebug(DebugBuild& build) {
+    mir::CompiledCode* compiled = build.prepare();
+    // Each further round leaves less out. One is needed if an edit uses more of a module that is not edited itself.
+    while (true) {
+        progress_.begin("lower");
+        program_ = mir::lower(db(), false, compiled);
+        if (auto completed = complete(program_.get()); !completed) return std::unexpected(completed.error());
+        auto objects = build.compile(*program_, progress_);
+        if (!objects) return failure(Failure::Fault, objects.error());
+        if (*objects) return std::move(**objects);
+    }
+}
+
+Compilation::Outcome<Objects> Compilation::compileRelease(const native::CodeOptions& code, Cache& cache) {
+    if (auto lowered = merged(); !lowered) return std::unexpected(lowered.error());
+    progress_.begin("divide");
+    native::Units units(*program_, true);
+    auto objects = Objects::compile(units, {}, code, settings_.verifies, cache, progress_);
+    if (!objects) return failure(Failure::Fault, objects.error());
+    return std::move(*objects);
+}
+
+Compilation::Outcome<CLibraries::List> Compilation::librariesOf(const DebugBuild& build, bool isForLoading) {
+    llvm::StringMap<SourceRange> uses;
+    for (const mir::ForeignFunction& function : program_->foreignFunctions)
+        uses.try_emplace(function.linkage.symbol, function.use);
+    // Code from the cache does not say which part of the program has led to it, so the entry takes the blame.
+    DeclId main = db().mainBlueprint() ? db().mainBlueprint() : db().mainFunction();
+    std::vector<mir::ForeignFunction> called;
+    for (const Linkage& linkage : build.foreignCalls())
+        called.push_back(
+            {linkage, uses.try_emplace(linkage.symbol, main ? db()[main].range : SourceRange()).first->second});
+    CLibraries::List found = CLibraries(settings_, loader_.folder(), isForLoading).resolve(db(), called);
+    if (auto flushed = flushDiagnostics(); !flushed) return std::unexpected(flushed.error());
+    return found;
+}
+
+/// The cache has an entry for the whole program, which lists its parts and its C libraries. With that entry, the
+/// program need not be lowered. It is checked all the same, which is quick and gives its warnings.
 Compilation::Outcome<std::pair<Objects, CLibraries::List>> Compilation::linkable(const native::CodeOptions& code) {
     if (auto checked = check(); !checked) return std::unexpected(checked.error());
     progress_.begin("look up");
     Cache cache = Cache::standard();
-    std::string key = cacheKey(code);
-    if (auto entry = settings_.verifies ? std::nullopt : cache.find(key)) {
-        auto [units, needs] = StringRef(*entry).split('\n');
-        auto names = llvm::split(units, ' ');
+    DebugBuild::Keys keys{session_->libraryFingerprint(),
+                          fmt::format("{} {} {}", db().isForTests(), loader_.packagesFingerprint(),
+                                      realPath(settings_.path).value_or("")),
+                          cacheKey(code)};
+    std::optional<DebugBuild> debug;
+    if (!settings_.isRelease) debug.emplace(db(), cache, code, keys, settings_.verifies);
+    if (auto entry = settings_.verifies ? std::nullopt : cache.find(keys.version)) {
+        auto [parts, needs] = StringRef(*entry).split('\n');
+        auto names = llvm::split(parts, ' ');
         auto same = CLibraries(settings_, loader_.folder(), code.isForJit).recall(needs);
-        auto objects = Objects::find(cache, {names.begin(), names.end()});
+        auto objects = debug ? debug->recall(parts) : Objects::find(cache, {names.begin(), names.end()});
         if (objects && same && (!code.isForJit || CLibraries::load(*same)))
             return std::pair(std::move(*objects), *same);
     }
-    auto needed = libraries(code.isForJit);
+
+    // A release build takes long, so it first sees whether its C libraries are there.
+    auto needed = debug ? CLibraries::List() : libraries(code.isForJit);
     if (!needed) return std::unexpected(needed.error());
-    if (auto lowered = merged(); !lowered) return std::unexpected(lowered.error());
-    auto objects = Objects::compile(*program_, code, settings_.verifies, cache, progress_);
-    if (!objects) return failure(Failure::Fault, objects.error());
-    cache.store(key, llvm::join(objects->keys, " ") + "\n" + CLibraries::describe(*needed));
+    auto objects = debug ? compileDebug(*debug) : compileRelease(code, cache);
+    if (!objects) return std::unexpected(objects.error());
+    progress_.begin("store");
+    if (debug) needed = librariesOf(*debug, code.isForJit);
+    if (!needed) return std::unexpected(needed.error());
+    std::string parts = debug ? debug->store(*objects) : llvm::join(objects->keys, " ");
+    cache.store(keys.version, parts + "\n" + CLibraries::describe(*needed));
     if (auto stored = cache.finish(); !stored) progress_.warn("the build cache is not used: " + stored.error());
+
+    if (debug && settings_.verifies) {
+        DebugBuild again(db(), cache, code, keys, false);
+        auto cached = compileDebug(again);
+        if (!cached) return std::unexpected(cached.error());
+        if (cached->bytes != objects->bytes)
+            return failure(Failure::Fault, "a build that uses the cache differs from one that does not");
+    }
     return std::pair(std::move(*objects), *needed);
 }
 

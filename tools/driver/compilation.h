@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tools/driver/c_libraries.h"
+#include "tools/driver/debug_objects.h"
 #include "tools/driver/file_loader.h"
-#include "tools/driver/objects.h"
 #include "tools/driver/session.h"
 
 namespace jade::driver {
@@ -63,6 +63,11 @@ private:
     Outcome<mir::Program*> merged();
     std::string cacheKey(const native::CodeOptions& code) const;
     Outcome<std::pair<Objects, CLibraries::List>> linkable(const native::CodeOptions& code);
+    /// The C libraries for the calls of a debug build.
+    Outcome<CLibraries::List> librariesOf(const DebugBuild& build, bool isForLoading);
+    /// These two lower the program and compile it.
+    Outcome<Objects> compileDebug(DebugBuild& build);
+    Outcome<Objects> compileRelease(const native::CodeOptions& code, Cache& cache);
 
     const BuildSettings& settings_;
     Goal goal_;

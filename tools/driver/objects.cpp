@@ -36,51 +36,51 @@ std::optional<Objects> Objects::find(Cache& cache, std::vector<std::string> keys
     return objects;
 }
 
-std::expected<Objects, std::string> Objects::compile(mir::Program& program, const native::CodeOptions& code,
-                                                     bool verifies, Cache& cache, Progress& progress) {
-    progress.begin("divide");
-    native::Units units(program, true);
-    const std::vector<native::Unit>& all = units.all();
+std::expected<Objects, std::string> Objects::compile(native::Units& units, std::vector<Job> jobs,
+                                                     const native::CodeOptions& code, bool verifies, Cache& cache,
+                                                     Progress& progress) {
     Objects objects;
-    std::vector<size_t> missing;
     std::string options = describe(code);
-    for (const native::Unit& unit : all) {
+    size_t cached = 0;
+    for (auto [index, unit] : llvm::enumerate(units.all())) {
         CacheKey key;
         auto [high, low] = units.hashOf(unit);
         key.add(fmt::format("unit {} {} {}", options, high, low));
         objects.keys.push_back(key.text());
         objects.bytes.push_back(cache.find(objects.keys.back()).value_or(""));
-        if (verifies || objects.bytes.back().empty()) missing.push_back(objects.bytes.size() - 1);
+        if (!verifies && !objects.bytes.back().empty()) {
+            ++cached;
+            continue;
+        }
+        jobs.push_back({unit, [&, index](std::string&& made) -> std::string {
+                            std::string& bytes = objects.bytes[index];
+                            if (!bytes.empty() && bytes != made)
+                                return "a unit differs from the one that the cache has as " + objects.keys[index];
+                            if (bytes.empty()) cache.store(objects.keys[index], bytes = std::move(made));
+                            return "";
+                        }});
     }
-    // They are taken from the back, the slowest first, so that no core is left alone with one at the end.
-    llvm::sort(missing, [&](size_t a, size_t b) {
-        return std::pair(all[a].isOptimised, all[a].weight) < std::pair(all[b].isOptimised, all[b].weight);
-    });
+    // Jobs are taken from the back, the slowest first, so that no core is left alone with one at the end.
+    std::ranges::sort(jobs, {}, [](const Job& job) { return std::pair(job.unit.isOptimised, job.unit.weight); });
 
     progress.begin("generate");
     native::Generator generator(units, code, verifies);
-    size_t count = missing.size();
+    size_t count = jobs.size();
     size_t done = 0;
     auto showProgress = [&] {
-        progress.remark(fmt::format("{} of {} units, and {} from the cache", done, count, all.size() - count));
+        progress.remark(fmt::format("{} of {} units, and {} from the cache", done, count, cached));
     };
     showProgress();
     std::string fault;
     std::mutex lock;
     onAllCores(count, [&] {
-        for (std::unique_lock held(lock); !missing.empty() && fault.empty(); ++done, showProgress()) {
-            size_t index = missing.back();
-            missing.pop_back();
+        for (std::unique_lock held(lock); !jobs.empty() && fault.empty(); ++done, showProgress()) {
+            Job job = std::move(jobs.back());
+            jobs.pop_back();
             held.unlock();
-            auto made = generator.generate(all[index], native::Output::Object);
+            auto made = generator.generate(job.unit, native::Output::Object);
             held.lock();
-            std::string& bytes = objects.bytes[index];
-            if (!made)
-                fault = "invalid LLVM IR: " + made.error();
-            else if (bytes.empty())
-                cache.store(objects.keys[index], bytes = std::move(*made));
-            else if (bytes != *made)
-                fault = fmt::format("a unit differs from the one that the cache has as {}", objects.keys[index]);
+            if (fault.empty()) fault = made ? job.finish(std::move(*made)) : "invalid LLVM IR: " + made.error();
         }
     });
     if (!fault.empty()) return std::unexpected(fault);

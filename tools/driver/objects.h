@@ -6,6 +6,12 @@
 
 namespace jade::driver {
 
+/// A unit to compile, and what to do with its object. That gives a fault of the compiler, or else an empty text.
+struct Job {
+    native::Unit unit;
+    std::function<std::string(std::string&&)> finish;
+};
+
 /// The machine code of a program's units.
 struct Objects {
     /// Those under which the cache has them.
@@ -14,10 +20,11 @@ struct Objects {
 
     /// Absent unless the cache has them all.
     static std::optional<Objects> find(Cache& cache, std::vector<std::string> keys);
-    /// Compiles the units that the cache lacks, on all cores. An error is a fault of the compiler.
-    /// With `verifies`, it compiles all, and those that the cache has must come out the same.
-    static std::expected<Objects, std::string> compile(mir::Program& program, const native::CodeOptions& code,
-                                                       bool verifies, Cache& cache, Progress& progress);
+    /// Compiles the units that the cache lacks, and the further `jobs`, on all cores. An error is a fault of the
+    /// compiler. With `verifies`, it compiles all units, and those that the cache has must come out the same.
+    static std::expected<Objects, std::string> compile(native::Units& units, std::vector<Job> jobs,
+                                                       const native::CodeOptions& code, bool verifies, Cache& cache,
+                                                       Progress& progress);
 };
 
 /// Tells the options apart that lead to different machine code.

@@ -1,0 +1,130 @@
+#include "tools/driver/source_digest.h"
+
+#include "mir/post_order.h"
+
+#include <llvm/ADT/BitVector.h>
+#include <llvm/Support/xxhash.h>
+
+namespace jade::driver {
+namespace {
+
+uint64_t hashOfText(StringRef text) { return llvm::xxh3_64bits(text); }
+
+/// The text of a module that is left without the given ranges, which are sorted.
+SmallVector<StringRef, 0> textWithout(const SourceFile& file, ArrayRef<SourceRange> gaps) {
+    SmallVector<StringRef, 0> pieces;
+    size_t start = 0;
+    auto addUpTo = [&](size_t end) {
+        if (StringRef piece = StringRef(file.text).slice(start, end).trim(); !piece.empty()) pieces.push_back(piece);
+    };
+    for (SourceRange gap : gaps) {
+        addUpTo(gap.begin - file.firstOffset);
+        start = gap.end - file.firstOffset;
+    }
+    addUpTo(file.text.size());
+    return pieces;
+}
+
+/// Other modules cannot depend on a private function at all, unless a declaration such as a constant names it.
+uint64_t ownInterfaceOf(const CompilerDB& db, DeclId module) {
+    SmallVector<SourceRange, 0> bodies;
+    SmallVector<SourceRange, 0> bodiesAndPrivates;
+    DenseSet<StringRef> privateNames;
+    SourceDigest::forEachFunction(db, module, [&](DeclId id) {
+        const Decl& function = db[id];
+        NodeId body = db.definitionOf(id);
+        if (!body) return;
+        bool isPrivate =
+            function.parent == module && !function.modifiers.isPublic && db.refinementsOf(id).empty() && !db.isMain(id);
+        bodies.push_back(db[body].range);
+        bodiesAndPrivates.push_back(isPrivate ? db[function.node].range.to(db[body].range) : db[body].range);
+        if (isPrivate) privateNames.insert(function.name);
+    });
+    auto hasPrivateName = [&](StringRef text) {
+        auto isLetter = [](char letter) { return llvm::isAlnum(letter) || letter == '_' || !llvm::isASCII(letter); };
+        for (; !text.empty(); text = text.drop_while(isLetter).drop_until(isLetter))
+            if (privateNames.contains(text.take_while(isLetter))) return true;
+        return false;
+    };
+
+    const SourceFile& file = db.sources[db.fileOf(module)];
+    auto pieces = textWithout(file, bodiesAndPrivates);
+    if (!privateNames.empty() && llvm::any_of(pieces, hasPrivateName)) pieces = textWithout(file, bodies);
+    NameBuilder interface(db[module].name);
+    for (StringRef piece : pieces) interface.add(piece);
+    return interface.finish().hash.first;
+}
+
+/// Code can use such a provide without importing its module.
+bool providesForOthers(CompilerDB& db, DeclId module) {
+    return llvm::any_of(db[module].members, [&](DeclId item) {
+        if (db[item].kind != DeclKind::Provide) return false;
+        const Type& subject = db[db.typeOf(item)];
+        return subject.kind != TypeKind::Nominal || db[subject.decl].module != module;
+    });
+}
+
+/// For each module, a hash of the given hashes of all modules that it reaches, itself included.
+std::vector<uint64_t> withImports(ArrayRef<uint64_t> own, ArrayRef<SmallVector<uint32_t>> imports) {
+    std::vector<llvm::BitVector> reached(own.size(), llvm::BitVector(own.size()));
+    std::vector<uint32_t> order;
+    std::vector<bool> isSeen(own.size());
+    for (uint32_t module = 0; module < own.size(); ++module) {
+        reached[module].set(module);
+        mir::appendPostOrder(
+            module, [&](uint32_t next, auto visit) { llvm::for_each(imports[next], visit); }, isSeen, order);
+    }
+    // Imported modules come first, so only cycles of imports take more than one round.
+    for (bool hasGrown = true; std::exchange(hasGrown, false);) {
+        for (uint32_t module : order) {
+            size_t before = reached[module].count();
+            for (uint32_t imported : imports[module]) reached[module] |= reached[imported];
+            hasGrown |= reached[module].count() > before;
+        }
+    }
+    std::vector<uint64_t> sums(own.size());
+    for (auto [sum, modules] : llvm::zip(sums, reached))
+        for (unsigned module : modules.set_bits()) sum += own[module];
+    return sums;
+}
+
+} // namespace
+
+void SourceDigest::forEachFunction(const CompilerDB& db, DeclId module, llvm::function_ref<void(DeclId)> visit) {
+    for (DeclId item : db[module].members) {
+        bool hasFunctions = db[item].kind == DeclKind::Provide || db[item].isInterface();
+        for (DeclId id : hasFunctions ? ArrayRef<DeclId>(db[item].members) : ArrayRef(item))
+            if (db[id].kind == DeclKind::Function) visit(id);
+    }
+}
+
+uint64_t SourceDigest::textOf(const CompilerDB& db, DeclId function) {
+    SourceRange range = db[db[function].node].range;
+    if (NodeId body = db.definitionOf(function)) range.end = std::max(range.end, db[body].range.end);
+    return hashOfText(db.sources.text(range));
+}
+
+SourceDigest SourceDigest::of(CompilerDB& db) {
+    SmallVector<DeclId> modules = db.programModules();
+    DenseMap<DeclId, uint32_t> positions;
+    for (auto [position, module] : llvm::enumerate(modules)) positions[module] = position;
+    std::vector<uint64_t> own;
+    std::vector<SmallVector<uint32_t>> imports(modules.size());
+    for (auto [module, imported] : llvm::zip(modules, imports)) {
+        own.push_back(ownInterfaceOf(db, module));
+        for (DeclId other : db.importsOf(module))
+            if (auto found = positions.find(other); found != positions.end()) imported.push_back(found->second);
+    }
+
+    SourceDigest digest{.common = db.stableNames.of(db.entryModule()).hash.first};
+    for (auto [module, interface] : llvm::zip(modules, withImports(own, imports))) {
+        const SourceFile& file = db.sources[db.fileOf(module)];
+        StableName name = db.stableNames.of(module);
+        digest.modules[name.hash.first] = {hashOfText(file.text) ^ hashOfText(file.portablePath), interface,
+                                           name.modules};
+        if (providesForOthers(db, module)) digest.common += interface;
+    }
+    return digest;
+}
+
+} // namespace jade::driver
