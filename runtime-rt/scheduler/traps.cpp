@@ -52,9 +52,11 @@ void appendEscaped(Buffer<char>& out, std::string_view text) {
     size_t at = 0;
     while (at < std::min(text.size(), MostBytes)) {
         auto first = static_cast<uint8_t>(text[at]);
-        std::string_view bytes = text.substr(at, std::max(1, std::countl_one(first)));
+        // `substr` would need the C++ library for its error.
+        size_t length = std::min<size_t>(std::max(1, std::countl_one(first)), text.size() - at);
+        std::string_view bytes(&text[at], length);
         uint32_t code = first & (0xffU >> std::countl_one(first));
-        for (char next : bytes.substr(1)) code = code << 6 | (static_cast<uint8_t>(next) & 0x3fU);
+        for (size_t next = 1; next < length; ++next) code = code << 6 | (static_cast<uint8_t>(bytes[next]) & 0x3fU);
         // The two upper ranges are Unicode's line separators, and the characters that change the direction of text.
         bool isControl = code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
                          (code >= 0x2066 && code <= 0x2069);
