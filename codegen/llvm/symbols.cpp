@@ -11,6 +11,13 @@ namespace jade::native {
 
 using namespace mir;
 
+namespace {
+
+/// What a function without a name in the source is for, such as `dropParts`.
+StringRef purposeOf(const Function& function) { return StringRef(function.name).substr(function.name.rfind('.') + 1); }
+
+} // namespace
+
 /// Each type takes the first free place from its hash on, in a table that is at most half full.
 void Units::numberTypes() {
     // The variants of an enum stay side by side, so that a match can jump by their numbers.
@@ -77,11 +84,6 @@ bool Units::hasSourceName(Items::Index item) const {
 bool Units::isExternal(Items::Index item) const {
     if (const Function* function = items.functionAt(item)) return function->isExternal;
     return items[item].kind == Operand::ObjectType && program.objectCode[ObjectTypeId(items[item].id)].isExternal;
-}
-
-/// What a function without a name in the source is for, such as `dropParts`.
-static StringRef purposeOf(const Function& function) {
-    return StringRef(function.name).substr(function.name.rfind('.') + 1);
 }
 
 void Units::setName(Items::Index item, StableName name) {

@@ -45,17 +45,17 @@ std::optional<Summary> Specializer::findCompiled(const StableName& name) {
     return summary;
 }
 
-void Specializer::schedule(FunctionId id, Source source) {
-    Function& function = program_.functions[id];
-    if (followsAbi_) function.stableName = stableNameOf(db_, source.instance, source.lambda);
+void Specializer::schedule(FunctionId function, Source source) {
+    Function& target = program_.functions[function];
+    if (followsAbi_) target.stableName = stableNameOf(db_, source.instance, source.lambda);
     bool isCalledDirectly = source.lambda == Body::Outermost;
-    sources_[id] = std::move(source);
+    sources_[function] = std::move(source);
 
-    auto summary = findCompiled(function.stableName);
-    if (!summary || (summary->isNeededByInliner && isCalledDirectly)) return unlowered_.push_back(id);
-    function.isExternal = true;
-    function.summary = *summary;
-    function.canFail = summary->canFail;
+    auto summary = findCompiled(target.stableName);
+    if (!summary || (summary->isNeededByInliner && isCalledDirectly)) return unlowered_.push_back(function);
+    target.isExternal = true;
+    target.summary = *summary;
+    target.canFail = summary->canFail;
 }
 
 void Specializer::nameThunk(FunctionId function, StringRef kind, const Instance& key) {
@@ -68,12 +68,12 @@ bool Specializer::addCalleesOfExternals() {
     return !unlowered_.empty();
 }
 
-void Specializer::lowerExternal(FunctionId id) {
-    Function& function = program_.functions[id];
-    function.isExternal = false;
-    function.summary = {};
-    function.canFail = true;
-    unlowered_.push_back(id);
+void Specializer::lowerExternal(FunctionId function) {
+    Function& target = program_.functions[function];
+    target.isExternal = false;
+    target.summary = {};
+    target.canFail = true;
+    unlowered_.push_back(function);
     lowerAll();
 }
 

@@ -29,7 +29,7 @@ std::string FragmentDraft::encode() const {
 
 std::optional<Fragment> Fragment::check(StringRef bytes) {
     if (bytes.size() < sizeof(FragmentHeader)) return std::nullopt;
-    Fragment fragment(bytes.data());
+    Fragment fragment(bytes.begin());
     bool isWhole = fragment->size >= sizeof(FragmentHeader) && fragment->size <= bytes.size();
     return isWhole && fragment->checksum == checksumOf(fragment.bytes()) ? std::optional(fragment) : std::nullopt;
 }

@@ -135,8 +135,8 @@ public:
         place(function, 0);
         if (auto lines = object_.lines.find(function); lines != object_.lines.end()) copy(lines->second, Part::Lines);
         // Following a relocation can add a piece.
-        for (size_t next = 0; next < pieces_.size(); ++next) {
-            Piece piece = pieces_[next];
+        for (size_t next = 0; next < pieces_.size();) {
+            Piece piece = pieces_[next++];
             for (const Elf64_Rela& relocation : object_.relocationsIn(piece.source)) addRelocation(piece, relocation);
             if (piece.part == Part::Text) addFrame(piece.source.section);
         }
