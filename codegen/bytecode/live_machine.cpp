@@ -10,7 +10,7 @@ using namespace mir;
 
 namespace {
 
-/// Functions, and types of object. Room for them is reserved at the start, but costs memory only when it is used.
+/// The most functions, and types of object, in a session. The reserved room costs memory only when it is used.
 constexpr size_t Capacity = size_t{1} << 21;
 
 [[noreturn]] void failInLibrary(const CompilerDB& db, StringRef name) {

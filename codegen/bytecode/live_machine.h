@@ -29,9 +29,9 @@ public:
 
     // A *step* is the code of a closure that captures nothing, and has the type of an input's function.
 
-    /// Absent after an error.
+    /// The step that runs an input. Absent after an error.
     mir::FunctionId stepFor(const Input& input);
-    /// It drops the variables, last first.
+    /// A step that drops the variables, last first.
     mir::FunctionId stepThatDrops(ArrayRef<KeptId> variables, const Input& anyInput);
 
     std::expected<ValueId, std::string> constantOf(KeptId variable) override;
@@ -46,7 +46,7 @@ private:
     bool catchUp();
     bool compute(mir::ConstantId id);
     const char* bytesOf(mir::StaticId data);
-    /// Null if no code has set it.
+    /// The memory of a kept variable. Null if no code has set the variable.
     const char* bytesOf(KeptId id);
 
     bool watchesSteps() const override { return false; }

@@ -15,7 +15,7 @@ namespace {
 
 using namespace mir;
 
-/// What the compiler's own work counts as, so that the budget bounds that too.
+/// The steps that the compiler's own work for meta code counts as, so that the budget bounds that work too.
 constexpr uint64_t StepsPerQuestion = 500;
 constexpr uint64_t StepsPerFunction = 20'000;
 constexpr size_t ShownFrames = 5;
@@ -52,13 +52,7 @@ public:
         // Lowering a function adds those that it calls.
         for (FunctionId id(0); id.index < program_.functions.size(); ++id.index)
             preparation.tryAhead("compile " + program_.functions[id].name, [&] {
-                if (!lower(id) || !grow()) return;
-                if (machine_.routines[id.index].code.empty()) machine_.emit(id);
-                // Only the bytecode is needed from here on, and the MIR is several times as large.
-                Function& function = program_.functions[id];
-                function.blocks = {};
-                function.locals = {};
-                function.names = std::vector<NamedPlace>();
+                if (lower(id) && grow()) emit(id);
             });
     }
 
@@ -113,7 +107,7 @@ private:
     }
 
     void evaluate(rt::Task& task) {
-        // A run that is ended does not unwind.
+        // An evaluation that fails does not unwind, so the state of the one around it is restored here.
         llvm::SaveAndRestore steps(machine_.stepsLeft, uint64_t{1});
         llvm::SaveAndRestore region(task.region, static_cast<rt::Region*>(nullptr));
         if (!catchUp()) return;
@@ -138,7 +132,7 @@ private:
         return {};
     }
 
-    /// Null after a failure.
+    /// The bytes of a value in the interpreter's memory. Null after a failure.
     const char* bytesOf(ValueId value) {
         StaticId data = value ? specializer_.staticFor(value) : StaticId();
         if (data && catchUp()) return machine_.bytesOf(data);
@@ -160,7 +154,7 @@ private:
         return false;
     }
 
-    /// For a failure that has been reported, or will be.
+    /// Ends the evaluation because of an error that is reported elsewhere.
     void stop() {
         evaluation_->hasFailed = true;
         machine_.stepsLeft = 0;
@@ -232,9 +226,22 @@ private:
         return states_[id.index] == State::Ready;
     }
 
+    /// Replaces the MIR of a lowered function with bytecode, which takes a fraction of the memory.
+    void emit(FunctionId id) {
+        if (!machine_.routines[id.index].code.empty()) return;
+        machine_.emit(id);
+        Function& function = program_.functions[id];
+        function.blocks = {};
+        function.locals = {};
+        function.names = std::vector<NamedPlace>();
+    }
+
     bool prepare(rt::Task& /*task*/, FunctionId id) override {
         steps_ += StepsPerFunction;
-        if (!lower(id) || !catchUp()) stop();
+        if (lower(id) && catchUp())
+            emit(id);
+        else
+            stop();
         return !evaluation_->hasFailed;
     }
 

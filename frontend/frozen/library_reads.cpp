@@ -11,7 +11,7 @@ constexpr auto ClosedTopics = std::to_array<StringRef>(
     {"type",     "qualifiedName",  "hasDropMethod", "variants",     "makeType",     "makeRow", "makeEnum",
      "provides", "handlerNeeds",   "declaration",   "declarer",     "mayName",      "typeOf",  "requirements",
      "wiring",   "slotParameters", "siblingsUsed",  "computedFrom", "partsEntered", "record",  "policies",
-     "intern",   "value",          "valueField",    "showValue",    "report",       "defer"});
+     "intern",   "remembered",     "value",         "valueField",   "showValue",    "report",  "defer"});
 
 /// Whether no type made of the library's declarations alone can match this one.
 bool needsProgramType(const CompilerDB& db, TypeId type) {
@@ -34,7 +34,7 @@ bool LibraryReads::missesProvide(CompilerDB& db, DeclId first) const {
         if (db[provide].kind != DeclKind::Provide || db[provide].modifiers.isBroken) continue;
         TypeId interface = db.interfaceOf(provide);
         TypeId subject = db.typeOf(provide);
-        if (!interface || needsProgramType(db, interface) || needsProgramType(db, subject)) continue;
+        if (!interface || needsProgramType(db, subject)) continue;
 
         auto searched = searches_.find(db[interface].decl);
         if (searched == searches_.end()) continue;

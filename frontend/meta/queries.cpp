@@ -62,6 +62,7 @@ ValueId Query::answer(StringRef topic) {
         {"record", &Query::record, "d"},
         {"policies", &Query::policies, "d"},
         {"intern", &Query::intern},
+        {"remembered", &Query::remembered},
         {"value", &Query::value, "vt"},
         {"valueField", &Query::valueField, "v"},
         {"showValue", &Query::showValue, "v"},
@@ -142,6 +143,12 @@ ValueId Query::policies() {
 ValueId Query::intern() { return id(argument(0)); }
 
 /// Takes a value, and the type that it is expected to have.
+/// Takes a closure without parameters. Like every call of meta code, it is run only once for the same captured values.
+ValueId Query::remembered() {
+    TypeId result = db_[values_[question_].type].result();
+    return meta_.call({db_.libraryItem(LibraryItem::CallRemembered), {result}}, question_);
+}
+
 ValueId Query::value() {
     return values_[valueAt(0)].type == typeAt(1) ? valueAt(0)
                                                  : refuse("a label's value is not of the type that it claims");

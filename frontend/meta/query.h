@@ -105,6 +105,7 @@ private:
     ValueId record();
     ValueId policies();
     ValueId intern();
+    ValueId remembered();
     ValueId value();
     ValueId valueField();
     ValueId showValue();

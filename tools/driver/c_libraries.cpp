@@ -53,7 +53,7 @@ CLibraries::CLibraries(const BuildSettings& settings, StringRef programFolder, b
     for (StringRef pattern : {"/usr/local/lib/{}", "/usr/lib/{}", "/usr/{}/lib"})
         add(fmt::format(fmt::runtime(pattern.str()), target_.triple));
     for (StringRef folder : {"/usr/lib64", "/usr/lib"}) add(folder, isHost);
-    // An installed jadec brings archives along. They have to be linked before they can be loaded, which takes time.
+    // The toolchain's own archives come last for loading, since an archive first has to be linked, which takes time.
     add(targetFolder(target_.triple), isForLoading);
 }
 

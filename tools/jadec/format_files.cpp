@@ -41,7 +41,7 @@ ExitStatus formatFile(const Options& options, const std::string& path) {
     return replaced ? Success : complain(options, ProgramError, replaced.error());
 }
 
-/// What is hidden, and what a symbolic link leads to, is not the folder's own. Nor is a package within a package.
+/// Leaves out hidden files, symbolic links, and packages that lie within another package.
 ExitStatus formatFolder(const Options& options, const std::string& folder, bool isInPackage = false) {
     if (isPackage(folder) && std::exchange(isInPackage, true)) return Success;
     std::vector<std::pair<std::string, bool>> entries;

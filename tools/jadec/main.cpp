@@ -38,8 +38,8 @@ void exitOnFaults() {
     for (int signal : FaultSignals) sigaction(signal, &action, nullptr);
 }
 
-/// A write past `ulimit -f` should fail like one to a full disk. To ignore the signal is not enough, since LLVM puts
-/// its own handler in place; but it does discard one that is pending.
+/// A write past `ulimit -f` should fail like one to a full disk. So SIGXFSZ is blocked: LLVM would install its own
+/// handler over SIG_IGN. Setting SIG_IGN for a moment discards a pending signal before it is unblocked.
 void holdBackFileSizeSignal(bool isHeld) {
     sigset_t signals;
     sigemptyset(&signals);

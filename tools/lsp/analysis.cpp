@@ -8,7 +8,7 @@
 namespace jade::lsp {
 namespace {
 
-/// Loaded as for its tests, a program needs no `main`, and may have modules that nothing imports.
+/// The program is loaded as for its tests, so that it needs no `main` and may have modules that nothing imports.
 driver::Roots rootsOf(const Workspace& workspace, const Program& program) {
     const std::string& entry = program.entry;
     return {workspace.moduleFor(entry, entry),
@@ -58,7 +58,7 @@ bool DocumentLoader::exists(StringRef modulePath) const {
 }
 
 bool DocumentLoader::isCurrent() const {
-    // A build may have fetched what was missing.
+    // A build may meanwhile have fetched a missing dependency.
     if (!dependenciesOf("") && loaderFor(entry_).dependenciesOf("")) return false;
     return llvm::all_of(stamps_, [](const auto& file) { return driver::stampOf(file.first) == file.second; });
 }
@@ -180,7 +180,7 @@ std::optional<Place> Analysis::symbolOf(const Mention& mention) {
     DeclId requirement = requirementOf(mention.decl);
     SourceRange origin = requirement ? db[requirement].range : originOf(mention);
     if (origin) return placeOf(origin.begin);
-    // The scalar types are declared nowhere.
+    // The scalar types have no source, so their kind stands in for a place.
     if (mention.decl && db[mention.decl].kind == DeclKind::Builtin) return Place{"", db[mention.decl].index};
     return std::nullopt;
 }

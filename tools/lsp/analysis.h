@@ -28,7 +28,7 @@ public:
     }
     std::vector<std::string> namesWithin(StringRef space) const override { return disk_.namesWithin(space); }
     std::string realProgramFolder() const override { return disk_.realProgramFolder(); }
-    /// Whether no file that it has read from the disk has changed since.
+    /// Whether the files that have been read from the disk are still unchanged.
     bool isCurrent() const;
 
 private:
@@ -54,9 +54,9 @@ public:
 
     const Program& program() const { return program_; }
     bool isCurrent() const { return loader_.isCurrent(); }
-    /// Absent if the file could not be loaded.
+    /// The module of a file. Absent if the file could not be loaded.
     DeclId moduleOf(const std::string& path) const;
-    /// 0 for a file that is no part of it.
+    /// The compiler's offset for a place. 0 if the file is no part of the program.
     uint32_t offsetOf(const Place& place) const;
     uint32_t offsetOf(const std::string& path, Position position);
     Place placeOf(uint32_t offset) const;
@@ -66,9 +66,10 @@ public:
     /// The name at this offset or right before it: as a value or, with `isLabel`, as a label.
     const Mention* mentionAt(uint32_t offset, bool isLabel) const;
     const Mention* mentionAt(uint32_t offset) const;
-    /// Where what a name means is declared. For a module, that is the start of its file.
+    /// The declaration that a name refers to. For a module, that is the start of its file.
     SourceRange originOf(const Mention& mention) const;
-    /// The same, but a function of a provide is one with the function that it implements. Nothing, if it is unknown.
+    /// The place that identifies what a name refers to, if that is known. A function of a provide counts as the
+    /// function that it implements.
     std::optional<Place> symbolOf(const Mention& mention);
     /// The function of a protocol or service that this one implements, if any.
     DeclId requirementOf(DeclId decl);
@@ -79,7 +80,7 @@ public:
     }
     /// Whether a place is in the standard library or in a dependency, which no edit may change.
     bool isForeign(uint32_t offset) const;
-    /// Whether the disk has each of its open files as the editor does.
+    /// Whether all of the program's open files are saved.
     bool isSaved() const;
     std::expected<SourceFile, std::string> load(StringRef modulePath) { return loader_.load(modulePath); }
 

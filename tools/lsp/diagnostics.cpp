@@ -30,7 +30,7 @@ json::Value convert(Analysis& analysis, const Diagnostic& diagnostic, Range rang
     return converted;
 }
 
-/// The same text in the sources of another compilation. Absent if those lack the file.
+/// Finds the range of the same text in the sources of another session. Absent if those lack the file.
 SourceRange translate(SourceRange range, const Sources& from, const Sources& to) {
     if (!range) return {};
     const SourceFile& file = from[from.fileAt(range.begin)];
@@ -85,7 +85,7 @@ std::vector<Diagnostic> diagnosticsOf(const Analysis& analysis, const SavedError
     return found;
 }
 
-/// The checker's own, after the imports that would make an unknown name known.
+/// The quick fixes for a diagnostic: first the imports that would make an unknown name known, then the checker's fixes.
 std::vector<Diagnostic::Repair> repairsOf(Request& request, Analysis& analysis, const Diagnostic& diagnostic) {
     DeclId module = analysis.moduleOf(request.path);
     if (diagnostic.kind != Diag::UnknownName || !module) return diagnostic.repairs;
@@ -115,7 +115,7 @@ Answer diagnose(Request& request) {
         SavedErrors saved = errorsOnceSaved(request.analyses, entry);
         Analysis& analysis = request.analyses.of(path);
         for (const Diagnostic& diagnostic : diagnosticsOf(analysis, saved)) {
-            // One that has no place, such as a module that is not UTF-8, is shown at the top of an open file.
+            // A diagnostic without a place, as for a module that is not UTF-8, is shown at the top of an open file.
             SourceRange range = diagnostic.range();
             bool hasPlace = range && workspace.exists(analysis.placeOf(range.begin).path);
             json::Array& list = byPath[hasPlace ? analysis.placeOf(range.begin).path : path];

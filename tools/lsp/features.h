@@ -13,7 +13,7 @@ struct Request {
     Analyses& analyses;
     const Workspace& workspace;
     const json::Value& params;
-    /// Those that it has.
+    /// The document and the position of the request, where its parameters have them.
     std::string path;
     Position position;
 };
@@ -23,11 +23,11 @@ struct Feature {
     enum class Subject : uint8_t { Workspace, Document, Position };
 
     StringRef method;
-    /// Its key among the server's capabilities.
+    /// The feature's key among the server's capabilities.
     StringRef capability;
     Answer (*answer)(Request&);
     Subject subject = Subject::Position;
-    /// It does not wait for the diagnostics, since it has no use for their analysis.
+    /// The request is answered before pending diagnostics, since it does not use their analysis.
     bool isUrgent = false;
 
     bool accepts(const json::Value& params) const;
@@ -47,7 +47,7 @@ Answer quickFixes(Request& request);
 
 // hover.cpp
 Answer hover(Request& request);
-/// One line of JDL.
+/// The signature of a declaration, as one line of JDL.
 std::string summaryOf(CompilerDB& db, DeclId id);
 /// A function of a provide that has no documentation has that of the function that it implements.
 std::string documentationOf(Analysis& analysis, DeclId id);

@@ -7,7 +7,7 @@ namespace jade::lsp {
 /// A name that one more import would bring into a module.
 struct Importable {
     std::string name;
-    /// As an import writes it.
+    /// The module's path, as an import writes it.
     std::string module;
     /// Whether the name is the module's own, and not one that it exports.
     bool isModule = false;
@@ -17,7 +17,7 @@ struct Importable {
     Edit editOf(const CompilerDB& db, DeclId importer) const;
 };
 
-/// From the dependencies, the program's own modules and the standard library. These are only parsed for it.
+/// All such names in the dependencies, the program's own modules and the standard library. The modules are only parsed.
 std::vector<Importable> importablesFor(Analysis& analysis, DeclId importer);
 
 } // namespace jade::lsp

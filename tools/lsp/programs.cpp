@@ -12,7 +12,7 @@ namespace {
 namespace fs = llvm::sys::fs;
 namespace paths = llvm::sys::path;
 
-/// Empty for a path outside the folder.
+/// `a::b` for `folder/a/b.jdl`. Empty for a path outside the folder.
 std::string modulePath(StringRef folder, StringRef path) {
     path.consume_back(".jdl");
     if (!path.consume_front(folder.rtrim('/')) || !path.consume_front("/")) return "";
@@ -67,7 +67,7 @@ std::string Workspace::rootFor(const std::string& path, ArrayRef<std::string> im
         return llvm::any_of(imports,
                             [&](const std::string& import) { return exists(within(folder, import + ".jdl")); });
     };
-    // A `main.jdl` further up may belong to something else. The imports tell.
+    // A `main.jdl` further up may belong to another program, so the folder must also hold the file's imports.
     const auto* marked = llvm::find_if(outward, isMarked);
     const auto* holder = llvm::find_if(outward, holdsImports);
     if (marked != outward.end() && (holder == outward.end() || holdsImports(*marked))) return marked->str();

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr auto Patience = 120s;
 
-/// The first of them that can be read; none once the time is up.
+/// Waits for the first descriptor that can be read. Absent once the time is up.
 std::optional<int> firstReadable(ArrayRef<int> descriptors, std::chrono::milliseconds time) {
     SmallVector<pollfd> watched;
     for (int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
@@ -46,7 +46,7 @@ public:
             } else if (!isStale_) {
                 receive();
             } else {
-                // The check starts at once after a keystroke. The next one ends it.
+                // The check starts at once after a keystroke, and the next keystroke ends it.
                 publishDiagnostics([] { return true; });
             }
         }
@@ -77,7 +77,7 @@ private:
         if (method != "shutdown") return answer(id, method, params);
         if (isStale_) publishDiagnostics([] { return false; });
         state_ = State::ShutDown;
-        worker_.reset();
+        dropWorker();
         client_.reply(id, nullptr);
     }
 
@@ -104,7 +104,12 @@ private:
             workspace_.close(document);
         else if (method != "textDocument/didSave" && method != "workspace/didChangeWatchedFiles")
             return;
-        dropWorker();
+        // The system takes some milliseconds to free a worker's memory, and the next check need not wait for that.
+        if (worker_) {
+            worker_->kill();
+            killedWorker_ = std::move(worker_);
+        }
+        isChecking_ = false;
         isStale_ = true;
     }
 
@@ -132,6 +137,7 @@ private:
 
     void dropWorker() {
         worker_.reset();
+        killedWorker_.reset();
         isChecking_ = false;
     }
 
@@ -145,7 +151,7 @@ private:
         return {};
     }
 
-    /// Reads what the client sends meanwhile. Gives nothing if `stops` holds after one of its messages.
+    /// Waits for the worker's answer, and reads the client's messages meanwhile. Gives up if `stops` holds after one.
     std::optional<Answer> awaitAnswer(llvm::function_ref<bool()> stops) {
         auto deadline = std::chrono::steady_clock::now() + Patience;
         int worker = worker_->channel().descriptor();
@@ -157,6 +163,7 @@ private:
             receive();
             if (stops()) return std::nullopt;
         }
+        killedWorker_.reset();
         bool isInTime = ready.has_value();
         Answer message = isInTime ? worker_->channel().receive() : std::unexpected("");
         if (!message) {
@@ -168,7 +175,7 @@ private:
         return Answer(at(*message, {"result"}));
     }
 
-    /// If it is stopped, the worker goes on, and the next call takes its answer.
+    /// If `stops` ends the wait, the worker goes on checking, and the next call takes the worker's answer.
     void publishDiagnostics(llvm::function_ref<bool()> stops) {
         auto asked = isChecking_ ? std::expected<void, std::string>() : ask(DiagnoseMethod, nullptr);
         isChecking_ = asked.has_value();
@@ -176,7 +183,7 @@ private:
         if (!answer) return;
         Answer& files = *answer;
         isChecking_ = isStale_ = false;
-        // What was published describes an older text, so it goes after a failure too.
+        // The published diagnostics describe an older text, so they are withdrawn after a failure too.
         if (!files)
             client_.notify("window/showMessage", json::Object{{"type", 1}, {"message", "jadec: " + files.error()}});
         json::Object byUri = files ? std::move(*files->getAsObject()) : json::Object();
@@ -192,10 +199,12 @@ private:
     Workspace workspace_;
     Channel client_;
     std::deque<json::Value> inbox_;
-    std::unique_ptr<Worker> worker_;
+    std::unique_ptr<Worker> worker_, killedWorker_;
     State state_ = State::New;
-    /// The diagnostics are out of date; the worker is making new ones.
-    bool isStale_ = false, isChecking_ = false;
+    /// The published diagnostics are out of date.
+    bool isStale_ = false;
+    /// The worker has been asked for new diagnostics, and has not answered yet.
+    bool isChecking_ = false;
     std::vector<std::string> urisWithDiagnostics_;
 };
 
@@ -203,7 +212,7 @@ private:
 
 int serve() {
     std::signal(SIGPIPE, SIG_IGN);
-    // Whatever else is printed must not get between the messages.
+    // Standard output carries the protocol, so nothing else may be printed there.
     int output = dup(STDOUT_FILENO);
     std::ignore = std::freopen("/dev/null", "w", stdout);
     return Server(output).run();

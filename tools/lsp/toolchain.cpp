@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = llvm::sys::fs;
 
-/// To open a file must not fetch or write anything.
+/// Opening a file in an editor must not fetch or write anything.
 constexpr driver::packages::Policy OnlyReading{.mayFetch = false, .lock = driver::packages::Policy::Lock::Ignore};
 
 } // namespace

@@ -16,6 +16,8 @@ public:
     static std::expected<std::unique_ptr<Worker>, std::string> start(const Workspace& workspace);
     explicit Worker(driver::ChildProcess process);
 
+    /// Does not wait for the end of the process, as the destructor does.
+    void kill() const { process_.kill(); }
     Channel& channel() { return channel_; }
 
 private:

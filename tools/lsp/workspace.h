@@ -23,7 +23,8 @@ struct Program {
     auto operator<=>(const Program&) const = default;
 };
 
-/// A document that is no file, such as an unsaved one, gets a path in a folder of its own that does not exist.
+/// The path for a URI. A document that is no file, such as an unsaved one, gets a path in a folder of its own that does
+/// not exist.
 std::string pathOf(StringRef uri);
 
 /// The files as the user sees them: those that are open, and the others from the disk.
@@ -34,7 +35,7 @@ public:
     /// The real path of the standard library.
     std::string standardLibrary;
     std::set<std::string> folders;
-    /// By path.
+    /// The open documents, by path.
     std::map<std::string, Document> documents;
 
     // workspace.cpp
@@ -46,7 +47,7 @@ public:
     const Document* find(const std::string& path) const;
     std::string uriOf(const std::string& path) const;
     bool exists(const std::string& path) const;
-    /// The text that the editor shows, or would: it drops the byte order mark of a file that it opens.
+    /// The text of a file as the editor shows it, or would show it: that is without a byte order mark.
     std::optional<std::string> read(const std::string& path) const;
     bool isSaved(const std::string& path) const;
     /// The JDL files in and below a folder, without hidden ones.

@@ -11,7 +11,7 @@ namespace jade::driver::repl {
 /// The compiler of one session, and the machine that runs what it makes.
 class Compiler {
 public:
-    /// An input that is ready to run. Without a step, nothing has changed.
+    /// An input that is ready to run. If `step` is absent, the input was refused and nothing has changed.
     struct Compiled {
         const Input* input = nullptr;
         mir::FunctionId step;
@@ -20,7 +20,7 @@ public:
     };
 
     struct Setup {
-        /// That of a session which has loaded `roots()`.
+        /// The CompilerDB of a session that has loaded `roots()`.
         CompilerDB& db;
         CLibraries libraries;
         bool usesColor = false;

@@ -8,7 +8,7 @@
 namespace jade::driver::repl {
 namespace {
 
-/// The frames outside the input's own are the session's. With only one frame, the trap's place says it all.
+/// Removes the REPL's own frames from a backtrace. If only one frame of the input is left, the trap's place shows it.
 void trimBacktrace(rt::TrapRecord& trap) {
     while (trap.furtherFrames == 0 && !trap.frames.empty() && trap.frames.end()[-1].site->isLibrary) trap.frames.pop();
     auto isOwn = [](rt::TrapRecord::Frame frame) { return !frame.site->isLibrary; };
@@ -56,7 +56,7 @@ int PromptProgram::end() {
         isInterrupted_ = false;
     }
     toProgram_.writingEnd = Descriptor();
-    // A `Drop` method that never ends must not keep the user here.
+    // A `Drop` method that never ends must not keep the user from quitting.
     if (interrupts_.await(toReader_.readingEnd.number()) == Interrupts::Event::Interrupted) {
         console().flush();
         _exit(128 + SIGINT);
@@ -87,7 +87,7 @@ void PromptProgram::interrupt() {
     if (runtime.foreground) runtime.foreground->cancel(*runtime.workers()[0]);
 }
 
-/// The other end is in stdlib/jade/repl/compiler.jdl.
+/// Answers a question of the JDL program, which asks in stdlib/jade/repl/compiler.jdl.
 PromptProgram::Answer PromptProgram::answer(rt::Task& task, ValueId question) {
     Values& values = compiler_.db.values;
     ArrayRef<ValueId> parts = values[question].parts;

@@ -48,7 +48,7 @@ public:
     }
 
 private:
-    /// Absent at the end, and at Ctrl-C.
+    /// Absent at the end of the input, and after Ctrl-C.
     std::optional<std::string> readLine(const char* prompt) {
         if (unread_) return std::exchange(unread_, std::nullopt);
         auto line = lines_.read(prompt);
@@ -57,7 +57,7 @@ private:
         return std::nullopt;
     }
 
-    /// Absent after Ctrl-C. What is unfinished at the end is given as it is, so that its error is shown.
+    /// Absent after Ctrl-C. An input that is unfinished at the end is returned, so that its error is shown.
     std::optional<Draft> readInput(StringRef first) {
         Draft draft;
         for (std::optional<std::string> line = first.str(); line;) {
@@ -139,7 +139,8 @@ int run(const BuildSettings& settings, const OutputStyle& style) {
     FileLoader loader(settings.path);
     if (auto found = loader.findPackages(settings.packagePolicy); !found)
         return complain(style, ProgramError, found.error());
-    Session session(loader, Compiler::roots());
+    // A later input may add a provide that the image has not reckoned with, and the session cannot start again then.
+    Session session(loader, Compiler::roots(), {.mayUseImage = false});
     if (!session.isLoaded()) {
         Reporter(style).diagnosed(session.db().diagnostics, session.db().sources);
         return ProgramError;
