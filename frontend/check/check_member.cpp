@@ -248,7 +248,10 @@ void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) 
         if (db_[id].kind != DeclKind::Protocol || !db_.memberNamed(id, word) || !error.fixes.empty()) continue;
         // The whole library is loaded, and most of its protocols mean nothing to this code.
         if (db_.isLibrary(id) && db_.lookup(decl_, db_[id].name) != id) continue;
-        if (info.kind == TypeKind::Param)
+        if (!db_[id].modifiers.isPublic && !isInSamePackage(db_, id, decl_))
+            error.label(db_[id].range, "this protocol has it, but is private to `{}`", packageOf(db_, id))
+                .fix("if other packages are to call it, declare `{}` as `pub` there", db_[id].name);
+        else if (info.kind == TypeKind::Param)
             error.fix("add the bound: `{}: {}`", db_.show(type), db_[id].name);
         else
             error.fix("it belongs to `{}`, which `{}` does not provide", db_[id].name, solver_.show(type));

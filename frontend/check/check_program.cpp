@@ -2,6 +2,7 @@
 
 #include "frontend/base/limits.h"
 #include "frontend/check/checks.h"
+#include "frontend/db/boundaries.h"
 #include "frontend/db/packages.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -240,6 +241,15 @@ void reportUnreadConstitutions(CompilerDB& db) {
     }
 }
 
+/// A dependency's manifest may list the program's folder. The program's modules may provide anything, so only the
+/// program decides which of them are loaded.
+void checkImportsOfProgram(CompilerDB& db) {
+    for (const auto& [range, module] : db.boundaries().importsThatExtendProgram())
+        db.report(Diag::ModuleNotFound, range, module)
+            .note("a dependency may import only those modules of the program that the program imports too")
+            .fix("write `import {}` in the program, or move the module into a package that both list", module);
+}
+
 bool mayHoldRules(const CompilerDB& db, DeclId module) {
     return db[module].name.ends_with("::constitution") || llvm::any_of(db.syntaxOf(module).items, [&](NodeId item) {
                NodeId path = db[item].kind == NodeKind::Import ? db[item].children[0] : NodeId();
@@ -272,6 +282,7 @@ void checkLibraryModule(CompilerDB& db, DeclId module) {
 }
 
 void checkProgram(CompilerDB& db, bool withLibrary, DeclId first) {
+    checkImportsOfProgram(db);
     DeclarationChecker checker(db);
     // A record may need any function. Asked for from within that function, it would seem to need itself.
     for (DeclId id : llvm::drop_begin(db.decls(), first.index))

@@ -124,14 +124,49 @@ private:
         }
     }
 
+    bool givesLabelsCode() {
+        return db_.is(interface_, LibraryItem::MetaConsumer) || db_.is(interface_, LibraryItem::Middleware);
+    }
+
+    /// How the provide changes code that compiles without it too. Empty for most provides, which only allow more.
+    StringRef effectOnWorkingCode() {
+        if (givesLabelsCode()) return "it makes each label of this type run code";
+        if (db_.is(interface_, db_.items.iterator) && solver_.mayProvide(subject_, db_.items.iterable))
+            return "`for` would use it in place of the type's `Iterable`";
+        auto isReplaced = [&](DeclId other) { return db_.isFallback(other) && solver_.overlap(id_, other); };
+        if (llvm::any_of(db_.providesOf(subject_, db_[interface_].decl), isReplaced))
+            return "it replaces the enum's default";
+        return "";
+    }
+
+    /// By loading an optional module of this package, one of its users must not change the code of another.
+    void checkRequestedByAllUsers() {
+        Boundaries& boundaries = db_.boundaries();
+        if (!isInDependency(db_, id_) || !boundaries.isOptional(id_)) return;
+        StringRef effect = effectOnWorkingCode();
+        SourceRange otherUse = effect.empty() ? SourceRange() : boundaries.importThatLeavesOut(id_);
+        if (!otherUse) return;
+
+        auto [package, module] = db_[provide_.module].name.split("::");
+        std::string path = boundaries.importPathOf(id_, db_.entryModule());
+        Diagnostic& error = db_.report(Diag::ForeignProvide, provide_.range,
+                                       fmt::format("`{}` for `{}` in a module that only some of its users import",
+                                                   db_[db_[interface_].decl].name, db_.show(subject_)))
+                                .label(otherUse, "this uses `{}` without that module", package)
+                                .note("{}, in the whole program", effect);
+        if (path.empty())
+            error.fix("to accept that, add `{}` with `jadec add`, and import its `{}` in the program", package, module);
+        else
+            error.fix("to accept that, write `import {}` in the program", path);
+        error.fix("or write `import app::{}` in the lib.jdl of `{}`", module, package);
+    }
+
     /// A library package may provide only where the protocol or a type is its own. False after an error.
     bool checkOwnership() {
         Boundaries& boundaries = db_.boundaries();
         if (db_.isLibrary(id_) || boundaries.isInProgram(id_)) return true;
         Boundaries::Anchor anchor = boundaries.anchorOf(id_);
-        bool givesLabelsCode =
-            db_.is(interface_, LibraryItem::MetaConsumer) || db_.is(interface_, LibraryItem::Middleware);
-        bool isForeignLabel = givesLabelsCode && !boundaries.mentions(subject_, boundaries.ownerOf(id_));
+        bool isForeignLabel = givesLabelsCode() && !boundaries.mentions(subject_, boundaries.ownerOf(id_));
         if (!isForeignLabel && anchor <= Boundaries::Anchor::Argument) return true;
 
         bool hasSubject = bool(db_[provide_.node].children[0]);
@@ -176,6 +211,7 @@ private:
             return;
         }
         if (!checkOwnership()) return;
+        checkRequestedByAllUsers();
         for (DeclId other : db_.providesOf(subject_, interface)) {
             if (db_.isFallback(other) == db_.isFallback(id_) && overlapsEarlier(other)) reportOverlap(other);
         }

@@ -103,9 +103,10 @@ Boundaries::Anchor Boundaries::firstOwnedPart(TypeId type, StringRef owner, bool
 
 Boundaries::Sight Boundaries::sightOf(DeclId provide, TypeId type, TypeId bound, DeclId scope, bool isSpecialised) {
     StringRef owner = ownerOf(provide);
-    if (owner == StandardPackage || anchorOf(provide) == Anchor::Head) return Sight::Visible;
-    if (scope && isOwn(provide, scope)) return Sight::Visible;
-    if (anchorOf(provide) != Anchor::None && (mentions(type, owner) || mentions(bound, owner))) return Sight::Visible;
+    if (owner == StandardPackage) return Sight::Visible;
+    if (anchorOf(provide) == Anchor::Head || (scope && isOwn(provide, scope)) ||
+        (anchorOf(provide) != Anchor::None && (mentions(type, owner) || mentions(bound, owner))))
+        return scope && isOptional(provide) && !isRequestedFor(provide, scope) ? Sight::LastResort : Sight::Visible;
     return !scope || (isSpecialised && owner == RootPackage) ? Sight::LastResort : Sight::Hidden;
 }
 
@@ -131,7 +132,13 @@ const Boundaries::ModuleSet& Boundaries::companionsOf(StringRef module) {
     auto [entry, isNew] = companions_.try_emplace(module);
     ModuleSet& found = entry->second;
     if (!isNew) return found;
+    addImportedWithinPackage(module, found);
+    addImportedWithinPackage(libModuleOf(packageOfModule(module)), found);
+    return found;
+}
 
+/// Adds the module, and all modules of its package that it imports, directly or not.
+void Boundaries::addImportedWithinPackage(StringRef module, ModuleSet& found) {
     StringRef package = packageOfModule(module);
     SmallVector<StringRef> pending;
     auto add = [&](StringRef path) {
@@ -139,10 +146,8 @@ const Boundaries::ModuleSet& Boundaries::companionsOf(StringRef module) {
         if (auto [added, isFirst] = found.insert(path); isFirst) pending.push_back(added->getKey());
     };
     add(module);
-    add(libModuleOf(package));
     while (!pending.empty())
         forEachImport(pending.pop_back_val(), [&](const Node& /*import*/, StringRef target) { add(target); });
-    return found;
 }
 
 /// What an import of the module leads to: its companions, and those of the modules that it passes on by `pub import`.
@@ -179,6 +184,95 @@ bool Boundaries::comesWith(DeclId decl, DeclId other) {
     return !db_.isLibrary(other) && companionsOf(db_[db_[other].module].name).contains(db_[db_[decl].module].name);
 }
 
+void Boundaries::addRequestsOf(StringRef module, ModuleSet& requests) {
+    forEachImport(module, [&](const Node& /*import*/, StringRef target) {
+        if (!requests.contains(target)) requests.insert_range(companionsOf(target).keys());
+    });
+}
+
+const Boundaries::ModuleSet& Boundaries::requestsOfProgram() {
+    // At a prompt, each input may add an import.
+    if (requestsOfProgram_ && !db_.inputs) return *requestsOfProgram_;
+    ModuleSet& requests = requestsOfProgram_.emplace();
+    for (DeclId module : db_.programModules()) {
+        if (!isInProgram(module)) continue;
+        visitImports(db_, module, [&](const Node& /*import*/, StringRef target) {
+            if (packageOfModule(target) != RootPackage || isRootALibrary())
+                requests.insert_range(companionsOf(target).keys());
+        });
+    }
+    return requests;
+}
+
+bool Boundaries::isRequestedFor(DeclId decl, DeclId scope) {
+    StringRef path = db_[db_[decl].module].name;
+    if (isInProgram(decl)) return true;
+    if (!db_.isLibrary(scope) && !isInProgram(scope)) {
+        if (comesWith(decl, scope)) return true;
+        auto [entry, isNew] = requests_.try_emplace(db_[scope].module);
+        if (isNew)
+            for (StringRef companion : companionsOf(db_[db_[scope].module].name).keys())
+                addRequestsOf(companion, entry->second);
+        if (entry->second.contains(path)) return true;
+    }
+    return requestsOfProgram().contains(path);
+}
+
+bool Boundaries::comesWithPartOf(DeclId provide, TypeId type) {
+    if (!type || db_[type].isTooLarge()) return false;
+    if (db_[type].kind == TypeKind::Nominal && comesWith(provide, db_[type].decl)) return true;
+    return llvm::any_of(db_[type].args, [&](TypeId part) { return comesWithPartOf(provide, part); });
+}
+
+bool Boundaries::isOptional(DeclId provide) {
+    if (db_.isLibrary(provide) || isInProgram(provide)) return false;
+    if (auto known = isOptional_.find(provide); known != isOptional_.end()) return known->second;
+    bool comesWithHeader =
+        comesWithPartOf(provide, db_.typeOf(provide)) || comesWithPartOf(provide, db_.interfaceOf(provide));
+    return isOptional_[provide] = !comesWithHeader;
+}
+
+SourceRange Boundaries::importThatLeavesOut(DeclId decl) {
+    StringRef path = db_[db_[decl].module].name;
+    if (requestsOfProgram().contains(path)) return {};
+
+    llvm::StringMap<ModuleSet> requestsByOwner;
+    SmallVector<std::pair<StringRef, SourceRange>> uses;
+    for (DeclId module : db_.programModules()) {
+        if (isInSamePackage(db_, module, decl)) continue;
+        addRequestsOf(db_[module].name, requestsByOwner[ownerOf(module)]);
+        visitImports(db_, module, [&](const Node& import, StringRef target) {
+            if (packageOfModule(target) == packageOfModule(path)) uses.emplace_back(ownerOf(module), import.range);
+        });
+    }
+    for (auto [owner, range] : uses)
+        if (!requestsByOwner[owner].contains(path)) return range;
+    return {};
+}
+
+SmallVector<std::pair<SourceRange, std::string>> Boundaries::importsThatExtendProgram() {
+    SmallVector<std::pair<SourceRange, std::string>> imports;
+    ModuleSet reachedByDependencies;
+    for (DeclId module : db_.programModules()) {
+        if (!isInDependency(db_, module)) continue;
+        visitImports(db_, module, [&](const Node& import, StringRef target) {
+            DeclId imported = packageOfModule(target) == RootPackage ? db_.moduleNamed(target) : DeclId();
+            if (!imported || !isInProgram(imported)) return;
+            imports.emplace_back(import.range, target);
+            addImportedWithinPackage(target, reachedByDependencies);
+        });
+    }
+    if (imports.empty()) return {};
+
+    // The program's own modules are its entry, its tests and its constitutions, and what these import.
+    ModuleSet own;
+    for (DeclId module : db_.programModules())
+        if (isInProgram(module) && (module == db_.entryModule() || !reachedByDependencies.contains(db_[module].name)))
+            addImportedWithinPackage(db_[module].name, own);
+    llvm::erase_if(imports, [&](const auto& import) { return own.contains(import.second); });
+    return imports;
+}
+
 bool Boundaries::hasChosen(DeclId scope, DeclId member) {
     bool isChosen = false;
     forEachImportSeenBy(scope, [&](const Node& import, StringRef target) {
@@ -199,7 +293,8 @@ bool Boundaries::hasChosen(DeclId scope, DeclId member) {
 DeclId Boundaries::memberOfferedBy(DeclId module, StringRef name) {
     if (db_[module].kind != DeclKind::Module || db_.isLibrary(module)) return {};
     for (DeclId holder : declarationsOfferedBy(module)) {
-        bool holdsMembers = db_[holder].kind == DeclKind::Provide || db_[holder].kind == DeclKind::Protocol;
+        bool holdsMembers = db_[holder].kind == DeclKind::Provide ||
+                            (db_[holder].kind == DeclKind::Protocol && db_[holder].modifiers.isPublic);
         DeclId member = holdsMembers ? db_.memberNamed(holder, name) : DeclId();
         if (member && !db_[member].modifiers.isPrivate) return member;
     }

@@ -5,6 +5,9 @@
 //
 // The *owner* of a declaration is its package, with one exception. A library that is checked by itself has two owners:
 // its tests are the program, and the rest is treated like a dependency of that program.
+//
+// A provide is *optional* if a program can have the types in its header without loading its module. Any third package
+// may load that module, so being loaded must not be enough to change a meaning.
 
 #pragma once
 
@@ -59,6 +62,15 @@ public:
     bool imports(DeclId scope, DeclId decl);
     /// Whether the module of `decl` is part of every program that has the module of `other`.
     bool comesWith(DeclId decl, DeclId other);
+    /// Whether the code in `scope` has asked for the module of `decl`: it comes with that code, or that code's package
+    /// or the program imports it. What a dependency passes on by `pub import` does not count.
+    bool isRequestedFor(DeclId decl, DeclId scope);
+    bool isOptional(DeclId provide);
+    /// An import by which some package uses the package of `decl` without asking for the module of `decl`. Absent if
+    /// there is none, or if the program has asked for that module.
+    SourceRange importThatLeavesOut(DeclId decl);
+    /// The imports by which dependencies load modules of the program that the program would not load by itself.
+    SmallVector<std::pair<SourceRange, std::string>> importsThatExtendProgram();
     /// Whether the module of `scope` has imported this member by its name, to prefer it to others of that name.
     bool hasChosen(DeclId scope, DeclId member);
     /// A member of this name that code gets by importing the module, for `import package::{member}`.
@@ -76,7 +88,11 @@ private:
     void forEachImport(StringRef module, llvm::function_ref<void(const Node& import, StringRef target)> visit);
     void forEachImportSeenBy(DeclId scope, llvm::function_ref<void(const Node& import, StringRef target)> visit);
     const ModuleSet& companionsOf(StringRef module);
+    void addImportedWithinPackage(StringRef module, ModuleSet& found);
     const ModuleSet& offeredBy(StringRef module);
+    void addRequestsOf(StringRef module, ModuleSet& requests);
+    const ModuleSet& requestsOfProgram();
+    bool comesWithPartOf(DeclId provide, TypeId type);
     SmallVector<DeclId> declarationsOfferedBy(DeclId module);
     Anchor firstOwnedPart(TypeId type, StringRef owner, bool& isAfterParameter);
 
@@ -88,6 +104,10 @@ private:
     llvm::StringMap<ModuleSet> offered_;
     /// For each module that has asked: the modules that its imports lead to.
     DenseMap<DeclId, ModuleSet> imported_;
+    /// For each module of a library that has asked: the modules that its companions import, with their companions.
+    DenseMap<DeclId, ModuleSet> requests_;
+    std::optional<ModuleSet> requestsOfProgram_;
+    DenseMap<DeclId, bool> isOptional_;
 };
 
 } // namespace jade

@@ -18,11 +18,9 @@ enum class Rank : uint8_t {
     OfType,
     /// Declared in the standard library.
     Standard,
-    /// Added by a package that the module imports. A member also has this rank in place of the first two if its module
-    /// is not part of every program that has the asking one, so that loading that module changes no meaning.
+    /// Added by a package that the module imports. A member also has this rank in place of `Own` if only a third
+    /// package has asked for its module, so that loading that module changes no meaning.
     Imported,
-    /// Added through a protocol that is private to an imported package, and so yields to any other.
-    ImportedPrivately,
     Hidden,
 };
 
@@ -32,6 +30,11 @@ struct Candidate {
 };
 
 using Candidates = SmallVector<Candidate>;
+
+bool isOfPrivateProtocol(const CompilerDB& db, DeclId member) {
+    const Decl& parent = db[db[member].parent];
+    return parent.kind == DeclKind::Protocol && !parent.modifiers.isPublic;
+}
 
 /// Ranks the members that code in one scope finds on one type.
 class Ranking {
@@ -43,12 +46,14 @@ public:
     Rank rankOf(DeclId member, DeclId provide) {
         if (db_.isLibrary(provide)) return Rank::Standard;
         if (db_.isLibrary(scope_) && !db_.isLibrary(member)) return Rank::Hidden;
+        if (isOfTypesOwner(provide) && !boundaries_.isOwn(provide, scope_) && !isAlwaysPresent(provide))
+            return rankInUnrequestedModule(member, provide);
         return db_[member].parent == provide ? rankByDeclarer(provide, provide) : rankOfProtocolMethod(member, provide);
     }
 
     /// Leaves those that no other hides.
     void keepBest(Candidates& candidates) {
-        preferForwardingTarget(candidates);
+        preferTypesMemberToProtocols(candidates);
         Rank best = llvm::min_element(candidates, [](const auto& a, const auto& b) { return a.rank < b.rank; })->rank;
         llvm::erase_if(candidates, [&](const Candidate& candidate) { return candidate.rank != best; });
 
@@ -68,16 +73,11 @@ private:
             llvm::erase_if(candidates, [&](const Candidate& candidate) { return !isPreferred(candidate.member); });
     }
 
-    /// In `provide Shape for Circle { def area(self) -> f64 = self.area() }`, the call means the method of `Circle`.
-    void preferForwardingTarget(Candidates& candidates) {
-        auto isTarget = [](const Candidate& other) { return other.rank == Rank::OfType && other.member.provide; };
-        if (llvm::none_of(candidates, isTarget)) return;
-        DeclId around = scope_;
-        while (around && db_[around].kind != DeclKind::Provide) around = db_[around].parent;
-        if (TypeId interface = around ? db_.interfaceOf(around) : TypeId())
-            llvm::erase_if(candidates, [&](const Candidate& other) {
-                return db_[other.member.decl].parent == db_[interface].decl;
-            });
+    /// What a type's package declares in `provide T { ... }` hides the methods of all protocols, the caller's too.
+    static void preferTypesMemberToProtocols(Candidates& candidates) {
+        auto isOfType = [](const Candidate& other) { return other.rank == Rank::OfType && other.member.provide; };
+        if (llvm::any_of(candidates, isOfType))
+            llvm::erase_if(candidates, [](const Candidate& other) { return !other.member.provide; });
     }
 
     bool isOfTypesOwner(DeclId decl) { return boundaries_.ownerOf(decl) == boundaries_.ownerOfHead(type_); }
@@ -85,8 +85,16 @@ private:
     /// Whether the provide is there whichever other modules the program has.
     bool isAlwaysPresent(DeclId provide) {
         DeclId head = db_[db_[type_].kind == TypeKind::Dyn ? db_[type_].args[0] : type_].decl;
-        return boundaries_.comesWith(provide, scope_) || boundaries_.imports(scope_, provide) ||
-               (isOfTypesOwner(provide) && boundaries_.comesWith(provide, head));
+        return (isOfTypesOwner(provide) && boundaries_.comesWith(provide, head)) ||
+               boundaries_.isRequestedFor(provide, scope_);
+    }
+
+    /// For a provide of the type's package, in a module that may be there only because a third package imports it.
+    Rank rankInUnrequestedModule(DeclId member, DeclId provide) {
+        bool isOwnOrStandard = db_.isLibrary(member) || boundaries_.isOwn(member, scope_);
+        bool isImported = boundaries_.imports(scope_, provide) || boundaries_.imports(scope_, member);
+        bool isInSight = isOwnOrStandard || ((isImported || isSpecialised_) && !isOfPrivateProtocol(db_, member));
+        return isInSight ? Rank::Imported : Rank::Hidden;
     }
 
     Rank rankByDeclarer(DeclId declarer, DeclId provide) {
@@ -111,7 +119,7 @@ private:
         // A default that the provide has not written is the code of the protocol's package, and hides nothing here.
         Rank rank = rankByDeclarer(db_.memberNamed(provide, db_[method].name) ? provide : method, provide);
         if (rank == Rank::Hidden && (isAskedFor || boundaries_.imports(scope_, method))) rank = Rank::Imported;
-        return rank == Rank::Imported && !db_[db_[method].parent].modifiers.isPublic ? Rank::ImportedPrivately : rank;
+        return rank == Rank::Imported && isOfPrivateProtocol(db_, method) ? Rank::Hidden : rank;
     }
 
     CompilerDB& db_;
@@ -207,8 +215,8 @@ SmallVector<DeclId> Solver::findUnimportedMembers(TypeId type, StringRef name, D
     SmallVector<DeclId> found;
     for (DeclId provide : db_.providesOffering(type, name)) {
         DeclId member = memberOffered(db_, provide, name).decl;
-        bool canBeImported =
-            member && !db_.isLibrary(scope) && !db_.boundaries().isInProgram(provide) && db_.isVisible(member, scope);
+        bool canBeImported = member && !db_.isLibrary(scope) && !db_.boundaries().isInProgram(provide) &&
+                             db_.isVisible(member, scope) && !isOfPrivateProtocol(db_, member);
         if (canBeImported && ranking.rankOf(member, provide) == Rank::Hidden &&
             attempt(provide, type, {}) != Verdict::No)
             found.push_back(provide);

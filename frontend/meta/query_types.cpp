@@ -93,7 +93,8 @@ ValueId Query::methods() {
     StringRef owner = db_.boundaries().ownerOfHead(typeAt(0));
     for (DeclId provide : db_.providesFor(typeAt(0)))
         if (!db_.interfaceOf(provide) && db_[db_.typeOf(provide)].kind != TypeKind::Param &&
-            db_.boundaries().ownerOf(provide) == owner)
+            db_.boundaries().ownerOf(provide) == owner &&
+            (!db_.boundaries().isOptional(provide) || db_.boundaries().isRequestedFor(provide, db_.entryModule())))
             llvm::copy_if(db_[provide].members, std::back_inserter(found),
                           [&](DeclId member) { return db_[member].kind == DeclKind::Function; });
     return ids(found);

@@ -4,10 +4,12 @@
 #include "mir/lower/lower.h"
 #include "mir/passes/passes.h"
 #include "mir/verify.h"
+#include "tools/driver/module_lists.h"
 #include "tools/system/files.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Regex.h>
 #include <llvm/Support/SHA256.h>
 
 namespace jade::driver {
@@ -17,6 +19,18 @@ namespace fs = llvm::sys::fs;
 
 std::unexpected<Failure> failure(Failure::Kind kind, std::string message = "") {
     return std::unexpected(Failure{kind, std::move(message)});
+}
+
+/// The modules in a library's folder, without the files that are programs.
+std::vector<std::string> libraryModules(FileLoader& loader) {
+    llvm::Regex entry("^(pub +)?(def +main *[(]|type +Main *:)", llvm::Regex::Newline);
+    std::vector<std::string> modules = modulesIn(loader.folder(), "app::", true);
+    std::erase_if(modules, [&](const std::string& module) {
+        auto file = loader.load(module);
+        return file && entry.match(file->text);
+    });
+    llvm::sort(modules);
+    return modules;
 }
 
 } // namespace
@@ -49,6 +63,7 @@ Compilation::Outcome<Roots> Compilation::findRoots() {
     Roots roots{loader_.entryModule(), std::move(*entry)};
     if (isForTests) roots.tests = loader_.testModules();
     if (isLibrary) roots.tests->emplace_back("app::lib");
+    if (isLibrary && goal_ == Goal::MainOrLibrary) llvm::append_range(*roots.tests, libraryModules(loader_));
     return roots;
 }
 

@@ -60,6 +60,7 @@ ALLOWED = [
     "pub def weakly#(node: Node#) -> Weak[Node#] = Weak.of(node)",
     "pub def inTask#() ->{Tasks} i64 = task::spawn(() => 1).join()",
     "pub type Point# : struct { x: i64 } :> Derive([Json, Equatable, Display])\npub val Origin# = Point# { x: 0 }",
+    "import friend::more as _more#",
     "pub def cached#(n: i64) -> i64 = n :> Retry(2)",
 ]
 
@@ -108,7 +109,7 @@ def write_package(rng, folder, extra, dependencies, imports):
     modules = {"lib": HEADER + imports + "import app::part\n", "part": HEADER}
     for number, piece in enumerate(pieces):
         modules[rng.choice(["lib", "part"])] += f"pub type Own# : struct {{}}\n{piece}\n".replace("#", str(number))
-    modules["lib"] += "pub def unused() {}\n"
+    modules["lib"] += "pub def unused() {}\n" + rng.choice(["", "pub import friend::more\n"])
     if rng.random() < 0.5:
         modules["constitution"] = CONSTITUTION
     folder.mkdir()
