@@ -61,6 +61,7 @@ ALLOWED = [
     "pub def inTask#() ->{Tasks} i64 = task::spawn(() => 1).join()",
     "pub type Point# : struct { x: i64 } :> Derive([Json, Equatable, Display])\npub val Origin# = Point# { x: 0 }",
     "import friend::more as _more#",
+    "pub extern def abs#(value: i32) ->{Ffi} i32 :> Link(\"no_such_library\")",
     "pub def cached#(n: i64) -> i64 = n :> Retry(2)",
 ]
 
