@@ -143,6 +143,19 @@ FunctionId Specializer::addProxy(const Instance& operation, ObjectTypeId record,
 
         ScopedBuilder::Mark outside = builder.mark();
         Operand visit = builder.callRuntime(Intrinsic::beginVisit, context, Types::U64);
+        if (program_.features.hasIsolation) {
+            BlockId refused = builder.addBlock();
+            BlockId admitted = builder.addBlock();
+            builder.branch(Comparison::Equal, visit, builder.integer(Types::U64, 0), refused, admitted);
+            builder.moveTo(refused);
+            std::string message =
+                fmt::format("the context that serves `{}` has shut down", db_.show(fields.types.back()));
+            StaticId text = listData(db_.listOf(Types::U8), db_.tree.strings().save(message));
+            builder.emitFallible(
+                {.op = Op::Trap, .operands = {Operand::of(text, db_.strType())}, .trap = rt::Trap::Message});
+            builder.jump(admitted);
+            builder.moveTo(admitted);
+        }
         builder.defer({Op::CallRuntime, {}, {visit}, uint32_t(Intrinsic::endVisit)}, Life::Scope);
         for (Operand& argument : arguments)
             if (argument.kind == Operand::Move) argument = builder.copy(argument.place, Operand::Take);

@@ -121,7 +121,10 @@ Place BodyLowering::recordFor(TypeId service, ArrayRef<Operand> held, SourceRang
         function.weakTargets.push_back(args[0]);
     }
     Operand identity;
-    if (program.features.hasHandlerIdentities)
+    // The entry binds the root handlers, and no other. The library tells them by this number, which no other gets.
+    if (instance_.decl == db_.entryModule())
+        identity = Operand::bits(Types::U64, UINT64_MAX);
+    else if (program.features.hasHandlerIdentities)
         identity = isShared ? callRuntime(Intrinsic::weakHandle, Operand::read(placeOf(held[0])), Types::U64)
                             : callRuntime(Intrinsic::newIdentity, {}, Types::U64);
     return specializer_.makeRecord(*this, service, held, identity, [&](DeclId operation, ObjectTypeId object) {

@@ -263,6 +263,10 @@ Context* jade_newBridgeHost(Task* task) {
 }
 
 Context* jade_beginVisit(Task* task, Context* host) {
+    // A sibling can outlive an isolated context whose bridge it calls. The caller traps on null.
+    if (host->isBridgeHost && host->isolate && host->isolate->hasEnded &&
+        !Isolate::encloses(host->isolate, isolateOf(*task)))
+        return nullptr;
     return beginVisit(*task, host->isUnmeteredHost ? Context::hold(host) : host, host->isUnmeteredHost,
                       host->isBridgeHost ? Confinement::Kind::BridgeCall : Confinement::Kind::ServiceCall);
 }

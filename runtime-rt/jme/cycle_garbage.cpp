@@ -11,6 +11,7 @@
 #include "runtime-rt/jme/cycles.h"
 #include "runtime-rt/jme/links.h"
 #include "runtime-rt/jme/objects.h"
+#include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 #include "support/check.h"
 
@@ -185,7 +186,8 @@ void destroyGarbage(Task& task, Buffer<Object*> garbage) {
         for (Object* object : undecided) search.addHeldRoot(object);
         garbage = search.run(false);
         auto isClosed = [](Object* object) { return (object->info & Object::IsClosed) != 0; };
-        if (Object* stored = firstMissing(undecided, garbage, isClosed))
+        if (Object* stored = firstMissing(undecided, garbage, isClosed);
+            stored && Isolate::admitsReport(isolateOf(task), task.runtime()))
             task.runtime().reportStoredWhileDying(typeOf(task, stored).name);
     }
     freeTogether(task, garbage);

@@ -43,6 +43,10 @@ struct Isolate {
     /// The one around it, or itself, that has this depth.
     Isolate& atDepth(uint32_t wanted);
 
+    /// Whether a trap of code in `isolate`, which may be null, goes to standard error now. A context without `Console`
+    /// gets only so many reports a minute, those of the contexts in it included.
+    static bool admitsReport(Isolate* isolate, Runtime& runtime);
+
     /// Counts a new task here and further out. Gives the request that has ended one of those contexts, if any.
     StopRequest addTask();
     void removeTask(Worker& worker);
@@ -66,6 +70,9 @@ private:
     Buffer<Context*> members_;
     int64_t blockingCalls_ = 0;
     WaitQueue awaitingThread_;
+    /// How many traps it has had in the minute that ends then.
+    int64_t recentTraps_ = 0;
+    int64_t minuteEnd_ = 0;
 };
 
 /// Whether a context may keep a descriptor that it has just opened. The last quarter is not for isolated ones.

@@ -46,7 +46,8 @@ void postpone(Task* task, Object* object) {
     if (CycleCollector::defersDropMethod(*task, object)) return false;
     runDropMethod(task, object);
     if (claim(object)) return true;
-    task->runtime().reportStoredWhileDying(task->worker().types[object->type()].name);
+    if (Isolate::admitsReport(isolateOf(*task), task->runtime()))
+        task->runtime().reportStoredWhileDying(task->worker().types[object->type()].name);
     release(task, object);
     return false;
 }

@@ -51,7 +51,9 @@ void enter(void* parameter) {
 
 void release(Worker& worker, Task* task) {
     if (--task->holders > 0) return;
-    if (task->outcome == Outcome::Trapped && !task->isAskedAbout) worker.runtime.report(*task->trap);
+    if (task->outcome == Outcome::Trapped && !task->isAskedAbout &&
+        Isolate::admitsReport(task->isGuest ? task->confinement->isolate : nullptr, worker.runtime))
+        worker.runtime.report(*task->trap);
     dispose(task->trap);
     if (task->isGuest) Confinement::forget(*task);
     worker.free(reinterpret_cast<Object*>(task) - 1);

@@ -130,7 +130,8 @@ void jade_shield(Task* task, Code code, void* argument) {
     // What begins after a termination is all the library's code, which gets its own time.
     bool isTerminated = task->confinement && task->isTerminated();
     int64_t outerPatience = isTerminated ? std::exchange(task->confinement->patienceEnd, 0) : 0;
-    if (task->run(code, argument) != Success && task->trap && !task->trap->isCancellation)
+    if (task->run(code, argument) != Success && task->trap && !task->trap->isCancellation &&
+        Isolate::admitsReport(isolateOf(*task), task->runtime()))
         task->runtime().report(*task->trap);
     if (isTerminated) task->confinement->patienceEnd = outerPatience;
     if (task->shelter) --task->shelter->cleanups;
@@ -139,6 +140,31 @@ void jade_shield(Task* task, Code code, void* argument) {
     dispose(std::exchange(task->trap, outer));
     // A check in there may have lowered the limit, or put off a cancellation.
     if (task->stack->isDeep || task->isCancelled() || task->region || task->isOverBudget) task->resetLimit();
+}
+
+bool Isolate::admitsReport(Isolate* isolate, Runtime& runtime) {
+    constexpr int64_t ReportsPerMinute = 10;
+    constexpr int64_t MinuteNanos = 60'000'000'000;
+    auto lacksConsole = [](const Isolate* one) {
+        return one && (one->context->restrictions & Context::NoConsole) != 0;
+    };
+    if (!lacksConsole(isolate)) return true;
+    // Otherwise it would get further reports by activating further contexts.
+    while (lacksConsole(isolate->outer)) isolate = isolate->outer;
+    int64_t now = runtime.events.now();
+    int64_t count = 0;
+    {
+        Guard guard(isolate->lock_);
+        if (now >= isolate->minuteEnd_) {
+            isolate->minuteEnd_ = now + MinuteNanos;
+            isolate->recentTraps_ = 0;
+        }
+        count = ++isolate->recentTraps_;
+    }
+    if (count == ReportsPerMinute + 1)
+        runtime.console.writeError(
+            "trap: an isolated context keeps trapping; for up to a minute, that is not reported\n");
+    return count <= ReportsPerMinute;
 }
 
 void Runtime::report(const TrapRecord& trap) {
