@@ -17,8 +17,9 @@ public:
         }
         draft_[Part::Symbol] = units.symbolOf(item);
         units.items.forEachUse(item, [&](Items::Index used) {
-            if (!positionsOfNeeds_.try_emplace(used, symbolsOfNeeds_.size()).second) return;
-            draft_.append(Part::Needs, units.nameOf(used).hash);
+            Hash need = units.nameOf(used).hash;
+            if (!positionsOfNeeds_.try_emplace(need, symbolsOfNeeds_.size()).second) return;
+            draft_.append(Part::Needs, need);
             symbolsOfNeeds_.push_back(units.symbolOf(used));
         });
     }
@@ -90,7 +91,7 @@ private:
     void refer(Part section, size_t offset, Operand::Kind kind, uint64_t id) {
         draft_.append(Part::Relocations,
                       Relocation{.offset = static_cast<uint32_t>(offset),
-                                 .target = positionsOfNeeds_.at(units_.items.indexOf(kind, id)),
+                                 .target = positionsOfNeeds_.at(units_.nameOf(units_.items.indexOf(kind, id)).hash),
                                  .type = kind == Operand::ObjectType ? Relocation::ObjectHeader : Relocation::Pointer,
                                  .section = section});
     }
@@ -118,7 +119,8 @@ private:
     Program& program_;
     FragmentDraft draft_;
     SmallVector<StringRef> symbolsOfNeeds_;
-    llvm::SmallDenseMap<Items::Index, uint32_t, 16> positionsOfNeeds_;
+    /// By name, and not by item: two items with equal content are one need, as they may be one item in another program.
+    llvm::SmallDenseMap<Hash, uint32_t, 16> positionsOfNeeds_;
 };
 
 } // namespace
