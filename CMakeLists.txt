@@ -145,7 +145,7 @@ file(GLOB_RECURSE library_sources stdlib/*.jdl)
 set(compile ${CMAKE_COMMAND} -E env JADE_CACHE=${JADE_LIBRARY_DIR}/compiled $<TARGET_FILE:jadec>)
 add_custom_command(OUTPUT library_code.stamp DEPENDS jadec ${library_sources}
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${JADE_LIBRARY_DIR}/compiled
-    COMMAND ${compile} build ${PROJECT_SOURCE_DIR}/examples/users_api -o library_code.stamp
+    COMMAND ${compile} build ${PROJECT_SOURCE_DIR}/tools/jadec/templates/server -o library_code.stamp
     COMMAND ${compile} run ${PROJECT_SOURCE_DIR}/examples/hello.jdl > /dev/null)
 add_custom_target(library_code ALL DEPENDS library_code.stamp)
 add_dependencies(library_code library_image target-${CMAKE_HOST_SYSTEM_PROCESSOR}-linux-gnu)
