@@ -203,6 +203,7 @@ private:
 
     const char* valueOf(rt::Task& /*task*/, ConstantId id) override {
         Constant constant = program_.constants[id];
+        if (db_.meta.readsProgram(constant.instance.decl)) db_.meta.noteProgramIsRead();
         if (constant.value) return machine_.bytesOf(constant.value);
         Meta::Because cause(db_.meta, constant.range, "needed to compute this");
         ValueId value = db_.meta.call(constant.instance, {});
@@ -221,9 +222,22 @@ private:
             states_[id.index] = State::Preparing;
             bool isLowered = specializer_.lower(id);
             if (isLowered) runPassesAlone(program_, function);
+            if (isLowered && function.readsProgram) noteReadAtEachCall(function);
             states_[id.index] = isLowered ? State::Ready : State::Faulty;
         }
         return states_[id.index] == State::Ready;
+    }
+
+    /// A function whose own meta code has asked about the whole program has the answers built in, so each evaluation
+    /// that calls it depends on the program too. It begins by loading an empty constant, by which `valueOf` learns
+    /// that.
+    void noteReadAtEachCall(Function& function) {
+        ConstantId marker = program_.constants.add(
+            {.instance = {function.decl}, .value = specializer_.staticFor(db_.values.tuple({}))});
+        Block& entry = function.blocks[Function::Entry];
+        entry.insert(
+            entry.begin(),
+            {.op = Op::Evaluate, .result = function.whole(function.locals.add({Types::Unit})), .index = marker.index});
     }
 
     /// Replaces the MIR of a lowered function with bytecode, which takes a fraction of the memory.
