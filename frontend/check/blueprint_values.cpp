@@ -24,6 +24,19 @@ StringRef typeWithDefault(const CompilerDB& db, DeclId decl) {
     return db[decl].kind == DeclKind::Field ? db[db[decl].parent].name : "";
 }
 
+/// The package that names the variable in a call to `of`. For the program's `Secret.of(mail::KeyName)`, that is `mail`.
+StringRef writerOfName(const CompilerDB& db, const Body& body, const Expr& call, DeclId decl) {
+    StringRef caller = packageOf(db, decl);
+    for (auto [operand, slot] : llvm::zip(call.operands, call.slots)) {
+        if (slot != 0 || caller != RootPackage) continue;
+        for (const Expr& expr : body.exprs)
+            if (expr.instance.decl && isInDependency(db, expr.instance.decl) &&
+                body[operand].range.contains(expr.range.begin))
+                return packageOf(db, expr.instance.decl);
+    }
+    return caller;
+}
+
 } // namespace
 
 bool isLibraryDecl(const CompilerDB& db, DeclId decl, StringRef module, StringRef name) {
@@ -36,7 +49,7 @@ void markSettingOrigins(CompilerDB& db, Body& body, DeclId decl) {
         Expr& call = body[ExprId(index)];
         if (call.kind != ExprKind::Call || !isLibraryDecl(db, call.instance.decl, SettingsModule, "of")) continue;
         call.instance.decl = db.memberNamed(db[call.instance.decl].parent, "writtenIn");
-        for (StringRef text : {packageOf(db, decl), typeWithDefault(db, decl)}) {
+        for (StringRef text : {writerOfName(db, body, call, decl), typeWithDefault(db, decl)}) {
             call.slots.push_back(call.operands.size());
             call.operands.push_back(
                 body.exprs.add({.kind = ExprKind::Text, .type = db.strType(), .range = call.range, .text = text}));

@@ -45,6 +45,7 @@ ValueId Query::answer(StringRef topic) {
         {"partsEntered", &Query::partsEntered, "b"},
         {"dependencies", &Query::dependencies},
         {"valueAuthors", &Query::valueAuthors, "t"},
+        {"suppliedTypes", &Query::suppliedTypes},
         {"askingPackage", &Query::askingPackage},
         {"providingPackages", &Query::providingPackages, "ptt"},
         {"hasMainFunction", &Query::hasMainFunction},

@@ -87,6 +87,7 @@ private:
     // query_packages.cpp
     ValueId dependencies();
     ValueId valueAuthors();
+    ValueId suppliedTypes();
     ValueId askingPackage();
     ValueId providingPackages();
     ValueId hasMainFunction();

@@ -43,6 +43,14 @@ ValueId Query::valueAuthors() {
     return tuples({db_.strType(), db_.strType()}, pairs);
 }
 
+/// Pairs of the declaration of a type, and a dependency from which the program's code gets values of that type.
+ValueId Query::suppliedTypes() {
+    SmallVector<ValueId> pairs;
+    for (auto [type, package] : typesFromDependencies(db_))
+        pairs.push_back(values_.tuple({id(type), values_.text(package)}));
+    return tuples({Types::I64, db_.strType()}, pairs);
+}
+
 /// Takes a protocol, its first argument and a type. Gives the dependencies with a provide that may fit these.
 ValueId Query::providingPackages() {
     auto mayBe = [&](TypeId written, TypeId actual) {

@@ -4,6 +4,8 @@
 #include "frontend/check/blueprint_values.h"
 #include "frontend/db/packages.h"
 
+#include <llvm/ADT/SetVector.h>
+
 namespace jade {
 namespace {
 
@@ -18,6 +20,12 @@ void addEverywhere(ValueAuthors& value, const PackageSet& packages) {
 void collectAuthors(const ValueAuthors& value, PackageSet& found) {
     found.insert(value.packages.begin(), value.packages.end());
     for (const auto& [name, field] : value.fields) collectAuthors(field, found);
+}
+
+bool hasCode(const CompilerDB& db, DeclId decl) {
+    constexpr std::array Kinds{DeclKind::Function, DeclKind::Constant, DeclKind::Field, DeclKind::Parameter,
+                               DeclKind::Override};
+    return db[decl].kind == DeclKind::Thunk || (llvm::is_contained(Kinds, db[decl].kind) && db.definitionOf(decl));
 }
 
 /// Collects the dependencies whose declarations an expression uses, also by way of its own package's functions.
@@ -39,7 +47,7 @@ private:
         DeclId used = expr.instance.decl;
         if (!used || isSlot(used) || !seenDecls_.insert(used).second) return;
         if (isInDependency(db_, used)) found_.insert(packageOf(db_, used));
-        if (hasCode(used) && isInSamePackage(db_, used, writer_)) pending_.push_back(used);
+        if (hasCode(db_, used) && isInSamePackage(db_, used, writer_)) pending_.push_back(used);
     }
 
     void add(TypeId type) {
@@ -47,13 +55,6 @@ private:
         DeclId named = db_[type].decl;
         if (named && isInDependency(db_, named)) found_.insert(packageOf(db_, named));
         for (TypeId argument : db_[type].args) add(argument);
-    }
-
-    bool hasCode(DeclId decl) const {
-        constexpr std::array Kinds{DeclKind::Function, DeclKind::Constant, DeclKind::Field, DeclKind::Parameter,
-                                   DeclKind::Override};
-        return db_[decl].kind == DeclKind::Thunk ||
-               (llvm::is_contained(Kinds, db_[decl].kind) && db_.definitionOf(decl));
     }
 
     /// A slot runs only once the blueprint has started, so it has no say in a request.
@@ -193,7 +194,68 @@ private:
     SmallVector<TypeId> constructing_;
 };
 
+/// Collects the types that the declarations of dependencies hand to the code that uses them.
+class SuppliedTypes {
+public:
+    explicit SuppliedTypes(CompilerDB& db) : db_(db) {}
+
+    /// Looks at the code of a declaration of the program, and at that of its members.
+    void addCodeOf(DeclId decl) {
+        if (hasCode(db_, decl))
+            for (const Expr& expr : db_.bodyOf(decl).exprs) addExpression(expr);
+        for (DeclId member : llvm::to_vector(db_[decl].members)) addCodeOf(member);
+    }
+
+    std::vector<std::pair<DeclId, StringRef>> take() { return found_.takeVector(); }
+
+private:
+    void addExpression(const Expr& expr) {
+        DeclId blueprint = expr.type && db_.isBlueprint(expr.type) ? db_[expr.type].decl : DeclId();
+        if (blueprint && isInDependency(db_, blueprint)) found_.insert({blueprint, packageOf(db_, blueprint)});
+        DeclId used = expr.instance.decl;
+        if (!used || !isInDependency(db_, used) || !seenDecls_.insert(used).second) return;
+        StringRef package = packageOf(db_, used);
+        DeclKind kind = db_[used].kind;
+        if (kind == DeclKind::Constant || kind == DeclKind::Field) addType(db_.typeOf(used), package);
+        if (kind != DeclKind::Function) return;
+        TypeId function = db_.typeOf(used);
+        if (db_[function].kind != TypeKind::Function) return;
+        addType(db_[function].result(), package);
+        // A function also hands values over by changing an argument, or by calling one.
+        for (TypeId parameter : db_[function].parameters())
+            if (db_.types.isInout(parameter) || db_[parameter].kind == TypeKind::Function) addType(parameter, package);
+    }
+
+    void addType(TypeId type, StringRef package) {
+        if (!type || !seenTypes_.insert({type, package}).second) return;
+        for (TypeId argument : db_[type].args) addType(argument, package);
+        if (db_[type].kind != TypeKind::Nominal) return;
+        DeclId named = db_[type].decl;
+        found_.insert({named, package});
+        if (isInDependency(db_, named) && db_[named].isDataType() && !db_.isBlueprint(type)) addFields(named, package);
+    }
+
+    void addFields(DeclId owner, StringRef package) {
+        for (DeclId member : llvm::to_vector(db_[owner].members)) {
+            if (db_[member].kind == DeclKind::Field) addType(db_.typeOf(member), package);
+            if (db_[member].kind == DeclKind::Variant) addFields(member, package);
+        }
+    }
+
+    CompilerDB& db_;
+    llvm::SetVector<std::pair<DeclId, StringRef>, std::vector<std::pair<DeclId, StringRef>>> found_;
+    DenseSet<DeclId> seenDecls_;
+    DenseSet<std::pair<TypeId, StringRef>> seenTypes_;
+};
+
 } // namespace
+
+std::vector<std::pair<DeclId, StringRef>> typesFromDependencies(CompilerDB& db) {
+    SuppliedTypes supplied(db);
+    for (DeclId module : db.programModules())
+        if (packageOf(db, module) == RootPackage) supplied.addCodeOf(module);
+    return supplied.take();
+}
 
 ValueAuthors authorsOfDefault(CompilerDB& db, TypeId blueprint) { return AuthorFinder(db).construct(blueprint, {}); }
 

@@ -26,4 +26,9 @@ struct ValueAuthors {
 /// The authors of the value that `Blueprint {}` has when the program constructs it.
 ValueAuthors authorsOfDefault(CompilerDB& db, TypeId blueprint);
 
+/// The types of the values that the program's code gets from the functions, constants and fields of dependencies, each
+/// with the dependency. This goes by their declared types, so a value that generic code only hands back does not count.
+/// A blueprint of a dependency is among them if the program has any expression of that type.
+std::vector<std::pair<DeclId, StringRef>> typesFromDependencies(CompilerDB& db);
+
 } // namespace jade

@@ -37,6 +37,13 @@ void warnOfBrokenModules(const PackageSurvey& survey) {
                                     module);
 }
 
+std::vector<PackageRequest> requestsOfLocked(const Graph& graph, const Dependency* dependency) {
+    if (!dependency) return {};
+    PackageSurvey survey(graph, *dependency);
+    survey.addRequestsInProgram(graph);
+    return survey.requests();
+}
+
 packages::Result<void> reviewUpdate(const Graph& before, const Graph& after) {
     std::vector<std::string> refused;
     for (const Dependency& dependency : after.packages.at("app").dependencies) {
@@ -44,9 +51,10 @@ packages::Result<void> reviewUpdate(const Graph& before, const Graph& after) {
         if (old && foldersBehind(before, *old) == foldersBehind(after, dependency)) continue;
 
         PackageSurvey survey(after, dependency);
+        survey.addRequestsInProgram(after);
         warnOfBrokenModules(survey);
         if (survey.requests().empty()) continue;
-        auto review = survey.review(old ? PackageSurvey(before, *old).requests() : std::vector<PackageRequest>());
+        auto review = survey.review(requestsOfLocked(before, old));
         if (!review) return std::unexpected(review.error());
         if (review->requests.empty()) continue;
         llvm::errs() << fmt::format("The new version of {} also asks for:\n{}{}", dependency.name, review->requests,

@@ -3,6 +3,7 @@
 
 #include "frontend/base/text.h"
 #include "frontend/db/packages.h"
+#include "frontend/db/solver.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -62,6 +63,30 @@ llvm::SetVector<DeclId> offeredBy(CompilerDB& db, StringRef package) {
     return found;
 }
 
+/// The type with arguments that fit its bounds: text, a number, or else one of the `offered` types. Absent if none do.
+TypeId exampleOf(CompilerDB& db, DeclId type, ArrayRef<DeclId> offered) {
+    TypeList candidates{db.strType(), Types::I64};
+    for (DeclId decl : offered)
+        if (db[decl].isDataType() && db[decl].generics.empty()) candidates.push_back(db.typeOf(decl));
+    TypeList arguments(db[type].generics.size(), db.strType());
+    for (size_t index = 0; index < arguments.size(); ++index) {
+        DeclId generic = db[type].generics[index];
+        if (db[generic].modifiers.isRow) {
+            arguments[index] = Types::EmptyRow;
+            continue;
+        }
+        auto fits = [&](TypeId candidate) {
+            arguments[index] = candidate;
+            return llvm::all_of(db.boundsOf(generic), [&](TypeId bound) {
+                return !db.isPredicate(bound) &&
+                       Solver(db, type).solve(candidate, db.types.substitute(bound, arguments)) != Verdict::No;
+            });
+        };
+        if (llvm::none_of(candidates, fits)) return {};
+    }
+    return db.types.substitute(db.typeOf(type), arguments);
+}
+
 ValueId asValue(CompilerDB& db, ArrayRef<PackageRequest> requests) {
     TypeId type = db.types.make(TypeKind::Tuple, TypeList(std::tuple_size_v<PackageRequest>, db.strType()));
     SmallVector<ValueId> items;
@@ -97,8 +122,9 @@ bool PackageSurvey::addRequestsIn(ArrayRef<std::string> modules) {
     // No meta code runs after an error, so the types behind one that fails get a new session.
     for (size_t next = 0; auto session = checked(modules);) {
         CompilerDB& db = session->db();
-        auto numbers = llvm::map_to_vector(offeredBy(db, dependency_.package),
-                                           [&](DeclId decl) { return db.values.integer(db.meta.numbering.of(decl)); });
+        llvm::SetVector<DeclId> offered = offeredBy(db, dependency_.package);
+        auto numbers =
+            llvm::map_to_vector(offered, [&](DeclId decl) { return db.values.integer(db.meta.numbering.of(decl)); });
         std::array arguments{db.values.text(dependency_.package), db.values.list(Types::I64, numbers)};
         addRequests(db, db.meta.call({db.libraryItem(SurveyModule, "requestsInRows")}, arguments));
         ValueId list = db.meta.call({db.libraryItem(SurveyModule, "typesToSurvey")}, arguments[1]);
@@ -106,20 +132,38 @@ bool PackageSurvey::addRequestsIn(ArrayRef<std::string> modules) {
 
         SmallVector<ValueId> types = db.values.itemsOf(list);
         for (; next < types.size() && db.diagnostics.errorCount() == 0; ++next)
-            addRequestsOfType(db, db.meta.numbering.decl(static_cast<int64_t>(db[types[next]].bits)));
+            addRequestsOfType(db, db.meta.numbering.decl(static_cast<int64_t>(db[types[next]].bits)),
+                              offered.getArrayRef());
         if (next == types.size()) return true;
     }
     return false;
 }
 
-void PackageSurvey::addRequestsOfType(CompilerDB& db, DeclId type) {
+void PackageSurvey::addRequestsOfType(CompilerDB& db, DeclId type, ArrayRef<DeclId> offered) {
     ValueId found;
-    if (db[type].generics.empty())
-        found = db.meta.call({db.libraryItem(SurveyModule, "requestsOfType"), {db.typeOf(type)}}, {});
+    if (TypeId example = exampleOf(db, type, offered))
+        found = db.meta.call({db.libraryItem(SurveyModule, "requestsOfType"), {example}}, {});
     if (found)
         addRequests(db, found);
     else
         requests_.push_back({dependency_.package, "", "", fmt::format("`{}`", db[type].name)});
+}
+
+void PackageSurvey::addRequestsInProgram(packages::Graph graph) {
+    for (auto& [name, package] : graph.packages)
+        for (Dependency& dependency : package.dependencies) dependency.allowList.isEnforced = false;
+    FileLoader loader(".");
+    loader.usePackages(std::move(graph));
+    auto entry = loader.loadEntry();
+    if (!entry) return;
+    Session session(loader, Roots{loader.entryModule(), std::move(*entry)});
+    if (!session.isLoaded()) return;
+    session.check();
+    CompilerDB& db = session.db();
+    // A program that does not compile gets nothing. Its requests are checked by the build that follows its repair.
+    if (db.diagnostics.errorCount() > 0 || !db.mainBlueprint()) return;
+    Instance survey{db.libraryItem(SurveyModule, "requestsInMain"), {db.typeOf(db.mainBlueprint())}};
+    addRequests(db, db.meta.call(survey, {db.values.text(dependency_.package)}));
 }
 
 void PackageSurvey::addRequests(CompilerDB& db, ValueId list) {

@@ -24,6 +24,10 @@ public:
     /// `dependency` is one of the program's own.
     PackageSurvey(const packages::Graph& graph, const Dependency& dependency);
 
+    /// Adds what the package asks for within the `Main` of the program in the working folder, where that compiles with
+    /// the graph. The program's values and type arguments can bring about requests that the defaults do not.
+    void addRequestsInProgram(packages::Graph graph);
+
     const std::vector<PackageRequest>& requests() const { return requests_; }
     /// The modules that have errors. No program can import them.
     ArrayRef<std::string> brokenModules() const { return brokenModules_; }
@@ -35,7 +39,7 @@ private:
     std::unique_ptr<Session> checked(ArrayRef<std::string> modules);
     /// False after an error in the modules.
     bool addRequestsIn(ArrayRef<std::string> modules);
-    void addRequestsOfType(CompilerDB& db, DeclId type);
+    void addRequestsOfType(CompilerDB& db, DeclId type, ArrayRef<DeclId> offered);
     void addRequests(CompilerDB& db, ValueId list);
 
     FileLoader loader_;
