@@ -10,6 +10,8 @@ file(MAKE_DIRECTORY ${portable_include})
 file(CREATE_LINK ${XXHASH_INCLUDE}/xxhash.h ${portable_include}/xxhash.h SYMBOLIC)
 file(CREATE_LINK ${FAST_FLOAT_INCLUDE}/fast_float ${portable_include}/fast_float SYMBOLIC)
 file(CREATE_LINK ${DRAGONBOX_INCLUDE}/dragonbox ${portable_include}/dragonbox SYMBOLIC)
+file(CREATE_LINK ${SQLITE_INCLUDE}/sqlite3.h ${portable_include}/sqlite3.h SYMBOLIC)
+file(CREATE_LINK ${SQLITE_INCLUDE}/sqlite3ext.h ${portable_include}/sqlite3ext.h SYMBOLIC)
 
 function(jade_find_link_input triple name result)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} --target=${triple} -print-file-name=${name}

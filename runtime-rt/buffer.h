@@ -18,6 +18,8 @@ template <typename Value, typename... Arguments> Value* create(Arguments&&... ar
     void* memory = alignof(Value) > alignof(max_align_t) ? std::aligned_alloc(alignof(Value), sizeof(Value))
                                                          : std::malloc(sizeof(Value));
     if (!memory) exitOutOfMemory();
+    // Keeps the compiler from merging `malloc` and the zeroing of fields into `calloc`, which has no per-thread cache.
+    asm("" : "+r"(memory));
     return new (memory) Value(std::forward<Arguments>(arguments)...);
 }
 

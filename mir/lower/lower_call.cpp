@@ -5,6 +5,18 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade::mir {
+namespace {
+
+/// Whether generic code compares or hashes a value of a type parameter. The program's own types can trap there, so the
+/// library is ready to unwind at such a call, even while it changes a collection.
+bool comparesGenericValue(CompilerDB& db, const Instance& generic) {
+    DeclId owner = db[generic.decl].parent;
+    if (db[owner].kind != DeclKind::Protocol) return false;
+    bool compares = owner == db.items.equatable || owner == db.items.comparable || db[owner].name == "Hashable";
+    return compares && db[generic.args[0]].kind == TypeKind::Param;
+}
+
+} // namespace
 
 SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, ArrayRef<ExprId> operands,
                                                llvm::function_ref<Passing(size_t)> passing) {
@@ -40,6 +52,10 @@ Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
             argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(declared, slot); });
         return specializer_.callOperation(*this, declared, arguments, evidence);
     }
+    // Sorting or hashing many references to one long string takes hours, in loops that cannot be left elsewhere.
+    if (program.features.hasIsolation && function.isLibrary && comparesGenericValue(db_, expr.instance) &&
+        layouts[declared.args[0]].isCounted)
+        emitFallible({.op = Op::Poll, .index = std::to_underlying(rt::CheckKind::OnlyForTermination)});
     Instance callee = specializer_.resolve(declared);
     auto arguments =
         argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(callee, slot); });

@@ -98,15 +98,20 @@ bool mayCallOut(const Instruction& step) {
 void chunkLoops(Program& program) {
     if (!program.features.polls()) return;
     CallGraph calls(program);
-    std::vector<bool> mayTakeLong = calls.findEffect(Effect::TakesLong, [](const Instruction& step) {
-        return step.op == Op::Poll || step.op == Op::CallIndirect || step.op == Op::CheckStack;
+    // An isolated context has to be stoppable even if each round compares, copies or frees megabytes.
+    auto isUnbounded = [&](const Instruction& step) {
+        bool mayBeLarge = step.op == Op::CallRuntime || step.op == Op::MoveBytes || step.op == Op::Drop;
+        return step.op == Op::CallIndirect || (mayBeLarge && program.features.hasIsolation);
+    };
+    std::vector<bool> mayTakeLong = calls.findEffect(Effect::TakesLong, [&](const Instruction& step) {
+        return step.op == Op::Poll || step.op == Op::CheckStack || isUnbounded(step);
     });
     for (FunctionId id : program.functions.ids()) {
         Function& function = program.functions[id];
         size_t blocksBefore = function.blocks.size();
         for (const Loop& loop : function.isRemoved() ? std::vector<Loop>() : innerLoops(function)) {
             bool hasLongRounds = anyInstruction(function, loop, [&](const Instruction& step) {
-                return step.op == Op::CallIndirect || (step.op == Op::Call && mayTakeLong[step.index]);
+                return isUnbounded(step) || (step.op == Op::Call && mayTakeLong[step.index]);
             });
             if (BlockId latch = hasLongRounds ? BlockId() : countingLatch(function, loop))
                 chunk(program, id, loop[0], latch);

@@ -3,6 +3,8 @@
 #include "runtime-rt/scheduler/task.h"
 #include "runtime-rt/threads.h"
 
+#include <optional>
+
 namespace jade::rt {
 
 /// Threads for calls that block, so that a task waits for them and its worker does not.
@@ -35,14 +37,28 @@ private:
         int64_t result = 0;
         /// Of the task, when it stops watching, and the thread, when it is done: the second knows that it has to wake.
         std::atomic<bool> isClaimed = false;
+        /// A guest's task waits here, under `guestLock_`, since a termination can wake it before the call is over. Only
+        /// the thread sets `isClaimed` then.
+        WaitQueue guestWaiter;
+        /// Under `lock_`: the thread, while it is in the call; and whether that has lost its priority.
+        std::optional<pthread_t> thread;
+        bool isDemoted = false;
     };
 
     /// Whether blocking its worker keeps no other task from running, or must not change the order of tasks.
     static bool isAlone(const Task* task);
+    /// Hands the job to a thread. True if it is over already.
+    bool submit(Task* task, Job* job);
     void await(Task* task, Job* job);
     /// An isolated context has a share of threads of its own, and so takes none of the others'.
     void awaitForGuest(Task* task, Job* job);
+    /// Parks a guest's task once. Whether the job is over.
+    bool parkGuest(Task* task, Job* job, Task::Waiting how, int64_t deadline);
+    /// Lets the job's thread run only when nothing else wants the core.
+    void demote(Job* job);
     void serve();
+    /// Tells the job's task that it is over. After this the job may be gone.
+    void announceEnd(Job* job);
     /// Spins for a short while.
     static bool happensSoon(auto condition);
 
@@ -50,6 +66,7 @@ private:
     std::atomic<bool> isWatching_ = false;
     std::atomic<size_t> queued_ = 0;
     std::atomic<size_t> guestJobs_ = 0;
+    SpinLock guestLock_;
 
     /// Guards all below.
     Mutex lock_;

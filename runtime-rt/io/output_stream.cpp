@@ -71,6 +71,9 @@ int64_t OutputStream::write(Task* task, Text text) {
     if (staysInBuffer()) return take(text), 0;
     if (!waker_) return writeBlocking(text), 0;
     if (text.bytes.empty() && buffer_.empty() && !isWriting_) return 0;
+    // No task waits for the report of a trap, so an isolated context that keeps trapping could fill the host's memory.
+    constexpr size_t LargestBacklog = size_t{8} << 20;
+    if (!task && !text.isOutput && !text.bytes.empty() && buffer_.size() > LargestBacklog) return 0;
 
     bool isTaken = !task;
     if (!isHandedOver_ && writeSomeOfBuffer()) {

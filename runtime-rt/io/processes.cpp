@@ -2,6 +2,7 @@
 
 #include "runtime-rt/intrinsics.h"
 #include "runtime-rt/io/spawn.h"
+#include "runtime-rt/jme/contexts.h"
 #include "runtime-rt/scheduler/runtime.h"
 
 #include <csignal>
@@ -106,13 +107,26 @@ int64_t adoptChild(Task* task, pid_t child) {
     }
     auto* resource = create<Resource>(static_cast<int>(descriptor), Resource::Kind::Process);
     resource->process = child;
+    if (Context* owner = Context::ownerIn(task->context); owner && owner->isolate)
+        resource->starter = Context::hold(owner->isolate->context);
     return task->runtime().resources.add(task, resource);
+}
+
+/// Whether the child has ended.
+bool reap(const Orphan& orphan) {
+    if (waitpid(orphan.process, nullptr, WNOHANG) == 0) return false;
+    Context::release(orphan.starter);
+    return true;
+}
+
+void killOrphan(Orphan& orphan) {
+    kill(orphan.process, SIGKILL);
+    Context::release(std::exchange(orphan.starter, nullptr));
 }
 
 void reapOrphans(Resources& resources) {
     Guard guard(resources.lock);
-    auto gone =
-        std::ranges::remove_if(resources.orphans, [](pid_t orphan) { return waitpid(orphan, nullptr, WNOHANG) != 0; });
+    auto gone = std::ranges::remove_if(resources.orphans, reap);
     resources.orphans.resize(gone.begin() - resources.orphans.begin());
 }
 
@@ -120,9 +134,18 @@ void reapOrphans(Resources& resources) {
 
 /// A child is reaped only when its handle is closed. Until then its id cannot be given to another process.
 void forgetProcess(Runtime& runtime, const Resource& resource) {
-    if (waitpid(resource.process, nullptr, WNOHANG) != 0) return;
+    Orphan orphan{resource.process, resource.starter};
+    if (reap(orphan)) return;
+    // With the lock, either this sees that the context has ended, or `killOrphansOf` finds the orphan.
     Guard guard(runtime.resources.lock);
-    runtime.resources.orphans.push(resource.process);
+    if (orphan.starter && orphan.starter->isolate->hasEnded) killOrphan(orphan);
+    runtime.resources.orphans.push(orphan);
+}
+
+void killOrphansOf(Resources& resources, const Context* starter) {
+    Guard guard(resources.lock);
+    for (Orphan& orphan : resources.orphans)
+        if (orphan.starter && (!starter || orphan.starter == starter)) killOrphan(orphan);
 }
 
 void forgetSignals(const Resource& resource) {

@@ -30,6 +30,8 @@ struct Resource {
     bool isUnowned = false;
     uint64_t lease = 0;
     pid_t process = 0;
+    /// For a Process: the isolated context that has started it, if any, which it holds.
+    Context* starter = nullptr;
     /// For Signals: the other end of the pipe.
     int writingEnd = -1;
     /// Its handle, and each call.
@@ -44,6 +46,12 @@ struct Resource {
 
     /// For after a call has said that it would block. 0 means that it is worth trying again.
     int64_t await(Task* task, Direction direction, int64_t deadline);
+};
+
+/// A child whose handle was closed while it ran. The fields are those of its `Resource`.
+struct Orphan {
+    pid_t process;
+    Context* starter;
 };
 
 class Resources {
@@ -68,8 +76,8 @@ public:
 
     /// Guards the table and all below.
     SpinLock lock;
-    /// Children whose handles were closed while they ran. They are reaped when the next one starts.
-    Buffer<pid_t> orphans;
+    /// They are reaped when the next child starts.
+    Buffer<Orphan> orphans;
     /// For waiting on standard input.
     int64_t inputHandle = 0;
 
@@ -121,5 +129,7 @@ int64_t backOff(Task* task, int64_t& pause, int64_t deadline);
 /// Takes a child or a signal watch out of the system's books. In processes.cpp.
 void forgetProcess(Runtime& runtime, const Resource& resource);
 void forgetSignals(const Resource& resource);
+/// Kills the orphans that this isolated context has started; with null, those of all isolated contexts.
+void killOrphansOf(Resources& resources, const Context* starter);
 
 } // namespace jade::rt

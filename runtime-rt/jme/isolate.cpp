@@ -83,6 +83,7 @@ void Isolate::end(Task& caller) {
     else
         lock_.unlock();
     hasEnded = true;
+    killOrphansOf(caller.runtime().resources, context);
 
     Buffer<Context*> left;
     lock_.lock();
@@ -121,7 +122,10 @@ void Isolate::endBlockingCall(Task& task) {
 }
 
 bool mayKeepDescriptor(const Context* owner, int descriptor) {
-    if (!owner || !owner->isolate) return true;
+    return !owner || !owner->isolate || isDescriptorForGuests(descriptor);
+}
+
+bool isDescriptorForGuests(int descriptor) {
     // The system gives out the lowest number that is free, so the number says how many are open.
     rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_NOFILE, &limit);

@@ -77,5 +77,6 @@ private:
 
 /// Whether a context may keep a descriptor that it has just opened. The last quarter is not for isolated ones.
 bool mayKeepDescriptor(const Context* owner, int descriptor);
+bool isDescriptorForGuests(int descriptor);
 
 } // namespace jade::rt

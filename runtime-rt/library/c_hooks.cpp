@@ -14,8 +14,6 @@ namespace {
 /// The call that this thread is in, if it is an isolated context's. An allocator of C gets no argument to say so.
 thread_local const CallerOfC* currentCaller = nullptr; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
-bool isCallerTerminated() { return currentCaller && currentCaller->confinement->isTerminated; }
-
 /// Precedes each block, so that its meter gets the bytes back on whichever thread it is freed.
 struct alignas(max_align_t) BlockHeader {
     Context* meter;
@@ -40,6 +38,8 @@ int64_t allowedExcess(const CallerOfC& caller, size_t size) {
 /// As `realloc`. If it `mayRefuse`, it also gives null for what does not fit the caller's budget.
 void* resizeBlock(void* block, size_t size, bool mayRefuse) {
     if (size > PTRDIFF_MAX) return nullptr;
+    // SQLite asks the progress handler neither while it prepares a statement nor in code without a jump.
+    if (mayRefuse && CallerOfC::isTerminated() && !currentCaller->isInCleanup) return nullptr;
     BlockHeader former = block ? *BlockHeader::of(block) : BlockHeader{};
     BlockHeader fresh{currentCaller ? currentCaller->meter : nullptr, size};
     if (fresh.meter) {
@@ -130,7 +130,7 @@ int authorizeSql(void* /*data*/, int action, const char* name, const char* value
 /// Waits a little for another connection's lock, and says whether to try again. The first argument is the timeout.
 int awaitSqlLock(void* milliseconds, int attempts) {
     constexpr int StepMilliseconds = 2;
-    if (isCallerTerminated() || intptr_t{attempts} * StepMilliseconds >= reinterpret_cast<intptr_t>(milliseconds))
+    if (CallerOfC::isTerminated() || intptr_t{attempts} * StepMilliseconds >= reinterpret_cast<intptr_t>(milliseconds))
         return 0;
     usleep(StepMilliseconds * 1000);
     return 1;
@@ -138,7 +138,7 @@ int awaitSqlLock(void* milliseconds, int attempts) {
 
 /// Whether to interrupt the statement. The flag is a word that `atomicSwap` writes.
 int isSqlToStop(void* flag) {
-    return std::atomic_ref(*static_cast<uint64_t*>(flag)).load() != 0 || isCallerTerminated() ? 1 : 0;
+    return std::atomic_ref(*static_cast<uint64_t*>(flag)).load() != 0 || CallerOfC::isTerminated() ? 1 : 0;
 }
 
 // OpenSSL is refused nothing, since it would never try again to set up what all contexts share.
@@ -157,6 +157,10 @@ void freeForOpenSsl(void* block, const char* /*file*/, int /*line*/) { freeBlock
 CallerOfC::CallerOfC(const Task& task)
     : meter(isolateOf(task) ? meterOf(task) : nullptr), confinement(task.confinement), isInCleanup(task.isShielded),
       usedBytesBefore(meter ? meter->usedBytes.load(std::memory_order_relaxed) : 0) {}
+
+bool CallerOfC::isIsolated() { return currentCaller && currentCaller->confinement->isolate; }
+
+bool CallerOfC::isTerminated() { return currentCaller && currentCaller->confinement->isTerminated; }
 
 /// It is not inlined, since the addresses of `errno` and `currentCaller` change when a task changes threads.
 [[gnu::noinline]] int64_t CallerOfC::run(Adapter adapter, char* frame) const {
@@ -178,6 +182,7 @@ uint64_t jade_libraryHook(Task* /*task*/, int64_t which) {
     case LibraryHook::SqliteAuthorizer: return reinterpret_cast<uintptr_t>(&authorizeSql);
     case LibraryHook::SqliteBusyHandler: return reinterpret_cast<uintptr_t>(&awaitSqlLock);
     case LibraryHook::SqliteProgressHandler: return reinterpret_cast<uintptr_t>(&isSqlToStop);
+    case LibraryHook::SqliteExtension: return sqliteExtension();
     case LibraryHook::OpenSslAllocate: return reinterpret_cast<uintptr_t>(&allocateForOpenSsl);
     case LibraryHook::OpenSslReallocate: return reinterpret_cast<uintptr_t>(&reallocateForOpenSsl);
     case LibraryHook::OpenSslFree: return reinterpret_cast<uintptr_t>(&freeForOpenSsl);

@@ -12,6 +12,7 @@ enum class LibraryHook : uint8_t {
     SqliteAuthorizer,
     SqliteBusyHandler,
     SqliteProgressHandler,
+    SqliteExtension,
     OpenSslAllocate,
     OpenSslReallocate,
     OpenSslFree,
@@ -21,6 +22,11 @@ enum class LibraryHook : uint8_t {
 class CallerOfC {
 public:
     explicit CallerOfC(const Task& task);
+
+    /// Whether the call that this thread is in is for an isolated context's own code; and whether its task has been
+    /// terminated.
+    static bool isIsolated();
+    static bool isTerminated();
 
     /// Runs the adapter, and gives its `errno`.
     int64_t run(Adapter adapter, char* frame) const;
@@ -33,5 +39,8 @@ public:
     const bool isInCleanup;
     const int64_t usedBytesBefore;
 };
+
+/// The address for `sqlite3_auto_extension`. In sqlite_extension.cpp.
+uintptr_t sqliteExtension();
 
 } // namespace jade::rt

@@ -103,6 +103,22 @@ bool Confinement::enforceDeadlines(Task& task) {
     return task.claim(Interrupted, terminates ? Task::Waiting::UntilTerminated : Task::Waiting::Interruptibly);
 }
 
+void Confinement::strand(Task& task) {
+    task.lock.lock();
+    outermostOf(task).hasBeenStranded_ = true;
+    task.lock.unlock();
+    homeOf(task)->removeTask(task.worker());
+    if (task.runtime().isEnding) task.runtime().windDown(task.worker(), false);
+}
+
+void Confinement::unstrand(Task& task) { homeOf(task)->addTask(); }
+
+bool Confinement::hasBeenStranded(const Task& task) {
+    if (!task.isGuest) return false;
+    Guard guard(task.lock);
+    return outermostOf(task).hasBeenStranded_;
+}
+
 void Confinement::retire(Worker& worker, Task& task) {
     Confinement& own = *task.confinement;
     {

@@ -7,6 +7,9 @@
 // the program that the library can call begins with a check, so no further `Drop` method, `exit` or callback gets to
 // run. The library's own cleanup code does go on, since it is what releases handles and memory, but only for a while.
 //
+// Stranding. Nothing can take a thread out of a C function. A terminated task that stays in one is *stranded*: neither
+// the end of its context nor that of the program waits for it. It keeps what it holds, and unwinds if the call returns.
+//
 // Crossings. One task can run code of several contexts: a guest calls its host's handler, or drops a value that the
 // host has made, or the other way round. Each such stretch has a `Confinement` of its own, with its own part of the
 // stack, and sees none of the caller's budget, cancellation or garbage.
@@ -69,6 +72,11 @@ struct Confinement {
     /// From any thread, before the task is cancelled. Gives it a deadline if the request comes from outside its
     /// context.
     static void requestStop(Worker& by, Task& task, StopRequest request);
+    /// By the task: it gives up on its blocking call; and that call has returned after all.
+    static void strand(Task& task);
+    static void unstrand(Task& task);
+    /// From any thread. It stays true after `unstrand`.
+    static bool hasBeenStranded(const Task& task);
     /// When the task has ended; and when its last handle is gone.
     static void retire(Worker& worker, Task& task);
     static void forget(Task& task);
@@ -106,6 +114,8 @@ private:
     /// Of a guest's task: guards the timers of its deadline, and `hasRetired_`. It is taken before the timers' lock.
     SpinLock deadlineLock_;
     bool hasRetired_ = false;
+    /// Of a guest's task, under the task's lock.
+    bool hasBeenStranded_ = false;
     /// Of a guest's task: what it is charged for its own records. It holds its context meanwhile.
     size_t recordBytes_ = 0;
 

@@ -137,7 +137,7 @@ void Runtime::run(Code main, void* argument) {
     workers_[0]->run();
     for (Worker* worker : workers().subspan(1)) pthread_join(worker->thread, nullptr);
     idlers.joinMonitor();
-    blocking.stop();
+    if (!hasLeftTasks_) blocking.stop();
 }
 
 void Runtime::forEachLiveTask(auto visit) {
@@ -149,16 +149,21 @@ void Runtime::forEachLiveTask(auto visit) {
 
 void Runtime::windDown(Worker& worker, bool isMain) {
     bool isAnyLeft = false;
+    bool isAnyStranded = false;
     forEachLiveTask([&](Task* task) {
         // Set under the locks, so that no task is born cancelled before its parent has been told.
-        isEnding = isAnyLeft = true;
+        isEnding = true;
         if (endedBy.depth == StopRequest::Nobody) endedBy = {events.now(), 0};
+        if (mayLeaveTasks_ && Confinement::hasBeenStranded(*task)) return isAnyStranded = true;
+        isAnyLeft = true;
         if (isMain) Confinement::requestStop(worker, *task, endedBy);
         if (isMain) task->cancel(worker);
         for (Engine* level = task->engine; isMain && level; level = level->parent) level->setPaused(worker, false);
         return isMain;
     });
-    if (!isAnyLeft) idlers.stop();
+    if (isAnyLeft) return;
+    if (isAnyStranded) hasLeftTasks_ = true;
+    idlers.stop();
 }
 
 void Runtime::cancelAll(Task& caller, Engine& engine) {
@@ -288,6 +293,7 @@ int Runtime::runProgram() {
     // A reader that has gone away shows as an error of the write.
     std::signal(SIGPIPE, SIG_IGN);
     int32_t result = 0;
+    mayLeaveTasks_ = true;
     run(
         [](Task* task, void* out) {
             Status status = task->run(task->runtime().program.entry, out);
@@ -295,12 +301,19 @@ int Runtime::runProgram() {
             return status;
         },
         &result);
+    killOrphansOf(resources, nullptr);
     console.flush();
     if (mainTask->trap) report(*mainTask->trap);
     reportStuckTasks();
-    if (settings.checksLeaks) reportLeaks();
+    if (settings.checksLeaks && !hasLeftTasks_) reportLeaks();
     console.flush();
-    return mainTask->trap ? TrapExitStatus : result;
+    int status = mainTask->trap ? TrapExitStatus : result;
+    // A stranded task's thread still uses the runtime and the program's code, so neither may be freed.
+    if (hasLeftTasks_) {
+        std::fflush(nullptr);
+        _exit(status);
+    }
+    return status;
 }
 
 void jade_askCompiler(Task* task, uint64_t questionType, const char* question, uint64_t answerType, char* answer) {

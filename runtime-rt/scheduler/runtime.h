@@ -133,6 +133,9 @@ private:
     Buffer<Worker*> workers_;
     std::atomic<size_t> workerCount_ = 0;
     Stack* mainStack_ = nullptr;
+    /// Whether the process ends with this run, which so need not wait for stranded tasks; and whether it has left any.
+    bool mayLeaveTasks_ = false;
+    std::atomic<bool> hasLeftTasks_ = false;
     SpinLock stuckLock_;
     Buffer<StuckTask> stuck_;
 };
