@@ -5,6 +5,8 @@
 #include "tools/jadec/package_survey.h"
 #include "tools/packages/editing.h"
 
+#include <llvm/Support/raw_ostream.h>
+
 #include <set>
 
 namespace jade::driver {
