@@ -12,6 +12,7 @@
 #include "tools/repl/repl.h"
 
 #include <llvm/Config/llvm-config.h>
+#include <llvm/Support/raw_ostream.h>
 #include <llvm/Support/BuryPointer.h>
 
 namespace jade::driver {
