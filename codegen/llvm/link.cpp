@@ -2,10 +2,10 @@
 
 #include "codegen/llvm/native.h"
 
+#include <fcntl.h>
 #include <lld/Common/Driver.h>
 #include <llvm/Object/ArchiveWriter.h>
 #include <llvm/Support/Errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <thread>
 #include <unistd.h>

@@ -81,7 +81,9 @@ private:
                 Piece* item = numbered == 0 ? nullptr : &pieces_[numbered - 1];
                 bool isInLine = breaks == 0 && llvm::all_of(llvm::drop_begin(pieces_, numbered),
                                                             [](const Piece& comment) { return comment.breaks == 0; });
-                if (item && !isOpener(kindOf(*item)) && tokens_[index - 1].kind != Tok::Semicolon)
+                // After `& {`, a semicolon is what makes the braces a block, and no profile.
+                bool marksBlock = token.kind == Tok::Semicolon && index >= 2 && tokens_[index - 2].kind == Tok::Amp;
+                if (item && (!isOpener(kindOf(*item)) || marksBlock) && tokens_[index - 1].kind != Tok::Semicolon)
                     (isInLine ? pieces_.back() : *item).separator = text;
                 continue;
             }

@@ -106,7 +106,7 @@ void Context::release(Context* context) {
     while (context && context->holders.fetch_sub(1, std::memory_order_acq_rel) == 1) {
         if (context->holdsHost) release(context->host);
         leaveIsolate(context);
-        if (context->isIsolated()) dispose(context->isolate);
+        if (context->isIsolated) dispose(context->isolate);
         dispose(std::exchange(context, context->parent));
     }
 }
@@ -223,7 +223,7 @@ Context* jade_switchContext(Task* task, Context* context) {
 }
 
 void jade_endContext(Task* task, Context* context) {
-    if (context->isIsolated()) context->isolate->end(*task);
+    if (context->isIsolated) context->isolate->end(*task);
     if (!context->isDerived) context->states.release(task);
     if (context->resourceCount > 0) task->runtime().resources.closeAll(task, context, 0);
     leaveIsolate(context);

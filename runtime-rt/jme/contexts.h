@@ -20,6 +20,8 @@ struct Context {
     Context* host = nullptr;
     /// Of the nearest isolated context, which may be this. During a visit, the host's.
     Isolate* isolate = nullptr;
+    /// It owns `isolate`. A visit may outlive the isolate that it points to, so it must not look there to find out.
+    bool isIsolated = false;
     /// It shares its parent's handles and states.
     bool isDerived = false;
     /// Of a host: what is opened during a visit is its own, and not the visitor's.
@@ -48,8 +50,6 @@ struct Context {
 
     /// The context that the handles belong to which are opened in this one. It takes null too.
     static Context* ownerIn(Context* context);
-
-    bool isIsolated() const { return isolate && isolate->context == this; }
 
     /// Both take null too.
     static Context* hold(Context* context);

@@ -133,8 +133,9 @@ bool isDescriptorForGuests(int descriptor) {
 }
 
 void jade_isolateContext(Task* /*task*/, Context* context, int64_t grace) {
-    JADE_CHECK(!context->isDerived && !context->isIsolated(), "a context is isolated once, and a derived one never");
+    JADE_CHECK(!context->isDerived && !context->isIsolated, "a context is isolated once, and a derived one never");
     context->isolate = create<Isolate>(context, context->isolate, grace);
+    context->isIsolated = true;
     // An object's meter has to tell which isolated context has made it.
     if (context->meter) context->meter = context;
 }

@@ -127,7 +127,7 @@ void trimText(sqlite3_context* call, int /*count*/, sqlite3_value** arguments) {
 int openForSqlite(const char* path, int flags, int mode) {
     if (CallerOfC::isIsolated()) {
         int lowestFree = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-        if (lowestFree >= 0) close(lowestFree);
+        if (lowestFree >= 0) ::close(lowestFree);
         if (lowestFree >= 0 && !isDescriptorForGuests(lowestFree)) {
             errno = EMFILE;
             return -1;

@@ -12,8 +12,8 @@
 #include "tools/repl/repl.h"
 
 #include <llvm/Config/llvm-config.h>
-#include <llvm/Support/raw_ostream.h>
 #include <llvm/Support/BuryPointer.h>
+#include <llvm/Support/raw_ostream.h>
 
 namespace jade::driver {
 namespace {
