@@ -142,7 +142,7 @@ private:
         bool isInLines = role.opener == Role::None ||
                          (tokens_[role.opener].kind == Tok::OpenBrace && bracket.owner != NodeKind::Row);
         bool startsItem = role.startsItem || role.anchor == Role::None;
-        if (isLast && (bracket.needsComma || isOpener(kindOf(lead[0])))) return;
+        if ((isLast && bracket.needsComma) || isOpener(kindOf(lead[0]))) return;
         if (isLast || (isInLines && startsItem && startsLine(index)))
             for (Piece& piece : lead) piece.separator = "";
         if (isLast && bracket.takesLastComma && startsLine(index)) lead[0].separator = ",";

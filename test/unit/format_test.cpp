@@ -112,6 +112,7 @@ TEST(Format, TakesFilesWithoutCode) {
 TEST(Format, KeepsTokensApart) {
     EXPECT_EQ(format("val A = 1 . 0"), "val A = 1 .0\n");
     EXPECT_EQ(format("val A = t . 0 . 1"), "val A = t.0.1\n");
+    EXPECT_EQ(format("val A = 1 & {;a = 2}"), "val A = 1 & {; a = 2 }\n");
     EXPECT_EQ(format("val A = f[{ B, }]"), "val A = f[{B,}]\n");
     EXPECT_EQ(format("def f()->  {a:i64}=a< {a:1}"), "def f() -> { a: i64 } = a < { a: 1 }\n");
 }
