@@ -10,6 +10,12 @@ namespace {
 
 uint64_t hashOfText(StringRef text) { return llvm::xxh3_64bits(text); }
 
+void forEachWord(StringRef text, llvm::function_ref<void(StringRef)> visit) {
+    auto isLetter = [](char letter) { return llvm::isAlnum(letter) || letter == '_' || !llvm::isASCII(letter); };
+    for (text = text.drop_until(isLetter); !text.empty(); text = text.drop_while(isLetter).drop_until(isLetter))
+        visit(text.take_while(isLetter));
+}
+
 /// The text of a module that is left without the given ranges, which are sorted.
 SmallVector<StringRef, 0> textWithout(const SourceFile& file, ArrayRef<SourceRange> gaps) {
     SmallVector<StringRef, 0> pieces;
@@ -41,10 +47,9 @@ uint64_t ownInterfaceOf(const CompilerDB& db, DeclId module) {
         if (isPrivate) privateNames.insert(function.name);
     });
     auto hasPrivateName = [&](StringRef text) {
-        auto isLetter = [](char letter) { return llvm::isAlnum(letter) || letter == '_' || !llvm::isASCII(letter); };
-        for (; !text.empty(); text = text.drop_while(isLetter).drop_until(isLetter))
-            if (privateNames.contains(text.take_while(isLetter))) return true;
-        return false;
+        bool isFound = false;
+        forEachWord(text, [&](StringRef word) { isFound |= privateNames.contains(word); });
+        return isFound;
     };
 
     const SourceFile& file = db.sources[db.fileOf(module)];
@@ -101,7 +106,13 @@ void SourceDigest::forEachFunction(const CompilerDB& db, DeclId module, llvm::fu
 uint64_t SourceDigest::textOf(const CompilerDB& db, DeclId function) {
     SourceRange range = db[db[function].node].range;
     if (NodeId body = db.definitionOf(function)) range.end = std::max(range.end, db[body].range.end);
-    return hashOfText(db.sources.text(range));
+    StringRef text = db.sources.text(range);
+    NameBuilder meaning(text);
+    // A private function is in no interface, yet it can hide a name from the prelude or from an import.
+    forEachWord(text, [&](StringRef word) {
+        if (db.memberNamed(db[function].module, word)) meaning.add(word);
+    });
+    return meaning.finish().hash.first;
 }
 
 SourceDigest SourceDigest::of(CompilerDB& db) {
