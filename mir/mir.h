@@ -172,7 +172,7 @@ struct Function {
     bool readsProgram = false;
     /// Stored for an external function. For the others, each pass fills in the part that it reads.
     Summary summary;
-    /// The shared types to which it can make a `Weak`.
+    /// The shared types to which it can make a `Weak`, and `Box` if it makes any or runs a `Drop` method.
     TypeList weakTargets;
     /// It can look at values of these types after a trap, and at all that they hold. `Box` stands for every type.
     TypeList seenAfterTrap;
@@ -206,7 +206,7 @@ struct Static {
     std::vector<Pointer> pointers;
     /// The type in the header, if the data is an object.
     ObjectTypeId object;
-    /// In a debug build, set for a byte that says whether any code can look at a value of this type after a trap.
+    /// In a debug build, set for the bytes that say whether a value of this type may move early. See `FlagByte`.
     TypeId flagFor;
 
     void store(size_t offset, size_t size, const Operand& constant);

@@ -117,7 +117,7 @@ FunctionId Specializer::addProxy(const Instance& operation, ObjectTypeId record,
     for (size_t position = 0; position < db_[signature].parameters().size(); ++position) {
         Place parameter = addParameter(builder, signature, position, operation.decl);
         Passing passing = passingOf(operation, position);
-        bool isMoved = passing == Passing::Owned && program_.layouts[parameter.type].isCounted;
+        bool isMoved = isOwnedByCallee(passing) && program_.layouts[parameter.type].isCounted;
         arguments.push_back({passing == Passing::Inout ? Operand::Address
                              : isMoved                 ? Operand::Move
                                                        : Operand::Read,

@@ -103,7 +103,7 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
 
     case Intrinsic::weakHandle:
         specializer_.found.observers.weakTargets.insert(subject);
-        function.weakTargets.push_back(subject);
+        function.weakTargets.append({subject, Types::Box});
         function.seenAfterTrap.push_back(subject);
         // The handle alone can take it to another task.
         if (db_.hasMarker(subject, db_.items.send)) share(arguments[0]);

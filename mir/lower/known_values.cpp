@@ -81,7 +81,7 @@ FunctionId Specializer::metaEntryFor(const Instance& function) {
     Instruction entered{Op::Call, {}, {}, functionFor(function, {}).index};
     for (size_t position = 0; position < db_[signature].parameters().size(); ++position) {
         Place argument = builder.fieldOf(tuple, position);
-        entered.operands.push_back(passingOf(signature, position, function.decl) == Passing::Owned
+        entered.operands.push_back(isOwnedByCallee(passingOf(signature, position, function.decl))
                                        ? builder.copy(argument)
                                        : Operand::read(argument));
     }

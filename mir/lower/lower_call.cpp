@@ -29,8 +29,9 @@ SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, ArrayRef<ExprId
     SmallVector<ExprId> places;
     SmallVector<uint32_t> placeSlots;
     for (auto [operand, slot] : llvm::zip(operands, call.slots)) {
-        if (passing(slot) != Passing::Inout) {
-            arguments[slot] = passing(slot) == Passing::Owned ? owned(operand, whole) : hold(operand, whole);
+        if (Passing how = passing(slot); how != Passing::Inout) {
+            Operand argument = how == Passing::Owned ? owned(operand, whole) : hold(operand, whole);
+            arguments[slot] = how == Passing::Copied && !argument.isConstant() ? copy(argument.place) : argument;
             continue;
         }
         if (!isPrepared) prepare(operand, whole);

@@ -3,6 +3,7 @@
 #include "frontend/base/limits.h"
 #include "frontend/check/checks.h"
 #include "mir/lower/body_lowering.h"
+#include "mir/watched_values.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -250,14 +251,15 @@ Passing Specializer::passingOf(TypeId signature, size_t parameter, DeclId functi
     if (function && db_[db_[function].members[parameter]].modifiers.isOwn) return Passing::Owned;
     // What can end up in the result is handed over, so that `xs = added(xs, x)` changes the list in place.
     Layouts& layouts = program_.layouts;
-    bool mayBeKept =
-        layouts[type].isCounted && !layouts.isObservable(type) && layouts.canHold(db_[signature].result(), type);
-    return mayBeKept && !(function && db_.intrinsicOf(function)) ? Passing::Owned : Passing::Borrowed;
+    bool mayBeKept = layouts[type].isCounted && layouts.canHold(db_[signature].result(), type);
+    if (!mayBeKept || (function && db_.intrinsicOf(function))) return Passing::Borrowed;
+    if (!layouts.isObservable(type)) return Passing::Owned;
+    return followsAbi_ && movesByFlag(program_, type) ? Passing::Copied : Passing::Borrowed;
 }
 
 Passing Specializer::passingOf(const Instance& function, size_t parameter) {
     Passing passing = passingOf(signatureOf(function), parameter, function.decl);
-    return passing == Passing::Owned && parameter == 0 && dispatchSlot(function) ? Passing::Borrowed : passing;
+    return isOwnedByCallee(passing) && parameter == 0 && dispatchSlot(function) ? Passing::Borrowed : passing;
 }
 
 StaticId Specializer::listData(TypeId list, StringRef items) {

@@ -6,7 +6,16 @@
 
 namespace jade::mir {
 
-enum class Passing : uint8_t { Borrowed, Owned, Inout };
+enum class Passing : uint8_t {
+    Borrowed,
+    Owned,
+    /// The callee owns a copy, and the caller holds the value as if it were borrowed. That copy can become a move where
+    /// `movesByFlag` says so.
+    Copied,
+    Inout,
+};
+
+inline bool isOwnedByCallee(Passing passing) { return passing == Passing::Owned || passing == Passing::Copied; }
 
 /// The hidden argument for one entry of a row: a handler's record, or the address at which a catch takes its error.
 struct Evidence {

@@ -86,8 +86,7 @@ std::optional<size_t> Specializer::dispatchSlot(const Instance& function) {
 Place Specializer::addParameter(ScopedBuilder& builder, TypeId signature, size_t position, DeclId function) {
     TypeId type = db_.types.withoutMode(db_[signature].args[position]);
     Passing passing = passingOf(signature, position, function);
-    Place parameter =
-        builder.addParameter(passing == Passing::Inout ? Types::Address : type, passing == Passing::Owned);
+    Place parameter = builder.addParameter(passing == Passing::Inout ? Types::Address : type, isOwnedByCallee(passing));
     builder.keep(parameter, ScopedBuilder::Life::Scope);
     if (passing != Passing::Inout) return parameter;
     builder.function.locals[parameter.local].pointee = type;
@@ -219,6 +218,7 @@ void Specializer::fillObjectCode(ObjectTypeId id) {
                     hasDropMethod ? addCloseGlue(type) : FunctionId(),
                     program_.features.hasTasks ? addPartsGlue(id, Op::Share) : FunctionId(),
                     program_.features.relocates() ? addPartsGlue(id, Op::Relocate) : FunctionId()};
+    if (code.close) program_.functions[code.close].weakTargets = {Types::Box};
     if (id.index == program_.objectCode.size()) program_.objectCode.add({});
     program_.objectCode[id] = std::move(code);
     if (isLazy_ || followsAbi_) addLinks(id);

@@ -4,6 +4,7 @@
 #include "mir/passes/call_graph.h"
 #include "mir/passes/flow.h"
 #include "mir/passes/passes.h"
+#include "mir/watched_values.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -46,13 +47,18 @@ std::vector<bool> readOnlyLocals(const Function& function) {
     return isReadOnly;
 }
 
+/// Whether a `Drop` method or a `Weak` might tell if this copy were a move.
+bool isObservable(Program& program, const Instruction& copy) {
+    return !copy.isLetGo && program.layouts.isObservable(copy.operands[0].type());
+}
+
 /// Whether a copy could be a move, since nothing reads its source afterwards. With `ignoresTraps`, the paths that only
 /// a trap takes do not count.
 bool isLastUse(Program& program, const Function& function, const Loans& loans, BlockId block, size_t position,
                bool ignoresTraps) {
     const Instruction& copy = function.blocks[block][position];
     Place source = copy.operands[0].place;
-    if (!loans.isOwner(source) || (program.layouts.isObservable(source.type) && !copy.isLetGo)) return false;
+    if (!loans.isOwner(source)) return false;
     auto covers = [&](Place place) {
         return loans.overlap(place, source) && place.offset <= source.offset &&
                place.offset + program.layouts[place.type].size >= source.offset + program.layouts[source.type].size;
@@ -66,59 +72,135 @@ bool isLastUse(Program& program, const Function& function, const Loans& loans, B
     });
 }
 
-/// A debug build cannot know whether some other part of the program looks at an `inout` argument after a trap. So it
-/// moves the value out, and puts a copy back if a flag says so. The flags are set once the whole program is known.
-///
-///     %2 = copy [%1]      =>      %2 = take [%1]
-///                                 if flag for the type: [%1] = copy %2
-class FlaggedMoves {
+/// A debug build cannot know whether some other part of the program looks at an `inout` argument after a trap, or can
+/// see a value die. So flags decide whether a copy is made. Native code gets their values when its fragments are
+/// joined. The values that are set here are for the interpreter.
+class CopyFlags {
 public:
-    explicit FlaggedMoves(Program& program) : program_(program) {}
+    /// An instruction that copies, but has to do so only if one of the flags for its type is set.
+    struct Choice {
+        BlockId block;
+        size_t position;
+        SmallVector<FlagByte, FlagByteCount> flags;
+        /// What happens in its place otherwise.
+        Instruction cheaper;
+    };
 
-    void moveIn(FunctionId id) {
-        Function& function = program_.functions[id];
-        SmallVector<std::pair<BlockId, size_t>> flagged;
-        forEachCopy(program_, function, [&](const Loans& loans, BlockId block, size_t position) {
-            Operand& source = function.blocks[block][position].operands[0];
-            if (!isLastUse(program_, function, loans, block, position, false)) {
-                if (!source.place.isIndirect || !isLastUse(program_, function, loans, block, position, true)) return;
-                flagged.emplace_back(block, position);
-            }
-            source.kind = Operand::Take;
-        });
-        for (auto [block, position] : llvm::reverse(flagged)) putBackAfter(id, block, position);
+    explicit CopyFlags(Program& program) : program_(program) {
+        for (StaticId id : program.statics.ids())
+            if (TypeId type = program.statics[id].flagFor) flags_[type] = id;
     }
 
-    /// This is for the interpreter. Native code gets its flags when its fragments are joined.
-    void setFlags(ArrayRef<TypeId> owners) {
-        for (auto [type, flag] : flags_)
+    /// Whether the flag SeenDying can stand in for `Layouts::isObservable`.
+    bool decideFor(TypeId type) {
+        auto [known, isNew] = movesByFlag_.try_emplace(type);
+        if (isNew) known->second = program_.weakTargets && movesByFlag(program_, type);
+        return known->second;
+    }
+
+    /// The choices of a block have to be in the order of their positions.
+    void addBranches(FunctionId function, ArrayRef<Choice> choices) {
+        for (const Choice& choice : llvm::reverse(choices)) addBranch(function, choice);
+        // This also puts the blocks in order again.
+        if (!choices.empty()) removeDeadBlocks(program_, program_.functions[function]);
+    }
+
+    void setSeenAfterTrap(ArrayRef<TypeId> owners) {
+        for (auto [type, flags] : flags_)
             if (llvm::any_of(owners, [&](TypeId owner) { return program_.layouts.canReach(owner, type); }))
-                program_.statics[flag].bytes[0] = 1;
+                program_.statics[flags].bytes[SeenAfterTrap] = 1;
     }
 
 private:
-    void putBackAfter(FunctionId id, BlockId block, size_t position) {
-        Builder builder(program_, id, block);
-        BlockId rest = builder.addBlock();
-        Block& whole = builder.function.blocks[block];
-        Instruction move = whole[position];
-        builder.function.blocks[rest].assign(whole.begin() + static_cast<ptrdiff_t>(position) + 1, whole.end());
-        whole.resize(position + 1);
+    StaticId flagsFor(TypeId type) {
+        StaticId& flags = flags_[type];
+        if (flags) return flags;
+        std::string bytes(FlagByteCount, '\0');
+        auto isWeakTarget = [&](TypeId part) { return program_.weakTargets && program_.weakTargets->contains(part); };
+        if (llvm::any_of(watchedPartsOf(program_, type), isWeakTarget)) bytes[SeenDying] = 1;
+        return flags = program_.statics.add({.bytes = std::move(bytes), .flagFor = type});
+    }
 
-        Place source = move.operands[0].place;
-        StaticId& flag = flags_[source.type];
-        if (!flag) flag = program_.statics.add({.bytes = {'\0'}, .flagFor = source.type});
-        builder.location = move.location;
-        builder.require(Comparison::NotEqual,
-                        Operand::read(builder.pointee(Operand::of(flag, Types::Address), Types::U8)),
-                        builder.integer(Types::U8, 0), rest);
-        builder.assign(source, {Operand::Copy, move.result});
+    void addBranch(FunctionId function, const Choice& choice) {
+        Builder builder(program_, function, choice.block);
+        BlockId copying = builder.addBlock();
+        BlockId rest = builder.addBlock();
+        Block& whole = builder.function.blocks[choice.block];
+        Instruction copy = whole[choice.position];
+        builder.function.blocks[rest].assign(whole.begin() + static_cast<ptrdiff_t>(choice.position) + 1, whole.end());
+        whole.resize(choice.position);
+
+        builder.location = copy.location;
+        Operand flags = Operand::of(flagsFor(copy.operands[0].type()), Types::Address);
+        for (FlagByte flag : choice.flags)
+            builder.require(Comparison::Equal, Operand::read(builder.pointee(flags, Types::U8, flag)),
+                            builder.integer(Types::U8, 0), copying);
+        builder.append(choice.cheaper);
+        builder.jump(rest);
+        builder.moveTo(copying);
+        builder.append(std::move(copy));
         builder.jump(rest);
     }
 
     Program& program_;
     DenseMap<TypeId, StaticId> flags_;
+    DenseMap<TypeId, bool> movesByFlag_;
 };
+
+/// The moves of a debug build. Where only the whole program can tell whether one is allowed, it asks a flag:
+///
+///     %2 = copy [%1]      =>      if flag for the type: %2 = copy [%1]
+///                                 else:                 %2 = take [%1]
+void moveLastUsesByFlags(Program& program, FunctionId id, CopyFlags& flags) {
+    Function& function = program.functions[id];
+    SmallVector<CopyFlags::Choice, 0> choices;
+    forEachCopy(program, function, [&](const Loans& loans, BlockId block, size_t position) {
+        Instruction& copy = function.blocks[block][position];
+        Place source = copy.operands[0].place;
+        SmallVector<FlagByte, FlagByteCount> asked;
+        if (isObservable(program, copy)) {
+            if (!flags.decideFor(source.type)) return;
+            asked.push_back(SeenDying);
+        }
+        if (!isLastUse(program, function, loans, block, position, false)) {
+            if (!source.isIndirect || !isLastUse(program, function, loans, block, position, true)) return;
+            asked.push_back(SeenAfterTrap);
+        }
+        if (asked.empty())
+            copy.operands[0].kind = Operand::Take;
+        else
+            choices.push_back({block, position, asked, {Op::Assign, copy.result, {{Operand::Take, source}}}});
+    });
+    flags.addBranches(id, choices);
+}
+
+/// Gives each of these locals, which only borrow now, a *keeper*. That holds the value for as long as the local did if
+/// something can see the value die, and otherwise holds nothing.
+void addKeepers(Program& program, FunctionId id, ArrayRef<LocalId> borrowers, CopyFlags& flags) {
+    Function& function = program.functions[id];
+    DenseMap<LocalId, Place> keepers;
+    for (LocalId local : borrowers)
+        keepers[local] = function.whole(function.locals.add({function.locals[local].type, true}));
+    auto keeperOf = [&](Place place) { return place && !place.isIndirect ? keepers.lookup(place.local) : Place(); };
+
+    SmallVector<CopyFlags::Choice, 0> choices;
+    for (BlockId block : function.blocks.ids()) {
+        Block& rewritten = function.blocks[block];
+        for (Instruction& instruction : std::exchange(rewritten, {})) {
+            if (Place keeper = instruction.op == Op::Drop ? keeperOf(instruction.operands[0].place) : Place())
+                instruction.operands[0].place = keeper;
+            rewritten.push_back(instruction);
+            Place keeper = keeperOf(instruction.result);
+            if (!keeper) continue;
+            choices.push_back({block, rewritten.size(), {SeenDying}, {Op::Zero, keeper}});
+            rewritten.push_back({.op = Op::Assign,
+                                 .result = keeper,
+                                 .operands = {{Operand::Copy, instruction.result}},
+                                 .location = instruction.location});
+        }
+    }
+    flags.addBranches(id, choices);
+}
 
 } // namespace
 
@@ -137,9 +219,9 @@ void moveLastUses(Program& program) {
         if (!program.isRelease) cleanedUp.insert_range(function.seenAfterTrap);
     }
     if (!program.isRelease) {
-        FlaggedMoves moves(program);
-        for (FunctionId id : program.functions.ids()) moves.moveIn(id);
-        return moves.setFlags(cleanedUp.getArrayRef());
+        CopyFlags flags(program);
+        for (FunctionId id : program.functions.ids()) moveLastUsesByFlags(program, id, flags);
+        return flags.setSeenAfterTrap(cleanedUp.getArrayRef());
     }
     auto isSeenAfterTrap = [&](TypeId type) {
         return program.features.hasTimeLimits ||
@@ -150,6 +232,7 @@ void moveLastUses(Program& program) {
 
 void moveLastUsesIn(Program& program, Function& function, llvm::function_ref<bool(TypeId)> isSeenAfterTrap) {
     forEachCopy(program, function, [&](const Loans& loans, BlockId block, size_t position) {
+        if (isObservable(program, function.blocks[block][position])) return;
         Operand& source = function.blocks[block][position].operands[0];
         bool ignoresTraps = source.place.isIndirect && !isSeenAfterTrap(source.type());
         if (isLastUse(program, function, loans, block, position, ignoresTraps)) source.kind = Operand::Take;
@@ -159,9 +242,12 @@ void moveLastUsesIn(Program& program, Function& function, llvm::function_ref<boo
 void borrowCopies(Program& program) {
     CallGraph calls(program);
     std::vector<bool> releases = calls.findEffect(Effect::Releases, releasesIndirectly);
-    for (Function& function : program.functions) {
+    CopyFlags flags(program);
+    for (FunctionId id : program.functions.ids()) {
+        Function& function = program.functions[id];
         std::vector<bool> isCandidate = readOnlyLocals(function);
         DenseSet<LocalId> borrowed;
+        SmallVector<LocalId> kept;
         forEachCopy(program, function, [&](const Loans& loans, BlockId block, size_t position) {
             Instruction& copy = function.blocks[block][position];
             Place held = copy.result;
@@ -183,18 +269,26 @@ void borrowCopies(Program& program) {
                                   isLender(operand.place);
                        });
             };
+            bool outlivesLender = false;
             bool isSafe = followPaths(function, block, position, [&](const Instruction& next, bool& isEndangered) {
-                if (next.op == Op::Drop && next.operands[0].place == held)
-                    return isEndangered && program.layouts.isObservable(held.type) ? Step::Abort : Step::EndPath;
+                if (next.op == Op::Drop && next.operands[0].place == held) {
+                    outlivesLender |= isEndangered;
+                    return Step::EndPath;
+                }
                 isEndangered |= endangers(next);
                 return isEndangered && loans.uses(next, held) ? Step::Abort : Step::Continue;
             });
             if (!isSafe) return;
+            if (outlivesLender && program.layouts.isObservable(held.type)) {
+                if (!flags.decideFor(held.type) || held != function.whole(held.local)) return;
+                kept.push_back(held.local);
+            }
             copy.operands[0].kind = Operand::Read;
             borrowed.insert(held.local);
             for (Place lender : lenders) isCandidate[lender.local.index] = false;
         });
         for (LocalId local : borrowed) function.locals[local].isOwned = false;
+        if (!kept.empty()) addKeepers(program, id, kept, flags);
         for (Block& block : function.blocks)
             llvm::erase_if(block, [&](const Instruction& drop) {
                 return drop.op == Op::Drop && !drop.operands[0].place.isIndirect &&

@@ -21,7 +21,7 @@ enum class Part : uint8_t {
     TypeRow,
     /// Hashes: the ids of the fragments that it refers to.
     Needs,
-    /// Hashes of shared types: those to which a function can make a `Weak`, or those within an object.
+    /// Hashes of the `weakTargets` of a function, or of the shared types within an object or the type of a Flag.
     SharedTypes,
     /// Hashes of the types whose values it can look at after a trap. For a Flag, those that it asks about.
     SeenTypes,
@@ -69,7 +69,7 @@ struct FragmentHeader {
     enum Kind : uint8_t {
         Function,
         Data,
-        /// A byte that joining sets if another fragment has one of its SeenTypes.
+        /// Two bytes. Joining sets one if another fragment has one of its SeenTypes, and the other for its SharedTypes.
         Flag,
         /// Its data starts with room for the type's number, which code reads from there.
         Type,

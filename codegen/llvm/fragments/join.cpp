@@ -2,6 +2,7 @@
 
 #include "codegen/llvm/fragments/elf_writer.h"
 #include "codegen/llvm/units.h"
+#include "mir/watched_values.h"
 
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/Support/Endian.h>
@@ -98,9 +99,10 @@ public:
         typeTable_ =
             elf_.append(ElfWriter::Data, std::string(typeCount_ * sizeof(rt::TypeInfo), '\0'), sizeof(uint64_t));
         forEachFragment([&](Fragment fragment, Placement& /*place*/, ArrayRef<uint32_t> needs) {
+            if (fragment->kind == FragmentHeader::Flag) return;
             if (fragment->kind != FragmentHeader::Type)
                 weakTargets_.insert_range(fragment.items<Hash>(Part::SharedTypes));
-            if (fragment->kind != FragmentHeader::Flag) seenTypes_.insert_range(fragment.items<Hash>(Part::SeenTypes));
+            seenTypes_.insert_range(fragment.items<Hash>(Part::SeenTypes));
             if (fragment->kind != FragmentHeader::Outside) return;
             for (uint32_t need : needs) places_[need].isExported = true;
         });
@@ -174,9 +176,7 @@ private:
         }
         place[Part::Data] = elf_.append(ElfWriter::Data, fragment[Part::Data], fragment->alignment);
         if (fragment->kind == FragmentHeader::Type) copyType(fragment, place);
-        if (fragment->kind == FragmentHeader::Flag &&
-            llvm::any_of(fragment.items<Hash>(Part::SeenTypes), [&](Hash type) { return seenTypes_.contains(type); }))
-            elf_[ElfWriter::Data][place[Part::Data]] = 1;
+        if (fragment->kind == FragmentHeader::Flag) setFlags(fragment, &elf_[ElfWriter::Data][place[Part::Data]]);
         if (fragment->kind != FragmentHeader::Function) {
             place.symbol = elf_.addSymbol(symbol, ElfWriter::Data, place[Part::Data], fragment[Part::Data].size(),
                                           place.isExported);
@@ -191,13 +191,23 @@ private:
             place[Part::Lines] = debugInfo_->addFunction(fragment, place[Part::Text]);
     }
 
+    bool isWatched(Fragment fragment) const {
+        return llvm::any_of(fragment.items<Hash>(Part::SharedTypes),
+                            [&](Hash part) { return weakTargets_.contains(part); });
+    }
+
+    void setFlags(Fragment flags, char* bytes) const {
+        auto isSeen = [&](Hash type) { return seenTypes_.contains(type); };
+        if (llvm::any_of(flags.items<Hash>(Part::SeenTypes), isSeen)) bytes[mir::SeenAfterTrap] = 1;
+        if (isWatched(flags)) bytes[mir::SeenDying] = 1;
+    }
+
     void copyType(Fragment type, Placement& place) {
         std::string& data = elf_[ElfWriter::Data];
         endian::write32le(&data[place[Part::Data]], place.typeNumber);
         rt::TypeInfo row = type.items<rt::TypeInfo>(Part::TypeRow)[0];
         // What a `Weak` can see die must die by its count, and not with an arena.
-        if (llvm::any_of(type.items<Hash>(Part::SharedTypes), [&](Hash part) { return weakTargets_.contains(part); }))
-            row.traits &= ~rt::TypeInfo::IsPlaced;
+        if (isWatched(type)) row.traits &= ~rt::TypeInfo::IsPlaced;
         place[Part::TypeRow] = typeTable_ + place.typeNumber * sizeof row;
         std::memcpy(&data[place[Part::TypeRow]], &row, sizeof row);
     }

@@ -1,6 +1,7 @@
 // The parts of a fragment that follow from MIR alone. Constant data and types need no LLVM at all.
 
 #include "codegen/llvm/fragments/drafts.h"
+#include "mir/watched_values.h"
 
 namespace jade::native {
 namespace {
@@ -46,7 +47,8 @@ public:
     void addStatic(const Static& data) {
         if (data.flagFor) {
             draft_.header.kind = FragmentHeader::Flag;
-            draft_.append(Part::Data, false);
+            draft_[Part::Data].assign(FlagByteCount, '\0');
+            addTypes(Part::SharedTypes, watchedPartsOf(program_, data.flagFor));
             return addTypes(Part::SeenTypes, {data.flagFor, Types::Box});
         }
         draft_.header.kind = FragmentHeader::Data;
