@@ -70,28 +70,26 @@ def beside_go(bench: Bench, step: Callable[[], float]) -> list[str]:
     return [f"{1000 * ours:.0f}", f"{1000 * theirs:.0f}", f"{ours / theirs:.2f}"]
 
 
-def server_build(bench: Bench, sources: Sequence[Path]) -> Table:
-    def build(server: Server, flags: list[str]) -> float:
+def server_build(flags: list[str], bench: Bench, sources: Sequence[Path]) -> Table:
+    def build(server: Server) -> float:
         return bench.execute([bench.jadec, "build", server.folder, *flags, "-o", "server-jdl"])[0]
 
-    def from_nothing(server: Server, flags: list[str]) -> float:
+    def from_nothing(server: Server) -> float:
         server.undo()
         bench.empty_cache()
-        return build(server, flags)
+        return build(server)
 
-    def after_edit(server: Server, flags: list[str], edit: Callable[[str], str]) -> float:
+    def after_edit(server: Server, edit: Callable[[str], str]) -> float:
         server.forget_edits()
         server.save(edit)
-        return build(server, flags)
+        return build(server)
 
-    table = [["Program", "Build", "After", "JDL (ms)", "G (ms)", "JDL / G"]]
-    modes: dict[str, list[str]] = {"debug": [], "release": ["--release"]}
+    table = [["Program", "After", "JDL (ms)", "G (ms)", "JDL / G"]]
     for server in servers(bench, sources[0]):
-        for mode, flags in modes.items():
-            table.append([server.title, mode, "nothing", *beside_go(bench, partial(from_nothing, server, flags))])
-            server.remember_cache()
-            for name, edit in EDITS.items():
-                table.append(["", "", name, *beside_go(bench, partial(after_edit, server, flags, edit))])
+        table.append([server.title, "emptying the cache", *beside_go(bench, partial(from_nothing, server))])
+        server.remember_cache()
+        for name, edit in EDITS.items():
+            table.append(["", name, *beside_go(bench, partial(after_edit, server, edit))])
     return table
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from .builds import build, build_scale, edit, hello_build
@@ -76,8 +77,10 @@ SUITES = {
                    watch, [ROOT / "examples/users_api"], [GO], runs=5),
     "keystroke": Suite("`jadec lsp`, from an edit that is not saved to its diagnostics",
                        keystroke, [ROOT / "examples/users_api"], [], runs=9),
-    "server_build": Suite("`jadec build` of a server, against G", server_build, [ROOT / "examples/users_api"], [GO],
-                          runs=3),
+    "server_build": Suite("A debug build of a server, against G", partial(server_build, []),
+                          [ROOT / "examples/users_api"], [GO], runs=5),
+    "server_release": Suite("A release build of a server, against G", partial(server_build, ["--release"]),
+                            [ROOT / "examples/users_api"], [GO], runs=1),
     "startup": Suite("A release hello against a static, stripped one in C++",
                      startup, [ROOT / "examples/hello.jdl"], [CXX], runs=200),
 }
