@@ -271,7 +271,8 @@ std::expected<std::optional<Objects>, std::string> DebugBuild::compile(mir::Prog
     });
     if (!reached) {
         if (!program.hasExternals) return std::unexpected("a fragment is missing");
-        // The library's packs are to blame, unless the previous build has relied on packs that are gone.
+        // The cache has lost a fragment that an external function needs, so the caller lowers again and relies on less:
+        // first without the previous build, and if there was none, without the library's fragments too.
         if (previous_.record().digest.modules.empty()) library_.forget();
         previous_ = {};
         return std::nullopt;
