@@ -1,9 +1,15 @@
 #pragma once
 
+// The syntax tree. Every node has the same shape: a kind, a range and a list of children. Only this folder knows which
+// child stands where. All other code reads a node through the view of its kind, which views.h defines.
+
 #include "frontend/syntax/token.h"
+#include "support/check.h"
 
 #include <llvm/Support/Allocator.h>
 #include <llvm/Support/StringSaver.h>
+
+#include <optional>
 
 namespace jade {
 
@@ -39,9 +45,11 @@ struct Modifiers {
 
 struct Node {
     NodeKind kind = NodeKind::Error;
+    /// The operator of a Unary, Binary or Assign, the kind of a Literal's token, or the opener of a meta Row.
     Tok op = Tok::End;
     Modifiers modifiers;
     SourceRange range;
+    /// The spelling of a Name, or the value of a Literal.
     StringRef text;
     ArrayRef<NodeId> children;
 
@@ -67,6 +75,25 @@ public:
     }
     const Node& operator[](NodeId id) const { return nodes_[id]; }
     Node& operator[](NodeId id) { return nodes_[id]; }
+    /// Reads a node through a view, as in `tree.as<ast::Call>(id).callee`. The node must have that view's kind, or
+    /// be an Error, in which every field of the view is absent or empty.
+    template <typename View> View as(NodeId id) const {
+        NodeKind kind = nodes_[id].kind;
+        JADE_CHECK(View::fits(kind) || kind == NodeKind::Error, "a node is read through the view of its own kind");
+        return View{{*this, id}};
+    }
+    /// Like `as`, but gives nothing if the node is absent or of another kind.
+    template <typename View> std::optional<View> tryAs(NodeId id) const {
+        return id && View::fits(nodes_[id].kind) ? std::optional(View{{*this, id}}) : std::nullopt;
+    }
+    /// The children that are present, for a walk that treats all kinds of node alike.
+    auto childrenOf(NodeId id) const {
+        return llvm::make_filter_range(nodes_[id].children, [](NodeId child) { return bool(child); });
+    }
+    /// Adds a Field that no source has, for a field that the compiler gives to a blueprint. Each part may be absent.
+    NodeId addField(SourceRange range, NodeId name, NodeId type, NodeId defaultValue) {
+        return add({.kind = NodeKind::Field, .range = range, .children = {name, type, defaultValue}});
+    }
     /// The items of a Group that may be absent.
     ArrayRef<NodeId> items(NodeId group) const { return group ? nodes_[group].children : ArrayRef<NodeId>(); }
     /// The names that an Import brings into its module.
