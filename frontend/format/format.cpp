@@ -7,23 +7,9 @@ namespace {
 
 /// The first place in `before` whose node is not the same in `after`.
 std::optional<SourceRange> firstDifference(const LoneFile& before, const LoneFile& after) {
-    std::vector<std::pair<NodeId, NodeId>> pending;
-    auto pairUp = [&](ArrayRef<NodeId> old, ArrayRef<NodeId> now) {
-        for (auto [first, second] : llvm::zip(llvm::reverse(old), llvm::reverse(now))) {
-            if (bool(first) != bool(second)) return false;
-            if (first) pending.emplace_back(first, second);
-        }
-        return old.size() == now.size();
-    };
-    if (!pairUp(before.syntax.items, after.syntax.items)) return SourceRange{1, 1};
-    while (!pending.empty()) {
-        const Node& old = before.tree[pending.back().first];
-        const Node& now = after.tree[pending.back().second];
-        pending.pop_back();
-        bool isSame =
-            old.kind == now.kind && old.op == now.op && old.modifiers == now.modifiers && old.text == now.text;
-        if (!isSame || !pairUp(old.children, now.children)) return old.range;
-    }
+    if (before.syntax.items.size() != after.syntax.items.size()) return SourceRange{1, 1};
+    for (auto [old, now] : llvm::zip(before.syntax.items, after.syntax.items))
+        if (NodeId changed = before.tree.firstDifference(old, after.tree, now)) return before.tree[changed].range;
     return std::nullopt;
 }
 

@@ -12,7 +12,7 @@ public:
     std::vector<Role> run(ArrayRef<NodeId> items) {
         matchBrackets();
         for (SmallVector<NodeId> pending(items); !pending.empty();) {
-            const Node& node = tree_[pending.pop_back_val()];
+            NodeId node = pending.pop_back_val();
             SmallVector<NodeId> parts = partsOf(node);
             visit(node, parts);
             pending.append(parts);
@@ -42,30 +42,39 @@ private:
         }
     }
 
-    /// In the order of the source. A Group without brackets, such as the variants of an enum, counts as its items.
-    SmallVector<NodeId> partsOf(const Node& node) const {
+    bool isBareGroup(NodeId node) const {
+        const Node& group = tree_[node];
+        auto items = tree_.childrenOf(node);
+        if (group.kind != NodeKind::Group || items.empty()) return false;
+        bool isBracketed = roles_[firstOf(group)].closer == endOf(group) - 1;
+        // In `newtype Pair = (i64, i64)`, the brackets belong to the group's only item.
+        return !isBracketed || tree_[*items.begin()].range.begin == group.range.begin;
+    }
+
+    /// A node's children in the order of the source. A Group without brackets, such as the variants of an enum, counts
+    /// as its items.
+    SmallVector<NodeId> partsOf(NodeId node) const {
         SmallVector<NodeId> parts;
-        for (NodeId child : node.children) {
-            if (!child) continue;
-            const Node& part = tree_[child];
-            bool isBare = part.kind == NodeKind::Group && !part.children.empty() &&
-                          (roles_[firstOf(part)].closer != endOf(part) - 1 ||
-                           tree_[part.children[0]].range.begin == part.range.begin);
-            llvm::append_range(parts, isBare ? part.children : ArrayRef(child));
+        for (NodeId child : tree_.childrenOf(node)) {
+            if (isBareGroup(child))
+                llvm::append_range(parts, tree_.childrenOf(child));
+            else
+                parts.push_back(child);
         }
         std::ranges::stable_sort(parts, {}, [&](NodeId part) { return tree_[part].range.begin; });
         return parts;
     }
 
-    void visit(const Node& node, ArrayRef<NodeId> parts) {
+    void visit(NodeId id, ArrayRef<NodeId> parts) {
+        const Node& node = tree_[id];
         uint32_t first = firstOf(node);
         uint32_t next = first;
         auto takeUpTo = [&](uint32_t end) {
-            for (; next < end; ++next) own(node, first, next);
+            for (; next < end; ++next) describeOwnToken(id, first, next);
         };
         const Node* previous = nullptr;
-        for (NodeId id : parts) {
-            const Node& part = tree_[id];
+        for (NodeId partId : parts) {
+            const Node& part = tree_[partId];
             uint32_t start = firstOf(part);
             takeUpTo(start);
             Role& role = roles_[start];
@@ -83,8 +92,9 @@ private:
     /// The token from whose line the contents of a bracket are indented.
     uint32_t baseOf(uint32_t opener) const { return headers_.lookup_or(opener, opener); }
 
-    /// For a token of a node that is in none of its parts.
-    void own(const Node& node, uint32_t first, uint32_t index) {
+    /// Describes a token that belongs to a node and to none of its children. `first` is the node's first token.
+    void describeOwnToken(NodeId id, uint32_t first, uint32_t index) {
+        const Node& node = tree_[id];
         Role& role = roles_[index];
         Tok kind = tokens_[index].kind;
         role.owner = node.kind;
@@ -94,9 +104,10 @@ private:
         bool isApplied = node.kind == NodeKind::Call || node.kind == NodeKind::Bracket;
         role.isAttached |= isApplied || node.kind == NodeKind::MetaMember || node.kind == NodeKind::Arena;
         role.isTight |= node.kind == NodeKind::Row;
-        role.needsComma = node.kind == NodeKind::Row && kind == Tok::OpenBrace && node.children.size() == 1;
+        auto childCount = llvm::range_size(tree_.childrenOf(id));
+        role.needsComma = node.kind == NodeKind::Row && kind == Tok::OpenBrace && childCount == 1;
         // `[T]`, `xs[i]` and `(a)` are no lists, and not all of them allow a comma.
-        size_t items = node.children.size() - (isApplied || node.kind == NodeKind::MetaMember ? 1 : 0);
+        auto items = childCount - (isApplied || node.kind == NodeKind::MetaMember ? 1 : 0);
         bool isList =
             node.kind == NodeKind::Call || node.kind == NodeKind::Group || kind != Tok::OpenBracket || items > 1;
         role.takesLastComma = isList && node.kind != NodeKind::Paren && kind != Tok::OpenBrace;

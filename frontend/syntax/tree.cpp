@@ -47,6 +47,22 @@ SmallVector<StringRef> SyntaxTree::namesBoundBy(NodeId import) const {
     return names;
 }
 
+NodeId SyntaxTree::firstDifference(NodeId root, const SyntaxTree& other, NodeId otherRoot) const {
+    for (SmallVector<std::pair<NodeId, NodeId>> pending{{root, otherRoot}}; !pending.empty();) {
+        auto [id, otherId] = pending.pop_back_val();
+        const Node& ours = nodes_[id];
+        const Node& theirs = other[otherId];
+        if (ours.kind != theirs.kind || ours.op != theirs.op || ours.modifiers != theirs.modifiers ||
+            ours.text != theirs.text || ours.children.size() != theirs.children.size())
+            return id;
+        for (auto [child, otherChild] : llvm::zip(llvm::reverse(ours.children), llvm::reverse(theirs.children))) {
+            if (bool(child) != bool(otherChild)) return id;
+            if (child) pending.emplace_back(child, otherChild);
+        }
+    }
+    return {};
+}
+
 std::string SyntaxTree::dump(const ParsedFile& file, const Sources& sources) const {
     std::string out;
     std::vector<std::pair<NodeId, size_t>> pending;

@@ -100,6 +100,10 @@ public:
     SmallVector<StringRef> namesBoundBy(NodeId import) const;
     llvm::StringSaver& strings() { return strings_; }
 
+    /// The first node under `root` that differs from its counterpart in another tree, ranges aside. Absent if none
+    /// does.
+    NodeId firstDifference(NodeId root, const SyntaxTree& other, NodeId otherRoot) const;
+
     /// One node a line, indented, as `--emit ast` shows it.
     std::string dump(const ParsedFile& file, const Sources& sources) const;
 

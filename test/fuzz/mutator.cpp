@@ -39,10 +39,11 @@ struct Specimen {
     explicit Specimen(StringRef text)
         : file({"main.jdl", "main.jdl", text.str()}), tokens(tokensOf(file.file(), file.tree)) {
         for (std::vector<NodeId> pending = file.syntax.items; !pending.empty();) {
-            const Node& node = file.tree[pending.back()];
+            NodeId id = pending.back();
+            const Node& node = file.tree[id];
             pending.pop_back();
             if (node.range && node.range.begin < node.range.end) nodes.push_back(&node);
-            llvm::copy_if(node.children, std::back_inserter(pending), [](NodeId child) { return bool(child); });
+            llvm::append_range(pending, file.tree.childrenOf(id));
         }
     }
 

@@ -1,7 +1,24 @@
 #include "tools/doc/catalog.h"
 #include "frontend/base/text.h"
+#include "frontend/syntax/views.h"
 
 namespace jade::driver::doc {
+namespace {
+
+/// The offset at which a declaration's body, value, members or refinements may begin.
+uint32_t endOfHeader(const SyntaxTree& tree, NodeId declaration) {
+    auto endOf = [&](NodeId part, NodeId fallback) { return tree[part ? part : fallback].range.end; };
+    if (auto function = tree.tryAs<ast::Function>(declaration))
+        return endOf(function->result, function->parameters.node);
+    if (auto constant = tree.tryAs<ast::Constant>(declaration)) return endOf(constant->type, constant->name);
+    if (auto field = tree.tryAs<ast::Field>(declaration)) return endOf(field->type, field->name);
+    if (auto newtype = tree.tryAs<ast::Newtype>(declaration)) return endOf(newtype->parts.node, newtype->field);
+    if (auto type = tree.tryAs<ast::TypeDeclaration>(declaration)) return tree[type->members.node].range.begin;
+    if (auto provide = tree.tryAs<ast::Provide>(declaration)) return tree[provide->members.node].range.begin;
+    return tree[declaration].range.end;
+}
+
+} // namespace
 
 Catalog::Catalog(CompilerDB& db, ArrayRef<DeclId> documented, DeclId prelude) : db(db), prelude(prelude) {
     for (DeclId module : documented) modules.push_back({module, exportsOf(module)});
@@ -40,7 +57,7 @@ std::vector<Catalog::Export> Catalog::exportsOf(DeclId module) {
         if (item.kind == NodeKind::Import)
             llvm::for_each(db.tree.namesBoundBy(id), add);
         else
-            add(db[item.children[0]].text);
+            add(db[ast::declaredName(db.tree, id)].text);
     }
     if (module == prelude)
         for (auto kind = uint32_t(TypeKind::Bool); kind <= uint32_t(TypeKind::F64); ++kind)
@@ -114,17 +131,7 @@ SmallVector<DeclId> Catalog::membersOf(DeclId decl) const {
 
 SourceRange Catalog::headerOf(DeclId decl) const {
     const Node& node = db[db[decl].node];
-    auto [name, second, third, fourth, fifth] = node.parts<5>();
-    SourceRange range = node.range;
-    switch (node.kind) {
-    case NodeKind::Function: range.end = db[fifth ? fifth : third].range.end; break;
-    case NodeKind::Constant:
-    case NodeKind::Field: range.end = db[second ? second : name].range.end; break;
-    case NodeKind::Newtype: range.end = db[fifth ? fifth : third].range.end; break;
-    case NodeKind::Alias:
-    case NodeKind::Variant: break;
-    default: range.end = db[third].range.begin;
-    }
+    SourceRange range{node.range.begin, endOfHeader(db.tree, db[decl].node)};
     StringRef text = db.sources.text(range).rtrim("= \t\r\n");
     range.end = range.begin + text.size();
     if (node.modifiers.isPublic) range.begin = range.end - text.drop_front(std::strlen("pub")).ltrim().size();
@@ -134,13 +141,14 @@ SourceRange Catalog::headerOf(DeclId decl) const {
 void Catalog::forEachTypeName(NodeId node, SourceRange within, DeclId scope, Visit visit) const {
     if (!node || db[node].range.begin >= within.end || db[node].range.end <= within.begin) return;
     const Node& syntax = db[node];
-    ArrayRef<NodeId> parts = syntax.children;
+    auto visitPart = [&](NodeId part) { forEachTypeName(part, within, scope, visit); };
     switch (syntax.kind) {
     case NodeKind::Name:
     case NodeKind::Path: {
-        StringRef first = db[syntax.kind == NodeKind::Path ? parts[0] : node].text;
+        auto path = db.tree.tryAs<ast::Path>(node);
+        StringRef first = db[path ? path->segments.front() : node].text;
         DeclId named = first == "Self" ? DeclId() : db.lookup(scope, first);
-        if (named && syntax.kind == NodeKind::Path) named = db.resolveName(node, scope);
+        if (named && path) named = db.resolveName(node, scope);
         if (named && (!db[named].isValue() || db[named].modifiers.isTypefn)) visit(syntax.range, named);
         return;
     }
@@ -148,15 +156,15 @@ void Catalog::forEachTypeName(NodeId node, SourceRange within, DeclId scope, Vis
     case NodeKind::Meta:
     case NodeKind::Binary:
     case NodeKind::Profile: return;
-    case NodeKind::Member: parts = parts.take_front(); break;
+    case NodeKind::Member: return visitPart(db.tree.as<ast::Member>(node).base);
+    case NodeKind::Labeled: return visitPart(db.tree.as<ast::Labeled>(node).value);
     case NodeKind::Parameter:
     case NodeKind::Constant:
-    case NodeKind::Field:
-    case NodeKind::Labeled: parts = parts.slice(1, 1); break;
+    case NodeKind::Field: return visitPart(ast::declaredType(db.tree, node));
     default:
-        if (syntax.kind > NodeKind::ImportedName && syntax.kind != NodeKind::Provide) parts = parts.drop_front();
+        for (NodeId part : db.tree.childrenOf(node))
+            if (part != ast::declaredName(db.tree, node)) visitPart(part);
     }
-    for (NodeId part : parts) forEachTypeName(part, within, scope, visit);
 }
 
 } // namespace jade::driver::doc

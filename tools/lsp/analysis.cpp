@@ -1,6 +1,7 @@
 #include "tools/lsp/analysis.h"
 
 #include "frontend/check/checks.h"
+#include "frontend/syntax/views.h"
 #include "tools/packages/store.h"
 
 #include <llvm/Support/Path.h>
@@ -94,8 +95,8 @@ void Analysis::mentionDeclarations() {
         if (known.variable) known.decl = declared.lookup(known.origin.begin);
     for (DeclId id : llvm::drop_begin(db.decls(), first.index)) {
         for (NodeId item : db[id].kind == DeclKind::Module ? ArrayRef(db.syntaxOf(id).items) : ArrayRef<NodeId>()) {
-            NodeId path = db[item].kind == NodeKind::Import ? db[item].children[0] : NodeId();
-            if (path) db.mention(db[db[path].children.back()].range, db.moduleNamed(db.pathAt(path)));
+            if (auto import = db.tree.tryAs<ast::Import>(item))
+                db.mention(db[ast::lastName(db.tree, import->path)].range, db.moduleNamed(db.pathAt(import->path)));
         }
     }
 }

@@ -1,6 +1,7 @@
 // The word at the cursor is replaced by a name that means nothing, and the checker says what it had looked for.
 
 #include "frontend/syntax/lone_file.h"
+#include "frontend/syntax/views.h"
 #include "tools/lsp/features.h"
 #include "tools/lsp/imports.h"
 
@@ -43,13 +44,10 @@ public:
     Completion(Request& request, Analysis& analysis, DeclId module, uint32_t offset, StringRef typed)
         : request_(request), analysis_(analysis), db_(analysis.db), offers_(db_.mentions.offers), scope_(module),
           module_(module), offset_(offset), typed_(typed) {
-        for (ArrayRef<NodeId> nodes = db_.syntaxOf(module).items; !nodes.empty(); nodes = db_[path_.back()].children) {
-            const auto* next =
-                llvm::find_if(nodes, [&](NodeId node) { return node && db_[node].range.contains(offset); });
-            if (next == nodes.end()) break;
-            path_.push_back(*next);
-        }
-        // Those that lie further inside are declared later.
+        for (NodeId node = nodeAtCursor(db_.syntaxOf(module).items); node;
+             node = nodeAtCursor(db_.tree.childrenOf(node)))
+            path_.push_back(node);
+        // The last match is the innermost, since members are declared after their owners.
         for (DeclId id : db_.decls())
             if (db_[id].kind <= DeclKind::Field && db_[id].node && llvm::is_contained(path_, db_[id].node) &&
                 db_[db_[id].parent].kind != DeclKind::Function)
@@ -66,10 +64,24 @@ public:
     }
 
 private:
-    /// The node that many levels above the cursor.
-    const Node& above(size_t levels) const { return levels < path_.size() ? db_[path_.end()[-1 - levels]] : nothing_; }
-    bool isPart(size_t levels, size_t position) const {
-        return position < above(levels).children.size() && above(levels).children[position] == path_.end()[-levels];
+    NodeId nodeAtCursor(const auto& candidates) const {
+        for (NodeId node : candidates)
+            if (db_[node].range.contains(offset_)) return node;
+        return {};
+    }
+
+    /// The node that many levels above the cursor. Absent above a top-level declaration.
+    NodeId idAbove(size_t levels) const { return levels < path_.size() ? path_[path_.size() - 1 - levels] : NodeId(); }
+    const Node& above(size_t levels) const { return idAbove(levels) ? db_[idAbove(levels)] : nothing_; }
+
+    /// Whether the user is making a name up, so that there is nothing to offer.
+    bool isAtNewName() const {
+        NodeId parent = idAbove(1);
+        if (auto binding = db_.tree.tryAs<ast::Binding>(parent)) return binding->pattern == idAbove(0);
+        if (auto loop = db_.tree.tryAs<ast::For>(parent)) return loop->pattern == idAbove(0);
+        if (auto clause = db_.tree.tryAs<ast::Catch>(parent)) return clause->name == idAbove(0);
+        return above(1).kind == NodeKind::Import || above(1).kind == NodeKind::ImportedName ||
+               ast::declaredName(db_.tree, parent) == idAbove(0);
     }
 
     void offer(Tok before) {
@@ -82,25 +94,26 @@ private:
             return path_.empty() ? addWords(DeclarationWords) : offerNames(true);
         }
         if (above(2).kind == NodeKind::Import && parent.kind == NodeKind::Path) return offerModules();
-        if (parent.kind == NodeKind::ImportedName && isPart(1, 0))
-            return offerExports(db_.moduleNamed(db_.pathAt(above(3).children[0])));
-        if (before == Tok::ColonColon) return offerExports(db_.lookup(scope_, db_[parent.children[0]].text));
-        bool startsWithNewName = (parent.kind >= NodeKind::Function && parent.kind != NodeKind::Provide) ||
-                                 llvm::is_contained({NodeKind::Binding, NodeKind::For, NodeKind::Catch}, parent.kind);
-        if ((startsWithNewName && isPart(1, 0)) || parent.kind == NodeKind::Import ||
-            parent.kind == NodeKind::ImportedName)
-            return;
-        if (parent.kind == NodeKind::Labeled && isPart(1, 0)) return offerLabels(above(2));
-        if (parent.kind == NodeKind::Call && llvm::is_contained(db_.refinementsOf(scope_), path_.end()[-2]) &&
-            db_.isPolicy(path_.end()[-2]))
-            return addWords(llvm::join(db_.choicesOfPolicy(path_.end()[-2]), " "));
+        if (auto item = db_.tree.tryAs<ast::ImportedName>(idAbove(1)); item && item->name == idAbove(0))
+            return offerExports(db_.moduleNamed(db_.pathAt(db_.tree.as<ast::Import>(idAbove(3)).path)));
+        if (auto path = db_.tree.tryAs<ast::Path>(idAbove(1)); path && before == Tok::ColonColon)
+            return offerExports(db_.lookup(scope_, db_[path->segments.front()].text));
+        if (isAtNewName()) return;
+        if (auto labeled = db_.tree.tryAs<ast::Labeled>(idAbove(1)); labeled && labeled->label == idAbove(0))
+            return offerLabels(idAbove(2));
+        if (parent.kind == NodeKind::Call && llvm::is_contained(db_.refinementsOf(scope_), idAbove(1)) &&
+            db_.isPolicy(idAbove(1)))
+            return addWords(llvm::join(db_.choicesOfPolicy(idAbove(1)), " "));
         offerNames(!isInType());
-        if (parent.kind == NodeKind::Call && !isPart(1, 0)) offerLabels(parent);
+        if (auto call = db_.tree.tryAs<ast::Call>(idAbove(1)); call && call->callee != idAbove(0))
+            offerLabels(call->node);
     }
 
     bool isInType() const {
         for (size_t levels = 1; levels < path_.size(); ++levels) {
-            switch (above(levels).kind) {
+            NodeId node = idAbove(levels);
+            NodeId part = idAbove(levels - 1);
+            switch (db_[node].kind) {
             case NodeKind::Meta: return false;
             case NodeKind::Row:
             case NodeKind::FunctionType:
@@ -110,13 +123,13 @@ private:
             case NodeKind::Provide:
             case NodeKind::Alias: return true;
             case NodeKind::Function:
-            case NodeKind::Protocol: return isPart(levels, 4);
             case NodeKind::Parameter:
             case NodeKind::Field:
-            case NodeKind::Constant:
-            case NodeKind::Binding:
-            case NodeKind::Cast:
-            case NodeKind::Catch: return isPart(levels, 1);
+            case NodeKind::Constant: return part == ast::declaredType(db_.tree, node);
+            case NodeKind::Protocol: return part == db_.tree.as<ast::Protocol>(node).required.node;
+            case NodeKind::Binding: return part == db_.tree.as<ast::Binding>(node).type;
+            case NodeKind::Cast: return part == db_.tree.as<ast::Cast>(node).type;
+            case NodeKind::Catch: return part == db_.tree.as<ast::Catch>(node).type;
             default: break;
             }
         }
@@ -144,7 +157,8 @@ private:
         offerImportables(withValues);
     }
 
-    /// They are too many to offer all. An editor asks at a word's first letter, and narrows that list itself.
+    /// Names that an import would bring in are too many to offer all. An editor asks at a word's first letter, and
+    /// narrows that list itself.
     void offerImportables(bool withValues) {
         if (typed_.empty()) return;
         for (const Importable& importable : importablesFor(analysis_, module_)) {
@@ -181,11 +195,14 @@ private:
     }
 
     /// The fields or parameters that a literal, pattern or call has not named yet.
-    void offerLabels(const Node& call) {
-        if (call.kind != NodeKind::Call && call.kind != NodeKind::StructLiteral) return;
-        const Node& head = db_[call.children[0]];
-        const Mention* callee =
-            analysis_.mentionAt((head.kind == NodeKind::Bracket ? db_[head.children[0]] : head).range.end - 1);
+    void offerLabels(NodeId node) {
+        auto [head, arguments] = ast::splitCall(db_.tree, node);
+        if (auto literal = db_.tree.tryAs<ast::StructLiteral>(node)) {
+            head = literal->type;
+            arguments = literal->fields;
+        }
+        if (head == node) return;
+        const Mention* callee = analysis_.mentionAt(db_[ast::splitBracket(db_.tree, head).head].range.end - 1);
         DeclId owner = callee ? callee->decl : DeclId();
         if (owner && (db_[owner].kind == DeclKind::Alias || db_[owner].kind == DeclKind::Provide))
             owner = db_[db_.typeOf(owner)].decl;
@@ -195,9 +212,10 @@ private:
         bool hasSubject = db_.hasSelf(owner) || (db_[owner].modifiers.isTypefn && !members.empty());
         for (DeclId member : members.drop_front(hasSubject ? 1 : 0)) {
             auto namesIt = [&](NodeId given) {
-                return db_[given].kind == NodeKind::Labeled && db_[db_[given].children[0]].text == db_[member].name;
+                auto labeled = db_.tree.tryAs<ast::Labeled>(given);
+                return labeled && db_[labeled->label].text == db_[member].name;
             };
-            if (db_[member].name.empty() || !db_.isVisible(member, scope_) || llvm::any_of(call.children, namesIt))
+            if (db_[member].name.empty() || !db_.isVisible(member, scope_) || llvm::any_of(arguments, namesIt))
                 continue;
             add(db_[member].name.str() + (above(1).kind == NodeKind::Call ? ":" : ""), member);
         }
@@ -211,7 +229,8 @@ private:
     }
 
     void offerModules() {
-        ArrayRef<NodeId> written = above(1).children.take_until([&](NodeId part) { return part == path_.back(); });
+        ArrayRef<NodeId> written =
+            db_.tree.as<ast::Path>(idAbove(1)).segments.take_until([&](NodeId part) { return part == path_.back(); });
         std::string folder = request_.workspace.stemOf(
             analysis_.program().entry, joined(written, "::", [&](NodeId part) { return db_[part].text; }));
         if (written.empty()) addWords("app jdl", Kind::Module);

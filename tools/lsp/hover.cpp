@@ -1,5 +1,6 @@
 #include "frontend/syntax/doc_comment.h"
 #include "frontend/syntax/signature.h"
+#include "frontend/syntax/views.h"
 #include "tools/lsp/features.h"
 
 namespace jade::lsp {
@@ -49,8 +50,8 @@ std::string summaryOf(CompilerDB& db, DeclId id) {
     const Decl& decl = db[id];
     if (decl.kind == DeclKind::Module) return "import " + decl.name.str();
     if (!decl.node || !db[decl.node].range) return decl.name.str();
-    bool isUnwritten = decl.kind == DeclKind::Constant ? !db[decl.node].children[1]
-                                                       : decl.kind == DeclKind::Field && !db[decl.node].children[0];
+    bool isUnwritten = (decl.kind == DeclKind::Constant && !ast::declaredType(db.tree, decl.node)) ||
+                       (decl.kind == DeclKind::Field && !ast::declaredName(db.tree, decl.node));
     if (isUnwritten)
         return fmt::format("{}{}: {}", decl.kind == DeclKind::Constant ? "val " : "", decl.name,
                            db.show(db.typeOf(id)));

@@ -2,6 +2,7 @@
 
 #include "frontend/syntax/edits.h"
 #include "frontend/syntax/lone_file.h"
+#include "frontend/syntax/views.h"
 
 namespace jade::lsp {
 namespace {
@@ -15,15 +16,11 @@ std::vector<std::string> exportsOf(SourceFile source) {
     for (NodeId item : file.syntax.items) {
         const Node& node = file.tree[item];
         if (!node.modifiers.isPublic || node.modifiers.isBroken || node.kind == NodeKind::Provide) continue;
-        auto [name, imported] = node.parts<2>();
-        if (node.kind != NodeKind::Import) {
-            add(name);
-            continue;
-        }
-        for (NodeId one : file.tree.items(imported)) {
-            auto [original, alias] = file.tree[one].parts<2>();
-            add(alias ? alias : original);
-        }
+        add(ast::declaredName(file.tree, item));
+        auto import = file.tree.tryAs<ast::Import>(item);
+        if (import && import->names.node)
+            for (StringRef name : file.tree.namesBoundBy(item))
+                if (!name.empty()) names.push_back(name.str());
     }
     return names;
 }
@@ -38,10 +35,10 @@ Edit Importable::editOf(const CompilerDB& db, DeclId importer) const {
     const ParsedFile& syntax = db.syntaxOf(importer);
     for (NodeId item : syntax.items) {
         if (isModule || db[item].kind != NodeKind::Import || db[item].modifiers.isPublic) continue;
-        auto [path, group] = db[item].parts<2>();
-        ArrayRef<NodeId> names = db.tree.items(group);
-        if (!names.empty() && joined(db[path].children, "::", [&](NodeId part) { return db[part].text; }) == module)
-            return Edit::insertion(db[names.back()].range.end, ", " + name);
+        auto import = db.tree.as<ast::Import>(item);
+        ast::Nodes segments = db.tree.as<ast::Path>(import.path).segments;
+        if (!import.names.empty() && joined(segments, "::", [&](NodeId part) { return db[part].text; }) == module)
+            return Edit::insertion(db[import.names.back()].range.end, ", " + name);
     }
     return addImport(db.sources, db.tree, syntax, statement());
 }

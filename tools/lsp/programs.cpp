@@ -1,6 +1,7 @@
 // Which program a file belongs to. A build is told its entry file; an editor has to find it.
 
 #include "frontend/syntax/lone_file.h"
+#include "frontend/syntax/views.h"
 #include "tools/lsp/workspace.h"
 
 #include <llvm/Support/FileSystem.h>
@@ -20,6 +21,14 @@ std::string modulePath(StringRef folder, StringRef path) {
 }
 
 std::string within(StringRef folder, const llvm::Twine& name) { return (folder.rtrim('/') + "/" + name).str(); }
+
+/// Whether a declaration is the function `main` or the blueprint `Main`.
+bool isEntry(const SyntaxTree& tree, NodeId item) {
+    NodeId name = ast::declaredName(tree, item);
+    if (!name) return false;
+    if (tree[item].kind == NodeKind::Function) return tree[name].text == "main";
+    return (tree[item].modifiers.isBlueprint || tree[item].kind == NodeKind::Newtype) && tree[name].text == "Main";
+}
 
 } // namespace
 
@@ -41,15 +50,11 @@ std::string Workspace::entryFor(const std::string& path) const {
     LoneFile file({path, path, read(path).value_or("")});
     std::vector<std::string> imports;
     for (NodeId item : file.syntax.items) {
-        const Node& node = file.tree[item];
-        if (node.children.empty() || !node.children[0]) continue;
-        const Node& name = file.tree[node.children[0]];
-        bool mayBeBlueprint = node.modifiers.isBlueprint || node.kind == NodeKind::Newtype;
-        if ((node.kind == NodeKind::Function && name.text == "main") || (mayBeBlueprint && name.text == "Main"))
-            return path;
-        if (node.kind == NodeKind::Import && name.children.size() > 1 && file.tree[name.children[0]].text == "app")
-            imports.push_back(
-                joined(name.children.drop_front(), "/", [&](NodeId part) { return file.tree[part].text; }));
+        if (isEntry(file.tree, item)) return path;
+        auto import = file.tree.tryAs<ast::Import>(item);
+        ast::Nodes segments = import ? file.tree.as<ast::Path>(import->path).segments : ast::Nodes();
+        if (segments.size() > 1 && file.tree[segments.front()].text == "app")
+            imports.push_back(joined(segments.drop_front(), "/", [&](NodeId part) { return file.tree[part].text; }));
     }
     return path.ends_with(".jdl") ? within(rootFor(path, imports), "main.jdl") : path;
 }

@@ -1,5 +1,6 @@
 // From a name to its declaration, and to its other uses.
 
+#include "frontend/syntax/views.h"
 #include "tools/lsp/features.h"
 
 #include <llvm/Support/Path.h>
@@ -90,7 +91,7 @@ Answer implementations(Request& request) {
         // A protocol, service or type in the header of a provide.
         return llvm::any_of(db.decls(), [&](DeclId id) {
             if (db[id].kind != DeclKind::Provide) return false;
-            NodeId subject = db[db[id].node].children[3];
+            NodeId subject = db.tree.as<ast::Provide>(db[id].node).subject;
             return db[id].range.begin == mention.range.begin || db[subject].range.begin == mention.range.begin;
         });
     });

@@ -1,6 +1,7 @@
 // A rename is tried out before it is offered: the edited program is checked, and each name must mean what it did.
 
 #include "frontend/syntax/lone_file.h"
+#include "frontend/syntax/views.h"
 #include "tools/lsp/features.h"
 
 #include <llvm/Support/Path.h>
@@ -27,16 +28,19 @@ std::string describe(const Analysis& analysis, uint32_t offset) {
 }
 
 /// The import whose path ends with the name of this module, if that is where it stands.
-const Node* importEndingWith(const Analysis& analysis, const Mention& mention) {
+std::optional<ast::Import> importEndingWith(const Analysis& analysis, const Mention& mention) {
     const CompilerDB& db = analysis.db;
-    if (!mention.decl || db[mention.decl].kind != DeclKind::Module) return nullptr;
+    if (!mention.decl || db[mention.decl].kind != DeclKind::Module) return std::nullopt;
     for (NodeId item : db.syntaxOf(analysis.moduleOf(analysis.placeOf(mention.range.begin).path)).items)
-        if (db[item].kind == NodeKind::Import && db[db[item].children[0]].range.end == mention.range.end)
-            return &db[item];
-    return nullptr;
+        if (auto import = db.tree.tryAs<ast::Import>(item); import && db[import->path].range.end == mention.range.end)
+            return import;
+    return std::nullopt;
 }
 
-bool namesOnlyTheFile(const Node* import) { return import && (import->children[1] || import->children[2]); }
+/// Whether an import binds other names than the last one of its path, which then only says where the file is.
+bool namesOnlyTheFile(const std::optional<ast::Import>& import) {
+    return import && (import->names.node || import->alias);
+}
 
 std::expected<Target, std::string> targetOf(Request& request, Analysis& analysis) {
     CompilerDB& db = analysis.db;

@@ -2,6 +2,7 @@
 
 #include "frontend/syntax/lone_file.h"
 #include "frontend/syntax/signature.h"
+#include "frontend/syntax/views.h"
 #include "tools/lsp/features.h"
 
 namespace jade::lsp {
@@ -48,18 +49,20 @@ private:
         for (NodeId item : items) {
             const Node& node = file_.tree[item];
             std::optional<SymbolKind> kind = kindOf(node, areMembers);
-            bool isProvide = node.kind == NodeKind::Provide;
-            NodeId name = kind ? node.children[isProvide ? 3 : 0] : NodeId();
+            if (!kind) continue;
+            auto provide = file_.tree.tryAs<ast::Provide>(item);
+            NodeId name = provide ? provide->subject : ast::declaredName(file_.tree, item);
             if (!name || file_.tree[name].kind == NodeKind::Error) continue;
             std::string signature = signatureOf(file_.sources, file_.tree, item);
-            bool hasMembers = isProvide || (node.kind >= NodeKind::Struct && node.kind <= NodeKind::Protocol);
-            symbols.push_back(json::Object{
-                {"name", isProvide ? signature : file_.tree[name].text.str()},
-                {"detail", isProvide ? "" : signature},
-                {"kind", int(*kind)},
-                {"range", rangeOf(node)},
-                {"selectionRange", rangeOf(file_.tree[name])},
-                {"children", symbolsOf(file_.tree.items(hasMembers ? node.children[2] : NodeId()), true)}});
+            auto type = file_.tree.tryAs<ast::TypeDeclaration>(item);
+            ast::Group members = provide ? provide->members : ast::Group();
+            if (type) members = type->members;
+            symbols.push_back(json::Object{{"name", provide ? signature : file_.tree[name].text.str()},
+                                           {"detail", provide ? "" : signature},
+                                           {"kind", int(*kind)},
+                                           {"range", rangeOf(node)},
+                                           {"selectionRange", rangeOf(file_.tree[name])},
+                                           {"children", symbolsOf(members, true)}});
         }
         return symbols;
     }

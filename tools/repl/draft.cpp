@@ -2,6 +2,7 @@
 
 #include "frontend/base/text.h"
 #include "frontend/syntax/parser.h"
+#include "frontend/syntax/views.h"
 
 namespace jade::driver::repl {
 namespace {
@@ -69,7 +70,7 @@ void Draft::examine() {
         llvm::find_if(llvm::reverse(tokens), [](auto& token) { return token.isFirstOnLine && token.kind != Tok::End; });
     if (lacksDropMethod_ || (lastLine != tokens.rend() && lastLine->kind == Tok::Pipe)) state_ = State::Open;
 
-    ArrayRef<NodeId> statements = tree[tree[parsed.items.back()].children[5]].children;
+    ArrayRef<NodeId> statements = tree.as<ast::Block>(tree.as<ast::Function>(parsed.items.back()).body).statements;
     uint32_t previous = 0;
     for (NodeId item : ArrayRef(parsed.items).drop_back()) {
         uint32_t begin = tree[item].range.begin;
