@@ -7,7 +7,7 @@
 namespace jade {
 namespace {
 
-constexpr StringRef InstancesModule = "jade::contexts::instances";
+constexpr StringRef InstancesModule = "jdl::internal::contexts::instances";
 
 bool entersContext(const CompilerDB& db, const Expr& call) {
     return call.kind == ExprKind::Call && (isLibraryDecl(db, call.instance.decl, InstancesModule, "enter") ||

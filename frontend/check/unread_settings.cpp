@@ -100,7 +100,7 @@ private:
         if (expr.kind != ExprKind::Call || !db_.isLibrary(expr.instance.decl)) return false;
         const Decl& callee = db_[expr.instance.decl];
         StringRef module = db_[callee.module].name;
-        return callee.name == "assert" || module == "jade::testing::assertions" || module == "jdl::console" ||
+        return callee.name == "assert" || module == "jdl::internal::testing::assertions" || module == "jdl::console" ||
                module == "jade::console";
     }
 

@@ -27,6 +27,13 @@ constexpr std::array IntrinsicsInOrder{
 
 StringRef ringOf(StringRef path) { return path.split("::").first; }
 
+/// The widest namespace around `target` that the rings close to the module `importer`, such as `jdl::internal`.
+StringRef closedNamespaceOf(CompilerDB& db, StringRef importer, StringRef target) {
+    while (target.contains("::") && !db.ringObstacle(importer, target.rsplit("::").first).empty())
+        target = target.rsplit("::").first;
+    return target;
+}
+
 StringRef packageAt(const Sources& sources, SourceRange range) {
     return range ? StringRef(sources[sources.fileAt(range.begin)].package) : "";
 }
@@ -169,7 +176,9 @@ void CompilerDB::addImport(DeclId module, NodeId node) {
             if (!moduleNamed(lib) && loader_->exists(lib)) loadModule(lib, tree[path].range);
         }
     } else if (!obstacle.empty()) {
-        report(Diag::RingViolation, tree[path].range, ringOf(decls_[module].name), ring).note("{}", obstacle);
+        StringRef importer = decls_[module].name;
+        report(Diag::RingViolation, tree[path].range, ringOf(importer), closedNamespaceOf(*this, importer, target))
+            .note("{}", obstacle);
     } else {
         adviseOnRing(report(Diag::ModuleNotFound, tree[path].range, target), first, package, *loader_);
     }

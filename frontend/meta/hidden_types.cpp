@@ -16,8 +16,8 @@ namespace {
 
 using DeclSet = llvm::SetVector<DeclId>;
 
-/// Whether a module of `jdl::` passes on this name from `jade::`. A program that uses the name has loaded that module.
-bool isPassedOnByLibrary(const CompilerDB& db, DeclId type) {
+/// Whether a module of the library that programs may import passes this type on with `pub import`.
+bool isPassedOnByLibrary(CompilerDB& db, DeclId type) {
     auto passesOn = [&](NodeId item) {
         if (db[item].kind != NodeKind::Import || !db[item].modifiers.isPublic) return false;
         auto [path, names] = db[item].parts<2>();
@@ -26,7 +26,7 @@ bool isPassedOnByLibrary(const CompilerDB& db, DeclId type) {
     };
     return llvm::any_of(db.decls(), [&](DeclId module) {
         return db[module].module == module && db[module].name.starts_with("jdl::") &&
-               llvm::any_of(db.syntaxOf(module).items, passesOn);
+               llvm::any_of(db.syntaxOf(module).items, passesOn) && db.ringObstacle("app", db[module].name).empty();
     });
 }
 

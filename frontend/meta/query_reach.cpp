@@ -15,6 +15,9 @@ namespace jade {
 namespace {
 
 constexpr StringRef Prelude = "jdl::prelude";
+constexpr StringRef LibraryInternals = "jdl::internal";
+/// The namespaces of the library that programs cannot import. They use these only through what `jdl::` exports.
+constexpr std::array<StringRef, 2> ClosedNamespaces{"jade", LibraryInternals};
 
 bool liesWithin(StringRef path, StringRef space) {
     return path.consume_front(space) && (path.empty() || path.starts_with("::"));
@@ -101,10 +104,12 @@ private:
 
     bool isInTarget(StringRef module) const {
         auto holdsModule = [&](StringRef space) { return liesWithin(module, space); };
+        // An internal module counts through the modules that export its names, and not as a part of `jdl`.
+        if (holdsModule(LibraryInternals) && !liesWithin(question_.target, LibraryInternals)) return false;
         return holdsModule(question_.target) && llvm::none_of(question_.excluded, holdsModule);
     }
 
-    /// What `jade::` declares belongs to each module of `jdl::` that exports it. What the prelude takes from
+    /// What a closed namespace declares belongs to each module of `jdl::` that exports it. What the prelude takes from
     /// `jade::ffi` belongs to `jdl::ffi`, and so on.
     void collectLibraryExports(StringRef space) {
         if (!liesWithin(space, "jdl") || space == Prelude || !isInTarget(space)) return;
@@ -112,8 +117,10 @@ private:
             collectLibraryExports(fmt::format("{}::{}", space, name));
         if (!db_.moduleNamed(space) && !db_.loader().load(space)) return;
         DeclId module = db_.libraryModule(space);
-        addExports(module, "jade", module);
-        addExports(db_.moduleNamed(Prelude), fmt::format("jade::{}", space.split("::").second), module);
+        for (StringRef closed : ClosedNamespaces) {
+            addExports(module, closed, module);
+            addExports(db_.moduleNamed(Prelude), fmt::format("{}::{}", closed, space.split("::").second), module);
+        }
     }
 
     /// No code can do without the prelude, so a rule about all of `jdl` is only about what has to be imported.

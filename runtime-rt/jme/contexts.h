@@ -37,7 +37,7 @@ struct Context {
     /// Of a visit: values that were made further out are dropped on the terms of the visited context.
     bool ownsHostsValues = false;
     uint8_t reification = 0;
-    /// What of the process it was not given. Its children lack that too. `jade::contexts::restrictions` has the same
+    /// What of the process it was not given. Its children lack that too. `jade::restrictions` has the same
     /// bits.
     enum Restriction : uint8_t { NoConsole = 1, NoVariables = 2 };
     uint8_t restrictions = 0;

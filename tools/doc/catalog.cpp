@@ -1,5 +1,6 @@
 #include "tools/doc/catalog.h"
 #include "frontend/base/text.h"
+#include "frontend/syntax/doc_comment.h"
 #include "frontend/syntax/views.h"
 
 namespace jade::driver::doc {
@@ -49,7 +50,7 @@ std::vector<Catalog::Export> Catalog::exportsOf(DeclId module) {
     std::vector<Export> exports;
     auto add = [&](StringRef name) {
         DeclId decl = db.lookup(module, name);
-        if (decl && !db[decl].modifiers.isBroken) exports.push_back({name, decl});
+        if (decl && !db[decl].modifiers.isBroken && !isMarkedInternal(decl)) exports.push_back({name, decl});
     };
     for (NodeId id : db.syntaxOf(module).items) {
         const Node& item = db[id];
@@ -72,6 +73,7 @@ void Catalog::reachFrom(DeclId decl) {
     // For the errors in its signature.
     db.typeOf(decl);
     forEachTypeName(db[decl].node, headerOf(decl), decl, [&](SourceRange /*name*/, DeclId named) {
+        if (isInternalType(named)) return;
         if (db[named].modifiers.isPublic && items.try_emplace(named, Item{db[named].name}).second) reachFrom(named);
     });
     for (DeclId member : membersOf(decl)) reachFrom(member);
@@ -125,8 +127,32 @@ SmallVector<DeclId> Catalog::membersOf(DeclId decl) const {
         const Decl& info = db[member];
         // The compiler adds some that no source has.
         return info.node && db[info.node].range && !info.modifiers.isPrivate &&
-               db[info.node].kind > NodeKind::ImportedName;
+               db[info.node].kind > NodeKind::ImportedName && !isInternalMember(member);
     }));
+}
+
+bool Catalog::isMarkedInternal(DeclId decl) const {
+    if (!db[decl].module || !db[decl].node || !db.isLibrary(decl)) return false;
+    return StringRef(docComment(db.sources, db[db[decl].node].range.begin)).ltrim().starts_with("Internal:");
+}
+
+bool Catalog::isInternalType(DeclId decl) const {
+    bool isAtTop = db[decl].module && db[decl].parent == db[decl].module;
+    return isAtTop && db.isLibrary(decl) && db[decl].modifiers.isPublic && !items.contains(decl);
+}
+
+bool Catalog::isInternalMember(DeclId member) const {
+    if (!db.isLibrary(member) || db[member].kind == DeclKind::Variant) return false;
+    if (isMarkedInternal(member)) return true;
+
+    // The bounds of a function's type parameters do not count, since a caller meets those without naming them.
+    SourceRange signature = headerOf(member);
+    if (auto function = db.tree.tryAs<ast::Function>(db[member].node))
+        signature.begin = db[function->parameters.node].range.begin;
+    bool namesInternalType = false;
+    forEachTypeName(db[member].node, signature, member,
+                    [&](SourceRange /*name*/, DeclId named) { namesInternalType |= isInternalType(named); });
+    return namesInternalType;
 }
 
 SourceRange Catalog::headerOf(DeclId decl) const {

@@ -5,6 +5,7 @@
 namespace jade::driver::doc {
 
 /// What is documented, and where: what some modules export, and the types that the signatures of that lead to.
+/// Of the standard library, it has only what the public modules export, without the members that are internal.
 class Catalog {
 public:
     struct Export {
@@ -50,6 +51,12 @@ public:
 private:
     std::vector<Export> exportsOf(DeclId module);
     void reachFrom(DeclId decl);
+    /// Whether this is a declaration of the library whose comment begins with "Internal:".
+    bool isMarkedInternal(DeclId decl) const;
+    /// Whether this is a type, protocol or service that the library's modules share, and that no public one exports.
+    bool isInternalType(DeclId decl) const;
+    /// Whether this member of a library type is marked as internal, or has an internal type in its signature.
+    bool isInternalMember(DeclId member) const;
     /// Whether it is listed anywhere.
     bool place(DeclId provide);
     /// The item on whose page a provide belongs.

@@ -78,7 +78,8 @@ Compilation::Outcome<void> Compilation::load() {
 Compilation::Outcome<std::string> Compilation::description(StringRef format) {
     if (auto checked = check(); !checked) return std::unexpected(checked.error());
     DeclId main = db().mainBlueprint();
-    Instance describe{db().libraryItem("jade::contexts::views", main ? "describeMain" : "describeDefaultRoot")};
+    Instance describe{
+        db().libraryItem("jdl::internal::contexts::views", main ? "describeMain" : "describeDefaultRoot")};
     if (main) describe.args = {db().typeOf(main)};
     Meta::Because cause(db().meta, db()[main ? main : db().mainFunction()].range, "needed to describe this");
     ValueId text = db().meta.call(

@@ -1,5 +1,5 @@
 // The entries of a dependency's `allow` list, as text. What they allow is decided by the library, in
-// stdlib/jade/contexts/grants.jdl.
+// stdlib/jdl/internal/contexts/grants.jdl.
 #pragma once
 
 #include "frontend/db/compiler_db.h"

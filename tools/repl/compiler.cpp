@@ -9,7 +9,7 @@
 namespace jade::driver::repl {
 namespace {
 
-constexpr StringRef Entry = "import jade::repl::session::{runSession}\ndef main() -> i32 = runSession()\n";
+constexpr StringRef Entry = "import jdl::internal::repl::session::{runSession}\ndef main() -> i32 = runSession()\n";
 
 /// The compiler is called from a task, whose stack is smaller than the limits on nesting assume.
 void onLargeStack(std::string& diagnostics, llvm::function_ref<void()> work) {

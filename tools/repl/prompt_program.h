@@ -9,7 +9,8 @@
 
 namespace jade::driver::repl {
 
-/// The program `jade::repl::session`, which runs on a thread of its own so that its tasks go on while the user types.
+/// The program `jdl::internal::repl::session`, which runs on a thread of its own so that its tasks go on while the user
+/// types.
 ///
 /// The reader's thread leaves a request, and wakes the program through its `CompilerInstance`. The program then asks
 /// for one step after the other, and runs each as a task. So the compiler only ever works for the program's thread.
