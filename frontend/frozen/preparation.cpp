@@ -33,8 +33,14 @@ std::string Preparation::nameOfCheck(DeclId decl) const {
 }
 
 void Preparation::checkDeclarations() {
-    for (DeclId id(0); id.index < db_.declCount(); ++id.index)
-        if (db_[id].module) run(nameOfCheck(id), [&] { checkDeclaration(db_, id); });
+    for (DeclId id(0); id.index < db_.declCount(); ++id.index) {
+        if (!db_[id].module) continue;
+        std::string name = nameOfCheck(id);
+        size_t errorsBefore = db_.diagnostics.errorCount();
+        run(name, [&] { checkDeclaration(db_, id); });
+        // The advice in an error may come from the list of all modules. To leave the job out would hide the error.
+        if (db_.diagnostics.errorCount() != errorsBefore) spoilers_.erase(name);
+    }
     db_.checkWrittenBounds();
 }
 
