@@ -22,7 +22,7 @@ TypeList Layouts::partsOf(TypeId type, unsigned variant) {
     if (info.kind == TypeKind::Function || info.kind == TypeKind::Dyn) return {Types::Address, Types::Box};
     bool hasFields = info.kind == TypeKind::Tuple || info.kind == TypeKind::Record ||
                      (info.kind == TypeKind::Nominal && db_[info.decl].isDataType());
-    return hasFields ? db_.fieldTypes(type, variant) : TypeList();
+    return hasFields ? db_.signatures.fieldTypes(type, variant) : TypeList();
 }
 
 bool Layouts::anyPart(TypeId type, llvm::function_ref<bool(TypeId)> matches, llvm::function_ref<bool(TypeId)> enter) {
@@ -44,16 +44,16 @@ bool Layouts::anyPart(TypeId type, llvm::function_ref<bool(TypeId)> matches, llv
 bool Layouts::isRecursive(DeclId enumeration) {
     if (auto known = recursive_.find(enumeration); known != recursive_.end()) return known->second;
     auto isInline = [&](TypeId part) {
-        const Policies& policies = db_.policiesOf(part);
+        const Policies& policies = db_.policies.of(part);
         return !db_.is(part, db_.items.list) && !policies.isShared && !policies.isHeap && !policies.dropMethod;
     };
-    return recursive_[enumeration] =
-               anyPart(db_.typeOf(enumeration), [&](TypeId part) { return db_.is(part, enumeration); }, isInline);
+    return recursive_[enumeration] = anyPart(
+               db_.signatures.typeOf(enumeration), [&](TypeId part) { return db_.is(part, enumeration); }, isInline);
 }
 
 bool Layouts::isBoxed(TypeId type) {
     auto isAlwaysBoxed = [&](TypeId part) {
-        const Policies& policies = db_.policiesOf(part);
+        const Policies& policies = db_.policies.of(part);
         return part == Types::Box || db_.is(part, db_.items.list) || db_.is(part, DeclKind::Service) ||
                policies.isShared || policies.isHeap || policies.dropMethod ||
                (db_.is(part, DeclKind::Enum) && isRecursive(db_[part].decl));
@@ -65,13 +65,13 @@ bool Layouts::isBoxed(TypeId type) {
 }
 
 bool Layouts::isWeakTarget(TypeId type) {
-    return observers_.isOpenEnded ? db_.policiesOf(type).isShared : observers_.weakTargets.contains(type);
+    return observers_.isOpenEnded ? db_.policies.of(type).isShared : observers_.weakTargets.contains(type);
 }
 
 TypeList Layouts::sharedTypesIn(ObjectTypeId object) {
     TypeList shared;
     auto collect = [&](TypeId part) {
-        if (db_.policiesOf(part).isShared && !llvm::is_contained(shared, part)) shared.push_back(part);
+        if (db_.policies.of(part).isShared && !llvm::is_contained(shared, part)) shared.push_back(part);
         return false;
     };
     collect(objects_[object].type);
@@ -83,7 +83,7 @@ bool Layouts::isObservable(TypeId type) {
     if (observers_.empty()) return false;
     if (auto known = observable_.find(type); known != observable_.end()) return known->second;
     auto observes = [&](TypeId part) {
-        return part == Types::Box || db_.is(part, DeclKind::Service) || db_.policiesOf(part).dropMethod ||
+        return part == Types::Box || db_.is(part, DeclKind::Service) || db_.policies.of(part).dropMethod ||
                isWeakTarget(part);
     };
     return observable_[type] = observes(type) || anyPart(type, observes, [](TypeId) { return true; });
@@ -135,7 +135,7 @@ Layout Layouts::compute(TypeId type) {
     }
     if (db_.is(type, DeclKind::Enum)) return computeEnum(type);
     Layout layout{Shape::Fields};
-    include(layout, variants_[type].emplace_back(arrange(partsOf(type, 0), 0, !db_.obstacleToC(type))));
+    include(layout, variants_[type].emplace_back(arrange(partsOf(type, 0), 0, !db_.markers.obstacleToC(type))));
     if (info.kind == TypeKind::Function || info.kind == TypeKind::Dyn) layout.niche = 0;
     return layout;
 }
@@ -238,7 +238,7 @@ const Fields& Layouts::fieldsOf(TypeId type, unsigned variant) {
     if ((*this)[type].shape != Shape::Boxed || variants_.contains(type)) return variants_.at(type)[variant];
     // An object's fields may be of its own type, so they are laid out only when they are needed.
     const Decl& decl = db_[db_[type].decl];
-    const Policies& policies = db_.policiesOf(type);
+    const Policies& policies = db_.policies.of(type);
     std::vector<Fields> variants;
     variants.reserve(variantCount(type));
     for (unsigned index = 0; index < variantCount(type); ++index)
@@ -250,7 +250,8 @@ const Fields& Layouts::fieldsOf(TypeId type, unsigned variant) {
         bool isImmediate = isEnum && fields.types.empty() && !policies.isShared && !policies.dropMethod &&
                            index < rt::LargestImmediate;
         if (!isImmediate)
-            addObject(fields, db_.show(type) + (isEnum ? "." + db_[decl.members[index]].name.str() : ""), type, index);
+            addObject(fields, db_.printer.show(type) + (isEnum ? "." + db_[decl.members[index]].name.str() : ""), type,
+                      index);
     }
     return (variants_[type] = std::move(variants))[variant];
 }
@@ -260,7 +261,8 @@ ObjectTypeId Layouts::listObject(TypeId list) {
     uint32_t itemSize = (*this)[item].size;
     auto [known, isNew] = objectsByKey_.try_emplace({"list", list});
     if (isNew)
-        known->second = objects_.add({item == Types::U8 ? "str or [u8]" : db_.show(list), list, {}, item, itemSize});
+        known->second =
+            objects_.add({item == Types::U8 ? "str or [u8]" : db_.printer.show(list), list, {}, item, itemSize});
     return known->second;
 }
 

@@ -112,7 +112,7 @@ public:
     /// Whether a `Drop` method or a `Weak` could tell when a value of this type dies.
     bool isObservable(TypeId type);
     /// Whether an object may be made in an arena, provided that no `Weak` can see it or one of its parts die.
-    bool fitsInArena(ObjectTypeId object) { return !db_.obstacleToPlain(objects_[object].type, true); }
+    bool fitsInArena(ObjectTypeId object) { return !db_.markers.obstacleToPlain(objects_[object].type, true); }
     /// The `Own(Shared)` types among that of an object and those of its parts.
     TypeList sharedTypesIn(ObjectTypeId object);
     /// Whether a value of one type can have one of the other within it.

@@ -18,8 +18,9 @@ StringRef intrinsicName(uint32_t wanted) {
 std::string show(const Program& program, Place place, bool isWhole) {
     std::string text =
         fmt::format("%{}", place.local.index) + (place.offset != 0 ? fmt::format("+{}", place.offset) : "");
-    return isWhole ? text
-                   : fmt::format("{}:{}", place.isIndirect ? "[" + text + "]" : text, program.db.show(place.type));
+    return isWhole
+               ? text
+               : fmt::format("{}:{}", place.isIndirect ? "[" + text + "]" : text, program.db.printer.show(place.type));
 }
 
 std::string show(const Program& program, const Function& function, Place place) {
@@ -74,10 +75,10 @@ std::string print(const Program& program, const Function& function) {
                            local.isOwned   ? "own "
                            : local.pointee ? "inout "
                                            : "",
-                           program.db.show(local.pointee ? local.pointee : local.type));
+                           program.db.printer.show(local.pointee ? local.pointee : local.type));
     };
     std::string text = fmt::format("def {}({}) -> {} {{\n", function.name, joined(function.parameters, ", ", declare),
-                                   program.db.show(function.result));
+                                   program.db.printer.show(function.result));
     for (LocalId local : function.usedLocals())
         if (!llvm::is_contained(function.parameters, local) && local != Function::Status.local)
             text += "    " + declare(local) + "\n";

@@ -17,8 +17,8 @@ struct Budget {
 
     Budget completed(CompilerDB& db) const {
         // Under `ulimit -v`, the budget has to run out before the compiler's memory does.
-        return {steps != 0 ? steps : db.metaLimit("maxSteps"),
-                std::min<size_t>(bytes != 0 ? bytes : db.metaLimit("maxMemory"), rt::addressSpace() / 4)};
+        return {steps != 0 ? steps : db.library.metaLimit("maxSteps"),
+                std::min<size_t>(bytes != 0 ? bytes : db.library.metaLimit("maxMemory"), rt::addressSpace() / 4)};
     }
 };
 

@@ -30,7 +30,7 @@ int LiveMachine::run() {
         Machine& machine;
         FunctionId entry;
         int32_t status = rt::TrapExitStatus;
-    } run{machine_, specializer_.functionFor({db_.entryModule()}, {})};
+    } run{machine_, specializer_.functionFor({db_.modules.entryModule()}, {})};
     catchUp();
     runtime().run(
         [](rt::Task* task, void* argument) {
@@ -52,7 +52,7 @@ FunctionId LiveMachine::addStep(const Input& input, StepCode code) {
     ScopedBuilder builder(program_, id);
     builder.addParameter(Types::Box);
     EvidenceList evidence;
-    for (TypeId service : db_[db_[db_.typeOf(input.code)].row()].args)
+    for (TypeId service : db_[db_[db_.signatures.typeOf(input.code)].row()].args)
         evidence.push_back({service, Operand::read(builder.addParameter(service))});
     code(builder, evidence);
     builder.leaveFunction(Operand::bits(Types::Unit, 0));
@@ -81,13 +81,14 @@ FunctionId LiveMachine::stepFor(const Input& input) {
 
 /// A function is lowered at once, so that it keeps the provides that it was written for.
 void LiveMachine::askForDeclarations(const Input& input) {
-    for (DeclId id : llvm::drop_begin(db_.decls(), input.module.index)) {
+    for (DeclId id : llvm::drop_begin(db_.decls.ids(), input.module.index)) {
         const Decl& decl = db_[id];
-        if (!decl.module || db_.isLibrary(id) || !decl.generics.empty()) continue;
+        if (!decl.module || db_.decls.isLibrary(id) || !decl.generics.empty()) continue;
         if (decl.kind == DeclKind::Constant) specializer_.constantFor({id}, decl.range);
         if (decl.kind != DeclKind::Function || decl.module != input.module) continue;
         auto isMeta = [&](TypeId entry) { return db_.meta.isMetaEntry(entry); };
-        if (llvm::none_of(db_[db_[db_.typeOf(id)].row()].args, isMeta)) specializer_.functionFor({id}, decl.range);
+        if (llvm::none_of(db_[db_[db_.signatures.typeOf(id)].row()].args, isMeta))
+            specializer_.functionFor({id}, decl.range);
     }
 }
 
@@ -146,7 +147,7 @@ std::expected<ValueId, std::string> LiveMachine::constantOf(KeptId variable) {
     ValueId value = reader.read(db_.inputs->variables[variable].type, bytesOf(variable));
     if (!reader.obstacle.empty()) return std::unexpected(reader.obstacle);
     // It stays with the compiler, and meta code has to find room beside it.
-    if (db_.values.bytesInUse() > db_.metaLimit("maxMemory") / 2) return std::unexpected("too much data");
+    if (db_.values.bytesInUse() > db_.library.metaLimit("maxMemory") / 2) return std::unexpected("too much data");
     return value;
 }
 

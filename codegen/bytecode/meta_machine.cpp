@@ -45,9 +45,9 @@ public:
 
     void compileAhead(ArrayRef<Instance> functions, Preparation& preparation) {
         for (const Instance& function : functions)
-            preparation.tryAhead("resolve " + db_.show(function), [&] {
+            preparation.tryAhead("resolve " + db_.printer.show(function), [&] {
                 Instance code = specializer_.resolve(function);
-                if (db_.definitionOf(code.decl)) specializer_.functionFor(code, {});
+                if (db_.decls.definitionOf(code.decl)) specializer_.functionFor(code, {});
             });
         // Lowering a function adds those that it calls.
         for (FunctionId id(0); id.index < program_.functions.size(); ++id.index)
@@ -273,7 +273,7 @@ private:
         if (asked) db_.libraryReads.noteQuestion(db_[db_[asked].parts[0]].bytes);
         ValueId given = asked ? db_.meta.answer(asked) : ValueId();
         if (given && db_[given].type != answerType)
-            llvm::report_fatal_error(llvm::Twine("meta code has expected a ") + db_.show(answerType) + " for " +
+            llvm::report_fatal_error(llvm::Twine("meta code has expected a ") + db_.printer.show(answerType) + " for " +
                                      db_.values.show(asked));
         const char* answer = bytesOf(given);
         if (!answer) return;

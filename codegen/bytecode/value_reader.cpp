@@ -19,7 +19,7 @@ ValueId ValueReader::read(TypeId type, const char* value) {
     if (!obstacle.empty()) return {};
 
     bool startsWithPointer = layout.shape == mir::Shape::Boxed || info.kind == TypeKind::Function ||
-                             info.kind == TypeKind::Dyn || type == db_.strType();
+                             info.kind == TypeKind::Dyn || type == db_.library.strType();
     if (startsWithPointer && wordAt(value) == 0) return {};
     if (info.kind == TypeKind::Dyn) return db_.values.intern({.type = type, .parts = readHeld(value + WordSize)});
     if (info.kind == TypeKind::Function) {
@@ -40,7 +40,8 @@ ValueId ValueReader::read(TypeId type, const char* value) {
 
 ValueId ValueReader::readBoxed(TypeId type, const char* value) {
     uint64_t word = wordAt(value);
-    if (type == db_.strType() || db_.is(type, db_.items.list)) return readList(type, std::bit_cast<rt::List*>(word));
+    if (type == db_.library.strType() || db_.is(type, db_.items.list))
+        return readList(type, std::bit_cast<rt::List*>(word));
     SmallVector<ValueId> parts = readHeld(value);
     if (obstacle.empty() && (type == Types::Box || db_.is(type, DeclKind::Service))) obstacle = "a handler";
     if (!obstacle.empty()) return {};
@@ -48,7 +49,7 @@ ValueId ValueReader::readBoxed(TypeId type, const char* value) {
 }
 
 ValueId ValueReader::readList(TypeId type, rt::List* list) {
-    TypeId item = type == db_.strType() ? Types::U8 : db_[type].args[0];
+    TypeId item = type == db_.library.strType() ? Types::U8 : db_[type].args[0];
     size_t size = layouts_[item].size;
     if (db_[item].isScalar()) return db_.values.intern({.type = type, .bytes = {list->items(), list->length * size}});
     if (list->length > limits::MetaListItems) obstacle = fmt::format("a list of {} items", list->length);

@@ -38,14 +38,14 @@ public:
         if (info.isScalar()) return showScalar(info, wordAt(value, info.bitWidth() / 8));
         if (depth > Deepest || ++shown_ > LongestText) return "...";
         if (info.kind == TypeKind::Function || layouts_[type].shape == mir::Shape::Scalar)
-            return fmt::format("<{}>", db_.show(type));
+            return fmt::format("<{}>", db_.printer.show(type));
         if (info.kind == TypeKind::Dyn) {
             auto* box = pointerAt<rt::Object>(value + layouts_.fieldsOf(type).offsets[1]);
             if (!box) return "<moved>";
             const mir::Fields& held = layouts_[mir::ObjectTypeId(box->type())].fields;
             return show(held.types[0], reinterpret_cast<const char*>(box) + held.offsets[0], depth);
         }
-        if (type == db_.strType() || db_.is(type, db_.items.list))
+        if (type == db_.library.strType() || db_.is(type, db_.items.list))
             return showList(type, pointerAt<rt::List>(value), depth);
         auto variant = variantAt(layouts_, type, value);
         if (!variant) return "<moved>";
@@ -60,7 +60,7 @@ public:
 private:
     /// What an `Option` or a `Result` holds is shown as it is anywhere else.
     bool isLeftToLibrary(TypeId type) const {
-        return db_[type].kind == TypeKind::Nominal && db_.isLibrary(db_[type].decl) &&
+        return db_[type].kind == TypeKind::Nominal && db_.decls.isLibrary(db_[type].decl) &&
                !db_.is(type, db_.items.option) && !db_.is(type, db_.items.result);
     }
 
@@ -86,7 +86,7 @@ private:
 
     std::string showList(TypeId type, rt::List* list, unsigned depth) {
         if (!list) return "<moved>";
-        if (type == db_.strType())
+        if (type == db_.library.strType())
             return quote(StringRef(list->items(), list->length).take_front(LongestText), '"') +
                    (std::cmp_greater(list->length, LongestText) ? "..." : "");
         TypeId item = db_[type].args[0];
@@ -102,7 +102,7 @@ private:
         const mir::Fields& fields = layouts_.fieldsOf(type, variant);
         bool hasNames = info.kind == TypeKind::Record || db_.is(type, DeclKind::Struct);
         std::string inner = joined(llvm::seq(fields.types.size()), ", ", [&](size_t field) {
-            return (hasNames ? db_.fieldName(type, field).str() + ": " : "") +
+            return (hasNames ? db_.signatures.fieldName(type, field).str() + ": " : "") +
                    show(fields.types[field], base + fields.offsets[field], depth + 1);
         });
         std::string name =
@@ -140,14 +140,14 @@ std::optional<unsigned> variantAt(mir::Layouts& layouts, TypeId type, const char
 }
 
 std::string obstacleToFreezing(CompilerDB& db, TypeId type) {
-    return db.refersToObject(type) ? fmt::format("a `{}`", db.show(type)) : "";
+    return db.markers.refersToObject(type) ? fmt::format("a `{}`", db.printer.show(type)) : "";
 }
 
 std::string obstacleToFreezing(mir::Program& program, const rt::Object* object) {
     const mir::ObjectType& info = program.layouts[mir::ObjectTypeId(object->type())];
-    const Policies& policies = program.db.policiesOf(info.type);
+    const Policies& policies = program.db.policies.of(info.type);
     if (policies.isShared || policies.dropMethod)
-        return fmt::format("a `{}`, which {}", program.db.show(info.type),
+        return fmt::format("a `{}`, which {}", program.db.printer.show(info.type),
                            policies.isShared ? "is `Own(Shared)`" : "has a `Drop` method");
     return llvm::any_of(info.fields.locks, std::identity()) ? "a captured `var`" : "";
 }
@@ -170,11 +170,12 @@ std::string showValue(mir::Program& program, TypeId type, const char* value, Str
     }
     bool hasFields = db[type].kind == TypeKind::Tuple || db[type].kind == TypeKind::Record ||
                      db.is(type, DeclKind::Struct) || db.is(type, DeclKind::Newtype);
-    for (auto [field, fieldType] : llvm::enumerate(hasFields ? db.fieldTypes(type) : TypeList())) {
-        if (step.starts_with(".") && (isPosition ? index == field : step.drop_front() == db.fieldName(type, field)))
+    for (auto [field, fieldType] : llvm::enumerate(hasFields ? db.signatures.fieldTypes(type) : TypeList())) {
+        if (step.starts_with(".") &&
+            (isPosition ? index == field : step.drop_front() == db.signatures.fieldName(type, field)))
             return showValue(program, fieldType, value + program.layouts.fieldsOf(type).offsets[field], rest, library);
     }
-    return fmt::format("<`{}` has no `{}`>", db.show(type), step);
+    return fmt::format("<`{}` has no `{}`>", db.printer.show(type), step);
 }
 
 } // namespace jade::bytecode

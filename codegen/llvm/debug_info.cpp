@@ -40,7 +40,7 @@ void DebugInfo::fingerprintVariables(const Units& units, const Function& functio
     Layouts& layouts = units.program.layouts;
     TypeList pending;
     auto addType = [&](TypeId type) {
-        hash.addText(db.show(type));
+        hash.addText(db.printer.show(type));
         if (described.insert(type).second) pending.push_back(type);
     };
     for (const NamedPlace& name : function.names) {
@@ -61,7 +61,7 @@ void DebugInfo::fingerprintVariables(const Units& units, const Function& functio
             if (db.is(type, DeclKind::Enum)) hash.add(units.numberOf(fields.object));
             hash.add(fields.end);
             for (auto [index, field, offset] : llvm::enumerate(fields.types, fields.offsets)) {
-                hash.addText(db.fieldName(type, index, variant));
+                hash.addText(db.signatures.fieldName(type, index, variant));
                 hash.add(offset);
                 addType(field);
             }
@@ -138,8 +138,8 @@ llvm::DIType* DebugInfo::describe(TypeId type) {
                             : type == Types::Bool ? DW_ATE_boolean
                             : type == Types::Char ? DW_ATE_UTF
                                                   : DW_ATE_unsigned;
-        described = builder_.createBasicType(db_.show(type), info.bitWidth(), encoding);
-    } else if (type == db_.strType()) {
+        described = builder_.createBasicType(db_.printer.show(type), info.bitWidth(), encoding);
+    } else if (type == db_.library.strType()) {
         described = describeList(builder_.createBasicType("char", Bits, DW_ATE_signed_char));
     } else if (db_.is(type, db_.items.list)) {
         described = describeList(describe(info.args[0]));
@@ -171,7 +171,7 @@ llvm::DINodeArray DebugInfo::membersOf(TypeId type, unsigned variant, llvm::DISc
     const Fields& fields = program_.layouts.fieldsOf(type, variant);
     SmallVector<llvm::Metadata*> members;
     for (auto [index, field, offset] : llvm::enumerate(fields.types, fields.offsets)) {
-        StringRef name = db_.fieldName(type, index, variant);
+        StringRef name = db_.signatures.fieldName(type, index, variant);
         members.push_back(builder_.createMemberType(owner, name.empty() ? fmt::format("_{}", index) : name.str(),
                                                     nullptr, 0, program_.layouts[field].size * Bits, 0, offset * Bits,
                                                     NoFlags, describe(field)));
@@ -182,11 +182,11 @@ llvm::DINodeArray DebugInfo::membersOf(TypeId type, unsigned variant, llvm::DISc
 llvm::DIType* DebugInfo::describeComposite(TypeId type) {
     const Layout& layout = program_.layouts[type];
     bool isEnum = db_.is(type, DeclKind::Enum);
-    if (layout.shape == Shape::Tagged && db_.hasMarker(type, db_.items.plainEnum)) {
+    if (layout.shape == Shape::Tagged && db_.markers.has(type, db_.items.plainEnum)) {
         SmallVector<llvm::Metadata*> cases;
         for (DeclId variant : db_[db_[type].decl].members)
             cases.push_back(builder_.createEnumerator(db_[variant].name, db_[variant].index, true));
-        return builder_.createEnumerationType(nullptr, db_.show(type), nullptr, 0, layout.size * Bits, 0,
+        return builder_.createEnumerationType(nullptr, db_.printer.show(type), nullptr, 0, layout.size * Bits, 0,
                                               builder_.getOrCreateArray(cases), describe(layout.tagType));
     }
     uint64_t size = layout.size * Bits;
@@ -194,7 +194,7 @@ llvm::DIType* DebugInfo::describeComposite(TypeId type) {
         size = std::max(size, program_.layouts.fieldsOf(type, variant).end * Bits);
     // Its fields may lead back to it, so it is known before they are described.
     llvm::DICompositeType* whole =
-        builder_.createStructType(nullptr, db_.show(type), nullptr, 0, size, 0, NoFlags, nullptr, {});
+        builder_.createStructType(nullptr, db_.printer.show(type), nullptr, 0, size, 0, NoFlags, nullptr, {});
     whole = llvm::MDNode::replaceWithDistinct(whole->clone());
     llvm::DIType* described =
         layout.shape == Shape::Boxed ? static_cast<llvm::DIType*>(builder_.createPointerType(whole, WordBits)) : whole;

@@ -36,7 +36,7 @@ void Units::numberTypes() {
         const ObjectType& first = program.layouts[run[0]];
         fingerprint_.addText(first.name);
         fingerprint_.add(first.size);
-        for (TypeId field : first.fields.types) fingerprint_.addText(program.db.show(field));
+        for (TypeId field : first.fields.types) fingerprint_.addText(program.db.printer.show(field));
         runs.emplace_back(fingerprint_.finish().first, run);
     }
     llvm::stable_sort(runs, llvm::less_first());
@@ -103,7 +103,7 @@ void Units::setName(Items::Index item, StableName name) {
     const CompilerDB& db = program.db;
     DeclId decl = function ? function->decl : DeclId();
     bool isUnique = decl && db[decl].kind == DeclKind::Function && db[db[decl].parent].kind == DeclKind::Module &&
-                    db[decl].generics.empty() && db.memberNamed(db[decl].parent, db[decl].name) == decl &&
+                    db[decl].generics.empty() && db.decls.memberNamed(db[decl].parent, db[decl].name) == decl &&
                     !StringRef(function->name).contains('.');
     if (!isUnique) symbol += fmt::format(".{:016x}", name.hash.first);
 }

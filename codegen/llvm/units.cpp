@@ -68,7 +68,7 @@ uint32_t Units::variantSpanOf(const Program& program, TypeId type) {
 
 uint64_t Units::homeOf(const Function& function) const {
     CompilerDB& db = program.db;
-    if (!function.decl || db.isLibrary(function.decl)) return 0;
+    if (!function.decl || db.decls.isLibrary(function.decl)) return 0;
     return db.stableNames.of(db[function.decl].module).hash.first;
 }
 
@@ -169,7 +169,7 @@ void Units::addCopies(Unit& unit) {
 }
 
 FileId Units::fileOf(const Unit& unit) const {
-    if (!isJoined || unit.isRoot || unit.isBatch) return program.db.entryFile();
+    if (!isJoined || unit.isRoot || unit.isBatch) return program.db.modules.entryFile();
     return program.db.sources.fileAt(items.functionAt(unit.members[0])->location);
 }
 

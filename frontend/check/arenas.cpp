@@ -38,10 +38,10 @@ private:
             for (VariableId captured : body_[expr.lambda].captures)
                 if (isOuter(captured)) mention(captured, expr.range);
         }
-        if (expr.kind != ExprKind::Call || expr.operands.empty() || !db_.hasSelf(expr.instance.decl)) return;
+        if (expr.kind != ExprKind::Call || expr.operands.empty() || !db_.decls.hasSelf(expr.instance.decl)) return;
         const Expr& receiver = body_[expr.operands[0]];
         if (receiver.kind == ExprKind::Variable && isOuter(receiver.variable) && !body_[receiver.variable].isCell &&
-            !db_.providesOf(receiver.type, db_.items.resource).empty())
+            !db_.provides.matching(receiver.type, db_.items.resource).empty())
             runOutside(expr);
     }
 
@@ -58,7 +58,7 @@ private:
             if (db_[need.entry].kind == TypeKind::Throw)
                 requirePlain(need.entry, false, call.range, fmt::format("the error of `{}`", name));
             else
-                refuse(call.range, fmt::format("`{}`", db_.show(need.entry)))
+                refuse(call.range, fmt::format("`{}`", db_.printer.show(need.entry)))
                     .note("`{}` runs outside, since it is a method of an outer resource", name);
         }
     }
@@ -82,21 +82,22 @@ private:
         // All that the supply holds crosses, even where the code needs only one entry of a computed row.
         for (TypeId entry : db_[db_.types.row(body_.supplies[need.supply])].args) {
             bool isThrow = db_[entry].kind == TypeKind::Throw;
-            requirePlain(entry, isThrow, range,
-                         isThrow ? fmt::format("a thrown `{}`", db_.show(db_[entry].args[0]))
-                                 : fmt::format("the {} `{}`", db_.describe(db_[entry].decl), db_.show(entry)));
+            requirePlain(
+                entry, isThrow, range,
+                isThrow ? fmt::format("a thrown `{}`", db_.printer.show(db_[entry].args[0]))
+                        : fmt::format("the {} `{}`", db_.decls.describe(db_[entry].decl), db_.printer.show(entry)));
         }
     }
 
     void requirePlain(TypeId type, bool mayHoldObjects, SourceRange range, const std::string& what) {
-        TypeId obstacle = db_.obstacleToPlain(type, mayHoldObjects);
+        TypeId obstacle = db_.markers.obstacleToPlain(type, mayHoldObjects);
         if (!obstacle) return;
         Diagnostic& error = refuse(range, what);
         if (db_.is(type, DeclKind::Service))
             error.note("its handler runs outside, so its operations may take and give only plain values");
         else if (obstacle != type && db_[type].kind != TypeKind::Throw)
-            error.note("it is a `{}`", db_.show(type));
-        error.note("{}", db_.explainObstacle(obstacle));
+            error.note("it is a `{}`", db_.printer.show(type));
+        error.note("{}", db_.markers.explainObstacle(obstacle));
     }
 
     Diagnostic& refuse(SourceRange range, const std::string& what) {

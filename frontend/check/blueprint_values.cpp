@@ -48,11 +48,11 @@ void markSettingOrigins(CompilerDB& db, Body& body, DeclId decl) {
     for (uint32_t index = 0, count = body.exprs.size(); index < count; ++index) {
         Expr& call = body[ExprId(index)];
         if (call.kind != ExprKind::Call || !isLibraryDecl(db, call.instance.decl, SettingsModule, "of")) continue;
-        call.instance.decl = db.memberNamed(db[call.instance.decl].parent, "writtenIn");
+        call.instance.decl = db.decls.memberNamed(db[call.instance.decl].parent, "writtenIn");
         for (StringRef text : {writerOfName(db, body, call, decl), typeWithDefault(db, decl)}) {
             call.slots.push_back(call.operands.size());
-            call.operands.push_back(
-                body.exprs.add({.kind = ExprKind::Text, .type = db.strType(), .range = call.range, .text = text}));
+            call.operands.push_back(body.exprs.add(
+                {.kind = ExprKind::Text, .type = db.library.strType(), .range = call.range, .text = text}));
         }
     }
 }
@@ -60,34 +60,34 @@ void markSettingOrigins(CompilerDB& db, Body& body, DeclId decl) {
 ArrayRef<DeclId> overridesInForce(const CompilerDB& db, DeclId field) {
     ArrayRef<DeclId> all = db[field].members;
     auto lastWhole =
-        llvm::find_if(llvm::reverse(all), [&](DeclId setting) { return db.pathSetBy(setting).size() == 1; });
+        llvm::find_if(llvm::reverse(all), [&](DeclId setting) { return db.blueprints.pathSetBy(setting).size() == 1; });
     return all.take_back(lastWhole - all.rbegin() + 1);
 }
 
 bool hasComputedOverride(CompilerDB& db, DeclId field) {
     return llvm::any_of(overridesInForce(db, field),
-                        [&](DeclId setting) { return !db.siblingsNamedBy(setting).empty(); });
+                        [&](DeclId setting) { return !db.blueprints.siblingsNamedBy(setting).empty(); });
 }
 
 std::string pathTextOf(const CompilerDB& db, DeclId setting) {
-    return joined(db.pathSetBy(setting), ".", [&](NodeId name) { return db[name].text; });
+    return joined(db.blueprints.pathSetBy(setting), ".", [&](NodeId name) { return db[name].text; });
 }
 
 ExprId markAsSet(CompilerDB& db, Body& body, ExprId blueprint, TypeId type, StringRef path, SourceRange range) {
-    TypeId texts = db.listOf(db.strType());
+    TypeId texts = db.library.listOf(db.library.strType());
     auto list = [&] {
-        auto index = static_cast<uint32_t>(db.blueprintFields(db[type].decl).size());
+        auto index = static_cast<uint32_t>(db.blueprints.fieldsOf(db[type].decl).size());
         return body.exprs.add(
             {.kind = ExprKind::Field, .type = texts, .range = range, .operands = {blueprint}, .index = index});
     };
     ExprId text = body.exprs.add(
-        {.kind = ExprKind::Text, .type = db.strType(), .range = range, .text = db.tree.strings().save(path)});
+        {.kind = ExprKind::Text, .type = db.library.strType(), .range = range, .text = db.tree.strings().save(path)});
     ExprId longer = body.exprs.add({.kind = ExprKind::Call,
                                     .type = texts,
                                     .range = range,
                                     .operands = {list(), text},
                                     .slots = {0, 1},
-                                    .instance = {db.libraryItem(LibraryItem::WithPath)}});
+                                    .instance = {db.library.item(LibraryItem::WithPath)}});
     return body.exprs.add({.kind = ExprKind::Assign,
                            .type = Types::Unit,
                            .range = range,
@@ -109,7 +109,7 @@ ExprId withChangesMarked(CompilerDB& db, Body& body, Solver& solver, ArrayRef<Ex
                 continue;
             }
             names.insert(names.begin(), db[db[db[owner].decl].members[body[step].index]].name);
-            if (db.isBlueprint(owner) && isRepeatable(body, base))
+            if (db.blueprints.isBlueprint(owner) && isRepeatable(body, base))
                 steps.push_back(markAsSet(db, body, base, owner, llvm::join(names, "."), range));
         }
     }

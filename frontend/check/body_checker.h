@@ -24,7 +24,9 @@ public:
     /// Checks the code of a slot that has no written type, only to learn that type.
     TypeId runSlotInference();
     /// The type arguments that meta code sees.
-    TypeList typeArguments() { return solver_.realArguments.empty() ? db_.ownArguments(decl_) : solver_.realArguments; }
+    TypeList typeArguments() {
+        return solver_.realArguments.empty() ? db_.signatures.ownArguments(decl_) : solver_.realArguments;
+    }
 
 private:
     using Unknown = Solver::Unknown;
@@ -87,7 +89,7 @@ private:
     TypeId typeOf(ExprId expr) const { return solver_.shallow(body_[expr].type); }
     /// The outermost constructor of a type; in a template, that of the real type.
     const Type& shape(TypeId type) { return db_[solver_.exposed(type)]; }
-    TypeId resolveType(NodeId node) { return db_.resolveType(node, decl_); }
+    TypeId resolveType(NodeId node) { return db_.typeResolver.resolveType(node, decl_); }
     SourceRange rangeOf(NodeId node) const { return db_[node].range; }
     std::string quoted(SourceRange range) const;
 
@@ -274,7 +276,7 @@ private:
     ExprId knownValue(ValueId value, SourceRange range);
     bool isKnown(ExprId expr) const;
     /// Whether the type arguments are still open, so that only a later check can go on.
-    bool isGeneric() const { return solver_.realArguments.empty() && db_.hasTypeParameters(decl_); }
+    bool isGeneric() const { return solver_.realArguments.empty() && db_.decls.hasTypeParameters(decl_); }
     ExprId postpone(NodeId node);
     /// Counts the names in code that is not checked as used.
     void skip(NodeId node);

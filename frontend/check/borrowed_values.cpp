@@ -64,7 +64,7 @@ public:
     }
 
 private:
-    bool hasDropMethod(TypeId type) { return db_.policiesOf(type).dropMethod && !db_.policiesOf(type).isShared; }
+    bool hasDropMethod(TypeId type) { return db_.policies.of(type).dropMethod && !db_.policies.of(type).isShared; }
 
     std::optional<LocalPlace> localPlaceOf(ExprId id) {
         LocalPlace place{body_[body_.rootOf(id)].variable};
@@ -72,21 +72,21 @@ private:
         for (ExprId stepId : stepsOf(body_, id)) {
             const Expr& step = body_[stepId];
             TypeId whole = body_[step.operands[0]].type;
-            if (db_.policiesOf(whole).isShared) return std::nullopt;
+            if (db_.policies.of(whole).isShared) return std::nullopt;
             place.parts.push_back({whole, step.index, step.kind == ExprKind::Field ? ExprId() : step.operands.back()});
         }
         return place;
     }
 
     void borrow(ExprId id, StringRef borrower) {
-        if (auto place = db_.isCopyable(body_[id].type) ? std::nullopt : localPlaceOf(id))
+        if (auto place = db_.markers.isCopyable(body_[id].type) ? std::nullopt : localPlaceOf(id))
             borrows_.push_back({*place, body_[id].range, borrower});
     }
 
     /// The variables of a pattern borrow the parts that they name. No place leads into a variant.
     void borrowBindings(PatternId id, LocalPlace place) {
         const Pattern& pattern = body_[id];
-        if (db_.isCopyable(pattern.type)) return;
+        if (db_.markers.isCopyable(pattern.type)) return;
         if (pattern.kind == PatternKind::Bind) borrows_.push_back({place, pattern.range, "this pattern"});
         if (pattern.kind != PatternKind::Fields) return;
         for (auto [field, part] : llvm::enumerate(pattern.parts)) {
@@ -132,7 +132,7 @@ private:
         for (auto [argument, slot] : llvm::zip(ArrayRef(call.operands).drop_front(isValue ? 1 : 0), call.slots)) {
             visit(argument);
             TypeId declared = isValue ? db_[body_[call.operands[0]].type].parameters()[slot]
-                                      : db_.typeOf(db_[call.instance.decl].members[slot]);
+                                      : db_.signatures.typeOf(db_[call.instance.decl].members[slot]);
             // A generic function, such as `swap`, can only replace the value as a whole.
             if (db_.types.isInout(declared))
                 changed.emplace_back(argument, hasDropMethod(db_.types.withoutMode(declared)));
@@ -169,7 +169,7 @@ private:
             inside = inside.drop_front(std::min(inside.size(), borrow.place.parts.size()));
             const Part* inPlace = llvm::find_if(inside, [&](const Part& part) { return hasDropMethod(part.whole); });
             if (inPlace == inside.end()) {
-                borrow.mayBeReplaced |= !db_.isCopyable(body_[id].type);
+                borrow.mayBeReplaced |= !db_.markers.isCopyable(body_[id].type);
             } else if (!borrow.change &&
                        llvm::all_of(steps, [&](auto step) { return isSame(std::get<0>(step), std::get<1>(step)); })) {
                 borrow.change = id;
@@ -191,7 +191,7 @@ private:
         Diagnostic& error =
             db_.report(Diag::ChangedWhileBorrowed, body_[change].range, db_.sources.text(body_[change].range));
         error.label(borrow.range, "{} borrows it", borrow.borrower)
-            .note("`{}` has a `Drop` method, so the borrower cannot be given a copy", db_.show(type));
+            .note("`{}` has a `Drop` method, so the borrower cannot be given a copy", db_.printer.show(type));
         if (borrow.borrower == "this `for`")
             error.fix("loop over the positions instead: `for i in {}.indices()`", db_.sources.text(borrow.range));
         else

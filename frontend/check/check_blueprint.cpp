@@ -9,13 +9,13 @@ void BodyChecker::runBlueprintPart() {
     const Decl& decl = db_[decl_];
     bool isOverride = decl.kind == DeclKind::Override;
     DeclId field = isOverride ? decl.parent : decl_;
-    ArrayRef<NodeId> path = isOverride ? db_.pathSetBy(decl_) : ArrayRef<NodeId>();
+    ArrayRef<NodeId> path = isOverride ? db_.blueprints.pathSetBy(decl_) : ArrayRef<NodeId>();
     // The parameters are the siblings that it names. An override of a part takes the whole value before those.
     SmallVector<DeclId> taken(path.size() > 1 ? 1 : 0, field);
-    llvm::append_range(taken, db_.siblingsNamedBy(decl_));
+    llvm::append_range(taken, db_.blueprints.siblingsNamedBy(decl_));
     auto signature = [&] {
-        TypeList parameters(llvm::map_range(taken, [&](DeclId other) { return db_.typeOf(other); }));
-        return types_.function(parameters, db_.typeOf(field), Types::EmptyRow);
+        TypeList parameters(llvm::map_range(taken, [&](DeclId other) { return db_.signatures.typeOf(other); }));
+        return types_.function(parameters, db_.signatures.typeOf(field), Types::EmptyRow);
     };
     checkBody(signature, [&](Lambda& function) {
         for (auto [other, type] : llvm::zip(taken, db_[function.type].parameters())) {
@@ -26,10 +26,11 @@ void BodyChecker::runBlueprintPart() {
         for (DeclId other : isOverride ? ArrayRef(taken) : ArrayRef<DeclId>()) requireVisible(other, decl.range);
         if (isOverride && path.size() == 1) requireVisible(field, decl.range);
         if (isOverride && !mayBeSet(field, path.size() == 1, path[0])) return error(decl.range);
-        if (path.size() <= 1) return checkFieldValue(field, db_.typeOf(db_[field].parent), db_.definitionOf(decl_));
+        if (path.size() <= 1)
+            return checkFieldValue(field, db_.signatures.typeOf(db_[field].parent), db_.decls.definitionOf(decl_));
         VariableId changed = hidden(body_.resultType, decl.range, VariableKind::Var);
         ExprList steps{bind(changed, use(function.parameters[0], decl.range))};
-        applySetting(changed, path.drop_front(), db_.definitionOf(decl_), steps);
+        applySetting(changed, path.drop_front(), db_.decls.definitionOf(decl_), steps);
         steps.push_back(use(changed, decl.range));
         return block(steps, true, decl.range);
     });
@@ -46,18 +47,18 @@ TypeId BodyChecker::runSlotInference() {
     SmallVector<VariableId> parts;
     checkBody([&] { return types_.function({}, fresh(slot.range), Types::EmptyRow); },
               [&](Lambda& /*function*/) {
-                  for (DeclId sibling : db_.blueprintFields(slot.parent)) {
+                  for (DeclId sibling : db_.blueprints.fieldsOf(slot.parent)) {
                       if (sibling == decl_) continue;
                       // The types of the parts' handles follow from those of all fields, this one included.
-                      TypeId type = db_.typeOf(sibling);
-                      bool isPart = db_.isBlueprint(type) && !db_[sibling].modifiers.isComponent;
-                      if (TypeId signature = db_.signatureOfSlot(type)) type = signature;
+                      TypeId type = db_.signatures.typeOf(sibling);
+                      bool isPart = db_.blueprints.isBlueprint(type) && !db_[sibling].modifiers.isComponent;
+                      if (TypeId signature = db_.blueprints.signatureOfSlot(type)) type = signature;
                       VariableId variable =
                           declare(db_[sibling].name, isPart ? Types::Error : type, slot.range, VariableKind::Parameter);
                       body_[variable].origin = db_[sibling].range;
                       if (isPart) parts.push_back(variable);
                   }
-                  return coerce(check(db_.definitionOf(decl_)), body_.resultType);
+                  return coerce(check(db_.decls.definitionOf(decl_)), body_.resultType);
               });
     const auto* named = llvm::find_if(parts, [&](VariableId part) { return body_[part].isUsed; });
     if (named != parts.end() || body_.isTemplate) {
@@ -78,7 +79,7 @@ TypeId BodyChecker::runSlotInference() {
 /// `{ val a = given; val b = defaultOfB(a); Blueprint(a, b, ["a"]) }`
 ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, SourceRange range) {
     DeclId blueprint = db_[type].decl;
-    ArrayRef<DeclId> all = db_.blueprintFields(blueprint);
+    ArrayRef<DeclId> all = db_.blueprints.fieldsOf(blueprint);
     SmallVector<VariableId> values(all.size());
     ExprList steps;
     ExprList explicitNames;
@@ -89,11 +90,11 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
 
     for (NodeId given : fields) {
         auto [label, value] = db_[given].parts<2>();
-        DeclId field = db_.mention(rangeOf(label), db_.memberNamed(blueprint, db_[label].text), true);
+        DeclId field = db_.names.mention(rangeOf(label), db_.decls.memberNamed(blueprint, db_[label].text), true);
         if (!llvm::is_contained(all, field)) {
             db_.report(Diag::UnknownLabel, rangeOf(label), fmt::format("`{}`", db_[blueprint].name), "field",
                        db_[label].text)
-                .suggest(db_[label].text, db_.memberNames(blueprint));
+                .suggest(db_[label].text, db_.decls.memberNames(blueprint));
             return abandon(written(fields), range);
         }
         if (values[db_[field].index]) db_.report(Diag::GivenTwice, rangeOf(label), "field", db_[label].text);
@@ -117,7 +118,7 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
             open.pop_back();
             // What the library's presets set counts as a default, and so does what is computed from other fields.
             for (DeclId setting : db_[field].members)
-                if (!db_.isLibrary(setting) && !hasComputedOverride(db_, field))
+                if (!db_.decls.isLibrary(setting) && !hasComputedOverride(db_, field))
                     explicitNames.push_back(text(db_.tree.strings().save(pathTextOf(db_, setting)), range));
         }
         return use(values[db_[field].index], range);
@@ -125,7 +126,7 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
     ExprList operands;
     for (DeclId field : all) operands.push_back(valueOfField(field));
     constructing_.pop_back();
-    operands.push_back(add(ExprKind::List, db_.listOf(db_.strType()), range, explicitNames));
+    operands.push_back(add(ExprKind::List, db_.library.listOf(db_.library.strType()), range, explicitNames));
     steps.push_back(add(ExprKind::Aggregate, type, range, operands));
     llvm::append_range(body_[steps.back()].slots, llvm::seq<uint32_t>(operands.size()));
     return block(steps, true, range);
@@ -133,21 +134,21 @@ ExprId BodyChecker::checkBlueprintLiteral(TypeId type, ArrayRef<NodeId> fields, 
 
 ExprId BodyChecker::defaultOf(DeclId field, TypeId owner, llvm::function_ref<ExprId(DeclId)> sibling,
                               SourceRange range) {
-    TypeId type = types_.substitute(db_.typeOf(field), db_[owner].args);
+    TypeId type = types_.substitute(db_.signatures.typeOf(field), db_[owner].args);
     auto withSiblings = [&](DeclId code, ExprList operands) {
-        for (DeclId named : db_.siblingsNamedBy(code)) operands.push_back(sibling(named));
+        for (DeclId named : db_.blueprints.siblingsNamedBy(code)) operands.push_back(sibling(named));
         return evaluate(code, owner, operands, range);
     };
     ArrayRef<DeclId> settings = overridesInForce(db_, field);
     ExprId value;
-    if (!settings.empty() && db_.pathSetBy(settings[0]).size() == 1) {
+    if (!settings.empty() && db_.blueprints.pathSetBy(settings[0]).size() == 1) {
         value = withSiblings(settings.consume_front(), {});
-    } else if (db_.definitionOf(field)) {
+    } else if (db_.decls.definitionOf(field)) {
         value = withSiblings(field, {});
-    } else if (db_.isBlueprint(solver_.exposed(type))) {
+    } else if (db_.blueprints.isBlueprint(solver_.exposed(type))) {
         // A part without a default stands for a literal in the module of its field.
         DeclId part = shape(type).decl;
-        if (!db_.isInSameModule(part, field) && !mayConstruct(part, range)) return error(range);
+        if (!db_.decls.isInSameModule(part, field) && !mayConstruct(part, range)) return error(range);
         value = checkBlueprintLiteral(solver_.exposed(type), {}, range);
     } else {
         if (!db_[type].hasError)
@@ -161,15 +162,16 @@ ExprId BodyChecker::defaultOf(DeclId field, TypeId owner, llvm::function_ref<Exp
 }
 
 ExprId BodyChecker::evaluate(DeclId decl, TypeId owner, ArrayRef<ExprId> operands, SourceRange range) {
-    ExprId id = add(ExprKind::Evaluate, types_.substitute(db_.typeOf(decl), db_[owner].args), range, operands);
+    ExprId id =
+        add(ExprKind::Evaluate, types_.substitute(db_.signatures.typeOf(decl), db_[owner].args), range, operands);
     body_[id].instance = {decl, TypeList(db_[owner].args)};
     llvm::append_range(body_[id].slots, llvm::seq<uint32_t>(operands.size()));
     return id;
 }
 
 ExprId BodyChecker::checkFieldValue(DeclId field, TypeId owner, NodeId node) {
-    TypeId type = types_.substitute(db_.typeOf(field), db_[owner].args);
-    TypeId signature = db_.signatureOfSlot(type);
+    TypeId type = types_.substitute(db_.signatures.typeOf(field), db_[owner].args);
+    TypeId signature = db_.blueprints.signatureOfSlot(type);
     // A slot whose type could not be inferred has had its errors.
     if (type == Types::Error && db_[node].kind == NodeKind::Lambda) return error(rangeOf(node));
     if (!signature) return checkAs(node, type);
@@ -184,7 +186,7 @@ ExprId BodyChecker::checkFieldValue(DeclId field, TypeId owner, NodeId node) {
     }
     LambdaId lambda = defineFunction(code, range, [&](Lambda& function) {
         function.parameters.push_back(hidden(db_[code].args[0], range, VariableKind::Parameter));
-        for (DeclId sibling : named ? ArrayRef<DeclId>() : db_.blueprintFields(db_[owner].decl)) {
+        for (DeclId sibling : named ? ArrayRef<DeclId>() : db_.blueprints.fieldsOf(db_[owner].decl)) {
             VariableId variable = declare(db_[sibling].name, Types::Unit, range, VariableKind::Parameter);
             body_[variable].origin = db_[sibling].range;
             siblings_[variable] = function.parameters[0];
@@ -204,7 +206,7 @@ ExprId BodyChecker::checkFieldValue(DeclId field, TypeId owner, NodeId node) {
                            ? fmt::format("{}::{}.{}", db_[origin.module].name, db_[origin.parent].name, origin.name)
                            : fmt::format("{}::{}.{}@{}", db_[origin.module].name, db_[db_[owner].decl].name,
                                          db_[field].name, db_.sources.position(range.begin).line);
-    return call({db_.libraryItem(LibraryItem::SlotOf), {code}},
+    return call({db_.library.item(LibraryItem::SlotOf), {code}},
                 {{.checked = text(db_.tree.strings().save(name), range)}, {.checked = function}}, range);
 }
 
@@ -233,14 +235,14 @@ ExprId BodyChecker::checkSlotCode(NodeId node, TypeId signature, Lambda& functio
     }
     if (isLambda) return checkBranch(db_[node].children[1], db_[signature].result());
     Entity named = entityOf(node).value_or(Entity());
-    if (db_.isMain(named.decl)) db_.report(Diag::MainIsNoValue, range);
+    if (db_.modules.isMain(named.decl)) db_.report(Diag::MainIsNoValue, range);
     return coerce(call(instantiate({named.decl}, named.typeArguments, range), passed, range, db_[signature].result()),
                   db_[signature].result());
 }
 
 ExprId BodyChecker::checkProfile(ExprId base, NodeId profile, SourceRange range) {
     TypeId type = reveal(base, body_[base].range);
-    if (!db_.isBlueprint(type)) {
+    if (!db_.blueprints.isBlueprint(type)) {
         if (type != Types::Error)
             db_.report(Diag::InvalidComposition, body_[base].range, solver_.show(type), "it is no blueprint");
         return error(range);
@@ -268,29 +270,32 @@ void BodyChecker::applySetting(VariableId target, ArrayRef<NodeId> path, NodeId 
         DeclId field = db_[owner].decl ? db_[db_[owner].decl].members[body_[part].index] : DeclId();
         bool isLast = position + 1 == path.size();
         if (field && !mayBeSet(field, isLast, name)) return;
-        if (db_.isBlueprint(owner) && !db_.isLibrary(decl_)) {
+        if (db_.blueprints.isBlueprint(owner) && !db_.decls.isLibrary(decl_)) {
             std::string rest = joined(path.drop_front(position), ".", [&](NodeId step) { return db_[step].text; });
             steps.push_back(markAsSet(db_, body_, place, owner, rest, range));
         }
         if (isLast)
-            assignTo(part,
-                     db_.isBlueprint(owner) ? checkFieldValue(field, owner, value) : checkAs(value, typeOf(part)));
+            assignTo(part, db_.blueprints.isBlueprint(owner) ? checkFieldValue(field, owner, value)
+                                                             : checkAs(value, typeOf(part)));
         place = part;
     }
 }
 
 /// The way to a `var` field may lead through components and sub-blueprints.
 bool BodyChecker::mayBeSet(DeclId field, bool isLast, NodeId name) {
-    if (db_[field].modifiers.isVar || (!isLast && db_.isBlueprint(db_.typeOf(field)))) return true;
+    if (db_[field].modifiers.isVar || (!isLast && db_.blueprints.isBlueprint(db_.signatures.typeOf(field))))
+        return true;
     Diagnostic& wrong = db_.report(Diag::FixedField, rangeOf(name), db_[field].name)
                             .note("a field without `var` is fixed once its blueprint is constructed");
-    if (!db_.isLibrary(field)) wrong.label(db_[field].range, "declared here").fix("write `var {}`", db_[field].name);
+    if (!db_.decls.isLibrary(field))
+        wrong.label(db_[field].range, "declared here").fix("write `var {}`", db_[field].name);
     return false;
 }
 
 ExprId BodyChecker::fieldAt(ExprId base, size_t index, SourceRange range) {
-    ExprId id = add(ExprKind::Field, solver_.computed(db_.fieldTypes(solver_.resolve(reveal(base, range)))[index]),
-                    range, base);
+    ExprId id =
+        add(ExprKind::Field, solver_.computed(db_.signatures.fieldTypes(solver_.resolve(reveal(base, range)))[index]),
+            range, base);
     body_[id].index = index;
     return id;
 }
@@ -302,14 +307,14 @@ ExprId BodyChecker::checkRunningMember(ExprId instance, StringRef name, SourceRa
     TypeId blueprint = solver_.resolve(running.args[0]);
     if (solver_.hidesRealType(blueprint) && solver_.findMembers(typeOf(instance), name, decl_).empty())
         blueprint = solver_.exposed(blueprint);
-    DeclId field = db_.isBlueprint(blueprint) ? db_.memberNamed(db_[blueprint].decl, name) : DeclId();
+    DeclId field = db_.blueprints.isBlueprint(blueprint) ? db_.decls.memberNamed(db_[blueprint].decl, name) : DeclId();
     if (!field) return {};
-    if (!db_.isLibrary(decl_)) requireVisible(field, range);
+    if (!db_.decls.isLibrary(decl_)) requireVisible(field, range);
     auto own = [&](ExprId base, StringRef part) {
-        return fieldAt(base, db_[db_.memberNamed(running.decl, part)].index, range);
+        return fieldAt(base, db_[db_.decls.memberNamed(running.decl, part)].index, range);
     };
-    TypeId type = types_.substitute(db_.typeOf(field), db_[blueprint].args);
-    if (db_.isBlueprint(type) && !db_[field].modifiers.isComponent) {
+    TypeId type = types_.substitute(db_.signatures.typeOf(field), db_[blueprint].args);
+    if (db_.blueprints.isBlueprint(type) && !db_[field].modifiers.isComponent) {
         ExprId handles = own(instance, "handles");
         // Meta code finds the handle's type, for each set of the blueprint's type arguments.
         if (db_[typeOf(handles)].hasParams && isGeneric()) {
@@ -323,7 +328,7 @@ ExprId BodyChecker::checkRunningMember(ExprId instance, StringRef name, SourceRa
         return names.empty() ? error(range) : fieldAt(handles, llvm::find(names, name) - names.begin(), range);
     }
     auto stored = [&](ExprId base) { return fieldAt(own(base, "spec"), db_[field].index, range); };
-    TypeId signature = db_.signatureOfSlot(type);
+    TypeId signature = db_.blueprints.signatureOfSlot(type);
     if (!signature) return stored(instance);
     VariableId held = hidden(typeOf(instance), range);
     ExprId binding = bind(held, instance);
@@ -331,8 +336,9 @@ ExprId BodyChecker::checkRunningMember(ExprId instance, StringRef name, SourceRa
     sendable.isSend = true;
     ExprId function = forwarder(types_.intern(sendable), range, [&](Arguments arguments) {
         arguments.insert(arguments.begin(), {.checked = use(held, range)});
-        return callValue(fieldAt(stored(use(held, range)), db_[db_.memberNamed(db_[type].decl, "code")].index, range),
-                         std::move(arguments), range);
+        return callValue(
+            fieldAt(stored(use(held, range)), db_[db_.decls.memberNamed(db_[type].decl, "code")].index, range),
+            std::move(arguments), range);
     });
     return sequence({binding, function}, range);
 }
@@ -351,7 +357,8 @@ bool BodyChecker::isConstant(ExprId id) {
 
 void BodyChecker::notePrecheck(ExprId call, NodeId first) {
     const Expr& expr = body_[call];
-    if (isMeta_ || db_.isLibrary(decl_) || !db_[decl_].generics.empty() || expr.operands.empty() || expr.slots[0] != 0)
+    if (isMeta_ || db_.decls.isLibrary(decl_) || !db_[decl_].generics.empty() || expr.operands.empty() ||
+        expr.slots[0] != 0)
         return;
     const Expr& argument = body_[expr.operands[0]];
     if (db_[first].kind == NodeKind::Labeled) first = db_[first].children[1];
@@ -359,8 +366,8 @@ void BodyChecker::notePrecheck(ExprId call, NodeId first) {
                     : isConstant(expr.operands[0])      ? first
                                                         : NodeId();
     TypeId type = solver_.resolve(argument.type);
-    if (!syntax || db_[type].hasVariables || db_.diagnostics.hasErrorIn(rangeOf(syntax)) || db_.holdsIdentity(type) ||
-        !db_.meta.precheckOf(expr.instance.decl))
+    if (!syntax || db_[type].hasVariables || db_.diagnostics.hasErrorIn(rangeOf(syntax)) ||
+        db_.markers.holdsIdentity(type) || !db_.meta.precheckOf(expr.instance.decl))
         return;
     prechecks_.emplace_back(call, db_.meta.addThunk(syntax, decl_, {.expected = type, .isClosed = true}));
 }

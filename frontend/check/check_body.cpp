@@ -27,41 +27,41 @@ void checkInvariants(const CompilerDB& db, const Body& body) {
 
 } // namespace
 
-const Body& CompilerDB::bodyOf(DeclId decl) {
+const Body& CheckedBodies::of(DeclId decl) {
     auto [entry, isNew] = bodies_.try_emplace(decl);
     if (!isNew) return *entry->second;
     // A constant without a written type learns it here. Going by way of `typeOf` lets that see a cycle.
-    if (decls_[decl].kind == DeclKind::Constant && !typesOfDecls_.contains(decl)) {
+    if (db_[decl].kind == DeclKind::Constant && !db_.signatures.wasAskedFor(decl)) {
         bodies_.erase(entry);
-        typeOf(decl);
-        return bodyOf(decl);
+        db_.signatures.typeOf(decl);
+        return of(decl);
     }
     entry->second = std::make_unique<Body>();
-    Meta::Because unrelated(meta);
-    BodyChecker(*this, decl, *entry->second).run();
-    if (isMain(decl)) typesOfDecls_[decl] = (*entry->second)[Body::Outermost].type;
+    Meta::Because unrelated(db_.meta);
+    BodyChecker(db_, decl, *entry->second).run();
+    if (db_.modules.isMain(decl)) db_.signatures.setType(decl, (*entry->second)[Body::Outermost].type);
     return *entry->second;
 }
 
-const Body& CompilerDB::bodyOf(const Instance& instance) {
-    const Body& generic = bodyOf(instance.decl);
+const Body& CheckedBodies::of(const Instance& instance) {
+    const Body& generic = of(instance.decl);
     if (!generic.isTemplate || !generic.isChecked) return generic;
-    JADE_CHECK(instance.args.size() == decls_[instance.decl].generics.size(), "an instance has all its arguments");
+    JADE_CHECK(instance.args.size() == db_[instance.decl].generics.size(), "an instance has all its arguments");
     // Rows stay generic, so that their entries never merge with the code's own.
     Instance key = instance;
-    for (auto [parameter, arg] : llvm::zip(decls_[key.decl].generics, key.args))
-        if (decls_[parameter].modifiers.isRow) arg = typeOf(parameter);
+    for (auto [parameter, arg] : llvm::zip(db_[key.decl].generics, key.args))
+        if (db_[parameter].modifiers.isRow) arg = db_.signatures.typeOf(parameter);
     auto [entry, isNew] = specialisedBodies_.try_emplace(key);
     if (!isNew) return *entry->second;
     entry->second = std::make_unique<Body>();
-    BodyChecker checker(*this, key.decl, *entry->second, key.args);
-    decls_[key.decl].kind == DeclKind::Thunk
-        ? checker.runThunk({.expected = libraryType(LibraryItem::TypeDescriptor)}, nullptr)
+    BodyChecker checker(db_, key.decl, *entry->second, key.args);
+    db_[key.decl].kind == DeclKind::Thunk
+        ? checker.runThunk({.expected = db_.library.type(LibraryItem::TypeDescriptor)}, nullptr)
         : checker.run();
     return *entry->second;
 }
 
-Body& CompilerDB::addBody(DeclId decl) { return *(bodies_[decl] = std::make_unique<Body>()); }
+Body& CheckedBodies::add(DeclId decl) { return *(bodies_[decl] = std::make_unique<Body>()); }
 
 void BodyChecker::run() {
     const Decl& decl = db_[decl_];
@@ -69,9 +69,11 @@ void BodyChecker::run() {
         return runBlueprintPart();
     bool isInferred = decl.kind == DeclKind::Constant && !db_[decl.node].children[1];
     auto type = [&] {
-        if (decl.kind == DeclKind::Function) return db_.typeOf(decl_);
-        TypeId result = decl.kind == DeclKind::Module ? Types::I32 : isInferred ? fresh(decl.range) : db_.typeOf(decl_);
-        return types_.function({}, types_.withoutInout(result), Types::EmptyRow);
+        if (decl.kind == DeclKind::Function) return db_.signatures.typeOf(decl_);
+        TypeId result = decl.kind == DeclKind::Module ? Types::I32
+                        : isInferred                  ? fresh(decl.range)
+                                                      : db_.signatures.typeOf(decl_);
+        return types_.function({}, types_.withoutMode(result), Types::EmptyRow);
     };
     SmallVector<ValueId> consumers;
     if (decl.kind == DeclKind::Function) consumers = db_.meta.consumersOf(decl_);
@@ -83,7 +85,7 @@ void BodyChecker::run() {
                                 : parameter.modifiers.isOwn ? VariableKind::OwnParameter
                                                             : VariableKind::Parameter;
             function.parameters.push_back(
-                declare(parameter.name, types_.withoutInout(parameterType), parameter.range, kind));
+                declare(parameter.name, types_.withoutMode(parameterType), parameter.range, kind));
             writtenTypes_[function.parameters.back()] = {db_[parameter.node].parts<2>()[1], id};
         }
         return consumers.empty() ? checkDefinition(body_.resultType) : checkWrapper(consumers, function);
@@ -114,7 +116,7 @@ void BodyChecker::runThunk(ThunkPurpose purpose, BodyChecker* outer) {
                   TypeId type = purpose.wantsList ? reveal(value, decl.range) : Types::Error;
                   bool mayConvert = type != Types::Error && !db_.is(type, db_.items.list);
                   auto toList = mayConvert ? findMember(type, "toList", decl.range) : std::nullopt;
-                  if (toList && db_.hasSelf(toList->decl))
+                  if (toList && db_.decls.hasSelf(toList->decl))
                       value = call(instantiate(*toList, {}, decl.range), {{.checked = value, .isImplicit = true}},
                                    decl.range);
                   return coerce(value, body_.resultType);
@@ -139,7 +141,7 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
     });
     db_.meta.checkers[decl_] = earlier;
     finish();
-    if (db_.isMain(decl_)) settleRowOfMain();
+    if (db_.modules.isMain(decl_)) settleRowOfMain();
     copyUnchangedScopes();
 
     bool isTyped = db_.diagnostics.errorCount() == errorsBefore && llvm::none_of(body_.exprs, [&](const Expr& expr) {
@@ -147,9 +149,9 @@ void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_re
                               llvm::any_of(expr.needs, [&](const Need& need) { return db_[need.entry].hasError; });
                    });
     checkFinishedTree(isTyped);
-    if (isTyped && !db_.isLibrary(decl_)) checkParameterNames(db_, body_, decl_, writtenTypes_);
-    if (isTyped && !db_.isLibrary(decl_)) checkUnreadSettings(db_, body_);
-    if (!db_.isLibrary(decl_)) warnOfUnusedVariables();
+    if (isTyped && !db_.decls.isLibrary(decl_)) checkParameterNames(db_, body_, decl_, writtenTypes_);
+    if (isTyped && !db_.decls.isLibrary(decl_)) checkUnreadSettings(db_, body_);
+    if (!db_.decls.isLibrary(decl_)) warnOfUnusedVariables();
     for (auto [call, thunk] : prechecks_) {
         const Instance& callee = body_[call].instance;
         if (isTyped) db_.meta.deferCall({db_.meta.precheckOf(callee.decl), callee.args}, {thunk}, body_[call].range);
@@ -178,8 +180,8 @@ void BodyChecker::warnOfUnusedVariables() {
     for (const Variable& variable : body_.variables) {
         bool isBinding = variable.kind == VariableKind::Val || variable.kind == VariableKind::Var;
         // A value with a `Drop` method, or a shared object, can have a purpose just by being alive.
-        if (isBinding && !variable.isUsed && !variable.name.starts_with("_") && db_.isCopyable(variable.type) &&
-            !db_.policiesOf(variable.type).dropMethod)
+        if (isBinding && !variable.isUsed && !variable.name.starts_with("_") && db_.markers.isCopyable(variable.type) &&
+            !db_.policies.of(variable.type).dropMethod)
             db_.report(Diag::UnusedName, variable.range, "variable", variable.name)
                 .fix("remove it, or name it `_{}`", variable.name)
                 .repair(fmt::format("Name it `_{}`", variable.name), underscored(variable));
@@ -189,24 +191,25 @@ void BodyChecker::warnOfUnusedVariables() {
 ExprId BodyChecker::checkDefinition(TypeId result) {
     if (db_[decl_].modifiers.isExtern) return checkExternCall(body_[lambda_]);
     if (isAtPrompt()) return checkInput();
-    NodeId definition = db_.definitionOf(decl_);
+    NodeId definition = db_.decls.definitionOf(decl_);
     return db_[decl_].kind == DeclKind::Function ? checkBranch(definition, result) : checkAs(definition, result);
 }
 
 /// `with S = rootS() { main() }`, for each root service that the entry point or a handler of its services uses.
 ExprId BodyChecker::checkEntry() {
-    Instance main = db_.entryPoint();
-    SourceRange range = db_[db_.mainBlueprint() ? db_.mainBlueprint() : main.decl].range;
+    Instance main = db_.modules.entryPoint();
+    SourceRange range = db_[db_.modules.mainBlueprint() ? db_.modules.mainBlueprint() : main.decl].range;
     DeclId root = db_.items.rootServices;
-    TypeList needed(db_[db_[types_.substitute(db_.bodyOf(main.decl)[Body::Outermost].type, main.args)].row()].args);
+    TypeList needed(db_[db_[types_.substitute(db_.bodies.of(main.decl)[Body::Outermost].type, main.args)].row()].args);
     // A handler may use the services that are written before its own.
     SmallVector<std::pair<TypeId, ExprId>> innermostFirst;
-    for (NodeId entry : llvm::reverse(db_[db_.definitionOf(root)].children)) {
+    for (NodeId entry : llvm::reverse(db_[db_.decls.definitionOf(root)].children)) {
         const auto* found =
             llvm::find_if(needed, [&](TypeId service) { return db_[db_[service].decl].name == db_[entry].text; });
         if (found == needed.end()) continue;
         TypeId service = *found;
-        innermostFirst.emplace_back(service, call({db_.lookup(root, "root" + db_.show(service))}, {}, range));
+        innermostFirst.emplace_back(service,
+                                    call({db_.names.lookup(root, "root" + db_.printer.show(service))}, {}, range));
         needed.append(servicesUsedBy(innermostFirst.back().second, service));
     }
     auto bindAll = [&](this auto& self, ArrayRef<std::pair<TypeId, ExprId>> rest) -> ExprId {

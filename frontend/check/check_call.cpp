@@ -59,7 +59,7 @@ ExprId BodyChecker::checkCall(NodeId node, TypeId expected) {
         return callValue(check(callee), arguments, syntax.range);
     const Decl& decl = db_[entity->decl];
     if (decl.modifiers.isBroken) return abandon(arguments, syntax.range);
-    if (db_.isMain(entity->decl)) {
+    if (db_.modules.isMain(entity->decl)) {
         db_.report(Diag::MainIsNoValue, head.range);
         return abandon(arguments, syntax.range);
     }
@@ -72,8 +72,8 @@ ExprId BodyChecker::checkCall(NodeId node, TypeId expected) {
         return call({db_[type].decl, TypeList(db_[type].args)}, arguments, syntax.range, expected);
     if (type != Types::Error) {
         Diagnostic& wrong =
-            db_.report(Diag::WrongKind, head.range, "a function", db_.describe(entity->decl), decl.name);
-        if (db_.is(type, DeclKind::Struct) && !db_.isLibrary(db_[type].decl))
+            db_.report(Diag::WrongKind, head.range, "a function", db_.decls.describe(entity->decl), decl.name);
+        if (db_.is(type, DeclKind::Struct) && !db_.decls.isLibrary(db_[type].decl))
             wrong.fix("write `{} {{ field: value }}`", decl.name);
         if (db_[type].isScalar()) wrong.fix("convert with `value as {}`", decl.name);
         solver_.unify(type, Types::Error);
@@ -104,8 +104,9 @@ ExprId BodyChecker::checkMethodCall(NodeId node, NodeId member, ArrayRef<NodeId>
     if (expected && solver_.unknown(typeOf(receiver)) && isNumber(typeOf(receiver)) && shape(expected).isScalar() &&
         shape(expected).isFloat() == (solver_.unknown(typeOf(receiver))->kind == Unknown::Float)) {
         for (Solver::Member method : solver_.findMembers(solver_.exposed(expected), db_[name].text, decl_)) {
-            const Type& signature = db_[db_.typeOf(method.decl)];
-            if (!db_.hasSelf(method.decl) || signature.hasError || signature.result() != signature.args[0]) continue;
+            const Type& signature = db_[db_.signatures.typeOf(method.decl)];
+            if (!db_.decls.hasSelf(method.decl) || signature.hasError || signature.result() != signature.args[0])
+                continue;
             // An imported method must not take the call from one that the literal's default type has without it.
             auto rivals = solver_.findMembers(solver_.withDefaultLiterals(typeOf(receiver)), db_[name].text, decl_);
             if (!method.isImported || rivals.empty() || rivals[0].isImported) solver_.unify(typeOf(receiver), expected);
@@ -119,7 +120,7 @@ ExprId BodyChecker::checkMethodCall(NodeId node, NodeId member, ArrayRef<NodeId>
         reportUnknownMember(type, name, "method");
         return abandon(arguments, syntax.range);
     }
-    if (!db_.hasSelf(found->decl)) {
+    if (!db_.decls.hasSelf(found->decl)) {
         db_.report(Diag::StaticOnValue, rangeOf(name), db_[name].text)
             .fix("write `{}.{}`", solver_.show(type), db_[name].text);
         return abandon(arguments, syntax.range);
@@ -134,7 +135,7 @@ ExprId BodyChecker::checkMethodCall(NodeId node, NodeId member, ArrayRef<NodeId>
 ExprId BodyChecker::callProtocol(DeclId protocol, StringRef name, ExprId receiver, Arguments rest, SourceRange range) {
     if (typeOf(receiver) == Types::Error) return abandon(rest, range);
     rest.insert(rest.begin(), {.checked = receiver, .isImplicit = true});
-    Instance method{db_.memberNamed(protocol, name), {typeOf(receiver)}};
+    Instance method{db_.decls.memberNamed(protocol, name), {typeOf(receiver)}};
     return call(instantiate(method, {}, range), rest, range);
 }
 
@@ -142,9 +143,10 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
     const Decl& decl = db_[callee.decl];
     if (decl.modifiers.isBroken) return abandon(arguments, range);
     bool isFunction = decl.kind == DeclKind::Function;
-    TypeId declared = db_.typeOf(callee.decl);
+    TypeId declared = db_.signatures.typeOf(callee.decl);
     TypeList parameters;
-    for (DeclId member : decl.members) parameters.push_back(types_.substitute(db_.typeOf(member), callee.args));
+    for (DeclId member : decl.members)
+        parameters.push_back(types_.substitute(db_.signatures.typeOf(member), callee.args));
     Expr expr{.kind = isFunction ? ExprKind::Call : ExprKind::Aggregate,
               .type = types_.substitute(isFunction ? db_[declared].result() : declared, callee.args),
               .range = range,
@@ -166,7 +168,7 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
     }
     NodeId first = arguments.empty() ? NodeId() : arguments[0].node;
     fillArguments(expr, callee, parameters, arguments);
-    if (isFunction && !db_.refinementsOf(callee.decl).empty()) refuseInterpolation(expr, arguments);
+    if (isFunction && !db_.decls.refinementsOf(callee.decl).empty()) refuseInterpolation(expr, arguments);
     std::optional<Meta::Because> cause;
     if (db_[declared].hasComputed) cause.emplace(db_.meta, range, "needed for this call");
     expr.type = solver_.computed(expr.type);
@@ -187,12 +189,12 @@ ExprId BodyChecker::call(const Instance& callee, Arguments arguments, SourceRang
         if (shape(arg).kind == TypeKind::Variable) solver_.closeRow(arg);
 
     if (isFunction && db_[decl.parent].kind == DeclKind::Service)
-        expr.needs = requireRow(db_.typeOf(decl.parent), callee.args, range);
+        expr.needs = requireRow(db_.signatures.typeOf(decl.parent), callee.args, range);
     if (isFunction) llvm::append_range(expr.needs, requireRow(db_[declared].row(), callee.args, range));
     for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots))
-        operand = reorder(operand, db_.typeOf(decl.members[slot]), callee.args, true);
+        operand = reorder(operand, db_.signatures.typeOf(decl.members[slot]), callee.args, true);
     ExprId id = finishCall(std::move(expr), parameters);
-    if (isFunction && first && !db_.refinementsOf(callee.decl).empty()) notePrecheck(id, first);
+    if (isFunction && first && !db_.decls.refinementsOf(callee.decl).empty()) notePrecheck(id, first);
     return isFunction ? reorder(id, db_[declared].result(), callee.args, false) : id;
 }
 
@@ -239,7 +241,7 @@ ExprId BodyChecker::callValue(ExprId function, Arguments arguments, SourceRange 
     SourceRange calleeRange = body_[function].range;
     TypeId type = reveal(function, calleeRange);
     if (db_[type].kind != TypeKind::Function) {
-        if (db_.signatureOfSlot(type)) {
+        if (db_.blueprints.signatureOfSlot(type)) {
             db_.report(Diag::InvalidSlot, calleeRange, db_.sources.text(calleeRange),
                        "can be called only through the running instance")
                 .note("its code may name sibling fields, and those are running only then")
@@ -252,7 +254,7 @@ ExprId BodyChecker::callValue(ExprId function, Arguments arguments, SourceRange 
     }
     Expr expr{.kind = ExprKind::CallValue, .type = db_[type].result(), .range = range};
     fillArguments(expr, {}, db_[type].parameters(), std::move(arguments));
-    expr.needs = requireRow(solver_.resolve(db_[type].row()), db_.ownArguments(decl_), range);
+    expr.needs = requireRow(solver_.resolve(db_[type].row()), db_.signatures.ownArguments(decl_), range);
     ExprId id = finishCall(std::move(expr), db_[type].parameters());
     body_[id].operands.insert(body_[id].operands.begin(), function);
     return id;
@@ -319,7 +321,7 @@ bool BodyChecker::assignSlots(Expr& call, DeclId callee, size_t count, Arguments
     std::string name = callee ? fmt::format("`{}`", db_[callee].name) : "this function";
     StringRef noun = callee && db_[callee].kind != DeclKind::Function ? "field" : "parameter";
     auto showDeclaration = [&](Diagnostic& error) {
-        if (callee && !db_.isLibrary(callee)) error.label(db_[callee].range, "declared here");
+        if (callee && !db_.decls.isLibrary(callee)) error.label(db_[callee].range, "declared here");
         return false;
     };
     std::vector<bool> isGiven(count);
@@ -329,14 +331,14 @@ bool BodyChecker::assignSlots(Expr& call, DeclId callee, size_t count, Arguments
         SourceRange range = argument.node ? rangeOf(argument.node) : body_[argument.checked].range;
         if (argument.node && db_[argument.node].kind == NodeKind::Labeled) {
             const Node& label = db_[db_[argument.node].children[0]];
-            DeclId member = callee ? db_.memberNamed(callee, label.text) : DeclId();
+            DeclId member = callee ? db_.decls.memberNamed(callee, label.text) : DeclId();
             if (label.kind == NodeKind::Error) return false;
             if (!member)
                 return showDeclaration(
                     db_.report(Diag::UnknownLabel, label.range, name, noun, label.text)
-                        .suggest(label.text, callee ? db_.memberNames(callee) : SmallVector<StringRef>()));
+                        .suggest(label.text, callee ? db_.decls.memberNames(callee) : SmallVector<StringRef>()));
             requireVisible(member, label.range);
-            slot = db_[db_.mention(label.range, member, true)].index;
+            slot = db_[db_.names.mention(label.range, member, true)].index;
             argument.node = db_[argument.node].children[1];
         }
         size_t implicit = arguments[0].isImplicit ? 1 : 0;
@@ -355,7 +357,7 @@ bool BodyChecker::assignSlots(Expr& call, DeclId callee, size_t count, Arguments
     SmallVector<StringRef> missing;
     for (size_t slot = 0; slot < count; ++slot) {
         if (isGiven[slot]) continue;
-        if (callee && db_.definitionOf(members[slot]))
+        if (callee && db_.decls.definitionOf(members[slot]))
             call.slots.push_back(slot);
         else
             missing.push_back(callee ? db_[members[slot]].name : "");
@@ -410,7 +412,7 @@ ExprId BodyChecker::finishCall(Expr call, ArrayRef<TypeId> parameters) {
         places.push_back(operand);
     }
     // A call that only finds a place changes nothing yet. A CallValue still lacks its first operand.
-    bool isChange = call.kind == ExprKind::Call && !places.empty() && !db_.isLibrary(decl_) &&
+    bool isChange = call.kind == ExprKind::Call && !places.empty() && !db_.decls.isLibrary(decl_) &&
                     !db_[call.instance.decl].name.starts_with("subscriptPlace");
     ExprId id = body_.exprs.add(std::move(call));
     return isChange ? withChangesMarked(db_, body_, solver_, places, id) : id;

@@ -20,7 +20,7 @@ ExprId BodyChecker::checkBlock(NodeId node, TypeId expected) {
     bool wantsValue = !expected || solver_.shallow(expected) != Types::Unit;
     bool hasValue = wantsValue && !syntax.children.empty() && db_[syntax.children.back()].kind != NodeKind::Binding;
     ExprList items;
-    bool hasWarned = db_.isLibrary(decl_);
+    bool hasWarned = db_.decls.isLibrary(decl_);
     for (auto [position, item] : llvm::enumerate(syntax.children)) {
         bool isLast = position + 1 == syntax.children.size();
         Neighbours around{position > 0 ? syntax.children[position - 1] : NodeId(),
@@ -88,7 +88,8 @@ ExprId BodyChecker::checkBinding(NodeId node) {
         isPlainName ? bindingPattern(declare(name.text, type, name.range, kind)) : checkPattern(pattern, type, kind);
     if (NodeId spelt = written ? written : typeNamedByConstructor(db_.tree, initial); isPlainName && spelt)
         writtenTypes_[body_[checked].variable] = {spelt, decl_};
-    if (isPlainName && kind == VariableKind::Val && db_.isBlueprint(typeOf(operands[0])) && isConstant(operands[0]))
+    if (isPlainName && kind == VariableKind::Val && db_.blueprints.isBlueprint(typeOf(operands[0])) &&
+        isConstant(operands[0]))
         constants_[body_[checked].variable] = initial;
     return withPattern(ExprKind::Bind, typeOf(operands[0]) == Types::Never ? Types::Never : Types::Unit, syntax.range,
                        operands, checked);
@@ -174,7 +175,7 @@ ExprId BodyChecker::checkIteration(NodeId node, ExprId subject) {
             subject = callProtocol(db_.items.iterable, "iterator", subject, {}, range);
         } else if (!provides(db_.items.iterator)) {
             Diagnostic& wrong = db_.report(Diag::NotIterable, range, solver_.show(typeOf(subject)));
-            if (typeOf(subject) == db_.strType())
+            if (typeOf(subject) == db_.library.strType())
                 wrong.fix("walk its `chars()`, `bytes()` or `lines()`");
             else if (isNumber(typeOf(subject)))
                 wrong.fix("write a range: `0..{}`", db_.sources.text(range));

@@ -109,7 +109,7 @@ void BodyChecker::reportUnusedValue(NodeId node, TypeId type, Neighbours around)
     const Node& syntax = db_[withoutWrappers(db_.tree, node)];
     Diagnostic& error = db_.report(Diag::UnusedValue, rangeOf(node), quoted(rangeOf(node)));
     const Node& owner = db_[db_[decl_].node];
-    NodeId code = db_[decl_].kind == DeclKind::Function ? db_.definitionOf(decl_) : NodeId();
+    NodeId code = db_[decl_].kind == DeclKind::Function ? db_.decls.definitionOf(decl_) : NodeId();
     bool endsFunction =
         code && (code == node || (db_[code].kind == NodeKind::Block && db_[code].children.back() == node));
     bool isNamed = syntax.kind == NodeKind::Name || syntax.kind == NodeKind::Path || syntax.kind == NodeKind::Member;
@@ -129,7 +129,7 @@ void BodyChecker::reportUnusedValue(NodeId node, TypeId type, Neighbours around)
     } else if (!around.next && lambda_ != Body::Outermost && solver_.shallow(currentResult()) == Types::Unit) {
         error.note("this lambda has to be a `{}`, which gives no value", solver_.show(body_[lambda_].type));
     }
-    bool isMain = db_.isMain(decl_);
+    bool isMain = db_.modules.isMain(decl_);
     if (endsFunction && !fromPrevious && !owner.children[4] && (!isMain || isNumber(type, db_.items.integer)))
         error.fix("give `{}` a result: `-> {}`", db_[decl_].name, isMain ? "i32" : solver_.show(type));
     error.fix("if it is not needed, remove it; to evaluate it all the same, write `val _ =` before it");

@@ -66,7 +66,7 @@ Need BodyChecker::require(TypeId entry, SourceRange range) {
     if (db_[entry].hasError) return {entry, {}};
     if (auto served = findSupply(entry, range)) return *served;
     Supplier* supplier = &currentFunction();
-    if (supplier->lambda == Body::Outermost && db_.isMain(decl_) && db_.isRootService(entry))
+    if (supplier->lambda == Body::Outermost && db_.modules.isMain(decl_) && db_.library.isRootService(entry))
         return supplier->supplies.emplace_back(Need{entry, supply(entry)});
 
     if (isAtPrompt() && db_[entry].kind == TypeKind::Throw) {
@@ -129,7 +129,7 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
     std::string name = solver_.show(entry);
     bool isThrow = db_[entry].kind == TypeKind::Throw;
     bool isInLambda = lambda_ != Body::Outermost;
-    bool isMain = (db_.isMain(decl_) && !isInLambda) || isAtPrompt();
+    bool isMain = (db_.modules.isMain(decl_) && !isInLambda) || isAtPrompt();
     std::string holder = isInLambda                     ? "this lambda's row"
                          : isAtPrompt()                 ? "the context of the REPL"
                          : isMain                       ? "the root context of `main`"
@@ -162,7 +162,7 @@ void BodyChecker::reportMissingEntry(TypeId entry, SourceRange range) {
     if (isThrow && isMain) error.note("a context binds services, but never a `Throw`");
     if (isThrow)
         error.fix("catch it: `try {{ ... }} catch e: {} {{ ... }}`", solver_.show(db_[entry].args[0]));
-    else if (db_[entry].kind == TypeKind::Nominal && (isMain || !db_.isLibrary(db_[entry].decl)))
+    else if (db_[entry].kind == TypeKind::Nominal && (isMain || !db_.decls.isLibrary(db_[entry].decl)))
         error.fix("bind a handler: `with {} = handler {{ ... }}`", name);
     solver_.unify(entry, Types::Error);
 }
@@ -218,7 +218,7 @@ ExprId BodyChecker::checkTry(NodeId node, TypeId expected) {
         TypeId entry = types_.make(TypeKind::Throw, resolveType(written));
         if (!db_[entry].hasError &&
             llvm::any_of(catcher.supplies, [&](const Need& earlier) { return earlier.entry == entry; }))
-            db_.report(Diag::GivenTwice, rangeOf(written), "catch for", db_.show(db_[entry].args[0]));
+            db_.report(Diag::GivenTwice, rangeOf(written), "catch for", db_.printer.show(db_[entry].args[0]));
         catcher.supplies.push_back({entry, supply(entry)});
     }
     suppliers_.push_back(catcher);
@@ -252,7 +252,7 @@ ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRang
     auto [target, written] = db_[bindings[0]].parts<2>();
     const Node& name = db_[target];
     NameScope scope(*this);
-    DeclId named = name.kind == NodeKind::Name ? db_.lookup(decl_, name.text) : DeclId();
+    DeclId named = name.kind == NodeKind::Name ? db_.names.lookup(decl_, name.text) : DeclId();
     bool isScope =
         name.kind == NodeKind::Name && !(named && db_[named].kind == DeclKind::Service) && !llvm::isUpper(name.text[0]);
     ExprId value = statement([&] { return check(written); });
@@ -260,17 +260,17 @@ ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRang
     if (isScope) {
         VariableId variable = declare(name.text, typeOf(value), name.range, VariableKind::Var);
         body_[variable].isUsed = true;
-        oblige({typeOf(value), db_.typeOf(db_.items.scopeable), rangeOf(written)});
+        oblige({typeOf(value), db_.signatures.typeOf(db_.items.scopeable), rangeOf(written)});
         id = add(ExprKind::Scope, result, range, {value, checkRest()});
         body_[id].variable = variable;
-        body_[id].instance = {db_.memberNamed(db_.items.scopeable, "exit"), {typeOf(value)}};
+        body_[id].instance = {db_.decls.memberNamed(db_.items.scopeable, "exit"), {typeOf(value)}};
     } else {
         auto entity = name.kind == NodeKind::Error ? std::nullopt : entityOf(target);
         if (!entity && name.kind != NodeKind::Error)
             db_.report(Diag::WrongKind, name.range, "a service", "value", db_.sources.text(name.range));
         TypeId service = entity ? solver_.exposed(typeNamedBy(*entity, name.range)) : Types::Error;
         if (service != Types::Error && !db_.is(service, DeclKind::Service)) {
-            db_.report(Diag::WrongKind, name.range, "a service", db_.describe(entity->decl),
+            db_.report(Diag::WrongKind, name.range, "a service", db_.decls.describe(entity->decl),
                        db_.sources.text(name.range));
             service = Types::Error;
         }
@@ -282,7 +282,7 @@ ExprId BodyChecker::checkWith(ArrayRef<NodeId> bindings, NodeId body, SourceRang
 
 ExprId BodyChecker::checkArenaBlock(NodeId role, SourceRange range, llvm::function_ref<ExprId()> body) {
     ExprId region =
-        statement([&] { return call({db_.libraryItem(LibraryItem::OpenRegion), {resolveType(role)}}, {}, range); });
+        statement([&] { return call({db_.library.item(LibraryItem::OpenRegion), {resolveType(role)}}, {}, range); });
     ArenaBlock block{{}, ExprId(body_.exprs.size()), VariableId(body_.variables.size())};
     block.arena = add(ExprKind::Arena, Types::Unit, range, {region, body()});
     body_[block.arena].lambda = lambda_;
@@ -295,12 +295,12 @@ ExprId BodyChecker::handle(TypeId service, ExprId handler, SourceRange range, ll
     SourceRange at = body_[handler].range;
     TypeList used = servicesUsedBy(handler, service);
     // `Ffi` has no operation in which its handler could show that the library has made it.
-    if (db_.is(service, LibraryItem::Ffi) && !db_.isLibrary(decl_))
-        handler = call({db_.libraryItem(LibraryItem::VerifiedFfi)}, {{.checked = handler}}, at);
+    if (db_.is(service, LibraryItem::Ffi) && !db_.decls.isLibrary(decl_))
+        handler = call({db_.library.item(LibraryItem::VerifiedFfi)}, {{.checked = handler}}, at);
     for (TypeId entry : used) expr.needs.push_back(require(entry, at));
-    if (db_.policiesOf(service).sharing == Sharing::Sync) {
-        oblige({typeOf(handler), db_.typeOf(db_.items.send), at});
-        oblige({types_.row(used), db_.typeOf(db_.items.sync), at});
+    if (db_.policies.of(service).sharing == Sharing::Sync) {
+        oblige({typeOf(handler), db_.signatures.typeOf(db_.items.send), at});
+        oblige({types_.row(used), db_.signatures.typeOf(db_.items.sync), at});
     }
     suppliers_.push_back({{{service, expr.supply}}});
     expr.operands = {handler, body()};
@@ -321,8 +321,9 @@ TypeList BodyChecker::servicesUsedBy(ExprId handler, TypeId service) {
             db_.report(Diag::NotImplemented, range, "a handler whose type is a parameter");
         solver_.unify(service, Types::Error);
     }
-    return provide.decl ? solver_.resolveAll(types_.substituteAll(db_.servicesUsedBy(provide.decl), provide.args))
-                        : TypeList();
+    return provide.decl
+               ? solver_.resolveAll(types_.substituteAll(db_.provides.servicesUsedBy(provide.decl), provide.args))
+               : TypeList();
 }
 
 } // namespace jade

@@ -79,8 +79,8 @@ ExprId BodyChecker::coerce(ExprId value, TypeId expected) {
     if (db_[to].kind == TypeKind::Dyn) {
         solver_.defaultLiterals(from);
         oblige({from, db_[to].args[0], range});
-        oblige({from, db_.typeOf(db_[to].isSend ? db_.items.send : db_.items.copyable), range});
-        if (db_[to].isSend) oblige({from, db_.typeOf(db_.items.copyable), range});
+        oblige({from, db_.signatures.typeOf(db_[to].isSend ? db_.items.send : db_.items.copyable), range});
+        if (db_[to].isSend) oblige({from, db_.signatures.typeOf(db_.items.copyable), range});
         return add(ExprKind::ToDyn, to, range, value);
     }
 
@@ -98,13 +98,13 @@ namespace {
 /// A function of a type that makes one from just a value of another.
 DeclId makerOf(CompilerDB& db, Solver& solver, TypeId wanted, TypeId given) {
     if (db[wanted].kind != TypeKind::Nominal || db[wanted].hasVariables || db[wanted].hasError) return {};
-    for (DeclId provide : db.providesFor(wanted)) {
-        for (DeclId id : db.interfaceOf(provide) ? ArrayRef<DeclId>() : ArrayRef(db[provide].members)) {
+    for (DeclId provide : db.provides.forSubject(wanted)) {
+        for (DeclId id : db.signatures.interfaceOf(provide) ? ArrayRef<DeclId>() : ArrayRef(db[provide].members)) {
             const Decl& decl = db[id];
-            if (decl.kind != DeclKind::Function || decl.members.size() != 1 || db.hasSelf(id) ||
+            if (decl.kind != DeclKind::Function || decl.members.size() != 1 || db.decls.hasSelf(id) ||
                 decl.modifiers.isPrivate)
                 continue;
-            const Type& signature = db[db.types.substitute(db.typeOf(id), db[wanted].args)];
+            const Type& signature = db[db.types.substitute(db.signatures.typeOf(id), db[wanted].args)];
             if (!signature.hasError && signature.result() == wanted &&
                 solver.show(signature.args[0]) == solver.show(given))
                 return id;
@@ -132,7 +132,7 @@ Diagnostic& BodyChecker::reportMismatch(SourceRange range, TypeId expected, Type
         error.fix("wrap it in `Some(...)`");
     else if (wraps(found, expected))
         error.fix("take the value out with `match`, `if val Some(x) =`, `?` or `unwrapOr`");
-    else if (solver_.shallow(expected) == db_.strType() && shape(found).isScalar())
+    else if (solver_.shallow(expected) == db_.library.strType() && shape(found).isScalar())
         error.fix("interpolate it: \"${{...}}\"");
     else if (describe(expected) == describe(found))
         error.note("these are different types with the same name");
@@ -153,7 +153,7 @@ ExprId BodyChecker::number(TypeId type, uint64_t bits, SourceRange range) {
 }
 
 ExprId BodyChecker::text(StringRef value, SourceRange range) {
-    ExprId id = add(ExprKind::Text, db_.strType(), range);
+    ExprId id = add(ExprKind::Text, db_.library.strType(), range);
     body_[id].text = value;
     return id;
 }
@@ -180,7 +180,7 @@ ExprId BodyChecker::checkInterpolation(NodeId node) {
     constexpr size_t BytesPerValue = 8;
     constexpr size_t BytesPerText = 16;
     const Node& syntax = db_[node];
-    VariableId out = hidden(db_.strType(), syntax.range, VariableKind::Var);
+    VariableId out = hidden(db_.library.strType(), syntax.range, VariableKind::Var);
     auto target = [&] { return Argument{.checked = use(out, syntax.range), .isImplicit = true}; };
     ExprId guess = number(Types::I64, 0, syntax.range);
     ExprList steps{bind(out, text("", syntax.range))};
@@ -188,9 +188,9 @@ ExprId BodyChecker::checkInterpolation(NodeId node) {
     for (NodeId part : syntax.children) {
         if (db_[part].op == Tok::String && db_[part].text.empty()) continue;
         ExprId shown = check(part);
-        body_[guess].bits += db_[part].op == Tok::String      ? db_[part].text.size()
-                             : typeOf(shown) == db_.strType() ? BytesPerText
-                                                              : BytesPerValue;
+        body_[guess].bits += db_[part].op == Tok::String              ? db_[part].text.size()
+                             : typeOf(shown) == db_.library.strType() ? BytesPerText
+                                                                      : BytesPerValue;
         steps.push_back(callProtocol(db_.items.display, "showInto", shown, {target()}, rangeOf(part)));
     }
     steps.push_back(use(out, syntax.range));
@@ -217,7 +217,7 @@ ExprId BodyChecker::checkList(NodeId node, TypeId expected) {
     bool isGuided = expected && db_.is(solver_.exposed(expected), db_.items.list);
     TypeId element = isGuided ? shape(expected).args[0] : fresh(syntax.range);
     ExprList items(llvm::map_range(syntax.children, [&](NodeId item) { return checkAs(item, element); }));
-    return add(ExprKind::List, db_.listOf(element), syntax.range, items);
+    return add(ExprKind::List, db_.library.listOf(element), syntax.range, items);
 }
 
 ExprId BodyChecker::checkRecord(NodeId node, TypeId expected) {
@@ -255,15 +255,15 @@ ExprId BodyChecker::checkStructLiteral(NodeId node, TypeId expected) {
     if (type && !mayUse(*entity, type, rangeOf(name))) return abandon(fields, syntax.range);
     if (!type || !db_.is(type, DeclKind::Struct)) {
         Diagnostic& error =
-            db_.report(Diag::WrongKind, rangeOf(name), "a struct", entity ? db_.describe(entity->decl) : "variable",
-                       db_.sources.text(rangeOf(name)));
+            db_.report(Diag::WrongKind, rangeOf(name), "a struct",
+                       entity ? db_.decls.describe(entity->decl) : "variable", db_.sources.text(rangeOf(name)));
         if (entity && (db_[entity->decl].kind == DeclKind::Variant || db_[entity->decl].kind == DeclKind::Newtype))
             error.fix("write `{}(...)`", db_[entity->decl].name);
         return abandon(fields, syntax.range);
     }
     if (!mayConstruct(db_[type].decl, rangeOf(name))) return abandon(fields, syntax.range);
-    if (db_.isBlueprint(type)) {
-        if (expected && db_.isBlueprint(solver_.exposed(expected))) solver_.unify(type, expected);
+    if (db_.blueprints.isBlueprint(type)) {
+        if (expected && db_.blueprints.isBlueprint(solver_.exposed(expected))) solver_.unify(type, expected);
         for (const Obligation& obligation :
              solver_.obligationsOf({db_[type].decl, TypeList(db_[type].args)}, rangeOf(name)))
             oblige(obligation);
@@ -274,9 +274,10 @@ ExprId BodyChecker::checkStructLiteral(NodeId node, TypeId expected) {
 
 bool BodyChecker::mayConstruct(DeclId type, SourceRange range) {
     // A specialisation that another module declares is no way around the policy of its base.
-    if (DeclId base = db_.baseOf(type); base && !db_.isInSameModule(base, type) && !mayConstruct(base, range))
+    if (DeclId base = db_.blueprints.baseOf(type);
+        base && !db_.decls.isInSameModule(base, type) && !mayConstruct(base, range))
         return false;
-    if (!db_.policiesOf(type).isFactory || db_.isInSameModule(type, decl_)) return true;
+    if (!db_.policies.of(type).isFactory || db_.decls.isInSameModule(type, decl_)) return true;
     db_.report(Diag::FactoryOnly, range, db_[type].name, db_[db_[type].module].name)
         .note("it is declared `:> Create(Factory)`")
         .fix("call a function that makes one");

@@ -31,7 +31,9 @@ void BodyChecker::declareKeptVariables() {
 
 ExprId BodyChecker::constantFor(KeptId id, SourceRange range) {
     KeptVariable& kept = db_.inputs->variables[id];
-    std::string obstacle = kept.isVar ? "it is a `var`" : !db_.isCopyable(kept.type) ? "it is not `Copyable`" : "";
+    std::string obstacle = kept.isVar                           ? "it is a `var`"
+                           : !db_.markers.isCopyable(kept.type) ? "it is not `Copyable`"
+                                                                : "";
     if (obstacle.empty() && !kept.constant) {
         auto value = db_.inputs->values.constantOf(id);
         kept.constant = value.value_or(ValueId());
@@ -47,7 +49,7 @@ ExprId BodyChecker::constantFor(KeptId id, SourceRange range) {
 
 /// `try { statements } catch error: E { uncaught(error) }`, for each `E` that they throw.
 ExprId BodyChecker::checkInput() {
-    const Node& code = db_[db_.definitionOf(decl_)];
+    const Node& code = db_[db_.decls.definitionOf(decl_)];
     ExprList statements;
     for (auto [position, item] : llvm::enumerate(code.children)) {
         size_t namesBefore = shadowed_.size();
@@ -83,8 +85,9 @@ ExprId BodyChecker::checkShown(NodeId node) {
 ExprId BodyChecker::present(LibraryItem function, ExprId value) {
     SourceRange range = body_[value].range;
     TypeId type = solver_.resolve(typeOf(value));
-    ExprId name = text(db_.tree.strings().save(db_.show(type)), range);
-    return call({db_.libraryItem(function), {db_.inputs->age(), type}}, {{.checked = value}, {.checked = name}}, range);
+    ExprId name = text(db_.tree.strings().save(db_.printer.show(type)), range);
+    return call({db_.library.item(function), {db_.inputs->age(), type}}, {{.checked = value}, {.checked = name}},
+                range);
 }
 
 void BodyChecker::keep(VariableId variable, ExprList& statements) {

@@ -108,20 +108,20 @@ ExprId BodyChecker::forwarder(TypeId type, SourceRange range, llvm::function_ref
 
 ExprId BodyChecker::functionValue(const Instance& function, SourceRange range, TypeId expected) {
     const Decl& decl = db_[function.decl];
-    if (db_.isMain(function.decl)) db_.report(Diag::MainIsNoValue, range);
-    if (db_.isMain(function.decl) || decl.modifiers.isBroken) return error(range);
+    if (db_.modules.isMain(function.decl)) db_.report(Diag::MainIsNoValue, range);
+    if (db_.modules.isMain(function.decl) || decl.modifiers.isBroken) return error(range);
     const Type& guide = shape(expected ? expected : Types::Unit);
     TypeList parameters;
     for (DeclId member : decl.members) {
-        TypeId type = types_.substitute(db_.typeOf(member), function.args);
+        TypeId type = types_.substitute(db_.signatures.typeOf(member), function.args);
         // A function that keeps a `Copyable` value can be lent one, and copies it. A variant keeps its payload.
         bool isKept = db_[member].modifiers.isOwn || decl.kind != DeclKind::Function;
         TypeId known = solver_.resolve(type);
-        bool mustOwn = isKept && !db_[known].hasVariables && !db_.isCopyable(known);
+        bool mustOwn = isKept && !db_[known].hasVariables && !db_.markers.isCopyable(known);
         parameters.push_back(mustOwn ? types_.make(TypeKind::Own, type) : type);
     }
     parameters = ownedWhereExpected(types_, parameters, guide);
-    TypeId result = types_.substitute(db_.typeOf(function.decl), function.args);
+    TypeId result = types_.substitute(db_.signatures.typeOf(function.decl), function.args);
     if (decl.kind == DeclKind::Function) result = db_[result].result();
 
     // Where it fits what is expected, it takes that very type, and with it that row.

@@ -14,7 +14,7 @@ ExprId BodyChecker::checkMember(NodeId node, TypeId expected) {
         auto member = staticMember(*owner, name, range);
         if (!member) return error(range);
         Instance instance = instantiate(*member, {}, range);
-        bool isStaticGetter = db_[member->decl].modifiers.isGetter && !db_.hasSelf(member->decl);
+        bool isStaticGetter = db_[member->decl].modifiers.isGetter && !db_.decls.hasSelf(member->decl);
         return isStaticGetter ? call(instance, {}, range, expected) : valueOf(instance, range, expected);
     }
 
@@ -28,9 +28,9 @@ ExprId BodyChecker::checkMember(NodeId node, TypeId expected) {
         return error(range);
     }
     const Decl& decl = db_[member->decl];
-    if (decl.modifiers.isGetter && db_.hasSelf(member->decl))
+    if (decl.modifiers.isGetter && db_.decls.hasSelf(member->decl))
         return call(instantiate(*member, {}, range), {{.checked = value, .isImplicit = true}}, range, expected);
-    if (db_.hasSelf(member->decl))
+    if (db_.decls.hasSelf(member->decl))
         db_.report(Diag::MethodNotCalled, rangeOf(name), decl.name)
             .fix("write `{}(...)`", decl.name)
             .replaceWith(decl.name.str() + "()");
@@ -45,7 +45,7 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
     const Type& info = db_[type];
     StringRef word = db_[name].text;
     if (ExprId member = checkRunningMember(base, word, range)) {
-        db_.mention(rangeOf(name), db_.memberNamed(shape(info.args[0]).decl, word));
+        db_.names.mention(rangeOf(name), db_.decls.memberNamed(shape(info.args[0]).decl, word));
         return member;
     }
     size_t index = 0;
@@ -60,14 +60,14 @@ ExprId BodyChecker::checkField(ExprId base, NodeId name, SourceRange range) {
         fieldType = info.args[index];
     } else {
         DeclId field = db_.is(type, DeclKind::Struct) || db_.is(type, DeclKind::Newtype)
-                           ? db_.memberNamed(info.decl, word)
+                           ? db_.decls.memberNamed(info.decl, word)
                            : DeclId();
         if (!field) return {};
         // A private field may share its name with a method or getter that shows it.
-        if (!db_.isVisible(field, decl_) && !solver_.findMembers(type, word, decl_).empty()) return {};
+        if (!db_.decls.isVisible(field, decl_) && !solver_.findMembers(type, word, decl_).empty()) return {};
         requireVisible(field, rangeOf(name));
-        index = db_[db_.mention(rangeOf(name), field)].index;
-        declared = db_.typeOf(field);
+        index = db_[db_.names.mention(rangeOf(name), field)].index;
+        declared = db_.signatures.typeOf(field);
         fieldType = solver_.computed(types_.substitute(declared, info.args));
     }
     if (body_[base].kind == ExprKind::Known && db_[ValueId(body_[base].bits)].parts.size() > index)
@@ -90,9 +90,9 @@ std::optional<Instance> BodyChecker::findMember(TypeId type, StringRef name, Sou
     if (found.empty()) return std::nullopt;
     if (found.size() > 1) reportAmbiguousMember(type, found, range);
     DeclId member = found[0].decl;
-    if (db_.mentions.areKept && db_.sources.text(range) == name) db_.mention(range, member);
+    if (db_.mentions.areKept && db_.sources.text(range) == name) db_.names.mention(range, member);
     requireVisible(member, range);
-    if (NodeId dropMethod = db_.policiesOf(solver_.shallow(type)).dropMethod;
+    if (NodeId dropMethod = db_.policies.of(solver_.shallow(type)).dropMethod;
         dropMethod && db_[dropMethod].text == name && isInSamePackage(db_, member, shape(type).decl))
         db_.report(Diag::DropCalledByHand, range, name).fix("write `drop(value)` to end the value early");
     return solver_.instantiateMember(type, found[0], range);
@@ -124,7 +124,7 @@ void BodyChecker::reportAmbiguousMember(TypeId type, ArrayRef<Solver::Member> fo
     for (const std::string& import : imports)
         error.fix("choose one for this module: `{}`", import)
             .repair(fmt::format("Add `{}`", import),
-                    addImport(db_.sources, db_.tree, db_.syntaxOf(db_[decl_].module), import));
+                    addImport(db_.sources, db_.tree, db_.modules.syntaxOf(db_[decl_].module), import));
     if (imports.size() < found.size())
         error.fix("to choose a package that is only passed on, import `{}` from the module that passes it on", name);
 }
@@ -150,11 +150,11 @@ bool BodyChecker::reportUnimportedMember(TypeId type, StringRef name, StringRef 
             continue;
         }
         // The last name of the path may be taken, and the member's own name then does as well.
-        bool isTaken = bool(db_.lookup(db_[decl_].module, StringRef(path).substr(path.rfind(':') + 1)));
+        bool isTaken = bool(db_.names.lookup(db_[decl_].module, StringRef(path).substr(path.rfind(':') + 1)));
         std::string import = isTaken ? fmt::format("import {}::{{{}}}", path, name) : "import " + path;
         error.fix("add `{}`", import)
             .repair(fmt::format("Add `{}`", import),
-                    addImport(db_.sources, db_.tree, db_.syntaxOf(db_[decl_].module), import));
+                    addImport(db_.sources, db_.tree, db_.modules.syntaxOf(db_[decl_].module), import));
     }
     return true;
 }
@@ -171,8 +171,9 @@ std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId na
         return std::nullopt;
     }
     bool isInterface = info.kind == TypeKind::Nominal && db_[info.decl].isInterface();
-    if (DeclId member = isInterface || db_.is(type, DeclKind::Enum) ? db_.memberNamed(info.decl, word) : DeclId()) {
-        Instance instance{db_.mention(rangeOf(name), member), TypeList(info.args)};
+    if (DeclId member =
+            isInterface || db_.is(type, DeclKind::Enum) ? db_.decls.memberNamed(info.decl, word) : DeclId()) {
+        Instance instance{db_.names.mention(rangeOf(name), member), TypeList(info.args)};
         if (!isInterface) return instance;
         // With no `Self` in a function's signature, the provide without a subject is meant.
         instance.args.insert(instance.args.begin(), db_.is(type, DeclKind::Service) ? Types::Unit : fresh(range));
@@ -182,7 +183,7 @@ std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId na
     auto member = isInterface ? std::nullopt : findMember(type, word, rangeOf(name));
     // A bound would give any generic code the members of a protocol.
     DeclId holder = member ? db_[member->decl].parent : DeclId();
-    bool isInherent = holder && db_[holder].kind == DeclKind::Provide && !db_.interfaceOf(holder);
+    bool isInherent = holder && db_[holder].kind == DeclKind::Provide && !db_.signatures.interfaceOf(holder);
     if (isInherent && !mayUse(owner, type, range)) return std::nullopt;
     if (!member)
         reportUnknownMember(type, name,
@@ -193,7 +194,8 @@ std::optional<Instance> BodyChecker::staticMember(const Entity& owner, NodeId na
 }
 
 void BodyChecker::requireVisible(DeclId member, SourceRange range) {
-    if (!db_.isVisible(member, decl_)) db_.report(Diag::Private, range, db_[member].name, db_[db_[member].module].name);
+    if (!db_.decls.isVisible(member, decl_))
+        db_.report(Diag::Private, range, db_[member].name, db_[db_[member].module].name);
 }
 
 void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) {
@@ -206,17 +208,18 @@ void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) 
         return;
     }
     SmallVector<StringRef> names(info.names);
-    TypeList protocols = db_.assumedProtocols(type);
+    TypeList protocols = db_.signatures.assumedProtocols(type);
     if (info.kind == TypeKind::Nominal) protocols.push_back(type);
-    for (DeclId provide : db_.providesFor(type)) {
-        llvm::append_range(names, db_.memberNames(provide));
-        if (DeclId protocol = db_.interfaceOf(provide) ? db_[db_.interfaceOf(provide)].decl : DeclId())
-            llvm::append_range(names, db_.memberNames(protocol));
+    for (DeclId provide : db_.provides.forSubject(type)) {
+        llvm::append_range(names, db_.decls.memberNames(provide));
+        if (DeclId protocol =
+                db_.signatures.interfaceOf(provide) ? db_[db_.signatures.interfaceOf(provide)].decl : DeclId())
+            llvm::append_range(names, db_.decls.memberNames(protocol));
     }
     llvm::erase_if(
         names, [&](StringRef other) { return info.names.empty() && solver_.findMembers(type, other, decl_).empty(); });
     for (TypeId owner : protocols)
-        if (db_[owner].decl) llvm::append_range(names, db_.memberNames(db_[owner].decl));
+        if (db_[owner].decl) llvm::append_range(names, db_.decls.memberNames(db_[owner].decl));
 
     StringRef word = db_[name].text;
     if (db_.mentions.isCursor(word)) offerMembers(type, names);
@@ -227,7 +230,8 @@ void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) 
         error.fix("write `show()`, or interpolate it");
     bool isWrapper = db_.is(type, db_.items.option) || db_.is(type, db_.items.result);
     if (isWrapper && !solver_.unknown(info.args[0]) &&
-        (db_.memberNamed(db_[info.args[0]].decl, word) || !solver_.findMembers(info.args[0], word, decl_).empty())) {
+        (db_.decls.memberNamed(db_[info.args[0]].decl, word) ||
+         !solver_.findMembers(info.args[0], word, decl_).empty())) {
         error.fixes.clear();
         error.repairs.clear();
         error.fix("it belongs to the `{}` that this may hold; take that out with `match`, `if val`, `?` or `unwrapOr`",
@@ -236,23 +240,23 @@ void BodyChecker::reportUnknownMember(TypeId type, NodeId name, StringRef noun) 
     for (DeclId field : db_.is(type, DeclKind::Struct) || db_.is(type, DeclKind::Newtype)
                             ? ArrayRef(db_[info.decl].members)
                             : ArrayRef<DeclId>()) {
-        DeclId held = db_[types_.substitute(db_.typeOf(field), info.args)].decl;
-        if (error.fixes.empty() && held && db_.isVisible(field, decl_) && db_.memberNamed(held, word))
+        DeclId held = db_[types_.substitute(db_.signatures.typeOf(field), info.args)].decl;
+        if (error.fixes.empty() && held && db_.decls.isVisible(field, decl_) && db_.decls.memberNamed(held, word))
             error.fix("write `.{}.{}`", db_[field].name, word);
     }
-    for (DeclId provide : db_.providesOffering(type, word))
+    for (DeclId provide : db_.provides.withMember(type, word))
         if (error.fixes.empty() && db_.boundaries().isInProgram(provide) && !db_.boundaries().isInProgram(decl_))
             error.label(db_[provide].range, "the program adds it here, for its own code only")
                 .fix("declare the member in this package");
-    for (DeclId id : db_.decls()) {
-        if (db_[id].kind != DeclKind::Protocol || !db_.memberNamed(id, word) || !error.fixes.empty()) continue;
+    for (DeclId id : db_.decls.ids()) {
+        if (db_[id].kind != DeclKind::Protocol || !db_.decls.memberNamed(id, word) || !error.fixes.empty()) continue;
         // The whole library is loaded, and most of its protocols mean nothing to this code.
-        if (db_.isLibrary(id) && db_.lookup(decl_, db_[id].name) != id) continue;
+        if (db_.decls.isLibrary(id) && db_.names.lookup(decl_, db_[id].name) != id) continue;
         if (!db_[id].modifiers.isPublic && !isInSamePackage(db_, id, decl_))
             error.label(db_[id].range, "this protocol has it, but is private to `{}`", packageOf(db_, id))
                 .fix("if other packages are to call it, declare `{}` as `pub` there", db_[id].name);
         else if (info.kind == TypeKind::Param)
-            error.fix("add the bound: `{}: {}`", db_.show(type), db_[id].name);
+            error.fix("add the bound: `{}: {}`", db_.printer.show(type), db_[id].name);
         else
             error.fix("it belongs to `{}`, which `{}` does not provide", db_[id].name, solver_.show(type));
     }

@@ -70,10 +70,10 @@ private:
 
     void visitPath(const Node& path) {
         DeclId decl = outside_(path.children[0]).decl;
-        db_.mention(db_[path.children[0]].range, decl);
+        db_.names.mention(db_[path.children[0]].range, decl);
         for (NodeId part : path.children.drop_front())
             if (decl && db_[decl].kind == DeclKind::Module)
-                decl = db_.mention(db_[part].range, db_.lookup(decl, db_[part].text));
+                decl = db_.names.mention(db_[part].range, db_.names.lookup(decl, db_[part].text));
     }
 
     CompilerDB& db_;
@@ -90,12 +90,12 @@ Mention BodyChecker::mentionOf(VariableId variable, SourceRange range) const {
 }
 
 void BodyChecker::guessMentions(NodeId node) {
-    if (!db_.mentions.areKept && db_.isLibrary(decl_)) return;
+    if (!db_.mentions.areKept && db_.decls.isLibrary(decl_)) return;
     Guesser(db_, [&](NodeId name) {
         const Node& syntax = db_[name];
         offerNames(name, {});
         if (VariableId variable = variables_.lookup(syntax.text)) return mentionOf(variable, syntax.range);
-        DeclId decl = db_.lookup(decl_, syntax.text);
+        DeclId decl = db_.names.lookup(decl_, syntax.text);
         return Mention{syntax.range, decl ? db_[decl].range : SourceRange(), decl};
     }).visit(node);
 }
@@ -121,11 +121,11 @@ void BodyChecker::offerMembers(TypeId type, ArrayRef<StringRef> names) {
                 solver_.show(field);
     }
     auto offer = [&](DeclId member) {
-        if (db_.isVisible(member, decl_)) offers.decls.try_emplace(db_[member].name, member);
+        if (db_.decls.isVisible(member, decl_)) offers.decls.try_emplace(db_[member].name, member);
     };
     TypeId owner = db_.is(type, LibraryItem::Running) ? info.args[0] : type;
-    if (db_.isBlueprint(owner))
-        llvm::for_each(db_.blueprintFields(db_[owner].decl), offer);
+    if (db_.blueprints.isBlueprint(owner))
+        llvm::for_each(db_.blueprints.fieldsOf(db_[owner].decl), offer);
     else if (info.kind == TypeKind::Nominal)
         llvm::for_each(db_[info.decl].members, offer);
     for (StringRef name : names)
@@ -133,15 +133,15 @@ void BodyChecker::offerMembers(TypeId type, ArrayRef<StringRef> names) {
 }
 
 void BodyChecker::offerRefinements() {
-    TypeId record = db_.libraryType(LibraryItem::MetaRecord);
+    TypeId record = db_.library.type(LibraryItem::MetaRecord);
     TypeId descriptor = db_.meta.descriptorFor(subject_);
-    for (StringRef name : db_.visibleNames(decl_)) {
-        DeclId typefn = db_.lookup(decl_, name);
+    for (StringRef name : db_.names.visibleNames(decl_)) {
+        DeclId typefn = db_.names.lookup(decl_, name);
         if (!typefn || !db_[typefn].modifiers.isTypefn) continue;
-        const Type& signature = db_[db_.typeOf(typefn)];
+        const Type& signature = db_[db_.signatures.typeOf(typefn)];
         if (signature.hasError || signature.result() != record) continue;
         if ((descriptor && fitsSubject(typefn, descriptor)) ||
-            (db_[subject_].isDataType() && fitsSubject(typefn, db_.libraryType(LibraryItem::TypeDescriptor))))
+            (db_[subject_].isDataType() && fitsSubject(typefn, db_.library.type(LibraryItem::TypeDescriptor))))
             db_.mentions.offers.decls[name] = typefn;
     }
 }

@@ -22,7 +22,7 @@ ExprId BodyChecker::checkMeta(NodeId node, TypeId expected) {
 ExprId BodyChecker::compileTime(NodeId node, ThunkPurpose purpose) {
     SourceRange range = rangeOf(node);
     DeclId thunk = db_.meta.addThunk(node, decl_, purpose);
-    const Body& code = db_.bodyOf(thunk);
+    const Body& code = db_.bodies.of(thunk);
     if (code.isTemplate) return postpone(node);
     if (!code.isSound) return error(range);
     // A compile-time name, or a field of one, needs no run.
@@ -64,14 +64,14 @@ ExprId BodyChecker::postpone(NodeId node) {
 
 void BodyChecker::skip(NodeId node) {
     guessMentions(node);
-    for (SmallVector<NodeId> pending{node}; !pending.empty() && !db_.isLibrary(decl_);) {
+    for (SmallVector<NodeId> pending{node}; !pending.empty() && !db_.decls.isLibrary(decl_);) {
         const Node& syntax = db_[pending.pop_back_val()];
         llvm::copy_if(syntax.children, std::back_inserter(pending), [](NodeId child) { return bool(child); });
         if (syntax.kind != NodeKind::Name) continue;
         if (VariableId variable = variables_.lookup(syntax.text))
             body_[variable].isUsed = true;
         else
-            db_.lookup(decl_, syntax.text);
+            db_.names.lookup(decl_, syntax.text);
     }
 }
 
@@ -104,7 +104,7 @@ ExprId BodyChecker::checkMetaFor(NodeId node, TypeId expected) {
     ValueId list = valueNow(subject, {.wantsList = true});
     if (!list) return error(range);
     if (!db_.is(db_[list].type, db_.items.list)) {
-        db_.report(Diag::NotIterable, rangeOf(subject), db_.show(db_[list].type))
+        db_.report(Diag::NotIterable, rangeOf(subject), db_.printer.show(db_[list].type))
             .note("`meta for` takes a list or a range");
         return error(range);
     }
@@ -148,7 +148,7 @@ void BodyChecker::bindKnown(NodeId pattern, ValueId value) {
                known.parts.size() == syntax.children.size()) {
         for (auto [part, item] : llvm::zip(syntax.children, known.parts)) bindKnown(part, item);
     } else {
-        db_.report(Diag::TypeMismatch, syntax.range, fmt::format("a name for a `{}`", db_.show(known.type)),
+        db_.report(Diag::TypeMismatch, syntax.range, fmt::format("a name for a `{}`", db_.printer.show(known.type)),
                    "a pattern that `meta for` cannot match");
         failPattern(pattern);
     }

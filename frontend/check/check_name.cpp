@@ -49,13 +49,13 @@ ExprId BodyChecker::use(VariableId variable, SourceRange range) {
 
 DeclId BodyChecker::expectedVariant(StringRef name, TypeId expected) {
     if (!expected || !db_.is(solver_.exposed(expected), DeclKind::Enum)) return {};
-    return db_.memberNamed(shape(expected).decl, name);
+    return db_.decls.memberNamed(shape(expected).decl, name);
 }
 
 bool BodyChecker::isBareVariant(StringRef name) {
-    DeclId other = variables_.lookup(name) ? decl_ : db_.lookup(decl_, name);
+    DeclId other = variables_.lookup(name) ? decl_ : db_.names.lookup(decl_, name);
     // The prelude's types and refinements have such names as `Timeout`, which programs give to variants too.
-    return !other || (other != decl_ && db_[other].module && db_.isLibrary(other) &&
+    return !other || (other != decl_ && db_[other].module && db_.decls.isLibrary(other) &&
                       (!db_[other].isValue() || db_[other].modifiers.isTypefn));
 }
 
@@ -73,7 +73,7 @@ std::optional<BodyChecker::Entity> BodyChecker::entityOf(NodeId node, TypeId exp
         while (!db_[head].children.empty() && (db_[head].kind == NodeKind::List || db_[head].kind == NodeKind::Bracket))
             head = db_[head].children[0];
         DeclId item = db_[head].kind == NodeKind::Name && !variables_.lookup(db_[head].text)
-                          ? db_.lookup(decl_, db_[head].text)
+                          ? db_.names.lookup(decl_, db_[head].text)
                           : DeclId();
         if (item && !db_[item].isValue() && db_[item].kind != DeclKind::Newtype)
             return Entity{db_.items.list, resolveType(node)};
@@ -83,20 +83,21 @@ std::optional<BodyChecker::Entity> BodyChecker::entityOf(NodeId node, TypeId exp
         if (variables_.lookup(syntax.text)) return std::nullopt;
         // A variant may share its name with a type, which then is no value anyway.
         DeclId variant = expectedVariant(syntax.text, expected);
-        DeclId other = db_.lookup(decl_, syntax.text);
+        DeclId other = db_.names.lookup(decl_, syntax.text);
         bool isValue =
             other && db_[other].isValue() && db_[other].kind != DeclKind::Variant && !db_[other].modifiers.isTypefn;
-        if (variant && !isValue) return Entity{db_.mention(syntax.range, variant)};
-        if (other && syntax.text == "Self") return Entity{db_.mention(syntax.range, other), db_.typeOf(other)};
-        if (other) return Entity{db_.resolveName(node, decl_)};
+        if (variant && !isValue) return Entity{db_.names.mention(syntax.range, variant)};
+        if (other && syntax.text == "Self")
+            return Entity{db_.names.mention(syntax.range, other), db_.signatures.typeOf(other)};
+        if (other) return Entity{db_.names.resolve(node, decl_)};
     }
     offerNames(node, expected);
     SmallVector<StringRef> others;
     for (const auto& [name, variable] : variables_)
         if (variable) others.push_back(name);
     if (expected && db_.is(solver_.shallow(expected), DeclKind::Enum))
-        llvm::append_range(others, db_.memberNames(shape(expected).decl));
-    return Entity{db_.resolveName(node, decl_, others)};
+        llvm::append_range(others, db_.decls.memberNames(shape(expected).decl));
+    return Entity{db_.names.resolve(node, decl_, others)};
 }
 
 /// Type arguments that are not written are inferred.
@@ -105,15 +106,15 @@ TypeId BodyChecker::typeNamedBy(const Entity& entity, SourceRange range) {
     const Decl& decl = db_[entity.decl];
     if (decl.modifiers.isBroken) return Types::Error;
     if (decl.kind == DeclKind::Module || decl.isValue()) {
-        Diagnostic& error = db_.report(Diag::WrongKind, range, "a type", db_.describe(entity.decl), decl.name);
+        Diagnostic& error = db_.report(Diag::WrongKind, range, "a type", db_.decls.describe(entity.decl), decl.name);
         if (decl.kind == DeclKind::Module) error.fix("reach into a module with `::`");
         return Types::Error;
     }
     Instance partial{entity.decl};
     if (decl.isInterface()) partial.args.push_back(Types::Unit);
     Instance instance = instantiate(partial, entity.typeArguments, range);
-    return decl.kind == DeclKind::Generic ? db_.typeOf(entity.decl)
-                                          : types_.substitute(db_.typeOf(entity.decl), instance.args);
+    return decl.kind == DeclKind::Generic ? db_.signatures.typeOf(entity.decl)
+                                          : types_.substitute(db_.signatures.typeOf(entity.decl), instance.args);
 }
 
 Instance BodyChecker::instantiate(Instance partial, ArrayRef<NodeId> typeArguments, SourceRange range) {
@@ -126,14 +127,15 @@ Instance BodyChecker::instantiate(Instance partial, ArrayRef<NodeId> typeArgumen
         return partial;
     }
     for (auto [node, generic] : llvm::zip(typeArguments, generics))
-        partial.args.push_back(db_.resolveArgument(node, decl_, generic));
+        partial.args.push_back(db_.typeResolver.resolveArgument(node, decl_, generic));
     size_t given = partial.args.size();
     partial.args = solver_.freshArguments(partial.decl, range, partial.args);
     for (size_t position = given; position < decl.generics.size(); ++position) {
         DeclId generic = decl.generics[position];
         NodeId written = db_[generic].node ? db_[db_[generic].node].children[2] : NodeId();
         if (!written) continue;
-        TypeId fallback = types_.substitute(db_.resolveArgument(written, db_[generic].parent, generic), partial.args);
+        TypeId fallback =
+            types_.substitute(db_.typeResolver.resolveArgument(written, db_[generic].parent, generic), partial.args);
         // No program can write a module as a type, so the callee can rely on this to say who has called it.
         if (db_.is(fallback, LibraryItem::CallingModule)) fallback = types_.nominal(db_[decl_].module);
         solver_.unknown(partial.args[position])->fallback = fallback;
@@ -155,7 +157,7 @@ ExprId BodyChecker::checkName(NodeId node, TypeId expected) {
     if (decl.kind == DeclKind::Newtype)
         return functionValue(instantiate({entity->decl}, entity->typeArguments, range), range, expected);
     Diagnostic& wrong =
-        db_.report(Diag::WrongKind, range, "a value", db_.describe(entity->decl), db_.sources.text(range));
+        db_.report(Diag::WrongKind, range, "a value", db_.decls.describe(entity->decl), db_.sources.text(range));
     if (decl.kind == DeclKind::Struct) wrong.fix("write `{} {{ ... }}`", decl.name);
     if (decl.kind == DeclKind::Generic) wrong.note("it stands for its descriptor only in meta code");
     return error(range);
@@ -166,7 +168,7 @@ ExprId BodyChecker::valueOf(Instance instance, SourceRange range, TypeId expecte
     if (decl.kind == DeclKind::Variant && decl.members.empty()) return call(instance, {}, range, expected);
     if (decl.kind != DeclKind::Constant) return functionValue(instance, range, expected);
     for (const Obligation& obligation : solver_.obligationsOf(instance, range)) oblige(obligation);
-    ExprId id = add(ExprKind::Evaluate, types_.substitute(db_.typeOf(instance.decl), instance.args), range);
+    ExprId id = add(ExprKind::Evaluate, types_.substitute(db_.signatures.typeOf(instance.decl), instance.args), range);
     body_[id].instance = std::move(instance);
     return id;
 }

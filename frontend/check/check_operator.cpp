@@ -42,7 +42,7 @@ bool BodyChecker::isNumber(TypeId type, DeclId family) {
     if (!family) return isNumber(type, db_.items.integer) || isNumber(type, db_.items.floating);
     if (const Solver::Variable* literal = solver_.unknown(type))
         return literal->kind == Unknown::Integer || (literal->kind == Unknown::Float && family == db_.items.floating);
-    return db_.hasMarker(solver_.shallow(type), family);
+    return db_.markers.has(solver_.shallow(type), family);
 }
 
 bool BodyChecker::isBuiltIn(Tok op, TypeId type) {
@@ -61,7 +61,7 @@ ExprId BodyChecker::checkUnary(NodeId node, TypeId expected) {
                                                                    : TypeId());
     if (syntax.op == Tok::Bang) {
         if (shape(typeOf(operand)).kind == TypeKind::Nominal &&
-            solver_.solve(typeOf(operand), db_.typeOf(db_.items.negation)) == Verdict::Yes)
+            solver_.solve(typeOf(operand), db_.signatures.typeOf(db_.items.negation)) == Verdict::Yes)
             return callProtocol(db_.items.negation, "not", operand, {}, syntax.range);
         operand = coerce(operand, Types::Bool);
     }
@@ -76,7 +76,7 @@ ExprId BodyChecker::checkUnary(NodeId node, TypeId expected) {
         db_.report(Diag::InvalidOperand, syntax.range, "~", solver_.show(type));
         return error(syntax.range);
     }
-    if (syntax.op == Tok::Tilde) oblige({type, db_.typeOf(db_.items.integer), syntax.range});
+    if (syntax.op == Tok::Tilde) oblige({type, db_.signatures.typeOf(db_.items.integer), syntax.range});
     ExprId id = add(ExprKind::Unary, type, syntax.range, operand);
     body_[id].op = syntax.op;
     return id;
@@ -171,7 +171,7 @@ ExprId BodyChecker::applyToScalars(Tok op, ExprId left, ExprId right, SourceRang
         right = coerce(right, Types::I64);
     bool needsIntegers = op >= Tok::PlusWrap && typeOf(left) != Types::Bool;
     for (ExprId operand : {left, right})
-        if (needsIntegers) oblige({typeOf(operand), db_.typeOf(db_.items.integer), range});
+        if (needsIntegers) oblige({typeOf(operand), db_.signatures.typeOf(db_.items.integer), range});
     ExprId id = add(ExprKind::Binary, isComparison(op) ? Types::Bool : type, range, {left, right});
     body_[id].op = op;
     return id;
@@ -196,9 +196,9 @@ ExprId BodyChecker::checkCast(NodeId node) {
                 (from == Types::Bool && isInteger(target));
     if (fits) return add(ExprKind::Cast, to, range, value);
     Diagnostic& error = db_.report(Diag::InvalidCast, range, solver_.show(from), solver_.show(to));
-    if (to == db_.strType())
+    if (to == db_.library.strType())
         error.fix("interpolate it: \"${{...}}\"");
-    else if (from == db_.strType())
+    else if (from == db_.library.strType())
         error.fix("parse it with `toInt()` or `toFloat()`");
     else if (to == Types::Bool)
         error.fix("compare it, as in `x != 0`");

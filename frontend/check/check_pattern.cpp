@@ -154,10 +154,10 @@ PatternId BodyChecker::checkConstructorPattern(NodeId node, TypeId type) {
     bool fitsSyntax = syntax.kind == NodeKind::StructLiteral
                           ? decl.kind == DeclKind::Struct
                           : decl.kind == DeclKind::Variant || (decl.kind == DeclKind::Newtype && hasParts);
-    TypeId own = types_.substitute(db_.typeOf(named->decl), named->args);
+    TypeId own = types_.substitute(db_.signatures.typeOf(named->decl), named->args);
     if (!fitsSyntax) {
         db_.report(Diag::WrongKind, range, syntax.kind == NodeKind::StructLiteral ? "a struct" : "a variant",
-                   db_.describe(named->decl), decl.name);
+                   db_.decls.describe(named->decl), decl.name);
         solver_.unify(own, Types::Error);
         return failPattern(node);
     }
@@ -174,7 +174,7 @@ PatternId BodyChecker::checkConstructorPattern(NodeId node, TypeId type) {
 
 PatternId BodyChecker::checkFieldPatterns(NodeId node, DeclId owner, Pattern pattern, ArrayRef<NodeId> parts) {
     const Decl& decl = db_[owner];
-    TypeList fields = db_.fieldTypes(pattern.type, pattern.index);
+    TypeList fields = db_.signatures.fieldTypes(pattern.type, pattern.index);
     auto isLabeled = [&](NodeId part) { return db_[part].kind == NodeKind::Labeled; };
     // With labels, fields may be left out.
     bool isComplete = decl.kind == DeclKind::Struct || llvm::any_of(parts, isLabeled) ? parts.size() <= fields.size()
@@ -190,10 +190,10 @@ PatternId BodyChecker::checkFieldPatterns(NodeId node, DeclId owner, Pattern pat
     for (NodeId part : parts) {
         if (isLabeled(part)) {
             const Node& label = db_[db_[part].children[0]];
-            DeclId field = db_.mention(label.range, db_.memberNamed(owner, label.text), true);
+            DeclId field = db_.names.mention(label.range, db_.decls.memberNamed(owner, label.text), true);
             if (!field && label.kind != NodeKind::Error)
                 db_.report(Diag::UnknownLabel, label.range, fmt::format("`{}`", decl.name), "field", label.text)
-                    .suggest(label.text, db_.memberNames(owner));
+                    .suggest(label.text, db_.decls.memberNames(owner));
             if (field) requireVisible(field, label.range);
             slot = field ? db_[field].index : fields.size();
             part = db_[part].children[1];

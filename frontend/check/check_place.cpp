@@ -36,15 +36,15 @@ ExprId BodyChecker::subscript(ExprId base, StringRef accessor, StringRef label, 
         return add(ExprKind::Element, db_[type].args[0], range, {base, position});
     }
     auto member = findMember(type, name, range);
-    bool isMethod = member && db_.hasSelf(member->decl);
+    bool isMethod = member && db_.decls.hasSelf(member->decl);
     // The pointer is followed unchecked, so only the library may give one for the place of the value.
-    bool givesPlace =
-        isMethod && db_.isLibrary(member->decl) && db_.is(db_[db_.typeOf(member->decl)].result(), db_.items.pointer);
+    bool givesPlace = isMethod && db_.decls.isLibrary(member->decl) &&
+                      db_.is(db_[db_.signatures.typeOf(member->decl)].result(), db_.items.pointer);
     if (!member && reportUnimportedMember(type, name, "method", range)) return abandon(keys, range);
     if (!isMethod || (accessor == "subscriptPlace" && !givesPlace)) {
         Diagnostic& error = db_.report(Diag::NotIndexable, range, solver_.show(type),
                                        accessor == "subscript" ? "indexed like this" : "changed through this index");
-        if (type == db_.strType()) error.fix("use `byteAt(i)`, `chars()[i]` or `slice(from, to)`");
+        if (type == db_.library.strType()) error.fix("use `byteAt(i)`, `chars()[i]` or `slice(from, to)`");
         if (db_[type].kind == TypeKind::Tuple) error.fix("write `.0`, `.1` and so on");
         return abandon(keys, range);
     }
@@ -93,7 +93,7 @@ ExprId BodyChecker::makeMutable(ExprId place, SourceRange whole) {
     if (expr.kind == ExprKind::Field && db_[owner].kind == TypeKind::Nominal) {
         DeclId field = db_[db_[owner].decl].members[expr.index];
         // The library fills in settings and siblings, whatever the fields allow others.
-        if (!db_[field].modifiers.isVar && !(db_.isBlueprint(owner) && db_.isLibrary(decl_))) {
+        if (!db_[field].modifiers.isVar && !(db_.blueprints.isBlueprint(owner) && db_.decls.isLibrary(decl_))) {
             Diagnostic& error = db_.report(Diag::NotMutable, whole, quoted(whole));
             if (db_.is(owner, LibraryItem::Running)) {
                 error.note("the fields of a running blueprint are read-only, since several tasks may be in its slots")
@@ -103,14 +103,14 @@ ExprId BodyChecker::makeMutable(ExprId place, SourceRange whole) {
             error.note("the field `{}` of `{}` is not marked `var`", db_[field].name, solver_.show(owner));
             if (db_.is(owner, DeclKind::Newtype))
                 error.fix("assign a whole new `{}(...)`", solver_.show(owner));
-            else if (!db_.isLibrary(field))
+            else if (!db_.decls.isLibrary(field))
                 error.label(db_[field].range, "declared here")
                     .fix("write `var {}`", db_[field].name)
                     .repair(fmt::format("Make `{}` a `var`", db_[field].name),
                             Edit::insertion(db_[field].range.begin, "var "));
             return place;
         }
-        if (db_.policiesOf(owner).isShared) return place;
+        if (db_.policies.of(owner).isShared) return place;
     }
     // Changing the base can replace it, and a holder must come after what it holds.
     Expr changed = expr;
@@ -152,11 +152,13 @@ void BodyChecker::explainReadOnlyParameter(Diagnostic& error, const Variable& pa
     }
 
     DeclId provide = db_[decl_].kind == DeclKind::Function ? db_[decl_].parent : DeclId();
-    TypeId interface = provide && db_[provide].kind == DeclKind::Provide ? db_.interfaceOf(provide) : TypeId();
+    TypeId interface =
+        provide && db_[provide].kind == DeclKind::Provide ? db_.signatures.interfaceOf(provide) : TypeId();
     if (parameter.owner != Body::Outermost) {
         error.note("it can be `inout` only where the lambda's type says so");
     } else if (interface) {
-        error.note("`{}` declares `{}` so, and a provide cannot make it `inout`", db_.show(interface), db_[decl_].name);
+        error.note("`{}` declares `{}` so, and a provide cannot make it `inout`", db_.printer.show(interface),
+                   db_[decl_].name);
     } else if (parameter.owner != lambda_) {
         error.note("a lambda gets a read-only copy of a parameter, even of one that is `inout`");
     } else if (isSelf) {
@@ -170,12 +172,12 @@ void BodyChecker::explainReadOnlyParameter(Diagnostic& error, const Variable& pa
 
     TypeId type = solver_.shallow(parameter.type);
     bool changesField = whole.end > body_[variable].range.end && db_.is(type, DeclKind::Struct);
-    if (changesField && !db_.isLibrary(db_[type].decl) && !db_.isBlueprint(type))
+    if (changesField && !db_.decls.isLibrary(db_[type].decl) && !db_.blueprints.isBlueprint(type))
         error.fix("declare `{}` with `:> Own(Shared)`, whose `var` fields can be changed through any name",
                   db_[db_[type].decl].name);
     else if (isSelf)
         error.fix("keep what changes in a `var` field of a struct that is declared `:> Own(Shared)`");
-    if (db_.isCopyable(solver_.resolve(type)))
+    if (db_.markers.isCopyable(solver_.resolve(type)))
         error.fix("if only this code needs the change, work on a copy: {}", copy);
 }
 
@@ -227,7 +229,7 @@ ExprId BodyChecker::assign(ExprId place, Tok op, Argument value, SourceRange ran
     place = makeMutable(place, target.range);
     ExprId id = add(ExprKind::Assign, Types::Unit, range, {place, stored});
     body_[id].op = op;
-    return db_.isLibrary(decl_) ? id : withChangesMarked(db_, body_, solver_, place, id);
+    return db_.decls.isLibrary(decl_) ? id : withChangesMarked(db_, body_, solver_, place, id);
 }
 
 void BodyChecker::evaluateIndices(ExprId place, ExprList& steps) {

@@ -12,10 +12,10 @@ std::optional<BodyChecker::Part> BodyChecker::partOf(TypeId type, NodeId descrip
     auto numberIn = [&](ValueId value, StringRef field) {
         return unsigned(db_[db_.values.fieldOf(value, field)].bits);
     };
-    bool isField = db_[described].type == db_.libraryType(LibraryItem::FieldInfo);
-    if (!isField && db_[described].type != db_.libraryType(LibraryItem::VariantInfo)) {
+    bool isField = db_[described].type == db_.library.type(LibraryItem::FieldInfo);
+    if (!isField && db_[described].type != db_.library.type(LibraryItem::VariantInfo)) {
         db_.report(Diag::TypeMismatch, rangeOf(descriptor), "a `FieldInfo` or `VariantInfo`",
-                   fmt::format("`{}`", db_.show(db_[described].type)));
+                   fmt::format("`{}`", db_.printer.show(db_[described].type)));
         return std::nullopt;
     }
     TypeId ownerType = db_.meta.describedBy(db_.values.fieldOf(described, "owner"));
@@ -26,12 +26,14 @@ std::optional<BodyChecker::Part> BodyChecker::partOf(TypeId type, NodeId descrip
     if (info.kind == TypeKind::Nominal && info.decl == owner.decl) {
         Part part = isField ? Part{numberIn(described, "variant"), index} : Part{index};
         size_t variantCount = db_.is(type, DeclKind::Enum) ? db_[info.decl].members.size() : 1;
-        if (part.variant < variantCount && (!isField || index < db_.fieldTypes(type, part.variant).size())) return part;
+        if (part.variant < variantCount && (!isField || index < db_.signatures.fieldTypes(type, part.variant).size()))
+            return part;
     }
     bool hasFields = info.kind == TypeKind::Tuple || info.kind == TypeKind::Record || db_.is(type, DeclKind::Struct);
     if (hasFields && !isField && owner.kind == info.kind && info.kind != TypeKind::Nominal) return Part{};
-    for (unsigned field = 0; hasFields && isField && field < db_.fieldTypes(type).size(); ++field)
-        if (info.kind == TypeKind::Tuple ? field == index : db_.fieldName(type, field) == name) return Part{0, field};
+    for (unsigned field = 0; hasFields && isField && field < db_.signatures.fieldTypes(type).size(); ++field)
+        if (info.kind == TypeKind::Tuple ? field == index : db_.signatures.fieldName(type, field) == name)
+            return Part{0, field};
     db_.report(Diag::UnknownMember, rangeOf(descriptor), solver_.show(type), isField ? "field" : "variant", name);
     return std::nullopt;
 }
@@ -60,7 +62,7 @@ ExprId BodyChecker::checkMetaMember(NodeId node) {
     TypeId type = solver_.real(named ? named : known(typeOf(value), rangeOf(base)));
     if (value) body_[value].type = type;
     if (value && db_.is(type, LibraryItem::Running)) {
-        ValueId described = valueNow(descriptor, {.expected = db_.libraryType(LibraryItem::FieldInfo)});
+        ValueId described = valueNow(descriptor, {.expected = db_.library.type(LibraryItem::FieldInfo)});
         if (ExprId member = described
                                 ? checkRunningMember(value, db_[db_.values.fieldOf(described, "name")].bytes, range)
                                 : error(range))
@@ -70,7 +72,7 @@ ExprId BodyChecker::checkMetaMember(NodeId node) {
     if (!part) return error(range);
     const Type& info = db_[type];
     bool isEnum = db_.is(type, DeclKind::Enum);
-    TypeList fields = db_.fieldTypes(type, part->variant);
+    TypeList fields = db_.signatures.fieldTypes(type, part->variant);
 
     if (!part->field) {
         if (named) return checkConstruction(named, descriptor, {}, range);
@@ -87,14 +89,14 @@ ExprId BodyChecker::checkMetaMember(NodeId node) {
                        ? DeclId()
                        : db_[isEnum ? db_[info.decl].members[part->variant] : info.decl].members[*part->field];
     if (field && !access::requireReach(db_, info.decl, field, decl_, range)) return error(range);
-    if (named && (!field || !db_.definitionOf(field) || db_.isBlueprint(type))) {
-        db_.report(Diag::UnknownMember, range, db_.show(type), "default for the field",
-                   db_.fieldName(type, *part->field, part->variant))
+    if (named && (!field || !db_.decls.definitionOf(field) || db_.blueprints.isBlueprint(type))) {
+        db_.report(Diag::UnknownMember, range, db_.printer.show(type), "default for the field",
+                   db_.signatures.fieldName(type, *part->field, part->variant))
             .fix("ask `hasDefault` first");
         return error(range);
     }
     // The default would be a value of the library's internal type, and with it all that the type can do.
-    if (named && db_.isLibrary(field) && !access::requireArgument(db_, fields[*part->field], decl_, range))
+    if (named && db_.decls.isLibrary(field) && !access::requireArgument(db_, fields[*part->field], decl_, range))
         return error(range);
     if (named && !access::requireDefault(db_, type, part->variant, fields[*part->field], decl_, range))
         return error(range);
@@ -112,16 +114,16 @@ ExprId BodyChecker::checkConstruction(TypeId written, NodeId descriptor, NodeId 
     auto part = type == Types::Error ? std::nullopt : partOf(type, descriptor);
     if (!part) return error(range);
     // For the library, `B.[field](spec)` is the field's default, computed from the other fields of `spec`.
-    if (db_.isBlueprint(type) && part->field && fields && db_.isLibrary(decl_)) {
+    if (db_.blueprints.isBlueprint(type) && part->field && fields && db_.decls.isLibrary(decl_)) {
         VariableId spec = hidden(type, range);
         ExprId binding = bind(spec, checkAs(fields, type));
         auto sibling = [&](DeclId named) { return fieldAt(use(spec, range), db_[named].index, range); };
         return block({binding, defaultOf(db_[db_[type].decl].members[*part->field], type, sibling, range)}, true,
                      range);
     }
-    if (db_.isBlueprint(type)) {
-        db_.report(Diag::WrongKind, range, "a struct or enum", "blueprint", db_.show(type))
-            .fix("write `{} {{ ... }}`", db_.show(type));
+    if (db_.blueprints.isBlueprint(type)) {
+        db_.report(Diag::WrongKind, range, "a struct or enum", "blueprint", db_.printer.show(type))
+            .fix("write `{} {{ ... }}`", db_.printer.show(type));
         return error(range);
     }
     if (part->field) {
@@ -129,7 +131,7 @@ ExprId BodyChecker::checkConstruction(TypeId written, NodeId descriptor, NodeId 
         return error(range);
     }
     if (!access::requireConstruction(db_, type, part->variant, decl_, range)) return error(range);
-    TypeList types = db_.fieldTypes(type, part->variant);
+    TypeList types = db_.signatures.fieldTypes(type, part->variant);
     TypeId tuple = types_.make(TypeKind::Tuple, types);
     ExprId given = fields ? checkAs(fields, tuple) : coerce(unit(range), tuple);
     Pattern parts{PatternKind::Fields, tuple, range};
@@ -156,7 +158,7 @@ ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
     case NodeKind::List:
     case NodeKind::Tuple:
     case NodeKind::Record:
-        if (wanted != db_.libraryType(LibraryItem::TypeDescriptor)) return {};
+        if (wanted != db_.library.type(LibraryItem::TypeDescriptor)) return {};
         [[fallthrough]];
     case NodeKind::FunctionType:
     case NodeKind::DynType:
@@ -164,12 +166,13 @@ ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
     case NodeKind::Member: {
         auto owner = wanted ? entityOf(syntax.children[0]) : std::nullopt;
         if (!owner || !db_[owner->decl].isDataType()) return {};
-        return describeMember(memberOf(db_.typeOf(owner->decl), db_[syntax.children[1]].text), wanted, node);
+        return describeMember(memberOf(db_.signatures.typeOf(owner->decl), db_[syntax.children[1]].text), wanted, node);
     }
     case NodeKind::Name:
         if (DeclId owner = subject_ && db_[subject_].kind == DeclKind::Field ? db_[subject_].parent : subject_;
             wanted && owner && db_[owner].isDataType() && !variables_.lookup(syntax.text))
-            if (ExprId own = describeMember(memberOf(db_.typeOf(owner), syntax.text), wanted, node)) return own;
+            if (ExprId own = describeMember(memberOf(db_.signatures.typeOf(owner), syntax.text), wanted, node))
+                return own;
         break;
     case NodeKind::Path:
     case NodeKind::Bracket: break;
@@ -180,23 +183,23 @@ ExprId BodyChecker::checkDescriptor(NodeId node, TypeId expected) {
     const Decl& decl = db_[entity->decl];
     if (decl.modifiers.isBroken) return error(syntax.range);
     if (decl.kind == DeclKind::Protocol ||
-        (decl.kind == DeclKind::Service && wanted != db_.libraryType(LibraryItem::TypeDescriptor)))
+        (decl.kind == DeclKind::Service && wanted != db_.library.type(LibraryItem::TypeDescriptor)))
         return describe(db_.meta.descriptorFor(entity->decl), db_.meta.numbering.of(entity->decl), syntax.range);
     if (decl.kind == DeclKind::Service)
-        return describeType(db_.resolveInterface(node, decl_, Types::Unit), wanted, syntax.range);
+        return describeType(db_.typeResolver.resolveInterface(node, decl_, Types::Unit), wanted, syntax.range);
     bool isAppliedTypefn = decl.modifiers.isTypefn && !entity->typeArguments.empty();
     if (decl.kind == DeclKind::Function && !isAppliedTypefn) return describeMember(entity->decl, wanted, node);
     bool isConstructor = decl.kind == DeclKind::Newtype && expected && shape(expected).kind == TypeKind::Function;
     if ((decl.isValue() && !isAppliedTypefn) || isConstructor || decl.kind == DeclKind::Module) return {};
     if (decl.isDataType() && !decl.generics.empty() && entity->typeArguments.empty() && syntax.text != "Self") {
-        TypeId own = db_.typeOf(entity->decl);
+        TypeId own = db_.signatures.typeOf(entity->decl);
         return describe(db_.meta.descriptorFor(own, wanted), db_.meta.numbering.of(own), syntax.range);
     }
     return describeType(resolveType(node), wanted, syntax.range);
 }
 
 DeclId BodyChecker::memberOf(TypeId type, StringRef name) {
-    if (DeclId field = db_.memberNamed(db_[type].decl, name)) return field;
+    if (DeclId field = db_.decls.memberNamed(db_[type].decl, name)) return field;
     auto found = solver_.findMembers(type, name, decl_);
     return found.empty() ? DeclId() : found[0].decl;
 }
@@ -204,7 +207,7 @@ DeclId BodyChecker::memberOf(TypeId type, StringRef name) {
 /// A function or field stands for its descriptor only where that is expected.
 ExprId BodyChecker::describeMember(DeclId member, TypeId wanted, NodeId node) {
     if (!member || !wanted || db_.meta.descriptorFor(member) != wanted) return {};
-    db_.mention(rangeOf(db_[node].children.empty() ? node : db_[node].children.back()), member);
+    db_.names.mention(rangeOf(db_[node].children.empty() ? node : db_[node].children.back()), member);
     return describe(wanted, db_.meta.numbering.of(member), rangeOf(node));
 }
 
@@ -217,7 +220,7 @@ ExprId BodyChecker::describeType(TypeId type, TypeId wanted, SourceRange range) 
     if (db_[type].hasError) return error(range);
     TypeId descriptor = db_.meta.descriptorFor(type, wanted);
     if (!db_[type].hasParams) return describe(descriptor, db_.meta.numbering.of(type), range);
-    ExprId id = call({db_.libraryItem(LibraryItem::TypeIdOf), {type}}, {}, range);
+    ExprId id = call({db_.library.item(LibraryItem::TypeIdOf), {type}}, {}, range);
     return call({db_.meta.describer(descriptor)}, {{.checked = id}}, range);
 }
 

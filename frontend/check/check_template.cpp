@@ -59,9 +59,9 @@ void BodyChecker::checkFinishedTree(bool isTyped) {
     bool hasMoves = false;
     bool isDefault = isProtocolDefault(db_, decl_);
     if (isTyped && (isDefault || !solver_.realArguments.empty())) {
-        TypeList args = db_.ownArguments(decl_);
+        TypeList args = db_.signatures.ownArguments(decl_);
         // The parameter of `Option` stands in for any type that is not Copyable.
-        TypeId moveOnly = db_.ownArguments(db_.items.option)[0];
+        TypeId moveOnly = db_.signatures.ownArguments(db_.items.option)[0];
         if (isDefault) args[0] = moveOnly;
         std::optional<SourceRange> fault = tryMoves(db_, body_, args);
         hasMoves = !fault;
@@ -112,7 +112,7 @@ std::optional<SourceRange> tryMoves(CompilerDB& db, Body& body, ArrayRef<TypeId>
     auto replace = [&](TypeId& type) {
         if (db[type].hasParams) originals.emplace_back(&type, std::exchange(type, db.types.substitute(type, args)));
         // The answer may need meta code, whose errors must not be lost among those of the trial.
-        db.isCopyable(type);
+        db.markers.isCopyable(type);
     };
     for (Expr& expr : body.exprs) replace(expr.type);
     for (Pattern& pattern : body.patterns) replace(pattern.type);

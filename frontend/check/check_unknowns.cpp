@@ -24,7 +24,7 @@ void BodyChecker::oblige(const Obligation& obligation) {
     // A call through `dyn` reaches the value inside, which has all the markers that the protocol requires.
     bool isDispatch =
         obligation.generic && !db_[obligation.generic].node && shape(obligation.type).kind == TypeKind::Dyn;
-    for (TypeId held : isDispatch ? db_.assumedProtocols(solver_.real(obligation.type)) : TypeList())
+    for (TypeId held : isDispatch ? db_.signatures.assumedProtocols(solver_.real(obligation.type)) : TypeList())
         if (solver_.missingMarker(solver_.real(obligation.type), held) && solver_.unify(held, obligation.bound)) return;
 
     Verdict verdict = solver_.solve(obligation.type, obligation.bound);
@@ -147,7 +147,8 @@ void BodyChecker::finishNumber(Expr& number) {
     std::string digits = number.text.str();
     std::erase(digits, '_');
     auto reportRange = [&]() -> Diagnostic& {
-        return db_.report(Diag::LiteralOutOfRange, number.range, db_.sources.text(number.range), db_.show(real));
+        return db_.report(Diag::LiteralOutOfRange, number.range, db_.sources.text(number.range),
+                          db_.printer.show(real));
     };
     llvm::APInt magnitude;
     bool hasRadix =
@@ -161,7 +162,7 @@ void BodyChecker::finishNumber(Expr& number) {
     }
     isInteger = isInteger && !StringRef(digits).getAsInteger(hasRadix ? 0 : 10, magnitude);
 
-    if (db_.hasMarker(real, db_.items.floating)) {
+    if (db_.markers.has(real, db_.items.floating)) {
         // Generic code keeps both roundings, since rounding the f64 again could miss the nearest f32.
         auto rounded = [&](const llvm::fltSemantics& format) {
             llvm::APFloat value(format);
@@ -176,7 +177,7 @@ void BodyChecker::finishNumber(Expr& number) {
         if (own.isInfinity())
             reportRange();
         else if (type.kind != TypeKind::F64 && single.isInfinity())
-            reportRange().note("`{}` may be `f32`", db_.show(real));
+            reportRange().note("`{}` may be `f32`", db_.printer.show(real));
         number.bits = std::bit_cast<uint64_t>(own.convertToDouble());
         number.index = std::bit_cast<uint32_t>(single.convertToFloat());
         return;
@@ -186,7 +187,7 @@ void BodyChecker::finishNumber(Expr& number) {
     uint64_t highest = llvm::maxUIntN(valueBits);
     uint64_t lowest = type.isSigned() ? highest + 1 : 0;
     if (magnitude.ugt(isNegative ? lowest : highest))
-        reportRange().note("`{}` holds {}{} to {}", db_.show(real), lowest != 0 ? "-" : "", lowest, highest);
+        reportRange().note("`{}` holds {}{} to {}", db_.printer.show(real), lowest != 0 ? "-" : "", lowest, highest);
     number.bits = isNegative ? -magnitude.getLimitedValue() : magnitude.getLimitedValue();
 }
 

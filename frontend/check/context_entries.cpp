@@ -19,7 +19,7 @@ bool bindsResult(const CompilerDB& db, const Body& body, PatternId id, VariableI
     const Pattern& pattern = body[id];
     if (pattern.kind == PatternKind::Bind) return pattern.variable == variable;
     bool isOk = pattern.kind == PatternKind::Variant && pattern.parts.size() == 1 && db[pattern.type].decl &&
-                db.isLibrary(db[pattern.type].decl) &&
+                db.decls.isLibrary(db[pattern.type].decl) &&
                 db[db[db[pattern.type].decl].members[pattern.index]].name == "Ok";
     return isOk && bindsResult(db, body, pattern.parts[0], variable);
 }
@@ -48,7 +48,8 @@ ExprId passedOnFrom(const CompilerDB& db, const Body& body, const Expr& expr) {
     case ExprKind::Block: return expr.hasValue ? expr.operands.back() : ExprId();
     case ExprKind::Call: {
         StringRef name = db[expr.instance.decl].name;
-        bool unwraps = db.isLibrary(expr.instance.decl) && (name == "unwrap" || name == "expect" || name == "orThrow");
+        bool unwraps =
+            db.decls.isLibrary(expr.instance.decl) && (name == "unwrap" || name == "expect" || name == "orThrow");
         return unwraps ? argumentFor(expr, 0) : ExprId();
     }
     case ExprKind::Match: {
@@ -88,8 +89,8 @@ StringRef partNamedBy(CompilerDB& db, const Body& body, const Expr& expr, Variab
 std::vector<EnteredPart> partsEnteredBy(CompilerDB& db, DeclId slot) {
     ArrayRef<DeclId> overrides = overridesInForce(db, slot);
     DeclId decl = overrides.empty() ? slot : overrides.back();
-    if (!db.definitionOf(decl) || db.isLibrary(decl)) return {};
-    const Body& body = db.bodyOf(decl);
+    if (!db.decls.definitionOf(decl) || db.decls.isLibrary(decl)) return {};
+    const Body& body = db.bodies.of(decl);
     // The outermost function makes the slot's value, and the next one is its code, which takes the instance first.
     if (!body.isSound || body.isTemplate || body.lambdas.size() < 2) return {};
     VariableId instance = body[LambdaId(1)].parameters[0];
@@ -110,8 +111,8 @@ void checkEntriesOfActivations(CompilerDB& db, const Body& body, ArrayRef<std::p
         const auto* constant = llvm::find_if(constantCalls, [&](const auto& one) { return one.first == source; });
         if (constant == constantCalls.end()) continue;
         const Instance& activation = body[source].instance;
-        DeclId check = db.memberNamed(db[activation.decl].module, "checkEntry");
-        if (!check || !db.isLibrary(check)) continue;
+        DeclId check = db.decls.memberNamed(db[activation.decl].module, "checkEntry");
+        if (!check || !db.decls.isLibrary(check)) continue;
         TypeList args = activation.args;
         args.push_back(call.instance.args.back());
         db.meta.deferCall({check, args}, {constant->second}, call.range);

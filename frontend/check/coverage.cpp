@@ -97,7 +97,8 @@ private:
         if (info.isSigned()) return Constructor{llvm::minIntN(info.bitWidth()), llvm::maxIntN(info.bitWidth())};
         if (info.isInteger()) return Constructor{0, llvm::maxUIntN(info.bitWidth())};
         if (db_.is(type, DeclKind::Enum)) return Constructor{0, Wide(db_[info.decl].members.size()) - 1};
-        bool hasFields = info.kind == TypeKind::Tuple || (info.kind == TypeKind::Nominal && type != db_.strType());
+        bool hasFields =
+            info.kind == TypeKind::Tuple || (info.kind == TypeKind::Nominal && type != db_.library.strType());
         return hasFields ? std::optional(Constructor{}) : std::nullopt;
     }
 
@@ -207,10 +208,10 @@ private:
         for (Constructor piece : pieces) {
             // The variants within one piece are matched alike, but one of them may be impossible to build.
             while (db_.is(type, DeclKind::Enum) && piece.low < piece.high &&
-                   llvm::is_contained(db_.fieldTypes(type, unsigned(piece.low)), Types::Never))
+                   llvm::is_contained(db_.signatures.fieldTypes(type, unsigned(piece.low)), Types::Never))
                 ++piece.low;
             TypeList fields =
-                isListed && !db_[type].isScalar() ? db_.fieldTypes(type, unsigned(piece.low)) : TypeList();
+                isListed && !db_[type].isScalar() ? db_.signatures.fieldTypes(type, unsigned(piece.low)) : TypeList();
             std::vector<Row> remaining;
             for (const Row& row : rows)
                 if (auto rest = specialize(row, piece, fields.size())) remaining.push_back(std::move(*rest));

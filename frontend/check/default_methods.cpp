@@ -14,7 +14,7 @@ SmallVector<Obligation> obligationsOf(CompilerDB& db, Solver& solver, const Body
     if (expr.kind == ExprKind::Handle) return {{real(body[expr.operands[0]].type), real(body.supplies[expr.supply])}};
     if (expr.kind == ExprKind::ToDyn) {
         TypeId held = real(body[expr.operands[0]].type);
-        return {{held, db.typeOf(db.items.copyable)}, {held, db[real(expr.type)].args[0]}};
+        return {{held, db.signatures.typeOf(db.items.copyable)}, {held, db[real(expr.type)].args[0]}};
     }
     if (!expr.instance.decl || db[expr.instance.decl].kind == DeclKind::Thunk) return {};
     return solver.obligationsOf({expr.instance.decl, db.types.substituteAll(expr.instance.args, args)}, expr.range);
@@ -37,7 +37,7 @@ bool isProtocolDefault(const CompilerDB& db, DeclId decl) {
 }
 
 bool checkDefaultFor(CompilerDB& db, const Body& body, const Instance& instance) {
-    if (!isProtocolDefault(db, instance.decl) || db.isCopyable(instance.args[0])) return true;
+    if (!isProtocolDefault(db, instance.decl) || db.markers.isCopyable(instance.args[0])) return true;
     std::optional<SourceRange> copy = findCopyOfSelf(db, body, instance.args);
     if (!copy) return true;
 
@@ -45,11 +45,11 @@ bool checkDefaultFor(CompilerDB& db, const Body& body, const Instance& instance)
     DeclId method = instance.decl;
     while (db[method].parent != protocol) method = db[method].parent;
     Instance provide;
-    Solver(db).solve(instance.args[0], db.types.substitute(db.typeOf(protocol), instance.args), &provide);
+    Solver(db).solve(instance.args[0], db.types.substitute(db.signatures.typeOf(protocol), instance.args), &provide);
     Diagnostic& error =
         db.report(Diag::DefaultCopiesSelf, db[provide.decl ? provide.decl : method].range,
                   db[instance.decl].kind == DeclKind::Parameter ? db[instance.decl].name : db[method].name,
-                  db.show(instance.args[0]));
+                  db.printer.show(instance.args[0]));
     error.label(*copy, "this would copy one, or hand it to code that may");
     if (db[instance.decl].kind == DeclKind::Parameter)
         error.fix("pass the argument in the call of `{}`", db[method].name);

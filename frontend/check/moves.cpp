@@ -46,12 +46,12 @@ public:
     void checkCaptures(const Lambda& lambda) {
         for (VariableId id : lambda.captures) {
             const Variable& variable = body_[id];
-            bool isSendable = !variable.isCell && db_.hasMarker(variable.type, db_.items.send);
-            if (!db_.isCopyable(variable.type))
+            bool isSendable = !variable.isCell && db_.markers.has(variable.type, db_.items.send);
+            if (!db_.markers.isCopyable(variable.type))
                 reportMoveOnlyCapture(lambda, variable);
             else if (db_[lambda.type].isSend && !isSendable && !variable.name.empty())
-                db_.hasMarker(variable.type, db_.items.send) ? reportCapturedVar(lambda, id)
-                                                             : reportCaptureThatIsNotSend(lambda, variable);
+                db_.markers.has(variable.type, db_.items.send) ? reportCapturedVar(lambda, id)
+                                                               : reportCaptureThatIsNotSend(lambda, variable);
         }
     }
 
@@ -59,10 +59,10 @@ private:
     void reportMoveOnlyCapture(const Lambda& lambda, const Variable& variable) {
         Diagnostic& error =
             db_.report(Diag::InvalidCapture, lambda.range, variable.name, "a closure holds only `Copyable` values")
-                .label(variable.range, "this is a `{}`", db_.show(variable.type))
+                .label(variable.range, "this is a `{}`", db_.printer.show(variable.type))
                 .note("a closure can be copied, and what it holds would be copied with it");
         if (db_[variable.type].kind == TypeKind::Param)
-            error.fix("remove `?Copyable` from `{}`", db_.show(variable.type));
+            error.fix("remove `?Copyable` from `{}`", db_.printer.show(variable.type));
         else if (db_[lambda.type].isSend)
             error.fix("make the value inside the function, or hand it over through a `Channel`");
         else
@@ -89,15 +89,15 @@ private:
         TypeId culprit = variable.type;
         while (db_[culprit].kind != TypeKind::Function && db_[culprit].kind != TypeKind::Dyn) {
             const auto* part =
-                llvm::find_if(db_[culprit].args, [&](TypeId arg) { return !db_.hasMarker(arg, db_.items.send); });
+                llvm::find_if(db_[culprit].args, [&](TypeId arg) { return !db_.markers.has(arg, db_.items.send); });
             if (part == db_[culprit].args.end()) break;
             culprit = *part;
         }
-        std::string name = db_.show(culprit);
+        std::string name = db_.printer.show(culprit);
         Diagnostic& error =
             db_.report(Diag::InvalidCapture, lambda.range, variable.name,
                        fmt::format("a `Send` function holds only `Send` values, and `{}` is not `Send`", name))
-                .label(variable.range, "this is a `{}`", db_.show(variable.type));
+                .label(variable.range, "this is a `{}`", db_.printer.show(variable.type));
         const Type& type = db_[culprit];
         if (type.kind == TypeKind::Param) {
             error.fix("add the bound: `{}: Send`", name);
@@ -105,10 +105,10 @@ private:
             error.note("this type does not say what its values hold")
                 .fix("write the type as `({} :> Share(Send))`", name);
         } else {
-            bool isShared = db_.policiesOf(culprit).isShared && db_.policiesOf(culprit).sharing != Sharing::Sync;
+            bool isShared = db_.policies.of(culprit).isShared && db_.policies.of(culprit).sharing != Sharing::Sync;
             error.note("{}", isShared ? "it is a shared object, which two tasks could change at once"
                                       : "one of its fields is not `Send`, or it is declared `:> Share(Local)`");
-            if (isShared && !db_.isLibrary(type.decl))
+            if (isShared && !db_.decls.isLibrary(type.decl))
                 error.fix("declare `{}` with `:> Share(Sync)`, and keep what changes in a `Mutex` or an `Atomic`",
                           db_[type.decl].name);
             error.fix("make the value inside the function, or capture only the parts of it that are `Send`");
@@ -124,7 +124,7 @@ private:
         VariableId lender;
     };
 
-    bool moves(TypeId type) { return !db_.isCopyable(type); }
+    bool moves(TypeId type) { return !db_.markers.isCopyable(type); }
 
     void read(VariableId id, SourceRange range) {
         if (auto loan = loans_.find(id); loan != loans_.end() && loan->second.lender) read(loan->second.lender, range);
@@ -138,7 +138,7 @@ private:
         else
             error.label(move->second, "moved here");
         error.note("`{}` is not `Copyable`, so binding, storing or returning it, or passing it as `own`, moves it",
-                   db_.show(variable.type));
+                   db_.printer.show(variable.type));
         state_.moved.erase(move);
     }
 
@@ -147,7 +147,7 @@ private:
         borrow(id);
         if (!moves(expr.type)) return;
         if (Body::isStep(expr.kind)) {
-            db_.report(Diag::CannotMove, expr.range, db_.sources.text(expr.range), db_.show(expr.type))
+            db_.report(Diag::CannotMove, expr.range, db_.sources.text(expr.range), db_.printer.show(expr.type))
                 .note("such a value leaves a field or element only by `pop`, `take` or `swap`");
         } else if (expr.kind == ExprKind::Variable) {
             Variable& variable = body_[expr.variable];
@@ -160,10 +160,10 @@ private:
                 return;
             }
             Diagnostic& error =
-                db_.report(Diag::CannotMove, expr.range, db_.sources.text(expr.range), db_.show(expr.type));
+                db_.report(Diag::CannotMove, expr.range, db_.sources.text(expr.range), db_.printer.show(expr.type));
             if (isParameter && variable.name.empty())
                 error.note("it takes that as `own`, but the function type that it has here only lends it")
-                    .fix("give the function value a type such as `(own {}) -> ...`", db_.show(expr.type));
+                    .fix("give the function value a type such as `(own {}) -> ...`", db_.printer.show(expr.type));
             else if (isParameter)
                 error.note("a parameter is only borrowed").fix("declare it as `own {}`", variable.name);
             else
@@ -179,10 +179,11 @@ private:
             if (!isOwned && moves(pattern.type))
                 loans_[pattern.variable] = {subject ? body_[body_.rootOf(subject)].variable : VariableId()};
             if (!isOwned && moves(pattern.type) && body_[pattern.variable].kind == VariableKind::Var)
-                db_.report(Diag::CannotMove, pattern.range, body_[pattern.variable].name, db_.show(pattern.type))
+                db_.report(Diag::CannotMove, pattern.range, body_[pattern.variable].name,
+                           db_.printer.show(pattern.type))
                     .note("the value that is matched is only borrowed");
         }
-        const Policies& policies = db_.policiesOf(pattern.type);
+        const Policies& policies = db_.policies.of(pattern.type);
         bool isWhole = pattern.kind != PatternKind::Alternatives && (policies.isShared || policies.dropMethod);
         for (PatternId part : pattern.parts) bind(part, subject, isOwned && !isWhole);
     }
@@ -362,7 +363,8 @@ void checkMoves(CompilerDB& db, Body& body) {
     MoveChecker checker(db, body);
     size_t errorsBefore = db.diagnostics.errorCount();
     for (const Lambda& lambda : body.lambdas) checker.checkCaptures(lambda);
-    bool hasMovingValues = llvm::any_of(body.exprs, [&](const Expr& expr) { return !db.isCopyable(expr.type); });
+    bool hasMovingValues =
+        llvm::any_of(body.exprs, [&](const Expr& expr) { return !db.markers.isCopyable(expr.type); });
     if (!hasMovingValues || db.diagnostics.errorCount() != errorsBefore) return;
     checker.checkOutermost();
     if (db.diagnostics.errorCount() == errorsBefore) checkBorrowedValues(db, body);

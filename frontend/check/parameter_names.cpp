@@ -120,11 +120,11 @@ private:
                 continue;
             }
             NodeId name = syntax.kind == NodeKind::Bracket ? syntax.children[0] : type.node;
-            DeclId named = db_[name].kind == NodeKind::Name   ? db_.lookup(type.scope, db_[name].text)
-                           : db_[name].kind == NodeKind::Path ? db_.resolveName(name, type.scope)
+            DeclId named = db_[name].kind == NodeKind::Name   ? db_.names.lookup(type.scope, db_[name].text)
+                           : db_[name].kind == NodeKind::Path ? db_.names.resolve(name, type.scope)
                                                               : DeclId();
-            if (!named || db_[named].kind != DeclKind::Alias || db_[db_.typeOf(named)].hasError) break;
-            type = {db_.definitionOf(named), named};
+            if (!named || db_[named].kind != DeclKind::Alias || db_[db_.signatures.typeOf(named)].hasError) break;
+            type = {db_.decls.definitionOf(named), named};
         }
         return type;
     }
@@ -144,8 +144,8 @@ private:
     /// What is written for a field or parameter of the type `T`, where `whole` is written for the `Owner[T]` that has
     /// it.
     WrittenType argumentFor(DeclId member, TypeId owner, WrittenType whole) {
-        ArrayRef<TypeId> arguments = db_[db_.types.withoutInout(owner)].args;
-        return argumentOf(whole, llvm::find(arguments, db_.typeOf(member)) - arguments.begin());
+        ArrayRef<TypeId> arguments = db_[db_.types.withoutMode(owner)].args;
+        return argumentOf(whole, llvm::find(arguments, db_.signatures.typeOf(member)) - arguments.begin());
     }
 
     WrittenType fieldOf(WrittenType written, StringRef name) {
@@ -174,11 +174,11 @@ private:
 
     void checkArguments(const Expr& call) {
         ArrayRef<DeclId> parameters = db_[call.instance.decl].members;
-        bool isMethod = call.kind == ExprKind::Call && db_.hasSelf(call.instance.decl);
+        bool isMethod = call.kind == ExprKind::Call && db_.decls.hasSelf(call.instance.decl);
         for (auto [operand, slot] : llvm::zip(call.operands, call.slots)) {
             // In `handlers.push(lambda)`, the names are in the type of `handlers`.
-            bool isItem = isMethod && slot > 0 && db_[db_.typeOf(parameters[slot])].kind == TypeKind::Param;
-            checkValue(operand, isItem ? argumentFor(parameters[slot], db_.typeOf(parameters[0]),
+            bool isItem = isMethod && slot > 0 && db_[db_.signatures.typeOf(parameters[slot])].kind == TypeKind::Param;
+            checkValue(operand, isItem ? argumentFor(parameters[slot], db_.signatures.typeOf(parameters[0]),
                                                      typeWrittenFor(call.operands[0]))
                                        : typeWrittenFor(parameters[slot]));
         }
@@ -216,7 +216,7 @@ private:
         case ExprKind::Aggregate:
             for (auto [part, slot] : llvm::zip(operands, expr.slots)) {
                 DeclId made = expr.instance.decl;
-                checkValue(part, made ? argumentFor(db_[made].members[slot], db_.typeOf(made), type)
+                checkValue(part, made ? argumentFor(db_[made].members[slot], db_.signatures.typeOf(made), type)
                                       : partOf(type, expr.type, slot));
             }
             return;

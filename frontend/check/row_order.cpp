@@ -14,18 +14,20 @@ public:
         if (expr.kind == ExprKind::Field) {
             const Type& base = db_[body_[expr.operands[0]].type];
             if (base.kind == TypeKind::Nominal && isGeneric(base.args))
-                search(db_.fieldTypes(db_.typeOf(base.decl), expr.bits)[expr.index], base.args, expr);
+                search(db_.signatures.fieldTypes(db_.signatures.typeOf(base.decl), expr.bits)[expr.index], base.args,
+                       expr);
             return;
         }
         if (expr.kind == ExprKind::Aggregate && db_[expr.type].kind == TypeKind::Nominal) {
             const Type& made = db_[expr.type];
             if (isGeneric(made.args))
-                searchOperands(expr, db_.fieldTypes(db_.typeOf(made.decl), expr.index), made.args);
+                searchOperands(expr, db_.signatures.fieldTypes(db_.signatures.typeOf(made.decl), expr.index),
+                               made.args);
             return;
         }
         if (!expr.instance.decl || !isGeneric(expr.instance.args) || db_[expr.instance.decl].kind == DeclKind::Thunk)
             return;
-        TypeId declared = db_.typeOf(expr.instance.decl);
+        TypeId declared = db_.signatures.typeOf(expr.instance.decl);
         if (expr.kind == ExprKind::Evaluate) return search(declared, expr.instance.args, expr);
         if (expr.kind != ExprKind::Call && expr.kind != ExprKind::Subscript) return;
         searchOperands(expr, db_[declared].parameters(), expr.instance.args);
@@ -36,20 +38,21 @@ public:
         const Type& subject = db_[pattern.type];
         bool hasParts = pattern.kind == PatternKind::Fields || pattern.kind == PatternKind::Variant;
         if (!hasParts || subject.kind != TypeKind::Nominal || !isGeneric(subject.args)) return;
-        for (auto [part, declared] : llvm::zip(pattern.parts, db_.fieldTypes(db_.typeOf(subject.decl), pattern.index)))
+        for (auto [part, declared] :
+             llvm::zip(pattern.parts, db_.signatures.fieldTypes(db_.signatures.typeOf(subject.decl), pattern.index)))
             if (body_[part].kind != PatternKind::Any) search(declared, subject.args, body_[part].range);
     }
 
     /// A method is called with the types that its protocol or service declares.
     void visitMethod(DeclId method) {
         DeclId provide = db_[method].parent;
-        TypeId interface = db_[provide].kind == DeclKind::Provide ? db_.interfaceOf(provide) : TypeId();
-        DeclId requirement = interface ? db_.memberNamed(db_[interface].decl, db_[method].name) : DeclId();
+        TypeId interface = db_[provide].kind == DeclKind::Provide ? db_.signatures.interfaceOf(provide) : TypeId();
+        DeclId requirement = interface ? db_.decls.memberNamed(db_[interface].decl, db_[method].name) : DeclId();
         if (!requirement) return;
-        TypeList args{db_.typeOf(provide)};
+        TypeList args{db_.signatures.typeOf(provide)};
         llvm::append_range(args, db_[interface].args);
-        llvm::append_range(args, llvm::drop_begin(db_.ownArguments(method), db_[provide].generics.size()));
-        searchParts(db_.typeOf(requirement), args, db_[method].range);
+        llvm::append_range(args, llvm::drop_begin(db_.signatures.ownArguments(method), db_[provide].generics.size()));
+        searchParts(db_.signatures.typeOf(requirement), args, db_[method].range);
     }
 
 private:

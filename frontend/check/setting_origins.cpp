@@ -66,16 +66,16 @@ bool isSecret(const CompilerDB& db, TypeId type) {
 const Body* codeRunBy(CompilerDB& db, const Expr& call) {
     DeclId decl = call.instance.decl;
     DeclKind kind = db[decl].kind;
-    if (kind == DeclKind::Thunk || (db.isLibrary(decl) && kind != DeclKind::Field)) return nullptr;
+    if (kind == DeclKind::Thunk || (db.decls.isLibrary(decl) && kind != DeclKind::Field)) return nullptr;
     if (kind == DeclKind::Function && db[db[decl].parent].isInterface()) {
         auto isOpen = [&](TypeId arg) {
             return db[arg].hasParams || db[arg].hasComputed || db[arg].kind == TypeKind::Dyn;
         };
         if (db[db[decl].parent].kind == DeclKind::Service || llvm::any_of(call.instance.args, isOpen)) return nullptr;
-        decl = db.implementationOf(call.instance).decl;
+        decl = db.provides.implementationOf(call.instance).decl;
     }
-    if (!decl || !db.definitionOf(decl)) return nullptr;
-    const Body& code = db.bodyOf(decl);
+    if (!decl || !db.decls.definitionOf(decl)) return nullptr;
+    const Body& code = db.bodies.of(decl);
     return code.isSound ? &code : nullptr;
 }
 
@@ -101,9 +101,10 @@ bool SettingTracer::holdsSetting(TypeId type) {
         };
         add(db_[held].args);
         DeclId decl = db_[held].kind == TypeKind::Nominal ? db_[held].decl : DeclId();
-        if (!decl || !db_[decl].isDataType() || (db_.isLibrary(decl) && !db_.isBlueprint(held))) continue;
+        if (!decl || !db_[decl].isDataType() || (db_.decls.isLibrary(decl) && !db_.blueprints.isBlueprint(held)))
+            continue;
         size_t variants = db_[decl].kind == DeclKind::Enum ? db_[decl].members.size() : 1;
-        for (size_t variant = 0; variant < variants; ++variant) add(db_.fieldTypes(held, variant));
+        for (size_t variant = 0; variant < variants; ++variant) add(db_.signatures.fieldTypes(held, variant));
     }
     return entry->second;
 }
@@ -166,7 +167,7 @@ SettingOrigins SettingTracer::trace(const Body& body, ExprId id, SettingPath pat
         path.pop_back();
         SettingOrigins origins;
         for (SettingOrigin origin : originsOf(body, argumentFor(expr, own.back().second), path)) {
-            origin.isInBlueprint |= db_.isBlueprint(expr.type);
+            origin.isInBlueprint |= db_.blueprints.isBlueprint(expr.type);
             origins.insert(std::move(origin));
         }
         return origins;
@@ -205,7 +206,7 @@ SettingOrigins SettingTracer::traceVariable(const Body& body, ExprId use, const 
         // Such as `push`.
         bool mayStore = expr.kind == ExprKind::Call && expr.operands.size() > 1 &&
                         isContainerFunction(db_, expr.instance.decl) &&
-                        db_.types.isInout(db_[db_.typeOf(expr.instance.decl)].args[0]);
+                        db_.types.isInout(db_[db_.signatures.typeOf(expr.instance.decl)].args[0]);
         if (expr.kind != ExprKind::Assign && !mayStore) continue;
         if (auto rest = pathWithin(db_, body, expr.operands[0], variable, path))
             origins.merge(traceAll(body, ArrayRef(expr.operands).drop_front(), *rest));

@@ -63,7 +63,7 @@ private:
     }
 
     const Body* calleeGivenSetting(const Body& body, const Expr& call) {
-        if (call.kind != ExprKind::Call || db_.isLibrary(call.instance.decl)) return nullptr;
+        if (call.kind != ExprKind::Call || db_.decls.isLibrary(call.instance.decl)) return nullptr;
         auto isHolder = [&](ExprId argument) {
             if (!tracer_.holdsSetting(body[argument].type)) return false;
             // What the checked body only hands on from its parameters is followed when its callers are checked.
@@ -76,7 +76,8 @@ private:
     /// By `.value`, or by showing it.
     bool takesValue(const Body& body, const Expr& expr) {
         if (!expr.operands[0] || !isSetting(db_, body[expr.operands[0]].type)) return false;
-        if (expr.kind == ExprKind::Field) return db_.fieldName(body[expr.operands[0]].type, expr.index) == "value";
+        if (expr.kind == ExprKind::Field)
+            return db_.signatures.fieldName(body[expr.operands[0]].type, expr.index) == "value";
         return isLook(expr) || (expr.kind == ExprKind::Call && db_[expr.instance.decl].parent == db_.items.display);
     }
 
@@ -97,7 +98,7 @@ private:
     }
 
     bool isLook(const Expr& expr) {
-        if (expr.kind != ExprKind::Call || !db_.isLibrary(expr.instance.decl)) return false;
+        if (expr.kind != ExprKind::Call || !db_.decls.isLibrary(expr.instance.decl)) return false;
         const Decl& callee = db_[expr.instance.decl];
         StringRef module = db_[callee.module].name;
         return callee.name == "assert" || module == "jdl::internal::testing::assertions" || module == "jdl::console" ||
@@ -109,8 +110,8 @@ private:
         for (; id; id = tracer_.parentOf(body, id)) {
             const Expr& expr = body[id];
             if (isLook(expr)) return true;
-            if (expr.kind == ExprKind::CallValue || db_.isBlueprint(expr.type)) return false;
-            if (expr.kind == ExprKind::Call && (!db_.isLibrary(expr.instance.decl) || !expr.needs.empty()))
+            if (expr.kind == ExprKind::CallValue || db_.blueprints.isBlueprint(expr.type)) return false;
+            if (expr.kind == ExprKind::Call && (!db_.decls.isLibrary(expr.instance.decl) || !expr.needs.empty()))
                 return false;
         }
         return false;

@@ -56,7 +56,7 @@ void Solver::reportAmbiguity(const Ambiguity& ambiguity, SourceRange range) {
     });
     std::string subject = !isEntryOpen ? fmt::format("the entry that is meant for `{}`", show(ambiguity.entry))
                           : generic    ? fmt::format("`{}`", db_[generic].name)
-                                       : fmt::format("the entry `{}`", db_.show(ambiguity.entry));
+                                       : fmt::format("the entry `{}`", db_.printer.show(ambiguity.entry));
     Diagnostic& error = db_.report(Diag::AmbiguousEntry, range, subject, choices)
                             .note("the entries of a row have no order, so none of them comes first");
     if (owner.empty()) {

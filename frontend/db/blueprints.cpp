@@ -1,221 +1,230 @@
-// The fields of blueprints, and `newtype X = Root & Component & { path = value }`.
+// Composes blueprints, and answers questions about their fields.
+
 #include "frontend/check/blueprint_values.h"
 #include "frontend/db/compiler_db.h"
+#include "frontend/syntax/views.h"
 
 namespace jade {
 namespace {
 
+/// The last field of every blueprint. It lists the fields that were set explicitly, and so are not defaults.
 constexpr StringRef ExplicitList = "explicitlySet";
 /// The one field that a specialisation may add without a component.
 constexpr StringRef StartSlot = "start";
 
 } // namespace
 
-DeclId CompilerDB::addField(DeclId owner, Decl field) {
-    field.parent = owner;
-    field.index = decls_[owner].members.size();
-    field.generics = decls_[owner].generics;
-    DeclId id = decls_.add(std::move(field));
-    decls_[owner].members.push_back(id);
-    if (decls_[id].name.empty() || decls_[id].kind == DeclKind::Override) return id;
-    auto [entry, isNew] = membersByName_.try_emplace({owner, decls_[id].name}, id);
-    if (!isNew) reportDuplicate(decls_[id].name, decls_[id].range, decls_[entry->second].range);
-    return id;
+bool Blueprints::isBlueprint(TypeId type) const {
+    return db_[type].kind == TypeKind::Nominal && db_[db_[type].decl].modifiers.isBlueprint;
 }
 
-void CompilerDB::addExplicitList(DeclId blueprint) {
-    const Decl& decl = decls_[blueprint];
-    addField(blueprint, {.kind = DeclKind::Field,
-                         .name = ExplicitList,
-                         .range = decl.range,
-                         .node = tree.add({NodeKind::Field}),
-                         .module = decl.module});
+ArrayRef<DeclId> Blueprints::fieldsOf(DeclId blueprint) const { return ArrayRef(db_[blueprint].members).drop_back(); }
+
+ArrayRef<NodeId> Blueprints::pathSetBy(DeclId setting) const {
+    return db_.tree.as<ast::Path>(db_.tree.as<ast::Assign>(db_[setting].node).target).segments;
 }
 
-/// A newtype over a blueprint gets copies of its fields, which mean by each name what the originals do.
-void CompilerDB::compose(DeclId newtype) {
+void Blueprints::noteItem(DeclId item) {
+    if (db_[item].kind == DeclKind::Newtype) uncomposed_.insert(newNewtypes_.emplace_back(item));
+    if (db_[item].modifiers.isBlueprint) addExplicitList(item);
+}
+
+void Blueprints::composeNewNewtypes() {
+    // Composing one may load a module and so come back here. That call must not begin on those that wait behind it.
+    for (DeclId newtype : std::exchange(newNewtypes_, {}))
+        if (uncomposed_.contains(newtype)) compose(newtype);
+}
+
+void Blueprints::addExplicitList(DeclId blueprint) {
+    const Decl& decl = db_[blueprint];
+    db_.decls.addMember(blueprint, {.kind = DeclKind::Field,
+                                    .name = ExplicitList,
+                                    .range = decl.range,
+                                    .node = db_.tree.add({NodeKind::Field}),
+                                    .module = decl.module});
+}
+
+/// Turns a newtype into a blueprint if its base is one. Any other newtype stays as it is.
+void Blueprints::compose(DeclId newtype) {
     uncomposed_.erase(newtype);
-    Decl& decl = decls_[newtype];
+    const Decl& decl = db_[newtype];
     if (decl.modifiers.isBroken) return;
-    NodeId written = tree[decls_[decl.members[0]].node].children[1];
-    ArrayRef<NodeId> parts = tree.items(tree[decl.node].children[4]);
-    NodeId head = tree[written].kind == NodeKind::Bracket ? tree[written].children[0] : written;
-    DeclId root = tree[head].kind == NodeKind::Path ? resolveName(head, newtype)
-                                                    : mention(tree[head].range, lookup(newtype, tree[head].text));
-    if (uncomposed_.contains(root)) compose(root);
-    bool isOverBlueprint = root && decls_[root].modifiers.isBlueprint;
-    if (!isOverBlueprint && parts.empty()) return;
-    if (!isOverBlueprint || !decls_[root].generics.empty() || !decl.generics.empty()) {
-        if (root ? !decls_[root].modifiers.isBroken : resolveType(written, newtype) != Types::Error)
-            report(Diag::InvalidComposition, tree[written].range, sources.text(tree[written].range),
-                   isOverBlueprint ? "a composition cannot be generic" : "it is no blueprint");
-        decl.modifiers.isBroken = true;
+
+    // Find the base.
+    auto syntax = db_.tree.as<ast::Newtype>(decl.node);
+    NodeId written = db_.tree.as<ast::Field>(syntax.field).type;
+    NodeId head = ast::splitBracket(db_.tree, written).head;
+    DeclId base = db_[head].kind == NodeKind::Path
+                      ? db_.names.resolve(head, newtype)
+                      : db_.names.mention(db_[head].range, db_.names.lookup(newtype, db_[head].text));
+    if (uncomposed_.contains(base)) compose(base);
+    bool isOverBlueprint = base && db_[base].modifiers.isBlueprint;
+    if (!isOverBlueprint && syntax.parts.empty()) return;
+    if (!isOverBlueprint || !db_[base].generics.empty() || !decl.generics.empty()) {
+        if (base ? !db_[base].modifiers.isBroken : db_.typeResolver.resolveType(written, newtype) != Types::Error)
+            db_.report(Diag::InvalidComposition, db_[written].range, db_.sources.text(db_[written].range),
+                       isOverBlueprint ? "a composition cannot be generic" : "it is no blueprint");
+        db_.decls.markBroken(newtype);
         return;
     }
 
-    decls_[decl.members[0]].modifiers.isBroken = true;
-    membersByName_.erase({newtype, decls_[decl.members[0]].name});
-    decl.members.clear();
-    decl.kind = DeclKind::Struct;
-    decl.modifiers.isBlueprint = true;
-    bases_[newtype] = root;
-    for (DeclId original : blueprintFields(root)) {
-        Decl copy = decls_[original];
+    // Copy its fields with their overrides. A copy keeps the module of the original, in which its names are looked up.
+    db_.decls.turnIntoBlueprint(newtype);
+    bases_[newtype] = base;
+    for (DeclId original : fieldsOf(base)) {
+        Decl copy = db_[original];
         copy.members.clear();
-        DeclId field = addField(newtype, copy);
-        for (DeclId setting : decls_[original].members) addField(field, decls_[setting]);
+        DeclId field = db_.decls.addMember(newtype, copy);
+        for (DeclId setting : db_[original].members) db_.decls.addMember(field, db_[setting]);
     }
-    for (NodeId part : parts) addPart(newtype, part);
+
+    // Add what follows each `&`.
+    for (NodeId part : syntax.parts) {
+        if (auto profile = db_.tree.tryAs<ast::Profile>(part))
+            for (NodeId setting : profile->settings) addSetting(newtype, setting);
+        else
+            addComponent(newtype, part);
+    }
     addExplicitList(newtype);
 }
 
-void CompilerDB::addPart(DeclId blueprint, NodeId part) {
-    const Node& syntax = tree[part];
-    DeclId module = decls_[blueprint].module;
-    if (syntax.kind == NodeKind::Profile) {
-        for (NodeId setting : syntax.children) {
-            // It is `name: Type = value`, or else `path = value`.
-            bool hasType = tree[setting].kind == NodeKind::Field;
-            NodeId target = tree[setting].children[0];
-            ArrayRef<NodeId> path = hasType ? tree[setting].children.take_front() : tree[target].children;
-            const Node& name = tree[path[0]];
-            DeclId field = mention(name.range, memberNamed(blueprint, name.text));
-            if (field && hasType) {
-                report(Diag::InvalidComposition, name.range, name.text, "the blueprint has this field already")
-                    .fix("leave the type out: `{} = ...`", name.text);
-            } else if (field) {
-                addField(field, {.kind = DeclKind::Override,
-                                 .name = "profile",
-                                 .range = tree[setting].range,
-                                 .node = setting,
-                                 .module = module});
-            } else if (name.text == StartSlot && path.size() == 1) {
-                NodeId node = hasType
-                                  ? setting
-                                  : tree.add({.kind = NodeKind::Field,
-                                              .range = tree[setting].range,
-                                              .children = {path[0], NodeId(), tree[setting].children[1], NodeId()}});
-                addField(blueprint, {.kind = DeclKind::Field,
-                                     .modifiers = {.isVar = true},
-                                     .name = name.text,
-                                     .range = name.range,
-                                     .node = node,
-                                     .module = module});
-            } else {
-                report(Diag::UnknownMember, name.range, decls_[blueprint].name, "field", name.text)
-                    .suggest(name.text, memberNames(blueprint))
-                    .note("a profile only sets values, and may add the slot `start`; a component adds other fields");
-            }
-        }
-        return;
+/// Adds one line of a profile. `path = value` overrides a field. `start = code` and `start: Type = code` add that slot.
+void Blueprints::addSetting(DeclId blueprint, NodeId setting) {
+    auto typed = db_.tree.tryAs<ast::Field>(setting);
+    ast::Nodes path =
+        typed ? ArrayRef(typed->name) : db_.tree.as<ast::Path>(db_.tree.as<ast::Assign>(setting).target).segments;
+    const Node& name = db_[path[0]];
+    DeclId module = db_[blueprint].module;
+    DeclId field = db_.names.mention(name.range, db_.decls.memberNamed(blueprint, name.text));
+    if (field && typed) {
+        db_.report(Diag::InvalidComposition, name.range, name.text, "the blueprint has this field already")
+            .fix("leave the type out: `{} = ...`", name.text);
+    } else if (field) {
+        db_.decls.addMember(field, {.kind = DeclKind::Override,
+                                    .name = "profile",
+                                    .range = db_[setting].range,
+                                    .node = setting,
+                                    .module = module});
+    } else if (name.text == StartSlot && path.size() == 1) {
+        NodeId node = typed
+                          ? setting
+                          : db_.tree.addField(db_[setting].range, path[0], {}, db_.tree.as<ast::Assign>(setting).value);
+        db_.decls.addMember(blueprint, {.kind = DeclKind::Field,
+                                        .modifiers = {.isVar = true},
+                                        .name = name.text,
+                                        .range = name.range,
+                                        .node = node,
+                                        .module = module});
+    } else {
+        db_.report(Diag::UnknownMember, name.range, db_[blueprint].name, "field", name.text)
+            .suggest(name.text, db_.decls.memberNames(blueprint))
+            .note("a profile only sets values, and may add the slot `start`; a component adds other fields");
     }
+}
+
+/// Adds a field that holds the component, and is named after it.
+void Blueprints::addComponent(DeclId blueprint, NodeId part) {
+    const Node& syntax = db_[part];
     DeclId component =
-        syntax.kind == NodeKind::Name || syntax.kind == NodeKind::Path ? resolveName(part, blueprint) : DeclId();
+        syntax.kind == NodeKind::Name || syntax.kind == NodeKind::Path ? db_.names.resolve(part, blueprint) : DeclId();
     if (uncomposed_.contains(component)) compose(component);
-    if (!component || !decls_[component].modifiers.isBlueprint) {
-        if (component != broken_)
-            report(Diag::InvalidComposition, syntax.range, sources.text(syntax.range), "a component is a blueprint");
+    if (!component || !db_[component].modifiers.isBlueprint) {
+        if (component != Declarations::Broken)
+            db_.report(Diag::InvalidComposition, syntax.range, db_.sources.text(syntax.range),
+                       "a component is a blueprint");
         return;
     }
-    StringRef name = decls_[component].name;
+    StringRef name = db_[component].name;
     size_t capitals = name.take_while(llvm::isUpper).size();
     // `TLSPolicy` becomes `tlsPolicy`.
     size_t lowered = capitals > 1 && capitals < name.size() ? capitals - 1 : capitals;
-    StringRef field = tree.strings().save(name.take_front(lowered).lower() + name.substr(lowered));
-    if (memberNamed(blueprint, field)) {
-        report(Diag::InvalidComposition, syntax.range, name, fmt::format("there is a field `{}` already", field));
+    StringRef field = db_.tree.strings().save(name.take_front(lowered).lower() + name.substr(lowered));
+    if (db_.decls.memberNamed(blueprint, field)) {
+        db_.report(Diag::InvalidComposition, syntax.range, name, fmt::format("there is a field `{}` already", field));
         return;
     }
-    addField(blueprint,
-             {.kind = DeclKind::Field,
-              .modifiers = {.isComponent = true},
-              .name = field,
-              .range = syntax.range,
-              .node = tree.add({.kind = NodeKind::Field, .range = syntax.range, .children = {NodeId(), part}}),
-              .module = module});
+    db_.decls.addMember(blueprint, {.kind = DeclKind::Field,
+                                    .modifiers = {.isComponent = true},
+                                    .name = field,
+                                    .range = syntax.range,
+                                    .node = db_.tree.addField(syntax.range, {}, part, {}),
+                                    .module = db_[blueprint].module});
 }
 
-/// A field of a function type is a slot: its code takes the running instance first.
-TypeId CompilerDB::computeBlueprintField(DeclId field) {
-    const Decl& decl = decls_[field];
-    if (tree[decl.node].children.empty()) return listOf(strType());
-    NodeId annotation = tree[decl.node].children[1];
-    TypeId written = annotation ? resolveType(annotation, field) : inferSlotSignature(*this, field);
+/// A field that is written with a function type is a *slot*. Its type is a `Slot` of a function that takes the running
+/// instance before the written parameters.
+TypeId Blueprints::computeFieldType(DeclId field) {
+    const Decl& decl = db_[field];
+    auto syntax = db_.tree.as<ast::Field>(decl.node);
+    bool isExplicitList = !syntax.name && !syntax.type;
+    if (isExplicitList) return db_.library.listOf(db_.library.strType());
+
+    TypeId written = syntax.type ? db_.typeResolver.resolveType(syntax.type, field) : inferSlotSignature(db_, field);
     auto sendable = [&](TypeId type) {
-        Type function = types[type];
+        Type function = db_[type];
         function.isSend |= function.kind == TypeKind::Function;
-        return types.intern(function);
+        return db_.types.intern(function);
     };
-    if (types[written].kind == TypeKind::Record) return types.mapArgs(written, sendable);
-    if (types[written].kind != TypeKind::Function) return written;
-    TypeList parameters{types.nominal(libraryItem(LibraryItem::Running), typeOf(decl.parent))};
-    llvm::append_range(parameters, types[written].parameters());
-    return types.nominal(libraryItem(LibraryItem::Slot),
-                         types.function(parameters, types[written].result(), types[written].row(), true));
+    if (db_[written].kind == TypeKind::Record) return db_.types.mapArgs(written, sendable);
+    if (db_[written].kind != TypeKind::Function) return written;
+    TypeList parameters{db_.types.nominal(db_.library.item(LibraryItem::Running), db_.signatures.typeOf(decl.parent))};
+    llvm::append_range(parameters, db_[written].parameters());
+    return db_.types.nominal(db_.library.item(LibraryItem::Slot),
+                             db_.types.function(parameters, db_[written].result(), db_[written].row(), true));
 }
 
-TypeId CompilerDB::signatureOfSlot(TypeId type) {
-    const Type& slot = types[type];
-    if (!is(type, LibraryItem::Slot) || types[slot.args[0]].kind != TypeKind::Function) return {};
-    const Type& code = types[slot.args[0]];
+TypeId Blueprints::signatureOfSlot(TypeId type) {
+    const Type& slot = db_[type];
+    if (!db_.is(type, LibraryItem::Slot) || db_[slot.args[0]].kind != TypeKind::Function) return {};
+    const Type& code = db_[slot.args[0]];
     if (code.parameters().empty()) return {};
-    return types.function(code.parameters().drop_front(), code.result(), code.row());
+    return db_.types.function(code.parameters().drop_front(), code.result(), code.row());
 }
 
-/// It also takes an Override. There, a name of the module wins against a field, a lambda sees no field, and a part can
-/// only be looked into, since an override does no wiring.
-SmallVector<DeclId> CompilerDB::siblingsNamedBy(DeclId field) {
-    bool isOverride = decls_[field].kind == DeclKind::Override;
-    DeclId own = isOverride ? decls_[field].parent : field;
+/// The value of an override sees less than a default does. A name of the module wins against a field, a lambda sees no
+/// field, and a field that holds a blueprint counts only before a dot, since an override cannot hand that on whole.
+SmallVector<DeclId> Blueprints::siblingsNamedBy(DeclId field) {
+    bool isOverride = db_[field].kind == DeclKind::Override;
+    DeclId own = isOverride ? db_[field].parent : field;
     SmallVector<DeclId> siblings;
-    if (signatureOfSlot(typeOf(own))) return siblings;
+    if (signatureOfSlot(db_.signatures.typeOf(own))) return siblings;
     auto consider = [&](StringRef name, bool isLookedInto) {
-        DeclId named = memberNamed(decls_[own].parent, name);
+        DeclId named = db_.decls.memberNamed(db_[own].parent, name);
         if (!named || named == own || name == ExplicitList || llvm::is_contained(siblings, named)) return;
-        if (isOverride && (lookup(decls_[field].module, name) || (!isLookedInto && isBlueprint(typeOf(named))))) return;
+        if (isOverride &&
+            (db_.names.lookup(db_[field].module, name) || (!isLookedInto && isBlueprint(db_.signatures.typeOf(named)))))
+            return;
         siblings.push_back(named);
     };
-    for (SmallVector<NodeId> pending{definitionOf(field)}; !pending.empty();) {
+    for (SmallVector<NodeId> pending{db_.decls.definitionOf(field)}; !pending.empty();) {
         NodeId node = pending.pop_back_val();
         if (!node) continue;
-        const Node& syntax = tree[node];
+        const Node& syntax = db_[node];
+        auto member = db_.tree.tryAs<ast::Member>(node);
         if (syntax.kind == NodeKind::Name)
             consider(syntax.text, false);
-        else if (syntax.kind == NodeKind::Member && tree[syntax.children[0]].kind == NodeKind::Name)
-            consider(tree[syntax.children[0]].text, true);
-        else if (syntax.kind == NodeKind::Member)
-            pending.push_back(syntax.children[0]);
+        else if (member && db_[member->base].kind == NodeKind::Name)
+            consider(db_[member->base].text, true);
+        else if (member)
+            pending.push_back(member->base);
+        else if (auto labeled = db_.tree.tryAs<ast::Labeled>(node))
+            pending.push_back(labeled->value);
         else if (syntax.kind != NodeKind::Path && (!isOverride || syntax.kind != NodeKind::Lambda))
-            llvm::append_range(pending, syntax.children.drop_front(syntax.kind == NodeKind::Labeled ? 1 : 0));
+            llvm::append_range(pending, db_.tree.childrenOf(node));
     }
     return siblings;
 }
 
-bool CompilerDB::hasDefault(DeclId field) {
+bool Blueprints::hasDefault(DeclId field) {
     DenseSet<DeclId> visited;
     auto has = [&](this auto& self, DeclId part) -> bool {
         auto replacesIt = [&](DeclId setting) { return pathSetBy(setting).size() == 1; };
-        if (definitionOf(part) || llvm::any_of(decls_[part].members, replacesIt) || !visited.insert(part).second)
+        if (db_.decls.definitionOf(part) || llvm::any_of(db_[part].members, replacesIt) || !visited.insert(part).second)
             return true;
-        return decls_[decls_[part].parent].modifiers.isBlueprint && isBlueprint(typeOf(part)) &&
-               llvm::all_of(blueprintFields(types[typeOf(part)].decl), self);
+        return db_[db_[part].parent].modifiers.isBlueprint && isBlueprint(db_.signatures.typeOf(part)) &&
+               llvm::all_of(fieldsOf(db_[db_.signatures.typeOf(part)].decl), self);
     };
     return has(field);
-}
-
-DeclId CompilerDB::addEnum(StringRef name, DeclId module, ArrayRef<std::pair<StringRef, Payload>> variants) {
-    NodeId nothing = tree.add({NodeKind::Group});
-    DeclId id = decls_.add({.kind = DeclKind::Enum, .name = name, .node = nothing, .parent = module, .module = module});
-    for (const auto& [variantName, payload] : variants) {
-        DeclId variant =
-            addField(id, {.kind = DeclKind::Variant, .name = variantName, .node = nothing, .module = module});
-        for (auto [fieldName, type] : payload) {
-            DeclId field =
-                addField(variant, {.kind = DeclKind::Field, .name = fieldName, .node = nothing, .module = module});
-            typesOfDecls_[field] = type;
-        }
-    }
-    return id;
 }
 
 } // namespace jade

@@ -4,6 +4,7 @@
 
 #include "frontend/db/packages.h"
 #include "frontend/session/inputs.h"
+#include "frontend/syntax/views.h"
 
 namespace jade {
 namespace {
@@ -15,12 +16,13 @@ std::string libModuleOf(StringRef package) { return (package + "::lib").str(); }
 
 bool isTestModule(StringRef path) { return path.ends_with("_test"); }
 
-/// Leaves out the imports of the standard library.
-void visitImports(const CompilerDB& db, DeclId module, llvm::function_ref<void(const Node&, StringRef)> visit) {
-    for (NodeId item : db.syntaxOf(module).items) {
-        if (db[item].kind != NodeKind::Import || db[item].modifiers.isBroken) continue;
-        std::string target = db.pathAt(db[item].children[0]);
-        if (!isStandardModule(target)) visit(db[item], target);
+/// Calls `visit` with each import of a module and the path that it means, except for imports of the standard library.
+void visitImports(const CompilerDB& db, DeclId module, llvm::function_ref<void(const ast::Import&, StringRef)> visit) {
+    for (NodeId item : db.modules.syntaxOf(module).items) {
+        auto import = db.tree.tryAs<ast::Import>(item);
+        if (!import || import->modifiers.isBroken) continue;
+        std::string target = db.modules.pathAt(import->path);
+        if (!isStandardModule(target)) visit(*import, target);
     }
 }
 
@@ -29,8 +31,8 @@ void visitImports(const CompilerDB& db, DeclId module, llvm::function_ref<void(c
 /// A folder with `lib.jdl` and without `main.jdl` is a library, unless another of its files is run as a program.
 bool Boundaries::isRootALibrary() {
     if (!isRootALibrary_) {
-        const ModuleLoader& loader = db_.loader();
-        StringRef entry = db_[db_.entryModule()].name;
+        const ModuleLoader& loader = db_.modules.loader();
+        StringRef entry = db_[db_.modules.entryModule()].name;
         isRootALibrary_ = loader.exists("app::lib") && !loader.exists("app::main") &&
                           (entry == "app::lib" || isTestModule(entry) || !loader.exists(entry));
     }
@@ -48,7 +50,7 @@ StringRef Boundaries::ownerOf(DeclId decl) {
         (!isTestModule(path) || companionsOf("app::lib").contains(path)))
         owner = RootLibrary;
     // The entry of the REPL is a module of the standard library, and stands for the program.
-    if (owner == StandardPackage && module == db_.entryModule()) owner = RootPackage;
+    if (owner == StandardPackage && module == db_.modules.entryModule()) owner = RootPackage;
     return owners_[module] = owner;
 }
 
@@ -73,8 +75,8 @@ bool Boundaries::mentions(TypeId type, StringRef owner) {
 Boundaries::Anchor Boundaries::anchorOf(DeclId provide) {
     if (auto known = anchors_.find(provide); known != anchors_.end()) return known->second;
     StringRef owner = ownerOf(provide);
-    TypeId subject = db_.typeOf(provide);
-    TypeId interface = db_.interfaceOf(provide);
+    TypeId subject = db_.signatures.typeOf(provide);
+    TypeId interface = db_.signatures.interfaceOf(provide);
     if (ownerOfHead(subject) == owner || (interface && ownerOfHead(interface) == owner))
         return anchors_[provide] = Anchor::Head;
 
@@ -84,8 +86,9 @@ Boundaries::Anchor Boundaries::anchorOf(DeclId provide) {
     return anchors_[provide] = anchor;
 }
 
-/// Reads a type from left to right. If each of two headers has an owned type before any parameter, and they overlap,
-/// then one names a type of the other's package. So packages that know nothing of each other cannot collide.
+/// Finds the first part of a type, from left to right, that `owner` has declared. If each of two headers has an owned
+/// type before any parameter, and they overlap, then one names a type of the other's package. So packages that know
+/// nothing of each other cannot collide.
 Boundaries::Anchor Boundaries::firstOwnedPart(TypeId type, StringRef owner, bool& isAfterParameter) {
     const Type& info = db_[type];
     if (ownerOfHead(type) == owner) return isAfterParameter ? Anchor::LateArgument : Anchor::Argument;
@@ -111,23 +114,24 @@ Boundaries::Sight Boundaries::sightOf(DeclId provide, TypeId type, TypeId bound,
 }
 
 bool Boundaries::isFoundUnnamed(DeclId provide, TypeId type, DeclId scope) {
-    return db_.isLibrary(provide) || isOwn(provide, scope) || mentions(type, ownerOf(provide));
+    return db_.decls.isLibrary(provide) || isOwn(provide, scope) || mentions(type, ownerOf(provide));
 }
 
-void Boundaries::forEachImport(StringRef module, llvm::function_ref<void(const Node&, StringRef)> visit) {
-    DeclId loaded = db_.moduleNamed(module);
+void Boundaries::forEachImport(StringRef module, llvm::function_ref<void(const ast::Import&, StringRef)> visit) {
+    DeclId loaded = db_.modules.named(module);
     if (loaded && db_[loaded].kind == DeclKind::Module) visitImports(db_, loaded, visit);
 }
 
 /// An input at a prompt also has the imports of the inputs before it.
-void Boundaries::forEachImportSeenBy(DeclId scope, llvm::function_ref<void(const Node&, StringRef)> visit) {
+void Boundaries::forEachImportSeenBy(DeclId scope, llvm::function_ref<void(const ast::Import&, StringRef)> visit) {
     DeclId module = db_[scope].module;
     if (db_[module].name != Inputs::ModuleName) return visitImports(db_, module, visit);
-    for (DeclId input : db_.programModules())
+    for (DeclId input : db_.modules.programModules())
         if (db_[input].name == Inputs::ModuleName && !(module < input)) visitImports(db_, input, visit);
 }
 
-/// The module, its package's `lib.jdl`, and all modules of that package that these import, directly or not.
+/// The *companions* of a module are the modules that every program with this one has: the module, its package's
+/// `lib.jdl`, and all modules of that package that these import, directly or not.
 const Boundaries::ModuleSet& Boundaries::companionsOf(StringRef module) {
     auto [entry, isNew] = companions_.try_emplace(module);
     ModuleSet& found = entry->second;
@@ -147,7 +151,7 @@ void Boundaries::addImportedWithinPackage(StringRef module, ModuleSet& found) {
     };
     add(module);
     while (!pending.empty())
-        forEachImport(pending.pop_back_val(), [&](const Node& /*import*/, StringRef target) { add(target); });
+        forEachImport(pending.pop_back_val(), [&](const ast::Import& /*import*/, StringRef target) { add(target); });
 }
 
 /// What an import of the module leads to: its companions, and those of the modules that it passes on by `pub import`.
@@ -161,7 +165,7 @@ const Boundaries::ModuleSet& Boundaries::offeredBy(StringRef module) {
     while (!pending.empty()) {
         StringRef next = pending.pop_back_val();
         if (packageOfModule(next) != RootPackage || isRootALibrary()) found.insert_range(companionsOf(next).keys());
-        forEachImport(next, [&](const Node& import, StringRef target) {
+        forEachImport(next, [&](const ast::Import& import, StringRef target) {
             if (!import.modifiers.isPublic) return;
             if (auto [added, isFirst] = passedOn.insert(target); isFirst) pending.push_back(added->getKey());
         });
@@ -170,22 +174,24 @@ const Boundaries::ModuleSet& Boundaries::offeredBy(StringRef module) {
 }
 
 bool Boundaries::imports(DeclId scope, DeclId decl) {
-    if (db_.isLibrary(scope)) return false;
+    if (db_.decls.isLibrary(scope)) return false;
     auto [entry, isNew] = imported_.try_emplace(db_[scope].module);
     ModuleSet& found = entry->second;
     if (isNew)
-        forEachImportSeenBy(
-            scope, [&](const Node& /*import*/, StringRef target) { found.insert_range(offeredBy(target).keys()); });
+        forEachImportSeenBy(scope, [&](const ast::Import& /*import*/, StringRef target) {
+            found.insert_range(offeredBy(target).keys());
+        });
     return found.contains(db_[db_[decl].module].name);
 }
 
 bool Boundaries::comesWith(DeclId decl, DeclId other) {
     if (isInProgram(decl) || db_[decl].module == db_[other].module) return true;
-    return !db_.isLibrary(other) && companionsOf(db_[db_[other].module].name).contains(db_[db_[decl].module].name);
+    return !db_.decls.isLibrary(other) &&
+           companionsOf(db_[db_[other].module].name).contains(db_[db_[decl].module].name);
 }
 
 void Boundaries::addRequestsOf(StringRef module, ModuleSet& requests) {
-    forEachImport(module, [&](const Node& /*import*/, StringRef target) {
+    forEachImport(module, [&](const ast::Import& /*import*/, StringRef target) {
         if (!requests.contains(target)) requests.insert_range(companionsOf(target).keys());
     });
 }
@@ -194,9 +200,9 @@ const Boundaries::ModuleSet& Boundaries::requestsOfProgram() {
     // At a prompt, each input may add an import.
     if (requestsOfProgram_ && !db_.inputs) return *requestsOfProgram_;
     ModuleSet& requests = requestsOfProgram_.emplace();
-    for (DeclId module : db_.programModules()) {
+    for (DeclId module : db_.modules.programModules()) {
         if (!isInProgram(module)) continue;
-        visitImports(db_, module, [&](const Node& /*import*/, StringRef target) {
+        visitImports(db_, module, [&](const ast::Import& /*import*/, StringRef target) {
             if (packageOfModule(target) != RootPackage || isRootALibrary())
                 requests.insert_range(companionsOf(target).keys());
         });
@@ -207,7 +213,7 @@ const Boundaries::ModuleSet& Boundaries::requestsOfProgram() {
 bool Boundaries::isRequestedFor(DeclId decl, DeclId scope) {
     StringRef path = db_[db_[decl].module].name;
     if (isInProgram(decl)) return true;
-    if (!db_.isLibrary(scope) && !isInProgram(scope)) {
+    if (!db_.decls.isLibrary(scope) && !isInProgram(scope)) {
         if (comesWith(decl, scope)) return true;
         auto [entry, isNew] = requests_.try_emplace(db_[scope].module);
         if (isNew)
@@ -225,10 +231,10 @@ bool Boundaries::comesWithPartOf(DeclId provide, TypeId type) {
 }
 
 bool Boundaries::isOptional(DeclId provide) {
-    if (db_.isLibrary(provide) || isInProgram(provide)) return false;
+    if (db_.decls.isLibrary(provide) || isInProgram(provide)) return false;
     if (auto known = isOptional_.find(provide); known != isOptional_.end()) return known->second;
-    bool comesWithHeader =
-        comesWithPartOf(provide, db_.typeOf(provide)) || comesWithPartOf(provide, db_.interfaceOf(provide));
+    bool comesWithHeader = comesWithPartOf(provide, db_.signatures.typeOf(provide)) ||
+                           comesWithPartOf(provide, db_.signatures.interfaceOf(provide));
     return isOptional_[provide] = !comesWithHeader;
 }
 
@@ -238,10 +244,10 @@ SourceRange Boundaries::importThatLeavesOut(DeclId decl) {
 
     llvm::StringMap<ModuleSet> requestsByOwner;
     SmallVector<std::pair<StringRef, SourceRange>> uses;
-    for (DeclId module : db_.programModules()) {
+    for (DeclId module : db_.modules.programModules()) {
         if (isInSamePackage(db_, module, decl)) continue;
         addRequestsOf(db_[module].name, requestsByOwner[ownerOf(module)]);
-        visitImports(db_, module, [&](const Node& import, StringRef target) {
+        visitImports(db_, module, [&](const ast::Import& import, StringRef target) {
             if (packageOfModule(target) == packageOfModule(path)) uses.emplace_back(ownerOf(module), import.range);
         });
     }
@@ -253,10 +259,10 @@ SourceRange Boundaries::importThatLeavesOut(DeclId decl) {
 SmallVector<std::pair<SourceRange, std::string>> Boundaries::importsThatExtendProgram() {
     SmallVector<std::pair<SourceRange, std::string>> imports;
     ModuleSet reachedByDependencies;
-    for (DeclId module : db_.programModules()) {
+    for (DeclId module : db_.modules.programModules()) {
         if (!isInDependency(db_, module)) continue;
-        visitImports(db_, module, [&](const Node& import, StringRef target) {
-            DeclId imported = packageOfModule(target) == RootPackage ? db_.moduleNamed(target) : DeclId();
+        visitImports(db_, module, [&](const ast::Import& import, StringRef target) {
+            DeclId imported = packageOfModule(target) == RootPackage ? db_.modules.named(target) : DeclId();
             if (!imported || !isInProgram(imported)) return;
             imports.emplace_back(import.range, target);
             addImportedWithinPackage(target, reachedByDependencies);
@@ -266,8 +272,9 @@ SmallVector<std::pair<SourceRange, std::string>> Boundaries::importsThatExtendPr
 
     // The program's own modules are its entry, its tests and its constitutions, and what these import.
     ModuleSet own;
-    for (DeclId module : db_.programModules())
-        if (isInProgram(module) && (module == db_.entryModule() || !reachedByDependencies.contains(db_[module].name)))
+    for (DeclId module : db_.modules.programModules())
+        if (isInProgram(module) &&
+            (module == db_.modules.entryModule() || !reachedByDependencies.contains(db_[module].name)))
             addImportedWithinPackage(db_[module].name, own);
     llvm::erase_if(imports, [&](const auto& import) { return own.contains(import.second); });
     return imports;
@@ -275,15 +282,15 @@ SmallVector<std::pair<SourceRange, std::string>> Boundaries::importsThatExtendPr
 
 bool Boundaries::hasChosen(DeclId scope, DeclId member) {
     bool isChosen = false;
-    forEachImportSeenBy(scope, [&](const Node& import, StringRef target) {
+    forEachImportSeenBy(scope, [&](const ast::Import& import, StringRef target) {
         auto namesMember = [&](NodeId item) {
-            NodeId original = db_[item].parts<1>()[0];
+            NodeId original = db_.tree.as<ast::ImportedName>(item).name;
             return original && db_[original].text == db_[member].name;
         };
-        if (llvm::none_of(db_.tree.items(import.parts<2>()[1]), namesMember)) return;
+        if (llvm::none_of(import.names, namesMember)) return;
         // At a prompt, a later choice replaces an earlier one.
         if (db_[db_[scope].module].name == Inputs::ModuleName) isChosen = false;
-        DeclId module = db_.moduleNamed(target);
+        DeclId module = db_.modules.named(target);
         DeclId named = module ? memberOfferedBy(module, db_[member].name) : DeclId();
         isChosen |= named && isInSamePackage(db_, named, member);
     });
@@ -291,19 +298,20 @@ bool Boundaries::hasChosen(DeclId scope, DeclId member) {
 }
 
 DeclId Boundaries::memberOfferedBy(DeclId module, StringRef name) {
-    if (db_[module].kind != DeclKind::Module || db_.isLibrary(module)) return {};
+    if (db_[module].kind != DeclKind::Module || db_.decls.isLibrary(module)) return {};
     for (DeclId holder : declarationsOfferedBy(module)) {
         bool holdsMembers = db_[holder].kind == DeclKind::Provide ||
                             (db_[holder].kind == DeclKind::Protocol && db_[holder].modifiers.isPublic);
-        DeclId member = holdsMembers ? db_.memberNamed(holder, name) : DeclId();
+        DeclId member = holdsMembers ? db_.decls.memberNamed(holder, name) : DeclId();
         if (member && !db_[member].modifiers.isPrivate) return member;
     }
     return {};
 }
 
 bool Boundaries::offersProvides(DeclId module) {
-    return !db_.isLibrary(module) && llvm::any_of(declarationsOfferedBy(module),
-                                                  [&](DeclId decl) { return db_[decl].kind == DeclKind::Provide; });
+    return !db_.decls.isLibrary(module) && llvm::any_of(declarationsOfferedBy(module), [&](DeclId decl) {
+        return db_[decl].kind == DeclKind::Provide;
+    });
 }
 
 /// The top-level declarations of the modules that an import of this one leads to. Its own package comes first.
@@ -313,7 +321,7 @@ SmallVector<DeclId> Boundaries::declarationsOfferedBy(DeclId module) {
                       [&](StringRef path) { return std::pair(packageOfModule(path) != packageOf(db_, module), path); });
     SmallVector<DeclId> found;
     for (StringRef path : paths)
-        if (DeclId offered = db_.moduleNamed(path)) llvm::append_range(found, db_[offered].members);
+        if (DeclId offered = db_.modules.named(path)) llvm::append_range(found, db_[offered].members);
     return found;
 }
 
@@ -323,7 +331,7 @@ std::string Boundaries::importPathOf(DeclId decl, DeclId scope) {
     StringRef user = packageOf(db_, scope);
     if (package == user) return ("app::" + rest).str();
 
-    auto dependencies = db_.loader().dependenciesOf(user == RootPackage ? "" : user);
+    auto dependencies = db_.modules.loader().dependenciesOf(user == RootPackage ? "" : user);
     for (const Dependency& dependency : dependencies.value_or(ArrayRef<Dependency>())) {
         if (dependency.package != package) continue;
         bool isReachedByLib = companionsOf(libModuleOf(package)).contains(path);

@@ -16,6 +16,9 @@
 #include <llvm/ADT/StringSet.h>
 
 namespace jade {
+namespace ast {
+struct Import;
+}
 
 class Boundaries {
 public:
@@ -33,7 +36,7 @@ public:
     /// How a provide of a protocol or service takes part in the search for one.
     enum class Sight : uint8_t {
         Visible,
-        /// It tells nothing about unknown types, unless no visible provide fits.
+        /// The provide is used to infer unknown types only if no visible provide fits.
         LastResort,
         Hidden,
     };
@@ -51,8 +54,9 @@ public:
     bool mentions(TypeId type, StringRef owner);
 
     Anchor anchorOf(DeclId provide);
-    /// For the question whether `type` provides `bound`, which may be absent. `scope` is the code that asks, if any
-    /// does. `isSpecialised` says that the program may have chosen the types that this code sees.
+    /// How a provide takes part in the question whether `type` provides `bound`. `bound` is absent in a search for a
+    /// member. `scope` is the code that asks, if any. `isSpecialised` says that the program may have chosen the types
+    /// that this code sees.
     Sight sightOf(DeclId provide, TypeId type, TypeId bound, DeclId scope, bool isSpecialised);
 
     /// Whether code that looks for any provider for `type`, such as the engine of a blueprint, may find this provide.
@@ -65,6 +69,7 @@ public:
     /// Whether the code in `scope` has asked for the module of `decl`: it comes with that code, or that code's package
     /// or the program imports it. What a dependency passes on by `pub import` does not count.
     bool isRequestedFor(DeclId decl, DeclId scope);
+    /// Whether a program can have the types in a provide's header without loading the provide's module.
     bool isOptional(DeclId provide);
     /// An import by which some package uses the package of `decl` without asking for the module of `decl`. Absent if
     /// there is none, or if the program has asked for that module.
@@ -77,7 +82,8 @@ public:
     DeclId memberOfferedBy(DeclId module, StringRef name);
     /// Whether importing the module makes any provide of a dependency visible.
     bool offersProvides(DeclId module);
-    /// What the code in `scope` has to write after `import` to see `decl`. Empty if its package does not list that one.
+    /// What the code in `scope` has to write after `import` to see `decl`. Empty if the package of `scope` does not
+    /// depend on that of `decl`.
     std::string importPathOf(DeclId decl, DeclId scope);
 
 private:
@@ -85,8 +91,8 @@ private:
     using ModuleSet = llvm::StringSet<>;
 
     bool isRootALibrary();
-    void forEachImport(StringRef module, llvm::function_ref<void(const Node& import, StringRef target)> visit);
-    void forEachImportSeenBy(DeclId scope, llvm::function_ref<void(const Node& import, StringRef target)> visit);
+    void forEachImport(StringRef module, llvm::function_ref<void(const ast::Import& import, StringRef target)> visit);
+    void forEachImportSeenBy(DeclId scope, llvm::function_ref<void(const ast::Import& import, StringRef target)> visit);
     const ModuleSet& companionsOf(StringRef module);
     void addImportedWithinPackage(StringRef module, ModuleSet& found);
     const ModuleSet& offeredBy(StringRef module);

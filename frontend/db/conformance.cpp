@@ -1,4 +1,4 @@
-// Which provide gives a type a protocol or a service.
+// Decides whether a type meets a bound: by a marker, a typefn, the bounds of a type parameter, or a provide.
 
 #include "frontend/base/limits.h"
 #include "frontend/db/boundaries.h"
@@ -11,7 +11,7 @@ namespace jade {
 SmallVector<Obligation> Solver::obligationsOf(const Instance& instance, SourceRange range) {
     SmallVector<Obligation> obligations;
     for (auto [generic, arg] : llvm::zip(db_[instance.decl].generics, instance.args))
-        for (TypeId bound : db_.boundsOf(generic))
+        for (TypeId bound : db_.signatures.boundsOf(generic))
             obligations.push_back({arg, db_.types.substitute(bound, instance.args), range, generic});
     return obligations;
 }
@@ -24,7 +24,7 @@ Verdict Solver::solve(TypeId type, TypeId bound, Instance* provide) {
 
 bool Solver::mayProvide(TypeId type, DeclId protocol) {
     Snapshot before = snapshot();
-    TypeId bound = db_.types.substitute(db_.typeOf(protocol), freshArguments(protocol, {}, {type}));
+    TypeId bound = db_.types.substitute(db_.signatures.typeOf(protocol), freshArguments(protocol, {}, {type}));
     Verdict verdict = solveOpaquely(type, bound);
     rollBack(before);
     return verdict != Verdict::No;
@@ -34,10 +34,10 @@ bool Solver::mayProvide(TypeId type, DeclId protocol) {
 /// enough for `Send` and `Sync`; the others speak of the representation of the `dyn` value itself.
 DeclId Solver::missingMarker(TypeId type, TypeId protocol) {
     if (db_[type].kind != TypeKind::Dyn && type != Types::Never) return {};
-    for (TypeId required : db_.withRequirements(protocol, type)) {
+    for (TypeId required : db_.signatures.withRequirements(protocol, type)) {
         DeclId marker = db_[required].decl;
-        if (db_.isMarker(marker) && marker != db_.items.send && marker != db_.items.sync &&
-            !db_.hasMarker(type, marker))
+        if (db_.markers.isMarker(marker) && marker != db_.items.send && marker != db_.items.sync &&
+            !db_.markers.has(type, marker))
             return marker;
     }
     return {};
@@ -52,21 +52,21 @@ Verdict Solver::solveOpaquely(TypeId type, TypeId bound, Instance* provide) {
         return Verdict::Yes;
     }
     DeclId interface = db_[bound].decl;
-    if (db_.isMarker(interface)) return solveMarker(type, interface);
-    if (db_.isPredicate(bound)) return solvePredicate(type, bound);
+    if (db_.markers.isMarker(interface)) return solveMarker(type, interface);
+    if (db_.markers.isPredicate(bound)) return solvePredicate(type, bound);
     if (info.kind == TypeKind::Variable) return Verdict::Unknown;
     if (info.kind == TypeKind::TagCase) return db_[info.decl].parent == interface ? Verdict::Yes : Verdict::No;
 
     if (missingMarker(type, bound)) return Verdict::No;
 
-    TypeList assumed = db_.assumedProtocols(type);
+    TypeList assumed = db_.signatures.assumedProtocols(type);
     if (llvm::is_contained(assumed, bound) || llvm::is_contained(assumed, Types::Error)) return Verdict::Yes;
     llvm::erase_if(assumed, [&](TypeId protocol) { return !db_.is(protocol, interface); });
     if (assumed.size() == 1 && unifyOpaquely(assumed[0], bound)) return Verdict::Yes;
     if (assumed.size() > 1 && db_[bound].hasVariables) return Verdict::Unknown;
     // No value of this type exists, so no method can be called on one.
     if (type == Types::Never &&
-        llvm::all_of(db_[interface].members, [&](DeclId member) { return db_.hasSelf(member); }))
+        llvm::all_of(db_[interface].members, [&](DeclId member) { return db_.decls.hasSelf(member); }))
         return Verdict::Yes;
 
     bool isSettled = !info.hasVariables && !db_[bound].hasVariables;
@@ -89,7 +89,7 @@ Verdict Solver::solveMarker(TypeId type, DeclId marker) {
         return looksInside && (variable->kind == Unknown::Integer || variable->kind == Unknown::Float)
                    ? Verdict::Yes
                    : Verdict::Unknown;
-    if (!db_.hasMarker(type, marker)) return Verdict::No;
+    if (!db_.markers.has(type, marker)) return Verdict::No;
     return looksInside && db_[type].hasVariables ? Verdict::Unknown : Verdict::Yes;
 }
 
@@ -99,11 +99,12 @@ Verdict Solver::solvePredicate(TypeId type, TypeId bound) {
     if (const Variable* variable = unknown(type))
         return variable->kind == Unknown::Any || db_[bound].number != 0 ? Verdict::Unknown : Verdict::No;
     if (info.kind == TypeKind::Param)
-        return llvm::is_contained(db_.assumedProtocols(type), bound) ? Verdict::Yes : Verdict::No;
+        return llvm::is_contained(db_.signatures.assumedProtocols(type), bound) ? Verdict::Yes : Verdict::No;
     bool isNegated = db_[bound].number != 0;
-    if (!db_.policiesOf(type).hasRecord && info.kind != TypeKind::Record) return isNegated ? Verdict::Yes : Verdict::No;
+    if (!db_.policies.of(type).hasRecord && info.kind != TypeKind::Record)
+        return isNegated ? Verdict::Yes : Verdict::No;
     if (db_[bound].hasVariables) return Verdict::Unknown;
-    // What is still unknown stands as a type that provides everything.
+    // Each unknown is replaced by the error type, which provides everything.
     auto opened = [&](this auto& self, TypeId part) -> TypeId {
         return db_[part].kind == TypeKind::Variable ? Types::Error
                : db_[part].hasVariables             ? db_.types.mapArgs(part, self)
@@ -116,7 +117,7 @@ Verdict Solver::solvePredicate(TypeId type, TypeId bound) {
 }
 
 SmallVector<DeclId> Solver::providesInSight(TypeId type, TypeId bound) {
-    SmallVector<DeclId> provides = db_.providesOf(type, db_[bound].decl);
+    SmallVector<DeclId> provides = db_.provides.matching(type, db_[bound].decl);
     if (seesAllProvides_) return provides;
     bool isSettled = !db_[type].hasVariables && !db_[bound].hasVariables;
     SmallVector<DeclId> lastResorts;
@@ -135,7 +136,7 @@ bool Solver::awaitsTypeOfPackage(TypeId type, TypeId bound) {
     bound = resolve(bound);
     if (unknown(type) || !db_[bound].decl || (!db_[type].hasVariables && !db_[bound].hasVariables)) return false;
     Boundaries& boundaries = db_.boundaries();
-    return llvm::any_of(db_.providesOf(type, db_[bound].decl), [&](DeclId provide) {
+    return llvm::any_of(db_.provides.matching(type, db_[bound].decl), [&](DeclId provide) {
         return boundaries.sightOf(provide, type, bound, scope_, isSpecialised()) != Boundaries::Sight::Visible &&
                boundaries.anchorOf(provide) != Boundaries::Anchor::None && attempt(provide, type, bound) != Verdict::No;
     });
@@ -148,10 +149,11 @@ Verdict Solver::solveByProvide(TypeId type, TypeId bound, Instance* chosen) {
     // Provides for any type seldom apply. Ruling them out first spares trying the likely one twice.
     auto cannotApply = [&](DeclId provide) { return attempt(provide, type, bound) == Verdict::No; };
     llvm::erase_if(candidates, [&](DeclId provide) {
-        return db_[db_.typeOf(provide)].kind == TypeKind::Param && cannotApply(provide);
+        return db_[db_.signatures.typeOf(provide)].kind == TypeKind::Param && cannotApply(provide);
     });
     if (candidates.size() > 1) llvm::erase_if(candidates, cannotApply);
-    if (candidates.size() > 1) llvm::erase_if(candidates, [&](DeclId provide) { return db_.isFallback(provide); });
+    if (candidates.size() > 1)
+        llvm::erase_if(candidates, [&](DeclId provide) { return db_.provides.isFallback(provide); });
     if (candidates.empty()) return Verdict::No;
     if (candidates.size() > 1 && (db_[type].hasVariables || db_[bound].hasVariables)) return Verdict::Unknown;
 
@@ -170,7 +172,8 @@ Verdict Solver::apply(Instance& provide, TypeId type, TypeId bound) {
     auto matches = [&](TypeId pattern, TypeId actual) {
         return unifyOpaquely(db_.types.substitute(pattern, provide.args), actual);
     };
-    if (!matches(db_.typeOf(provide.decl), type) || (bound && !matches(db_.interfaceOf(provide.decl), bound)))
+    if (!matches(db_.signatures.typeOf(provide.decl), type) ||
+        (bound && !matches(db_.signatures.interfaceOf(provide.decl), bound)))
         return Verdict::No;
     return solveAll(provide);
 }
@@ -205,15 +208,15 @@ bool Solver::overlap(DeclId first, DeclId second) {
     Snapshot before = snapshot();
     Instance one{first, freshArguments(first, {})};
     Instance other{second};
-    TypeId interface = db_.interfaceOf(first);
-    bool isSameInterface =
-        interface && db_.interfaceOf(second) && db_[interface].decl == db_[db_.interfaceOf(second)].decl;
-    bool overlaps = apply(other, db_.types.substitute(db_.typeOf(first), one.args),
+    TypeId interface = db_.signatures.interfaceOf(first);
+    bool isSameInterface = interface && db_.signatures.interfaceOf(second) &&
+                           db_[interface].decl == db_[db_.signatures.interfaceOf(second)].decl;
+    bool overlaps = apply(other, db_.types.substitute(db_.signatures.typeOf(first), one.args),
                           isSameInterface ? db_.types.substitute(interface, one.args) : TypeId()) != Verdict::No &&
                     solveAll(one) != Verdict::No;
     if (overlaps) {
-        // No type is in two of the sealed families, such as `Integer` and `Float`. Those with a meta record are no
-        // numbers.
+        // No type has two of the markers `Integer`, `Float`, `PlainEnum` and `SharedObject`. And no number meets a
+        // typefn bound, since numbers have no meta record.
         DenseMap<TypeId, DeclId> families;
         SmallVector<Obligation> obligations = obligationsOf(one, {});
         obligations.append(obligationsOf(other, {}));
@@ -221,7 +224,7 @@ bool Solver::overlap(DeclId first, DeclId second) {
             DeclId marker = db_[obligation.bound].decl;
             if (marker == db_.items.integer || marker == db_.items.floating)
                 overlaps &= llvm::none_of(obligations, [&](const Obligation& rival) {
-                    return db_.isPredicate(rival.bound) && db_[rival.bound].number == 0 &&
+                    return db_.markers.isPredicate(rival.bound) && db_[rival.bound].number == 0 &&
                            resolve(rival.type) == resolve(obligation.type);
                 });
             if (!llvm::is_contained(

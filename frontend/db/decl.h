@@ -1,3 +1,4 @@
+// A declaration, a declaration with type arguments, and the names by which C++ code refers to the library's.
 #pragma once
 
 #include "frontend/db/types.h"
@@ -5,10 +6,12 @@
 
 namespace jade {
 
+class CompilerDB;
+
 enum class DeclKind : uint8_t {
     Module,   // members: its items
     Builtin,  // index: the TypeKind
-    Struct,   // members: Fields. A blueprint is one, and its last field lists those that were set explicitly
+    Struct,   // members: Fields. A blueprint is a Struct, whose last field lists the fields that were set
     Newtype,  // members: one Field
     Enum,     // members: Variants
     Tag,      // members: Variants
@@ -26,7 +29,7 @@ enum class DeclKind : uint8_t {
     Thunk,    // an expression that is evaluated while compiling
 };
 
-/// Anything that is declared outside a function's body. What it *means* is a query of the CompilerDB.
+/// Anything that is declared outside a function's body. Its type is not here: ask `Signatures` for that.
 struct Decl {
     DeclKind kind = DeclKind::Module;
     Modifiers modifiers;
@@ -38,7 +41,7 @@ struct Decl {
     DeclId module;
     /// Its position among its parent's members, or for a Generic among the generics in scope.
     uint32_t index = 0;
-    /// Those of its parent come first. A protocol's and a service's start with `Self`.
+    /// All generics in its scope, with those of its parent first. A protocol's and a service's start with `Self`.
     SmallVector<DeclId, 2> generics;
     SmallVector<DeclId, 2> members;
 
@@ -66,23 +69,8 @@ struct Instance {
     };
 };
 
-/// Its values do not move.
+/// A map whose values keep their addresses while it grows.
 template <typename Value> using InstanceMap = std::unordered_map<Instance, Value, Instance::Hash>;
-
-enum class Sharing : uint8_t { Inferred, Local, Send, Sync };
-
-/// What the refinements after a type or service ask of the compiler.
-struct Policies {
-    bool isShared = false;
-    bool isHeap = false;
-    bool isFactory = false;
-    Sharing sharing = Sharing::Inferred;
-    /// The name in `Drop(name)`.
-    NodeId dropMethod;
-
-    /// There are other refinements too, which make a meta record.
-    bool hasRecord = false;
-};
 
 /// The declarations of the standard library that every program has.
 struct LanguageItems {
@@ -93,7 +81,7 @@ struct LanguageItems {
 /// The positions of the variants of `Option` and `Result`.
 constexpr uint32_t NoneVariant = 0, SomeVariant = 1, OkVariant = 0, ErrVariant = 1;
 
-/// Those that are loaded only when they are needed.
+/// The declarations of the standard library that are loaded only when `Library::item` is asked for them.
 enum class LibraryItem : uint8_t {
 #define JADE_LIBRARY_ITEM(item, module, name) item,
 #include "frontend/db/language_items.def"

@@ -22,7 +22,8 @@ public:
 
     bool findsTargetIn(DeclId decl) {
         if (!entered_.insert(decl).second) return false;
-        return llvm::any_of(db_[decl].members, [&](DeclId field) { return findsTargetIn(db_.typeOf(field)); });
+        return llvm::any_of(db_[decl].members,
+                            [&](DeclId field) { return findsTargetIn(db_.signatures.typeOf(field)); });
     }
 
 private:
@@ -46,21 +47,21 @@ private:
 
 } // namespace
 
-bool CompilerDB::holdsItself(DeclId type) { return HolderSearch(*this, type).findsTargetIn(type); }
+bool Signatures::holdsItself(DeclId type) { return HolderSearch(db_, type).findsTargetIn(type); }
 
 /// `holdsItself` cannot see through a field whose type a typefn computes from the type arguments. So a struct that has
 /// such a field is followed for each set of arguments.
-bool CompilerDB::reportIfEndless(TypeId type) {
-    const Type& info = types[type];
+bool Signatures::reportIfEndless(TypeId type) {
+    const Type& info = db_[type];
     if (info.args.empty() || info.kind != TypeKind::Nominal || info.hasParams || info.hasVariables ||
-        !isProduct(*this, type) || isLibrary(info.decl) ||
-        llvm::none_of(decls_[info.decl].members, [&](DeclId field) { return types[typeOf(field)].hasComputed; }))
+        !isProduct(db_, type) || db_.decls.isLibrary(info.decl) ||
+        llvm::none_of(db_[info.decl].members, [&](DeclId field) { return db_[typeOf(field)].hasComputed; }))
         return false;
 
     llvm::SetVector<TypeId> path;
     auto findEndless = [&](this auto& self, TypeId part) -> TypeId {
-        if (!isProduct(*this, part) || finiteTypes_.contains(part)) return {};
-        if (types[part].isTooLarge() || path.size() > limits::Nesting) return type;
+        if (!isProduct(db_, part) || finiteTypes_.contains(part)) return {};
+        if (db_[part].isTooLarge() || path.size() > limits::Nesting) return type;
         if (!path.insert(part)) return part;
         for (TypeId field : uncheckedFieldTypes(part))
             if (TypeId endless = self(field)) return endless;
@@ -73,10 +74,10 @@ bool CompilerDB::reportIfEndless(TypeId type) {
 
     // A type without arguments on the cycle is at fault by itself; a generic one is so only for some arguments.
     auto cycle = llvm::make_range(llvm::find(path, endless), path.end());
-    const auto* plain = llvm::find_if(cycle, [&](TypeId part) { return types[part].decl && types[part].args.empty(); });
+    const auto* plain = llvm::find_if(cycle, [&](TypeId part) { return db_[part].decl && db_[part].args.empty(); });
     TypeId blamed = plain != cycle.end() ? *plain : type;
-    report(Diag::EndlessType, decls_[types[blamed].decl].range, decls_[types[blamed].decl].name)
-        .note("a typefn computes the fields of `{}`; see `jadec explain E0306`", show(type))
+    db_.report(Diag::EndlessType, db_[db_[blamed].decl].range, db_[db_[blamed].decl].name)
+        .note("a typefn computes the fields of `{}`; see `jadec explain E0306`", db_.printer.show(type))
         .fix("hold it in an `Option`, a list or an enum, which can end the chain");
     return true;
 }

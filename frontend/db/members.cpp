@@ -44,14 +44,14 @@ public:
 
     /// `member` is declared in the provide, or in its protocol.
     Rank rankOf(DeclId member, DeclId provide) {
-        if (db_.isLibrary(provide)) return Rank::Standard;
-        if (db_.isLibrary(scope_) && !db_.isLibrary(member)) return Rank::Hidden;
+        if (db_.decls.isLibrary(provide)) return Rank::Standard;
+        if (db_.decls.isLibrary(scope_) && !db_.decls.isLibrary(member)) return Rank::Hidden;
         if (isOfTypesOwner(provide) && !boundaries_.isOwn(provide, scope_) && !isAlwaysPresent(provide))
             return rankInUnrequestedModule(member, provide);
         return db_[member].parent == provide ? rankByDeclarer(provide, provide) : rankOfProtocolMethod(member, provide);
     }
 
-    /// Leaves those that no other hides.
+    /// Removes each candidate that another one hides.
     void keepBest(Candidates& candidates) {
         preferTypesMemberToProtocols(candidates);
         Rank best = llvm::min_element(candidates, [](const auto& a, const auto& b) { return a.rank < b.rank; })->rank;
@@ -91,7 +91,7 @@ private:
 
     /// For a provide of the type's package, in a module that may be there only because a third package imports it.
     Rank rankInUnrequestedModule(DeclId member, DeclId provide) {
-        bool isOwnOrStandard = db_.isLibrary(member) || boundaries_.isOwn(member, scope_);
+        bool isOwnOrStandard = db_.decls.isLibrary(member) || boundaries_.isOwn(member, scope_);
         bool isImported = boundaries_.imports(scope_, provide) || boundaries_.imports(scope_, member);
         bool isInSight = isOwnOrStandard || ((isImported || isSpecialised_) && !isOfPrivateProtocol(db_, member));
         return isInSight ? Rank::Imported : Rank::Hidden;
@@ -110,14 +110,14 @@ private:
 
         // Whoever has written the provide has asked for the protocol's methods on the type.
         bool isAskedFor = boundaries_.isOwn(provide, scope_) || isOfTypesOwner(provide);
-        if (db_.isLibrary(method)) return isAskedFor ? Rank::Standard : Rank::Imported;
+        if (db_.decls.isLibrary(method)) return isAskedFor ? Rank::Standard : Rank::Imported;
         bool isOwnProtocol = boundaries_.isOwn(method, scope_);
         if (!isAskedFor && boundaries_.ownerOf(provide) != boundaries_.ownerOf(method) && isOwnProtocol)
             return Rank::Imported;
         if (isOwnProtocol) return isOfTypesOwner(provide) ? Rank::Own : rankByDeclarer(method, provide);
 
         // A default that the provide has not written is the code of the protocol's package, and hides nothing here.
-        Rank rank = rankByDeclarer(db_.memberNamed(provide, db_[method].name) ? provide : method, provide);
+        Rank rank = rankByDeclarer(db_.decls.memberNamed(provide, db_[method].name) ? provide : method, provide);
         if (rank == Rank::Hidden && (isAskedFor || boundaries_.imports(scope_, method))) rank = Rank::Imported;
         return rank == Rank::Imported && isOfPrivateProtocol(db_, method) ? Rank::Hidden : rank;
     }
@@ -129,14 +129,14 @@ private:
     bool isSpecialised_;
 };
 
-/// Its `decl` is absent if the provide does not have the name.
+/// The member of this name that a provide offers. Its `decl` is absent if there is none.
 Solver::Member memberOffered(CompilerDB& db, DeclId provide, StringRef name) {
-    TypeId interface = db.interfaceOf(provide);
-    if (interface && db.is(interface, DeclKind::Protocol)) return {db.memberNamed(db[interface].decl, name), {}};
-    return {db.memberNamed(provide, name), provide};
+    TypeId interface = db.signatures.interfaceOf(provide);
+    if (interface && db.is(interface, DeclKind::Protocol)) return {db.decls.memberNamed(db[interface].decl, name), {}};
+    return {db.decls.memberNamed(provide, name), provide};
 }
 
-/// Several provides of one protocol offer the same method.
+/// Several provides of one protocol offer the same method. It becomes one candidate, with the best of their ranks.
 void addOnce(Candidates& candidates, Candidate added) {
     for (Candidate& known : candidates) {
         if (known.member.decl != added.member.decl) continue;
@@ -150,8 +150,8 @@ void addOnce(Candidates& candidates, Candidate added) {
 bool hasVisibleField(CompilerDB& db, TypeId type, StringRef name, DeclId scope) {
     if (db.is(type, LibraryItem::Running)) type = db[type].args[0];
     if (db[type].kind == TypeKind::Record) return llvm::is_contained(db[type].names, name);
-    DeclId field = db[type].kind == TypeKind::Nominal ? db.memberNamed(db[type].decl, name) : DeclId();
-    return field && db.isVisible(field, scope);
+    DeclId field = db[type].kind == TypeKind::Nominal ? db.decls.memberNamed(db[type].decl, name) : DeclId();
+    return field && db.decls.isVisible(field, scope);
 }
 
 } // namespace
@@ -159,8 +159,9 @@ bool hasVisibleField(CompilerDB& db, TypeId type, StringRef name, DeclId scope) 
 SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, DeclId scope) {
     type = resolve(type);
     SmallVector<Member> found;
-    for (TypeId protocol : db_.assumedProtocols(type)) {
-        DeclId member = db_.is(protocol, DeclKind::Protocol) ? db_.memberNamed(db_[protocol].decl, name) : DeclId();
+    for (TypeId protocol : db_.signatures.assumedProtocols(type)) {
+        DeclId member =
+            db_.is(protocol, DeclKind::Protocol) ? db_.decls.memberNamed(db_[protocol].decl, name) : DeclId();
         if (member && llvm::none_of(found, [&](Member known) { return known.decl == member; }))
             found.push_back({member, {}});
     }
@@ -169,14 +170,14 @@ SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, Dec
     Ranking ranking(db_, type, scope, isSpecialised());
     Candidates usable;
     Candidate unusable{{}, Rank::Hidden};
-    for (DeclId provide : db_.providesOffering(type, name)) {
+    for (DeclId provide : db_.provides.withMember(type, name)) {
         Member member = memberOffered(db_, provide, name);
         Rank rank = member.decl ? ranking.rankOf(member.decl, provide) : Rank::Hidden;
         // Trying a provide may run its package's meta code, which is left alone where the provide cannot win.
         auto isBetter = [&](const Candidate& other) { return other.rank < rank; };
         if (rank == Rank::Hidden || (rank >= Rank::Imported && llvm::any_of(usable, isBetter))) continue;
         bool applies = attempt(provide, type, {}) != Verdict::No;
-        if (applies && db_.isVisible(member.decl, scope))
+        if (applies && db_.decls.isVisible(member.decl, scope))
             addOnce(usable, {member, rank});
         else if (rank <= unusable.rank && (applies || missesOnlyABound(provide, type)))
             unusable = {{member.decl, member.provide, false}, rank};
@@ -193,9 +194,9 @@ SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, Dec
 }
 
 bool Solver::missesOnlyABound(DeclId provide, TypeId type) {
-    if (db_[db_.typeOf(provide)].kind == TypeKind::Param) return false;
+    if (db_[db_.signatures.typeOf(provide)].kind == TypeKind::Param) return false;
     Snapshot before = snapshot();
-    bool fits = unifyOpaquely(db_.types.substitute(db_.typeOf(provide), freshArguments(provide, {})), type);
+    bool fits = unifyOpaquely(db_.types.substitute(db_.signatures.typeOf(provide), freshArguments(provide, {})), type);
     rollBack(before);
     return fits;
 }
@@ -213,10 +214,10 @@ SmallVector<DeclId> Solver::findUnimportedMembers(TypeId type, StringRef name, D
     type = resolve(type);
     Ranking ranking(db_, type, scope, isSpecialised());
     SmallVector<DeclId> found;
-    for (DeclId provide : db_.providesOffering(type, name)) {
+    for (DeclId provide : db_.provides.withMember(type, name)) {
         DeclId member = memberOffered(db_, provide, name).decl;
-        bool canBeImported = member && !db_.isLibrary(scope) && !db_.boundaries().isInProgram(provide) &&
-                             db_.isVisible(member, scope) && !isOfPrivateProtocol(db_, member);
+        bool canBeImported = member && !db_.decls.isLibrary(scope) && !db_.boundaries().isInProgram(provide) &&
+                             db_.decls.isVisible(member, scope) && !isOfPrivateProtocol(db_, member);
         if (canBeImported && ranking.rankOf(member, provide) == Rank::Hidden &&
             attempt(provide, type, {}) != Verdict::No)
             found.push_back(provide);
@@ -228,7 +229,7 @@ SmallVector<DeclId> Solver::findUnimportedMembers(TypeId type, StringRef name, D
 Instance Solver::instantiateMember(TypeId type, Member member, SourceRange origin) {
     if (!member.provide) return {member.decl, freshArguments(db_[member.decl].parent, origin, {type})};
     Instance instance{member.decl, freshArguments(member.provide, origin)};
-    unify(db_.types.substitute(db_.typeOf(member.provide), instance.args), type);
+    unify(db_.types.substitute(db_.signatures.typeOf(member.provide), instance.args), type);
     return instance;
 }
 

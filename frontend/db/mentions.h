@@ -1,3 +1,5 @@
+// The record of what each name in the source stands for. The language server navigates and completes with it, and
+// constitutions are judged by it.
 #pragma once
 
 #include "frontend/base/source.h"
@@ -12,10 +14,10 @@ struct Body;
 /// What one name in the source stands for.
 struct Mention {
     SourceRange range;
-    /// Where that is declared. Nowhere for the field of a tuple or record, and for a name that was not checked.
+    /// The place of its declaration. Absent for the field of a tuple or record, and for a name that was not checked.
     SourceRange origin;
     DeclId decl;
-    /// For a variable or such a field: the code, and the variable or the expression in it.
+    /// For a variable, or the field of a tuple or record: the body, and the variable or the expression in that body.
     const Body* body = nullptr;
     Id<struct VariableTag> variable;
     Id<struct ExprTag> expr;
@@ -35,11 +37,12 @@ struct Mentions {
         bool areStatic = false;
     };
 
+    /// Whether `all` is filled. Only the language server needs it.
     bool areKept = false;
     /// The text of a name that stands where the user is typing. Empty if there is none.
     StringRef cursor;
     Offers offers;
-    /// By their offset, and whether they are labels.
+    /// Every mention, by its offset and by whether it is a label.
     std::map<std::pair<uint32_t, bool>, Mention> all;
 
     /// Each name that has stood for a declaration, in the order of checking and perhaps more than once. It lacks the
@@ -51,7 +54,7 @@ struct Mentions {
         if (mention.decl && mention.range) named.emplace_back(mention.range, mention.decl);
         if (areKept && mention.range) all[{mention.range.begin, mention.isLabel}] = mention;
     }
-    /// For code that is not checked, or not yet.
+    /// Like `add`, for a name in code that is not checked, or not yet. It replaces no mention that is known.
     void guess(const Mention& mention) {
         if (mention.decl && mention.range) named.emplace_back(mention.range, mention.decl);
         if (areKept && mention.range) all.try_emplace({mention.range.begin, mention.isLabel}, mention);

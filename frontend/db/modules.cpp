@@ -1,12 +1,11 @@
 // Loads modules and follows their imports.
 
-#include "frontend/base/limits.h"
-#include "frontend/check/body.h"
-#include "frontend/db/boundaries.h"
+#include "frontend/base/text.h"
 #include "frontend/db/packages.h"
 #include "frontend/session/inputs.h"
 #include "frontend/syntax/lone_file.h"
 #include "frontend/syntax/parser.h"
+#include "frontend/syntax/views.h"
 
 #include <llvm/ADT/StringSet.h>
 
@@ -19,17 +18,12 @@ constexpr std::string_view IntrinsicSource =
 #include "runtime-rt/intrinsics.def"
     ;
 
-constexpr std::array IntrinsicsInOrder{
-#define JADE_INLINE(number, name, signature) Intrinsic::name,
-#define JADE_RUNTIME JADE_INLINE
-#include "runtime-rt/intrinsics.def"
-};
-
+/// The first name of a module's path: `jade`, `jdl`, `app` or a package.
 StringRef ringOf(StringRef path) { return path.split("::").first; }
 
 /// The widest namespace around `target` that the rings close to the module `importer`, such as `jdl::internal`.
 StringRef closedNamespaceOf(CompilerDB& db, StringRef importer, StringRef target) {
-    while (target.contains("::") && !db.ringObstacle(importer, target.rsplit("::").first).empty())
+    while (target.contains("::") && !db.library.ringObstacle(importer, target.rsplit("::").first).empty())
         target = target.rsplit("::").first;
     return target;
 }
@@ -38,7 +32,7 @@ StringRef packageAt(const Sources& sources, SourceRange range) {
     return range ? StringRef(sources[sources.fileAt(range.begin)].package) : "";
 }
 
-/// What the first name of an import means in a package. Empty if that is nothing.
+/// The ring that the first name of an import means in a package. Empty if the package knows no such name.
 StringRef ringNamed(StringRef name, StringRef package, const ModuleLoader& loader) {
     if (name == "jdl" || name == "jade") return name;
     if (name == "app") return package.empty() ? name : package;
@@ -47,6 +41,7 @@ StringRef ringNamed(StringRef name, StringRef package, const ModuleLoader& loade
     return "";
 }
 
+/// Adds advice to the error for an import whose first name is unknown.
 void adviseOnRing(Diagnostic& error, StringRef name, StringRef package, const ModuleLoader& loader) {
     auto dependencies = loader.dependenciesOf(package);
     if (!dependencies) {
@@ -62,164 +57,173 @@ void adviseOnRing(Diagnostic& error, StringRef name, StringRef package, const Mo
 
 } // namespace
 
-CompilerDB::CompilerDB(ModuleLoader& loader) : loader_(&loader), boundaries_(std::make_unique<Boundaries>(*this)) {
-    for (auto kind = uint32_t(TypeKind::Error); kind <= uint32_t(TypeKind::F64); ++kind) {
-        StringRef name = builtinName(static_cast<TypeKind>(kind));
-        builtins_[name] = decls_.add({.kind = DeclKind::Builtin, .name = name, .index = kind});
-    }
-    types.compute = [this](TypeId type) { return meta.compute(type); };
-    types.compareHeads = [this](TypeId a, TypeId b) { return stableNames.compareHeads(a, b); };
-    broken_ = builtins_.lookup(builtinName(TypeKind::Error));
-    decls_[broken_].modifiers.isBroken = true;
-}
+bool Modules::load(StringRef entryPath, SourceFile entry, std::optional<ArrayRef<std::string>> tests) {
+    db_.resetBoundaries();
 
-CompilerDB::~CompilerDB() = default;
-
-bool CompilerDB::load(StringRef entryPath, SourceFile entry, std::optional<ArrayRef<std::string>> tests) {
-    boundaries_ = std::make_unique<Boundaries>(*this);
     // A later call keeps the library, and all that is known about it, for another entry file.
-    if (!intrinsics_)
-        intrinsics_ = addModule("intrinsic", {"intrinsic", "intrinsic", std::string(IntrinsicSource), true});
-    DeclId core = loadModule("jade::core", {});
-    if (core == broken_) return false;
-    loadModule("jade::rings", {});
-    loadModule("jade::values", {});
-    loadModule("jade::runtime", {});
-    prelude_ = loadModule("jdl::prelude", {});
-    entry_ = addModule(entryPath, std::move(entry));
-    for (const auto& [name, binding] : modules_[core].names) modules_[intrinsics_].names.try_emplace(name, binding);
-    if (prelude_ == broken_ || entry_ == broken_ || !findLanguageItems()) return false;
-    for (StringRef name : {"Some", "None"}) builtins_[name] = memberNamed(items.option, name);
-    for (StringRef name : {"Ok", "Err"}) builtins_[name] = memberNamed(items.result, name);
+    if (!intrinsics_) intrinsics_ = add("intrinsic", {"intrinsic", "intrinsic", std::string(IntrinsicSource), true});
+    DeclId core = loadWithoutImports("jade::core", {});
+    if (core == Declarations::Broken) return false;
+    for (StringRef path : {"jade::rings", "jade::values", "jade::runtime"}) loadWithoutImports(path, {});
+    prelude_ = loadWithoutImports("jdl::prelude", {});
+    entry_ = add(entryPath, std::move(entry));
+
+    // The signatures of the intrinsics name the core types, and have no imports.
+    db_.names.copyNames(core, intrinsics_);
+    if (prelude_ == Declarations::Broken || entry_ == Declarations::Broken || !db_.library.findCoreItems())
+        return false;
+    for (DeclId type : {db_.items.option, db_.items.result})
+        for (DeclId variant : db_[type].members) db_.names.addBuiltin(variant);
+
     isForTests_ = tests.has_value();
-    for (StringRef test : tests.value_or(ArrayRef<std::string>())) loadModule(test, {});
-    addNewImports();
+    for (StringRef test : tests.value_or(ArrayRef<std::string>())) loadWithoutImports(test, {});
+    followNewImports();
     loadConstitutions();
     return true;
 }
 
 /// The file `constitution.jdl` of a folder counts for each module in and below it, whether that imports it or not.
-void CompilerDB::loadConstitutions() {
+void Modules::loadConstitutions() {
     llvm::StringSet<> seen;
     auto loadIfThere = [&](StringRef folder) {
         std::string path = (folder + "::constitution").str();
         if (!seen.insert(folder).second || !loader_->exists(path)) return;
-        loadModule(path, {});
-        addNewImports();
+        loadWithoutImports(path, {});
+        followNewImports();
     };
     for (const auto& [id, module] : modules_) {
         // `store/constitution.jdl` is for `store.jdl` too.
-        if (!isLibrary(id) && llvm::is_contained(loader_->namesWithin(decls_[id].name), "constitution"))
-            loadIfThere(decls_[id].name);
-        for (StringRef folder = decls_[id].name; !isLibrary(id) && folder.contains("::");) {
+        if (!db_.decls.isLibrary(id) && llvm::is_contained(loader_->namesWithin(db_[id].name), "constitution"))
+            loadIfThere(db_[id].name);
+        for (StringRef folder = db_[id].name; !db_.decls.isLibrary(id) && folder.contains("::");) {
             folder = folder.rsplit("::").first;
             loadIfThere(folder);
         }
     }
 }
 
-void CompilerDB::addNewImports() {
-    for (; !unimported_.empty(); unimported_.pop_front())
-        for (NodeId item : modules_.at(unimported_.front()).syntax.items)
-            if (tree[item].kind == NodeKind::Import) addImport(unimported_.front(), item);
-    // Composing one may load a module and so come back here. That call must not begin on those that wait behind it.
-    for (DeclId newtype : std::exchange(newNewtypes_, {}))
-        if (uncomposed_.contains(newtype)) compose(newtype);
+void Modules::followNewImports() {
+    for (; !unfollowed_.empty(); unfollowed_.pop_front())
+        for (NodeId item : syntaxOf(unfollowed_.front()).items)
+            if (db_[item].kind == NodeKind::Import) followImport(unfollowed_.front(), item);
+    db_.blueprints.composeNewNewtypes();
 }
 
-std::string CompilerDB::pathAt(NodeId path) const {
-    std::string written = joined(tree[path].children, "::", [&](NodeId segment) { return tree[segment].text; });
+std::string Modules::pathAt(NodeId path) const {
+    std::string written =
+        joined(db_.tree.as<ast::Path>(path).segments, "::", [&](NodeId segment) { return db_[segment].text; });
     auto [first, rest] = StringRef(written).split("::");
-    StringRef ring = ringNamed(first, packageAt(sources, tree[path].range), *loader_);
+    StringRef ring = ringNamed(first, packageAt(db_.sources, db_[path].range), *loader_);
     if (ring.empty() || ring == "jdl" || ring == "jade") return written;
     return fmt::format("{}::{}", ring, rest.empty() ? "lib" : rest);
 }
 
-DeclId CompilerDB::loadModule(StringRef path, SourceRange importedAt) {
-    if (DeclId known = modulesByPath_.lookup(path)) return known;
-    auto file = loader_->load(path);
-    if (file) return addModule(path, std::move(*file));
-    report(Diag::ModuleNotFound, importedAt, path).note("{}", file.error());
-    return broken_;
+DeclId Modules::require(StringRef path) {
+    if (DeclId known = named(path)) return known;
+    DeclId loaded = loadWithoutImports(path, {});
+    followNewImports();
+    return loaded;
 }
 
-DeclId CompilerDB::addModule(StringRef path, SourceFile file) {
-    if (!checkEncoding(file, diagnostics)) return modulesByPath_[path] = broken_;
-    DeclId id = decls_.add({.name = tree.strings().save(path)});
-    decls_[id].module = modulesByPath_[path] = id;
-    unimported_.push_back(id);
+DeclId Modules::loadWithoutImports(StringRef path, SourceRange importedAt) {
+    if (DeclId known = named(path)) return known;
+    auto file = loader_->load(path);
+    if (file) return add(path, std::move(*file));
+    db_.report(Diag::ModuleNotFound, importedAt, path).note("{}", file.error());
+    return Declarations::Broken;
+}
+
+DeclId Modules::add(StringRef path, SourceFile file) {
+    if (!checkEncoding(file, db_.diagnostics)) return byPath_[path] = Declarations::Broken;
+    DeclId id = byPath_[path] = db_.decls.addModule(path);
+    unfollowed_.push_back(id);
+
     Module& module = modules_[id];
-    module.file = sources.add(std::move(file));
-    if (const SourceFile& added = sources[module.file]; !added.package.empty())
-        diagnostics.muteWarnings({added.firstOffset, static_cast<uint32_t>(added.firstOffset + added.text.size())});
-    module.syntax =
-        (path == Inputs::ModuleName ? Parser::parseInput : Parser::parse)(sources, module.file, tree, diagnostics);
+    module.file = db_.sources.add(std::move(file));
+    // Users cannot act on the warnings of a dependency.
+    if (const SourceFile& added = db_.sources[module.file]; !added.package.empty())
+        db_.diagnostics.muteWarnings({added.firstOffset, static_cast<uint32_t>(added.firstOffset + added.text.size())});
+
+    auto* parse = path == Inputs::ModuleName ? Parser::parseInput : Parser::parse;
+    module.syntax = parse(db_.sources, module.file, db_.tree, db_.diagnostics);
     declareItems(id);
     return id;
 }
 
-void CompilerDB::addImport(DeclId module, NodeId node) {
-    auto [path, names, alias] = tree[node].parts<3>();
-    std::string target = pathAt(path);
+void Modules::declareItems(DeclId module) {
+    db_.names.addModule(module);
+    for (NodeId node : syntaxOf(module).items) {
+        DeclId item = db_.decls.declare(node, module);
+        if (!item) continue;
+        if (db_[item].kind == DeclKind::Provide) db_.provides.add(item);
+        db_.blueprints.noteItem(item);
+        db_.names.bindItem(item);
+    }
+}
+
+void Modules::followImport(DeclId module, NodeId node) {
+    auto import = db_.tree.as<ast::Import>(node);
+    SourceRange at = db_[import.path].range;
+    std::string target = pathAt(import.path);
     StringRef ring = ringOf(target);
-    DeclId imported = broken_;
-    StringRef obstacle = ringObstacle(decls_[module].name, target);
-    StringRef package = packageAt(sources, tree[path].range);
-    StringRef first = tree[path].children.empty() ? "" : tree[tree[path].children[0]].text;
-    bool isAllowed = obstacle.empty() && !ringNamed(first, package, *loader_).empty();
-    bool waitsForUse = isAllowed && names && isLibrary(module);
-    if (isAllowed) {
-        if (!tree[node].modifiers.isBroken && !waitsForUse) imported = loadModule(target, tree[path].range);
-        // What `lib.jdl` declares holds throughout its package, whichever of the package's modules a program imports.
-        if (imported != broken_ && isInDependency(*this, imported)) {
-            std::string lib = (ring + "::lib").str();
-            if (!moduleNamed(lib) && loader_->exists(lib)) loadModule(lib, tree[path].range);
-        }
-    } else if (!obstacle.empty()) {
-        StringRef importer = decls_[module].name;
-        report(Diag::RingViolation, tree[path].range, ringOf(importer), closedNamespaceOf(*this, importer, target))
+    StringRef importer = db_[module].name;
+    StringRef obstacle = db_.library.ringObstacle(importer, target);
+    StringRef package = packageAt(db_.sources, at);
+    StringRef first = db_[db_.tree.as<ast::Path>(import.path).segments.front()].text;
+
+    DeclId imported = Declarations::Broken;
+    bool loadsOnUse = false;
+    if (!obstacle.empty())
+        db_.report(Diag::RingViolation, at, ringOf(importer), closedNamespaceOf(db_, importer, target))
             .note("{}", obstacle);
-    } else {
-        adviseOnRing(report(Diag::ModuleNotFound, tree[path].range, target), first, package, *loader_);
-    }
+    else if (ringNamed(first, package, *loader_).empty())
+        adviseOnRing(db_.report(Diag::ModuleNotFound, at, target), first, package, *loader_);
+    else if (import.names.node && db_.decls.isLibrary(module))
+        loadsOnUse = true;
+    else if (!import.modifiers.isBroken)
+        imported = loadWithoutImports(target, at);
 
-    Binding binding{.isPublic = tree[node].modifiers.isPublic, .isImport = true};
-    if (!names) {
-        const Node& name = tree[alias ? alias : tree[path].children.back()];
-        binding.decl = imported;
-        binding.range = name.range;
-        bind(module, name.text, binding);
+    // What `lib.jdl` declares holds throughout its package, whichever of the package's modules a program imports.
+    if (imported != Declarations::Broken && isInDependency(db_, imported)) {
+        std::string lib = (ring + "::lib").str();
+        if (!named(lib) && loader_->exists(lib)) loadWithoutImports(lib, at);
     }
-    for (NodeId item : tree.items(names)) {
-        auto [original, renamed] = tree[item].parts<2>();
-        const Node& name = tree[renamed ? renamed : original];
-        binding.range = name.range;
-        binding.origin = imported;
-        binding.originalName = original;
-        binding.path = waitsForUse ? path : NodeId();
-        bind(module, name.text, binding);
-    }
+    db_.names.bindImport(module, node, imported, loadsOnUse);
 }
 
-SmallVector<DeclId> CompilerDB::programModules() const {
-    libraryReads.noteOpenList();
-    return llvm::to_vector(
-        llvm::make_filter_range(llvm::make_first_range(modules_), [&](DeclId module) { return !isLibrary(module); }));
+/// The files may refer to each other, so one cannot be read again without the rest.
+void Modules::forgetChangedFiles() {
+    SmallVector<StringRef> paths;
+    bool isAnyChanged = false;
+    for (const auto& [path, module] : byPath_) {
+        if (isStandardModule(path) || path == Inputs::ModuleName) continue;
+        paths.push_back(db_[module].name);
+        auto file = loader().load(path);
+        StringRef text = file ? StringRef(file->text) : "";
+        text.consume_front(ByteOrderMark);
+        isAnyChanged |= text != db_.sources[fileOf(module)].text;
+    }
+    if (!isAnyChanged) return;
+    for (StringRef path : paths) byPath_.erase(path);
+    db_.resetBoundaries();
 }
 
-SmallVector<DeclId> CompilerDB::importsOf(DeclId module) const {
+ModuleLoader& Modules::loader() const {
+    db_.libraryReads.noteOpenList();
+    return *loader_;
+}
+
+SmallVector<DeclId> Modules::programModules() const {
+    db_.libraryReads.noteOpenList();
+    auto isOfProgram = [&](DeclId module) { return !db_.decls.isLibrary(module); };
+    return llvm::to_vector(llvm::make_filter_range(llvm::make_first_range(modules_), isOfProgram));
+}
+
+SmallVector<DeclId> Modules::importsOf(DeclId module) const {
     SmallVector<DeclId> imported;
-    for (NodeId item : syntaxOf(module).items) {
-        if (tree[item].kind != NodeKind::Import) continue;
-        auto [path] = tree[item].parts<1>();
-        imported.push_back(moduleNamed(pathAt(path)));
-    }
+    for (NodeId item : syntaxOf(module).items)
+        if (auto import = db_.tree.tryAs<ast::Import>(item)) imported.push_back(named(pathAt(import->path)));
     return imported;
-}
-
-std::optional<Intrinsic> CompilerDB::intrinsicOf(DeclId function) const {
-    if (decls_[function].parent != intrinsics_) return std::nullopt;
-    return IntrinsicsInOrder[decls_[function].index];
 }
 
 } // namespace jade

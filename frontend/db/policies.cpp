@@ -1,6 +1,7 @@
-// The five policies.
+// Reads the policies of a declaration from its refinements, and reports those that are misplaced or misspelt.
 
 #include "frontend/db/compiler_db.h"
+#include "frontend/syntax/views.h"
 
 namespace jade {
 namespace {
@@ -18,10 +19,11 @@ constexpr std::array<PolicySyntax, 5> KnownPolicies{{
     {"Drop", {}},
 }};
 
-/// Any expression can stand after `:>`.
+/// The node that would name a policy. Any expression can stand after `:>`, and `Own[Shared]` or `Own.Shared` should get
+/// the error for a policy, so this is the first part of whatever it is.
 const Node& nameIn(const SyntaxTree& tree, NodeId refinement) {
-    auto [first] = tree[refinement].parts<1>();
-    return tree[first ? first : refinement];
+    auto parts = tree.childrenOf(refinement);
+    return tree[parts.empty() ? refinement : *parts.begin()];
 }
 
 const PolicySyntax* policyOf(const SyntaxTree& tree, NodeId refinement) {
@@ -34,68 +36,66 @@ constexpr Policies DefaultPolicies;
 
 } // namespace
 
-const Policies& CompilerDB::policiesOf(TypeId type) {
-    return types[type].kind == TypeKind::Nominal ? policiesOf(types[type].decl) : DefaultPolicies;
+const Policies& PolicyTable::of(TypeId type) {
+    return db_[type].kind == TypeKind::Nominal ? of(db_[type].decl) : DefaultPolicies;
 }
 
-const Policies& CompilerDB::policiesOf(DeclId decl) {
+const Policies& PolicyTable::of(DeclId decl) {
     auto [entry, isNew] = policies_.try_emplace(decl);
     if (isNew)
-        for (NodeId refinement : refinementsOf(decl)) applyRefinement(decl, refinement, entry->second);
-    if (DeclId base = isNew ? baseOf(decl) : DeclId()) entry->second.hasRecord |= policiesOf(base).hasRecord;
+        for (NodeId refinement : db_.decls.refinementsOf(decl)) apply(decl, refinement, entry->second);
+    if (DeclId base = isNew ? db_.blueprints.baseOf(decl) : DeclId()) entry->second.hasRecord |= of(base).hasRecord;
     return entry->second;
 }
 
-/// Without a `decl`, the subject is a type expression.
-void CompilerDB::applyRefinement(DeclId decl, NodeId refinement, Policies& policies) {
-    const Node& syntax = tree[refinement];
-    const PolicySyntax* policy = policyOf(tree, refinement);
+void PolicyTable::apply(DeclId decl, NodeId refinement, Policies& policies) {
+    const Node& syntax = db_[refinement];
+    const PolicySyntax* policy = policyOf(db_.tree, refinement);
     if (!policy) {
         policies.hasRecord = true;
         if (!decl)
-            report(Diag::MisplacedRefinement, syntax.range, sources.text(syntax.range), "declarations")
+            db_.report(Diag::MisplacedRefinement, syntax.range, db_.sources.text(syntax.range), "declarations")
                 .note("a type expression takes only `Share`");
         return;
     }
-    const Node& name = nameIn(tree, refinement);
+    const Node& name = nameIn(db_.tree, refinement);
     bool isShare = name.text == "Share";
     bool fitsServices = isShare || name.text == "Create";
-    if (!llvm::is_contained(policiesFitting(decl), name.text)) {
-        report(Diag::MisplacedRefinement, name.range, name.text,
-               fitsServices ? "types and services" : "structs, enums and newtypes");
+    if (!llvm::is_contained(namesFitting(decl), name.text)) {
+        db_.report(Diag::MisplacedRefinement, name.range, name.text,
+                   fitsServices ? "types and services" : "structs, enums and newtypes");
         return;
     }
 
-    bool hasOneName =
-        syntax.kind == NodeKind::Call && syntax.children.size() == 2 && tree[syntax.children[1]].kind == NodeKind::Name;
-    const auto* choice =
-        hasOneName ? llvm::find(policy->choices, tree[syntax.children[1]].text) : policy->choices.end();
+    ast::Nodes arguments = ast::splitCall(db_.tree, refinement).arguments;
+    bool hasOneName = arguments.size() == 1 && db_[arguments[0]].kind == NodeKind::Name;
+    const auto* choice = hasOneName ? llvm::find(policy->choices, db_[arguments[0]].text) : policy->choices.end();
     if (name.text == "Drop" ? !hasOneName : choice == policy->choices.end()) {
-        SmallVector<StringRef> choices = choicesOfPolicy(refinement);
+        SmallVector<StringRef> choices = choicesOf(refinement);
         std::string listed = joined(choices, " or ", [](StringRef word) { return fmt::format("`{}`", word); });
-        report(Diag::InvalidPolicy, syntax.range, name.text, listed.empty() ? "the name of a method" : listed);
+        db_.report(Diag::InvalidPolicy, syntax.range, name.text, listed.empty() ? "the name of a method" : listed);
         return;
     }
     auto position = choice - policy->choices.begin();
     if (name.text == "Own") policies.isShared = position == 1;
     if (name.text == "Memory") policies.isHeap = position == 1;
     if (name.text == "Create") policies.isFactory = position == 1;
-    if (name.text == "Drop") policies.dropMethod = syntax.children[1];
+    if (name.text == "Drop") policies.dropMethod = arguments[0];
     if (isShare) policies.sharing = static_cast<Sharing>(position + 1);
 }
 
-bool CompilerDB::isPolicy(NodeId refinement) const { return policyOf(tree, refinement) != nullptr; }
+bool PolicyTable::isPolicy(NodeId refinement) const { return policyOf(db_.tree, refinement) != nullptr; }
 
-SmallVector<StringRef> CompilerDB::policiesFitting(DeclId decl) const {
+SmallVector<StringRef> PolicyTable::namesFitting(DeclId decl) const {
     if (!decl) return {"Share"};
-    if (decls_[decl].kind == DeclKind::Service) return {"Create", "Share"};
-    if (!decls_[decl].isDataType()) return {};
+    if (db_[decl].kind == DeclKind::Service) return {"Create", "Share"};
+    if (!db_[decl].isDataType()) return {};
     return llvm::to_vector(llvm::map_range(KnownPolicies, [](const PolicySyntax& policy) { return policy.name; }));
 }
 
-SmallVector<StringRef> CompilerDB::choicesOfPolicy(NodeId refinement) const {
+SmallVector<StringRef> PolicyTable::choicesOf(NodeId refinement) const {
     return llvm::to_vector(
-        llvm::make_filter_range(policyOf(tree, refinement)->choices, [](StringRef word) { return !word.empty(); }));
+        llvm::make_filter_range(policyOf(db_.tree, refinement)->choices, [](StringRef word) { return !word.empty(); }));
 }
 
 } // namespace jade

@@ -1,3 +1,6 @@
+// The solver: infers unknown types by unification, and decides whether a type provides a protocol.
+//
+// The checker has one for each body. Other code makes one for a single question.
 #pragma once
 
 #include "frontend/db/compiler_db.h"
@@ -6,7 +9,7 @@ namespace jade {
 
 enum class Verdict : uint8_t { No, Unknown, Yes };
 
-/// That a type provides a protocol, because something was used that asks for it.
+/// The demand that a type meets a bound. It arises where code uses a generic declaration.
 struct Obligation {
     TypeId type;
     TypeId bound;
@@ -26,10 +29,10 @@ public:
 
     struct Variable {
         Unknown kind = Unknown::Any;
-        /// How deep the statement lies that has to settle it.
+        /// How deeply nested the statement is at whose end this unknown has to be settled.
         uint32_t level = 0;
         TypeId value;
-        /// What it becomes if nothing else decides.
+        /// The type that the unknown becomes if nothing else decides it.
         TypeId fallback;
         SourceRange origin;
         DeclId generic;
@@ -65,18 +68,20 @@ public:
     TypeId fresh(Unknown kind, SourceRange origin, DeclId generic = {});
     /// Extends `args` with an unknown for each further generic of `decl`.
     TypeList freshArguments(DeclId decl, SourceRange origin, TypeList args = {});
-    /// The unknown that a type still is, if it is one.
+    /// The unknown that a type stands for. Null if its outermost part is known.
     Variable* unknown(TypeId type);
-    /// Follows unknowns at the top of a type.
+    /// Replaces a solved unknown by its value, but leaves the unknowns further inside the type.
     TypeId shallow(TypeId type) const {
         while (db_[type].kind == TypeKind::Variable && variables_[db_[type].number].value)
             type = variables_[db_[type].number].value;
         return type;
     }
+    /// Replaces all solved unknowns within a type.
     TypeId resolve(TypeId type);
     TypeList resolveAll(ArrayRef<TypeId> types);
     /// Makes two types equal, or else changes nothing.
     bool unify(TypeId a, TypeId b);
+    /// Like `unify`, but never replaces a type parameter by its real type.
     bool unifyOpaquely(TypeId a, TypeId b);
     /// Whether `unifyOpaquely` would succeed. Changes nothing.
     bool couldUnify(TypeId a, TypeId b);
@@ -95,11 +100,12 @@ public:
     TypeId computed(TypeId type);
     /// What a type would be after `defaultLiterals`. Changes nothing.
     TypeId withDefaultLiterals(TypeId type);
-    /// With the real types, and with literals shown as their default types.
+    /// A type as a message shows it: with the real types, and with the default types of literals.
     std::string show(TypeId type);
 
     size_t variableCount() const { return variables_.size(); }
     TypeId variable(size_t number) { return db_.types.variable(number); }
+    /// How deeply nested the statement is that is being checked. New unknowns get this level.
     uint32_t level = 0;
 
     // conformance.cpp
@@ -117,7 +123,7 @@ public:
     bool overlap(DeclId first, DeclId second);
 
     // members.cpp
-    /// The members of this name that code in `scope` could mean, without those that others hide.
+    /// The members of this name that code in `scope` could mean. More than one is an ambiguity.
     SmallVector<Member> findMembers(TypeId type, StringRef name, DeclId scope);
     /// The provides that would give the type such a member if the module of `scope` imported them.
     SmallVector<DeclId> findUnimportedMembers(TypeId type, StringRef name, DeclId scope);
@@ -133,6 +139,7 @@ public:
     std::optional<Ambiguity> ambiguousRows;
 
 private:
+    /// The state of an unknown before a change, so that `rollBack` can restore it.
     struct Change {
         uint32_t number;
         Unknown kind;
@@ -170,7 +177,7 @@ private:
     Verdict attempt(DeclId provide, TypeId type, TypeId bound);
     bool missesOnlyABound(DeclId provide, TypeId type);
     bool hasMeaningWithoutImports(TypeId type, StringRef name, DeclId scope);
-    /// Without arguments, if those are not known.
+    /// A bound as a message shows it. Arguments that are not known are left out.
     std::string showBound(TypeId bound);
     void explain(Diagnostic& error, TypeId type, TypeId bound);
     void explainMissing(Diagnostic& error, TypeId type, TypeId bound);
@@ -185,7 +192,7 @@ private:
     unsigned depth_ = 0;
     /// Set while unification may replace a type parameter by its real type.
     bool mayReveal_ = false;
-    /// What a typefn that has failed is taken to say: whatever causes no further error.
+    /// The verdict on a bound whose typefn has failed. It is chosen so that no further error follows.
     Verdict afterFailure_ = Verdict::Yes;
 };
 

@@ -1,3 +1,5 @@
+// Computes the stable names of declarations, types and values.
+
 #include "frontend/db/stable_names.h"
 
 #include "frontend/db/compiler_db.h"

@@ -1,10 +1,9 @@
+// Ids such as TypeId follow from the order in which the compiler meets things, so they differ from build to build.
+// Whatever reaches machine code or the build cache uses a *stable name* instead: a hash of the names in the source.
 #pragma once
 
 #include "frontend/db/decl.h"
 #include "frontend/db/values.h"
-
-// Ids such as TypeId follow from the order in which the compiler meets things, so they differ from build to build.
-// Whatever reaches machine code or the build cache uses a *stable name* instead: a hash of the names in the source.
 
 namespace jade {
 

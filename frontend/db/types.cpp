@@ -1,3 +1,5 @@
+// Interns types, substitutes their parameters, and orders the entries of rows.
+
 #include "frontend/db/types.h"
 
 #include "frontend/base/limits.h"

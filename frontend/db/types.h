@@ -1,3 +1,7 @@
+// Types, and the table that interns them.
+//
+// Rows, protocols with their arguments, bounds and the unknowns of the solver are all represented as types too, so that
+// one substitution and one unification serve them all.
 #pragma once
 
 #include "frontend/base/id.h"
@@ -52,17 +56,20 @@ enum class TypeKind : uint8_t {
 
 struct Type {
     TypeKind kind = TypeKind::Error;
+    /// For a function or `dyn` type: it is written with `:> Share(Send)`.
     bool isSend = false;
+    /// `TypeKind` says what these four hold for each kind.
     DeclId decl;
     uint32_t number = 0;
     ArrayRef<TypeId> args;
     ArrayRef<StringRef> names;
 
-    // These follow from the above.
+    // `Types::intern` computes the rest. Each flag says whether the type or any part of it has that kind.
     bool hasVariables = false;
     bool hasParams = false;
     bool hasError = false;
     bool hasComputed = false;
+    /// The number of its parts, itself included.
     uint32_t weight = 1;
     uint32_t depth = 1;
 
@@ -71,7 +78,7 @@ struct Type {
     bool isFloat() const { return kind == TypeKind::F32 || kind == TypeKind::F64; }
     bool isScalar() const { return kind >= TypeKind::Bool && kind <= TypeKind::F64; }
     bool isTooLarge() const;
-    /// The size of a scalar; 64 for all else.
+    /// The size of a scalar in bits, and 64 for any other type.
     unsigned bitWidth() const;
 
     ArrayRef<TypeId> parameters() const { return args.drop_back(2); }
@@ -132,8 +139,8 @@ public:
     TypeList substituteAll(ArrayRef<TypeId> types, ArrayRef<TypeId> args);
     /// The arguments of a protocol, service or bound, after the subject that they leave out.
     TypeList withSubject(TypeId subject, TypeId interface) const;
+    /// Whether `part` is the type itself, or occurs anywhere within it.
     bool mentions(TypeId type, TypeId part) const;
-    TypeId withoutInout(TypeId type) const { return isInout(type) ? types_[type].args[0] : type; }
     /// The type of a parameter's value, without its `inout` or `own`.
     TypeId withoutMode(TypeId type) const { return isInout(type) || isOwn(type) ? types_[type].args[0] : type; }
     bool isOwn(TypeId type) const { return types_[type].kind == TypeKind::Own; }
@@ -143,7 +150,7 @@ private:
     std::strong_ordering compare(TypeId a, TypeId b) const;
 
     IdVector<TypeId, Type, StableVector<Type>> types_;
-    /// For each hash the latest type that has it, and for each type the one before.
+    /// A hash table with chains: the latest type of each hash, and for each type the previous one of the same hash.
     DenseMap<uint64_t, TypeId> byHash_;
     IdVector<TypeId, TypeId> sameHash_;
     std::vector<TypeId> variables_;

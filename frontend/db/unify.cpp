@@ -144,8 +144,8 @@ bool Solver::assign(TypeId variable, TypeId value) {
         llvm::append_range(other.entries, variables_[number].entries);
     } else if (value != Types::Error && (kind == Unknown::Integer || kind == Unknown::Float)) {
         bool fitsInteger =
-            kind == Unknown::Integer && !db_[value].hasVariables && db_.hasMarker(value, db_.items.integer);
-        if (!fitsInteger && (db_[value].hasVariables || !db_.hasMarker(value, db_.items.floating)))
+            kind == Unknown::Integer && !db_[value].hasVariables && db_.markers.has(value, db_.items.integer);
+        if (!fitsInteger && (db_[value].hasVariables || !db_.markers.has(value, db_.items.floating)))
             return mayReveal_ && hidesRealType(value) && assign(variable, exposed(value));
     }
     value = resolve(value);
@@ -155,7 +155,8 @@ bool Solver::assign(TypeId variable, TypeId value) {
     return true;
 }
 
-/// The unknowns within a type now belong to the statement of `variable`. False if that is among them.
+/// Lowers the level of each unknown within a type to that of `variable`, which is about to become this type. False if
+/// `variable` itself occurs in the type.
 bool Solver::adopt(TypeId type, uint32_t variable) {
     const Type& info = db_[type];
     if (!info.hasVariables) return true;
@@ -186,7 +187,7 @@ bool Solver::unifyRows(TypeId a, TypeId b) {
     if (first.open && second.open && first.named.empty() && second.named.empty())
         return unifyParts(first.open, second.open);
 
-    // An open side takes what is left on the other, which must cover what it has gathered.
+    // An open row becomes the entries that are left on the other side. Those must include all that it has gathered.
     auto absorbs = [&](TypeId open, ArrayRef<TypeId> rest) {
         if (!open || !unknown(open)) return rest.empty();
         auto isCovered = [&](const auto& gathered) {
@@ -263,6 +264,6 @@ TypeId Solver::withDefaultLiterals(TypeId type) {
     return defaulted;
 }
 
-std::string Solver::show(TypeId type) { return db_.show(real(withDefaultLiterals(type))); }
+std::string Solver::show(TypeId type) { return db_.printer.show(real(withDefaultLiterals(type))); }
 
 } // namespace jade

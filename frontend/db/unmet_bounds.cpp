@@ -15,19 +15,19 @@ void Solver::reportUnmet(const Obligation& obligation) {
 
     Diagnostic& error =
         db_.report(Diag::UnmetBound, obligation.range, show(type),
-                   db_.is(bound, DeclKind::Tag)    ? "is no case of"
-                   : db_.isMarker(db_[bound].decl) ? "is not"
-                   : db_.isPredicate(bound)        ? (db_[bound].number != 0 ? "must not satisfy" : "does not satisfy")
-                                                   : "does not provide",
+                   db_.is(bound, DeclKind::Tag)            ? "is no case of"
+                   : db_.markers.isMarker(db_[bound].decl) ? "is not"
+                   : db_.markers.isPredicate(bound) ? (db_[bound].number != 0 ? "must not satisfy" : "does not satisfy")
+                                                    : "does not provide",
                    showBound(bound));
     if (obligation.generic && db_[obligation.generic].node) {
         const Decl& generic = db_[obligation.generic];
         StringRef owner = db_[generic.parent].name;
-        if (!db_.isLibrary(obligation.generic))
+        if (!db_.decls.isLibrary(obligation.generic))
             error.label(generic.range, "required by this parameter");
         else if (!owner.empty())
             error.note("`{}` requires it of its `{}`", owner, generic.name);
-        if (db_.is(bound, db_.items.copyable) && !db_.isLibrary(obligation.generic))
+        if (db_.is(bound, db_.items.copyable) && !db_.decls.isLibrary(obligation.generic))
             error.fix("if it is never copied, declare it as `{}: ?Copyable`", generic.name);
     }
     explain(error, type, bound);
@@ -36,14 +36,14 @@ void Solver::reportUnmet(const Obligation& obligation) {
 /// Finds the innermost part that is to blame, and says what to do about that.
 void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
     DeclId interface = db_[bound].decl;
-    if (DeclId marker = db_.isMarker(interface) ? DeclId() : missingMarker(type, bound)) {
+    if (DeclId marker = db_.markers.isMarker(interface) ? DeclId() : missingMarker(type, bound)) {
         error.note("`{}` requires `{}`, and `{}` itself is not", db_[interface].name, db_[marker].name, show(type));
         return;
     }
-    for (DeclId provide : db_.providesOf(type, interface)) {
+    for (DeclId provide : db_.provides.matching(type, interface)) {
         Instance instance{provide, freshArguments(provide, {})};
-        if (db_[db_.typeOf(provide)].kind == TypeKind::Param ||
-            !unify(db_.types.substitute(db_.typeOf(provide), instance.args), type))
+        if (db_[db_.signatures.typeOf(provide)].kind == TypeKind::Param ||
+            !unify(db_.types.substitute(db_.signatures.typeOf(provide), instance.args), type))
             continue;
         for (const Obligation& inner : obligationsOf(instance, {})) {
             if (error.notes.size() > 3 || solve(inner.type, inner.bound) != Verdict::No) continue;
@@ -54,11 +54,11 @@ void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
     const Type& info = db_[type];
     if (interface == db_.items.reified) {
         while (db_[type].kind != TypeKind::Param)
-            type = *llvm::find_if(db_[type].args, [&](TypeId arg) { return !db_.hasMarker(arg, interface); });
+            type = *llvm::find_if(db_[type].args, [&](TypeId arg) { return !db_.markers.has(arg, interface); });
         error.note("a type parameter is known at run time only if it says so")
             .fix("declare it as `reified {}`", show(type));
     } else if (interface == db_.items.plain && info.kind != TypeKind::Param)
-        error.note("{}", db_.explainObstacle(db_.obstacleToPlain(type, false)));
+        error.note("{}", db_.markers.explainObstacle(db_.markers.obstacleToPlain(type, false)));
     else if (info.kind == TypeKind::Param && interface == db_.items.copyable)
         error.note("`{}` is declared `?Copyable`", show(type));
     else if (info.kind == TypeKind::Param)
@@ -75,8 +75,8 @@ void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
             .fix("keep changing state in a `Mutex`");
     else if (interface == db_.items.sharedObject)
         error.note("only types declared `:> Own(Shared)` are");
-    else if (info.kind == TypeKind::Nominal && db_[interface].isInterface() && !db_.isMarker(interface) &&
-             !db_.isLibrary(info.decl))
+    else if (info.kind == TypeKind::Nominal && db_[interface].isInterface() && !db_.markers.isMarker(interface) &&
+             !db_.decls.isLibrary(info.decl))
         explainMissing(error, type, bound);
     else if (type == Types::Unit)
         error.note("a function without `->` in its signature gives `()`");
@@ -86,13 +86,14 @@ void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
 
 void Solver::explainMissing(Diagnostic& error, TypeId type, TypeId bound) {
     auto isConditional = [&](DeclId provide) {
-        TypeId subject = db_.typeOf(provide);
-        return llvm::any_of(db_.assumedProtocols(subject), [&](TypeId required) { return db_.isPredicate(required); });
+        TypeId subject = db_.signatures.typeOf(provide);
+        return llvm::any_of(db_.signatures.assumedProtocols(subject),
+                            [&](TypeId required) { return db_.markers.isPredicate(required); });
     };
-    if (llvm::any_of(db_.providesOf(type, db_[bound].decl), isConditional)) {
+    if (llvm::any_of(db_.provides.matching(type, db_[bound].decl), isConditional)) {
         const auto* lacking =
             llvm::find_if(db_[type].args, [&](TypeId arg) { return solve(arg, bound) == Verdict::No; });
-        if (lacking != db_[type].args.end() && db_.policiesOf(type).hasRecord)
+        if (lacking != db_[type].args.end() && db_.policies.of(type).hasRecord)
             error.note("to be derived, it needs `{}` to provide it", show(*lacking));
         else
             error.fix("derive it: write `:> Derive([{}])` after the type", showBound(bound));

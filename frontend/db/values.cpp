@@ -1,3 +1,5 @@
+// Interns compile-time values, and writes them as text for messages.
+
 #include "frontend/db/values.h"
 
 #include "frontend/db/compiler_db.h"
@@ -53,13 +55,13 @@ ValueId Values::intern(Value value) {
     return latest = values_.add(value);
 }
 
-ValueId Values::text(StringRef bytes) { return intern({.type = db_.strType(), .bytes = bytes}); }
+ValueId Values::text(StringRef bytes) { return intern({.type = db_.library.strType(), .bytes = bytes}); }
 
 ValueId Values::list(TypeId item, ArrayRef<ValueId> items) {
-    if (!db_[item].isScalar()) return intern({.type = db_.listOf(item), .parts = items});
+    if (!db_[item].isScalar()) return intern({.type = db_.library.listOf(item), .parts = items});
     std::string bytes;
     for (ValueId id : items) bytes.append(reinterpret_cast<const char*>(&values_[id].bits), db_[item].bitWidth() / 8);
-    return intern({.type = db_.listOf(item), .bytes = bytes});
+    return intern({.type = db_.library.listOf(item), .bytes = bytes});
 }
 
 ValueId Values::tuple(ArrayRef<ValueId> parts) {
@@ -88,7 +90,7 @@ ValueId Values::fieldOf(ValueId value, StringRef name) const {
     if (db_[type].kind != TypeKind::Record && (!db_.is(type, DeclKind::Struct) || db_.is(type, db_.items.list)))
         return {};
     for (auto [index, part] : llvm::enumerate(values_[value].parts))
-        if (db_.fieldName(type, index) == name) return part;
+        if (db_.signatures.fieldName(type, index) == name) return part;
     return {};
 }
 
@@ -97,7 +99,8 @@ std::string Values::show(ValueId id, unsigned depth) const {
     const Value& value = values_[id];
     const Type& type = db_[value.type];
     if (type.isScalar()) return showScalar(type, value.bits);
-    if (type.kind == TypeKind::Function || type.kind == TypeKind::Dyn) return fmt::format("<{}>", db_.show(value.type));
+    if (type.kind == TypeKind::Function || type.kind == TypeKind::Dyn)
+        return fmt::format("<{}>", db_.printer.show(value.type));
     if (type.decl == db_.items.str) return value.bytes.str();
     return type.decl == db_.items.list ? showItems(value, depth) : showFields(id, depth);
 }
@@ -116,7 +119,7 @@ std::string Values::showFields(ValueId id, unsigned depth) const {
     const Value& value = values_[id];
     const Type& type = db_[value.type];
     if (db_.meta.isDescriptor(value.type) || db_.is(value.type, LibraryItem::Flag)) {
-        // As an item of a set label, it may be negated.
+        // In a label that holds a set, a descriptor may be negated, as in `!Copyable`.
         ValueId isRemoved = fieldOf(id, "isRemoved");
         return (isRemoved && values_[isRemoved].bits != 0 ? "!" : "") + show(fieldOf(id, "name"));
     }
@@ -124,7 +127,7 @@ std::string Values::showFields(ValueId id, unsigned depth) const {
     std::string inner = joined(llvm::seq(std::min(value.parts.size(), ShownItems)), ", ", [&](size_t field) {
         // Any meta code can have a value shown.
         bool isPrivate = db_.is(value.type, DeclKind::Struct) && db_[db_[type.decl].members[field]].modifiers.isPrivate;
-        return (hasNames ? db_.fieldName(value.type, field).str() + ": " : "") +
+        return (hasNames ? db_.signatures.fieldName(value.type, field).str() + ": " : "") +
                (isPrivate ? "<private>" : show(value.parts[field], depth + 1));
     });
     DeclId named = db_.is(value.type, DeclKind::Enum) ? db_[type.decl].members[value.bits] : type.decl;

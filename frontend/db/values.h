@@ -1,3 +1,4 @@
+// Values that are known while compiling: the arguments and results of meta code.
 #pragma once
 
 #include "frontend/db/types.h"
@@ -47,7 +48,7 @@ public:
     SmallVector<ValueId> itemsOf(ValueId list);
     /// Absent if it has no field of this name.
     ValueId fieldOf(ValueId value, StringRef name) const;
-    /// Much as `Display` would. What is long or deep is cut short.
+    /// The value as text, much as `Display` would write it. Long and deep values are cut short.
     std::string show(ValueId id, unsigned depth = 0) const;
 
 private:

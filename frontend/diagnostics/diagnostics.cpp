@@ -10,7 +10,7 @@ struct Declaration {
     std::string_view message;
 };
 
-constexpr std::array Declarations{
+constexpr std::array DeclaredKinds{
 #define JADE_DIAGNOSTIC(code, name, message) Declaration{#code, message},
 #include "frontend/diagnostics/diagnostics.def"
 };
@@ -29,7 +29,7 @@ unsigned typingDistance(StringRef written, StringRef candidate) {
 
 } // namespace
 
-StringRef Diagnostic::code() const { return Declarations[static_cast<size_t>(kind)].code; }
+StringRef Diagnostic::code() const { return DeclaredKinds[static_cast<size_t>(kind)].code; }
 
 StringRef closestName(StringRef written, ArrayRef<StringRef> candidates) {
     unsigned limit = std::min<unsigned>(written.size() / 3, 3);
@@ -54,7 +54,7 @@ Diagnostic& Diagnostic::suggest(StringRef written, ArrayRef<StringRef> candidate
 Diagnostic& Diagnostics::add(Diag kind, SourceRange range, fmt::format_args args) {
     Diagnostic diagnostic;
     diagnostic.kind = kind;
-    diagnostic.message = fmt::vformat(Declarations[static_cast<size_t>(kind)].message, args);
+    diagnostic.message = fmt::vformat(DeclaredKinds[static_cast<size_t>(kind)].message, args);
     diagnostic.labels.push_back({range, ""});
 
     auto holdsIt = [&](SourceRange muted) { return muted.contains(range.begin); };

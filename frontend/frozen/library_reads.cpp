@@ -1,3 +1,5 @@
+// Decides whether a program would have changed an answer that the library image holds.
+
 #include "frontend/frozen/library_reads.h"
 
 #include "frontend/db/compiler_db.h"
@@ -17,7 +19,7 @@ constexpr auto ClosedTopics = std::to_array<StringRef>(
 bool needsProgramType(const CompilerDB& db, TypeId type) {
     const Type& info = db[type];
     if (info.kind == TypeKind::Param || info.kind == TypeKind::Computed) return false;
-    if (info.hasError || (info.decl && !db.isLibrary(info.decl))) return true;
+    if (info.hasError || (info.decl && !db.decls.isLibrary(info.decl))) return true;
     return llvm::any_of(info.args, [&](TypeId arg) { return needsProgramType(db, arg); });
 }
 
@@ -30,10 +32,10 @@ void LibraryReads::noteQuestion(StringRef topic) const {
 }
 
 bool LibraryReads::missesProvide(CompilerDB& db, DeclId first) const {
-    for (DeclId provide = first; provide.index < db.declCount() && !searches_.empty(); ++provide.index) {
+    for (DeclId provide = first; provide.index < db.decls.size() && !searches_.empty(); ++provide.index) {
         if (db[provide].kind != DeclKind::Provide || db[provide].modifiers.isBroken) continue;
-        TypeId interface = db.interfaceOf(provide);
-        TypeId subject = db.typeOf(provide);
+        TypeId interface = db.signatures.interfaceOf(provide);
+        TypeId subject = db.signatures.typeOf(provide);
         if (!interface || needsProgramType(db, subject)) continue;
 
         auto searched = searches_.find(db[interface].decl);

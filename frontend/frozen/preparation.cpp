@@ -33,7 +33,7 @@ std::string Preparation::nameOfCheck(DeclId decl) const {
 }
 
 void Preparation::checkDeclarations() {
-    for (DeclId id(0); id.index < db_.declCount(); ++id.index) {
+    for (DeclId id(0); id.index < db_.decls.size(); ++id.index) {
         if (!db_[id].module) continue;
         std::string name = nameOfCheck(id);
         size_t errorsBefore = db_.diagnostics.errorCount();
@@ -41,7 +41,7 @@ void Preparation::checkDeclarations() {
         // The advice in an error may come from the list of all modules. To leave the job out would hide the error.
         if (db_.diagnostics.errorCount() != errorsBefore) spoilers_.erase(name);
     }
-    db_.checkWrittenBounds();
+    db_.typeResolver.checkWrittenBounds();
 }
 
 std::vector<Instance> Preparation::functionsForMetaCode() {
@@ -49,29 +49,29 @@ std::vector<Instance> Preparation::functionsForMetaCode() {
     llvm::SetVector<DeclId> reached;
 
     // A program's meta code calls the functions that have `Meta` in their row.
-    for (DeclId id : db_.decls()) {
+    for (DeclId id : db_.decls.ids()) {
         if (db_[id].kind != DeclKind::Function) continue;
-        const Type& signature = db_[db_.typeOf(id)];
+        const Type& signature = db_[db_.signatures.typeOf(id)];
         auto isMeta = [&](TypeId entry) { return db_.meta.isMetaEntry(entry); };
         if (signature.kind == TypeKind::Function && llvm::any_of(db_[signature.row()].args, isMeta)) reached.insert(id);
     }
 
     // The check of a program's blueprint goes on into the library's blueprints that it has as fields.
-    DeclId checkBlueprint = db_.libraryItem(LibraryItem::CheckBlueprint);
+    DeclId checkBlueprint = db_.library.item(LibraryItem::CheckBlueprint);
     reached.insert(checkBlueprint);
-    for (DeclId id : db_.decls())
+    for (DeclId id : db_.decls.ids())
         if (db_[id].isDataType() && db_[id].modifiers.isBlueprint && db_[id].generics.empty())
-            found.push_back({checkBlueprint, {db_.typeOf(id)}});
+            found.push_back({checkBlueprint, {db_.signatures.typeOf(id)}});
 
     // A generic function has to wait for its type arguments, but not the calls in it that do not depend on those.
     for (size_t next = 0; next < reached.size(); ++next) {
         DeclId function = reached[next];
-        if (!db_.definitionOf(function) || leftOut_.contains(nameOfCheck(function))) continue;
+        if (!db_.decls.definitionOf(function) || leftOut_.contains(nameOfCheck(function))) continue;
         if (db_[function].generics.empty()) {
             found.push_back({function});
             continue;
         }
-        for (const Expr& expr : db_.bodyOf(function).exprs) {
+        for (const Expr& expr : db_.bodies.of(function).exprs) {
             if (expr.kind != ExprKind::Call) continue;
             if (llvm::any_of(expr.instance.args, [&](TypeId arg) { return db_[arg].hasParams; }))
                 reached.insert(expr.instance.decl);

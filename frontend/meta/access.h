@@ -13,11 +13,12 @@ namespace jade::access {
 /// Whether the code could write the name of a type, protocol or service, given the right import.
 bool mayName(CompilerDB& db, DeclId type, DeclId code);
 
-/// Whether generic code may build a type that it has as an argument, and call its static members. If it cannot name
-/// the type, the type's own module has to be who has passed it on.
+/// Whether generic code may build a type that it has as an argument, and call its static members. If the code cannot
+/// name the type, it may do so only where the type's own module has passed the type to it.
 bool mayUseArgument(CompilerDB& db, DeclId type, DeclId code);
 
-/// Whether a public signature has this type that is not `pub`, while its module does not itself give it to the code.
+/// For a type without `pub`: whether any module could get it from a public signature, while its own module never passes
+/// it to the code.
 bool isExposedUnasked(const CompilerDB& db, DeclId type, DeclId code);
 
 /// Whether `.[...]` may read or write a field of this type, or evaluate its default.

@@ -1,14 +1,16 @@
-// Running meta code once, and saying how a failure came about.
+// Declares thunks, runs each call of meta code once, and tells in an error which code has led to the failure.
+
 #include "frontend/base/limits.h"
 #include "frontend/check/body_checker.h"
 
 namespace jade {
 
 bool Meta::mentions(DeclId thunk, DeclId generic) {
-    const Body& body = db_.bodyOf(thunk);
+    const Body& body = db_.bodies.of(thunk);
     return (body.isTemplate && !db_[generic].modifiers.isRow) || llvm::any_of(body.exprs, [&](const Expr& expr) {
-               return llvm::any_of(llvm::concat<const TypeId>(ArrayRef(expr.type), expr.instance.args),
-                                   [&](TypeId type) { return db_.types.mentions(type, db_.typeOf(generic)); });
+               return llvm::any_of(
+                   llvm::concat<const TypeId>(ArrayRef(expr.type), expr.instance.args),
+                   [&](TypeId type) { return db_.types.mentions(type, db_.signatures.typeOf(generic)); });
            });
 }
 
@@ -36,36 +38,37 @@ Diagnostic& Meta::withCauses(Diagnostic& diagnostic, SourceRange origin) const {
     return isMoved ? diagnostic.label(origin, "it fails here") : diagnostic;
 }
 
-TypeId Meta::metaEntry() { return db_.libraryType(LibraryItem::MetaService); }
+TypeId Meta::metaEntry() { return db_.library.type(LibraryItem::MetaService); }
 
 bool Meta::isMetaEntry(TypeId entry) const { return db_.is(entry, LibraryItem::MetaService); }
 
 TypeId Meta::row() {
-    return db_.types.row({metaEntry(), db_.types.make(TypeKind::Throw, db_.libraryType(LibraryItem::DiagnosticSet))});
+    return db_.types.row({metaEntry(), db_.types.make(TypeKind::Throw, db_.library.type(LibraryItem::DiagnosticSet))});
 }
 
 DeclId Meta::addThunk(NodeId node, DeclId scope, ThunkPurpose purpose) {
     BodyChecker* outer = purpose.isClosed ? nullptr : checkers.lookup(scope);
     // A type in a declaration is resolved more than once, and must come out the same.
     if (DeclId known = outer ? DeclId() : thunksOfDeclarations_.lookup(node)) return known;
-    DeclId thunk = db_.addUnnamed({.kind = DeclKind::Thunk,
-                                   .name = "meta",
-                                   .range = db_[node].range,
-                                   .node = node,
-                                   .parent = scope,
-                                   .module = db_[scope].module,
-                                   .generics = db_[scope].generics});
+    DeclId thunk = db_.decls.addUnnamed({.kind = DeclKind::Thunk,
+                                         .name = "meta",
+                                         .range = db_[node].range,
+                                         .node = node,
+                                         .parent = scope,
+                                         .module = db_[scope].module,
+                                         .generics = db_[scope].generics});
     db_.stableNames.nameGeneratedInCode(thunk, outer ? outer->typeArguments() : TypeList{Types::Never});
     if (!outer) thunksOfDeclarations_[node] = thunk;
     if (purpose.subject) subjects_[thunk] = purpose.subject;
-    BodyChecker(db_, thunk, db_.addBody(thunk)).runThunk(purpose, outer);
+    BodyChecker(db_, thunk, db_.bodies.add(thunk)).runThunk(purpose, outer);
     return thunk;
 }
 
 TypeList Meta::argumentsFor(DeclId thunk) {
     BodyChecker* outer = checkers.lookup(db_[thunk].parent);
-    TypeList args = outer ? TypeList(outer->typeArguments()) : TypeList(db_.ownArguments(thunk));
-    // A body is checked for its types but not its rows, so one that is not asked about must not hold the value up.
+    TypeList args = outer ? TypeList(outer->typeArguments()) : TypeList(db_.signatures.ownArguments(thunk));
+    // A template is specialised for its types, but its rows stay generic. A row that the thunk does not use is
+    // replaced, so that it does not keep the thunk from being evaluated.
     for (auto [generic, arg] : llvm::zip(db_[thunk].generics, args))
         if (outer && db_[generic].modifiers.isRow && !mentions(thunk, generic)) arg = Types::EmptyRow;
     return args;
@@ -81,7 +84,7 @@ ValueId Meta::valueOf(const Instance& thunk) {
         if (!mentions(thunk.decl, generic)) {
             arg = isRow ? Types::EmptyRow : Types::Unit;
         } else if (db_[arg].hasParams) {
-            db_.report(Diag::NotWhileCompiling, decl.range, db_.show(arg))
+            db_.report(Diag::NotWhileCompiling, decl.range, db_.printer.show(arg))
                 .fix(fmt::runtime(isRow ? "ask about a row in a plain `meta` expression"
                                         : "pass the type itself to the typefn"));
             return {};

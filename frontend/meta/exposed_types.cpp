@@ -7,6 +7,7 @@
 // the type's module, since resolving a signature may be what has led here.
 
 #include "frontend/meta/access.h"
+#include "frontend/syntax/views.h"
 
 #include <llvm/ADT/StringMap.h>
 
@@ -15,9 +16,9 @@ namespace {
 
 /// The `Page` in `Page`, `Page[T]` or `web::Page[T]`.
 StringRef headOf(const CompilerDB& db, NodeId written) {
-    if (written && db[written].kind == NodeKind::Bracket) written = db[written].children[0];
-    if (written && db[written].kind == NodeKind::Path) written = db[written].children.back();
-    return written ? db[written].text : "";
+    if (!written) return "";
+    NodeId head = ast::splitBracket(db.tree, written).head;
+    return db[db[head].kind == NodeKind::Path ? ast::lastName(db.tree, head) : head].text;
 }
 
 /// Follows names through the declarations of one module, from some nodes on, to see whether they lead to a type.
@@ -30,55 +31,62 @@ public:
 
     bool leadTo(DeclId type) {
         if (pending_.empty()) return false;
-        for (NodeId item : db_.syntaxOf(db_[type].module).items) {
-            if (db_[item].kind == NodeKind::Provide)
-                unvisited_[headOf(db_, db_[item].parts<4>()[3])].push_back(item);
+        for (NodeId item : db_.modules.syntaxOf(db_[type].module).items) {
+            if (auto provide = db_.tree.tryAs<ast::Provide>(item))
+                unvisited_[headOf(db_, provide->subject)].push_back(item);
             else if (db_[item].kind != NodeKind::Import)
-                unvisited_[headOf(db_, db_[item].parts<1>()[0])].push_back(item);
+                unvisited_[headOf(db_, ast::declaredName(db_.tree, item))].push_back(item);
         }
         while (!pending_.empty()) {
             NodeId node = pending_.pop_back_val();
             if (!node) continue;
             if (db_[node].kind == NodeKind::Name && db_[node].text == db_[type].name) return true;
-            visit(db_[node]);
+            visit(node);
         }
         return false;
     }
 
 private:
-    void visit(const Node& node) {
+    /// Queues the parts of a node that users of it can see the types of.
+    void visit(NodeId node) {
+        const SyntaxTree& tree = db_.tree;
         bool isPublicOnly = through_ == Through::PublicSignatures;
-        if (isPublicOnly && node.modifiers.isPrivate) return;
-        auto [first, second, third, fourth, fifth, sixth] = node.parts<6>();
-        switch (node.kind) {
-        case NodeKind::Name: pending_.append(std::exchange(unvisited_[node.text], {})); break;
-        case NodeKind::Function:
-            if (!isPublicOnly) break;
-            pending_.append({second, third, fourth, fifth});
-            if (headOf(db_, fifth) == "Type") pending_.push_back(sixth);
-            break;
-        case NodeKind::Provide:
-            if (isPublicOnly) pending_.append({first, second, third, fourth});
-            break;
-        case NodeKind::Constant: pending_.push_back(second ? second : third); break;
-        case NodeKind::Field:
-        case NodeKind::Labeled:
-        case NodeKind::Parameter:
-        case NodeKind::Variant: pending_.push_back(second); break;
-        case NodeKind::Alias:
-        case NodeKind::Enum:
-        case NodeKind::Newtype:
-        case NodeKind::Protocol:
-        case NodeKind::Service:
-        case NodeKind::Struct: pending_.append({second, third, fifth}); break;
-        default: llvm::append_range(pending_, node.children);
+        if (isPublicOnly && tree[node].modifiers.isPrivate) return;
+
+        if (tree[node].kind == NodeKind::Name) {
+            pending_.append(std::exchange(unvisited_[tree[node].text], {}));
+        } else if (auto function = tree.tryAs<ast::Function>(node)) {
+            if (!isPublicOnly) return;
+            pending_.append({function->generics.node, function->parameters.node, function->row, function->result});
+            // A typefn can give any type that its body names.
+            if (headOf(db_, function->result) == "Type") pending_.push_back(function->body);
+        } else if (auto provide = tree.tryAs<ast::Provide>(node)) {
+            if (!isPublicOnly) return;
+            pending_.append({provide->interface, provide->generics.node, provide->members.node, provide->subject});
+        } else if (auto type = tree.tryAs<ast::TypeDeclaration>(node)) {
+            if (type->kind == NodeKind::Tag) return llvm::append_range(pending_, tree.childrenOf(node));
+            pending_.append({type->generics.node, type->members.node});
+            if (auto newtype = tree.tryAs<ast::Newtype>(node)) pending_.push_back(newtype->parts.node);
+            if (auto protocol = tree.tryAs<ast::Protocol>(node)) pending_.push_back(protocol->required.node);
+        } else if (auto alias = tree.tryAs<ast::Alias>(node)) {
+            pending_.append({alias->generics.node, alias->target});
+        } else if (auto constant = tree.tryAs<ast::Constant>(node)) {
+            pending_.push_back(constant->type ? constant->type : constant->value);
+        } else if (auto variant = tree.tryAs<ast::Variant>(node)) {
+            pending_.push_back(variant->fields.node);
+        } else if (auto labeled = tree.tryAs<ast::Labeled>(node)) {
+            pending_.push_back(labeled->value);
+        } else if (tree[node].kind == NodeKind::Field || tree[node].kind == NodeKind::Parameter) {
+            pending_.push_back(ast::declaredType(tree, node));
+        } else {
+            llvm::append_range(pending_, tree.childrenOf(node));
         }
     }
 
     const CompilerDB& db_;
     Through through_;
     SmallVector<NodeId> pending_;
-    /// The items of the module by name. A provide goes by that of its type.
+    /// The items of the module by name. A provide goes by the name of its subject.
     llvm::StringMap<SmallVector<NodeId, 1>> unvisited_;
 };
 
@@ -87,8 +95,8 @@ SmallVector<NodeId> publicItemsOf(const CompilerDB& db, DeclId module) {
     DenseSet<StringRef> ownTypes;
     for (DeclId member : db[module].members)
         if (db[member].isDataType()) ownTypes.insert(db[member].name);
-    return SmallVector<NodeId>(llvm::make_filter_range(db.syntaxOf(module).items, [&](NodeId item) {
-        if (db[item].kind == NodeKind::Provide) return !ownTypes.contains(headOf(db, db[item].parts<4>()[3]));
+    return SmallVector<NodeId>(llvm::make_filter_range(db.modules.syntaxOf(module).items, [&](NodeId item) {
+        if (auto provide = db.tree.tryAs<ast::Provide>(item)) return !ownTypes.contains(headOf(db, provide->subject));
         return db[item].kind != NodeKind::Import && db[item].modifiers.isPublic;
     }));
 }
@@ -101,18 +109,19 @@ SmallVector<NodeId> typesWrittenFor(const CompilerDB& db, DeclId module, DeclId 
         if (db[member].modifiers.isPublic) namesOfCode.insert(db[member].name);
 
     SmallVector<NodeId> written;
-    SmallVector<NodeId> pending(ArrayRef(db.syntaxOf(module).items));
+    SmallVector<NodeId> pending(ArrayRef(db.modules.syntaxOf(module).items));
     while (!pending.empty()) {
-        NodeId id = pending.pop_back_val();
-        if (!id) continue;
-        const Node& node = db[id];
-        if (node.kind == NodeKind::Bracket && namesOfCode.contains(headOf(db, id)))
-            llvm::append_range(written, node.children.drop_front());
-        for (NodeId field : db.tree.items(node.modifiers.isBlueprint ? node.parts<3>()[2] : NodeId())) {
-            NodeId held = db[field].parts<2>()[1];
-            if (held && (db.isLibrary(code) || db[held].kind != NodeKind::FunctionType)) written.push_back(held);
+        NodeId node = pending.pop_back_val();
+        if (auto bracket = db.tree.tryAs<ast::Bracket>(node); bracket && namesOfCode.contains(headOf(db, node)))
+            llvm::append_range(written, bracket->arguments);
+        if (db[node].modifiers.isBlueprint) {
+            for (NodeId field : db.tree.as<ast::TypeDeclaration>(node).members) {
+                NodeId held = ast::declaredType(db.tree, field);
+                if (held && (db.decls.isLibrary(code) || db[held].kind != NodeKind::FunctionType))
+                    written.push_back(held);
+            }
         }
-        llvm::append_range(pending, node.children);
+        llvm::append_range(pending, db.tree.childrenOf(node));
     }
     return written;
 }

@@ -8,6 +8,7 @@
 
 #include "frontend/db/packages.h"
 #include "frontend/meta/access.h"
+#include "frontend/syntax/views.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -19,23 +20,24 @@ using DeclSet = llvm::SetVector<DeclId>;
 /// Whether a module of the library that programs may import passes this type on with `pub import`.
 bool isPassedOnByLibrary(CompilerDB& db, DeclId type) {
     auto passesOn = [&](NodeId item) {
-        if (db[item].kind != NodeKind::Import || !db[item].modifiers.isPublic) return false;
-        auto [path, names] = db[item].parts<2>();
-        auto isIt = [&](NodeId name) { return db[db[name].children[0]].text == db[type].name; };
-        return llvm::any_of(db.tree.items(names), isIt) && db.pathAt(path) == db[db[type].module].name;
+        auto import = db.tree.tryAs<ast::Import>(item);
+        if (!import || !import->modifiers.isPublic) return false;
+        auto isIt = [&](NodeId name) { return db[db.tree.as<ast::ImportedName>(name).name].text == db[type].name; };
+        return llvm::any_of(import->names, isIt) && db.modules.pathAt(import->path) == db[db[type].module].name;
     };
-    return llvm::any_of(db.decls(), [&](DeclId module) {
+    return llvm::any_of(db.decls.ids(), [&](DeclId module) {
         return db[module].module == module && db[module].name.starts_with("jdl::") &&
-               llvm::any_of(db.syntaxOf(module).items, passesOn) && db.ringObstacle("app", db[module].name).empty();
+               llvm::any_of(db.modules.syntaxOf(module).items, passesOn) &&
+               db.library.ringObstacle("app", db[module].name).empty();
     });
 }
 
-/// As in `pub type Shown = Hidden`. It goes by the syntax, since resolving the alias may be what has led here.
+/// Whether the type's module has a `pub type Shown = Hidden` for it. This goes by the syntax, since resolving the alias
+/// may be what has led here.
 bool hasPublicAlias(const CompilerDB& db, DeclId type) {
     return llvm::any_of(db[db[type].module].members, [&](DeclId alias) {
-        NodeId meant = db[alias].kind == DeclKind::Alias ? db.definitionOf(alias) : NodeId();
-        if (meant && db[meant].kind == NodeKind::Bracket) meant = db[meant].children[0];
-        return meant && db[alias].modifiers.isPublic && db[meant].text == db[type].name;
+        if (db[alias].kind != DeclKind::Alias || !db[alias].modifiers.isPublic) return false;
+        return db[ast::splitBracket(db.tree, db.decls.definitionOf(alias)).head].text == db[type].name;
     });
 }
 
@@ -47,8 +49,9 @@ void addPartsOf(const CompilerDB& db, TypeId type, DeclSet& parts) {
     for (TypeId arg : info.args) addPartsOf(db, arg, parts);
 }
 
-/// For a typefn of the library. What that builds around a program's types is its own affair, but it must neither hand
-/// one of them out bare, nor pass on one that it has been given as a descriptor.
+/// Adds the parts that the caller of a typefn of the library must be able to name: the outermost part of the result,
+/// and each type that it has passed as a descriptor. The typefn may wrap any other type of the program in types of its
+/// own.
 void addPartsChosenByCaller(const CompilerDB& db, TypeId computed, TypeId result, DeclSet& parts) {
     if (db[result].kind == TypeKind::Nominal) parts.insert(db[result].decl);
     for (TypeId arg : db[computed].args) {
@@ -81,20 +84,20 @@ private:
         bool isEnum = db_[type].kind == DeclKind::Enum;
         for (DeclId variant : isEnum ? ArrayRef(db_[type].members) : ArrayRef(type))
             for (DeclId field : db_[variant].members)
-                if (mayReach(db_, type, field, code_)) addPartsOf(db_, db_.typeOf(field), shown_);
+                if (mayReach(db_, type, field, code_)) addPartsOf(db_, db_.signatures.typeOf(field), shown_);
     }
 
     void addMethodsAndLabelsOf(DeclId type) {
-        if (db_.isLibrary(type) || (!db_[type].isDataType() && !db_[type].isInterface())) return;
+        if (db_.decls.isLibrary(type) || (!db_[type].isDataType() && !db_[type].isInterface())) return;
         auto members = db_[type].members;
         if (db_[type].isDataType())
-            for (DeclId provide : db_.providesFor(db_.typeOf(type)))
+            for (DeclId provide : db_.provides.forSubject(db_.signatures.typeOf(type)))
                 if (isInSamePackage(db_, provide, type)) llvm::append_range(members, db_[provide].members);
         members.push_back(type);
         for (DeclId member : members) {
-            if (!db_.isVisible(member, code_)) continue;
-            if (db_[member].kind == DeclKind::Function) addPartsOf(db_, db_.typeOf(member), shown_);
-            if (!db_.refinementsOf(member).empty()) addDescribedIn(db_.meta.recordOf(member), member);
+            if (!db_.decls.isVisible(member, code_)) continue;
+            if (db_[member].kind == DeclKind::Function) addPartsOf(db_, db_.signatures.typeOf(member), shown_);
+            if (!db_.decls.refinementsOf(member).empty()) addDescribedIn(db_.meta.recordOf(member), member);
         }
     }
 
@@ -128,7 +131,7 @@ private:
 Diagnostic& reportHidden(CompilerDB& db, DeclId type, SourceRange range) {
     Diagnostic& error = db.report(Diag::HiddenType, range, db[type].name);
     StringRef module = db[db[type].module].name;
-    if (db.isLibrary(type))
+    if (db.decls.isLibrary(type))
         return error.note("it is internal to the standard library's module `{}`", module)
             .fix("use what `jdl::` exports");
     return error.label(db[type].range, "declared here")
@@ -140,14 +143,14 @@ Diagnostic& reportHidden(CompilerDB& db, DeclId type, SourceRange range) {
 
 bool mayName(CompilerDB& db, DeclId type, DeclId code) {
     const Decl& decl = db[type];
-    if (db.isInSameModule(type, code)) return true;
+    if (db.decls.isInSameModule(type, code)) return true;
     // An enum that meta code has made has no name to guard.
     if (decl.kind == DeclKind::Enum && !decl.range) return true;
     if (!decl.modifiers.isPublic) return hasPublicAlias(db, type);
     StringRef module = db[decl.module].name;
     // The compiler itself writes `Slot` and `Running` into the type of each slot.
-    if (module == "jade::blueprints::running" || db.isLibrary(code)) return true;
-    return db.ringObstacle(db[db[code].module].name, module).empty() || isPassedOnByLibrary(db, type);
+    if (module == "jade::blueprints::running" || db.decls.isLibrary(code)) return true;
+    return db.library.ringObstacle(db[db[code].module].name, module).empty() || isPassedOnByLibrary(db, type);
 }
 
 bool requireArgument(CompilerDB& db, TypeId type, DeclId code, SourceRange range) {
@@ -160,19 +163,19 @@ bool requireArgument(CompilerDB& db, TypeId type, DeclId code, SourceRange range
 bool requireNameable(CompilerDB& db, TypeId computed, TypeId result, DeclId site) {
     DeclId code = db[computed].decl;
     DeclSet parts;
-    if (!db.isLibrary(code))
+    if (!db.decls.isLibrary(code))
         addPartsOf(db, result, parts);
-    else if (site && !db.isLibrary(site))
+    else if (site && !db.decls.isLibrary(site))
         addPartsChosenByCaller(db, computed, result, parts);
 
     DeclSet written;
     for (TypeId arg : db[computed].args) addPartsOf(db, arg, written);
     DeclId asker = site ? site : code;
-    bool isGeneric = !site || db.hasTypeParameters(site);
+    bool isGeneric = !site || db.decls.hasTypeParameters(site);
     ShownTypes shown(db, asker, isGeneric ? written : DeclSet());
     for (DeclId part : parts) {
-        if (written.contains(part) || mayName(db, part, asker) || (!db.isLibrary(code) && mayName(db, part, code)) ||
-            shown.contains(part))
+        if (written.contains(part) || mayName(db, part, asker) ||
+            (!db.decls.isLibrary(code) && mayName(db, part, code)) || shown.contains(part))
             continue;
         reportHidden(db, part, {}).note("a descriptor does not make a type public");
         return false;

@@ -1,3 +1,8 @@
+// Meta code: JDL that runs while compiling, in `meta` expressions, typefns and refinements.
+//
+// A *thunk* is such an expression, declared as a function of its own so that it can be lowered and run while the code
+// around it is still being checked. A *descriptor* is the JDL value that describes a type or a declaration. A *meta
+// record* is the set of labels that the refinements of a declaration add up to.
 #pragma once
 
 #include "frontend/db/decl.h"
@@ -20,14 +25,14 @@ public:
     virtual ValueId call(const Instance& function, ArrayRef<ValueId> arguments) = 0;
 };
 
-/// What a thunk is to make of its expression.
+/// How the expression of a thunk is to be checked.
 struct ThunkPurpose {
     TypeId expected;
     /// A range becomes a list.
     bool wantsList = false;
     /// The expression is a refinement of this declaration.
     DeclId subject;
-    /// It sees none of the names around it.
+    /// The expression sees none of the variables of the code around it.
     bool isClosed = false;
 };
 
@@ -37,13 +42,13 @@ struct Linkage {
 
     struct Library {
         StringRef name;
-        /// What to install for it. May be empty.
+        /// The system package that has the library, for messages. May be empty.
         StringRef package;
     };
 
     SmallVector<Library, 1> libraries;
     StringRef symbol;
-    /// For a variadic function, those before its `...`.
+    /// For a variadic function, the number of parameters before its `...`.
     uint64_t fixedParameters = AllFixed;
     bool isBlocking = false;
 };
@@ -59,8 +64,8 @@ public:
     Numbering numbering;
 
     // evaluate.cpp
-    /// While it lives, diagnostics name this place among those that led to them. Without one, what is reported
-    /// does not follow from the earlier causes.
+    /// Declares a *cause*: while this object lives, an error in meta code also points to `range`, as a place that has
+    /// led to the error. Without a range, it says that the work in its scope does not follow from the earlier causes.
     class Because {
     public:
         explicit Because(Meta& meta, SourceRange range = {}, std::string text = "") : meta_(meta) {
@@ -73,8 +78,9 @@ public:
     private:
         Meta& meta_;
     };
-    /// For a place in the library, or none, the latest cause that is in the program.
+    /// Where to report an error at `range`. If that is in the library or absent, the latest cause in the program.
     SourceRange blamedFor(SourceRange range) const;
+    /// Adds the causes to a diagnostic as labels. `origin` is its place before `blamedFor` has moved it.
     Diagnostic& withCauses(Diagnostic& diagnostic, SourceRange origin) const;
 
     /// The entry that `->Meta{...}` adds to a row. Only the evaluator supplies it.
@@ -85,15 +91,17 @@ public:
 
     /// Declares and checks a thunk. It sees the compile-time names of the code that is being checked in `scope`.
     DeclId addThunk(NodeId node, DeclId scope, ThunkPurpose purpose);
-    /// The type arguments of that code.
+    /// The type arguments of the code around a thunk, with which the thunk is evaluated.
     TypeList argumentsFor(DeclId thunk);
     /// Whether the code of a thunk has anything to do with this type or row parameter.
     bool mentions(DeclId thunk, DeclId generic);
+    /// The checkers that are at work, by their declarations. A thunk finds the names around it through them.
     DenseMap<DeclId, BodyChecker*> checkers;
     /// The thunks that stand for a type in generic code, which is checked before they can be evaluated.
     DenseSet<DeclId> genericTypeThunks;
-    /// Each of these is absent after an error.
+    /// Evaluates a thunk. Absent after an error.
     ValueId valueOf(const Instance& thunk);
+    /// Calls a JDL function, once for the same arguments. Absent after an error, or if an argument is absent.
     ValueId call(const Instance& function, ArrayRef<ValueId> arguments);
     /// Runs the checks that meta code has put off until all records are known.
     void runDeferred();
@@ -106,27 +114,29 @@ public:
     /// The declarations of the program whose code can have run while compiling, as meta code or for a constant.
     DenseSet<DeclId> evaluated;
 
-    /// Has a function called then, with the value of a thunk.
+    /// Has `runDeferred` call a function with the value of the thunk `argument`.
     void deferCall(const Instance& function, const Instance& argument, SourceRange cause);
 
     // records.cpp
+    /// The meta record of a declaration. Absent after an error.
     ValueId recordOf(DeclId subject);
+    /// Whether a type's record has `!Copyable`.
     bool givesUpCopying(DeclId type);
     /// The values in a function's record that wrap it, outermost first.
     SmallVector<ValueId> consumersOf(DeclId function);
-    /// Whether its record has `cold: true`.
+    /// Whether a function's record has `cold: true`.
     bool isCold(DeclId function);
-    /// Absent after an error.
+    /// What the labels of an `extern def` say about its code. Absent after an error.
     std::optional<Linkage> linkageOf(DeclId function);
 
-    /// The parameter that its label `literal` names: one for which no text may be put together in the call.
+    /// The parameter that a function's label `literal` names. Its argument may not be text that the call puts together.
     DeclId literalParameterOf(DeclId function);
-    /// The function that is to see the first argument of each call of this one, where that is constant.
+    /// The function that the label `precheck` names. It gets the first argument of each call, where that is constant.
     DeclId precheckOf(DeclId function);
 
     // typefns.cpp
     bool isDescriptor(TypeId type) const;
-    /// The descriptor that a declaration has, if it is a subject.
+    /// The type of a declaration's descriptor, such as `StructInfo`. Absent if declarations of its kind have none.
     TypeId descriptorFor(DeclId decl);
     /// The descriptor that the name of a type, protocol or service stands for where `wanted` is expected.
     TypeId descriptorFor(TypeId named, TypeId wanted);
@@ -135,12 +145,14 @@ public:
     bool describesType(TypeId descriptor);
     /// The type that a value of the library's `Type` stands for. Absent if the compiler has given out no such number.
     TypeId describedBy(ValueId descriptor) const;
-    /// "structs", "functions" and so on: those of whose descriptors `fits` holds.
+    /// Lists, as in "structs and enums", the kinds of declaration for whose descriptor type `fits` is true.
     std::string listSubjects(llvm::function_ref<bool(TypeId)> fits);
+    /// Runs the typefn of a bound on a type. Nothing after an error.
     std::optional<bool> holds(TypeId predicate, TypeId type);
-    /// `site` is the declaration in which the type is written, where that is still known.
+    /// Runs the code of a Computed type, and gives the type that it stands for. `site` is the declaration in which the
+    /// type is written, where that is still known.
     TypeId compute(TypeId computed, DeclId site = {});
-    /// Not a row, a protocol or the like.
+    /// Whether values can have this type. They cannot have a row, a protocol or the like.
     bool isTypeOfValues(TypeId type) const;
 
     // queries.cpp
@@ -152,6 +164,7 @@ private:
     struct Record {
         ValueId value;
         bool isComplete = false;
+        /// The type was used as Copyable while its refinements were still running.
         bool wasTakenAsCopyable = false;
     };
     struct Result {
@@ -171,9 +184,10 @@ private:
     std::map<std::pair<Instance, ValueId>, Result> results_;
     DenseMap<NodeId, DeclId> thunksOfDeclarations_;
     std::map<DeclId, Record> records_;
-    /// For the thunk of a refinement.
+    /// For the thunk of a refinement, the declaration that it refines.
     DenseMap<DeclId, DeclId> subjects_;
     std::deque<std::function<void()>> deferred_;
+    /// The enums that meta code has made, by the arguments that it has made them from.
     DenseMap<ValueId, DeclId> madeEnums_;
 };
 

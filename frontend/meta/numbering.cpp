@@ -1,3 +1,5 @@
+// Gives out the numbers of types and declarations as meta code first meets them.
+
 #include "frontend/meta/numbering.h"
 
 #include "frontend/db/compiler_db.h"

@@ -1,3 +1,4 @@
+// Translates between the compiler's ids and the numbers that meta code holds in its descriptors.
 #pragma once
 
 #include "frontend/db/decl.h"

@@ -2,6 +2,7 @@
 #include "frontend/check/blueprint_values.h"
 #include "frontend/check/context_entries.h"
 #include "frontend/meta/query.h"
+#include "frontend/syntax/views.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringSwitch.h>
@@ -88,7 +89,7 @@ StringRef Query::kindOf(DeclId decl) const {
     if (kind == DeclKind::Provide || kind == DeclKind::Alias) return kind == DeclKind::Alias ? "alias" : "provide";
     return kind == DeclKind::Struct && !db_[decl].modifiers.isBlueprint ? "struct"
            : kind == DeclKind::Newtype                                  ? "newtype"
-                                                                        : db_.describe(decl);
+                                                                        : db_.decls.describe(decl);
 }
 
 ValueId Query::declaration() {
@@ -96,33 +97,35 @@ ValueId Query::declaration() {
     const Decl& decl = db_[asked];
     auto flag = [&](bool isSet) { return values_.truth(isSet); };
     bool hasValue = decl.kind == DeclKind::Function || decl.kind == DeclKind::Parameter;
-    return values_.record({{"kind", values_.text(kindOf(asked))},
-                           {"name", values_.text(decl.name)},
-                           {"module", values_.text(db_[decl.module].name)},
-                           {"parent", id(decl.parent)},
-                           {"index", values_.integer(decl.index)},
-                           {"members", ids(decl.members)},
-                           {"generics", ids(decl.generics)},
-                           {"hasDefinition", flag(decl.kind == DeclKind::Field ? db_.hasDefault(asked)
-                                                                               : hasValue && db_.definitionOf(asked))},
-                           {"isPrivate", flag(decl.modifiers.isPrivate)},
-                           {"isVar", flag(decl.modifiers.isVar)},
-                           {"isPublic", flag(decl.modifiers.isPublic)},
-                           {"isComponent", flag(decl.modifiers.isComponent)},
-                           {"base", id(db_.baseOf(asked))},
-                           {"isInout", flag(decl.modifiers.isInout)},
-                           {"isOwn", flag(decl.modifiers.isOwn)},
-                           {"isPhantom", flag(decl.modifiers.isPhantom || decl.modifiers.isRow)}});
+    return values_.record(
+        {{"kind", values_.text(kindOf(asked))},
+         {"name", values_.text(decl.name)},
+         {"module", values_.text(db_[decl.module].name)},
+         {"parent", id(decl.parent)},
+         {"index", values_.integer(decl.index)},
+         {"members", ids(decl.members)},
+         {"generics", ids(decl.generics)},
+         {"hasDefinition", flag(decl.kind == DeclKind::Field ? db_.blueprints.hasDefault(asked)
+                                                             : hasValue && db_.decls.definitionOf(asked))},
+         {"isPrivate", flag(decl.modifiers.isPrivate)},
+         {"isVar", flag(decl.modifiers.isVar)},
+         {"isPublic", flag(decl.modifiers.isPublic)},
+         {"isComponent", flag(decl.modifiers.isComponent)},
+         {"base", id(db_.blueprints.baseOf(asked))},
+         {"isInout", flag(decl.modifiers.isInout)},
+         {"isOwn", flag(decl.modifiers.isOwn)},
+         {"isPhantom", flag(decl.modifiers.isPhantom || decl.modifiers.isRow)}});
 }
 
 ValueId Query::typeOf() {
-    TypeId type = db_.types.withoutInout(db_.typeOf(declAt(0)));
+    TypeId type = db_.types.withoutMode(db_.signatures.typeOf(declAt(0)));
     return db_[type].hasError ? ValueId() : id(type);
 }
 
 ValueId Query::requirements() {
     auto protocol = declAt(0);
-    TypeList all = db_.withRequirements(db_.typeOf(protocol), db_.typeOf(db_[protocol].generics[0]));
+    TypeList all = db_.signatures.withRequirements(db_.signatures.typeOf(protocol),
+                                                   db_.signatures.typeOf(db_[protocol].generics[0]));
     return ids(llvm::map_range(llvm::drop_begin(all), [&](TypeId required) { return db_[required].decl; }));
 }
 
@@ -133,12 +136,12 @@ ValueId Query::record() {
 
 ValueId Query::policies() {
     SmallVector<ValueId> all;
-    for (NodeId refinement : db_.refinementsOf(declAt(0))) {
-        ArrayRef<NodeId> parts = db_[refinement].children;
-        if (db_.isPolicy(refinement) && parts.size() == 2)
-            all.push_back(values_.tuple({values_.text(db_[parts[0]].text), values_.text(db_[parts[1]].text)}));
+    for (NodeId refinement : db_.decls.refinementsOf(declAt(0))) {
+        auto [name, arguments] = ast::splitCall(db_.tree, refinement);
+        if (db_.policies.isPolicy(refinement) && arguments.size() == 1)
+            all.push_back(values_.tuple({values_.text(db_[name].text), values_.text(db_[arguments[0]].text)}));
     }
-    return tuples({db_.strType(), db_.strType()}, all);
+    return tuples({db_.library.strType(), db_.library.strType()}, all);
 }
 
 ValueId Query::intern() { return id(argument(0)); }
@@ -147,7 +150,7 @@ ValueId Query::intern() { return id(argument(0)); }
 /// Takes a closure without parameters. Like every call of meta code, it is run only once for the same captured values.
 ValueId Query::remembered() {
     TypeId result = db_[values_[question_].type].result();
-    return meta_.call({db_.libraryItem(LibraryItem::CallRemembered), {result}}, question_);
+    return meta_.call({db_.library.item(LibraryItem::CallRemembered), {result}}, question_);
 }
 
 ValueId Query::value() {
@@ -164,48 +167,53 @@ ValueId Query::showValue() {
 /// For a field written `api: Api { db: pool }`: the pair of `db` and `pool`, if that is a sibling.
 ValueId Query::wiring() {
     auto field = declAt(0);
-    NodeId literal = db_.definitionOf(field);
+    auto literal = db_.tree.tryAs<ast::StructLiteral>(db_.decls.definitionOf(field));
     SmallVector<ValueId> pairs;
-    bool isLiteral = literal && db_[literal].kind == NodeKind::StructLiteral;
-    for (NodeId given : isLiteral ? db_[literal].children.drop_front() : ArrayRef<NodeId>()) {
-        auto [label, value] = db_[given].parts<2>();
+    for (NodeId item : literal ? literal->fields : ast::Nodes()) {
+        auto given = db_.tree.as<ast::Labeled>(item);
+        NodeId label = given.label;
+        NodeId value = given.value;
         DeclId sibling =
-            db_[value].kind == NodeKind::Name ? db_.memberNamed(db_[field].parent, db_[value].text) : DeclId();
+            db_[value].kind == NodeKind::Name ? db_.decls.memberNamed(db_[field].parent, db_[value].text) : DeclId();
         if (sibling && sibling != field)
             pairs.push_back(values_.tuple({values_.text(db_[label].text), values_.text(db_[value].text)}));
     }
-    return tuples({db_.strType(), db_.strType()}, pairs);
+    return tuples({db_.library.strType(), db_.library.strType()}, pairs);
 }
 
 /// The names in a slot's function type, or else those that its default gives them.
 ValueId Query::slotParameters() {
     auto field = declAt(0);
-    TypeId signature = db_.signatureOfSlot(db_.typeOf(field));
+    TypeId signature = db_.blueprints.signatureOfSlot(db_.signatures.typeOf(field));
     SmallVector<StringRef> names(signature ? db_[signature].parameters().size() : 0);
-    auto takeFrom = [&](NodeId function, NodeKind kind, size_t group, NodeKind named) {
-        if (!function || db_[function].kind != kind) return;
-        for (auto [name, item] : llvm::zip(names, db_.tree.items(db_[function].children[group])))
-            if (name.empty() && db_[item].kind == named) name = db_[db_[item].children[0]].text;
+    auto takeFrom = [&](ast::Nodes parameters) {
+        for (auto [name, parameter] : llvm::zip(names, parameters)) {
+            auto labeled = db_.tree.tryAs<ast::Labeled>(parameter);
+            NodeId written = labeled ? labeled->label : ast::declaredName(db_.tree, parameter);
+            if (name.empty() && written) name = db_[written].text;
+        }
     };
-    NodeId code = signature ? db_.definitionOf(field) : NodeId();
-    if (signature) takeFrom(db_[db_[field].node].children[1], NodeKind::FunctionType, 0, NodeKind::Labeled);
-    takeFrom(code, NodeKind::Lambda, 0, NodeKind::Parameter);
+    if (auto type = db_.tree.tryAs<ast::FunctionType>(ast::declaredType(db_.tree, db_[field].node)))
+        takeFrom(type->parameters);
+    NodeId code = signature ? db_.decls.definitionOf(field) : NodeId();
+    if (auto lambda = db_.tree.tryAs<ast::Lambda>(code)) takeFrom(lambda->parameters);
     if (code && (db_[code].kind == NodeKind::Name || db_[code].kind == NodeKind::Path))
-        if (DeclId function = db_.resolveName(code, db_[field].module))
-            takeFrom(db_[function].node, NodeKind::Function, 2, NodeKind::Parameter);
-    return values_.list(db_.strType(), llvm::map_to_vector(names, [&](StringRef name) { return values_.text(name); }));
+        if (auto function = db_.tree.tryAs<ast::Function>(db_[db_.names.resolve(code, db_[field].module)].node))
+            takeFrom(function->parameters);
+    return values_.list(db_.library.strType(),
+                        llvm::map_to_vector(names, [&](StringRef name) { return values_.text(name); }));
 }
 
 /// The fields that the default of a slot names. Each is a parameter of its code that stands for no value of its own.
 ValueId Query::siblingsUsed() {
     auto field = declAt(0);
     SmallVector<ValueId> names;
-    if (db_.definitionOf(field))
-        for (const Variable& variable : db_.bodyOf(field).variables)
+    if (db_.decls.definitionOf(field))
+        for (const Variable& variable : db_.bodies.of(field).variables)
             if (variable.isUsed && variable.kind == VariableKind::Parameter && variable.type == Types::Unit &&
-                db_.memberNamed(db_[field].parent, variable.name))
+                db_.decls.memberNamed(db_[field].parent, variable.name))
                 names.push_back(values_.text(variable.name));
-    return values_.list(db_.strType(), names);
+    return values_.list(db_.library.strType(), names);
 }
 
 /// For a field of a blueprint: the other fields that its default and its overrides name, and the paths that overrides
@@ -214,14 +222,14 @@ ValueId Query::computedFrom() {
     auto field = declAt(0);
     ArrayRef<DeclId> overrides = overridesInForce(db_, field);
     SmallVector<DeclId> code(overrides);
-    if (overrides.empty() || db_.pathSetBy(overrides[0]).size() > 1) code.push_back(field);
+    if (overrides.empty() || db_.blueprints.pathSetBy(overrides[0]).size() > 1) code.push_back(field);
     SmallVector<ValueId> names;
     for (DeclId part : code)
-        for (DeclId sibling : db_.siblingsNamedBy(part)) names.push_back(values_.text(db_[sibling].name));
+        for (DeclId sibling : db_.blueprints.siblingsNamedBy(part)) names.push_back(values_.text(db_[sibling].name));
     SmallVector<ValueId> paths;
     for (DeclId setting : hasComputedOverride(db_, field) ? overrides : ArrayRef<DeclId>())
-        if (!db_.isLibrary(setting)) paths.push_back(values_.text(pathTextOf(db_, setting)));
-    return values_.tuple({values_.list(db_.strType(), names), values_.list(db_.strType(), paths)});
+        if (!db_.decls.isLibrary(setting)) paths.push_back(values_.text(pathTextOf(db_, setting)));
+    return values_.tuple({values_.list(db_.library.strType(), names), values_.list(db_.library.strType(), paths)});
 }
 
 /// For a slot: each call by which its code enters a part. That is the part's name, the row of the work, and the place.
@@ -229,20 +237,20 @@ ValueId Query::partsEntered() {
     SmallVector<ValueId> entries;
     for (const EnteredPart& entry : partsEnteredBy(db_, declAt(0)))
         entries.push_back(values_.tuple({values_.text(entry.part), id(entry.row), place(entry.range)}));
-    return tuples({db_.strType(), Types::I64, Types::I64}, entries);
+    return tuples({db_.library.strType(), Types::I64, Types::I64}, entries);
 }
 
-ValueId Query::modules() { return ids(db_.programModules()); }
+ValueId Query::modules() { return ids(db_.modules.programModules()); }
 
 /// Takes a declaration or a place, the severity, the message, notes, fixes, and whether the evaluation ends with it.
 /// An error about the declaration that is being refined stands at that refinement.
 ValueId Query::report() {
     auto subject = declAt(0);
-    SourceRange at = subject && !db_.isLibrary(subject)
+    SourceRange at = subject && !db_.decls.isLibrary(subject)
                          ? db_[subject].range
                          : SourceRange{uint32_t(numberAt(1) >> 32), uint32_t(numberAt(1))};
     SourceRange cause = meta_.blamedFor({});
-    bool isAtCause = !at || (subject && llvm::any_of(db_.refinementsOf(subject), [&](NodeId refinement) {
+    bool isAtCause = !at || (subject && llvm::any_of(db_.decls.refinementsOf(subject), [&](NodeId refinement) {
                                  return db_[refinement].range.begin == cause.begin;
                              }));
     Diag kind = llvm::StringSwitch<Diag>(textAt(2))
@@ -261,7 +269,7 @@ ValueId Query::report() {
 ValueId Query::defer() {
     meta_.deferred_.emplace_back([&meta = meta_, check = question_, cause = meta_.blamedFor({})] {
         Meta::Because because(meta, cause, "asked for here");
-        meta.call({meta.db_.libraryItem(LibraryItem::RunDeferred)}, check);
+        meta.call({meta.db_.library.item(LibraryItem::RunDeferred)}, check);
     });
     return values_.tuple({});
 }

@@ -17,10 +17,10 @@ std::vector<std::string> servicesOnDisk(CompilerDB& db, std::vector<std::string>
     std::vector<std::string> services;
     for (size_t index = 0; index < std::min(spaces.size(), MostNamespaces); ++index) {
         std::string space = spaces[index];
-        for (const std::string& name : db.loader().namesWithin(space))
+        for (const std::string& name : db.modules.loader().namesWithin(space))
             spaces.push_back(fmt::format("{}::{}", space, name));
-        if (!StringRef(space).contains("::") || db.moduleNamed(space)) continue;
-        auto file = db.loader().load(space);
+        if (!StringRef(space).contains("::") || db.modules.named(space)) continue;
+        auto file = db.modules.loader().load(space);
         for (StringRef line : llvm::split(file ? StringRef(file->text) : "", '\n')) {
             line.consume_front("\xEF\xBB\xBF");
             line.consume_front("pub ");
@@ -39,37 +39,38 @@ std::string fullNameOf(const CompilerDB& db, DeclId decl) {
 } // namespace
 
 ValueId Query::texts(ArrayRef<std::string> all) {
-    return values_.list(db_.strType(), llvm::map_to_vector(all, [&](StringRef one) { return values_.text(one); }));
+    return values_.list(db_.library.strType(),
+                        llvm::map_to_vector(all, [&](StringRef one) { return values_.text(one); }));
 }
 
-ValueId Query::namesWithin() { return texts(db_.loader().namesWithin(textAt(0))); }
+ValueId Query::namesWithin() { return texts(db_.modules.loader().namesWithin(textAt(0))); }
 
 /// Takes a package. For each that it depends on, gives what imports call it and what its modules' paths start with.
 ValueId Query::packages() {
     SmallVector<ValueId> all;
-    for (const Dependency& dependency : packagesBelow(db_.loader(), textAt(0)))
+    for (const Dependency& dependency : packagesBelow(db_.modules.loader(), textAt(0)))
         all.push_back(values_.tuple({values_.text(dependency.name), values_.text(dependency.package)}));
-    return tuples({db_.strType(), db_.strType()}, all);
+    return tuples({db_.library.strType(), db_.library.strType()}, all);
 }
 
 /// Takes `app` or a dependency. Gives the absolute path of its folder, or an empty text if it has none.
 ValueId Query::packageFolder() {
-    for (const Dependency& dependency : packagesBelow(db_.loader(), RootPackage))
+    for (const Dependency& dependency : packagesBelow(db_.modules.loader(), RootPackage))
         if (dependency.package == textAt(0)) return values_.text(dependency.folder);
-    return values_.text(db_.loader().realProgramFolder());
+    return values_.text(db_.modules.loader().realProgramFolder());
 }
 
 /// Takes a module's path, a name, and whether the prelude counts. Gives the full name of the service that the name
 /// means there, or an empty text.
 ValueId Query::serviceMeant() {
     StringRef path = textAt(0);
-    DeclId module = db_.moduleNamed(path);
-    if (!module && path.starts_with("jdl::") && db_.loader().load(path)) module = db_.libraryModule(path);
+    DeclId module = db_.modules.named(path);
+    if (!module && path.starts_with("jdl::") && db_.modules.loader().load(path)) module = db_.library.module(path);
     StringRef name = textAt(1);
-    bool isThere = module && (numberAt(2) != 0 || llvm::is_contained(db_.exportedNames(module), name));
-    DeclId meant = isThere ? db_.lookup(module, name) : DeclId();
-    if (meant && db_[meant].kind == DeclKind::Alias && db_.is(db_.typeOf(meant), DeclKind::Service))
-        meant = db_[db_.typeOf(meant)].decl;
+    bool isThere = module && (numberAt(2) != 0 || llvm::is_contained(db_.names.exportedNames(module), name));
+    DeclId meant = isThere ? db_.names.lookup(module, name) : DeclId();
+    if (meant && db_[meant].kind == DeclKind::Alias && db_.is(db_.signatures.typeOf(meant), DeclKind::Service))
+        meant = db_[db_.signatures.typeOf(meant)].decl;
     return values_.text(meant && db_[meant].kind == DeclKind::Service ? fullNameOf(db_, meant) : "");
 }
 
@@ -78,11 +79,11 @@ ValueId Query::services() {
     std::vector<std::string> all;
     if (numberAt(1) != 0) {
         std::vector<std::string> spaces{"jdl", "jade", textAt(0).str()};
-        for (const Dependency& dependency : packagesBelow(db_.loader(), textAt(0)))
+        for (const Dependency& dependency : packagesBelow(db_.modules.loader(), textAt(0)))
             if (!llvm::is_contained(spaces, dependency.package)) spaces.push_back(dependency.package);
         all = servicesOnDisk(db_, std::move(spaces));
     }
-    for (DeclId decl : db_.decls())
+    for (DeclId decl : db_.decls.ids())
         if (db_[decl].kind == DeclKind::Service) all.push_back(fullNameOf(db_, decl));
     llvm::sort(all);
     return texts(all);
@@ -96,23 +97,23 @@ ValueId Query::fieldsHolding() {
     bool isInReach = llvm::any_of(db_.mentions.named, [&](const auto& name) {
         return db_[name.second].module == home && !db_.sources.isLibrary(name.first.begin);
     });
-    for (DeclId module : isInReach ? db_.programModules() : SmallVector<DeclId>())
+    for (DeclId module : isInReach ? db_.modules.programModules() : SmallVector<DeclId>())
         for (DeclId owner : db_[module].members)
             for (DeclId field : db_[owner].kind == DeclKind::Struct ? ArrayRef(db_[owner].members) : ArrayRef<DeclId>())
-                if (db_.types.mentions(db_.typeOf(field), typeAt(0))) found.push_back(field);
+                if (db_.types.mentions(db_.signatures.typeOf(field), typeAt(0))) found.push_back(field);
     return ids(found);
 }
 
 /// Whether any code names the declaration. An import of it does not count.
 ValueId Query::isNamed() {
     DeclId decl = declAt(0);
-    auto namesIt = [&](DeclId field) { return llvm::is_contained(db_.siblingsNamedBy(field), decl); };
+    auto namesIt = [&](DeclId field) { return llvm::is_contained(db_.blueprints.siblingsNamedBy(field), decl); };
     if (db_[decl].kind == DeclKind::Field && db_[db_[decl].parent].modifiers.isBlueprint &&
-        llvm::any_of(db_.blueprintFields(db_[decl].parent), namesIt))
+        llvm::any_of(db_.blueprints.fieldsOf(db_[decl].parent), namesIt))
         return values_.truth(true);
     auto isInImport = [&](uint32_t offset) {
-        return llvm::any_of(db_.programModules(), [&](DeclId module) {
-            return llvm::any_of(db_.syntaxOf(module).items, [&](NodeId item) {
+        return llvm::any_of(db_.modules.programModules(), [&](DeclId module) {
+            return llvm::any_of(db_.modules.syntaxOf(module).items, [&](NodeId item) {
                 return db_[item].kind == NodeKind::Import && db_[item].range.contains(offset);
             });
         });
@@ -126,7 +127,7 @@ ValueId Query::isNamed() {
 /// file, else the place of the declaration. For a module, that is the start of its file.
 ValueId Query::placeOfText() {
     const Decl& decl = db_[declAt(0)];
-    const SourceFile& file = db_.sources[db_.fileOf(decl.module)];
+    const SourceFile& file = db_.sources[db_.modules.fileOf(decl.module)];
     if (!decl.node) return place({file.firstOffset, file.firstOffset});
     std::string literal = fmt::format("\"{}\"", textAt(1));
     size_t found = file.text.find(literal, db_[decl.node].range.begin - file.firstOffset);

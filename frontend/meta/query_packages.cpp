@@ -8,7 +8,7 @@ namespace jade {
 /// Each line under `[dependencies]` in the program's manifest and in those of its dependencies: the package that has
 /// it, the package that it means, and the parts of its `AllowList`.
 ValueId Query::dependencies() {
-    TypeId text = db_.strType();
+    TypeId text = db_.library.strType();
     TypeId threeTexts = db_.types.make(TypeKind::Tuple, TypeList{text, text, text});
     auto texts = [&](StringRef first, StringRef second, StringRef third) {
         return values_.tuple({values_.text(first), values_.text(second), values_.text(third)});
@@ -17,7 +17,7 @@ ValueId Query::dependencies() {
     SmallVector<StringRef> users{RootPackage};
     for (size_t next = 0; next < users.size(); ++next) {
         StringRef user = users[next];
-        auto listed = db_.loader().dependenciesOf(user == RootPackage ? "" : user);
+        auto listed = db_.modules.loader().dependenciesOf(user == RootPackage ? "" : user);
         for (const Dependency& dependency : listed.value_or(ArrayRef<Dependency>())) {
             const AllowList& list = dependency.allowList;
             SmallVector<ValueId> entries;
@@ -28,7 +28,7 @@ ValueId Query::dependencies() {
             if (!llvm::is_contained(users, dependency.package)) users.push_back(dependency.package);
         }
     }
-    return tuples({text, text, db_.listOf(threeTexts), threeTexts, Types::Bool}, all);
+    return tuples({text, text, db_.library.listOf(threeTexts), threeTexts, Types::Bool}, all);
 }
 
 /// For a blueprint: pairs of a path such as `.store.db`, and a dependency that has a say in the default value there.
@@ -40,7 +40,7 @@ ValueId Query::valueAuthors() {
         for (const auto& [name, field] : value.fields) self(field, fmt::format("{}.{}", path, name));
     };
     list(authorsOfDefault(db_, typeAt(0)), "");
-    return tuples({db_.strType(), db_.strType()}, pairs);
+    return tuples({db_.library.strType(), db_.library.strType()}, pairs);
 }
 
 /// Pairs of the declaration of a type, and a dependency from which the program's code gets values of that type.
@@ -48,7 +48,7 @@ ValueId Query::suppliedTypes() {
     SmallVector<ValueId> pairs;
     for (auto [type, package] : typesFromDependencies(db_))
         pairs.push_back(values_.tuple({id(type), values_.text(package)}));
-    return tuples({Types::I64, db_.strType()}, pairs);
+    return tuples({Types::I64, db_.library.strType()}, pairs);
 }
 
 /// Takes a protocol, its first argument and a type. Gives the dependencies with a provide that may fit these.
@@ -57,13 +57,13 @@ ValueId Query::providingPackages() {
         return db_[written].kind == TypeKind::Param || db_[written].decl == db_[actual].decl;
     };
     SmallVector<ValueId> packages;
-    for (DeclId provide : db_.allProvidesOf(declAt(0))) {
+    for (DeclId provide : db_.provides.ofInterface(declAt(0))) {
         if (!isInDependency(db_, provide)) continue;
-        ArrayRef<TypeId> args = db_[db_.interfaceOf(provide)].args;
-        if (!args.empty() && mayBe(args[0], typeAt(1)) && mayBe(db_.typeOf(provide), typeAt(2)))
+        ArrayRef<TypeId> args = db_[db_.signatures.interfaceOf(provide)].args;
+        if (!args.empty() && mayBe(args[0], typeAt(1)) && mayBe(db_.signatures.typeOf(provide), typeAt(2)))
             packages.push_back(values_.text(packageOf(db_, provide)));
     }
-    return values_.list(db_.strType(), packages);
+    return values_.list(db_.library.strType(), packages);
 }
 
 /// The package whose code has caused this evaluation.
@@ -74,6 +74,8 @@ ValueId Query::askingPackage() {
 }
 
 /// Whether what runs is the program's `def main`, and not a `Main`, its tests or an input at the prompt.
-ValueId Query::hasMainFunction() { return values_.truth(db_.mainFunction() && !db_.isForTests() && !db_.inputs); }
+ValueId Query::hasMainFunction() {
+    return values_.truth(db_.modules.mainFunction() && !db_.modules.isForTests() && !db_.inputs);
+}
 
 } // namespace jade

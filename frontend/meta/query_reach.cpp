@@ -10,6 +10,7 @@
 #include "frontend/db/packages.h"
 #include "frontend/meta/query.h"
 #include "frontend/meta/reach_graph.h"
+#include "frontend/syntax/views.h"
 
 namespace jade {
 namespace {
@@ -54,14 +55,14 @@ public:
     std::vector<ReachFinding> run() {
         if (!question_.isAboutService) collectLibraryExports(question_.target);
         if (question_.target == "jdl") collectPreludeSources();
-        for (DeclId module : db_.programModules())
+        for (DeclId module : db_.modules.programModules())
             for (Piece* piece : isJudged(module) ? graph_.piecesOf(module) : ArrayRef<Piece*>())
                 if (isRoot(*piece)) indexOf(piece);
         size_t rootCount = visits_.size();
         walkBack(walkForward());
 
         std::vector<ReachFinding> findings;
-        // The latest for each module.
+        // For each module, the last import that was reported.
         DenseMap<DeclId, NodeId> reportedImports;
         for (const Visit& visit : ArrayRef(visits_).take_front(rootCount)) {
             const Piece& piece = *visit.piece;
@@ -113,31 +114,33 @@ private:
     /// `jade::ffi` belongs to `jdl::ffi`, and so on.
     void collectLibraryExports(StringRef space) {
         if (!liesWithin(space, "jdl") || space == Prelude || !isInTarget(space)) return;
-        for (const std::string& name : db_.loader().namesWithin(space))
+        for (const std::string& name : db_.modules.loader().namesWithin(space))
             collectLibraryExports(fmt::format("{}::{}", space, name));
-        if (!db_.moduleNamed(space) && !db_.loader().load(space)) return;
-        DeclId module = db_.libraryModule(space);
+        if (!db_.modules.named(space) && !db_.modules.loader().load(space)) return;
+        DeclId module = db_.library.module(space);
         for (StringRef closed : ClosedNamespaces) {
             addExports(module, closed, module);
-            addExports(db_.moduleNamed(Prelude), fmt::format("{}::{}", closed, space.split("::").second), module);
+            addExports(db_.modules.named(Prelude), fmt::format("{}::{}", closed, space.split("::").second), module);
         }
     }
 
     /// No code can do without the prelude, so a rule about all of `jdl` is only about what has to be imported.
     void collectPreludeSources() {
-        for (NodeId item : db_.syntaxOf(db_.moduleNamed(Prelude)).items)
-            if (db_[item].kind == NodeKind::Import)
-                preludeSources_.insert(db_.moduleNamed(db_.pathAt(db_[item].children[0])));
+        for (NodeId item : db_.modules.syntaxOf(db_.modules.named(Prelude)).items)
+            if (auto import = db_.tree.tryAs<ast::Import>(item))
+                preludeSources_.insert(db_.modules.named(db_.modules.pathAt(import->path)));
     }
 
     /// Notes that the names which `exporter` passes on from the namespace `origins` belong to the module `home`.
     void addExports(DeclId exporter, StringRef origins, DeclId home) {
-        for (NodeId item : db_.syntaxOf(exporter).items) {
-            if (db_[item].kind != NodeKind::Import || !db_[item].modifiers.isPublic) continue;
+        for (NodeId item : db_.modules.syntaxOf(exporter).items) {
+            auto import = db_.tree.tryAs<ast::Import>(item);
+            if (!import || !import->modifiers.isPublic) continue;
             // Nothing can have been named in a module that is not loaded.
-            std::string origin = db_.pathAt(db_[item].children[0]);
-            if (!liesWithin(origin, origins) || !db_.moduleNamed(origin)) continue;
-            for (StringRef name : db_.tree.namesBoundBy(item)) exporters_.try_emplace(db_.lookup(exporter, name), home);
+            std::string origin = db_.modules.pathAt(import->path);
+            if (!liesWithin(origin, origins) || !db_.modules.named(origin)) continue;
+            for (StringRef name : db_.tree.namesBoundBy(item))
+                exporters_.try_emplace(db_.names.lookup(exporter, name), home);
         }
     }
 
@@ -145,15 +148,15 @@ private:
     DeclId homeInTarget(DeclId decl) {
         DeclId module = db_[decl].module;
         if (isInTarget(db_[module].name)) return module;
-        if (exporters_.empty() || !db_.isLibrary(decl)) return {};
+        if (exporters_.empty() || !db_.decls.isLibrary(decl)) return {};
         while (decl != module && db_[decl].parent && db_[decl].parent != module) decl = db_[decl].parent;
-        if (db_[decl].kind == DeclKind::Provide) decl = db_[db_.typeOf(decl)].decl;
+        if (db_[decl].kind == DeclKind::Provide) decl = db_[db_.signatures.typeOf(decl)].decl;
         return decl ? exporters_.lookup(decl) : DeclId();
     }
 
     bool isForeign(DeclId module) const { return packageOf(db_, module) != question_.package; }
 
-    /// What the piece itself has of the target.
+    /// The service or declaration of the target that the piece refers to directly, if any.
     DeclId targetIn(const Piece& piece) {
         if (question_.isAboutService) {
             auto [module, name] = question_.target.rsplit("::");
@@ -187,7 +190,7 @@ private:
         return entry->second;
     }
 
-    /// Gives the visits that have the target themselves.
+    /// Visits all that the governed pieces lead to. Gives the visits whose pieces refer to the target directly.
     std::vector<size_t> walkForward() {
         std::vector<size_t> ends;
         for (size_t index = 0; index < visits_.size(); ++index) {
@@ -233,9 +236,9 @@ private:
         const Decl& decl = db_[id];
         if (decl.kind == DeclKind::Parameter) return db_[decl.parent].name;
         if (decl.kind != DeclKind::Provide) return decl.name;
-        TypeId interface = db_.interfaceOf(id);
-        std::string provided = interface ? db_.show(interface) + " for " : "";
-        return db_.tree.strings().save("provide " + provided + db_.show(db_.typeOf(id)));
+        TypeId interface = db_.signatures.interfaceOf(id);
+        std::string provided = interface ? db_.printer.show(interface) + " for " : "";
+        return db_.tree.strings().save("provide " + provided + db_.printer.show(db_.signatures.typeOf(id)));
     }
 
     StringRef nameOfReached(DeclId reached) {
@@ -300,7 +303,7 @@ ValueId Query::reaches() {
                                          values_.text(found.subject), values_.truth(found.isImport),
                                          values_.text(found.reached), values_.text(found.chain)}));
     }
-    TypeId text = db_.strType();
+    TypeId text = db_.library.strType();
     return tuples({Types::I64, Types::I64, text, Types::Bool, text, text}, all);
 }
 

@@ -27,7 +27,7 @@ StringRef Query::kindOf(TypeId type) const {
 
 ValueId Query::type() {
     auto asked = typeAt(0);
-    TypeId slot = db_.signatureOfSlot(asked);
+    TypeId slot = db_.blueprints.signatureOfSlot(asked);
     const Type& info = db_[asked];
     TypeList arguments(llvm::map_range(info.args, [&](TypeId arg) { return db_.types.withoutMode(arg); }));
     // Meta code sees the entries of a row in the order of their qualified names.
@@ -37,7 +37,7 @@ ValueId Query::type() {
         });
     return values_.record(
         {{"kind", values_.text(kindOf(asked))},
-         {"name", values_.text(db_.show(asked))},
+         {"name", values_.text(db_.printer.show(asked))},
          {"decl", id(info.kind == TypeKind::Nominal || info.kind == TypeKind::TagCase ? info.decl : DeclId())},
          {"arguments", ids(arguments)},
          {"slotSignature", id(slot)}});
@@ -52,14 +52,14 @@ std::string Query::qualified(TypeId type) {
     if (info.kind == TypeKind::Inout) return "inout " + parts[0];
     if (info.kind == TypeKind::Own) return "own " + parts[0];
     std::string head = info.decl       ? fmt::format("{}::{}", db_[db_[info.decl].module].name, db_[info.decl].name)
-                       : parts.empty() ? db_.show(type)
+                       : parts.empty() ? db_.printer.show(type)
                                        : kindOf(type).str();
     return parts.empty() ? head : fmt::format("{}{}[{}]", info.isSend ? "send " : "", head, llvm::join(parts, ", "));
 }
 
 ValueId Query::qualifiedName() { return values_.text(qualified(typeAt(0))); }
 
-ValueId Query::hasDropMethod() { return values_.truth(static_cast<bool>(db_.policiesOf(typeAt(0)).dropMethod)); }
+ValueId Query::hasDropMethod() { return values_.truth(static_cast<bool>(db_.policies.of(typeAt(0)).dropMethod)); }
 
 /// For each, its declaration and the declaration, name and type of each field. What is no enum has one.
 ValueId Query::variants() {
@@ -72,29 +72,30 @@ ValueId Query::variants() {
         owners = db_[info.decl].members;
     else if (isDeclared || info.kind == TypeKind::Tuple || info.kind == TypeKind::Record)
         owners = {info.decl};
-    TypeId fieldType = db_.types.make(TypeKind::Tuple, {Types::I64, db_.strType(), Types::I64});
+    TypeId fieldType = db_.types.make(TypeKind::Tuple, {Types::I64, db_.library.strType(), Types::I64});
     SmallVector<ValueId> all;
     for (auto [variant, owner] : llvm::enumerate(owners)) {
         SmallVector<ValueId> fields;
-        for (auto [index, type] : llvm::enumerate(db_.fieldTypes(asked, variant))) {
+        for (auto [index, type] : llvm::enumerate(db_.signatures.fieldTypes(asked, variant))) {
             if (db_[type].hasError && !info.hasError) return {};
-            if (db_.isBlueprint(asked) && index == db_.blueprintFields(owner).size()) break;
+            if (db_.blueprints.isBlueprint(asked) && index == db_.blueprints.fieldsOf(owner).size()) break;
             fields.push_back(values_.tuple({id(owner ? db_[owner].members[index] : DeclId()),
-                                            values_.text(db_.fieldName(asked, index, variant)), id(type)}));
+                                            values_.text(db_.signatures.fieldName(asked, index, variant)), id(type)}));
         }
         all.push_back(values_.tuple({id(owner), values_.list(fieldType, fields)}));
     }
-    return values_.list(db_.types.make(TypeKind::Tuple, {Types::I64, db_.listOf(fieldType)}), all);
+    return values_.list(db_.types.make(TypeKind::Tuple, {Types::I64, db_.library.listOf(fieldType)}), all);
 }
 
 ValueId Query::methods() {
     SmallVector<DeclId> found;
     // What other packages add is left out, so that the answer is the same for all who ask.
     StringRef owner = db_.boundaries().ownerOfHead(typeAt(0));
-    for (DeclId provide : db_.providesFor(typeAt(0)))
-        if (!db_.interfaceOf(provide) && db_[db_.typeOf(provide)].kind != TypeKind::Param &&
+    for (DeclId provide : db_.provides.forSubject(typeAt(0)))
+        if (!db_.signatures.interfaceOf(provide) && db_[db_.signatures.typeOf(provide)].kind != TypeKind::Param &&
             db_.boundaries().ownerOf(provide) == owner &&
-            (!db_.boundaries().isOptional(provide) || db_.boundaries().isRequestedFor(provide, db_.entryModule())))
+            (!db_.boundaries().isOptional(provide) ||
+             db_.boundaries().isRequestedFor(provide, db_.modules.entryModule())))
             llvm::copy_if(db_[provide].members, std::back_inserter(found),
                           [&](DeclId member) { return db_[member].kind == DeclKind::Function; });
     return ids(found);
@@ -110,7 +111,8 @@ ValueId Query::makeType() {
         made.kind == TypeKind::Tuple || !names.empty() || (made.kind == TypeKind::Function && !args.empty());
     bool takesSameCount = made.kind == TypeKind::Record || (isNominal && db_[made.decl].isDataType());
     if (!takesAnyCount && (!takesSameCount || args.size() != made.args.size()))
-        return refuse(fmt::format("`{}` does not take {}", db_.show(typeAt(0)), counted(args.size(), "type argument")));
+        return refuse(
+            fmt::format("`{}` does not take {}", db_.printer.show(typeAt(0)), counted(args.size(), "type argument")));
     if (made.kind == TypeKind::Function) args.push_back(made.row());
     for (auto [position, arg] : llvm::enumerate(args)) {
         bool isKept =
@@ -118,7 +120,7 @@ ValueId Query::makeType() {
         bool isFree = isNominal && db_[db_[made.decl].generics[position]].modifiers.isPhantom;
         bool isRow = isNominal && db_[db_[made.decl].generics[position]].modifiers.isRow;
         if (!isKept && !isFree && (isRow || !meta_.isTypeOfValues(arg)))
-            return refuse(fmt::format("`{}` cannot be part of this type", db_.show(arg)));
+            return refuse(fmt::format("`{}` cannot be part of this type", db_.printer.show(arg)));
     }
     SmallVector<std::pair<StringRef, TypeId>> fields;
     for (auto [name, arg] : llvm::zip(names, args)) {
@@ -134,8 +136,8 @@ ValueId Query::makeType() {
     for (const Obligation& obligation :
          isNominal ? solver.obligationsOf({made.decl, args}, {}) : SmallVector<Obligation>())
         if (solver.solve(obligation.type, obligation.bound) == Verdict::No)
-            return refuse(fmt::format("`{}` needs `{}` to be `{}`", db_.show(result), db_.show(obligation.type),
-                                      db_.show(obligation.bound)));
+            return refuse(fmt::format("`{}` needs `{}` to be `{}`", db_.printer.show(result),
+                                      db_.printer.show(obligation.type), db_.printer.show(obligation.bound)));
     return id(result);
 }
 
@@ -145,19 +147,20 @@ ValueId Query::provides() {
     auto asked = typeAt(0);
     auto protocol = declAt(1);
     if (values_[argument(2)].bits != 0) asked = db_.types.substitute(asked, {});
-    Solver solver(db_, declAt(3) ? declAt(3) : db_.entryModule());
-    TypeId bound = db_.types.substitute(db_.typeOf(protocol), solver.freshArguments(protocol, {}, {asked}));
+    Solver solver(db_, declAt(3) ? declAt(3) : db_.modules.entryModule());
+    TypeId bound = db_.types.substitute(db_.signatures.typeOf(protocol), solver.freshArguments(protocol, {}, {asked}));
     return values_.truth(solver.solve(asked, bound) != Verdict::No);
 }
 
 ValueId Query::makeRow() {
     TypeList entries;
     for (TypeId entry : typesIn(argument(0))) {
-        if (!db_.is(entry, DeclKind::Service)) return refuse(fmt::format("`{}` is no service", db_.show(entry)));
+        if (!db_.is(entry, DeclKind::Service))
+            return refuse(fmt::format("`{}` is no service", db_.printer.show(entry)));
         entries.push_back(entry);
     }
     for (TypeId error : typesIn(argument(1))) {
-        if (!meta_.isTypeOfValues(error)) return refuse(fmt::format("`{}` cannot be thrown", db_.show(error)));
+        if (!meta_.isTypeOfValues(error)) return refuse(fmt::format("`{}` cannot be thrown", db_.printer.show(error)));
         entries.push_back(db_.types.make(TypeKind::Throw, error));
     }
     llvm::sort(entries);
@@ -167,23 +170,23 @@ ValueId Query::makeRow() {
 
 /// Takes the type that it belongs to, a name, the variants with their payloads, and its record.
 ValueId Query::makeEnum() {
-    if (DeclId known = meta_.madeEnums_.lookup(question_)) return id(db_.typeOf(known));
-    SmallVector<std::pair<StringRef, CompilerDB::Payload>> variants;
+    if (DeclId known = meta_.madeEnums_.lookup(question_)) return id(db_.signatures.typeOf(known));
+    SmallVector<std::pair<StringRef, Declarations::Payload>> variants;
     for (ValueId variant : values_.itemsOf(argument(2))) {
         StringRef name = values_[values_[variant].parts[0]].bytes;
         if (llvm::is_contained(llvm::make_first_range(variants), name))
             return refuse(fmt::format("an enum has the variant `{}` twice", name));
-        CompilerDB::Payload& payload = variants.emplace_back(name, CompilerDB::Payload()).second;
+        Declarations::Payload& payload = variants.emplace_back(name, Declarations::Payload()).second;
         for (TypeId type : typesIn(values_[variant].parts[1])) {
             if (!meta_.isTypeOfValues(type) || db_[type].hasParams)
-                return refuse(fmt::format("`{}` cannot be part of this type", db_.show(type)));
+                return refuse(fmt::format("`{}` cannot be part of this type", db_.printer.show(type)));
             payload.emplace_back("", type);
         }
     }
     if (variants.empty()) return id(Types::Never);
     DeclId owner = db_[typeAt(0)].decl;
-    DeclId made = meta_.madeEnums_[question_] =
-        db_.addEnum(textAt(1), owner && db_[owner].module ? db_[owner].module : db_.entryModule(), variants);
+    DeclId made = meta_.madeEnums_[question_] = db_.decls.addEnum(
+        textAt(1), owner && db_[owner].module ? db_[owner].module : db_.modules.entryModule(), variants);
     NameBuilder origin(textAt(1));
     origin.add(db_.stableNames.of(typeAt(0)));
     for (const auto& [name, payload] : variants) {
@@ -192,8 +195,8 @@ ValueId Query::makeEnum() {
     }
     db_.stableNames.nameGenerated(made, std::move(origin));
     meta_.records_[made] = {argument(3), true};
-    db_.markAsLabelled(made);
-    return id(db_.typeOf(made));
+    db_.policies.noteRecord(made);
+    return id(db_.signatures.typeOf(made));
 }
 
 /// Takes a protocol, its first argument, and perhaps the type that is to provide it. Gives for each provide its
@@ -202,13 +205,13 @@ ValueId Query::makeEnum() {
 ValueId Query::providers() {
     auto protocol = declAt(0);
     SmallVector<ValueId> found;
-    for (DeclId provide : db_.allProvidesOf(protocol)) {
-        DeclId asker = declAt(3) ? declAt(3) : db_.entryModule();
+    for (DeclId provide : db_.provides.ofInterface(protocol)) {
+        DeclId asker = declAt(3) ? declAt(3) : db_.modules.entryModule();
         if (!typeAt(2) && !db_.boundaries().isFoundUnnamed(provide, typeAt(1), asker)) continue;
         Solver solver(db_);
-        TypeId interface = db_.interfaceOf(provide);
+        TypeId interface = db_.signatures.interfaceOf(provide);
         Instance instance{provide, solver.freshArguments(provide, {})};
-        TypeId subject = db_.types.substitute(db_.typeOf(provide), instance.args);
+        TypeId subject = db_.types.substitute(db_.signatures.typeOf(provide), instance.args);
         TypeList args = db_.types.substituteAll(db_[interface].args, instance.args);
         if (args.empty() || !solver.unify(args[0], typeAt(1)) || (typeAt(2) && !solver.unify(subject, typeAt(2))))
             continue;
@@ -222,13 +225,14 @@ ValueId Query::providers() {
         found.push_back(values_.tuple({id(args.back()), ids(ArrayRef(args).drop_back()),
                                        values_.truth(db_[db_[interface].args[0]].kind != TypeKind::Param)}));
     }
-    return tuples({Types::I64, db_.listOf(Types::I64), Types::Bool}, found);
+    return tuples({Types::I64, db_.library.listOf(Types::I64), Types::Bool}, found);
 }
 
 ValueId Query::handlerNeeds() {
-    auto used = db_.servicesUsedBy(typeAt(0), typeAt(1));
+    auto used = db_.provides.servicesUsedBy(typeAt(0), typeAt(1));
     return used ? ids(*used)
-                : refuse(fmt::format("`{}` is no handler of `{}`", db_.show(typeAt(0)), db_.show(typeAt(1))));
+                : refuse(fmt::format("`{}` is no handler of `{}`", db_.printer.show(typeAt(0)),
+                                     db_.printer.show(typeAt(1))));
 }
 
 } // namespace jade

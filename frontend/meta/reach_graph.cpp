@@ -25,8 +25,8 @@ public:
         if (decl.kind == DeclKind::Provide) return addInheritedMethods();
         if (decl.isDataType()) return addCodeOfType();
         if (!decl.isValue() && decl.kind != DeclKind::Field && decl.kind != DeclKind::Parameter) return;
-        addServicesIn(db_.typeOf(piece_.decl));
-        if (db_.definitionOf(piece_.decl) || decl.modifiers.isExtern) addCode(piece_.decl);
+        addServicesIn(db_.signatures.typeOf(piece_.decl));
+        if (db_.decls.definitionOf(piece_.decl) || decl.modifiers.isExtern) addCode(piece_.decl);
     }
 
 private:
@@ -43,16 +43,16 @@ private:
 
     /// A name that a module only passes on leads to that module's import of it.
     bool addIfImported(DeclId module, StringRef name) {
-        Piece* imported = db_.isLibrary(module) ? nullptr : graph_.contentsOf(module).imports.lookup(name);
+        Piece* imported = db_.decls.isLibrary(module) ? nullptr : graph_.contentsOf(module).imports.lookup(name);
         if (imported) add(Kind::Names, module, imported);
         return imported != nullptr;
     }
 
     void followImport() {
-        DeclId origin = db_.moduleNamed(db_.pathAt(db_[piece_.import].children[0]));
+        DeclId origin = db_.modules.named(db_.modules.pathAt(db_[piece_.import].children[0]));
         add(Kind::Names, origin);
         if (origin && !piece_.originalName.empty() && !addIfImported(origin, piece_.originalName))
-            add(Kind::Names, db_.lookup(origin, piece_.originalName));
+            add(Kind::Names, db_.names.lookup(origin, piece_.originalName));
     }
 
     /// Those in the piece's own text, and not in that of its parts.
@@ -82,27 +82,29 @@ private:
     }
 
     void addInheritedMethods() {
-        TypeId interface = db_.interfaceOf(piece_.decl);
+        TypeId interface = db_.signatures.interfaceOf(piece_.decl);
         if (!interface || !db_.is(interface, DeclKind::Protocol)) return;
         for (DeclId method : db_[db_[interface].decl].members)
-            if (!db_.memberNamed(piece_.decl, db_[method].name)) add(Kind::Adopts, method);
+            if (!db_.decls.memberNamed(piece_.decl, db_[method].name)) add(Kind::Adopts, method);
     }
 
     void addCodeOfType() {
-        TypeId type = db_.typeOf(piece_.decl);
+        TypeId type = db_.signatures.typeOf(piece_.decl);
         // A specialised blueprint has the fields of its base, and what its profiles set in them.
-        for (DeclId field : db_.baseOf(piece_.decl) ? db_.blueprintFields(piece_.decl) : ArrayRef<DeclId>()) {
-            addServicesIn(db_.typeOf(field));
+        for (DeclId field :
+             db_.blueprints.baseOf(piece_.decl) ? db_.blueprints.fieldsOf(piece_.decl) : ArrayRef<DeclId>()) {
+            addServicesIn(db_.signatures.typeOf(field));
             for (DeclId setting : db_[field].members)
                 if (piece_.extent.contains(db_[setting].range.begin)) addCode(setting);
         }
         if (!isInDependency(db_, piece_.decl)) return;
-        if (db_.policiesOf(piece_.decl).dropMethod) add(Kind::MayRun, db_.dropMethodOf(type).decl);
+        if (db_.policies.of(piece_.decl).dropMethod) add(Kind::MayRun, db_.provides.dropMethodOf(type).decl);
         // The standard library finds handlers, engines and components by meta code, where no bound shows it.
-        for (DeclId provide : db_.providesFor(type)) {
-            TypeId interface = db_.interfaceOf(provide);
-            if (!interface || !db_.is(db_.typeOf(provide), piece_.decl)) continue;
-            if (db_.is(interface, DeclKind::Service) || db_.isLibrary(db_[interface].decl)) add(Kind::MayRun, provide);
+        for (DeclId provide : db_.provides.forSubject(type)) {
+            TypeId interface = db_.signatures.interfaceOf(provide);
+            if (!interface || !db_.is(db_.signatures.typeOf(provide), piece_.decl)) continue;
+            if (db_.is(interface, DeclKind::Service) || db_.decls.isLibrary(db_[interface].decl))
+                add(Kind::MayRun, provide);
         }
     }
 
@@ -120,7 +122,7 @@ private:
 
     void addCode(DeclId owner) {
         if (!bodies_.insert(owner).second) return;
-        const Body& body = db_.bodyOf(owner);
+        const Body& body = db_.bodies.of(owner);
         for (const Expr& expr : body.exprs) {
             for (const Need& need : expr.needs) addEntry(need.entry);
             if (expr.instance.decl) addInstance(expr.instance);
@@ -128,7 +130,7 @@ private:
                 addProvides(body[expr.operands[0]].type, db_[expr.type].args[0]);
             if (expr.kind == ExprKind::Handle) addProvides(body[expr.operands[0]].type, body.supplies[expr.supply]);
         }
-        if (body.isTemplate) addUncheckedCode(db_.definitionOf(owner));
+        if (body.isTemplate) addUncheckedCode(db_.decls.definitionOf(owner));
     }
 
     void addInstance(const Instance& instance) {
@@ -137,14 +139,16 @@ private:
         // A `meta` expression, and the code that a refinement wraps, are declarations within the written one.
         if (callee.kind == DeclKind::Thunk || (!isDefault && db_[callee.parent].kind == DeclKind::Function))
             return addCode(instance.decl);
-        if (isDefault && db_[db_.typeOf(instance.decl)].kind == TypeKind::Function) add(Kind::Adopts, instance.decl);
+        if (isDefault && db_[db_.signatures.typeOf(instance.decl)].kind == TypeKind::Function)
+            add(Kind::Adopts, instance.decl);
         if (!callee.isValue()) return;
 
         add(Kind::Names, instance.decl);
         // To call an operation on a handler is to use its service, though no row shows that.
         DeclKind owner = db_[callee.parent].kind;
-        if (owner == DeclKind::Service) addEntry(db_.typeOf(callee.parent));
-        if (TypeId served = owner == DeclKind::Provide ? db_.interfaceOf(callee.parent) : TypeId()) addEntry(served);
+        if (owner == DeclKind::Service) addEntry(db_.signatures.typeOf(callee.parent));
+        if (TypeId served = owner == DeclKind::Provide ? db_.signatures.interfaceOf(callee.parent) : TypeId())
+            addEntry(served);
         for (auto [generic, arg] : llvm::zip(callee.generics, instance.args))
             if (db_[generic].modifiers.isRow) addEntry(arg);
         if (instance.args.size() != callee.generics.size()) return;
@@ -160,8 +164,8 @@ private:
     /// name may mean any dependency's method of that name.
     void addUncheckedCode(NodeId code) {
         for (DeclId named : written_) {
-            if (db_[named].kind == DeclKind::Service) addEntry(db_.typeOf(named));
-            if (db_[named].isValue() || db_[named].kind == DeclKind::Alias) addServicesIn(db_.typeOf(named));
+            if (db_[named].kind == DeclKind::Service) addEntry(db_.signatures.typeOf(named));
+            if (db_[named].isValue() || db_[named].kind == DeclKind::Alias) addServicesIn(db_.signatures.typeOf(named));
         }
         for (SmallVector<NodeId> pending{code}; !pending.empty();) {
             const Node& syntax = db_[pending.pop_back_val()];
@@ -200,7 +204,7 @@ ReachGraph::ModuleContents& ReachGraph::contentsOf(DeclId module) {
     auto [entry, isNew] = modules_.try_emplace(module);
     ModuleContents& contents = entry->second;
     if (!isNew) return contents;
-    for (NodeId item : db_.syntaxOf(module).items)
+    for (NodeId item : db_.modules.syntaxOf(module).items)
         if (db_[item].kind == NodeKind::Import) addImport(contents, module, item);
     for (DeclId member : db_[module].members)
         if (db_[member].node) contents.topLevel.push_back(addDeclaration(contents, member));
@@ -233,10 +237,10 @@ ReachGraph::Piece* ReachGraph::addDeclaration(ModuleContents& contents, DeclId d
                                               .place = facts.range ? facts.range : extent});
     contents.all.push_back(&piece);
     // The fields of a specialised blueprint are written elsewhere.
-    if (db_.baseOf(decl)) return &piece;
+    if (db_.blueprints.baseOf(decl)) return &piece;
     for (DeclId member : facts.members) {
         if (!db_[member].node || !extent.contains(db_[db_[member].node].range.begin)) continue;
-        bool isPlainParameter = db_[member].kind == DeclKind::Parameter && !db_.definitionOf(member);
+        bool isPlainParameter = db_[member].kind == DeclKind::Parameter && !db_.decls.definitionOf(member);
         if (!isPlainParameter && !db_[member].name.empty() && db_[member].kind != DeclKind::Variant)
             piece.parts.push_back(addDeclaration(contents, member));
     }
@@ -244,7 +248,7 @@ ReachGraph::Piece* ReachGraph::addDeclaration(ModuleContents& contents, DeclId d
 }
 
 ReachGraph::Piece* ReachGraph::pieceOf(DeclId decl) {
-    if (db_[decl].kind == DeclKind::Module || db_.isLibrary(decl)) return nullptr;
+    if (db_[decl].kind == DeclKind::Module || db_.decls.isLibrary(decl)) return nullptr;
     uint32_t offset = db_[decl].kind == DeclKind::Provide ? db_[db_[decl].node].range.begin : db_[decl].range.begin;
     Piece* found = nullptr;
     for (ArrayRef<Piece*> level = contentsOf(db_[decl].module).topLevel;; level = found->parts) {
@@ -256,25 +260,25 @@ ReachGraph::Piece* ReachGraph::pieceOf(DeclId decl) {
 
 ArrayRef<DeclId> ReachGraph::methodsNamed(StringRef name) {
     if (methods_.empty())
-        for (DeclId id : db_.decls())
+        for (DeclId id : db_.decls.ids())
             if (db_[id].kind == DeclKind::Function && db_[id].parent != db_[id].module)
                 methods_[db_[id].name].push_back(id);
     return methods_[name];
 }
 
 ArrayRef<DeclId> ReachGraph::providesMeeting(TypeId type, TypeId bound) {
-    bool isProtocol = db_.is(bound, DeclKind::Protocol) && !db_.isMarker(db_[bound].decl);
+    bool isProtocol = db_.is(bound, DeclKind::Protocol) && !db_.markers.isMarker(db_[bound].decl);
     if (!isProtocol && !db_.is(bound, DeclKind::Service)) return {};
     if (db_[type].hasError || db_[bound].hasError || db_[type].isTooLarge()) return {};
     auto [entry, isNew] = provides_.try_emplace({type, bound});
     if (!isNew) return entry->second;
 
     llvm::SmallSetVector<DeclId, 4> found;
-    for (TypeId required : isProtocol ? db_.withRequirements(bound, type) : TypeList{bound}) {
+    for (TypeId required : isProtocol ? db_.signatures.withRequirements(bound, type) : TypeList{bound}) {
         Solver solver(db_);
         Instance provide;
         if (solver.solve(type, required, &provide) != Verdict::Yes || !provide.decl) continue;
-        if (!db_.isLibrary(provide.decl)) found.insert(provide.decl);
+        if (!db_.decls.isLibrary(provide.decl)) found.insert(provide.decl);
         for (const Obligation& obligation : solver.obligationsOf(provide, {})) {
             TypeId part = solver.resolve(obligation.type);
             TypeId partBound = solver.resolve(obligation.bound);

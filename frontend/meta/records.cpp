@@ -16,14 +16,14 @@ ValueId Meta::recordOf(DeclId subject) {
             .fix("in a typefn, put such a check into `db.defer(() => ...)`");
         return {};
     }
-    record.value =
-        db_.baseOf(subject) ? recordOf(db_.baseOf(subject)) : call({db_.libraryItem(LibraryItem::EmptyRecord)}, {});
-    for (NodeId refinement : db_.refinementsOf(subject)) {
-        if (db_.isPolicy(refinement)) continue;
+    record.value = db_.blueprints.baseOf(subject) ? recordOf(db_.blueprints.baseOf(subject))
+                                                  : call({db_.library.item(LibraryItem::EmptyRecord)}, {});
+    for (NodeId refinement : db_.decls.refinementsOf(subject)) {
+        if (db_.policies.isPolicy(refinement)) continue;
         Because unrelated(*this);
         ValueId labels = valueOf({addThunk(refinement, decl.module, {.subject = subject})});
         Because cause(*this, db_[refinement].range, "needed for this refinement");
-        record.value = call({db_.libraryItem(LibraryItem::Refined)}, {record.value, labels});
+        record.value = call({db_.library.item(LibraryItem::Refined)}, {record.value, labels});
         if (!record.value) break;
     }
     record.isComplete = true;
@@ -39,31 +39,31 @@ bool Meta::givesUpCopying(DeclId type) {
         open->second.wasTakenAsCopyable = true;
         return false;
     }
-    ValueId answer = call({db_.libraryItem(LibraryItem::Removes)},
+    ValueId answer = call({db_.library.item(LibraryItem::Removes)},
                           {recordOf(type), db_.values.integer(numbering.of(db_.items.copyable))});
     return answer && db_[answer].bits != 0;
 }
 
 SmallVector<ValueId> Meta::consumersOf(DeclId function) {
-    if (!db_.policiesOf(function).hasRecord) return {};
-    ValueId ids = call({db_.libraryItem(LibraryItem::ConsumersIn)}, recordOf(function));
+    if (!db_.policies.of(function).hasRecord) return {};
+    ValueId ids = call({db_.library.item(LibraryItem::ConsumersIn)}, recordOf(function));
     SmallVector<ValueId> consumers = ids ? db_.values.itemsOf(ids) : SmallVector<ValueId>();
     for (ValueId& consumer : consumers) consumer = ValueId(db_[consumer].bits);
     // A provide of the program for a type such as `str` wraps only the program's own functions.
     llvm::erase_if(consumers, [&](ValueId consumer) {
-        return !Solver(db_, function).mayProvide(db_[consumer].type, db_.libraryItem(LibraryItem::MetaConsumer));
+        return !Solver(db_, function).mayProvide(db_[consumer].type, db_.library.item(LibraryItem::MetaConsumer));
     });
     return consumers;
 }
 
 bool Meta::isCold(DeclId function) {
-    if (db_.refinementsOf(function).empty() || !db_.policiesOf(function).hasRecord) return false;
-    ValueId answer = call({db_.libraryItem(LibraryItem::IsCold)}, recordOf(function));
+    if (db_.decls.refinementsOf(function).empty() || !db_.policies.of(function).hasRecord) return false;
+    ValueId answer = call({db_.library.item(LibraryItem::IsCold)}, recordOf(function));
     return answer && db_[answer].bits != 0;
 }
 
 std::optional<Linkage> Meta::linkageOf(DeclId function) {
-    ValueId answer = call({db_.libraryItem(LibraryItem::LinkageIn)}, recordOf(function));
+    ValueId answer = call({db_.library.item(LibraryItem::LinkageIn)}, recordOf(function));
     if (!answer) return std::nullopt;
     auto part = [&](ValueId whole, size_t position) -> const Value& { return db_[db_[whole].parts[position]]; };
     StringRef symbol = part(answer, 1).bytes;
@@ -73,17 +73,20 @@ std::optional<Linkage> Meta::linkageOf(DeclId function) {
     return linkage;
 }
 
-/// It is asked for a call, which may itself be part of the function's refinements.
+/// The text of a function's label, or an empty text. The checker asks this at each call, which may stand in the
+/// function's own refinements. So for a function of the program, a record that is not complete yet counts as empty.
 StringRef Meta::textLabel(DeclId function, StringRef key) {
-    if (!db_.isLibrary(function) && !(records_.contains(function) && records_[function].isComplete)) return {};
-    ValueId text = call({db_.libraryItem(LibraryItem::TextIn)}, {recordOf(function), db_.values.text(key)});
+    if (!db_.decls.isLibrary(function) && !(records_.contains(function) && records_[function].isComplete)) return {};
+    ValueId text = call({db_.library.item(LibraryItem::TextIn)}, {recordOf(function), db_.values.text(key)});
     return text ? db_[text].bytes : StringRef();
 }
 
-DeclId Meta::literalParameterOf(DeclId function) { return db_.memberNamed(function, textLabel(function, "literal")); }
+DeclId Meta::literalParameterOf(DeclId function) {
+    return db_.decls.memberNamed(function, textLabel(function, "literal"));
+}
 
 DeclId Meta::precheckOf(DeclId function) {
-    return db_.memberNamed(db_[function].module, textLabel(function, "precheck"));
+    return db_.decls.memberNamed(db_[function].module, textLabel(function, "precheck"));
 }
 
 } // namespace jade

@@ -1,4 +1,5 @@
-// Descriptors, and typefns that stand as a type or as a bound.
+// Makes descriptors for the arguments of typefns, and runs the typefns that stand as a type or as a bound.
+
 #include "frontend/base/limits.h"
 #include "frontend/db/compiler_db.h"
 #include "frontend/meta/access.h"
@@ -31,24 +32,24 @@ bool Meta::isDescriptor(TypeId type) const {
 }
 
 TypeId Meta::descriptorFor(DeclId decl) {
-    if (db_[decl].modifiers.isBlueprint) return db_.libraryType(LibraryItem::BlueprintInfo);
+    if (db_[decl].modifiers.isBlueprint) return db_.library.type(LibraryItem::BlueprintInfo);
     DeclKind kind = db_[decl].kind;
     for (const SubjectKind& subject : SubjectKinds)
         if (subject.kind == (kind == DeclKind::Newtype ? DeclKind::Struct : kind))
-            return db_.libraryType(subject.descriptor);
+            return db_.library.type(subject.descriptor);
     return {};
 }
 
 TypeId Meta::descriptorFor(TypeId named, TypeId wanted) {
     TypeId own = db_[named].kind == TypeKind::Nominal ? descriptorFor(db_[named].decl) : TypeId();
     bool isOwnByDefault =
-        own && db_[db_[named].decl].isInterface() && wanted != db_.libraryType(LibraryItem::TypeDescriptor);
-    return own && (own == wanted || isOwnByDefault) ? own : db_.libraryType(LibraryItem::TypeDescriptor);
+        own && db_[db_[named].decl].isInterface() && wanted != db_.library.type(LibraryItem::TypeDescriptor);
+    return own && (own == wanted || isOwnByDefault) ? own : db_.library.type(LibraryItem::TypeDescriptor);
 }
 
 DeclId Meta::describer(TypeId descriptor) {
     const Decl& decl = db_[db_[descriptor].decl];
-    return db_.libraryItem(db_[decl.module].name, ("describe" + decl.name).str());
+    return db_.library.item(db_[decl.module].name, ("describe" + decl.name).str());
 }
 
 bool Meta::describesType(TypeId descriptor) { return db_[db_[describer(descriptor)].members[0]].name == "typeId"; }
@@ -61,7 +62,7 @@ TypeId Meta::describedBy(ValueId descriptor) const {
 std::string Meta::listSubjects(llvm::function_ref<bool(TypeId)> fits) {
     SmallVector<StringRef> words;
     for (const SubjectKind& subject : SubjectKinds)
-        if (fits(db_.libraryType(subject.descriptor))) words.push_back(subject.plural);
+        if (fits(db_.library.type(subject.descriptor))) words.push_back(subject.plural);
     if (words.size() < 2) return words.empty() ? "" : words[0].str();
     return fmt::format("{} and {}", llvm::join(ArrayRef(words).drop_back(), ", "), words.back());
 }
@@ -78,8 +79,8 @@ ValueId Meta::argumentFor(TypeId written, TypeId parameter) {
     TypeId found = info.kind == TypeKind::Value ? db_[ValueId(info.number)].type : descriptorFor(written, parameter);
     if (found != parameter) {
         if (!db_[parameter].hasError)
-            db_.report(Diag::TypeMismatch, {}, fmt::format("`{}`", db_.show(parameter)),
-                       fmt::format("`{}`", db_.show(info.kind == TypeKind::Value ? found : written)));
+            db_.report(Diag::TypeMismatch, {}, fmt::format("`{}`", db_.printer.show(parameter)),
+                       fmt::format("`{}`", db_.printer.show(info.kind == TypeKind::Value ? found : written)));
         return {};
     }
     if (info.kind == TypeKind::Value) return ValueId(info.number);
@@ -93,7 +94,8 @@ ValueId Meta::applyTypefn(DeclId typefn, ArrayRef<TypeId> args) {
     if (decl.kind == DeclKind::Thunk) return valueOf(instance);
     SmallVector<ValueId> arguments;
     for (auto [written, parameter] : llvm::zip(args.drop_front(decl.generics.size()), decl.members))
-        arguments.push_back(argumentFor(written, db_.types.substitute(db_.typeOf(parameter), instance.args)));
+        arguments.push_back(
+            argumentFor(written, db_.types.substitute(db_.signatures.typeOf(parameter), instance.args)));
     return call(instance, arguments);
 }
 
@@ -112,7 +114,8 @@ TypeId Meta::compute(TypeId computed, DeclId site) {
     ValueId described = applyTypefn(info.decl, info.args);
     if (!described) return Types::Error;
     TypeId type = describedBy(described);
-    if (!type) db_.report(Diag::MetaFailed, {}, fmt::format("`{}` gives a descriptor of no type", db_.show(computed)));
+    if (!type)
+        db_.report(Diag::MetaFailed, {}, fmt::format("`{}` gives a descriptor of no type", db_.printer.show(computed)));
     if (!type || !access::requireNameable(db_, computed, type, site)) return Types::Error;
     if (db_[type].kind == TypeKind::Row && !db_[type].hasParams) return type;
     // Generic code has been checked on the assumption that it can be copied if the arguments can.
@@ -121,17 +124,18 @@ TypeId Meta::compute(TypeId computed, DeclId site) {
         if (isThunk && !genericTypeThunks.contains(info.decl)) return false;
         for (auto [position, arg] : llvm::enumerate(info.args)) {
             bool isPhantom = isThunk && db_[db_[info.decl].generics[position]].modifiers.isPhantom;
-            if (!db_.isCopyable(arg) && (!isPhantom || mentions(info.decl, db_[info.decl].generics[position])))
+            if (!db_.markers.isCopyable(arg) && (!isPhantom || mentions(info.decl, db_[info.decl].generics[position])))
                 return false;
         }
         return true;
     };
-    StringRef fault = !isTypeOfValues(type) || db_[type].hasParams    ? "is no type of values"
-                      : wasTakenAsCopyable() && !db_.isCopyable(type) ? "is not `Copyable`, although its arguments are"
-                                                                      : "";
+    StringRef fault = !isTypeOfValues(type) || db_[type].hasParams ? "is no type of values"
+                      : wasTakenAsCopyable() && !db_.markers.isCopyable(type)
+                          ? "is not `Copyable`, although its arguments are"
+                          : "";
     if (fault.empty()) return type;
     db_.report(Diag::MetaFailed, {},
-               fmt::format("`{}` gives `{}`, which {}", db_.show(computed), db_.show(type), fault));
+               fmt::format("`{}` gives `{}`, which {}", db_.printer.show(computed), db_.printer.show(type), fault));
     return Types::Error;
 }
 

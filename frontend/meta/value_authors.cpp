@@ -25,7 +25,8 @@ void collectAuthors(const ValueAuthors& value, PackageSet& found) {
 bool hasCode(const CompilerDB& db, DeclId decl) {
     constexpr std::array Kinds{DeclKind::Function, DeclKind::Constant, DeclKind::Field, DeclKind::Parameter,
                                DeclKind::Override};
-    return db[decl].kind == DeclKind::Thunk || (llvm::is_contained(Kinds, db[decl].kind) && db.definitionOf(decl));
+    return db[decl].kind == DeclKind::Thunk ||
+           (llvm::is_contained(Kinds, db[decl].kind) && db.decls.definitionOf(decl));
 }
 
 /// Collects the dependencies whose declarations an expression uses, also by way of its own package's functions.
@@ -34,10 +35,10 @@ public:
     UsedPackages(CompilerDB& db, DeclId writer, PackageSet& found) : db_(db), writer_(writer), found_(found) {}
 
     void addExpression(SourceRange range) {
-        for (const Expr& expr : db_.bodyOf(writer_).exprs)
+        for (const Expr& expr : db_.bodies.of(writer_).exprs)
             if (range.contains(expr.range.begin)) add(expr);
         while (!pending_.empty())
-            for (const Expr& expr : db_.bodyOf(pending_.pop_back_val()).exprs) add(expr);
+            for (const Expr& expr : db_.bodies.of(pending_.pop_back_val()).exprs) add(expr);
     }
 
 private:
@@ -58,7 +59,9 @@ private:
     }
 
     /// A slot runs only once the blueprint has started, so it has no say in a request.
-    bool isSlot(DeclId decl) { return db_[decl].kind == DeclKind::Field && db_.signatureOfSlot(db_.typeOf(decl)); }
+    bool isSlot(DeclId decl) {
+        return db_[decl].kind == DeclKind::Field && db_.blueprints.signatureOfSlot(db_.signatures.typeOf(decl));
+    }
 
     CompilerDB& db_;
     DeclId writer_;
@@ -75,11 +78,12 @@ public:
     /// `builders` have written the construction, and so have chosen the default for each field that is not `given`.
     ValueAuthors construct(TypeId type, const PackageSet& builders, FieldAuthors given = {}) {
         ValueAuthors value{builders, std::move(given)};
-        if (!db_.isBlueprint(type) || llvm::is_contained(constructing_, type)) return value;
+        if (!db_.blueprints.isBlueprint(type) || llvm::is_contained(constructing_, type)) return value;
         constructing_.push_back(type);
-        for (DeclId field : db_.blueprintFields(db_[type].decl)) complete(value, type, field);
+        for (DeclId field : db_.blueprints.fieldsOf(db_[type].decl)) complete(value, type, field);
         constructing_.pop_back();
-        for (DeclId layer = db_[type].decl; layer; layer = db_.baseOf(layer)) value.packages.merge(authorOf(layer));
+        for (DeclId layer = db_[type].decl; layer; layer = db_.blueprints.baseOf(layer))
+            value.packages.merge(authorOf(layer));
         return value;
     }
 
@@ -96,10 +100,10 @@ private:
 
     /// Absent for a slot, and for a name that is no field of a blueprint.
     TypeId typeOfField(TypeId owner, StringRef name) {
-        DeclId field = db_.isBlueprint(owner) ? db_.memberNamed(db_[owner].decl, name) : DeclId();
+        DeclId field = db_.blueprints.isBlueprint(owner) ? db_.decls.memberNamed(db_[owner].decl, name) : DeclId();
         if (!field || db_[field].kind != DeclKind::Field) return {};
-        TypeId type = db_.types.substitute(db_.typeOf(field), db_[owner].args);
-        return db_.signatureOfSlot(type) ? TypeId() : type;
+        TypeId type = db_.types.substitute(db_.signatures.typeOf(field), db_[owner].args);
+        return db_.blueprints.signatureOfSlot(type) ? TypeId() : type;
     }
 
     /// Adds the authors of the field's default to `value`, after those of the siblings that it names.
@@ -107,30 +111,33 @@ private:
         TypeId type = typeOfField(owner, db_[field].name);
         if (!type || !value.fields.try_emplace(db_[field].name).second) return;
         auto codeOf = [&](DeclId decl) {
-            for (DeclId sibling : db_.siblingsNamedBy(decl)) complete(value, owner, sibling);
+            for (DeclId sibling : db_.blueprints.siblingsNamedBy(decl)) complete(value, owner, sibling);
             return Code{decl, value.fields};
         };
 
         ArrayRef<DeclId> overrides = overridesInForce(db_, field);
-        DeclId first =
-            !overrides.empty() && db_.pathSetBy(overrides[0]).size() == 1 ? overrides.consume_front() : field;
-        NodeId written = db_.definitionOf(first);
+        DeclId first = !overrides.empty() && db_.blueprints.pathSetBy(overrides[0]).size() == 1
+                           ? overrides.consume_front()
+                           : field;
+        NodeId written = db_.decls.definitionOf(first);
         ValueAuthors found = written ? evaluate(written, type, codeOf(first)) : construct(type, authorOf(field));
 
         // To specialise a blueprint is to choose all of its defaults.
         addEverywhere(found, value.packages);
-        for (DeclId layer = db_[owner].decl; layer && !isInSamePackage(db_, layer, first); layer = db_.baseOf(layer))
+        for (DeclId layer = db_[owner].decl; layer && !isInSamePackage(db_, layer, first);
+             layer = db_.blueprints.baseOf(layer))
             addEverywhere(found, authorOf(layer));
 
         for (DeclId setting : overrides)
-            assign(found, type, db_.pathSetBy(setting).drop_front(), db_.definitionOf(setting), codeOf(setting));
+            assign(found, type, db_.blueprints.pathSetBy(setting).drop_front(), db_.decls.definitionOf(setting),
+                   codeOf(setting));
         value.fields[db_[field].name] = std::move(found);
     }
 
     /// A construction and a profile are followed field by field. Any other expression is one piece.
     ValueAuthors evaluate(NodeId node, TypeId type, const Code& code) {
         const Node& syntax = db_[node];
-        if (db_.isBlueprint(type) && syntax.kind == NodeKind::StructLiteral) {
+        if (db_.blueprints.isBlueprint(type) && syntax.kind == NodeKind::StructLiteral) {
             FieldAuthors given;
             for (NodeId labeled : syntax.children.drop_front()) {
                 auto [label, part] = db_[labeled].parts<2>();
@@ -153,8 +160,8 @@ private:
     PackageSet authorsOfExpression(NodeId node, const Code& code) {
         PackageSet found = authorOf(code.decl);
         SourceRange range = db_[node].range;
-        if (!db_.isLibrary(code.decl)) UsedPackages(db_, code.decl, found).addExpression(range);
-        const Body& body = db_.bodyOf(code.decl);
+        if (!db_.decls.isLibrary(code.decl)) UsedPackages(db_, code.decl, found).addExpression(range);
+        const Body& body = db_.bodies.of(code.decl);
         for (const Expr& expr : body.exprs) {
             if (expr.kind != ExprKind::Variable || !range.contains(expr.range.begin)) continue;
             auto sibling = code.siblings.find(body[expr.variable].name);
@@ -167,7 +174,7 @@ private:
     void assign(ValueAuthors& value, TypeId type, ArrayRef<NodeId> path, NodeId node, const Code& code) {
         if (path.empty()) {
             value = evaluate(node, type, code);
-        } else if (!db_.isBlueprint(type)) {
+        } else if (!db_.blueprints.isBlueprint(type)) {
             value.packages.merge(authorsOfExpression(node, code));
         } else if (TypeId held = typeOfField(type, db_[path[0]].text)) {
             assign(value.fields[db_[path[0]].text], held, path.drop_front(), node, code);
@@ -177,10 +184,12 @@ private:
 
     /// Once the settings are read, the defaults that name a changed field may be computed again.
     void addToDependents(ValueAuthors& value, DeclId blueprint, StringRef changed, const PackageSet& authors) {
-        SmallVector<DeclId> reached{db_.memberNamed(blueprint, changed)};
+        SmallVector<DeclId> reached{db_.decls.memberNamed(blueprint, changed)};
         for (size_t next = 0; next < reached.size() && !authors.empty(); ++next) {
-            auto namesIt = [&](DeclId code) { return llvm::is_contained(db_.siblingsNamedBy(code), reached[next]); };
-            for (DeclId field : db_.blueprintFields(blueprint)) {
+            auto namesIt = [&](DeclId code) {
+                return llvm::is_contained(db_.blueprints.siblingsNamedBy(code), reached[next]);
+            };
+            for (DeclId field : db_.blueprints.fieldsOf(blueprint)) {
                 if (llvm::is_contained(reached, field)) continue;
                 if (!namesIt(field) && llvm::none_of(db_[field].members, namesIt)) continue;
                 reached.push_back(field);
@@ -202,7 +211,7 @@ public:
     /// Looks at the code of a declaration of the program, and at that of its members.
     void addCodeOf(DeclId decl) {
         if (hasCode(db_, decl))
-            for (const Expr& expr : db_.bodyOf(decl).exprs) addExpression(expr);
+            for (const Expr& expr : db_.bodies.of(decl).exprs) addExpression(expr);
         for (DeclId member : llvm::to_vector(db_[decl].members)) addCodeOf(member);
     }
 
@@ -210,15 +219,15 @@ public:
 
 private:
     void addExpression(const Expr& expr) {
-        DeclId blueprint = expr.type && db_.isBlueprint(expr.type) ? db_[expr.type].decl : DeclId();
+        DeclId blueprint = expr.type && db_.blueprints.isBlueprint(expr.type) ? db_[expr.type].decl : DeclId();
         if (blueprint && isInDependency(db_, blueprint)) found_.insert({blueprint, packageOf(db_, blueprint)});
         DeclId used = expr.instance.decl;
         if (!used || !isInDependency(db_, used) || !seenDecls_.insert(used).second) return;
         StringRef package = packageOf(db_, used);
         DeclKind kind = db_[used].kind;
-        if (kind == DeclKind::Constant || kind == DeclKind::Field) addType(db_.typeOf(used), package);
+        if (kind == DeclKind::Constant || kind == DeclKind::Field) addType(db_.signatures.typeOf(used), package);
         if (kind != DeclKind::Function) return;
-        TypeId function = db_.typeOf(used);
+        TypeId function = db_.signatures.typeOf(used);
         if (db_[function].kind != TypeKind::Function) return;
         addType(db_[function].result(), package);
         // A function also hands values over by changing an argument, or by calling one.
@@ -232,12 +241,13 @@ private:
         if (db_[type].kind != TypeKind::Nominal) return;
         DeclId named = db_[type].decl;
         found_.insert({named, package});
-        if (isInDependency(db_, named) && db_[named].isDataType() && !db_.isBlueprint(type)) addFields(named, package);
+        if (isInDependency(db_, named) && db_[named].isDataType() && !db_.blueprints.isBlueprint(type))
+            addFields(named, package);
     }
 
     void addFields(DeclId owner, StringRef package) {
         for (DeclId member : llvm::to_vector(db_[owner].members)) {
-            if (db_[member].kind == DeclKind::Field) addType(db_.typeOf(member), package);
+            if (db_[member].kind == DeclKind::Field) addType(db_.signatures.typeOf(member), package);
             if (db_[member].kind == DeclKind::Variant) addFields(member, package);
         }
     }
@@ -252,7 +262,7 @@ private:
 
 std::vector<std::pair<DeclId, StringRef>> typesFromDependencies(CompilerDB& db) {
     SuppliedTypes supplied(db);
-    for (DeclId module : db.programModules())
+    for (DeclId module : db.modules.programModules())
         if (packageOf(db, module) == RootPackage) supplied.addCodeOf(module);
     return supplied.take();
 }

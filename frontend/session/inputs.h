@@ -1,3 +1,4 @@
+// The inputs of the REPL, as the front end sees them: a program that grows by one module at each prompt.
 #pragma once
 
 #include "frontend/check/body.h"
@@ -10,10 +11,11 @@ struct KeptVariable {
     SourceRange range;
     bool isVar = false;
     TypeId type;
-    /// A closure holds its cell.
+    /// A closure has captured the variable, so it lives in a shared cell.
     bool isCaptured = false;
+    /// Where its value was moved away. Absent while it has a value.
     SourceRange movedAt;
-    /// Its value, once a declaration has named it.
+    /// Its value as a constant. This is set when a function or another declaration first uses the variable.
     ValueId constant;
 };
 
@@ -22,9 +24,11 @@ struct Input {
     DeclId module;
     /// The function that holds its statements.
     DeclId code;
-    /// The variables of earlier inputs that it names, and its own.
-    SmallVector<KeptId> inherited, declared;
-    /// That of its last statement.
+    /// The variables of earlier inputs that it names.
+    SmallVector<KeptId> inherited;
+    /// The variables that its own statements declare.
+    SmallVector<KeptId> declared;
+    /// The type of its last statement.
     TypeId type = Types::Unit;
     /// It has added provides, so generic code may now mean something else.
     bool hasProvides = false;
@@ -34,9 +38,9 @@ struct Input {
 class KeptValues {
 public:
     virtual ~KeptValues() = default;
-    /// The error says what it holds that no constant can.
+    /// The variable's value as a constant. The error names the part of it that no constant can hold.
     virtual std::expected<ValueId, std::string> constantOf(KeptId variable) = 0;
-    /// False if it certainly has a value.
+    /// Whether the variable's value may have been moved away. False if it certainly has one.
     virtual bool mayBeEmpty(KeptId variable) = 0;
 };
 
@@ -44,7 +48,7 @@ public:
 /// to later inputs. After an error, the CompilerDB is of no further use.
 class Inputs {
 public:
-    /// That of every input. No import can name it.
+    /// The module path that all inputs share. No import can name it.
     static constexpr StringRef ModuleName = "app::<input>";
 
     Inputs(CompilerDB& db, KeptValues& values) : values(values), db_(db) { db.inputs = this; }
@@ -57,18 +61,19 @@ public:
 
     /// Checks an input, and gives later ones its declarations. Null after an error.
     const Input* add(SourceFile text);
-    /// After its statements have run. Later inputs get its variables only if it has succeeded.
+    /// To be called after the input's statements have run. Later inputs get its variables only if it has succeeded.
     void finish(const Input& input, bool hasSucceeded);
 
     /// The input that a declaration is in, if any.
     Input* of(DeclId decl);
     /// What earlier inputs have declared or imported under a name, if this module is an input.
     DeclId declarationBefore(DeclId module, StringRef name) const;
-    /// All that inputs have declared so far.
+    /// The names that inputs have declared so far.
     SmallVector<StringRef> names() const { return llvm::to_vector(history_.keys()); }
     /// The names that have stood for more than one type.
     SmallVector<StringRef> redeclaredTypes() const;
-    /// A type that differs once there are new provides. As a phantom argument, it has meta code look at them again.
+    /// A type that changes whenever an input adds provides. Meta code that takes it as a phantom argument runs again
+    /// then, and so sees the new provides.
     TypeId age() const;
 
 private:
@@ -79,9 +84,7 @@ private:
         KeptId variable;
     };
 
-    void forgetChangedModules();
     void inheritVariables(Input& input);
-    void replaceEarlierProvides(DeclId provide, DeclId firstNew);
     void noteDeclarations(const Input& input);
 
     CompilerDB& db_;

@@ -85,7 +85,7 @@ Operand Crossing::bringBack(const Operand& value) { return value.isConstant() ? 
 
 FunctionId Specializer::relocatorFor(TypeId type) {
     if (FunctionId known = relocators_.lookup(type)) return known;
-    FunctionId id = relocators_[type] = addFunction(db_.show(type) + ".relocator", {});
+    FunctionId id = relocators_[type] = addFunction(db_.printer.show(type) + ".relocator", {});
     program_.functions[id].canFail = false;
     Builder builder(program_, id);
     builder.act(Op::Relocate, builder.pointee(Operand::read(builder.addParameter(Types::Address)), type));
@@ -108,7 +108,7 @@ FunctionId Specializer::addProxy(const Instance& operation, ObjectTypeId record,
     auto [known, isNew] = thunks_.try_emplace(key);
     if (!isNew) return known->second;
     TypeId signature = signatureOf(operation);
-    FunctionId id = known->second = addFunction(db_.show(operation) + ".outside", {}, db_[signature].result());
+    FunctionId id = known->second = addFunction(db_.printer.show(operation) + ".outside", {}, db_[signature].result());
     nameThunk(id, "proxy", key);
     ScopedBuilder builder(program_, id);
     const Fields& fields = program_.layouts[record].fields;
@@ -149,10 +149,10 @@ FunctionId Specializer::addProxy(const Instance& operation, ObjectTypeId record,
             builder.branch(Comparison::Equal, visit, builder.integer(Types::U64, 0), refused, admitted);
             builder.moveTo(refused);
             std::string message =
-                fmt::format("the context that serves `{}` has shut down", db_.show(fields.types.back()));
-            StaticId text = listData(db_.listOf(Types::U8), db_.tree.strings().save(message));
+                fmt::format("the context that serves `{}` has shut down", db_.printer.show(fields.types.back()));
+            StaticId text = listData(db_.library.listOf(Types::U8), db_.tree.strings().save(message));
             builder.emitFallible(
-                {.op = Op::Trap, .operands = {Operand::of(text, db_.strType())}, .trap = rt::Trap::Message});
+                {.op = Op::Trap, .operands = {Operand::of(text, db_.library.strType())}, .trap = rt::Trap::Message});
             builder.jump(admitted);
             builder.moveTo(admitted);
         }

@@ -73,8 +73,8 @@ bool CycleTypes::isOpaque(TypeId type) const {
 
 /// A generic type that is declared `Share(Sync)` stays in its task if one of its type arguments does.
 bool CycleTypes::isSharedByTasks(TypeId type) const {
-    const Policies& policies = db_.policiesOf(type);
-    return policies.isShared && policies.sharing == Sharing::Sync && db_.hasMarker(type, db_.items.send);
+    const Policies& policies = db_.policies.of(type);
+    return policies.isShared && policies.sharing == Sharing::Sync && db_.markers.has(type, db_.items.send);
 }
 
 /// A value keeps its object when its type loses `Send` or has its row reordered, so the key leaves those out.
@@ -131,7 +131,7 @@ bool CycleTypes::canClose(const Change& change) {
 bool CycleTypes::mayHoldDropMethod(Node node) {
     // The graph does not show the parts of what may go to another task.
     auto mayHaveOne = [&](Node part) {
-        const Policies& policies = db_.policiesOf(part.first);
+        const Policies& policies = db_.policies.of(part.first);
         return policies.dropMethod || policies.sharing == Sharing::Sync || db_[part.first].isSend;
     };
     DenseSet<Node> visited;
@@ -140,7 +140,7 @@ bool CycleTypes::mayHoldDropMethod(Node node) {
 
 bool CycleTypes::mayBeInCycle(Node node) {
     if (isFinished_) return cyclicOwners_.contains(node);
-    const Policies& policies = db_.policiesOf(node.first);
+    const Policies& policies = db_.policies.of(node.first);
     return policies.isShared && policies.sharing != Sharing::Sync;
 }
 

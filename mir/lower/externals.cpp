@@ -87,7 +87,7 @@ void Specializer::lowerCodeOfConstant(ConstantId constant, DenseSet<std::pair<un
 
         if (kind == Operand::Function) {
             const Function& function = program_.functions[FunctionId(id)];
-            if (function.decl && !db_.isLibrary(function.decl)) db_.meta.evaluated.insert(function.decl);
+            if (function.decl && !db_.decls.isLibrary(function.decl)) db_.meta.evaluated.insert(function.decl);
             if (function.isExternal) lowerExternal(FunctionId(id));
             program_.constantsReadProgram |= function.readsProgram && db_.meta.readsProgram(function.decl);
         } else if (kind == Operand::ObjectType && program_.objectCode[ObjectTypeId(id)].isExternal) {

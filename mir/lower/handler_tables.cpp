@@ -4,10 +4,11 @@
 namespace jade::mir {
 
 Evidence BodyLowering::findHandler(const Operand& finder, TypeId service) {
-    StaticId name = specializer_.listData(db_.listOf(Types::U8), db_.tree.strings().save(db_.show(service)));
+    StaticId name =
+        specializer_.listData(db_.library.listOf(Types::U8), db_.tree.strings().save(db_.printer.show(service)));
     Operand found = specializer_.callValue(
-        *this, placeOf(finder), {integer(Types::I64, db_.meta.numbering.of(service)), Operand::of(name, db_.strType())},
-        {});
+        *this, placeOf(finder),
+        {integer(Types::I64, db_.meta.numbering.of(service)), Operand::of(name, db_.library.strType())}, {});
     return {service, Operand::read(found.place.part(service))};
 }
 
@@ -17,7 +18,7 @@ Operand BodyLowering::lowerTableIntrinsic(Intrinsic intrinsic, const Instance& i
     TypeId opaque = instance.args[0];
     if (intrinsic == Intrinsic::forEachHandler) {
         for (const Evidence& given : evidence) {
-            if (!db_.is(given.entry, DeclKind::Service) || !db_.hasMarker(given.entry, db_.items.sync)) continue;
+            if (!db_.is(given.entry, DeclKind::Service) || !db_.markers.has(given.entry, db_.items.sync)) continue;
             specializer_.callValue(*this, placeOf(arguments[0]),
                                    {integer(Types::I64, db_.meta.numbering.of(given.entry)),
                                     Operand::read(given.value.place.part(opaque))},
@@ -32,7 +33,7 @@ Operand BodyLowering::lowerTableIntrinsic(Intrinsic intrinsic, const Instance& i
         llvm::append_range(all, evidence);
         if (all.size() == db_[db_[arguments[1].type()].row()].args.size())
             return specializer_.callValue(*this, placeOf(arguments[1]), {}, all);
-        db_.report(Diag::MissingRowEntry, {}, db_.show(instance.args[2]), "a context")
+        db_.report(Diag::MissingRowEntry, {}, db_.printer.show(instance.args[2]), "a context")
             .note("a context binds services, but never a `Throw`");
         return lowerKnown({}, type);
     }
@@ -43,7 +44,7 @@ Operand BodyLowering::lowerTableIntrinsic(Intrinsic intrinsic, const Instance& i
                         .proxyFor(*this, {service, Operand::read(arguments[0].place.part(service))},
                                   copy(placeOf(arguments[1])))
                         .part(opaque));
-    auto used = db_.servicesUsedBy(arguments[0].type(), service);
+    auto used = db_.provides.servicesUsedBy(arguments[0].type(), service);
     if (!used) return lowerKnown({}, type);
     EvidenceList records(llvm::map_range(*used, [&](TypeId other) { return findHandler(arguments[1], other); }));
     SmallVector<Operand> held{copy(placeOf(arguments[0]))};

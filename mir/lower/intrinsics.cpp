@@ -41,7 +41,7 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     case Intrinsic::newContext: specializer_.found.hasContexts = true; return callRuntime(intrinsic, arguments, type);
     case Intrinsic::expectIsolation: specializer_.found.hasIsolation = true; return unit;
     case Intrinsic::typeId: return integer(type, db_.meta.numbering.of(subject));
-    case Intrinsic::isPlain: return integer(type, db_.obstacleToPlain(subject, false) ? 0 : 1);
+    case Intrinsic::isPlain: return integer(type, db_.markers.obstacleToPlain(subject, false) ? 0 : 1);
     case Intrinsic::pointerAt:
     case Intrinsic::addressOf: return compute(Op::Assign, type, retyped(arguments[0], type));
     case Intrinsic::zeroed: {
@@ -106,7 +106,7 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
         function.weakTargets.append({subject, Types::Box});
         function.seenAfterTrap.push_back(subject);
         // The handle alone can take it to another task.
-        if (db_.hasMarker(subject, db_.items.send)) share(arguments[0]);
+        if (db_.markers.has(subject, db_.items.send)) share(arguments[0]);
         [[fallthrough]];
     default: return callRuntime(intrinsic, arguments, type);
     }
@@ -199,12 +199,12 @@ Operand BodyLowering::lowerInterceptedCall(Intrinsic intrinsic, ArrayRef<Operand
 
 Operand BodyLowering::variantName(Place value) {
     ArrayRef<DeclId> variants = db_[db_[value.type].decl].members;
-    TypeId text = db_.strType();
-    TypeId list = db_.listOf(text);
+    TypeId text = db_.library.strType();
+    TypeId list = db_.library.listOf(text);
     Static names = program.newObject(layouts.listObject(list), variants.size());
     for (auto [index, variant] : llvm::enumerate(variants))
         names.store(sizeof(rt::List) + index * layouts[text].size, 0,
-                    Operand::of(specializer_.listData(db_.listOf(Types::U8), db_[variant].name), text));
+                    Operand::of(specializer_.listData(db_.library.listOf(Types::U8), db_[variant].name), text));
     return copy(itemOf(Operand::of(program.statics.add(std::move(names)), list), variantOf(value), text));
 }
 

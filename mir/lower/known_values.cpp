@@ -18,8 +18,8 @@ void Specializer::store(Static& data, size_t offset, ValueId id) {
     TypeKind kind = db_[value.type].kind;
     auto storeWord = [&](size_t at, const Operand& word) { data.store(offset + at, sizeof(uint64_t), word); };
     if (layout.shape == Shape::Scalar) return data.store(offset, layout.size, Operand::bits(value.type, value.bits));
-    if (value.type == db_.strType())
-        return storeWord(0, Operand::of(listData(db_.listOf(Types::U8), value.bytes), Types::Address));
+    if (value.type == db_.library.strType())
+        return storeWord(0, Operand::of(listData(db_.library.listOf(Types::U8), value.bytes), Types::Address));
     if (db_.is(value.type, db_.items.list)) return storeWord(0, objectFor(id, layouts.listObject(value.type)));
 
     if (kind == TypeKind::Function || kind == TypeKind::Dyn) {
@@ -73,7 +73,7 @@ FunctionId Specializer::metaEntryFor(const Instance& function) {
     BlockId start = builder.currentBlock();
     BlockId handler = builder.addBlock();
     builder.moveTo(handler);
-    call(builder, {db_.libraryItem(LibraryItem::ReportDiagnostics)}, {Operand::read(errors)}, evidence, {});
+    call(builder, {db_.library.item(LibraryItem::ReportDiagnostics)}, {Operand::read(errors)}, evidence, {});
     builder.append({Op::Unreachable});
 
     builder.moveTo(start);

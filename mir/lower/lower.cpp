@@ -45,7 +45,7 @@ std::unique_ptr<Program> lowerForRelease(CompilerDB& db, Roots addRoots) {
 void addProgram(CompilerDB& db, Specializer& specializer) {
     specializer.addEntry(true);
     // The program's constants are computed for their errors. Those of a dependency only if the program uses them.
-    for (DeclId id : db.decls())
+    for (DeclId id : db.decls.ids())
         if (db[id].kind == DeclKind::Constant && db[id].generics.empty() && packageOf(db, id) == RootPackage)
             specializer.constantFor({id}, db[id].range);
 }
@@ -58,11 +58,11 @@ std::unique_ptr<Program> lower(CompilerDB& db, bool isRelease, CompiledCode* com
 }
 
 bool providesForLibrary(CompilerDB& db) {
-    for (DeclId module : db.programModules()) {
+    for (DeclId module : db.modules.programModules()) {
         for (DeclId item : db[module].members) {
-            TypeId interface = db[item].kind == DeclKind::Provide ? db.interfaceOf(item) : TypeId();
+            TypeId interface = db[item].kind == DeclKind::Provide ? db.signatures.interfaceOf(item) : TypeId();
             if (interface && !db.stableNames.of(interface).namesProgram() &&
-                !db.stableNames.of(db.typeOf(item)).namesProgram())
+                !db.stableNames.of(db.signatures.typeOf(item)).namesProgram())
                 return true;
         }
     }
@@ -82,7 +82,7 @@ std::unique_ptr<Program> lowerConstantsOf(const Program& surveyed) {
     auto addRoots = [&](Specializer& specializer) {
         specializer.addEntry(false);
         for (const Constant& constant : surveyed.constants)
-            if (!db.isLibrary(constant.instance.decl) || !constant.instance.args.empty())
+            if (!db.decls.isLibrary(constant.instance.decl) || !constant.instance.args.empty())
                 specializer.constantFor(constant.instance, constant.range);
     };
     return lowerForDebug(db, addRoots, nullptr);

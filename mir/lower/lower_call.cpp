@@ -21,7 +21,7 @@ bool comparesGenericValue(CompilerDB& db, const Instance& generic) {
 SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, ArrayRef<ExprId> operands,
                                                llvm::function_ref<Passing(size_t)> passing) {
     // An intrinsic runs no code of the program's, but its other operands may.
-    During whole{call.range, !call.instance.decl || !db_.intrinsicOf(call.instance.decl) ||
+    During whole{call.range, !call.instance.decl || !db_.library.intrinsicOf(call.instance.decl) ||
                                  llvm::any_of(operands, [&](ExprId operand) { return body_[operand].runsCode; })};
     // The subscript of a place that is being entered was prepared with that place.
     bool isPrepared = call.kind == ExprKind::Subscript && operands.size() > 1 && prepared_.contains(operands[1]);
@@ -60,7 +60,7 @@ Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
     Instance callee = specializer_.resolve(declared);
     auto arguments =
         argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(callee, slot); });
-    if (auto intrinsic = db_.intrinsicOf(callee.decl))
+    if (auto intrinsic = db_.library.intrinsicOf(callee.decl))
         return lowerIntrinsic(*intrinsic, callee, arguments, evidence, type);
     if (expr.bits > 0)
         return callOutsideArenas(expr, callee, std::move(arguments),
@@ -132,14 +132,14 @@ void BodyLowering::bindHandler(const Expr& expr) {
 
 Place BodyLowering::recordFor(TypeId service, ArrayRef<Operand> held, SourceRange use) {
     TypeList args = db_.types.withSubject(held[0].type(), service);
-    bool isShared = db_.policiesOf(args[0]).isShared;
+    bool isShared = db_.policies.of(args[0]).isShared;
     if (isShared) {
         specializer_.sharedHandlers.insert(args[0]);
         function.weakTargets.push_back(args[0]);
     }
     Operand identity;
     // The entry binds the root handlers, and no other. The library tells them by this number, which no other gets.
-    if (instance_.decl == db_.entryModule())
+    if (instance_.decl == db_.modules.entryModule())
         identity = Operand::bits(Types::U64, UINT64_MAX);
     else if (program.features.hasHandlerIdentities)
         identity = isShared ? callRuntime(Intrinsic::weakHandle, Operand::read(placeOf(held[0])), Types::U64)

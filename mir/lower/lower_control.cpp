@@ -109,7 +109,8 @@ void BodyLowering::poll() {
     if (!program.features.polls()) return;
     const Decl& decl = db_[instance_.decl];
     auto hasParameter = [&](TypeKind kind) {
-        return llvm::any_of(decl.members, [&](DeclId parameter) { return db_[db_.typeOf(parameter)].kind == kind; });
+        return llvm::any_of(decl.members,
+                            [&](DeclId parameter) { return db_[db_.signatures.typeOf(parameter)].kind == kind; });
     };
     DeclKind owner = db_[decl.parent].kind;
     bool runsOwnCode = owner == DeclKind::Protocol ||
@@ -117,7 +118,7 @@ void BodyLowering::poll() {
     auto emitPoll = [&](rt::CheckKind kind) { emitFallible({.op = Op::Poll, .index = std::to_underlying(kind)}); };
     auto touchesRawMemory = [&](const Expr& expr) {
         DeclId callee = expr.instance.decl;
-        return callee && (db_.intrinsicOf(callee) || db_[db_[callee].module].name == "jade::memory");
+        return callee && (db_.library.intrinsicOf(callee) || db_[db_[callee].module].name == "jade::memory");
     };
 
     if (!function.isLibrary) return emitPoll(rt::CheckKind::InProgram);

@@ -5,9 +5,9 @@
 namespace jade::mir {
 
 Operand BodyLowering::lowerCallC(const Expr& expr, TypeId type) {
-    const Type& signature = db_[db_.typeOf(expr.instance.decl)];
+    const Type& signature = db_[db_.signatures.typeOf(expr.instance.decl)];
     ForeignFunction foreign{*db_.meta.linkageOf(expr.instance.decl),
-                            db_.isLibrary(expr.instance.decl) ? specializer_.useInProgram() : expr.range};
+                            db_.decls.isLibrary(expr.instance.decl) ? specializer_.useInProgram() : expr.range};
     uint32_t size = 0;
     auto slotFor = [&](TypeId held, bool isByAddress) {
         return ForeignFunction::Slot{held, std::exchange(size, size + llvm::alignTo(layouts[held].size, 8)),

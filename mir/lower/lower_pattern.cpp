@@ -33,11 +33,11 @@ void BodyLowering::test(PatternId id, Subject subject, BlockId otherwise, Bindin
     TypeId type = subject.place.type;
     if (subject.isOwned && layouts[type].shape == Shape::Boxed) {
         // What cannot be copied has to be taken out of its box.
-        const Policies& policies = db_.policiesOf(type);
-        subject.isOwned = !pattern.parts.empty() && !db_.isCopyable(type) && !policies.dropMethod;
+        const Policies& policies = db_.policies.of(type);
+        subject.isOwned = !pattern.parts.empty() && !db_.markers.isCopyable(type) && !policies.dropMethod;
         if (subject.isOwned) append({Op::Unshare, subject.place});
     }
-    JADE_CHECK(!subject.isOwned || !db_.policiesOf(type).isShared, "no part is taken out of a shared object");
+    JADE_CHECK(!subject.isOwned || !db_.policies.of(type).isShared, "no part is taken out of a shared object");
     for (auto [index, part] : llvm::enumerate(pattern.parts)) {
         if (body_[part].kind == PatternKind::Any) continue;
         Place pinned = pinnedVars_.lookup(part);
@@ -105,7 +105,7 @@ void BodyLowering::lowerBind(const Expr& expr) {
     if (pattern.kind == PatternKind::Any) return lowerStatement(initial);
 
     // A part of something that stays as it is can be borrowed. One of a variable is copied, in case it can be moved.
-    bool isCopyable = db_.isCopyable(body_[initial].type);
+    bool isCopyable = db_.markers.isCopyable(body_[initial].type);
     bool isBorrowed = isCopyable && body_[initial].kind == ExprKind::Element && body_[body_.rootOf(initial)].variable &&
                       !body_[initial].runsCode && layouts[typeOf(initial)].isCounted &&
                       !layouts.isObservable(typeOf(initial)) && isStable(initial, {{expr.range.begin, scopeEnd_}});

@@ -62,8 +62,8 @@ void BodyLowering::expectVariant(Place value, unsigned variant) {
 }
 
 void BodyLowering::trapWith(StringRef message) {
-    StaticId text = specializer_.listData(db_.listOf(Types::U8), message);
-    emitFallible({.op = Op::Trap, .operands = {Operand::of(text, db_.strType())}, .trap = rt::Trap::Message});
+    StaticId text = specializer_.listData(db_.library.listOf(Types::U8), message);
+    emitFallible({.op = Op::Trap, .operands = {Operand::of(text, db_.library.strType())}, .trap = rt::Trap::Message});
 }
 
 Place BodyLowering::element(const Operand& list, const Operand& index, TypeId item) {
@@ -109,7 +109,7 @@ Place BodyLowering::enter(ExprId place) {
     }
 
     // The way to a shared object is only read.
-    const Policies& policies = db_.policiesOf(typeOf(base));
+    const Policies& policies = db_.policies.of(typeOf(base));
     if (policies.isShared) {
         Place field = fieldOf(placeOf(view(base)), expr.index);
         specializer_.cycles.beforeAssignment(*this, typeOf(base), field);
@@ -133,7 +133,7 @@ SmallVector<Place> BodyLowering::enterForCall(ArrayRef<ExprId> places) {
 }
 
 void BodyLowering::requireOnlyHolder(Place value) {
-    if (program.features.hasTasks && db_.policiesOf(value.type).sharing >= Sharing::Send) {
+    if (program.features.hasTasks && db_.policies.of(value.type).sharing >= Sharing::Send) {
         // It may have come from another task, and then its count is negative.
         BlockId isPlain = addBlock();
         require(Comparison::Equal, Operand::read(countOf(Operand::read(value))), integer(Types::I32, UINT64_MAX),

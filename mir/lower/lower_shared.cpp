@@ -49,7 +49,7 @@ Place BodyLowering::checkedVariable(VariableId variable) {
 
 ExprId BodyLowering::lastSharedStep(ExprId place) {
     for (; Body::isStep(body_[place].kind); place = body_[place].operands[0])
-        if (body_[place].kind == ExprKind::Field && db_.policiesOf(typeOf(body_[place].operands[0])).isShared)
+        if (body_[place].kind == ExprKind::Field && db_.policies.of(typeOf(body_[place].operands[0])).isShared)
             return place;
     return body_[place].kind == ExprKind::Variable && slotOf(body_[place].variable).cell ? place : ExprId();
 }

@@ -79,7 +79,7 @@ Operand BodyLowering::owned(ExprId id, During during) {
 
 /// A shared object that is running its `Drop` method must not get a new holder that could outlast it.
 void BodyLowering::checkStorable(const Operand& value) {
-    const Policies& policies = db_.policiesOf(value.type());
+    const Policies& policies = db_.policies.of(value.type());
     if (!policies.isShared || !policies.dropMethod) return;
     Place info = pointee(Operand::read(value.place), Types::U32, offsetof(rt::Object, info), Region::Count);
     Operand flag = compute(Op::And, Types::U32, {Operand::read(info), integer(Types::U32, rt::Object::IsClosed)});
@@ -112,7 +112,8 @@ Operand BodyLowering::lowerAggregate(const Expr& expr, TypeId type) {
 }
 
 Operand BodyLowering::literal(const Expr& expr, TypeId type) {
-    if (expr.kind == ExprKind::Text) return Operand::of(specializer_.listData(db_.listOf(Types::U8), expr.text), type);
+    if (expr.kind == ExprKind::Text)
+        return Operand::of(specializer_.listData(db_.library.listOf(Types::U8), expr.text), type);
     if (type == Types::F32) return Operand::bits(type, expr.index);
     return db_[type].isFloat() ? real(type, std::bit_cast<double>(expr.bits)) : integer(type, expr.bits);
 }
@@ -171,7 +172,7 @@ Operand BodyLowering::lowerList(ExprId id, TypeId type) {
 Operand BodyLowering::lowerEvaluate(const Expr& expr, TypeId type) {
     Instance instance = concrete(expr.instance);
     if (db_[instance.decl].kind == DeclKind::Thunk) return lowerKnown(db_.meta.valueOf(instance), type);
-    if (const Body& definition = db_.bodyOf(instance.decl); definition.isSound && expr.operands.empty()) {
+    if (const Body& definition = db_.bodies.of(instance.decl); definition.isSound && expr.operands.empty()) {
         const Expr& code = definition[definition[Body::Outermost].code];
         if (code.kind == ExprKind::Number || code.kind == ExprKind::Text) return literal(code, type);
     }

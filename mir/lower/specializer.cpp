@@ -63,7 +63,7 @@ bool Specializer::lower(FunctionId function) {
     program_.functions[function].isCold = program_.isRelease && source->second.lambda == Body::Outermost &&
                                           db_[instance.decl].kind == DeclKind::Function &&
                                           db_.meta.isCold(instance.decl);
-    if (isLazy_ && !db_.isLibrary(instance.decl)) db_.meta.evaluated.insert(instance.decl);
+    if (isLazy_ && !db_.decls.isLibrary(instance.decl)) db_.meta.evaluated.insert(instance.decl);
     const Body* body = soundBodyOf(instance);
     if (!body)
         fail();
@@ -84,9 +84,9 @@ SourceRange Specializer::useInProgram() const {
 const Body* Specializer::soundBodyOf(const Instance& instance) {
     const Decl& decl = db_[instance.decl];
     // A provide that lacks it has been reported, or will be.
-    bool hasCode = decl.kind != DeclKind::Function || decl.modifiers.isExtern || db_.definitionOf(instance.decl);
+    bool hasCode = decl.kind != DeclKind::Function || decl.modifiers.isExtern || db_.decls.definitionOf(instance.decl);
     if (!hasCode || (decl.kind == DeclKind::Function && decl.modifiers.isBroken)) return nullptr;
-    const Body& body = db_.bodyOf(instance);
+    const Body& body = db_.bodies.of(instance);
     if (!body.isChecked) {
         db_.report(Diag::Cycle, decl.range, decl.name)
             .note("meta code calls it, and it cannot be checked without the result of that code");
@@ -120,8 +120,9 @@ bool Specializer::staysDistinct(const Swap& swap, const Instance& instance) {
     for (TypeId entry : entriesOf(swap.first)) {
         if (!llvm::is_contained(entriesOf(swap.second), entry)) continue;
         db_.report(Diag::NotImplemented, swap.range,
-                   fmt::format("swapping `{}` and `{}` inside this value", db_.show(swap.first), db_.show(swap.second)))
-            .note("both stand for `{}` here, so only their order tells them apart", db_.show(entry))
+                   fmt::format("swapping `{}` and `{}` inside this value", db_.printer.show(swap.first),
+                               db_.printer.show(swap.second)))
+            .note("both stand for `{}` here, so only their order tells them apart", db_.printer.show(entry))
             .fix("give the type arguments in the same order, or pass the function by itself");
         return false;
     }
@@ -143,14 +144,14 @@ bool Specializer::isWellFormed(TypeId type) {
             return wellFormed_[type] = false;
         if (isKnown) continue;
         reached.insert_range(info.args);
-        if (info.kind != TypeKind::Nominal || !db_[info.decl].isDataType() || db_.isLibrary(info.decl)) continue;
+        if (info.kind != TypeKind::Nominal || !db_[info.decl].isDataType() || db_.decls.isLibrary(info.decl)) continue;
         for (unsigned variant = 0; variant < program_.layouts.variantCount(part); ++variant) {
-            TypeList declared = db_.fieldTypes(db_.typeOf(info.decl), variant);
+            TypeList declared = db_.signatures.fieldTypes(db_.signatures.typeOf(info.decl), variant);
             reached.insert_range(declared);
             // What a typefn makes of a field shows only in the real type.
             auto isComputed = [&](TypeId field) { return db_[field].hasComputed; };
             if (!info.hasParams && !info.isTooLarge() && llvm::any_of(declared, isComputed))
-                reached.insert_range(db_.fieldTypes(part, variant));
+                reached.insert_range(db_.signatures.fieldTypes(part, variant));
         }
     }
     for (TypeId part : reached) wellFormed_[part] = true;
@@ -172,7 +173,8 @@ FunctionId& Specializer::functionSlot(const Instance& instance, LambdaId lambda)
 
 FunctionId Specializer::functionFor(const Instance& instance, SourceRange use) {
     if (FunctionId known = functionSlot(instance, Body::Outermost)) return known;
-    FunctionId id = functionSlot(instance, Body::Outermost) = addFunction(db_.show(instance), db_[instance.decl].range);
+    FunctionId id = functionSlot(instance, Body::Outermost) =
+        addFunction(db_.printer.show(instance), db_[instance.decl].range);
     program_.functions[id].decl = instance.decl;
     // The position of a trap in an `extern def` is its call.
     program_.functions[id].isLibrary |= db_[instance.decl].modifiers.isExtern;
@@ -189,9 +191,9 @@ FunctionId Specializer::functionFor(const Instance& instance, SourceRange use) {
 
 FunctionId Specializer::lambdaFor(const Instance& instance, LambdaId lambda) {
     if (FunctionId known = functionSlot(instance, lambda)) return known;
-    SourceRange range = db_.bodyOf(instance)[lambda].range;
+    SourceRange range = db_.bodies.of(instance)[lambda].range;
     FunctionId id = functionSlot(instance, lambda) =
-        addFunction(fmt::format("{}.lambda{}", db_.show(instance), lambda.index), range);
+        addFunction(fmt::format("{}.lambda{}", db_.printer.show(instance), lambda.index), range);
     program_.functions[id].decl = instance.decl;
 
     origins_[id] = {{}, {}, current_};
@@ -222,7 +224,7 @@ bool Specializer::isWithinLimits(TypeId type, SourceRange use) {
     if (db_[type].isTooLarge())
         reportEndless({}, use);
     else if (program_.layouts[type].size > limits::ValueBytes)
-        db_.report(Diag::ValueTooLarge, use, db_.show(type), limits::ValueBytes)
+        db_.report(Diag::ValueTooLarge, use, db_.printer.show(type), limits::ValueBytes)
             .fix("put a part of it in a list, or declare one `:> Memory(Heap)`");
     return !hasFailed();
 }
@@ -231,14 +233,14 @@ ConstantId Specializer::constantFor(const Instance& instance, SourceRange use) {
     auto [known, isNew] = constants_.try_emplace(instance);
     if (isNew)
         known->second = program_.constants.add(
-            {db_.show(instance), db_[instance.decl].range, instance, functionFor(instance, use)});
+            {db_.printer.show(instance), db_[instance.decl].range, instance, functionFor(instance, use)});
     return known->second;
 }
 
 Instance Specializer::resolve(const Instance& instance) {
     DeclId parent = db_[instance.decl].parent;
     if (!parent || !db_[parent].isInterface()) return instance;
-    Instance method = db_.implementationOf(instance);
+    Instance method = db_.provides.implementationOf(instance);
     if (!isLazy_ || jade::isWellFormed(db_, db_[method.decl].parent)) return method;
     fail();
     return instance;
@@ -252,7 +254,7 @@ Passing Specializer::passingOf(TypeId signature, size_t parameter, DeclId functi
     // What can end up in the result is handed over, so that `xs = added(xs, x)` changes the list in place.
     Layouts& layouts = program_.layouts;
     bool mayBeKept = layouts[type].isCounted && layouts.canHold(db_[signature].result(), type);
-    if (!mayBeKept || (function && db_.intrinsicOf(function))) return Passing::Borrowed;
+    if (!mayBeKept || (function && db_.library.intrinsicOf(function))) return Passing::Borrowed;
     if (!layouts.isObservable(type)) return Passing::Owned;
     return followsAbi_ && movesByFlag(program_, type) ? Passing::Copied : Passing::Borrowed;
 }

@@ -73,7 +73,7 @@ public:
     /// What a protocol's or service's function stands for; any other instance stays as it is.
     Instance resolve(const Instance& instance);
     TypeId signatureOf(const Instance& function) {
-        return db_.types.substitute(db_.typeOf(function.decl), function.args);
+        return db_.types.substitute(db_.signatures.typeOf(function.decl), function.args);
     }
     /// How a parameter is passed follows from the signature alone. `function` is absent for a function value.
     Passing passingOf(TypeId signature, size_t parameter, DeclId function);

@@ -21,8 +21,8 @@ const Specializer::Digest& Specializer::digestOf(const Body& body) {
     auto mustBeLowered = [&](const Expr& expr) {
         if (llvm::is_contained({Known, CallC, ToDyn, Handle, Scope, Arena}, expr.kind)) return true;
         if (expr.kind == Evaluate) return db_[expr.instance.decl].kind == DeclKind::Thunk;
-        if (expr.kind == Aggregate) return bool(db_.policiesOf(expr.type).dropMethod);
-        auto intrinsic = expr.kind == Call ? db_.intrinsicOf(expr.instance.decl) : std::nullopt;
+        if (expr.kind == Aggregate) return bool(db_.policies.of(expr.type).dropMethod);
+        auto intrinsic = expr.kind == Call ? db_.library.intrinsicOf(expr.instance.decl) : std::nullopt;
         return intrinsic && llvm::is_contained(RevealingIntrinsics, *intrinsic);
     };
     llvm::SmallDenseSet<TypeId, 32> seen{body[Body::Outermost].type};
@@ -46,7 +46,8 @@ void Specializer::askForCalls(const Body& body, const Instance& instance) {
         }
         if (expr.kind != ExprKind::Evaluate) callee = resolve(callee);
         bool isNeverCalled = db_[db_[callee.decl].parent].kind == DeclKind::Protocol && callee.args[0] == Types::Never;
-        if (!isNeverCalled && !db_.intrinsicOf(callee.decl) && !dispatchSlot(callee)) functionFor(callee, expr.range);
+        if (!isNeverCalled && !db_.library.intrinsicOf(callee.decl) && !dispatchSlot(callee))
+            functionFor(callee, expr.range);
     }
 }
 

@@ -21,12 +21,13 @@ EvidenceList Specializer::forImplementation(const Instance& requirement, ArrayRe
     Instance method = resolve(requirement);
     if (method.decl == requirement.decl || evidence.size() <= 1) return EvidenceList(evidence);
     DeclId provide = db_[method.decl].parent;
-    TypeList args = db_.types.withSubject(db_.typeOf(provide), db_.interfaceOf(provide));
-    llvm::append_range(args, llvm::drop_begin(db_.ownArguments(method.decl), db_[provide].generics.size()));
+    TypeList args = db_.types.withSubject(db_.signatures.typeOf(provide), db_.signatures.interfaceOf(provide));
+    llvm::append_range(args, llvm::drop_begin(db_.signatures.ownArguments(method.decl), db_[provide].generics.size()));
     TypeList offered;
-    for (TypeId entry : db_[db_[db_.typeOf(requirement.decl)].row()].args)
+    for (TypeId entry : db_[db_[db_.signatures.typeOf(requirement.decl)].row()].args)
         llvm::append_range(offered, db_[db_.types.row(db_.types.substitute(entry, args))].args);
-    if (db_.is(db_.interfaceOf(provide), DeclKind::Service)) offered.append(db_.servicesUsedBy(provide));
+    if (db_.is(db_.signatures.interfaceOf(provide), DeclKind::Service))
+        offered.append(db_.provides.servicesUsedBy(provide));
 
     EvidenceList unused(evidence);
     std::vector<EvidenceList> groups(offered.size());
@@ -34,7 +35,7 @@ EvidenceList Specializer::forImplementation(const Instance& requirement, ArrayRe
         for (TypeId part : db_[db_.types.row(db_.types.substitute(entry, method.args))].args)
             group.push_back(takeFirst(unused, part));
     EvidenceList taken;
-    for (TypeId entry : db_[db_[db_.typeOf(method.decl)].row()].args)
+    for (TypeId entry : db_[db_[db_.signatures.typeOf(method.decl)].row()].args)
         taken.append(groups[llvm::find(offered, entry) - offered.begin()]);
     return taken;
 }
@@ -95,7 +96,7 @@ Place Specializer::addParameter(ScopedBuilder& builder, TypeId signature, size_t
 
 SmallVector<Instance> Specializer::dispatchedBy(TypeId dyn, TypeId self) {
     SmallVector<Instance> functions;
-    for (TypeId protocol : db_.withRequirements(db_[dyn].args[0], self)) {
+    for (TypeId protocol : db_.signatures.withRequirements(db_[dyn].args[0], self)) {
         TypeList args = db_.types.withSubject(self, protocol);
         for (DeclId function : db_[db_[protocol].decl].members) functions.push_back({function, args});
     }
@@ -127,10 +128,10 @@ FunctionId Specializer::addThunk(const Instance& requirement, const Fields& obje
     auto [known, isNew] = thunks_.try_emplace(key);
     if (!isNew) return known->second;
     TypeId signature = signatureOf(requirement);
-    FunctionId id = known->second = addFunction(db_.show(requirement) + ".thunk", {}, db_[signature].result());
+    FunctionId id = known->second = addFunction(db_.printer.show(requirement) + ".thunk", {}, db_[signature].result());
     nameThunk(id, "thunk", key);
     Instance method = resolve(requirement);
-    if (isLazy_ && method == requirement && !db_.definitionOf(method.decl) && !dispatchSlot(method) &&
+    if (isLazy_ && method == requirement && !db_.decls.definitionOf(method.decl) && !dispatchSlot(method) &&
         method.args[0] != Types::Never) {
         // Meta code has reached a broken provide. Like any function without code, the thunk ends it if it is called.
         sources_[id] = {requirement, Body::Outermost};
@@ -141,7 +142,7 @@ FunctionId Specializer::addThunk(const Instance& requirement, const Fields& obje
     auto field = [&](size_t index) { return builder.pointee(holder, object.types[index], object.offsets[index]); };
 
     SmallVector<Place> arguments{field(selfField)};
-    for (size_t position = db_.hasSelf(requirement.decl) ? 1 : 0; position < db_[signature].parameters().size();
+    for (size_t position = db_.decls.hasSelf(requirement.decl) ? 1 : 0; position < db_[signature].parameters().size();
          ++position)
         arguments.push_back(addParameter(builder, signature, position, requirement.decl));
     EvidenceList evidence;
@@ -166,7 +167,7 @@ FunctionId Specializer::addThunk(const Instance& requirement, const Fields& obje
 FunctionId Specializer::exitFor(const Instance& method, SourceRange use) {
     auto [known, isNew] = thunks_.try_emplace(method);
     if (!isNew) return known->second;
-    FunctionId id = known->second = addFunction(db_.show(method) + ".thunk", {});
+    FunctionId id = known->second = addFunction(db_.printer.show(method) + ".thunk", {});
     nameThunk(id, "exit", method);
     ScopedBuilder builder(program_, id);
     Place self = builder.pointee(Operand::read(builder.addParameter(Types::Address)), method.args[0]);
@@ -202,7 +203,7 @@ void Specializer::addEntry(bool callsMain) {
     ScopedBuilder builder(program_, program_.entry);
     Place status = builder.pointee(Operand::read(builder.addParameter(Types::Address)), Types::I32);
     if (callsMain) {
-        Instruction start{Op::Call, {}, {}, functionFor({db_.entryModule()}, {}).index};
+        Instruction start{Op::Call, {}, {}, functionFor({db_.modules.entryModule()}, {}).index};
         builder.assign(status, finishCall(builder, start, db_.types.function({}, Types::I32, Types::EmptyRow), {}));
     }
     builder.returnUnit();
@@ -210,9 +211,9 @@ void Specializer::addEntry(bool callsMain) {
 
 void Specializer::fillObjectCode(ObjectTypeId id) {
     TypeId type = program_.layouts[id].type;
-    bool hasDropMethod = bool(db_.policiesOf(type).dropMethod);
+    bool hasDropMethod = bool(db_.policies.of(type).dropMethod);
     // Only values are copied on write.
-    bool isCopied = !hasDropMethod && !db_.policiesOf(type).isShared;
+    bool isCopied = !hasDropMethod && !db_.policies.of(type).isShared;
     found.observers.hasDropMethods |= hasDropMethod;
     ObjectCode code{isCopied ? addPartsGlue(id, Op::Retain) : FunctionId(), addPartsGlue(id, Op::Drop),
                     hasDropMethod ? addCloseGlue(type) : FunctionId(),
@@ -257,8 +258,8 @@ FunctionId Specializer::addPartsGlue(ObjectTypeId id, Op op) {
 
 FunctionId Specializer::addCloseGlue(TypeId type) {
     if (FunctionId known = closers_.lookup(type)) return known;
-    Instance method = db_.dropMethodOf(type);
-    FunctionId glue = closers_[type] = addFunction(db_.show(type) + ".drop", {});
+    Instance method = db_.provides.dropMethodOf(type);
+    FunctionId glue = closers_[type] = addFunction(db_.printer.show(type) + ".drop", {});
     ScopedBuilder builder(program_, glue);
     Place self = builder.addParameter(type, true);
     builder.keep(self, ScopedBuilder::Life::Scope);

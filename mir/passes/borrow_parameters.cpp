@@ -47,7 +47,7 @@ SmallVector<size_t> borrowWhatIsOnlyRead(Program& program, Function& function) {
             // Only an enum is never changed in place by whoever gets it back.
             bool isGivenBack = returnsAsItIs(function, instruction, returned) &&
                                program.db.is(function.locals[local].type, DeclKind::Enum) &&
-                               program.db.isCopyable(function.locals[local].type);
+                               program.db.markers.isCopyable(function.locals[local].type);
             bool isLookedAt = operand.kind == Operand::Read || operand.kind == Operand::Copy;
             if (!isLookedAt && !isGivenBack) candidates.erase(local);
         }

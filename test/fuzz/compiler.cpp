@@ -58,13 +58,13 @@ bool Compiler::prepareForAnotherText() {
         return diagnostic->kind == Diag::MetaFailed || diagnostic->code().starts_with("E07");
     };
     if (llvm::any_of(db_.diagnostics.sorted(), isAboutLimits)) return false;
-    for (DeclId id : llvm::drop_begin(db_.decls(), firstNew_.index)) {
-        if (!db_[id].module || db_.isLibrary(id)) continue;
+    for (DeclId id : llvm::drop_begin(db_.decls.ids(), firstNew_.index)) {
+        if (!db_[id].module || db_.decls.isLibrary(id)) continue;
         // Lowering computes every constant, and a provide holds for whoever can name its type.
         if (db_[id].kind == DeclKind::Constant) return false;
         if (db_[id].kind != DeclKind::Provide) continue;
-        const Type& subject = db_[db_.typeOf(id)];
-        if (subject.kind != TypeKind::Error && (subject.kind != TypeKind::Nominal || db_.isLibrary(subject.decl)))
+        const Type& subject = db_[db_.signatures.typeOf(id)];
+        if (subject.kind != TypeKind::Error && (subject.kind != TypeKind::Nominal || db_.decls.isLibrary(subject.decl)))
             return false;
     }
     db_.diagnostics = {};
@@ -72,8 +72,8 @@ bool Compiler::prepareForAnotherText() {
 }
 
 bool Compiler::check(StringRef modulePath, const std::string& text) {
-    firstNew_ = DeclId(db_.declCount());
-    if (db_.load(modulePath, {"main.jdl", "main.jdl", text})) checkProgram(db_, false, firstNew_);
+    firstNew_ = DeclId(db_.decls.size());
+    if (db_.modules.load(modulePath, {"main.jdl", "main.jdl", text})) checkProgram(db_, false, firstNew_);
     if (db_.diagnostics.errorCount() > 0) return false;
     auto surveyed = mir::survey(db_);
     if (auto constants = surveyed && surveyed->constants.size() > 0 ? mir::lowerConstantsOf(*surveyed) : nullptr) {

@@ -8,7 +8,7 @@ namespace {
 
 TEST(LanguageItems, TheLibraryHasEach) {
     Lowered checked("def main() {}");
-    auto nameOf = [&](LibraryItem item) { return checked.db[checked.db.libraryItem(item)].name; };
+    auto nameOf = [&](LibraryItem item) { return checked.db[checked.db.library.item(item)].name; };
 #define JADE_LIBRARY_ITEM(item, module, name) EXPECT_EQ(nameOf(LibraryItem::item), name);
 #include "frontend/db/language_items.def"
 }
@@ -20,7 +20,7 @@ TEST(Solver, AFailedUnificationChangesNothing) {
     TypeId unknown = solver.fresh(Solver::Unknown::Any, {});
     EXPECT_FALSE(solver.unify(types.make(TypeKind::Tuple, {unknown, Types::Bool}),
                               types.make(TypeKind::Tuple, {Types::I64, Types::Char})));
-    EXPECT_FALSE(solver.unify(unknown, checked.db.listOf(unknown)));
+    EXPECT_FALSE(solver.unify(unknown, checked.db.library.listOf(unknown)));
     EXPECT_NE(solver.unknown(unknown), nullptr);
 }
 

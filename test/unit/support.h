@@ -14,7 +14,7 @@ namespace jade::test {
 struct Lowered {
     explicit Lowered(const std::string& source) : db(loader) {
         db.meta.evaluator = bytecode::makeMetaEvaluator(db);
-        EXPECT_TRUE(db.load("app::main", {"main.jdl", "main.jdl", source}));
+        EXPECT_TRUE(db.modules.load("app::main", {"main.jdl", "main.jdl", source}));
         checkProgram(db, false);
         if (db.diagnostics.errorCount() == 0) program = mir::lower(db, false);
     }
@@ -25,7 +25,7 @@ struct Lowered {
     mir::Function& function(StringRef name) const {
         return *llvm::find_if(program->functions, [&](const mir::Function& other) { return other.name == name; });
     }
-    TypeId type(StringRef name) { return db.typeOf(db.lookup(db.entryModule(), name)); }
+    TypeId type(StringRef name) { return db.signatures.typeOf(db.names.lookup(db.modules.entryModule(), name)); }
 
     driver::FileLoader loader{"."};
     CompilerDB db;

@@ -206,7 +206,8 @@ private:
         StringRef path = colon == StringRef::npos ? "" : where.take_front(colon);
         uint32_t wanted = 0;
         bool isLine = !where.substr(colon + 1).getAsInteger(10, wanted);
-        FileId current = frames_.empty() ? program_.db.entryFile() : lineAt(locationOf(frames_[selected_])).first;
+        FileId current =
+            frames_.empty() ? program_.db.modules.entryFile() : lineAt(locationOf(frames_[selected_])).first;
         Breakpoint breakpoint;
         // A line without code stands for the next one that has some.
         std::optional<Line>& nearest = breakpoint.line;

@@ -36,7 +36,7 @@ public:
     std::optional<std::string> describe(TypeId type, const char* value) {
         // A tuple of one argument is laid out like that argument.
         mir::FunctionId entry =
-            specializer_.metaEntryFor({program_.db.libraryItem("jade::repl::values", "described"), {type}});
+            specializer_.metaEntryFor({program_.db.library.item("jade::repl::values", "described"), {type}});
         if (!entry || !lower(entry)) return std::nullopt;
         struct Call {
             bytecode::Machine& machine;

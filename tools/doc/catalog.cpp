@@ -30,7 +30,7 @@ Catalog::Catalog(CompilerDB& db, ArrayRef<DeclId> documented, DeclId prelude) : 
             item.isInPrelude |= module.decl == prelude;
             // A program that passes on a library's item is not its home.
             auto rank = [&](DeclId home) {
-                return std::tuple(db.isLibrary(home) == (!db[decl].module || db.isLibrary(decl)),
+                return std::tuple(db.decls.isLibrary(home) == (!db[decl].module || db.decls.isLibrary(decl)),
                                   home == db[decl].module, home != prelude);
             };
             if (item.home && rank(item.home) >= rank(module.decl)) continue;
@@ -42,17 +42,17 @@ Catalog::Catalog(CompilerDB& db, ArrayRef<DeclId> documented, DeclId prelude) : 
     // A provide can lead to further types, and those have provides.
     DenseSet<DeclId> placed;
     for (size_t known = 0; std::exchange(known, items.size()) != items.size();)
-        for (DeclId id(0); id.index < db.declCount(); ++id.index)
+        for (DeclId id(0); id.index < db.decls.size(); ++id.index)
             if (db[id].kind == DeclKind::Provide && !placed.contains(id) && place(id)) placed.insert(id);
 }
 
 std::vector<Catalog::Export> Catalog::exportsOf(DeclId module) {
     std::vector<Export> exports;
     auto add = [&](StringRef name) {
-        DeclId decl = db.lookup(module, name);
+        DeclId decl = db.names.lookup(module, name);
         if (decl && !db[decl].modifiers.isBroken && !isMarkedInternal(decl)) exports.push_back({name, decl});
     };
-    for (NodeId id : db.syntaxOf(module).items) {
+    for (NodeId id : db.modules.syntaxOf(module).items) {
         const Node& item = db[id];
         if (!item.modifiers.isPublic || item.kind == NodeKind::Provide || item.kind == NodeKind::Error) continue;
         if (item.kind == NodeKind::Import)
@@ -71,7 +71,7 @@ std::vector<Catalog::Export> Catalog::exportsOf(DeclId module) {
 void Catalog::reachFrom(DeclId decl) {
     if (db[decl].kind == DeclKind::Builtin) return;
     // For the errors in its signature.
-    db.typeOf(decl);
+    db.signatures.typeOf(decl);
     forEachTypeName(db[decl].node, headerOf(decl), decl, [&](SourceRange /*name*/, DeclId named) {
         if (isInternalType(named)) return;
         if (db[named].modifiers.isPublic && items.try_emplace(named, Item{db[named].name}).second) reachFrom(named);
@@ -80,21 +80,22 @@ void Catalog::reachFrom(DeclId decl) {
 }
 
 DeclId Catalog::ownerOf(DeclId provide) {
-    TypeId subject = db.typeOf(provide);
-    if (db[subject].isScalar()) return db.lookup(prelude, builtinName(db[subject].kind));
+    TypeId subject = db.signatures.typeOf(provide);
+    if (db[subject].isScalar()) return db.names.lookup(prelude, builtinName(db[subject].kind));
     if (db[subject].kind == TypeKind::Nominal) return db[subject].decl;
     if (db[subject].kind != TypeKind::Param) return {};
     // `provide[T: Integer] T` is for every type that has that bound.
-    for (TypeId bound : db.boundsOf(db[subject].decl)) {
+    for (TypeId bound : db.signatures.boundsOf(db[subject].decl)) {
         DeclId protocol = db[bound].decl;
-        bool saysMuch = !db.interfaceOf(provide) || protocol == db.items.integer || protocol == db.items.floating;
+        bool saysMuch =
+            !db.signatures.interfaceOf(provide) || protocol == db.items.integer || protocol == db.items.floating;
         if (saysMuch && protocol != db.items.copyable && items.contains(protocol)) return protocol;
     }
     return {};
 }
 
 bool Catalog::place(DeclId provide) {
-    TypeId interface = db.interfaceOf(provide);
+    TypeId interface = db.signatures.interfaceOf(provide);
     DeclId owner = ownerOf(provide);
     if ((interface && !items.contains(db[interface].decl)) || (owner && !items.contains(owner))) return false;
     if (owner) items[owner].provides.push_back(provide);
@@ -132,17 +133,17 @@ SmallVector<DeclId> Catalog::membersOf(DeclId decl) const {
 }
 
 bool Catalog::isMarkedInternal(DeclId decl) const {
-    if (!db[decl].module || !db[decl].node || !db.isLibrary(decl)) return false;
+    if (!db[decl].module || !db[decl].node || !db.decls.isLibrary(decl)) return false;
     return StringRef(docComment(db.sources, db[db[decl].node].range.begin)).ltrim().starts_with("Internal:");
 }
 
 bool Catalog::isInternalType(DeclId decl) const {
     bool isAtTop = db[decl].module && db[decl].parent == db[decl].module;
-    return isAtTop && db.isLibrary(decl) && db[decl].modifiers.isPublic && !items.contains(decl);
+    return isAtTop && db.decls.isLibrary(decl) && db[decl].modifiers.isPublic && !items.contains(decl);
 }
 
 bool Catalog::isInternalMember(DeclId member) const {
-    if (!db.isLibrary(member) || db[member].kind == DeclKind::Variant) return false;
+    if (!db.decls.isLibrary(member) || db[member].kind == DeclKind::Variant) return false;
     if (isMarkedInternal(member)) return true;
 
     // The bounds of a function's type parameters do not count, since a caller meets those without naming them.
@@ -173,8 +174,8 @@ void Catalog::forEachTypeName(NodeId node, SourceRange within, DeclId scope, Vis
     case NodeKind::Path: {
         auto path = db.tree.tryAs<ast::Path>(node);
         StringRef first = db[path ? path->segments.front() : node].text;
-        DeclId named = first == "Self" ? DeclId() : db.lookup(scope, first);
-        if (named && path) named = db.resolveName(node, scope);
+        DeclId named = first == "Self" ? DeclId() : db.names.lookup(scope, first);
+        if (named && path) named = db.names.resolve(node, scope);
         if (named && (!db[named].isValue() || db[named].modifiers.isTypefn)) visit(syntax.range, named);
         return;
     }

@@ -21,13 +21,14 @@ constexpr StringRef Manifest = ".jadec-doc";
 /// The program's modules, its dependencies', the prelude, and the library's that export anything.
 std::vector<DeclId> modulesToDocument(CompilerDB& db, ArrayRef<std::string> standard) {
     std::vector<DeclId> modules;
-    for (DeclId id : db.decls()) {
+    for (DeclId id : db.decls.ids()) {
         if (db[id].kind != DeclKind::Module) continue;
-        bool exports = llvm::any_of(db.syntaxOf(id).items, [&](NodeId item) { return db[item].modifiers.isPublic; });
-        if (!db.isLibrary(id) || (exports && llvm::is_contained(standard, db[id].name))) modules.push_back(id);
+        bool exports =
+            llvm::any_of(db.modules.syntaxOf(id).items, [&](NodeId item) { return db[item].modifiers.isPublic; });
+        if (!db.decls.isLibrary(id) || (exports && llvm::is_contained(standard, db[id].name))) modules.push_back(id);
     }
     std::ranges::sort(modules, {}, [&](DeclId id) {
-        return std::tuple(db.isLibrary(id), !db[id].name.starts_with("app::"), db[id].name != "jdl::prelude",
+        return std::tuple(db.decls.isLibrary(id), !db[id].name.starts_with("app::"), db[id].name != "jdl::prelude",
                           db[id].name);
     });
     return modules;
@@ -84,7 +85,7 @@ int generate(const Settings& settings, const OutputStyle& style) {
     CompilerDB& db = session.db();
     if (!session.isLoaded() || db.diagnostics.errorCount() > 0) return reportErrors(style, db);
     std::vector<DeclId> modules = modulesToDocument(db, standard);
-    Catalog catalog(db, modules, *llvm::find_if(modules, [&](DeclId module) { return db.isLibrary(module); }));
+    Catalog catalog(db, modules, *llvm::find_if(modules, [&](DeclId module) { return db.decls.isLibrary(module); }));
     auto files = renderSite(catalog, settings.isForStandardLibrary ? "The JDL standard library" : loader.programName());
     if (db.diagnostics.errorCount() > 0) return reportErrors(style, db);
 

@@ -20,7 +20,7 @@ std::string describeScalar(const Type& type) {
 
 /// The comment that begins the file, unless it is that of the first declaration.
 std::string commentOfModule(const CompilerDB& db, DeclId module) {
-    const ParsedFile& syntax = db.syntaxOf(module);
+    const ParsedFile& syntax = db.modules.syntaxOf(module);
     if (syntax.comments.empty()) return "";
     SourcePosition start = db.sources.position(syntax.comments[0].begin);
     uint32_t firstCode = syntax.items.empty() ? UINT32_MAX : db.sources.position(db[syntax.items[0]].range.begin).line;
@@ -37,7 +37,7 @@ std::string commentOfModule(const CompilerDB& db, DeclId module) {
 }
 
 std::string commentOf(CompilerDB& db, DeclId decl) {
-    if (db[decl].kind == DeclKind::Builtin) return describeScalar(db[db.typeOf(decl)]);
+    if (db[decl].kind == DeclKind::Builtin) return describeScalar(db[db.signatures.typeOf(decl)]);
     if (db[decl].kind == DeclKind::Module) return commentOfModule(db, decl);
     return docComment(db.sources, db[db[decl].node].range.begin);
 }
@@ -77,15 +77,16 @@ Prose proseOf(const Catalog& catalog, DeclId decl) {
     bool isScalar = db[decl].kind == DeclKind::Builtin;
     std::string comment = commentOf(db, decl);
     if (DeclId owner = db[decl].parent; comment.empty() && owner && db[owner].kind == DeclKind::Provide) {
-        TypeId interface = db.interfaceOf(owner);
-        DeclId requirement = interface ? db.memberNamed(db[interface].decl, db[decl].name) : DeclId();
+        TypeId interface = db.signatures.interfaceOf(owner);
+        DeclId requirement = interface ? db.decls.memberNamed(db[interface].decl, db[decl].name) : DeclId();
         if (requirement) return proseOf(catalog, requirement);
     }
     // A name in lower case is more likely a parameter's than a function's.
     return Prose::from(comment, [&](StringRef code) -> std::string {
         auto [name, member] = code.split('.');
-        DeclId named =
-            name.empty() || !llvm::isUpper(name[0]) ? DeclId() : db.lookup(isScalar ? catalog.prelude : decl, name);
+        DeclId named = name.empty() || !llvm::isUpper(name[0])
+                           ? DeclId()
+                           : db.names.lookup(isScalar ? catalog.prelude : decl, name);
         std::string url = named && named != decl ? catalog.urlOf(named) : "";
         return url.empty() || member.empty() || url.contains('#') ? url : url + "#" + member.split('(').first.str();
     });
@@ -97,12 +98,12 @@ std::string signatureOf(const Catalog& catalog, DeclId decl) {
     if (info.kind == DeclKind::Builtin) return "";
     std::string html = linked(catalog, decl, info.node, catalog.headerOf(decl));
     bool hasValue = info.kind == DeclKind::Constant || info.kind == DeclKind::Field;
-    if (NodeId value = hasValue ? db.definitionOf(decl) : NodeId()) {
+    if (NodeId value = hasValue ? db.decls.definitionOf(decl) : NodeId()) {
         StringRef text = db.sources.text(db[value].range);
         html += " = " + (text.size() > LongestValue || text.contains('\n') ? "…" : escaped(text));
     }
     // Labels in `<{ }>` are for meta code, and not for callers.
-    for (NodeId refinement : db.refinementsOf(decl))
+    for (NodeId refinement : db.decls.refinementsOf(decl))
         if (db[refinement].kind != NodeKind::MetaRecord)
             html += " :&gt; " + linked(catalog, decl, refinement, db[refinement].range);
     return html;

@@ -73,7 +73,7 @@ public:
         std::array<std::string, 2> rows;
         for (const Catalog::Module& module : catalog_.modules) {
             std::string url = catalog_.urlOf(module.decl);
-            size_t group = db_.isLibrary(module.decl) ? 1 : 0;
+            size_t group = db_.decls.isLibrary(module.decl) ? 1 : 0;
             links[group] += link(url, db_[module.decl].name) + "\n";
             rows[group] += row(url, db_[module.decl].name, proseOf(catalog_, module.decl));
         }
@@ -101,10 +101,10 @@ private:
     /// search.js reads these.
     void addName(DeclId decl, const std::string& name, const std::string& url, const Prose& prose) {
         DeclId owner = db_[decl].parent;
-        bool isMethod = owner && db_[owner].kind != DeclKind::Module && db_.hasSelf(decl);
-        bool isOwn = db_[decl].module && !db_.isLibrary(decl);
-        names_.push_back(
-            llvm::json::Array{name, place_, isMethod ? "method" : db_.describe(decl), url, prose.summaryText, isOwn});
+        bool isMethod = owner && db_[owner].kind != DeclKind::Module && db_.decls.hasSelf(decl);
+        bool isOwn = db_[decl].module && !db_.decls.isLibrary(decl);
+        names_.push_back(llvm::json::Array{name, place_, isMethod ? "method" : db_.decls.describe(decl), url,
+                                           prose.summaryText, isOwn});
     }
 
     /// With an `owner`, it can be searched for, as a member of that or by itself.
@@ -128,7 +128,8 @@ private:
     /// Says where members can be used that a package has added to another's type. Empty for the type's own.
     std::string visibilityOf(DeclId provide) {
         Boundaries& boundaries = db_.boundaries();
-        if (db_.isLibrary(provide) || boundaries.ownerOf(provide) == boundaries.ownerOfHead(db_.typeOf(provide)))
+        if (db_.decls.isLibrary(provide) ||
+            boundaries.ownerOf(provide) == boundaries.ownerOfHead(db_.signatures.typeOf(provide)))
             return "";
         return fmt::format("<p>Added by <code>{}</code>: visible in its package, and where that is imported.</p>\n",
                            db_[db_[provide].module].name);
@@ -140,18 +141,18 @@ private:
         std::string ofInterfaces;
         std::string previous;
         for (DeclId provide : all) {
-            if (db_.interfaceOf(provide) || catalog_.membersOf(provide).empty()) continue;
+            if (db_.signatures.interfaceOf(provide) || catalog_.membersOf(provide).empty()) continue;
             std::string header = signatureOf(catalog_, provide);
             header = fmt::format("<h3><code>{}</code></h3>\n{}", header, visibilityOf(provide));
             if (header != std::exchange(previous, header)) own += header;
             own += proseOf(catalog_, provide).html;
-            own += members(provide, owner.empty() ? db_.show(db_.typeOf(provide)) : owner.str());
+            own += members(provide, owner.empty() ? db_.printer.show(db_.signatures.typeOf(provide)) : owner.str());
         }
         for (DeclId provide : all) {
-            if (!db_.interfaceOf(provide)) continue;
+            if (!db_.signatures.interfaceOf(provide)) continue;
             std::string inside = members(provide, owner);
-            for (DeclId inherited : catalog_.membersOf(db_[db_.interfaceOf(provide)].decl))
-                if (!db_.memberNamed(provide, db_[inherited].name))
+            for (DeclId inherited : catalog_.membersOf(db_[db_.signatures.interfaceOf(provide)].decl))
+                if (!db_.decls.memberNamed(provide, db_[inherited].name))
                     inside += entry(inherited, db_[inherited].name, owner);
             ofInterfaces += fmt::format("<details><summary><code>{}</code></summary>\n{}{}</details>\n",
                                         signatureOf(catalog_, provide), proseOf(catalog_, provide).html, inside);
@@ -176,7 +177,7 @@ private:
             std::string rows;
             std::string entries;
             for (auto [exported, decl] : module.exports) {
-                if (!llvm::is_contained(llvm::split(kinds, ' '), db_.describe(decl))) continue;
+                if (!llvm::is_contained(llvm::split(kinds, ' '), db_.decls.describe(decl))) continue;
                 if (catalog_.hasPage(decl)) {
                     rows += row(catalog_.urlOf(decl), exported, proseOf(catalog_, decl));
                     continue;
@@ -222,7 +223,7 @@ private:
             kind == DeclKind::Service ? "Handlers" : "Provided by", joined(item.providers, "", [&](DeclId provide) {
                 return fmt::format("<p class=\"provider\"><code>{}</code></p>\n", signatureOf(catalog_, provide));
             }));
-        addPage(url_, item.name, db_.describe(decl), html);
+        addPage(url_, item.name, db_.decls.describe(decl), html);
     }
 
     const Catalog& catalog_;

@@ -77,13 +77,13 @@ Compilation::Outcome<void> Compilation::load() {
 
 Compilation::Outcome<std::string> Compilation::description(StringRef format) {
     if (auto checked = check(); !checked) return std::unexpected(checked.error());
-    DeclId main = db().mainBlueprint();
+    DeclId main = db().modules.mainBlueprint();
     Instance describe{
-        db().libraryItem("jdl::internal::contexts::views", main ? "describeMain" : "describeDefaultRoot")};
-    if (main) describe.args = {db().typeOf(main)};
-    Meta::Because cause(db().meta, db()[main ? main : db().mainFunction()].range, "needed to describe this");
+        db().library.item("jdl::internal::contexts::views", main ? "describeMain" : "describeDefaultRoot")};
+    if (main) describe.args = {db().signatures.typeOf(main)};
+    Meta::Because cause(db().meta, db()[main ? main : db().modules.mainFunction()].range, "needed to describe this");
     ValueId text = db().meta.call(
-        describe, {db().values.text(format), db().values.integer(db().meta.numbering.of(db().mainFunction()))});
+        describe, {db().values.text(format), db().values.integer(db().meta.numbering.of(db().modules.mainFunction()))});
     if (!flushDiagnostics() || !text) return failure(Failure::Diagnosed);
     StringRef shown = db()[text].bytes;
     if (format != "json") return shown.str();
@@ -94,7 +94,7 @@ Compilation::Outcome<std::string> Compilation::description(StringRef format) {
 Compilation::Outcome<std::string> Compilation::syntaxTree() {
     if (auto loaded = load(); !loaded) return std::unexpected(loaded.error());
     if (!flushDiagnostics()) return failure(Failure::Diagnosed);
-    return db().tree.dump(db().syntaxOf(db().entryModule()), db().sources);
+    return db().tree.dump(db().modules.syntaxOf(db().modules.entryModule()), db().sources);
 }
 
 Compilation::Outcome<void> Compilation::check() {
@@ -191,7 +191,7 @@ Compilation::Outcome<std::string> Compilation::nativeCode(native::Output output)
 
 std::string Compilation::cacheKey(const native::CodeOptions& code) const {
     CacheKey key;
-    key.add(fmt::format("program {} {} {}", db().isForTests(), settings_.isRelease, describe(code)));
+    key.add(fmt::format("program {} {} {}", db().modules.isForTests(), settings_.isRelease, describe(code)));
     key.add(session_->libraryFingerprint());
     key.add(loader_.packagesFingerprint());
     for (FileId file : db().sources.ids()) {
@@ -229,7 +229,7 @@ Compilation::Outcome<CLibraries::List> Compilation::librariesOf(const DebugBuild
     for (const mir::ForeignFunction& function : program_->foreignFunctions)
         uses.try_emplace(function.linkage.symbol, function.use);
     // Code from the cache does not say which part of the program has led to it, so the entry takes the blame.
-    DeclId main = db().mainBlueprint() ? db().mainBlueprint() : db().mainFunction();
+    DeclId main = db().modules.mainBlueprint() ? db().modules.mainBlueprint() : db().modules.mainFunction();
     std::vector<mir::ForeignFunction> called;
     for (const Linkage& linkage : build.foreignCalls())
         called.push_back(
@@ -246,7 +246,7 @@ Compilation::Outcome<std::pair<Objects, CLibraries::List>> Compilation::linkable
     progress_.begin("look up");
     Cache cache = Cache::standard();
     DebugBuild::Keys keys{session_->libraryFingerprint(),
-                          fmt::format("{} {} {}", db().isForTests(), loader_.packagesFingerprint(),
+                          fmt::format("{} {} {}", db().modules.isForTests(), loader_.packagesFingerprint(),
                                       realPath(settings_.path).value_or("")),
                           cacheKey(code)};
     std::optional<DebugBuild> debug;

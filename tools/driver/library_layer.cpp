@@ -8,7 +8,7 @@ LibraryLayer::LibraryLayer(ModuleLoader& loader, const LibraryFiles& files, cons
     db.meta.evaluator = std::move(evaluator);
     db.mentions = mentions;
     // All modules are loaded, in one order, so that what a program means never depends on which of them it imports.
-    isLoaded = db.load("jdl::<library>", {.isLibrary = true}, files.modules);
+    isLoaded = db.modules.load("jdl::<library>", {.isLibrary = true}, files.modules);
 }
 
 void LibraryLayer::moveSourcesTo(StringRef folder) {
@@ -18,7 +18,7 @@ void LibraryLayer::moveSourcesTo(StringRef folder) {
 }
 
 void LibraryLayer::detach() {
-    db.replaceLoader(nullptr);
+    db.modules.replaceLoader(nullptr);
     // Only the names in a program are ever looked for.
     db.mentions = Mentions();
     interpreter->suspend();
@@ -26,7 +26,7 @@ void LibraryLayer::detach() {
 }
 
 void LibraryLayer::attach(ModuleLoader& loader, StringRef folder) {
-    db.replaceLoader(&loader);
+    db.modules.replaceLoader(&loader);
     moveSourcesTo(folder);
 }
 

@@ -42,7 +42,7 @@ std::optional<BuildRecord> BuildRecord::decode(StringRef text) {
 
 PreviousBuild::PreviousBuild(CompilerDB& db, const SourceDigest& digest, BuildRecord record, const Pack& pack)
     : db_(&db), record_(std::move(record)) {
-    for (DeclId module : db.programModules()) modules_[db.stableNames.of(module).hash.first] = module;
+    for (DeclId module : db.modules.programModules()) modules_[db.stableNames.of(module).hash.first] = module;
     std::vector<uint64_t> edited;
     uint64_t changedInterfaces = 0;
     for (const auto& [name, before] : record_.digest.modules) {

@@ -24,8 +24,8 @@ void Session::load(bool mayUseImage) {
         library_.reset(new LibraryLayer(loader_, files_, options_.mentions));
         hasFaultyLibrary_ = mapped.error() == NoImage::FaultyLibrary;
     }
-    firstOfProgram_ = DeclId(db().declCount());
-    isLoaded_ = library_->isLoaded && db().load(roots_.entryModule, roots_.entry, roots_.tests);
+    firstOfProgram_ = DeclId(db().decls.size());
+    isLoaded_ = library_->isLoaded && db().modules.load(roots_.entryModule, roots_.entry, roots_.tests);
 }
 
 void Session::check(bool withLibrary) {

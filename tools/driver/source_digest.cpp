@@ -38,10 +38,10 @@ uint64_t ownInterfaceOf(const CompilerDB& db, DeclId module) {
     DenseSet<StringRef> privateNames;
     SourceDigest::forEachFunction(db, module, [&](DeclId id) {
         const Decl& function = db[id];
-        NodeId body = db.definitionOf(id);
+        NodeId body = db.decls.definitionOf(id);
         if (!body) return;
-        bool isPrivate =
-            function.parent == module && !function.modifiers.isPublic && db.refinementsOf(id).empty() && !db.isMain(id);
+        bool isPrivate = function.parent == module && !function.modifiers.isPublic &&
+                         db.decls.refinementsOf(id).empty() && !db.modules.isMain(id);
         bodies.push_back(db[body].range);
         bodiesAndPrivates.push_back(isPrivate ? db[function.node].range.to(db[body].range) : db[body].range);
         if (isPrivate) privateNames.insert(function.name);
@@ -52,7 +52,7 @@ uint64_t ownInterfaceOf(const CompilerDB& db, DeclId module) {
         return isFound;
     };
 
-    const SourceFile& file = db.sources[db.fileOf(module)];
+    const SourceFile& file = db.sources[db.modules.fileOf(module)];
     auto pieces = textWithout(file, bodiesAndPrivates);
     if (!privateNames.empty() && llvm::any_of(pieces, hasPrivateName)) pieces = textWithout(file, bodies);
     NameBuilder interface(db[module].name);
@@ -64,7 +64,7 @@ uint64_t ownInterfaceOf(const CompilerDB& db, DeclId module) {
 bool providesForOthers(CompilerDB& db, DeclId module) {
     return llvm::any_of(db[module].members, [&](DeclId item) {
         if (db[item].kind != DeclKind::Provide) return false;
-        const Type& subject = db[db.typeOf(item)];
+        const Type& subject = db[db.signatures.typeOf(item)];
         return subject.kind != TypeKind::Nominal || db[subject.decl].module != module;
     });
 }
@@ -105,31 +105,31 @@ void SourceDigest::forEachFunction(const CompilerDB& db, DeclId module, llvm::fu
 
 uint64_t SourceDigest::textOf(const CompilerDB& db, DeclId function) {
     SourceRange range = db[db[function].node].range;
-    if (NodeId body = db.definitionOf(function)) range.end = std::max(range.end, db[body].range.end);
+    if (NodeId body = db.decls.definitionOf(function)) range.end = std::max(range.end, db[body].range.end);
     StringRef text = db.sources.text(range);
     NameBuilder meaning(text);
     // A private function is in no interface, yet it can hide a name from the prelude or from an import.
     forEachWord(text, [&](StringRef word) {
-        if (db.memberNamed(db[function].module, word)) meaning.add(word);
+        if (db.decls.memberNamed(db[function].module, word)) meaning.add(word);
     });
     return meaning.finish().hash.first;
 }
 
 SourceDigest SourceDigest::of(CompilerDB& db) {
-    SmallVector<DeclId> modules = db.programModules();
+    SmallVector<DeclId> modules = db.modules.programModules();
     DenseMap<DeclId, uint32_t> positions;
     for (auto [position, module] : llvm::enumerate(modules)) positions[module] = position;
     std::vector<uint64_t> own;
     std::vector<SmallVector<uint32_t>> imports(modules.size());
     for (auto [module, imported] : llvm::zip(modules, imports)) {
         own.push_back(ownInterfaceOf(db, module));
-        for (DeclId other : db.importsOf(module))
+        for (DeclId other : db.modules.importsOf(module))
             if (auto found = positions.find(other); found != positions.end()) imported.push_back(found->second);
     }
 
-    SourceDigest digest{.common = db.stableNames.of(db.entryModule()).hash.first};
+    SourceDigest digest{.common = db.stableNames.of(db.modules.entryModule()).hash.first};
     for (auto [module, interface] : llvm::zip(modules, withImports(own, imports))) {
-        const SourceFile& file = db.sources[db.fileOf(module)];
+        const SourceFile& file = db.sources[db.modules.fileOf(module)];
         StableName name = db.stableNames.of(module);
         digest.modules[name.hash.first] = {hashOfText(file.text) ^ hashOfText(file.portablePath), interface,
                                            name.modules};

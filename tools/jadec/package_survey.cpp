@@ -47,16 +47,16 @@ std::vector<std::string> modulesOf(const Dependency& dependency) {
 /// The declarations of the package's modules, and those of other packages that it exports again.
 llvm::SetVector<DeclId> offeredBy(CompilerDB& db, StringRef package) {
     llvm::SetVector<DeclId> found;
-    for (DeclId module : db.programModules())
+    for (DeclId module : db.modules.programModules())
         if (packageOf(db, module) == package) found.insert(module);
     for (size_t next = 0; next < found.size(); ++next) {
         DeclId module = found[next];
         if (db[module].kind != DeclKind::Module) continue;
         found.insert_range(db[module].members);
-        for (NodeId item : db.syntaxOf(module).items) {
+        for (NodeId item : db.modules.syntaxOf(module).items) {
             if (db[item].kind != NodeKind::Import || !db[item].modifiers.isPublic) continue;
             for (StringRef name : db.tree.namesBoundBy(item))
-                if (DeclId exported = db.lookup(module, name); exported && isInDependency(db, exported))
+                if (DeclId exported = db.names.lookup(module, name); exported && isInDependency(db, exported))
                     found.insert(exported);
         }
     }
@@ -65,10 +65,10 @@ llvm::SetVector<DeclId> offeredBy(CompilerDB& db, StringRef package) {
 
 /// The type with arguments that fit its bounds: text, a number, or else one of the `offered` types. Absent if none do.
 TypeId exampleOf(CompilerDB& db, DeclId type, ArrayRef<DeclId> offered) {
-    TypeList candidates{db.strType(), Types::I64};
+    TypeList candidates{db.library.strType(), Types::I64};
     for (DeclId decl : offered)
-        if (db[decl].isDataType() && db[decl].generics.empty()) candidates.push_back(db.typeOf(decl));
-    TypeList arguments(db[type].generics.size(), db.strType());
+        if (db[decl].isDataType() && db[decl].generics.empty()) candidates.push_back(db.signatures.typeOf(decl));
+    TypeList arguments(db[type].generics.size(), db.library.strType());
     for (size_t index = 0; index < arguments.size(); ++index) {
         DeclId generic = db[type].generics[index];
         if (db[generic].modifiers.isRow) {
@@ -77,18 +77,18 @@ TypeId exampleOf(CompilerDB& db, DeclId type, ArrayRef<DeclId> offered) {
         }
         auto fits = [&](TypeId candidate) {
             arguments[index] = candidate;
-            return llvm::all_of(db.boundsOf(generic), [&](TypeId bound) {
-                return !db.isPredicate(bound) &&
+            return llvm::all_of(db.signatures.boundsOf(generic), [&](TypeId bound) {
+                return !db.markers.isPredicate(bound) &&
                        Solver(db, type).solve(candidate, db.types.substitute(bound, arguments)) != Verdict::No;
             });
         };
         if (llvm::none_of(candidates, fits)) return {};
     }
-    return db.types.substitute(db.typeOf(type), arguments);
+    return db.types.substitute(db.signatures.typeOf(type), arguments);
 }
 
 ValueId asValue(CompilerDB& db, ArrayRef<PackageRequest> requests) {
-    TypeId type = db.types.make(TypeKind::Tuple, TypeList(std::tuple_size_v<PackageRequest>, db.strType()));
+    TypeId type = db.types.make(TypeKind::Tuple, TypeList(std::tuple_size_v<PackageRequest>, db.library.strType()));
     SmallVector<ValueId> items;
     for (const PackageRequest& request : requests)
         items.push_back(
@@ -126,8 +126,8 @@ bool PackageSurvey::addRequestsIn(ArrayRef<std::string> modules) {
         auto numbers =
             llvm::map_to_vector(offered, [&](DeclId decl) { return db.values.integer(db.meta.numbering.of(decl)); });
         std::array arguments{db.values.text(dependency_.package), db.values.list(Types::I64, numbers)};
-        addRequests(db, db.meta.call({db.libraryItem(SurveyModule, "requestsInRows")}, arguments));
-        ValueId list = db.meta.call({db.libraryItem(SurveyModule, "typesToSurvey")}, arguments[1]);
+        addRequests(db, db.meta.call({db.library.item(SurveyModule, "requestsInRows")}, arguments));
+        ValueId list = db.meta.call({db.library.item(SurveyModule, "typesToSurvey")}, arguments[1]);
         if (!list) return false;
 
         SmallVector<ValueId> types = db.values.itemsOf(list);
@@ -142,7 +142,7 @@ bool PackageSurvey::addRequestsIn(ArrayRef<std::string> modules) {
 void PackageSurvey::addRequestsOfType(CompilerDB& db, DeclId type, ArrayRef<DeclId> offered) {
     ValueId found;
     if (TypeId example = exampleOf(db, type, offered))
-        found = db.meta.call({db.libraryItem(SurveyModule, "requestsOfType"), {example}}, {});
+        found = db.meta.call({db.library.item(SurveyModule, "requestsOfType"), {example}}, {});
     if (found)
         addRequests(db, found);
     else
@@ -161,8 +161,9 @@ void PackageSurvey::addRequestsInProgram(packages::Graph graph) {
     session.check();
     CompilerDB& db = session.db();
     // A program that does not compile gets nothing. Its requests are checked by the build that follows its repair.
-    if (db.diagnostics.errorCount() > 0 || !db.mainBlueprint()) return;
-    Instance survey{db.libraryItem(SurveyModule, "requestsInMain"), {db.typeOf(db.mainBlueprint())}};
+    if (db.diagnostics.errorCount() > 0 || !db.modules.mainBlueprint()) return;
+    Instance survey{db.library.item(SurveyModule, "requestsInMain"),
+                    {db.signatures.typeOf(db.modules.mainBlueprint())}};
     addRequests(db, db.meta.call(survey, {db.values.text(dependency_.package)}));
 }
 
@@ -179,7 +180,7 @@ packages::Result<PackageSurvey::Review> PackageSurvey::review(ArrayRef<PackageRe
     auto session = checked({});
     if (!session) return unknown;
     CompilerDB& db = session->db();
-    ValueId answer = db.meta.call({db.libraryItem(SurveyModule, "review")},
+    ValueId answer = db.meta.call({db.library.item(SurveyModule, "review")},
                                   {db.values.text(dependency_.package), asValue(db, requests_), asValue(db, earlier)});
     if (!answer) return unknown;
     return Review{db[db[answer].parts[0]].bytes.str(), db[db[answer].parts[1]].bytes.str()};

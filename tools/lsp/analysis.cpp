@@ -69,7 +69,7 @@ Analysis::Analysis(const Workspace& workspace, Program program, StringRef cursor
       session_(loader_, rootsOf(workspace, program_), optionsFor(workspace, program_, cursor)), db(checked(session_)) {
     if (!session_.isLoaded()) return;
     for (const std::string& name : program_.modules)
-        if (DeclId module = db.moduleNamed(name); module && db[module].module && db.isLibrary(module))
+        if (DeclId module = db.modules.named(name); module && db[module].module && db.decls.isLibrary(module))
             checkLibraryModule(db, module);
     mentionDeclarations();
 }
@@ -89,14 +89,16 @@ void Analysis::mentionDeclarations() {
     for (const auto& [key, known] : db.mentions.all)
         if (known.decl && known.decl < first) used.insert(known.decl);
     llvm::for_each(used, mention);
-    llvm::for_each(llvm::drop_begin(db.decls(), first.index), mention);
+    llvm::for_each(llvm::drop_begin(db.decls.ids(), first.index), mention);
 
     for (auto& [key, known] : db.mentions.all)
         if (known.variable) known.decl = declared.lookup(known.origin.begin);
-    for (DeclId id : llvm::drop_begin(db.decls(), first.index)) {
-        for (NodeId item : db[id].kind == DeclKind::Module ? ArrayRef(db.syntaxOf(id).items) : ArrayRef<NodeId>()) {
+    for (DeclId id : llvm::drop_begin(db.decls.ids(), first.index)) {
+        for (NodeId item :
+             db[id].kind == DeclKind::Module ? ArrayRef(db.modules.syntaxOf(id).items) : ArrayRef<NodeId>()) {
             if (auto import = db.tree.tryAs<ast::Import>(item))
-                db.mention(db[ast::lastName(db.tree, import->path)].range, db.moduleNamed(db.pathAt(import->path)));
+                db.names.mention(db[ast::lastName(db.tree, import->path)].range,
+                                 db.modules.named(db.modules.pathAt(import->path)));
         }
     }
 }
@@ -113,22 +115,22 @@ bool Analysis::isSaved() const {
 }
 
 DeclId Analysis::moduleOf(const std::string& path) const {
-    DeclId module = db.moduleNamed(workspace_.moduleFor(program_.entry, path));
+    DeclId module = db.modules.named(workspace_.moduleFor(program_.entry, path));
     if (module) return db[module].kind == DeclKind::Module ? module : DeclId();
     // The name of a dependency's module does not follow from its path.
-    for (DeclId other : db.programModules())
-        if (db.sources[db.fileOf(other)].path == path) return other;
+    for (DeclId other : db.modules.programModules())
+        if (db.sources[db.modules.fileOf(other)].path == path) return other;
     return {};
 }
 
 uint32_t Analysis::offsetOf(const Place& place) const {
     DeclId module = moduleOf(place.path);
-    return module ? db.sources[db.fileOf(module)].firstOffset + place.offset : 0;
+    return module ? db.sources[db.modules.fileOf(module)].firstOffset + place.offset : 0;
 }
 
 uint32_t Analysis::offsetOf(const std::string& path, Position position) {
     DeclId module = moduleOf(path);
-    return module ? offsetOf({path, uint32_t(linesOf(db.fileOf(module)).offsetInSource(position))}) : 0;
+    return module ? offsetOf({path, uint32_t(linesOf(db.modules.fileOf(module)).offsetInSource(position))}) : 0;
 }
 
 Place Analysis::placeOf(uint32_t offset) const {
@@ -166,14 +168,14 @@ const Mention* Analysis::mentionAt(uint32_t offset) const {
 
 SourceRange Analysis::originOf(const Mention& mention) const {
     if (!mention.decl || db[mention.decl].kind != DeclKind::Module) return mention.origin;
-    uint32_t start = db.sources[db.fileOf(mention.decl)].firstOffset;
+    uint32_t start = db.sources[db.modules.fileOf(mention.decl)].firstOffset;
     return {start, start};
 }
 
 DeclId Analysis::requirementOf(DeclId decl) {
     DeclId owner = decl ? db[decl].parent : DeclId();
-    TypeId interface = owner && db[owner].kind == DeclKind::Provide ? db.interfaceOf(owner) : TypeId();
-    return interface && db[decl].kind == DeclKind::Function ? db.memberNamed(db[interface].decl, db[decl].name)
+    TypeId interface = owner && db[owner].kind == DeclKind::Provide ? db.signatures.interfaceOf(owner) : TypeId();
+    return interface && db[decl].kind == DeclKind::Function ? db.decls.memberNamed(db[interface].decl, db[decl].name)
                                                             : DeclId();
 }
 

@@ -30,7 +30,7 @@ Kind kindOf(const CompilerDB& db, DeclId id) {
     case DeclKind::Protocol:
     case DeclKind::Service: return Kind::Interface;
     case DeclKind::Function:
-        return db[id].modifiers.isGetter ? Kind::Property : db.hasSelf(id) ? Kind::Method : Kind::Function;
+        return db[id].modifiers.isGetter ? Kind::Property : db.decls.hasSelf(id) ? Kind::Method : Kind::Function;
     case DeclKind::Constant: return Kind::Constant;
     case DeclKind::Field:
     case DeclKind::Parameter: return Kind::Field;
@@ -44,11 +44,11 @@ public:
     Completion(Request& request, Analysis& analysis, DeclId module, uint32_t offset, StringRef typed)
         : request_(request), analysis_(analysis), db_(analysis.db), offers_(db_.mentions.offers), scope_(module),
           module_(module), offset_(offset), typed_(typed) {
-        for (NodeId node = nodeAtCursor(db_.syntaxOf(module).items); node;
+        for (NodeId node = nodeAtCursor(db_.modules.syntaxOf(module).items); node;
              node = nodeAtCursor(db_.tree.childrenOf(node)))
             path_.push_back(node);
         // The last match is the innermost, since members are declared after their owners.
-        for (DeclId id : db_.decls())
+        for (DeclId id : db_.decls.ids())
             if (db_[id].kind <= DeclKind::Field && db_[id].node && llvm::is_contained(path_, db_[id].node) &&
                 db_[db_[id].parent].kind != DeclKind::Function)
                 scope_ = id;
@@ -95,15 +95,15 @@ private:
         }
         if (above(2).kind == NodeKind::Import && parent.kind == NodeKind::Path) return offerModules();
         if (auto item = db_.tree.tryAs<ast::ImportedName>(idAbove(1)); item && item->name == idAbove(0))
-            return offerExports(db_.moduleNamed(db_.pathAt(db_.tree.as<ast::Import>(idAbove(3)).path)));
+            return offerExports(db_.modules.named(db_.modules.pathAt(db_.tree.as<ast::Import>(idAbove(3)).path)));
         if (auto path = db_.tree.tryAs<ast::Path>(idAbove(1)); path && before == Tok::ColonColon)
-            return offerExports(db_.lookup(scope_, db_[path->segments.front()].text));
+            return offerExports(db_.names.lookup(scope_, db_[path->segments.front()].text));
         if (isAtNewName()) return;
         if (auto labeled = db_.tree.tryAs<ast::Labeled>(idAbove(1)); labeled && labeled->label == idAbove(0))
             return offerLabels(idAbove(2));
-        if (parent.kind == NodeKind::Call && llvm::is_contained(db_.refinementsOf(scope_), idAbove(1)) &&
-            db_.isPolicy(idAbove(1)))
-            return addWords(llvm::join(db_.choicesOfPolicy(idAbove(1)), " "));
+        if (parent.kind == NodeKind::Call && llvm::is_contained(db_.decls.refinementsOf(scope_), idAbove(1)) &&
+            db_.policies.isPolicy(idAbove(1)))
+            return addWords(llvm::join(db_.policies.choicesOf(idAbove(1)), " "));
         offerNames(!isInType());
         if (auto call = db_.tree.tryAs<ast::Call>(idAbove(1)); call && call->callee != idAbove(0))
             offerLabels(call->node);
@@ -142,12 +142,12 @@ private:
         bool isInRow = above(1).kind == NodeKind::Row;
         // The program's own names come before the library's.
         for (bool isLibrary : {false, true}) {
-            SmallVector<StringRef> names = db_.visibleNames(scope_);
+            SmallVector<StringRef> names = db_.names.visibleNames(scope_);
             names.push_back("Self");
             llvm::sort(names);
             for (StringRef name : names) {
-                DeclId id = db_.lookup(scope_, name);
-                if (!id || (!db_[id].module || db_.isLibrary(id)) != isLibrary) continue;
+                DeclId id = db_.names.lookup(scope_, name);
+                if (!id || (!db_[id].module || db_.decls.isLibrary(id)) != isLibrary) continue;
                 const Decl& decl = db_[id];
                 bool fitsRow = decl.kind == DeclKind::Service || decl.kind == DeclKind::Module || decl.modifiers.isRow;
                 if (isInRow ? fitsRow : withValues || !decl.isValue()) add(name, id);
@@ -165,7 +165,7 @@ private:
             StringRef name = importable.name;
             bool fits = withValues || importable.isModule || !llvm::isLower(name[0]);
             if (!fits || !name.starts_with_insensitive(typed_.take_front()) || names_.contains(name.str()) ||
-                db_.lookup(scope_, name))
+                db_.names.lookup(scope_, name))
                 continue;
             json::Object item =
                 itemFor(name, importable.isModule ? Kind::Module : Kind::Reference, importable.statement());
@@ -181,7 +181,8 @@ private:
         for (bool areFields : {true, false}) {
             for (const auto& [name, member] : offers_.decls) {
                 bool isField = db_[member].kind == DeclKind::Field;
-                if (isField == areFields && offers_.areStatic != (isField || db_.hasSelf(member))) add(name, member);
+                if (isField == areFields && offers_.areStatic != (isField || db_.decls.hasSelf(member)))
+                    add(name, member);
             }
         }
     }
@@ -189,7 +190,7 @@ private:
     void offerRefinements() {
         bool isOfType = above(2).kind == NodeKind::Refined;
         for (const auto& [name, typefn] : offers_.decls) add(name, typefn);
-        for (StringRef policy : db_.policiesFitting(isOfType ? DeclId() : scope_))
+        for (StringRef policy : db_.policies.namesFitting(isOfType ? DeclId() : scope_))
             if (isOfType || policy != "Drop" || !db_[scope_].modifiers.isBlueprint)
                 add(policy, Kind::Keyword, "policy");
     }
@@ -205,17 +206,17 @@ private:
         const Mention* callee = analysis_.mentionAt(db_[ast::splitBracket(db_.tree, head).head].range.end - 1);
         DeclId owner = callee ? callee->decl : DeclId();
         if (owner && (db_[owner].kind == DeclKind::Alias || db_[owner].kind == DeclKind::Provide))
-            owner = db_[db_.typeOf(owner)].decl;
+            owner = db_[db_.signatures.typeOf(owner)].decl;
         if (!owner || db_[owner].kind == DeclKind::Module || callee->body) return;
         ArrayRef<DeclId> members =
-            db_[owner].modifiers.isBlueprint ? db_.blueprintFields(owner) : ArrayRef(db_[owner].members);
-        bool hasSubject = db_.hasSelf(owner) || (db_[owner].modifiers.isTypefn && !members.empty());
+            db_[owner].modifiers.isBlueprint ? db_.blueprints.fieldsOf(owner) : ArrayRef(db_[owner].members);
+        bool hasSubject = db_.decls.hasSelf(owner) || (db_[owner].modifiers.isTypefn && !members.empty());
         for (DeclId member : members.drop_front(hasSubject ? 1 : 0)) {
             auto namesIt = [&](NodeId given) {
                 auto labeled = db_.tree.tryAs<ast::Labeled>(given);
                 return labeled && db_[labeled->label].text == db_[member].name;
             };
-            if (db_[member].name.empty() || !db_.isVisible(member, scope_) || llvm::any_of(arguments, namesIt))
+            if (db_[member].name.empty() || !db_.decls.isVisible(member, scope_) || llvm::any_of(arguments, namesIt))
                 continue;
             add(db_[member].name.str() + (above(1).kind == NodeKind::Call ? ":" : ""), member);
         }
@@ -223,9 +224,9 @@ private:
 
     void offerExports(DeclId module) {
         if (!module || db_[module].kind != DeclKind::Module) return;
-        SmallVector<StringRef> names = db_.exportedNames(module);
+        SmallVector<StringRef> names = db_.names.exportedNames(module);
         llvm::sort(names);
-        for (StringRef name : names) add(name, db_.lookup(module, name));
+        for (StringRef name : names) add(name, db_.names.lookup(module, name));
     }
 
     void offerModules() {

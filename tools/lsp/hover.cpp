@@ -14,8 +14,8 @@ std::string membersOf(CompilerDB& db, DeclId id, DeclId module) {
     bool hasVariants = decl.kind == DeclKind::Enum || decl.kind == DeclKind::Tag;
     if (!hasVariants && decl.kind != DeclKind::Struct && !decl.isInterface()) return "";
     SmallVector<std::string> lines;
-    for (DeclId member : decl.modifiers.isBlueprint ? db.blueprintFields(id) : ArrayRef(decl.members))
-        if (db.isVisible(member, module)) lines.push_back((hasVariants ? "| " : "") + summaryOf(db, member));
+    for (DeclId member : decl.modifiers.isBlueprint ? db.blueprints.fieldsOf(id) : ArrayRef(decl.members))
+        if (db.decls.isVisible(member, module)) lines.push_back((hasVariants ? "| " : "") + summaryOf(db, member));
     if (lines.size() > ShownMembers) {
         size_t more = lines.size() - ShownMembers;
         lines.truncate(ShownMembers);
@@ -29,7 +29,7 @@ std::string membersOf(CompilerDB& db, DeclId id, DeclId module) {
 std::string describeDeclaration(CompilerDB& db, DeclId id, DeclId module) {
     const Decl& decl = db[id];
     std::string text = summaryOf(db, id) + membersOf(db, id, module);
-    for (NodeId refinement : db.refinementsOf(id))
+    for (NodeId refinement : db.decls.refinementsOf(id))
         text += fmt::format(" {}{}", db[refinement].kind == NodeKind::MetaRecord ? "" : ":> ",
                             db.sources.text(db[refinement].range));
     if (!decl.parent || decl.kind == DeclKind::Parameter) return text;
@@ -41,7 +41,7 @@ std::string describeVariable(Analysis& analysis, const Mention& mention) {
     VariableKind kind = mention.variable ? (*mention.body)[mention.variable].kind : VariableKind::Parameter;
     constexpr std::array Words{"val ", "var ", "", "own ", "inout "};
     return fmt::format("{}{}: {}", Words[size_t(kind)], analysis.db.sources.text(mention.range),
-                       analysis.db.show(analysis.typeOf(mention)));
+                       analysis.db.printer.show(analysis.typeOf(mention)));
 }
 
 } // namespace
@@ -54,11 +54,11 @@ std::string summaryOf(CompilerDB& db, DeclId id) {
                        (decl.kind == DeclKind::Field && !ast::declaredName(db.tree, decl.node));
     if (isUnwritten)
         return fmt::format("{}{}: {}", decl.kind == DeclKind::Constant ? "val " : "", decl.name,
-                           db.show(db.typeOf(id)));
+                           db.printer.show(db.signatures.typeOf(id)));
     // The row of `main` is not written, but learnt from its body.
-    if (const Type& type = db[id == db.mainFunction() ? db.typeOf(id) : Types::Error];
+    if (const Type& type = db[id == db.modules.mainFunction() ? db.signatures.typeOf(id) : Types::Error];
         !type.hasError && type.row() != Types::EmptyRow)
-        return fmt::format("def main() ->{} {}", db.show(type.row()), db.show(type.result()));
+        return fmt::format("def main() ->{} {}", db.printer.show(type.row()), db.printer.show(type.result()));
     return signatureOf(db.sources, db.tree, decl.node);
 }
 

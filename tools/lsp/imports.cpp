@@ -32,7 +32,7 @@ std::string Importable::statement() const {
 }
 
 Edit Importable::editOf(const CompilerDB& db, DeclId importer) const {
-    const ParsedFile& syntax = db.syntaxOf(importer);
+    const ParsedFile& syntax = db.modules.syntaxOf(importer);
     for (NodeId item : syntax.items) {
         if (isModule || db[item].kind != NodeKind::Import || db[item].modifiers.isPublic) continue;
         auto import = db.tree.as<ast::Import>(item);

@@ -89,7 +89,7 @@ Answer implementations(Request& request) {
         if (!mention.decl || !db[mention.decl].parent) return false;
         if (isDeclaration(mention)) return db[db[mention.decl].parent].kind == DeclKind::Provide;
         // A protocol, service or type in the header of a provide.
-        return llvm::any_of(db.decls(), [&](DeclId id) {
+        return llvm::any_of(db.decls.ids(), [&](DeclId id) {
             if (db[id].kind != DeclKind::Provide) return false;
             NodeId subject = db.tree.as<ast::Provide>(db[id].node).subject;
             return db[id].range.begin == mention.range.begin || db[subject].range.begin == mention.range.begin;

@@ -31,7 +31,7 @@ std::string describe(const Analysis& analysis, uint32_t offset) {
 std::optional<ast::Import> importEndingWith(const Analysis& analysis, const Mention& mention) {
     const CompilerDB& db = analysis.db;
     if (!mention.decl || db[mention.decl].kind != DeclKind::Module) return std::nullopt;
-    for (NodeId item : db.syntaxOf(analysis.moduleOf(analysis.placeOf(mention.range.begin).path)).items)
+    for (NodeId item : db.modules.syntaxOf(analysis.moduleOf(analysis.placeOf(mention.range.begin).path)).items)
         if (auto import = db.tree.tryAs<ast::Import>(item); import && db[import->path].range.end == mention.range.end)
             return import;
     return std::nullopt;
@@ -57,7 +57,7 @@ std::expected<Target, std::string> targetOf(Request& request, Analysis& analysis
     if (request.workspace.isLibrary(request.path) || (!isAlias && analysis.isForeign(analysis.offsetOf(*symbol))))
         return refuse("is declared in a library");
     if (!isAlias && db.sources.text(mention->origin) != name) return refuse("gets its name from the compiler");
-    if (mention->decl && (mention->decl == db.mainFunction() || mention->decl == db.mainBlueprint()))
+    if (mention->decl && (mention->decl == db.modules.mainFunction() || mention->decl == db.modules.mainBlueprint()))
         return refuse("is where the program starts");
     return Target{mention, *symbol, name.str(), isAlias};
 }
@@ -77,7 +77,7 @@ public:
             std::optional<Analysis> other;
             Analysis& analysis = program == own.program() ? own : other.emplace(request_.workspace, program);
             collect(analysis);
-            for (DeclId module : analysis.db.programModules())
+            for (DeclId module : analysis.db.modules.programModules())
                 if (uint32_t offset = uncheckedUse(analysis, module))
                     return std::unexpected(
                         fmt::format("cannot tell what `{}` means at {}, where the code has errors or "
@@ -119,12 +119,12 @@ private:
     /// Where the old name stands in code that has not been checked, and so might be missed. 0 if it does nowhere.
     uint32_t uncheckedUse(Analysis& analysis, DeclId module) const {
         CompilerDB& db = analysis.db;
-        const SourceFile& file = db.sources[db.fileOf(module)];
+        const SourceFile& file = db.sources[db.modules.fileOf(module)];
         bool isLocal = !target_.mention->decl;
         if (!file.text.contains(target_.name) || ((isLocal || target_.isAlias) && file.path != request_.path)) return 0;
         // Each declaration reaches to the next, since the parser skips what follows an error.
         std::vector<uint32_t> starts{file.firstOffset};
-        for (NodeId item : db.syntaxOf(module).items) starts.push_back(db[item].range.begin);
+        for (NodeId item : db.modules.syntaxOf(module).items) starts.push_back(db[item].range.begin);
         starts.push_back(file.firstOffset + file.text.size() + 1);
         std::vector<Token> tokens = tokensOf(file, db.tree);
         for (auto [index, token] : llvm::enumerate(llvm::drop_end(tokens))) {

@@ -53,7 +53,7 @@ bool hasImplicitArgument(Analysis& analysis, DeclId callee, ArrayRef<Token> toke
         while (tokens.size() > 2 && tokens.end()[-2].kind == Tok::ColonColon) tokens = tokens.drop_back(2);
         return tokens.size() > 1 && tokens.end()[-2].kind == Tok::Refine;
     }
-    if (!analysis.db.hasSelf(callee) || tokens.size() < 3) return false;
+    if (!analysis.db.decls.hasSelf(callee) || tokens.size() < 3) return false;
     const Mention* base = isWord(tokens.end()[-3].kind) ? analysis.mentionAt(tokens.end()[-3].range.begin) : nullptr;
     return !base || !base->decl || analysis.db[base->decl].kind >= DeclKind::Function ||
            analysis.db[base->decl].isValue();
@@ -66,19 +66,19 @@ json::Value helpFor(Analysis& analysis, const Mention& callee, const OpenBracket
     SmallVector<std::string> parameters;
     if (kind != DeclKind::Function && kind != DeclKind::Variant && kind != DeclKind::Newtype &&
         kind != DeclKind::Struct) {
-        TypeId type = callee.decl ? db.typeOf(callee.decl) : analysis.typeOf(callee);
-        if (type && db.signatureOfSlot(type)) type = db.signatureOfSlot(type);
+        TypeId type = callee.decl ? db.signatures.typeOf(callee.decl) : analysis.typeOf(callee);
+        if (type && db.blueprints.signatureOfSlot(type)) type = db.blueprints.signatureOfSlot(type);
         if (!type || db[type].kind != TypeKind::Function) return nullptr;
-        for (TypeId parameter : db[type].parameters()) parameters.push_back(db.show(parameter));
-        return help(fmt::format("{}: {}", db.sources.text(callee.range), db.show(type)), parameters, bracket.commas,
-                    "");
+        for (TypeId parameter : db[type].parameters()) parameters.push_back(db.printer.show(parameter));
+        return help(fmt::format("{}: {}", db.sources.text(callee.range), db.printer.show(type)), parameters,
+                    bracket.commas, "");
     }
 
     const Decl& decl = db[callee.decl];
-    for (DeclId member : decl.modifiers.isBlueprint ? db.blueprintFields(callee.decl) : ArrayRef(decl.members))
+    for (DeclId member : decl.modifiers.isBlueprint ? db.blueprints.fieldsOf(callee.decl) : ArrayRef(decl.members))
         parameters.push_back(db[db[member].node].range ? signatureOf(db.sources, db.tree, db[member].node)
-                                                       : db.show(db.typeOf(member)));
-    DeclId named = db.memberNamed(callee.decl, bracket.label);
+                                                       : db.printer.show(db.signatures.typeOf(member)));
+    DeclId named = db.decls.memberNamed(callee.decl, bracket.label);
     size_t first = named ? db[named].index : size_t(hasImplicitArgument(analysis, callee.decl, bracket.callee));
     std::string label = kind == DeclKind::Function ? summaryOf(db, callee.decl)
                         : kind == DeclKind::Struct ? fmt::format("{} {{ {} }}", decl.name, llvm::join(parameters, ", "))

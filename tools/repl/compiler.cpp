@@ -82,11 +82,13 @@ TrialResult Compiler::typeOf(const SourceFile& text) {
     TrialResult verdict;
     onLargeStack(verdict.text, [&] {
         verdict = attempt([&] {
-            if (const Input* input = inputs.add(text)) return TrialResult{true, db.show(input->type)};
+            if (const Input* input = inputs.add(text)) return TrialResult{true, db.printer.show(input->type)};
             // A generic function is no value without its type arguments, but it has a type to show.
-            DeclId module = db.programModules().empty() ? db.entryModule() : db.programModules().back();
-            DeclId named = db.lookup(module, StringRef(text.text).trim());
-            if (named && db[named].kind == DeclKind::Function) return TrialResult{true, db.show(db.typeOf(named))};
+            DeclId module =
+                db.modules.programModules().empty() ? db.modules.entryModule() : db.modules.programModules().back();
+            DeclId named = db.names.lookup(module, StringRef(text.text).trim());
+            if (named && db[named].kind == DeclKind::Function)
+                return TrialResult{true, db.printer.show(db.signatures.typeOf(named))};
             return TrialResult{false, takeDiagnostics()};
         });
     });
@@ -95,7 +97,7 @@ TrialResult Compiler::typeOf(const SourceFile& text) {
 
 std::vector<std::string> Compiler::names() const {
     std::vector<std::string> all;
-    for (StringRef name : db.visibleNames(db.entryModule()))
+    for (StringRef name : db.names.visibleNames(db.modules.entryModule()))
         if (name != "main" && name != "runSession") all.push_back(name.str());
     for (StringRef name : inputs.names()) all.push_back(name.str());
     return all;
