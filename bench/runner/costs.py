@@ -1,4 +1,4 @@
-"""Suites for fixed costs: starting a program, deriving a context and leaving an arena."""
+"""Suites for fixed costs: starting a program, deriving a context, calling through an engine and leaving an arena."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,6 +39,13 @@ def service_call(bench: Bench, source: Path, heading: str) -> Table:
     scoped, direct = (total / 1_000_000 for total in column_medians(runs))
     return [[heading, "Directly (ns)", "Ratio"],
             [f"{scoped:.0f}", f"{direct:.0f}", f"{scoped / direct:.1f}"]]
+
+
+def engine_calls(bench: Bench, sources: Sequence[Path]) -> Table:
+    program = bench.build_jdl(sources[0], "calls")
+    runs = [map(int, bench.execute([program])[1].split()) for _ in range(bench.runs)]
+    return [["Asking an actor (ns)", "Calling a contract (ns)", "Answering a request (ns)"],
+            [f"{nanoseconds:.0f}" for nanoseconds in column_medians(runs)]]
 
 
 def arena_exit(bench: Bench, sources: Sequence[Path]) -> Table:

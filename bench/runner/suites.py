@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from .builds import build, build_scale, edit, hello_build
-from .costs import arena_exit, bridge, derivation, main_start, startup
+from .costs import arena_exit, bridge, derivation, engine_calls, main_start, startup
 from .databases import queries
 from .editor import keystroke
 from .edits import server_build, watch
@@ -66,6 +66,8 @@ SUITES = {
                         derivation, [BENCH / "contexts/derive.jdl"], [], runs=9),
     "bridge": Suite("One call of the host's service, from an isolated context and directly",
                     bridge, [BENCH / "contexts/bridge.jdl"], [], runs=9),
+    "engine_calls": Suite("One call through the engines of actors, contracts and HTTP, within one process",
+                          engine_calls, [BENCH / "engines/calls.jdl"], [], runs=5),
     "main_start": Suite("From start to exit of a `Main` program, against hello",
                         main_start, [BENCH / "contexts/hello_main.jdl"], [], runs=200),
     "hello_build": Suite(f"A debug build of hello with an empty cache, against `{CXX} -static`",
