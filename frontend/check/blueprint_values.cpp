@@ -9,9 +9,9 @@ namespace {
 /// Whether a place can be evaluated once more without an effect: a variable, with fields and plain indices.
 bool isRepeatable(const Body& body, ExprId id) {
     const Expr& expr = body[id];
-    if (Body::isStep(expr.kind))
-        return llvm::all_of(expr.operands, [&](ExprId operand) { return isRepeatable(body, operand); });
-    return expr.kind == ExprKind::Variable || expr.kind == ExprKind::Number || expr.kind == ExprKind::Text;
+    if (expr.isStep())
+        return llvm::all_of(expr.operands(), [&](ExprId operand) { return isRepeatable(body, operand); });
+    return expr.is<VariableExpr>() || expr.is<NumberExpr>() || expr.is<TextExpr>();
 }
 
 /// The name of the type whose default value the declaration is, or empty for other code. A package that overrides a
@@ -25,14 +25,14 @@ StringRef typeWithDefault(const CompilerDB& db, DeclId decl) {
 }
 
 /// The package that names the variable in a call to `of`. For the program's `Secret.of(mail::KeyName)`, that is `mail`.
-StringRef writerOfName(const CompilerDB& db, const Body& body, const Expr& call, DeclId decl) {
+StringRef writerOfName(const CompilerDB& db, const Body& body, const CallExpr& call, DeclId decl) {
     StringRef caller = packageOf(db, decl);
-    for (auto [operand, slot] : llvm::zip(call.operands, call.slots)) {
-        if (slot != 0 || caller != RootPackage) continue;
-        for (const Expr& expr : body.exprs)
-            if (expr.instance.decl && isInDependency(db, expr.instance.decl) &&
-                body[operand].range.contains(expr.range.begin))
-                return packageOf(db, expr.instance.decl);
+    ExprId name = valueInSlot(call.arguments, 0);
+    if (!name || caller != RootPackage) return caller;
+    for (const Expr& expr : body.exprs) {
+        const Instance* used = expr.instance();
+        if (used && isInDependency(db, used->decl) && body[name].range.contains(expr.range.begin))
+            return packageOf(db, used->decl);
     }
     return caller;
 }
@@ -46,13 +46,13 @@ bool isLibraryDecl(const CompilerDB& db, DeclId decl, StringRef module, StringRe
 void markSettingOrigins(CompilerDB& db, Body& body, DeclId decl) {
     if (!db[decl].module) return;
     for (uint32_t index = 0, count = body.exprs.size(); index < count; ++index) {
-        Expr& call = body[ExprId(index)];
-        if (call.kind != ExprKind::Call || !isLibraryDecl(db, call.instance.decl, SettingsModule, "of")) continue;
-        call.instance.decl = db.decls.memberNamed(db[call.instance.decl].parent, "writtenIn");
-        for (StringRef text : {writerOfName(db, body, call, decl), typeWithDefault(db, decl)}) {
-            call.slots.push_back(call.operands.size());
-            call.operands.push_back(body.exprs.add(
-                {.kind = ExprKind::Text, .type = db.library.strType(), .range = call.range, .text = text}));
+        Expr& expr = body[ExprId(index)];
+        auto* call = expr.tryAs<CallExpr>();
+        if (!call || !isLibraryDecl(db, call->callee.decl, SettingsModule, "of")) continue;
+        call->callee.decl = db.decls.memberNamed(db[call->callee.decl].parent, "writtenIn");
+        for (StringRef text : {writerOfName(db, body, *call, decl), typeWithDefault(db, decl)}) {
+            auto slot = static_cast<uint32_t>(call->arguments.size());
+            call->arguments.push_back({body.add(db.library.strType(), expr.range, TextExpr{text}), slot});
         }
     }
 }
@@ -75,24 +75,14 @@ std::string pathTextOf(const CompilerDB& db, DeclId setting) {
 
 ExprId markAsSet(CompilerDB& db, Body& body, ExprId blueprint, TypeId type, StringRef path, SourceRange range) {
     TypeId texts = db.library.listOf(db.library.strType());
-    auto list = [&] {
-        auto index = static_cast<uint32_t>(db.blueprints.fieldsOf(db[type].decl).size());
-        return body.exprs.add(
-            {.kind = ExprKind::Field, .type = texts, .range = range, .operands = {blueprint}, .index = index});
-    };
-    ExprId text = body.exprs.add(
-        {.kind = ExprKind::Text, .type = db.library.strType(), .range = range, .text = db.tree.strings().save(path)});
-    ExprId longer = body.exprs.add({.kind = ExprKind::Call,
-                                    .type = texts,
-                                    .range = range,
-                                    .operands = {list(), text},
-                                    .slots = {0, 1},
-                                    .instance = {db.library.item(LibraryItem::WithPath)}});
-    return body.exprs.add({.kind = ExprKind::Assign,
-                           .type = Types::Unit,
-                           .range = range,
-                           .operands = {list(), longer},
-                           .op = Tok::Equal});
+    // The list of paths is a hidden field after the declared ones.
+    auto field = static_cast<uint32_t>(db.blueprints.fieldsOf(db[type].decl).size());
+    auto list = [&] { return body.add(texts, range, FieldExpr{.base = blueprint, .field = field}); };
+    ExprId text = body.add(db.library.strType(), range, TextExpr{db.tree.strings().save(path)});
+    ExprId longer = body.add(
+        texts, range,
+        CallExpr{.callee = {db.library.item(LibraryItem::WithPath)}, .arguments = inSlotOrder({list(), text})});
+    return body.add(Types::Unit, range, AssignExpr{.place = list(), .value = longer});
 }
 
 ExprId withChangesMarked(CompilerDB& db, Body& body, Solver& solver, ArrayRef<ExprId> places, ExprId change) {
@@ -101,22 +91,20 @@ ExprId withChangesMarked(CompilerDB& db, Body& body, Solver& solver, ArrayRef<Ex
     for (ExprId place : places) {
         // The names of the fields from the current step to the place. An index ends a path: all of its list is set.
         SmallVector<StringRef> names;
-        for (ExprId step = place; Body::isStep(body[step].kind); step = body[step].operands[0]) {
-            ExprId base = body[step].operands[0];
+        for (ExprId step = place; body[step].isStep(); step = body[step].base()) {
+            ExprId base = body[step].base();
             TypeId owner = solver.exposed(body[base].type);
-            if (body[step].kind != ExprKind::Field || !db.is(owner, DeclKind::Struct)) {
+            if (!body[step].is<FieldExpr>() || !db.is(owner, DeclKind::Struct)) {
                 names.clear();
                 continue;
             }
-            names.insert(names.begin(), db[db[db[owner].decl].members[body[step].index]].name);
+            names.insert(names.begin(), db[db[db[owner].decl].members[body.as<FieldExpr>(step).field]].name);
             if (db.blueprints.isBlueprint(owner) && isRepeatable(body, base))
                 steps.push_back(markAsSet(db, body, base, owner, llvm::join(names, "."), range));
         }
     }
     if (steps.empty()) return change;
-    steps.push_back(change);
-    return body.exprs.add(
-        {.kind = ExprKind::Sequence, .type = body[change].type, .range = range, .operands = steps, .hasValue = true});
+    return body.add(body[change].type, range, SequenceExpr{steps, change});
 }
 
 } // namespace jade

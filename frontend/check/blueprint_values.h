@@ -9,7 +9,7 @@ namespace jade {
 
 constexpr StringRef SettingsModule = "jade::blueprints::settings";
 
-/// Whether the declaration has this name, and is in this module of the standard library. It takes none too.
+/// Whether the declaration has this name, and is in this module of the standard library. False for an absent one.
 bool isLibraryDecl(const CompilerDB& db, DeclId decl, StringRef module, StringRef name);
 
 /// The overrides of a field that have an effect: the last one that replaces the whole value, and those after it.

@@ -45,21 +45,18 @@ public:
     void visit(ExprId id) {
         const Expr& expr = body_[id];
         size_t outer = borrows_.size();
-        switch (expr.kind) {
-        case ExprKind::ForList:
-            visit(expr.operands[0]);
-            borrow(expr.operands[0], "this `for`");
-            visit(expr.operands[1]);
-            break;
-        case ExprKind::Match: visitMatch(expr); break;
+        switch (expr.kind()) {
+        case ExprKind::ForList: visitFor(expr.as<ForListExpr>()); break;
+        case ExprKind::Match: visitMatch(expr.as<MatchExpr>()); break;
         case ExprKind::If:
-        case ExprKind::While: visitConditions(expr.operands); break;
+        case ExprKind::While: visitConditions(expr.operands()); break;
         case ExprKind::Call:
         case ExprKind::CallValue: visitCall(expr); break;
-        case ExprKind::Lambda: visit(body_[expr.lambda].code); break;
-        default: llvm::for_each(expr.operands, [&](ExprId operand) { visit(operand); });
+        case ExprKind::Lambda: visit(body_[expr.as<LambdaExpr>().lambda].code); break;
+        default:
+            for (ExprId operand : expr.operands()) visit(operand);
         }
-        if (expr.kind == ExprKind::Assign) checkChange(expr.operands[0], false);
+        if (const auto* assignment = expr.tryAs<AssignExpr>()) checkChange(assignment->place, false);
         endBorrows(outer);
     }
 
@@ -67,13 +64,16 @@ private:
     bool hasDropMethod(TypeId type) { return db_.policies.of(type).dropMethod && !db_.policies.of(type).isShared; }
 
     std::optional<LocalPlace> localPlaceOf(ExprId id) {
-        LocalPlace place{body_[body_.rootOf(id)].variable};
-        if (body_[body_.rootOf(id)].kind != ExprKind::Variable) return std::nullopt;
+        LocalPlace place{body_.variableOf(body_.rootOf(id))};
+        if (!place.variable) return std::nullopt;
         for (ExprId stepId : stepsOf(body_, id)) {
             const Expr& step = body_[stepId];
-            TypeId whole = body_[step.operands[0]].type;
+            TypeId whole = body_[step.base()].type;
             if (db_.policies.of(whole).isShared) return std::nullopt;
-            place.parts.push_back({whole, step.index, step.kind == ExprKind::Field ? ExprId() : step.operands.back()});
+            if (const auto* field = step.tryAs<FieldExpr>())
+                place.parts.push_back({.whole = whole, .field = field->field});
+            else
+                place.parts.push_back({.whole = whole, .key = step.operands().back()});
         }
         return place;
     }
@@ -87,9 +87,9 @@ private:
     void borrowBindings(PatternId id, LocalPlace place) {
         const Pattern& pattern = body_[id];
         if (db_.markers.isCopyable(pattern.type)) return;
-        if (pattern.kind == PatternKind::Bind) borrows_.push_back({place, pattern.range, "this pattern"});
-        if (pattern.kind != PatternKind::Fields) return;
-        for (auto [field, part] : llvm::enumerate(pattern.parts)) {
+        if (pattern.is<BindPattern>()) borrows_.push_back({place, pattern.range, "this pattern"});
+        if (!pattern.is<FieldsPattern>()) return;
+        for (auto [field, part] : llvm::enumerate(pattern.parts())) {
             place.parts.push_back({pattern.type, static_cast<uint32_t>(field)});
             borrowBindings(part, place);
             place.parts.pop_back();
@@ -100,43 +100,50 @@ private:
         if (auto place = localPlaceOf(subject)) borrowBindings(pattern, *place);
     }
 
-    void visitMatch(const Expr& match) {
-        ExprId subject = match.operands[0];
-        visit(subject);
+    void visitFor(const ForListExpr& loop) {
+        visit(loop.list);
+        borrow(loop.list, "this `for`");
+        visit(loop.body);
+    }
+
+    void visitMatch(const MatchExpr& match) {
+        visit(match.subject);
         size_t outer = borrows_.size();
-        for (ExprId id : llvm::drop_begin(match.operands)) {
-            const Expr& arm = body_[id];
-            borrow(subject, "this `match`");
-            for (ExprId guard : llvm::drop_begin(arm.operands)) visit(guard);
+        for (ExprId id : match.arms) {
+            const auto& arm = body_.as<ArmExpr>(id);
+            borrow(match.subject, "this `match`");
+            if (arm.guard) visit(arm.guard);
             endBorrows(outer);
-            borrowBindings(arm.pattern, subject);
-            visit(arm.operands[0]);
+            borrowBindings(arm.pattern, match.subject);
+            visit(arm.body);
             endBorrows(outer);
         }
     }
 
-    /// Each condition is followed by the code that sees its variables.
+    /// Takes the operands of an `if` or a `while`, in which each condition is followed by the code that sees its
+    /// variables.
     void visitConditions(ArrayRef<ExprId> parts) {
         size_t outer = borrows_.size();
         for (ExprId id : parts) {
             visit(id);
             endBorrows(outer);
-            if (body_[id].kind == ExprKind::Test) borrowBindings(body_[id].pattern, body_[id].operands[0]);
+            if (const auto* test = body_[id].tryAs<TestExpr>()) borrowBindings(test->pattern, test->subject);
         }
     }
 
     void visitCall(const Expr& call) {
-        bool isValue = call.kind == ExprKind::CallValue;
-        if (isValue) visit(call.operands[0]);
+        const auto* indirect = call.tryAs<CallValueExpr>();
+        if (indirect) visit(indirect->function);
         SmallVector<std::pair<ExprId, bool>> changed;
-        for (auto [argument, slot] : llvm::zip(ArrayRef(call.operands).drop_front(isValue ? 1 : 0), call.slots)) {
+        for (auto [argument, slot] : call.arguments()) {
             visit(argument);
-            TypeId declared = isValue ? db_[body_[call.operands[0]].type].parameters()[slot]
-                                      : db_.signatures.typeOf(db_[call.instance.decl].members[slot]);
+            TypeId declared = indirect ? db_[body_[indirect->function].type].parameters()[slot]
+                                       : db_.signatures.typeOf(db_[call.as<CallExpr>().callee.decl].members[slot]);
+            const auto* variable = body_[argument].tryAs<VariableExpr>();
             // A generic function, such as `swap`, can only replace the value as a whole.
             if (db_.types.isInout(declared))
                 changed.emplace_back(argument, hasDropMethod(db_.types.withoutMode(declared)));
-            else if (!body_[argument].isMoved)
+            else if (!variable || !variable->isMoved)
                 borrow(argument, "this argument");
         }
         for (auto [place, changesItsFields] : changed) checkChange(place, changesItsFields);
@@ -147,10 +154,12 @@ private:
         if (!a.key || !b.key) return !a.key && !b.key && a.field == b.field;
         const Expr& one = body_[a.key];
         const Expr& other = body_[b.key];
-        if (one.kind != other.kind) return false;
-        if (one.kind == ExprKind::Number) return one.bits == other.bits;
-        if (one.kind == ExprKind::Text) return one.text == other.text;
-        return one.kind == ExprKind::Variable && one.variable == other.variable && body_[one.variable].changes.empty();
+        if (one.kind() != other.kind()) return false;
+        if (const auto* number = one.tryAs<NumberExpr>())
+            return number->integer == other.as<NumberExpr>().integer && number->asF64 == other.as<NumberExpr>().asF64;
+        if (one.is<TextExpr>()) return one.as<TextExpr>().text == other.as<TextExpr>().text;
+        VariableId variable = body_.variableOf(a.key);
+        return variable && variable == body_.variableOf(b.key) && body_[variable].changes.empty();
     }
 
     static bool mayBeSame(const Part& a, const Part& b) { return a.key || b.key || a.field == b.field; }

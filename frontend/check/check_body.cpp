@@ -1,28 +1,98 @@
-// The check of a whole body.
+// Where the check of a body starts. See check_body.h.
 
-#include "frontend/check/blueprint_values.h"
-#include "frontend/check/body_checker.h"
+#include "frontend/check/check_body.h"
+
+#include "frontend/check/blueprints/construction.h"
 #include "frontend/check/checks.h"
-#include "frontend/check/context_entries.h"
+#include "frontend/check/finish_body.h"
+#include "frontend/check/forms/branches.h"
+#include "frontend/check/forms/calls.h"
+#include "frontend/check/forms/effects.h"
+#include "frontend/check/forms/extern_functions.h"
+#include "frontend/check/forms/lambdas.h"
+#include "frontend/check/forms/members.h"
+#include "frontend/check/forms/names.h"
+#include "frontend/check/forms/prompt.h"
+#include "frontend/check/inference/scopes.h"
+#include "frontend/check/inference/templates.h"
+#include "frontend/check/meta_code/meta_control.h"
+#include "frontend/check/meta_code/refinements.h"
+#include "frontend/check/meta_code/wrappers.h"
+#include "frontend/syntax/views.h"
 #include "support/check.h"
 
 namespace jade {
 namespace {
 
-/// What lowering takes for granted in a sound body.
-void checkInvariants(const CompilerDB& db, const Body& body) {
-    auto isSettled = [&](TypeId type) { return !db[type].hasVariables; };
-    for (const Expr& expr : body.exprs) {
-        JADE_CHECK(isSettled(expr.type) && llvm::all_of(expr.instance.args, isSettled),
-                   "no unknown is left in the expressions of a sound body");
-        JADE_CHECK(!expr.instance.decl || expr.instance.args.size() == db[expr.instance.decl].generics.size(),
-                   "an instance has an argument for each generic");
-        for (const Need& need : expr.needs) JADE_CHECK(need.supply, "something serves each entry that a call needs");
+void declareParameters(BodyChecker& checker, Lambda& function) {
+    CompilerDB& db = checker.db;
+    for (auto [id, type] : llvm::zip(db[checker.decl].members, db[function.type].parameters())) {
+        const Decl& parameter = db[id];
+        VariableKind kind = parameter.modifiers.isInout ? VariableKind::InoutParameter
+                            : parameter.modifiers.isOwn ? VariableKind::OwnParameter
+                                                        : VariableKind::Parameter;
+        function.parameters.push_back(
+            checker.scopes.declare(parameter.name, checker.types.withoutMode(type), parameter.range, kind));
+        checker.scopes.noteWrittenType(function.parameters.back(), {ast::declaredType(db.tree, parameter.node), id});
     }
-    for (const Variable& variable : body.variables)
-        JADE_CHECK(isSettled(variable.type), "no unknown is left in the variables of a sound body");
-    for (const Lambda& lambda : body.lambdas)
-        JADE_CHECK(lambda.code && isSettled(lambda.type), "each function of a sound body has its code and its type");
+}
+
+/// Declares a stand-in for each variable of the code around a thunk. Returns each stand-in with its original.
+SmallVector<std::pair<VariableId, VariableId>> declareOuterVariables(BodyChecker& checker, const BodyChecker& outer) {
+    SmallVector<std::pair<VariableId, VariableId>> standIns;
+    for (StringRef name : outer.scopes.declaredNames()) {
+        VariableId original = outer.scopes.lookup(name);
+        // The thunk has declared the variables of earlier inputs by itself.
+        if (outer.body[original].isInherited || outer.prompt.standsForKept(original)) continue;
+        VariableId own = checker.scopes.declare(name, Types::Unit, {}, VariableKind::Parameter);
+        checker.body[own].origin = outer.body[original].origin;
+        checker.metaCode.values[own] = outer.metaCode.values.lookup(original);
+        standIns.emplace_back(own, original);
+    }
+    return standIns;
+}
+
+/// Calls `toList` on the subject of a `meta for`, unless it is a list or has no such method.
+ExprId convertToList(BodyChecker& checker, ExprId value, SourceRange range) {
+    CompilerDB& db = checker.db;
+    TypeId type = revealType(checker, value, range);
+    if (type == Types::Error || db.is(type, db.items.list)) return value;
+    auto toList = findMember(checker, type, "toList", range);
+    if (!toList || !db.decls.hasSelf(toList->decl)) return value;
+    return buildCall(checker, instantiate(checker, *toList, {}, range), {{.checked = value, .isImplicit = true}},
+                     range);
+}
+
+/// Builds the code that starts the program: `with S = rootS() { main() }`, for each root service that the entry point
+/// or a handler of its services uses.
+ExprId checkEntry(BodyChecker& checker) {
+    CompilerDB& db = checker.db;
+    Instance main = db.modules.entryPoint();
+    SourceRange range = db[db.modules.mainBlueprint() ? db.modules.mainBlueprint() : main.decl].range;
+    DeclId root = db.items.rootServices;
+    TypeList needed(
+        db[db[checker.types.substitute(db.bodies.of(main.decl)[Body::Outermost].type, main.args)].row()].args);
+    // A handler may use the services that are written before its own.
+    SmallVector<std::pair<TypeId, ExprId>> innermostFirst;
+    for (NodeId entry : llvm::reverse(db.tree.as<ast::Row>(db.decls.definitionOf(root)).entries)) {
+        const auto* found =
+            llvm::find_if(needed, [&](TypeId service) { return db[db[service].decl].name == db[entry].text; });
+        if (found == needed.end()) continue;
+        TypeId service = *found;
+        innermostFirst.emplace_back(
+            service, buildCall(checker, {db.names.lookup(root, "root" + db.printer.show(service))}, {}, range));
+        needed.append(servicesUsedBy(checker, innermostFirst.back().second, service));
+    }
+    auto bindAll = [&](this auto& self, ArrayRef<std::pair<TypeId, ExprId>> rest) -> ExprId {
+        if (!rest.empty())
+            return bindHandler(checker, rest.back().first, rest.back().second, range,
+                               [&] { return self(rest.drop_back()); });
+        ExprId status = buildCall(checker, main, {}, range);
+        return checker.typeOf(status) == Types::Unit
+                   ? checker.block({status, checker.number(Types::I32, 0, range)}, true, range)
+                   : status;
+    };
+    return bindAll(innermostFirst);
 }
 
 } // namespace
@@ -30,7 +100,7 @@ void checkInvariants(const CompilerDB& db, const Body& body) {
 const Body& CheckedBodies::of(DeclId decl) {
     auto [entry, isNew] = bodies_.try_emplace(decl);
     if (!isNew) return *entry->second;
-    // A constant without a written type learns it here. Going by way of `typeOf` lets that see a cycle.
+    // A constant without a written type gets its type from its body. Asking `typeOf` first lets that detect a cycle.
     if (db_[decl].kind == DeclKind::Constant && !db_.signatures.wasAskedFor(decl)) {
         bodies_.erase(entry);
         db_.signatures.typeOf(decl);
@@ -38,7 +108,8 @@ const Body& CheckedBodies::of(DeclId decl) {
     }
     entry->second = std::make_unique<Body>();
     Meta::Because unrelated(db_.meta);
-    BodyChecker(db_, decl, *entry->second).run();
+    BodyChecker checker(db_, decl, *entry->second);
+    checkDeclarationBody(checker);
     if (db_.modules.isMain(decl)) db_.signatures.setType(decl, (*entry->second)[Body::Outermost].type);
     return *entry->second;
 }
@@ -55,204 +126,90 @@ const Body& CheckedBodies::of(const Instance& instance) {
     if (!isNew) return *entry->second;
     entry->second = std::make_unique<Body>();
     BodyChecker checker(db_, key.decl, *entry->second, key.args);
-    db_[key.decl].kind == DeclKind::Thunk
-        ? checker.runThunk({.expected = db_.library.type(LibraryItem::TypeDescriptor)}, nullptr)
-        : checker.run();
+    if (db_[key.decl].kind == DeclKind::Thunk)
+        checkThunkBody(checker, {.expected = db_.library.type(LibraryItem::TypeDescriptor)}, nullptr);
+    else
+        checkDeclarationBody(checker);
     return *entry->second;
 }
 
 Body& CheckedBodies::add(DeclId decl) { return *(bodies_[decl] = std::make_unique<Body>()); }
 
-void BodyChecker::run() {
-    const Decl& decl = db_[decl_];
-    if (decl.kind == DeclKind::Override || (decl.kind == DeclKind::Field && db_[decl.parent].modifiers.isBlueprint))
-        return runBlueprintPart();
-    bool isInferred = decl.kind == DeclKind::Constant && !db_[decl.node].children[1];
+void checkDeclarationBody(BodyChecker& checker) {
+    CompilerDB& db = checker.db;
+    const Decl& decl = db[checker.decl];
+    if (decl.kind == DeclKind::Override || (decl.kind == DeclKind::Field && db[decl.parent].modifiers.isBlueprint))
+        return checkBlueprintPart(checker);
+
+    bool isInferred = decl.kind == DeclKind::Constant && !ast::declaredType(db.tree, decl.node);
     auto type = [&] {
-        if (decl.kind == DeclKind::Function) return db_.signatures.typeOf(decl_);
+        if (decl.kind == DeclKind::Function) return db.signatures.typeOf(checker.decl);
         TypeId result = decl.kind == DeclKind::Module ? Types::I32
-                        : isInferred                  ? fresh(decl.range)
-                                                      : db_.signatures.typeOf(decl_);
-        return types_.function({}, types_.withoutMode(result), Types::EmptyRow);
+                        : isInferred                  ? checker.fresh(decl.range)
+                                                      : db.signatures.typeOf(checker.decl);
+        return checker.types.function({}, checker.types.withoutMode(result), Types::EmptyRow);
     };
     SmallVector<ValueId> consumers;
-    if (decl.kind == DeclKind::Function) consumers = db_.meta.consumersOf(decl_);
-    checkBody(type, [&](Lambda& function) {
-        if (decl.kind == DeclKind::Module) return checkEntry();
-        for (auto [id, parameterType] : llvm::zip(decl.members, db_[function.type].parameters())) {
-            const Decl& parameter = db_[id];
-            VariableKind kind = parameter.modifiers.isInout ? VariableKind::InoutParameter
-                                : parameter.modifiers.isOwn ? VariableKind::OwnParameter
-                                                            : VariableKind::Parameter;
-            function.parameters.push_back(
-                declare(parameter.name, types_.withoutMode(parameterType), parameter.range, kind));
-            writtenTypes_[function.parameters.back()] = {db_[parameter.node].parts<2>()[1], id};
-        }
-        return consumers.empty() ? checkDefinition(body_.resultType) : checkWrapper(consumers, function);
+    if (decl.kind == DeclKind::Function) consumers = db.meta.consumersOf(checker.decl);
+    checkBody(checker, type, [&](Lambda& function) {
+        if (decl.kind == DeclKind::Module) return checkEntry(checker);
+        declareParameters(checker, function);
+        return consumers.empty() ? checkDefinition(checker, checker.body.resultType)
+                                 : checkWrapper(checker, consumers, function);
     });
-    if (isInferred && body_.isTemplate)
-        db_.report(Diag::CannotInfer, decl.range, fmt::format("the type of `{}`", decl.name)).fix("write the type");
+
+    if (isInferred && checker.body.isTemplate)
+        db.report(Diag::CannotInfer, decl.range, fmt::format("the type of `{}`", decl.name)).fix("write the type");
 }
 
-void BodyChecker::runThunk(ThunkPurpose purpose, BodyChecker* outer) {
-    const Decl& decl = db_[decl_];
-    subject_ = purpose.subject;
-    if (outer) solver_.realArguments = outer->solver_.realArguments;
-    SmallVector<std::pair<VariableId, VariableId>> borrowed;
-    checkBody([&] { return types_.function({}, fresh(decl.range), db_.meta.row()); },
-              [&](Lambda& /*function*/) {
-                  for (size_t position = 0; outer && position < outer->shadowed_.size(); ++position) {
-                      StringRef name = outer->shadowed_[position].first;
-                      VariableId original = outer->variables_.lookup(name);
-                      if (outer->body_[original].isInherited || outer->keptConstants_.contains(original)) continue;
-                      VariableId own = declare(name, Types::Unit, {}, VariableKind::Parameter);
-                      body_[own].origin = outer->body_[original].origin;
-                      knowns_[own] = outer->knowns_.lookup(original);
-                      borrowed.emplace_back(own, original);
-                  }
-                  ExprId value = subject_ ? checkRefinement(decl.node) : check(decl.node, purpose.expected);
-                  if (purpose.expected)
-                      solver_.unify(body_.isTemplate ? body_.resultType : typeOf(value), purpose.expected);
-                  TypeId type = purpose.wantsList ? reveal(value, decl.range) : Types::Error;
-                  bool mayConvert = type != Types::Error && !db_.is(type, db_.items.list);
-                  auto toList = mayConvert ? findMember(type, "toList", decl.range) : std::nullopt;
-                  if (toList && db_.decls.hasSelf(toList->decl))
-                      value = call(instantiate(*toList, {}, decl.range), {{.checked = value, .isImplicit = true}},
-                                   decl.range);
-                  return coerce(value, body_.resultType);
-              });
-    for (auto [own, original] : borrowed) outer->body_[original].isUsed |= body_[own].isUsed;
+void checkThunkBody(BodyChecker& checker, ThunkPurpose purpose, BodyChecker* outer) {
+    const Decl& decl = checker.db[checker.decl];
+    checker.refinement.subject = purpose.subject;
+    if (outer) checker.solver.realArguments = outer->solver.realArguments;
+
+    SmallVector<std::pair<VariableId, VariableId>> standIns;
+    auto signature = [&] { return checker.types.function({}, checker.fresh(decl.range), checker.db.meta.row()); };
+    checkBody(checker, signature, [&](Lambda& /*function*/) {
+        if (outer) standIns = declareOuterVariables(checker, *outer);
+        ExprId value =
+            purpose.subject ? checkRefinement(checker, decl.node) : checker.check(decl.node, purpose.expected);
+        if (purpose.expected)
+            checker.solver.unify(checker.body.isTemplate ? checker.body.resultType : checker.typeOf(value),
+                                 purpose.expected);
+        if (purpose.wantsList) value = convertToList(checker, value, decl.range);
+        return checker.coerce(value, checker.body.resultType);
+    });
+    for (auto [own, original] : standIns) outer->body[original].isUsed |= checker.body[own].isUsed;
 }
 
-void BodyChecker::checkBody(llvm::function_ref<TypeId()> type, llvm::function_ref<ExprId(Lambda&)> code) {
-    size_t errorsBefore = db_.diagnostics.errorCount();
+void checkBody(BodyChecker& checker, llvm::function_ref<TypeId()> type, llvm::function_ref<ExprId(Lambda&)> code) {
+    CompilerDB& db = checker.db;
+    size_t errorsBefore = db.diagnostics.errorCount();
     BodyChecker* earlier = nullptr;
-    statement([&] {
+    checker.statement([&] {
         TypeId signature = type();
-        earlier = std::exchange(db_.meta.checkers[decl_], this);
-        isMeta_ = !db_[signature].hasError && llvm::any_of(db_[db_[signature].row()].args,
-                                                           [&](TypeId entry) { return db_.meta.isMetaEntry(entry); });
-        body_.resultType = db_[signature].result();
+        earlier = std::exchange(db.meta.checkers[checker.decl], &checker);
+        checker.metaCode.isMetaFunction =
+            !db[signature].hasError &&
+            llvm::any_of(db[db[signature].row()].args, [&](TypeId entry) { return db.meta.isMetaEntry(entry); });
+        checker.body.resultType = db[signature].result();
         auto withKeptVariables = [&](Lambda& function) {
-            declareKeptVariables();
+            checker.prompt.declareKeptVariables();
             return code(function);
         };
-        return body_[defineFunction(signature, db_[decl_].range, withKeptVariables)].code;
+        return checker.body[defineFunction(checker, signature, db[checker.decl].range, withKeptVariables)].code;
     });
-    db_.meta.checkers[decl_] = earlier;
-    finish();
-    if (db_.modules.isMain(decl_)) settleRowOfMain();
-    copyUnchangedScopes();
-
-    bool isTyped = db_.diagnostics.errorCount() == errorsBefore && llvm::none_of(body_.exprs, [&](const Expr& expr) {
-                       return db_[solver_.real(expr.type)].hasError ||
-                              llvm::any_of(expr.needs, [&](const Need& need) { return db_[need.entry].hasError; });
-                   });
-    checkFinishedTree(isTyped);
-    if (isTyped && !db_.decls.isLibrary(decl_)) checkParameterNames(db_, body_, decl_, writtenTypes_);
-    if (isTyped && !db_.decls.isLibrary(decl_)) checkUnreadSettings(db_, body_);
-    if (!db_.decls.isLibrary(decl_)) warnOfUnusedVariables();
-    for (auto [call, thunk] : prechecks_) {
-        const Instance& callee = body_[call].instance;
-        if (isTyped) db_.meta.deferCall({db_.meta.precheckOf(callee.decl), callee.args}, {thunk}, body_[call].range);
-    }
-    if (isTyped) checkEntriesOfActivations(db_, body_, prechecks_);
-    if (isTyped) markSettingOrigins(db_, body_, decl_);
-    body_.isSound = isTyped && db_.diagnostics.errorCount() == errorsBefore &&
-                    !db_.diagnostics.hasErrorIn(db_[decl_].node ? rangeOf(db_[decl_].node) : SourceRange());
-    if (body_.isSound) checkInvariants(db_, body_);
-    body_.isChecked = true;
+    db.meta.checkers[checker.decl] = earlier;
+    finishBody(checker, errorsBefore);
 }
 
-/// The name of a `with` is a `var`, so that `exit` and the block can change it. If the block does not, a closure copies
-/// it like a `val`, and so a task may capture it.
-void BodyChecker::copyUnchangedScopes() {
-    if (body_.lambdas.size() == 1) return;
-    for (const Expr& expr : body_.exprs)
-        if (expr.kind == ExprKind::Scope && body_[expr.variable].changes.empty()) body_[expr.variable].isCell = false;
-}
-
-void BodyChecker::warnOfUnusedVariables() {
-    auto underscored = [&](const Variable& variable) {
-        bool isShorthand = db_.mentions.all.contains({variable.range.begin, true});
-        return Edit::insertion(variable.range.begin, isShorthand ? variable.name.str() + ": _" : "_");
-    };
-    for (const Variable& variable : body_.variables) {
-        bool isBinding = variable.kind == VariableKind::Val || variable.kind == VariableKind::Var;
-        // A value with a `Drop` method, or a shared object, can have a purpose just by being alive.
-        if (isBinding && !variable.isUsed && !variable.name.starts_with("_") && db_.markers.isCopyable(variable.type) &&
-            !db_.policies.of(variable.type).dropMethod)
-            db_.report(Diag::UnusedName, variable.range, "variable", variable.name)
-                .fix("remove it, or name it `_{}`", variable.name)
-                .repair(fmt::format("Name it `_{}`", variable.name), underscored(variable));
-    }
-}
-
-ExprId BodyChecker::checkDefinition(TypeId result) {
-    if (db_[decl_].modifiers.isExtern) return checkExternCall(body_[lambda_]);
-    if (isAtPrompt()) return checkInput();
-    NodeId definition = db_.decls.definitionOf(decl_);
-    return db_[decl_].kind == DeclKind::Function ? checkBranch(definition, result) : checkAs(definition, result);
-}
-
-/// `with S = rootS() { main() }`, for each root service that the entry point or a handler of its services uses.
-ExprId BodyChecker::checkEntry() {
-    Instance main = db_.modules.entryPoint();
-    SourceRange range = db_[db_.modules.mainBlueprint() ? db_.modules.mainBlueprint() : main.decl].range;
-    DeclId root = db_.items.rootServices;
-    TypeList needed(db_[db_[types_.substitute(db_.bodies.of(main.decl)[Body::Outermost].type, main.args)].row()].args);
-    // A handler may use the services that are written before its own.
-    SmallVector<std::pair<TypeId, ExprId>> innermostFirst;
-    for (NodeId entry : llvm::reverse(db_[db_.decls.definitionOf(root)].children)) {
-        const auto* found =
-            llvm::find_if(needed, [&](TypeId service) { return db_[db_[service].decl].name == db_[entry].text; });
-        if (found == needed.end()) continue;
-        TypeId service = *found;
-        innermostFirst.emplace_back(service,
-                                    call({db_.names.lookup(root, "root" + db_.printer.show(service))}, {}, range));
-        needed.append(servicesUsedBy(innermostFirst.back().second, service));
-    }
-    auto bindAll = [&](this auto& self, ArrayRef<std::pair<TypeId, ExprId>> rest) -> ExprId {
-        if (!rest.empty())
-            return handle(rest.back().first, rest.back().second, range, [&] { return self(rest.drop_back()); });
-        ExprId status = call(main, {}, range);
-        return typeOf(status) == Types::Unit ? block({status, number(Types::I32, 0, range)}, true, range) : status;
-    };
-    return bindAll(innermostFirst);
-}
-
-/// A program does not pay for the root services that it never uses.
-void BodyChecker::settleRowOfMain() {
-    Lambda& main = body_[Body::Outermost];
-    TypeList entries(llvm::map_range(main.supplies, [](const Need& offered) { return offered.entry; }));
-    main.type = types_.function(db_[main.type].parameters(), body_.resultType, types_.row(entries));
-}
-
-ExprId BodyChecker::add(ExprKind kind, TypeId type, SourceRange range, ArrayRef<ExprId> operands) {
-    return body_.exprs.add({.kind = kind, .type = type, .range = range, .operands = llvm::to_vector<2>(operands)});
-}
-
-ExprId BodyChecker::block(ArrayRef<ExprId> items, bool hasValue, SourceRange range) {
-    bool diverges = llvm::any_of(items, [&](ExprId item) { return typeOf(item) == Types::Never; });
-    ExprId id = add(ExprKind::Block,
-                    hasValue   ? typeOf(items.back())
-                    : diverges ? Types::Never
-                               : Types::Unit,
-                    range, items);
-    body_[id].hasValue = hasValue;
-    return id;
-}
-
-ExprId BodyChecker::sequence(ArrayRef<ExprId> steps, SourceRange range) {
-    ExprId id = block(steps, true, range);
-    body_[id].kind = ExprKind::Sequence;
-    return id;
-}
-
-std::string BodyChecker::quoted(SourceRange range) const {
-    constexpr size_t Longest = 40;
-    StringRef source = db_.sources.text(range);
-    return source.size() > Longest || source.contains('\n') ? "this" : fmt::format("`{}`", source);
+ExprId checkDefinition(BodyChecker& checker, TypeId result) {
+    CompilerDB& db = checker.db;
+    if (db[checker.decl].modifiers.isExtern) return checkExternCall(checker, checker.body[checker.scopes.function()]);
+    if (isAtPrompt(checker)) return checkInput(checker);
+    NodeId definition = db.decls.definitionOf(checker.decl);
+    return db[checker.decl].kind == DeclKind::Function ? checkBranch(checker, definition, result)
+                                                       : checker.checkAs(definition, result);
 }
 
 } // namespace jade

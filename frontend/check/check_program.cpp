@@ -1,9 +1,11 @@
-// Asks every question about the declarations of a program, and checks the rules that no question covers.
+// The check of a whole program. The CompilerDB reports an error only when it is asked about the faulty declaration, so
+// this file asks for the type and the body of each. It also checks the rules for declarations that no query covers.
 
 #include "frontend/base/limits.h"
 #include "frontend/check/checks.h"
 #include "frontend/db/boundaries.h"
 #include "frontend/db/packages.h"
+#include "frontend/syntax/views.h"
 
 #include <llvm/ADT/StringSet.h>
 
@@ -19,7 +21,7 @@ public:
         for (DeclId outer = id; outer; outer = db_[outer].parent)
             if (db_[outer].modifiers.isBroken) return;
         if (decl.kind == DeclKind::Thunk) return checkThunk(id);
-        // Meta code has made it.
+        // A declaration that meta code has made has no syntax to check.
         if (decl.node && db_[decl.node].kind == NodeKind::Group) return;
         db_.signatures.typeOf(id);
         if (!db_.decls.refinementsOf(id).empty() && db_.policies.of(id).hasRecord) db_.meta.recordOf(id);
@@ -36,7 +38,7 @@ public:
             db_.bodies.of(id);
             break;
         case DeclKind::Alias:
-            if (db_[db_[decl.node].children[2]].kind == NodeKind::Record)
+            if (db_[db_.tree.as<ast::Alias>(decl.node).target].kind == NodeKind::Record)
                 reject(id, fmt::format("an alias cannot name a record; write `type {} : struct {{ ... }}`", decl.name));
             break;
         case DeclKind::Variant:
@@ -75,9 +77,9 @@ public:
         const Decl& main = db_[id];
         if (db_[db_.signatures.typeOf(id)].hasError) return;
         TypeId result = db_[db_.signatures.typeOf(id)].result();
-        NodeId row = db_[main.node].children[3];
-        if (row && !db_[row].children.empty())
-            db_.report(Diag::InvalidMain, db_[row].range, "an empty row")
+        auto row = db_.tree.tryAs<ast::Row>(db_.tree.as<ast::Function>(main.node).row);
+        if (row && !row->entries.empty())
+            db_.report(Diag::InvalidMain, row->range, "an empty row")
                 .note("it runs in the root context, which binds the standard services");
         else if (!main.members.empty() || !main.generics.empty())
             db_.report(Diag::InvalidMain, main.range, "no parameters").fix("read the arguments with `Env.args()`");
@@ -102,7 +104,7 @@ public:
     }
 
 private:
-    /// One that depends on type arguments is evaluated for each specialisation.
+    /// Evaluates a thunk. A thunk that depends on type arguments is evaluated later, for each specialisation.
     void checkThunk(DeclId id) {
         if (!db_.decls.hasTypeParameters(id) && db_.bodies.of(id).isSound)
             db_.meta.valueOf({id, db_.signatures.ownArguments(id)});
@@ -190,8 +192,8 @@ private:
         return false;
     }
 
-    /// How deep structs and tuples lie in one another, as far as the limit. With generics, each declaration can double
-    /// it.
+    /// How deeply structs and tuples are nested in a type, counted up to the limit. With generics, each declaration can
+    /// double that depth.
     unsigned heightOf(TypeId type, unsigned depth) {
         constexpr size_t MostTypes = 1'000'000;
         const Type& info = db_[type];
@@ -258,12 +260,12 @@ void checkImportsOfProgram(CompilerDB& db) {
 bool mayHoldRules(const CompilerDB& db, DeclId module) {
     return db[module].name.ends_with("::constitution") ||
            llvm::any_of(db.modules.syntaxOf(module).items, [&](NodeId item) {
-               NodeId path = db[item].kind == NodeKind::Import ? db[item].children[0] : NodeId();
-               return path && db.modules.pathAt(path) == "jdl::constitution";
+               auto import = db.tree.tryAs<ast::Import>(item);
+               return import && db.modules.pathAt(import->path) == "jdl::constitution";
            });
 }
 
-/// A program that has no constitution runs none of their code. They do not apply at a prompt.
+/// Runs the library's check of constitutions, unless the program has none. Constitutions do not apply in the REPL.
 void checkConstitutions(CompilerDB& db) {
     if (db.inputs) return;
     reportUnreadConstitutions(db);
@@ -290,7 +292,8 @@ void checkLibraryModule(CompilerDB& db, DeclId module) {
 void checkProgram(CompilerDB& db, bool withLibrary, DeclId first) {
     checkImportsOfProgram(db);
     DeclarationChecker checker(db);
-    // A record may need any function. Asked for from within that function, it would seem to need itself.
+    // Meta records come first. Computing one may call any function, and if the check of that function asked for the
+    // record, that would look like a cycle.
     for (DeclId id : llvm::drop_begin(db.decls.ids(), first.index))
         if (db[id].module && !db.decls.isLibrary(id) && !db.decls.refinementsOf(id).empty() &&
             db.policies.of(id).hasRecord && !db[id].modifiers.isBroken)
@@ -302,7 +305,8 @@ void checkProgram(CompilerDB& db, bool withLibrary, DeclId first) {
         if (db[id].kind == DeclKind::Module && !db.decls.isLibrary(id)) db.names.checkModule(id);
     db.typeResolver.checkWrittenBounds();
     checker.checkMain();
-    // What is asked of blueprints, contexts and constitutions is JDL, and assumes a program that is otherwise sound.
+    // The checks of blueprints, contexts and constitutions are written in JDL, and assume a program that is otherwise
+    // sound.
     if (db.diagnostics.errorCount() > 0) return;
     checkConstitutions(db);
     for (DeclId module : db.modules.programModules()) {

@@ -1,10 +1,12 @@
-// A provide against its protocol or service, and against the other provides.
+// The check of one `provide`. Its members must match its protocol or service, it must not overlap another provide, and
+// a library package may write it only if the protocol or a type in its header is that package's own.
 
 #include "frontend/check/checks.h"
 #include "frontend/db/boundaries.h"
 #include "frontend/db/packages.h"
 #include "frontend/db/solver.h"
 #include "frontend/syntax/edits.h"
+#include "frontend/syntax/views.h"
 
 namespace jade {
 namespace {
@@ -52,6 +54,10 @@ public:
     }
 
 private:
+    /// False for `provide Protocol { ... }`, which names no type after a `for`.
+    bool hasSubject() const { return bool(db_.tree.as<ast::Provide>(provide_.node).interface); }
+
+    /// The source of a member that meets a requirement and only traps, for a quick fix.
     std::string stubOf(DeclId requirement, ArrayRef<TypeId> args) {
         const Decl& decl = db_[requirement];
         const Type& type = db_[db_.types.substitute(db_.signatures.typeOf(requirement), args)];
@@ -84,7 +90,8 @@ private:
         }
     }
 
-    /// Of two provides that overlap, the one in the higher layer is to blame, since it can know of the other.
+    /// Ranks a provide: the standard library, the protocol's package, another package, the program. Of two provides
+    /// that overlap, the one in the higher layer is to blame, since it can know of the other.
     int layerOf(DeclId provide) {
         if (db_.decls.isLibrary(provide)) return 0;
         if (db_.boundaries().isInProgram(provide)) return 3;
@@ -92,7 +99,8 @@ private:
         return interface && db_.boundaries().ownerOfHead(interface) == db_.boundaries().ownerOf(provide) ? 1 : 2;
     }
 
-    /// Each pair is looked at from its later half.
+    /// Whether this provide overlaps `other`. Only the later provide of a pair says so, so that the pair is reported
+    /// once.
     bool overlapsEarlier(DeclId other) {
         bool isEarlier = std::pair(layerOf(other), other) < std::pair(layerOf(id_), id_);
         bool isBlanket = db_[db_.signatures.typeOf(other)].kind == TypeKind::Param;
@@ -130,6 +138,7 @@ private:
         }
     }
 
+    /// Whether the provide makes a label of its subject's type run code around the labelled function.
     bool givesLabelsCode() {
         return db_.is(interface_, LibraryItem::MetaConsumer) || db_.is(interface_, LibraryItem::Middleware);
     }
@@ -175,11 +184,10 @@ private:
         bool isForeignLabel = givesLabelsCode() && !boundaries.mentions(subject_, boundaries.ownerOf(id_));
         if (!isForeignLabel && anchor <= Boundaries::Anchor::Argument) return true;
 
-        bool hasSubject = bool(db_[provide_.node].children[0]);
         std::string subject = db_.printer.show(subject_);
-        Diagnostic& error =
-            db_.report(Diag::ForeignProvide, provide_.range,
-                       fmt::format("`{}`{}", db_.printer.show(interface_), hasSubject ? " for `" + subject + "`" : ""));
+        Diagnostic& error = db_.report(
+            Diag::ForeignProvide, provide_.range,
+            fmt::format("`{}`{}", db_.printer.show(interface_), hasSubject() ? " for `" + subject + "`" : ""));
         StringRef kind = db_.decls.describe(db_[interface_].decl);
         if (isForeignLabel)
             error.note("every label of this type, in any package, would then run this code");
@@ -188,7 +196,7 @@ private:
         else
             error.note("neither the {} nor the type is its own, so this would change the code of other packages", kind);
 
-        if (!hasSubject)
+        if (!hasSubject())
             error.fix("give `{}` a type of this package as its argument", db_[db_[interface_].decl].name);
         else if (db_[subject_].kind == TypeKind::Param)
             error.fix("provide it for each type by itself, or for a struct of this package that holds a `{}`", subject);
@@ -210,7 +218,7 @@ private:
                        fmt::format("only `{}` may provide `{}`", db_[db_[interface].module].name, db_[interface].name));
             return;
         }
-        if (!db_[provide_.node].children[0] &&
+        if (!hasSubject() &&
             llvm::any_of(db_[interface].members, [&](DeclId member) { return db_.decls.hasSelf(member); })) {
             db_.report(Diag::InvalidDeclaration, provide_.range,
                        fmt::format("`{}` has methods, so its provide needs `for Type`", db_[interface].name));

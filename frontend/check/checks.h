@@ -1,3 +1,5 @@
+// The checks that are not part of inferring a body's types: the passes over a finished body, which `finish_body.cpp`
+// runs, and the checks of declarations and of the whole program.
 #pragma once
 
 #include "frontend/check/body.h"
@@ -17,7 +19,7 @@ std::optional<SourceRange> tryMoves(CompilerDB& db, Body& body, ArrayRef<TypeId>
 
 /// Whether this is code in a protocol, which is checked before it is known whether its `Self` is Copyable.
 bool isProtocolDefault(const CompilerDB& db, DeclId decl);
-/// Reports it and gives false if such code needs a Copyable `Self`, and that of the instance is not.
+/// Returns false, and reports an error, if such code needs a Copyable `Self` and the `Self` of the instance is not.
 bool checkDefaultFor(CompilerDB& db, const Body& body, const Instance& instance);
 
 /// Reports changes in place to a value with a `Drop` method that a `for`, a `match` or a call has borrowed.
@@ -32,7 +34,7 @@ inline VariableKind kindOfParameter(const Types& types, TypeId parameter) {
 /// Sets `runsCode` of each expression.
 void markCodeThatRuns(const CompilerDB& db, Body& body);
 
-/// A type as the source spells it. Only that has the names of a function type's parameters.
+/// A type as the source spells it. Only the source has the names of a function type's parameters.
 struct WrittenType {
     NodeId node;
     /// The declaration in which its names are looked up.
@@ -51,7 +53,7 @@ void checkParameterNamesOfSlot(CompilerDB& db, const Body& body, LambdaId code, 
 
 /// The entries of a function type's row for these arguments, in the order in which the declared type has them.
 TypeList entriesInOrder(Types& types, TypeId function, ArrayRef<TypeId> args);
-/// Those that a specialisation could make equal, and that a row of them would have the other way round.
+/// The pairs of entries in `order` that a specialisation could make equal, and that a row has the other way round.
 SmallVector<std::pair<TypeId, TypeId>> swappedPairs(const Types& types, ArrayRef<TypeId> order);
 /// Fills in the `swaps` of a declaration's body.
 void findSwaps(CompilerDB& db, Body& body, DeclId owner);
@@ -59,7 +61,7 @@ void findSwaps(CompilerDB& db, Body& body, DeclId owner);
 /// The code of one `with Storage.arena`.
 struct ArenaBlock {
     ExprId arena;
-    /// What came before belongs to the outside.
+    /// The first nodes that were made inside the block. All earlier ones are outside it.
     ExprId firstExpr;
     VariableId firstVariable;
 };
@@ -72,7 +74,7 @@ bool isWellFormed(CompilerDB& db, DeclId decl);
 
 /// Checks one provide against its protocol or service, and against the other provides.
 void checkProvide(CompilerDB& db, DeclId provide);
-/// Only its members, which needs no meta code.
+/// Checks only the members of a provide, which needs no meta code.
 void checkMembersOfProvide(CompilerDB& db, DeclId provide);
 
 /// Checks one declaration, without its members.

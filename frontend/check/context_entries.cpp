@@ -2,62 +2,65 @@
 #include "frontend/check/context_entries.h"
 
 #include "frontend/check/blueprint_values.h"
-#include "frontend/check/setting_origins.h"
 
 namespace jade {
 namespace {
 
 constexpr StringRef InstancesModule = "jdl::internal::contexts::instances";
 
-bool entersContext(const CompilerDB& db, const Expr& call) {
-    return call.kind == ExprKind::Call && (isLibraryDecl(db, call.instance.decl, InstancesModule, "enter") ||
-                                           isLibraryDecl(db, call.instance.decl, InstancesModule, "scope"));
+bool entersContext(const CompilerDB& db, const Expr& expr) {
+    const auto* call = expr.tryAs<CallExpr>();
+    return call && (isLibraryDecl(db, call->callee.decl, InstancesModule, "enter") ||
+                    isLibraryDecl(db, call->callee.decl, InstancesModule, "scope"));
 }
+
+/// The row of the work that a call of `enter` or `scope` runs.
+TypeId rowOfWork(const Expr& call) { return call.typeArguments().back(); }
 
 /// Whether the pattern binds the variable to its whole subject, or to what is in an `Ok`.
 bool bindsResult(const CompilerDB& db, const Body& body, PatternId id, VariableId variable) {
     const Pattern& pattern = body[id];
-    if (pattern.kind == PatternKind::Bind) return pattern.variable == variable;
-    bool isOk = pattern.kind == PatternKind::Variant && pattern.parts.size() == 1 && db[pattern.type].decl &&
-                db.decls.isLibrary(db[pattern.type].decl) &&
-                db[db[db[pattern.type].decl].members[pattern.index]].name == "Ok";
-    return isOk && bindsResult(db, body, pattern.parts[0], variable);
+    if (const auto* name = pattern.tryAs<BindPattern>()) return name->variable == variable;
+    const auto* variant = pattern.tryAs<VariantPattern>();
+    DeclId enumDecl = db[pattern.type].decl;
+    bool isOk = variant && variant->fields.size() == 1 && enumDecl && db.decls.isLibrary(enumDecl) &&
+                db[db[enumDecl].members[variant->variant]].name == "Ok";
+    return isOk && bindsResult(db, body, variant->fields.front(), variable);
 }
 
 /// The expression that gives the variable its only value, if there is one.
 ExprId onlyValueOf(const CompilerDB& db, const Body& body, VariableId variable) {
     if (!body[variable].changes.empty()) return {};
+    auto binds = [&](PatternId pattern) { return bindsResult(db, body, pattern, variable); };
     for (const Expr& expr : body.exprs) {
-        if (expr.kind == ExprKind::Scope && expr.variable == variable) return expr.operands[0];
-        auto binds = [&](const Expr& binder) {
-            return binder.pattern && bindsResult(db, body, binder.pattern, variable);
-        };
-        if ((expr.kind == ExprKind::Bind || expr.kind == ExprKind::Test) && binds(expr)) return expr.operands[0];
-        if (expr.kind != ExprKind::Match) continue;
-        for (ExprId arm : llvm::drop_begin(expr.operands))
-            if (binds(body[arm])) return expr.operands[0];
+        if (const auto* scope = expr.tryAs<ScopeExpr>(); scope && scope->variable == variable) return scope->value;
+        if (const auto* binding = expr.tryAs<BindExpr>(); binding && binds(binding->pattern)) return binding->value;
+        if (const auto* test = expr.tryAs<TestExpr>(); test && binds(test->pattern)) return test->subject;
+        if (const auto* match = expr.tryAs<MatchExpr>())
+            for (ExprId arm : match->arms)
+                if (binds(body[arm].pattern())) return match->subject;
     }
     return {};
 }
 
 /// The expression whose value this one passes on, perhaps out of a `Result`. None if it makes its value itself.
 ExprId passedOnFrom(const CompilerDB& db, const Body& body, const Expr& expr) {
-    switch (expr.kind) {
-    case ExprKind::Variable: return onlyValueOf(db, body, expr.variable);
-    case ExprKind::Sequence:
-    case ExprKind::Block: return expr.hasValue ? expr.operands.back() : ExprId();
+    switch (expr.kind()) {
+    case ExprKind::Variable: return onlyValueOf(db, body, expr.as<VariableExpr>().variable);
+    case ExprKind::Sequence: return expr.as<SequenceExpr>().value;
+    case ExprKind::Block: return expr.as<BlockExpr>().value;
     case ExprKind::Call: {
-        StringRef name = db[expr.instance.decl].name;
-        bool unwraps =
-            db.decls.isLibrary(expr.instance.decl) && (name == "unwrap" || name == "expect" || name == "orThrow");
-        return unwraps ? argumentFor(expr, 0) : ExprId();
+        DeclId callee = expr.as<CallExpr>().callee.decl;
+        StringRef name = db[callee].name;
+        bool unwraps = db.decls.isLibrary(callee) && (name == "unwrap" || name == "expect" || name == "orThrow");
+        return unwraps ? valueInSlot(expr.arguments(), 0) : ExprId();
     }
     case ExprKind::Match: {
         // As after `?`: all arms but one leave.
         ExprId only;
-        for (ExprId arm : llvm::drop_begin(expr.operands)) {
-            ExprId value = body[arm].operands[0];
-            if (body[value].type == Types::Never || body[value].kind == ExprKind::Absurd) continue;
+        for (ExprId arm : expr.as<MatchExpr>().arms) {
+            ExprId value = body.as<ArmExpr>(arm).body;
+            if (body[value].type == Types::Never || body[value].is<AbsurdExpr>()) continue;
             if (only) return {};
             only = value;
         }
@@ -69,19 +72,19 @@ ExprId passedOnFrom(const CompilerDB& db, const Body& body, const Expr& expr) {
 
 /// The expression that makes the context which the call enters.
 ExprId sourceOfContext(const CompilerDB& db, const Body& body, const Expr& call) {
-    ExprId source = argumentFor(call, 0);
+    ExprId source = valueInSlot(call.arguments(), 0);
     while (ExprId earlier = passedOnFrom(db, body, body[source])) source = earlier;
     return source;
 }
 
 /// If the expression is the handle of a part of the instance that is in `instance`: the name of that part.
 StringRef partNamedBy(CompilerDB& db, const Body& body, const Expr& expr, VariableId instance) {
-    if (expr.kind != ExprKind::Field) return {};
-    const Expr& handles = body[expr.operands[0]];
-    if (handles.kind != ExprKind::Field || db[handles.type].kind != TypeKind::Record) return {};
-    const Expr& running = body[handles.operands[0]];
-    if (running.kind != ExprKind::Variable || running.variable != instance) return {};
-    return db[handles.type].names[expr.index];
+    // That is `instance.handles.part`, where the handles are a record.
+    const auto* part = expr.tryAs<FieldExpr>();
+    const auto* handles = part ? body[part->base].tryAs<FieldExpr>() : nullptr;
+    if (!handles || body.variableOf(handles->base) != instance) return {};
+    const Type& record = db[body[part->base].type];
+    return record.kind == TypeKind::Record ? record.names[part->field] : StringRef();
 }
 
 } // namespace
@@ -96,9 +99,9 @@ std::vector<EnteredPart> partsEnteredBy(CompilerDB& db, DeclId slot) {
     VariableId instance = body[LambdaId(1)].parameters[0];
     std::vector<EnteredPart> entries;
     for (const Expr& call : body.exprs) {
-        if (!entersContext(db, call) || db[call.instance.args.back()].hasParams) continue;
+        if (!entersContext(db, call) || db[rowOfWork(call)].hasParams) continue;
         StringRef part = partNamedBy(db, body, body[sourceOfContext(db, body, call)], instance);
-        if (!part.empty()) entries.push_back({part, call.instance.args.back(), call.range});
+        if (!part.empty()) entries.push_back({part, rowOfWork(call), call.range});
     }
     return entries;
 }
@@ -110,11 +113,11 @@ void checkEntriesOfActivations(CompilerDB& db, const Body& body, ArrayRef<std::p
         ExprId source = sourceOfContext(db, body, call);
         const auto* constant = llvm::find_if(constantCalls, [&](const auto& one) { return one.first == source; });
         if (constant == constantCalls.end()) continue;
-        const Instance& activation = body[source].instance;
+        const Instance& activation = body.as<CallExpr>(source).callee;
         DeclId check = db.decls.memberNamed(db[activation.decl].module, "checkEntry");
         if (!check || !db.decls.isLibrary(check)) continue;
         TypeList args = activation.args;
-        args.push_back(call.instance.args.back());
+        args.push_back(rowOfWork(call));
         db.meta.deferCall({check, args}, {constant->second}, call.range);
     }
 }

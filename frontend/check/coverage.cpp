@@ -25,39 +25,38 @@ class Coverage {
 public:
     Coverage(CompilerDB& db, const Body& body) : db_(db), body_(body) {}
 
-    void checkMatch(const Expr& match) {
-        TypeId type = body_[match.operands[0]].type;
+    void checkMatch(const MatchExpr& match, SourceRange range) {
+        TypeId type = body_[match.subject].type;
         std::vector<Row> rows;
-        for (ExprId id : llvm::drop_begin(match.operands)) {
-            const Expr& arm = body_[id];
+        for (ExprId id : match.arms) {
+            const auto& arm = body_.as<ArmExpr>(id);
             if (!isSound(arm.pattern)) return;
-            if (!db_.sources.isLibrary(arm.range.begin) && !isReachable(rows, arm.pattern, type)) {
+            if (!db_.sources.isLibrary(body_[id].range.begin) && !isReachable(rows, arm.pattern, type)) {
                 Diagnostic& warning = db_.report(Diag::Unreachable, body_[arm.pattern].range, "arm")
                                           .note("the arms before it match all that it does");
-                if (const Pattern& last = body_[rows.empty() ? arm.pattern : rows.back()[0]];
-                    last.kind == PatternKind::Bind)
+                if (const Pattern& last = body_[rows.empty() ? arm.pattern : rows.back()[0]]; last.is<BindPattern>())
                     warning.label(last.range, "a lower-case name matches anything; compare with a variable in a guard");
             }
-            if (arm.operands.size() == 1) rows.push_back({arm.pattern});
+            if (!arm.guard) rows.push_back({arm.pattern});
         }
         if (db_[type].hasError) return;
         steps_ = 0;
         auto missing = findUnmatched(rows, {PatternId()}, {type});
-        SourceRange header{match.range.begin, body_[match.operands[0]].range.end};
+        SourceRange header{range.begin, body_[match.subject].range.end};
         if (steps_ > limits::MatchSteps) {
             db_.report(Diag::MatchTooComplex, header).fix("split it into nested matches");
         } else if (missing) {
             Diagnostic& error = db_.report(Diag::NotExhaustive, header, missing->back());
-            if (rows.size() + 1 < match.operands.size()) error.note("an arm with a guard covers nothing");
+            if (rows.size() < match.arms.size()) error.note("an arm with a guard covers nothing");
             error.fix("add an arm `{} => ...`", missing->back())
                 .repair(fmt::format("Add an arm for `{}`", missing->back()),
-                        appendItem(db_.sources, match.range, missing->back() + R"( => trap("not implemented"))", ','));
+                        appendItem(db_.sources, range, missing->back() + R"( => trap("not implemented"))", ','));
         }
     }
 
     void checkIrrefutable(PatternId pattern, bool isLoop) {
         const Pattern& info = body_[pattern];
-        if (info.kind == PatternKind::Bind || !isSound(pattern)) return;
+        if (info.is<BindPattern>() || !isSound(pattern)) return;
         steps_ = 0;
         if (auto missing = findUnmatched({{pattern}}, {PatternId()}, {info.type}))
             db_.report(Diag::RefutablePattern, info.range, missing->back())
@@ -66,20 +65,25 @@ public:
     }
 
     void checkRange(const Pattern& pattern) {
-        if (pattern.kind != PatternKind::Range || !domainOf(pattern.type) ||
-            body_[pattern.low].kind != ExprKind::Number)
-            return;
+        const auto* bounds = pattern.tryAs<RangePattern>();
+        if (!bounds || !domainOf(pattern.type) || !body_[bounds->low].is<NumberExpr>()) return;
         if (Constructor range = constructorOf(pattern); range.low > range.high)
             db_.report(Diag::EmptyRange, pattern.range);
     }
 
 private:
+    /// Whether a pattern is free of errors.
     bool isSound(PatternId id) const {
         const Pattern& pattern = body_[id];
-        bool hasWrongBound =
-            pattern.low && (db_[body_[pattern.low].type].hasError || db_[body_[pattern.high].type].hasError);
-        return !db_[pattern.type].hasError && !hasWrongBound &&
-               llvm::all_of(pattern.parts, [&](PatternId part) { return isSound(part); });
+        auto hasError = [&](ExprId part) { return db_[body_[part].type].hasError; };
+        if (const auto* bounds = pattern.tryAs<RangePattern>();
+            bounds && (hasError(bounds->low) || hasError(bounds->high)))
+            return false;
+        if (const auto* test = pattern.tryAs<ConditionPattern>();
+            test && (hasError(test->condition) || hasError(test->comparand)))
+            return false;
+        return !db_[pattern.type].hasError &&
+               llvm::all_of(pattern.parts(), [&](PatternId part) { return isSound(part); });
     }
 
     /// A warning is not worth much work, so all arms of a match share a small budget.
@@ -88,7 +92,7 @@ private:
         return steps_ > limits::MatchSteps || findUnmatched(rows, {pattern}, {type}) || steps_ > limits::MatchSteps;
     }
 
-    /// Absent where the values cannot be listed, as for strings and floats.
+    /// All values of a type. Absent where they cannot be listed, as for strings and floats.
     std::optional<Constructor> domainOf(TypeId type) const {
         const Type& info = db_[type];
         if (info.kind == TypeKind::Never) return Constructor{0, -1};
@@ -103,27 +107,31 @@ private:
     }
 
     Constructor constructorOf(const Pattern& pattern) const {
-        if (pattern.kind != PatternKind::Range) return {pattern.index, pattern.index};
-        auto value = [&](ExprId number) {
-            return db_[pattern.type].isSigned() ? Wide(static_cast<int64_t>(body_[number].bits))
-                                                : Wide(body_[number].bits);
+        const auto* bounds = pattern.tryAs<RangePattern>();
+        if (!bounds) return {pattern.variant(), pattern.variant()};
+        auto value = [&](ExprId bound) {
+            // A bound with an error counts as 0.
+            const auto* number = body_[bound].tryAs<NumberExpr>();
+            uint64_t integer = number ? number->integer : 0;
+            return db_[pattern.type].isSigned() ? Wide(static_cast<int64_t>(integer)) : Wide(integer);
         };
-        return {value(pattern.low), value(pattern.high) - Wide(pattern.excludesHigh)};
+        return {value(bounds->low), value(bounds->high) - Wide(bounds->excludesHigh)};
     }
 
-    bool isWildcard(PatternId id) const { return !id || body_[id].kind <= PatternKind::Bind; }
-    /// It matches some values, but nothing can be said about which.
+    bool isWildcard(PatternId id) const { return !id || body_[id].is<AnyPattern>() || body_[id].is<BindPattern>(); }
+    /// Whether the pattern matches some values, but nothing can be said about which.
     bool isOpaque(PatternId id) const {
-        return !isWildcard(id) && (body_[id].kind == PatternKind::Condition || !domainOf(body_[id].type));
+        return !isWildcard(id) && (body_[id].is<ConditionPattern>() || !domainOf(body_[id].type));
     }
 
+    /// Adds a row for each alternative of the row's first pattern. An opaque pattern covers nothing, and adds none.
     void addExpanded(std::vector<Row>& rows, Row row) {
         ++steps_;
-        if (isWildcard(row.back()) || body_[row.back()].kind != PatternKind::Alternatives) {
+        if (isWildcard(row.back()) || !body_[row.back()].is<AlternativesPattern>()) {
             if (!isOpaque(row.back())) rows.push_back(std::move(row));
             return;
         }
-        for (PatternId alternative : body_[row.back()].parts) {
+        for (PatternId alternative : body_[row.back()].parts()) {
             row.back() = alternative;
             addExpanded(rows, row);
         }
@@ -156,7 +164,7 @@ private:
         }
         if (Constructor own = constructorOf(body_[head]); constructor.low < own.low || constructor.high > own.high)
             return std::nullopt;
-        llvm::append_range(row, llvm::reverse(body_[head].parts));
+        llvm::append_range(row, llvm::reverse(body_[head].parts()));
         return row;
     }
 
@@ -184,8 +192,8 @@ private:
         };
         if (steps_ > limits::MatchSteps || llvm::any_of(given, matchesAll)) return std::nullopt;
         if (wanted.empty()) return Witness();
-        if (PatternId head = wanted.back(); !isWildcard(head) && body_[head].kind == PatternKind::Alternatives) {
-            for (PatternId alternative : body_[head].parts) {
+        if (PatternId head = wanted.back(); !isWildcard(head) && body_[head].is<AlternativesPattern>()) {
+            for (PatternId alternative : body_[head].parts()) {
                 wanted.back() = alternative;
                 if (auto witness = findUnmatched(given, wanted, types)) return witness;
             }
@@ -229,6 +237,7 @@ private:
     CompilerDB& db_;
     const Body& body_;
     uint64_t steps_ = 0;
+    /// Whether the search is past the outermost value. Only a missing variant of that one is shown by its name.
     bool hasDescended_ = false;
 };
 
@@ -238,12 +247,12 @@ void checkCoverage(CompilerDB& db, const Body& body) {
     Coverage coverage(db, body);
     for (const Pattern& pattern : body.patterns) coverage.checkRange(pattern);
     for (const Expr& expr : body.exprs) {
-        if (expr.kind == ExprKind::Match) coverage.checkMatch(expr);
-        if (expr.kind == ExprKind::Bind && expr.operands.size() == 1) coverage.checkIrrefutable(expr.pattern, false);
-        if (expr.kind == ExprKind::ForRange || expr.kind == ExprKind::ForList)
-            coverage.checkIrrefutable(expr.pattern, true);
-        if (expr.kind == ExprKind::Test && expr.op == Tok::For)
-            coverage.checkIrrefutable(body[expr.pattern].parts[0], true);
+        if (const auto* match = expr.tryAs<MatchExpr>()) coverage.checkMatch(*match, expr.range);
+        if (const auto* binding = expr.tryAs<BindExpr>(); binding && !binding->otherwise)
+            coverage.checkIrrefutable(binding->pattern, false);
+        if (expr.is<ForRangeExpr>() || expr.is<ForListExpr>()) coverage.checkIrrefutable(expr.pattern(), true);
+        if (const auto* test = expr.tryAs<TestExpr>(); test && test->isForLoop)
+            coverage.checkIrrefutable(body.as<VariantPattern>(test->pattern).fields.front(), true);
     }
 }
 

@@ -7,17 +7,19 @@
 namespace jade {
 namespace {
 
-/// What an expression asks of the real types.
+/// The bounds that an expression needs its types to meet, for these type arguments of its body.
 SmallVector<Obligation> obligationsOf(CompilerDB& db, Solver& solver, const Body& body, const Expr& expr,
                                       ArrayRef<TypeId> args) {
     auto real = [&](TypeId type) { return db.types.substitute(type, args); };
-    if (expr.kind == ExprKind::Handle) return {{real(body[expr.operands[0]].type), real(body.supplies[expr.supply])}};
-    if (expr.kind == ExprKind::ToDyn) {
-        TypeId held = real(body[expr.operands[0]].type);
+    if (const auto* handle = expr.tryAs<HandleExpr>())
+        return {{real(body[handle->handler].type), real(body.supplies[handle->supply])}};
+    if (const auto* conversion = expr.tryAs<ToDynExpr>()) {
+        TypeId held = real(body[conversion->value].type);
         return {{held, db.signatures.typeOf(db.items.copyable)}, {held, db[real(expr.type)].args[0]}};
     }
-    if (!expr.instance.decl || db[expr.instance.decl].kind == DeclKind::Thunk) return {};
-    return solver.obligationsOf({expr.instance.decl, db.types.substituteAll(expr.instance.args, args)}, expr.range);
+    const Instance* used = expr.instance();
+    if (!used || db[used->decl].kind == DeclKind::Thunk) return {};
+    return solver.obligationsOf({used->decl, db.types.substituteAll(used->args, args)}, expr.range);
 }
 
 std::optional<SourceRange> findCopyOfSelf(CompilerDB& db, const Body& body, ArrayRef<TypeId> args) {

@@ -1,4 +1,6 @@
-// Follows the values that are not Copyable through a body.
+// Follows the values that are not Copyable through a body, in the order of evaluation, and reports each use of a
+// variable whose value may have been moved away. An expression is either *consumed*, which moves such a value, or
+// *borrowed*.
 
 #include "frontend/check/checks.h"
 
@@ -72,7 +74,7 @@ private:
     void reportCapturedVar(const Lambda& lambda, VariableId id) {
         const Variable& variable = body_[id];
         bool isScope = llvm::any_of(
-            body_.exprs, [&](const Expr& expr) { return expr.kind == ExprKind::Scope && expr.variable == id; });
+            body_.exprs, [&](const Expr& expr) { return expr.is<ScopeExpr>() && expr.as<ScopeExpr>().variable == id; });
         Diagnostic& error =
             db_.report(Diag::InvalidCapture, lambda.range, variable.name,
                        isScope ? "its `with` block changes it, which makes it a `var`, and a `Send` function holds none"
@@ -119,8 +121,9 @@ private:
         State atBreak = unreachable();
         State atContinue = unreachable();
     };
-    /// Marks a variable that only looks into another value. If that is a variable's, it must stay.
+    /// Marks a variable that only borrows a part of another value.
     struct Loan {
+        /// The variable that holds that value, if one does. It must not be moved while the borrower is in use.
         VariableId lender;
     };
 
@@ -146,17 +149,17 @@ private:
         const Expr& expr = body_[id];
         borrow(id);
         if (!moves(expr.type)) return;
-        if (Body::isStep(expr.kind)) {
+        if (expr.isStep()) {
             db_.report(Diag::CannotMove, expr.range, db_.sources.text(expr.range), db_.printer.show(expr.type))
                 .note("such a value leaves a field or element only by `pop`, `take` or `swap`");
-        } else if (expr.kind == ExprKind::Variable) {
-            Variable& variable = body_[expr.variable];
+        } else if (VariableId used = body_.variableOf(id)) {
+            Variable& variable = body_[used];
             variable.changes.push_back(expr.range.begin);
-            body_[id].isMoved = true;
+            body_.as<VariableExpr>(id).isMoved = true;
             bool isParameter =
                 variable.kind == VariableKind::Parameter || variable.kind == VariableKind::InoutParameter;
-            if (!isParameter && !loans_.contains(expr.variable)) {
-                state_.moved[expr.variable] = everMoved_[expr.variable] = expr.range;
+            if (!isParameter && !loans_.contains(used)) {
+                state_.moved[used] = everMoved_[used] = expr.range;
                 return;
             }
             Diagnostic& error =
@@ -174,44 +177,42 @@ private:
     /// Binds a pattern's variables. They can be moved if the subject is theirs to take apart.
     void bind(PatternId id, ExprId subject, bool isOwned) {
         const Pattern& pattern = body_[id];
-        if (pattern.kind == PatternKind::Bind) {
-            state_.moved.erase(pattern.variable);
+        if (const auto* name = pattern.tryAs<BindPattern>()) {
+            state_.moved.erase(name->variable);
             if (!isOwned && moves(pattern.type))
-                loans_[pattern.variable] = {subject ? body_[body_.rootOf(subject)].variable : VariableId()};
-            if (!isOwned && moves(pattern.type) && body_[pattern.variable].kind == VariableKind::Var)
-                db_.report(Diag::CannotMove, pattern.range, body_[pattern.variable].name,
-                           db_.printer.show(pattern.type))
+                loans_[name->variable] = {subject ? body_.variableOf(body_.rootOf(subject)) : VariableId()};
+            if (!isOwned && moves(pattern.type) && body_[name->variable].kind == VariableKind::Var)
+                db_.report(Diag::CannotMove, pattern.range, body_[name->variable].name, db_.printer.show(pattern.type))
                     .note("the value that is matched is only borrowed");
         }
         const Policies& policies = db_.policies.of(pattern.type);
-        bool isWhole = pattern.kind != PatternKind::Alternatives && (policies.isShared || policies.dropMethod);
-        for (PatternId part : pattern.parts) bind(part, subject, isOwned && !isWhole);
+        bool isWhole = !pattern.is<AlternativesPattern>() && (policies.isShared || policies.dropMethod);
+        for (PatternId part : pattern.parts()) bind(part, subject, isOwned && !isWhole);
     }
 
-    bool isTemporary(ExprId id) const { return body_[id].kind != ExprKind::Variable && !Body::isStep(body_[id].kind); }
+    bool isTemporary(ExprId id) const { return !body_[id].is<VariableExpr>() && !body_[id].isStep(); }
 
-    /// Whether the operand at this position of a call is handed over.
-    bool isOwn(const Expr& call, size_t position) const {
+    /// Whether a call takes the argument for this parameter as `own`.
+    bool isOwn(const Expr& call, uint32_t parameter) const {
         // Which protocol's function is meant does not change which parameters are `own`.
-        if (call.kind != ExprKind::CallValue)
-            return db_[db_[call.instance.decl].members[call.slots[position]]].modifiers.isOwn;
-        const Type& function = db_[body_[call.operands[0]].type];
-        return position > 0 && db_.types.isOwn(function.parameters()[call.slots[position - 1]]);
+        if (const CallExpr* named = call.namedCall())
+            return db_[db_[named->callee.decl].members[parameter]].modifiers.isOwn;
+        const Type& function = db_[body_[call.as<CallValueExpr>().function].type];
+        return db_.types.isOwn(function.parameters()[parameter]);
     }
 
     void visitCall(const Expr& call) {
-        SmallVector<ExprId> lent;
-        for (auto [position, operand] : llvm::enumerate(call.operands)) {
-            if (isOwn(call, position)) {
-                consume(operand);
-            } else {
-                borrow(operand);
-                lent.push_back(body_.rootOf(operand));
-            }
-        }
-        // What is lent must last through the call.
-        for (ExprId root : lent)
-            if (body_[root].kind == ExprKind::Variable) read(body_[root].variable, body_[root].range);
+        SmallVector<ExprId> lentRoots;
+        auto lend = [&](ExprId value) {
+            borrow(value);
+            lentRoots.push_back(body_.rootOf(value));
+        };
+        if (const auto* indirect = call.tryAs<CallValueExpr>()) lend(indirect->function);
+        for (auto [value, slot] : call.arguments()) isOwn(call, slot) ? consume(value) : lend(value);
+
+        // What is lent must last through the call, so a later argument may not have moved it.
+        for (ExprId root : lentRoots)
+            if (VariableId variable = body_.variableOf(root)) read(variable, body_[root].range);
     }
 
     /// `round` runs from the loop's head, and gives the state in which the loop ends by itself.
@@ -231,119 +232,158 @@ private:
         state_.join(loop.atBreak);
     }
 
-    void visitIf(ArrayRef<ExprId> parts) {
+    void visitWhile(const WhileExpr& loop) {
+        const auto* literal = body_[loop.condition].tryAs<NumberExpr>();
+        bool isEndless = literal && literal->integer == 1;
+        visitLoop([&] {
+            consume(loop.condition);
+            State atEnd = isEndless ? unreachable() : state_;
+            consume(loop.body);
+            return atEnd;
+        });
+    }
+
+    /// The pattern borrows each item from `items`.
+    void visitRoundsOfFor(PatternId pattern, ExprId items, ExprId body) {
+        visitLoop([&] {
+            bind(pattern, items, false);
+            State atEnd = state_;
+            consume(body);
+            return atEnd;
+        });
+    }
+
+    void visitIf(const IfExpr& choice) {
         State after = unreachable();
-        for (; parts.size() >= 2; parts = parts.drop_front(2)) {
-            consume(parts[0]);
+        for (auto [condition, body] : choice.branches) {
+            consume(condition);
             State otherwise = state_;
-            consume(parts[1]);
+            consume(body);
             after.join(std::exchange(state_, otherwise));
         }
-        if (!parts.empty()) consume(parts[0]);
+        if (choice.otherwise) consume(choice.otherwise);
         state_.join(after);
     }
 
-    void visitMatch(const Expr& match) {
-        ExprId subject = match.operands[0];
-        borrow(subject);
+    void visitMatch(const MatchExpr& match) {
+        borrow(match.subject);
         State after = unreachable();
-        for (ExprId id : llvm::drop_begin(match.operands)) {
-            const Expr& arm = body_[id];
+        for (ExprId id : match.arms) {
+            const auto& arm = body_.as<ArmExpr>(id);
             // A guard may fail, so it moves nothing out of the subject.
-            if (arm.operands.size() > 1) {
-                bind(arm.pattern, subject, false);
-                consume(arm.operands[1]);
+            if (arm.guard) {
+                bind(arm.pattern, match.subject, false);
+                consume(arm.guard);
                 body_.forEachBinding(arm.pattern, [&](VariableId variable) { loans_.erase(variable); });
             }
-            bind(arm.pattern, subject, isTemporary(subject));
+            bind(arm.pattern, match.subject, isTemporary(match.subject));
             State otherwise = state_;
-            consume(arm.operands[0]);
+            consume(arm.body);
             after.join(std::exchange(state_, otherwise));
         }
         state_ = after;
     }
 
-    void visitTry(const Expr& attempt) {
+    /// A throw can come from anywhere in the body, so a `catch` has to assume every move in it.
+    void visitTry(const TryExpr& attempt) {
         State atThrow = state_;
         auto outer = std::exchange(everMoved_, Moves());
-        consume(attempt.operands[0]);
+        consume(attempt.body);
         atThrow.moved.insert(everMoved_.begin(), everMoved_.end());
         everMoved_.insert(outer.begin(), outer.end());
-        for (ExprId clause : llvm::drop_begin(attempt.operands)) {
+        for (ExprId id : attempt.catches) {
+            const auto& clause = body_.as<CatchExpr>(id);
             State after = std::exchange(state_, atThrow);
-            bind(body_[clause].pattern, {}, true);
-            consume(body_[clause].operands[0]);
+            bind(clause.pattern, {}, true);
+            consume(clause.body);
             state_.join(after);
         }
     }
 
+    /// The right operand of `&&` and `||` may be skipped.
+    void visitBinary(const BinaryExpr& binary) {
+        consume(binary.left);
+        State skipped = state_;
+        consume(binary.right);
+        state_.join(skipped);
+    }
+
+    void visitStatements(ArrayRef<ExprId> statements, ExprId value) {
+        for (ExprId statement : statements) borrow(statement);
+        if (value) consume(value);
+    }
+
+    void visitBind(const BindExpr& binding) {
+        body_[binding.pattern].is<AnyPattern>() ? borrow(binding.value) : consume(binding.value);
+        if (binding.otherwise) {
+            llvm::SaveAndRestore matched(state_);
+            borrow(binding.otherwise);
+        }
+        bind(binding.pattern, {}, true);
+    }
+
+    void visitTest(const TestExpr& test) {
+        borrow(test.subject);
+        bind(test.pattern, test.subject, isTemporary(test.subject));
+    }
+
+    /// To assign a whole variable makes it usable again.
+    void visitAssign(const AssignExpr& assignment) {
+        consume(assignment.value);
+        if (VariableId variable = body_.variableOf(assignment.place); variable && assignment.op == Tok::Equal)
+            state_.moved.erase(variable);
+        borrow(assignment.place);
+    }
+
+    void visitScope(const ScopeExpr& scope) {
+        consume(scope.value);
+        loans_[scope.variable] = {};
+        consume(scope.body);
+    }
+
+    /// Evaluates an expression without moving its own value.
     void borrow(ExprId id) {
         const Expr& expr = body_[id];
-        ArrayRef<ExprId> operands = expr.operands;
-        switch (expr.kind) {
-        case ExprKind::Variable: read(expr.variable, expr.range); break;
+        switch (expr.kind()) {
+        case ExprKind::Variable: read(expr.as<VariableExpr>().variable, expr.range); break;
         case ExprKind::Evaluate:
         case ExprKind::Field:
-        case ExprKind::Element: llvm::for_each(operands, [&](ExprId operand) { borrow(operand); }); break;
+        case ExprKind::Element:
+        case ExprKind::Lend:
+            for (ExprId operand : expr.operands()) borrow(operand);
+            break;
         case ExprKind::Subscript:
         case ExprKind::Call:
         case ExprKind::CallValue: visitCall(expr); break;
-        case ExprKind::Lambda: checkFunction(body_[expr.lambda]); break;
-        case ExprKind::Binary: {
-            consume(operands[0]);
-            State skipped = state_;
-            consume(operands[1]);
-            state_.join(skipped);
+        case ExprKind::Lambda: checkFunction(body_[expr.as<LambdaExpr>().lambda]); break;
+        case ExprKind::Binary: visitBinary(expr.as<BinaryExpr>()); break;
+        case ExprKind::Sequence: visitStatements(expr.as<SequenceExpr>().steps, expr.as<SequenceExpr>().value); break;
+        case ExprKind::Block: visitStatements(expr.as<BlockExpr>().statements, expr.as<BlockExpr>().value); break;
+        case ExprKind::Bind: visitBind(expr.as<BindExpr>()); break;
+        case ExprKind::Test: visitTest(expr.as<TestExpr>()); break;
+        case ExprKind::Assign: visitAssign(expr.as<AssignExpr>()); break;
+        case ExprKind::If: visitIf(expr.as<IfExpr>()); break;
+        case ExprKind::While: visitWhile(expr.as<WhileExpr>()); break;
+        case ExprKind::ForRange: {
+            const auto& loop = expr.as<ForRangeExpr>();
+            borrow(loop.from);
+            borrow(loop.to);
+            visitRoundsOfFor(loop.pattern, loop.from, loop.body);
             break;
         }
-        case ExprKind::Sequence:
-        case ExprKind::Block:
-            for (ExprId item : operands) (expr.hasValue && item == operands.back()) ? consume(item) : borrow(item);
+        case ExprKind::ForList: {
+            const auto& loop = expr.as<ForListExpr>();
+            borrow(loop.list);
+            visitRoundsOfFor(loop.pattern, loop.list, loop.body);
             break;
-        case ExprKind::Bind:
-            body_[expr.pattern].kind == PatternKind::Any ? borrow(operands[0]) : consume(operands[0]);
-            if (operands.size() > 1) {
-                llvm::SaveAndRestore matched(state_);
-                borrow(operands[1]);
-            }
-            bind(expr.pattern, {}, true);
-            break;
-        case ExprKind::Test:
-            borrow(operands[0]);
-            bind(expr.pattern, operands[0], isTemporary(operands[0]));
-            break;
-        case ExprKind::Assign:
-            consume(operands[1]);
-            if (expr.op == Tok::Equal && body_[operands[0]].kind == ExprKind::Variable)
-                state_.moved.erase(body_[operands[0]].variable);
-            borrow(operands[0]);
-            break;
-        case ExprKind::If: visitIf(operands); break;
-        case ExprKind::While:
-        case ExprKind::ForRange:
-        case ExprKind::ForList:
-            if (expr.pattern) llvm::for_each(operands.drop_back(), [&](ExprId operand) { borrow(operand); });
-            visitLoop([&] {
-                expr.pattern ? bind(expr.pattern, operands[0], false) : consume(operands[0]);
-                bool isEndless = expr.kind == ExprKind::While && body_[operands[0]].bits == 1;
-                State atEnd = isEndless ? unreachable() : state_;
-                consume(operands.back());
-                return atEnd;
-            });
-            break;
-        case ExprKind::Match: visitMatch(expr); break;
-        case ExprKind::Try: visitTry(expr); break;
-        case ExprKind::Scope:
-            consume(operands[0]);
-            loans_[expr.variable] = {};
-            consume(operands[1]);
-            break;
-        case ExprKind::Lend: llvm::for_each(operands, [&](ExprId operand) { borrow(operand); }); break;
-        case ExprKind::Break:
-        case ExprKind::Continue:
-            (expr.kind == ExprKind::Break ? loop_->atBreak : loop_->atContinue).join(state_);
-            break;
-        default: llvm::for_each(operands, [&](ExprId operand) { consume(operand); });
+        }
+        case ExprKind::Match: visitMatch(expr.as<MatchExpr>()); break;
+        case ExprKind::Try: visitTry(expr.as<TryExpr>()); break;
+        case ExprKind::Scope: visitScope(expr.as<ScopeExpr>()); break;
+        case ExprKind::Break: loop_->atBreak.join(state_); break;
+        case ExprKind::Continue: loop_->atContinue.join(state_); break;
+        default:
+            for (ExprId operand : expr.operands()) consume(operand);
         }
         if (expr.type == Types::Never) state_.isReachable = false;
     }
@@ -353,7 +393,7 @@ private:
     State state_;
     Loop* loop_ = nullptr;
     DenseMap<VariableId, Loan> loans_;
-    /// Within the innermost `try`.
+    /// All moves so far within the innermost `try`, even of variables that have been assigned since.
     Moves everMoved_;
 };
 

@@ -6,6 +6,7 @@
 // why this pass follows the types as they are written, in a checked body.
 
 #include "frontend/check/checks.h"
+#include "frontend/syntax/views.h"
 
 namespace jade {
 namespace {
@@ -25,35 +26,36 @@ public:
         WrittenType result = typeWrittenFor(owner);
         checkValue(body_[Body::Outermost].code, result);
         for (const Expr& expr : body_.exprs) {
-            if (expr.kind == ExprKind::Return && expr.lambda == Body::Outermost)
-                checkValue(expr.operands[0], result);
-            else if (expr.kind == ExprKind::Bind && body_[expr.pattern].kind == PatternKind::Bind)
-                checkBinding(body_[expr.pattern].variable, expr.operands[0]);
-            else if (expr.kind == ExprKind::Assign)
-                checkValue(expr.operands[1], typeWrittenFor(expr.operands[0]));
-            else if ((expr.kind == ExprKind::Call || expr.kind == ExprKind::Aggregate) && expr.instance.decl)
+            if (const auto* exit = expr.tryAs<ReturnExpr>(); exit && exit->function == Body::Outermost)
+                checkValue(exit->value, result);
+            else if (const auto* binding = expr.tryAs<BindExpr>(); binding && body_[binding->pattern].is<BindPattern>())
+                checkBinding(body_.as<BindPattern>(binding->pattern).variable, binding->value);
+            else if (const auto* assignment = expr.tryAs<AssignExpr>())
+                checkValue(assignment->value, typeWrittenFor(assignment->place));
+            else if (const auto* call = expr.tryAs<CallValueExpr>())
+                checkArgumentsOfValue(*call);
+            else if ((expr.is<CallExpr>() || expr.is<AggregateExpr>()) && expr.instance())
                 checkArguments(expr);
-            else if (expr.kind == ExprKind::CallValue)
-                checkArgumentsOfValue(expr);
         }
     }
 
     /// The written type of a parameter, field or constant, or of a function's result.
     WrittenType typeWrittenFor(DeclId id) const {
         const Decl& decl = db_[id];
-        if (decl.kind == DeclKind::Function) return {db_[decl.node].children[4], id};
-        bool hasType =
-            decl.kind == DeclKind::Parameter || decl.kind == DeclKind::Field || decl.kind == DeclKind::Constant;
-        return hasType && decl.node ? WrittenType{db_[decl.node].parts<2>()[1], id} : WrittenType();
+        bool hasType = llvm::is_contained(
+            {DeclKind::Function, DeclKind::Parameter, DeclKind::Field, DeclKind::Constant}, decl.kind);
+        return hasType && decl.node ? WrittenType{ast::declaredType(db_.tree, decl.node), id} : WrittenType();
     }
 
     void checkLambda(const Lambda& lambda, WrittenType written) {
         WrittenType type = expanded(written);
-        if (!type.node || db_[type.node].kind != NodeKind::FunctionType) return;
-        ArrayRef<NodeId> inputs = db_.tree.items(db_[type.node].children[0]);
+        auto function = db_.tree.tryAs<ast::FunctionType>(type.node);
+        if (!function) return;
+        ArrayRef<NodeId> inputs = function->parameters;
         SmallVector<NamedParameter> parameters = parametersOf(lambda, inputs.size());
         auto nameOf = [&](NodeId input) {
-            return db_[input].kind == NodeKind::Labeled ? db_[db_[input].children[0]].text.ltrim('_') : "";
+            auto labeled = db_.tree.tryAs<ast::Labeled>(input);
+            return labeled ? db_[labeled->label].text.ltrim('_') : "";
         };
         for (auto [position, parameter] : llvm::enumerate(parameters)) {
             StringRef name = parameter.name.ltrim('_');
@@ -73,25 +75,23 @@ public:
                           db_.sources.text(lambda.range), order);
             return;
         }
-        checkValue(lambda.code, {db_[type.node].children[2], type.scope});
+        checkValue(lambda.code, {function->result, type.scope});
     }
 
 private:
     void checkBinding(VariableId variable, ExprId value) {
         checkValue(value, variables_->lookup(variable));
         if (body_[variable].kind != VariableKind::Val || body_[variable].name.empty()) return;
-        const Expr& expr = body_[value];
-        if (expr.kind == ExprKind::Lambda) lambdas_[variable] = expr.lambda;
-        if (expr.kind == ExprKind::Variable) lambdas_[variable] = lambdas_.lookup(expr.variable);
+        if (const auto* closure = body_[value].tryAs<LambdaExpr>()) lambdas_[variable] = closure->lambda;
+        if (VariableId original = body_.variableOf(value)) lambdas_[variable] = lambdas_.lookup(original);
     }
 
-    void checkArgumentsOfValue(const Expr& call) {
-        WrittenType function = expanded(typeWrittenFor(call.operands[0]));
-        if (!function.node || db_[function.node].kind != NodeKind::FunctionType) return;
-        ArrayRef<NodeId> inputs = db_.tree.items(db_[function.node].children[0]);
-        for (auto [operand, input] : llvm::zip(llvm::drop_begin(call.operands), inputs))
-            checkValue(operand,
-                       {db_[input].kind == NodeKind::Labeled ? db_[input].children[1] : input, function.scope});
+    void checkArgumentsOfValue(const CallValueExpr& call) {
+        WrittenType type = expanded(typeWrittenFor(call.function));
+        auto function = db_.tree.tryAs<ast::FunctionType>(type.node);
+        if (!function) return;
+        for (auto [argument, input] : llvm::zip(call.arguments, function->parameters))
+            checkValue(argument.value, {ast::withoutLabel(db_.tree, input), type.scope});
     }
 
     /// The last `count` parameters, since a slot's code takes its instance first. A `def` that is used as a value has
@@ -100,26 +100,32 @@ private:
         SmallVector<NamedParameter> parameters;
         for (VariableId id : ArrayRef(lambda.parameters).take_back(count))
             parameters.push_back({body_[id].name, body_[id].range});
-        const Expr& code = body_[lambda.code];
-        bool onlyForwards = code.kind == ExprKind::Call &&
-                            db_[code.instance.decl].members.size() >= parameters.size() &&
+        const auto* call = body_[lambda.code].tryAs<CallExpr>();
+        bool onlyForwards = call && db_[call->callee.decl].members.size() >= parameters.size() &&
                             llvm::all_of(parameters, [](const NamedParameter& each) { return each.name.empty(); });
         if (!onlyForwards) return parameters;
-        for (auto [parameter, declared] : llvm::zip(parameters, db_[code.instance.decl].members))
+        for (auto [parameter, declared] : llvm::zip(parameters, db_[call->callee.decl].members))
             parameter = {db_[declared].name, db_[declared].range};
         return parameters;
+    }
+
+    /// The type inside parentheses, a refinement, an `inout` or an `own`. Absent for another form.
+    NodeId wrappedType(NodeId node) const {
+        if (auto paren = db_.tree.tryAs<ast::Paren>(node)) return paren->inner;
+        if (auto refined = db_.tree.tryAs<ast::Refined>(node)) return refined->type;
+        if (auto inout = db_.tree.tryAs<ast::Inout>(node)) return inout->inner;
+        if (auto own = db_.tree.tryAs<ast::Own>(node)) return own->inner;
+        return {};
     }
 
     /// Looks through parentheses, refinements and aliases.
     WrittenType expanded(WrittenType type) {
         while (type.node) {
-            const Node& syntax = db_[type.node];
-            if (syntax.kind == NodeKind::Paren || syntax.kind == NodeKind::Refined || syntax.kind == NodeKind::Inout ||
-                syntax.kind == NodeKind::Own) {
-                type.node = syntax.children[0];
+            if (NodeId inner = wrappedType(type.node)) {
+                type.node = inner;
                 continue;
             }
-            NodeId name = syntax.kind == NodeKind::Bracket ? syntax.children[0] : type.node;
+            NodeId name = ast::splitBracket(db_.tree, type.node).head;
             DeclId named = db_[name].kind == NodeKind::Name   ? db_.names.lookup(type.scope, db_[name].text)
                            : db_[name].kind == NodeKind::Path ? db_.names.resolve(name, type.scope)
                                                               : DeclId();
@@ -132,17 +138,15 @@ private:
     /// One of the parts of `[T]`, `(A, B)` or `Name[A, B]`.
     WrittenType argumentOf(WrittenType written, size_t position) {
         WrittenType type = expanded(written);
-        if (!type.node) return {};
-        const Node& syntax = db_[type.node];
-        if (syntax.kind == NodeKind::Bracket) ++position;
-        bool hasParts =
-            syntax.kind == NodeKind::Bracket || syntax.kind == NodeKind::List || syntax.kind == NodeKind::Tuple;
-        return hasParts && position < syntax.children.size() ? WrittenType{syntax.children[position], type.scope}
-                                                             : WrittenType();
+        ArrayRef<NodeId> parts;
+        if (auto bracket = db_.tree.tryAs<ast::Bracket>(type.node)) parts = bracket->arguments;
+        if (auto list = db_.tree.tryAs<ast::List>(type.node)) parts = list->items;
+        if (auto tuple = db_.tree.tryAs<ast::Tuple>(type.node)) parts = tuple->items;
+        return position < parts.size() ? WrittenType{parts[position], type.scope} : WrittenType();
     }
 
-    /// What is written for a field or parameter of the type `T`, where `whole` is written for the `Owner[T]` that has
-    /// it.
+    /// The written type of a field or parameter that is declared as a `T` of `Owner[T]`. `whole` is how that owner is
+    /// written.
     WrittenType argumentFor(DeclId member, TypeId owner, WrittenType whole) {
         ArrayRef<TypeId> arguments = db_[db_.types.withoutMode(owner)].args;
         return argumentOf(whole, llvm::find(arguments, db_.signatures.typeOf(member)) - arguments.begin());
@@ -150,20 +154,24 @@ private:
 
     WrittenType fieldOf(WrittenType written, StringRef name) {
         WrittenType type = expanded(written);
-        if (!type.node || db_[type.node].kind != NodeKind::Record) return {};
-        for (NodeId field : db_[type.node].children)
-            if (db_[db_[field].children[0]].text == name) return {db_[field].children[1], type.scope};
+        auto record = db_.tree.tryAs<ast::Record>(type.node);
+        if (!record) return {};
+        for (NodeId node : record->fields) {
+            auto field = db_.tree.tryAs<ast::Labeled>(node);
+            if (field && db_[field->label].text == name) return {field->value, type.scope};
+        }
         return {};
     }
 
     WrittenType typeWrittenFor(ExprId place) {
-        const Expr& expr = body_[place];
-        if (expr.kind == ExprKind::Variable) return variables_->lookup(expr.variable);
-        if (expr.kind == ExprKind::Element) return argumentOf(typeWrittenFor(expr.operands[0]), 0);
-        if (expr.kind != ExprKind::Field) return {};
-        TypeId owner = body_[expr.operands[0]].type;
-        if (db_.is(owner, DeclKind::Struct)) return typeWrittenFor(db_[db_[owner].decl].members[expr.index]);
-        return partOf(typeWrittenFor(expr.operands[0]), owner, expr.index);
+        if (VariableId variable = body_.variableOf(place)) return variables_->lookup(variable);
+        if (const auto* element = body_[place].tryAs<ElementExpr>())
+            return argumentOf(typeWrittenFor(element->list), 0);
+        const auto* field = body_[place].tryAs<FieldExpr>();
+        if (!field) return {};
+        TypeId owner = body_[field->base].type;
+        if (db_.is(owner, DeclKind::Struct)) return typeWrittenFor(db_[db_[owner].decl].members[field->field]);
+        return partOf(typeWrittenFor(field->base), owner, field->field);
     }
 
     /// A field of a tuple or a record.
@@ -173,13 +181,13 @@ private:
     }
 
     void checkArguments(const Expr& call) {
-        ArrayRef<DeclId> parameters = db_[call.instance.decl].members;
-        bool isMethod = call.kind == ExprKind::Call && db_.decls.hasSelf(call.instance.decl);
-        for (auto [operand, slot] : llvm::zip(call.operands, call.slots)) {
+        ArrayRef<DeclId> parameters = db_[call.instance()->decl].members;
+        bool isMethod = call.is<CallExpr>() && db_.decls.hasSelf(call.instance()->decl);
+        for (auto [operand, slot] : call.arguments()) {
             // In `handlers.push(lambda)`, the names are in the type of `handlers`.
             bool isItem = isMethod && slot > 0 && db_[db_.signatures.typeOf(parameters[slot])].kind == TypeKind::Param;
             checkValue(operand, isItem ? argumentFor(parameters[slot], db_.signatures.typeOf(parameters[0]),
-                                                     typeWrittenFor(call.operands[0]))
+                                                     typeWrittenFor(call.arguments().front().value))
                                        : typeWrittenFor(parameters[slot]));
         }
     }
@@ -188,40 +196,34 @@ private:
     void checkValue(ExprId id, WrittenType type) {
         if (!type.node) return;
         const Expr& expr = body_[id];
-        ArrayRef<ExprId> operands = expr.operands;
-        switch (expr.kind) {
-        case ExprKind::Lambda: return checkLambda(body_[expr.lambda], type);
+        if (ExprId adapted = functionAdaptedBy(expr)) return checkValue(adapted, type);
+        switch (expr.kind()) {
+        case ExprKind::Lambda: return checkLambda(body_[expr.as<LambdaExpr>().lambda], type);
         case ExprKind::Variable:
-            if (LambdaId lambda = lambdas_.lookup(expr.variable)) checkLambda(body_[lambda], type);
-            return;
-        // These two hand a function to a lambda that adapts its row.
-        case ExprKind::Widen: return checkValue(body_[operands[0]].operands[0], type);
-        case ExprKind::Sequence:
-            return checkValue(expr.isReordered ? body_[operands[0]].operands[0] : operands.back(), type);
-        case ExprKind::Block:
-        case ExprKind::Handle:
-        case ExprKind::Scope:
-            if (!operands.empty()) checkValue(operands.back(), type);
-            return;
-        case ExprKind::Arm:
-        case ExprKind::Catch: return checkValue(operands[0], type);
-        case ExprKind::Match: operands = operands.drop_front(); [[fallthrough]];
-        case ExprKind::If:
-        case ExprKind::Try:
-            for (ExprId branch : operands) checkValue(branch, type);
+            if (LambdaId lambda = lambdas_.lookup(body_.variableOf(id))) checkLambda(body_[lambda], type);
             return;
         case ExprKind::List:
-            for (ExprId item : operands) checkValue(item, argumentOf(type, 0));
+            for (ExprId item : expr.as<ListExpr>().items) checkValue(item, argumentOf(type, 0));
             return;
         case ExprKind::Aggregate:
-            for (auto [part, slot] : llvm::zip(operands, expr.slots)) {
-                DeclId made = expr.instance.decl;
+            for (auto [part, slot] : expr.as<AggregateExpr>().fields) {
+                DeclId made = expr.as<AggregateExpr>().constructor.decl;
                 checkValue(part, made ? argumentFor(db_[made].members[slot], db_.signatures.typeOf(made), type)
                                       : partOf(type, expr.type, slot));
             }
             return;
-        default: return;
+        default:
+            for (ExprId result : expr.resultOperands()) checkValue(result, type);
         }
+    }
+
+    /// If the expression wraps a function in a lambda that widens or reorders its row: that function.
+    ExprId functionAdaptedBy(const Expr& expr) const {
+        ExprId binding;
+        if (const auto* widen = expr.tryAs<WidenExpr>()) binding = widen->binding;
+        if (const auto* sequence = expr.tryAs<SequenceExpr>(); sequence && expr.isReordered)
+            binding = sequence->steps.front();
+        return binding ? body_[binding].operands().front() : ExprId();
     }
 
     CompilerDB& db_;
@@ -234,10 +236,9 @@ private:
 } // namespace
 
 NodeId typeNamedByConstructor(const SyntaxTree& tree, NodeId value) {
-    if (tree[value].kind != NodeKind::Call) return {};
-    const Node& callee = tree[tree[value].children[0]];
-    if (callee.kind != NodeKind::Member || tree[callee.children[0]].kind != NodeKind::Bracket) return {};
-    return callee.children[0];
+    auto call = tree.tryAs<ast::Call>(value);
+    auto callee = call ? tree.tryAs<ast::Member>(call->callee) : std::nullopt;
+    return callee && tree[callee->base].kind == NodeKind::Bracket ? callee->base : NodeId();
 }
 
 void checkParameterNames(CompilerDB& db, const Body& body, DeclId owner,

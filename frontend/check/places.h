@@ -11,17 +11,19 @@ using Steps = SmallVector<ExprId>;
 /// The steps to a place, first step first. They start after `from`, or else after the place's root.
 inline Steps stepsOf(const Body& body, ExprId place, ExprId from = {}) {
     Steps steps;
-    for (; place != from && Body::isStep(body[place].kind); place = body[place].operands[0]) steps.push_back(place);
+    for (; place != from && body[place].isStep(); place = body[place].base()) steps.push_back(place);
     std::ranges::reverse(steps);
     return steps;
 }
 
-/// Whether two ways that start at the same value may end in places that overlap.
+/// Whether two lists of steps from the same value may end in places that overlap.
 inline bool mayOverlap(const Body& body, ArrayRef<ExprId> first, ArrayRef<ExprId> second) {
     for (auto [one, other] : llvm::zip(first, second)) {
         // Finding one entry of a map may move all the others.
-        if (body[one].kind == ExprKind::Subscript) return true;
-        if (body[one].kind == ExprKind::Field && body[one].index != body[other].index) return false;
+        if (body[one].is<SubscriptExpr>()) return true;
+        const auto* field = body[one].tryAs<FieldExpr>();
+        const auto* otherField = body[other].tryAs<FieldExpr>();
+        if (field && otherField && field->field != otherField->field) return false;
     }
     return true;
 }

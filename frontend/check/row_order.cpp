@@ -1,5 +1,10 @@
-// Where two entries of a row are specialised to the same one, only their order tells them apart. Generic code may see
-// a function type whose declaration has two such entries the other way round.
+// Finds the `swaps` of a generic body.
+//
+// A function takes one hidden argument for each entry of its row. If a specialisation makes two entries equal, as
+// `Throw[A]` and `Throw[B]` are for A = B, only their order tells those arguments apart. Generic code may see a
+// function type whose declaration has two such entries the other way round. A lambda puts that right for a function
+// that is passed by itself, but not for one inside another value. Lowering refuses a specialisation that makes a swap's
+// entries equal.
 
 #include "frontend/check/checks.h"
 
@@ -11,36 +16,35 @@ public:
     SwapFinder(CompilerDB& db, Body& body) : db_(db), body_(body) {}
 
     void visit(const Expr& expr) {
-        if (expr.kind == ExprKind::Field) {
-            const Type& base = db_[body_[expr.operands[0]].type];
+        if (const auto* field = expr.tryAs<FieldExpr>()) {
+            const Type& base = db_[body_[field->base].type];
             if (base.kind == TypeKind::Nominal && isGeneric(base.args))
-                search(db_.signatures.fieldTypes(db_.signatures.typeOf(base.decl), expr.bits)[expr.index], base.args,
-                       expr);
-            return;
-        }
-        if (expr.kind == ExprKind::Aggregate && db_[expr.type].kind == TypeKind::Nominal) {
+                search(db_.signatures.fieldTypes(db_.signatures.typeOf(base.decl), field->variant)[field->field],
+                       base.args, expr);
+        } else if (const auto* aggregate = expr.tryAs<AggregateExpr>()) {
             const Type& made = db_[expr.type];
-            if (isGeneric(made.args))
-                searchOperands(expr, db_.signatures.fieldTypes(db_.signatures.typeOf(made.decl), expr.index),
-                               made.args);
-            return;
+            if (made.kind == TypeKind::Nominal && isGeneric(made.args))
+                searchArguments(aggregate->fields,
+                                db_.signatures.fieldTypes(db_.signatures.typeOf(made.decl), aggregate->variant),
+                                made.args);
+        } else if (const auto* evaluate = expr.tryAs<EvaluateExpr>()) {
+            const Instance& definition = evaluate->definition;
+            if (isGeneric(definition.args) && db_[definition.decl].kind != DeclKind::Thunk)
+                search(db_.signatures.typeOf(definition.decl), definition.args, expr);
+        } else if (const CallExpr* call = expr.namedCall(); call && isGeneric(call->callee.args)) {
+            const Type& declared = db_[db_.signatures.typeOf(call->callee.decl)];
+            searchArguments(call->arguments, declared.parameters(), call->callee.args);
+            search(declared.result(), call->callee.args, expr);
         }
-        if (!expr.instance.decl || !isGeneric(expr.instance.args) || db_[expr.instance.decl].kind == DeclKind::Thunk)
-            return;
-        TypeId declared = db_.signatures.typeOf(expr.instance.decl);
-        if (expr.kind == ExprKind::Evaluate) return search(declared, expr.instance.args, expr);
-        if (expr.kind != ExprKind::Call && expr.kind != ExprKind::Subscript) return;
-        searchOperands(expr, db_[declared].parameters(), expr.instance.args);
-        search(db_[declared].result(), expr.instance.args, expr);
     }
 
     void visit(const Pattern& pattern) {
         const Type& subject = db_[pattern.type];
-        bool hasParts = pattern.kind == PatternKind::Fields || pattern.kind == PatternKind::Variant;
+        bool hasParts = pattern.is<FieldsPattern>() || pattern.is<VariantPattern>();
         if (!hasParts || subject.kind != TypeKind::Nominal || !isGeneric(subject.args)) return;
-        for (auto [part, declared] :
-             llvm::zip(pattern.parts, db_.signatures.fieldTypes(db_.signatures.typeOf(subject.decl), pattern.index)))
-            if (body_[part].kind != PatternKind::Any) search(declared, subject.args, body_[part].range);
+        for (auto [part, declared] : llvm::zip(
+                 pattern.parts(), db_.signatures.fieldTypes(db_.signatures.typeOf(subject.decl), pattern.variant())))
+            if (!body_[part].is<AnyPattern>()) search(declared, subject.args, body_[part].range);
     }
 
     /// A method is called with the types that its protocol or service declares.
@@ -60,14 +64,16 @@ private:
         return llvm::any_of(args, [&](TypeId arg) { return db_[arg].hasParams; });
     }
 
-    void searchOperands(const Expr& expr, ArrayRef<TypeId> declared, ArrayRef<TypeId> args) {
-        for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots)) search(declared[slot], args, body_[operand]);
+    void searchArguments(ArrayRef<BoundArgument> arguments, ArrayRef<TypeId> declared, ArrayRef<TypeId> args) {
+        for (auto [value, slot] : arguments) search(declared[slot], args, body_[value]);
     }
 
+    /// A lambda has put the row of a reordered function right, but not the rows in its parameters and result.
     void search(TypeId declared, ArrayRef<TypeId> args, const Expr& value) {
         value.isReordered ? searchParts(declared, args, value.range) : search(declared, args, value.range);
     }
 
+    /// Notes the swaps in each function type within `declared`, when that is given these type arguments.
     void search(TypeId declared, ArrayRef<TypeId> args, SourceRange range) {
         if (!db_[declared].hasParams) return;
         if (db_[declared].kind == TypeKind::Function && db_[db_[declared].row()].args.size() > 1)

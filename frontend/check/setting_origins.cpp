@@ -25,10 +25,10 @@ void stepInto(const CompilerDB& db, TypeId owner, uint32_t field, SettingPath& p
 std::optional<SettingPath> pathThrough(const CompilerDB& db, const Body& body, PatternId id, VariableId variable,
                                        const SettingPath& path) {
     const Pattern& pattern = body[id];
-    if (pattern.kind == PatternKind::Bind && pattern.variable == variable) return path;
-    for (auto [index, part] : llvm::enumerate(pattern.parts)) {
+    if (pattern.is<BindPattern>() && pattern.as<BindPattern>().variable == variable) return path;
+    for (auto [index, part] : llvm::enumerate(pattern.parts())) {
         auto found = pathThrough(db, body, part, variable, path);
-        if (found && pattern.kind == PatternKind::Fields) stepInto(db, pattern.type, index, *found);
+        if (found && pattern.is<FieldsPattern>()) stepInto(db, pattern.type, index, *found);
         if (found) return found;
     }
     return std::nullopt;
@@ -38,10 +38,10 @@ std::optional<SettingPath> pathThrough(const CompilerDB& db, const Body& body, P
 std::optional<SettingPath> pathWithin(const CompilerDB& db, const Body& body, ExprId place, VariableId variable,
                                       SettingPath path) {
     SettingPath steps;
-    for (; Body::isStep(body[place].kind); place = body[place].operands[0])
-        if (body[place].kind == ExprKind::Field)
-            stepInto(db, body[body[place].operands[0]].type, body[place].index, steps);
-    if (body[place].kind != ExprKind::Variable || body[place].variable != variable) return std::nullopt;
+    for (; body[place].isStep(); place = body[place].base())
+        if (const auto* field = body[place].tryAs<FieldExpr>())
+            stepInto(db, body[field->base].type, field->field, steps);
+    if (body.variableOf(place) != variable) return std::nullopt;
     for (; !steps.empty() && !path.empty(); steps.pop_back(), path.pop_back())
         if (steps.back() != path.back()) return std::nullopt;
     return path;
@@ -49,8 +49,16 @@ std::optional<SettingPath> pathWithin(const CompilerDB& db, const Body& body, Ex
 
 /// The lambda that an argument is, if it is one.
 LambdaId lambdaGivenAs(const Body& body, ExprId argument) {
-    if (body[argument].kind == ExprKind::Widen) argument = body[body[argument].operands[0]].operands[0];
-    return body[argument].kind == ExprKind::Lambda ? body[argument].lambda : LambdaId();
+    if (const auto* widen = body[argument].tryAs<WidenExpr>()) argument = body.as<BindExpr>(widen->binding).value;
+    const auto* closure = body[argument].tryAs<LambdaExpr>();
+    return closure ? closure->lambda : LambdaId();
+}
+
+/// Whether a call can put its further arguments into its first one, as `push` does.
+bool mayStoreInReceiver(CompilerDB& db, const Expr& expr) {
+    const auto* call = expr.tryAs<CallExpr>();
+    return call && call->arguments.size() > 1 && isContainerFunction(db, call->callee.decl) &&
+           db.types.isInout(db[db.signatures.typeOf(call->callee.decl)].args[0]);
 }
 
 } // namespace
@@ -63,26 +71,20 @@ bool isSecret(const CompilerDB& db, TypeId type) {
     return db[type].kind == TypeKind::Nominal && isLibraryDecl(db, db[type].decl, SettingsModule, "Secret");
 }
 
-const Body* codeRunBy(CompilerDB& db, const Expr& call) {
-    DeclId decl = call.instance.decl;
+const Body* codeRunBy(CompilerDB& db, const Instance& callee) {
+    DeclId decl = callee.decl;
     DeclKind kind = db[decl].kind;
     if (kind == DeclKind::Thunk || (db.decls.isLibrary(decl) && kind != DeclKind::Field)) return nullptr;
     if (kind == DeclKind::Function && db[db[decl].parent].isInterface()) {
         auto isOpen = [&](TypeId arg) {
             return db[arg].hasParams || db[arg].hasComputed || db[arg].kind == TypeKind::Dyn;
         };
-        if (db[db[decl].parent].kind == DeclKind::Service || llvm::any_of(call.instance.args, isOpen)) return nullptr;
-        decl = db.provides.implementationOf(call.instance).decl;
+        if (db[db[decl].parent].kind == DeclKind::Service || llvm::any_of(callee.args, isOpen)) return nullptr;
+        decl = db.provides.implementationOf(callee).decl;
     }
     if (!decl || !db.decls.definitionOf(decl)) return nullptr;
     const Body& code = db.bodies.of(decl);
     return code.isSound ? &code : nullptr;
-}
-
-ExprId argumentFor(const Expr& call, uint32_t parameter) {
-    for (auto [argument, slot] : llvm::zip(call.operands, call.slots))
-        if (slot == parameter) return argument;
-    return {};
 }
 
 bool SettingTracer::holdsSetting(TypeId type) {
@@ -112,8 +114,7 @@ bool SettingTracer::holdsSetting(TypeId type) {
 ExprId SettingTracer::parentOf(const Body& body, ExprId id) {
     auto [entry, isNew] = parents_.try_emplace(&body, body.exprs.size());
     for (uint32_t index = 0; isNew && index < body.exprs.size(); ++index)
-        for (ExprId operand : body[ExprId(index)].operands)
-            if (operand) entry->second[operand.index] = ExprId(index);
+        for (ExprId operand : body[ExprId(index)].operands()) entry->second[operand.index] = ExprId(index);
     return entry->second[id.index];
 }
 
@@ -140,76 +141,69 @@ SettingOrigins SettingTracer::traceAll(const Body& body, ArrayRef<ExprId> values
 SettingOrigins SettingTracer::trace(const Body& body, ExprId id, SettingPath path) {
     const Expr& expr = body[id];
     if (!db_[expr.type].hasParams && !holdsSetting(expr.type)) return {};
-    ArrayRef<ExprId> operands = expr.operands;
-    switch (expr.kind) {
+    switch (expr.kind()) {
     case ExprKind::Variable: return traceVariable(body, id, path);
     case ExprKind::Call:
     case ExprKind::Evaluate: return traceCall(body, expr, path);
     case ExprKind::Field:
-        stepInto(db_, body[operands[0]].type, expr.index, path);
-        return originsOf(body, operands[0], path);
+        stepInto(db_, body[expr.base()].type, expr.as<FieldExpr>().field, path);
+        return originsOf(body, expr.base(), path);
     case ExprKind::Element:
-    case ExprKind::Subscript:
-    case ExprKind::Arm:
-    case ExprKind::Catch: return originsOf(body, operands[0], path);
-    case ExprKind::Block: return expr.hasValue ? originsOf(body, operands.back(), path) : SettingOrigins();
-    case ExprKind::Sequence:
-    case ExprKind::Handle:
-    case ExprKind::Scope: return originsOf(body, operands.back(), path);
-    case ExprKind::Match: return traceAll(body, operands.drop_front(), path);
-    case ExprKind::List:
-    case ExprKind::If:
-    case ExprKind::Try: return traceAll(body, operands, path);
-    case ExprKind::Aggregate: {
-        SettingPath own;
-        stepInto(db_, expr.type, path.empty() ? 0 : path.back().second, own);
-        if (own.empty() || path.empty() || own.back() != path.back()) return traceAll(body, operands, path);
-        path.pop_back();
-        SettingOrigins origins;
-        for (SettingOrigin origin : originsOf(body, argumentFor(expr, own.back().second), path)) {
-            origin.isInBlueprint |= db_.blueprints.isBlueprint(expr.type);
-            origins.insert(std::move(origin));
-        }
-        return origins;
+    case ExprKind::Subscript: return originsOf(body, expr.base(), path);
+    case ExprKind::List: return traceAll(body, expr.as<ListExpr>().items, path);
+    case ExprKind::Aggregate: return traceAggregate(body, expr, std::move(path));
+    default: return traceAll(body, expr.resultOperands(), path);
     }
-    default: return {};
+}
+
+/// If the path leads into one field of the new value, only that field is followed. Otherwise all are.
+SettingOrigins SettingTracer::traceAggregate(const Body& body, const Expr& expr, SettingPath path) {
+    SettingPath step;
+    stepInto(db_, expr.type, path.empty() ? 0 : path.back().second, step);
+    if (step.empty() || path.empty() || step.back() != path.back()) return traceAll(body, expr.operands(), path);
+    path.pop_back();
+    SettingOrigins origins;
+    for (SettingOrigin origin : originsOf(body, valueInSlot(expr.arguments(), step.back().second), path)) {
+        origin.isInBlueprint |= db_.blueprints.isBlueprint(expr.type);
+        origins.insert(std::move(origin));
     }
+    return origins;
 }
 
 /// The last assignment that surely replaces the setting before the variable is used. What came before does not count.
 ExprId SettingTracer::lastOverwrite(const Body& body, ExprId use, const SettingPath& path) {
     for (ExprId inner = use, outer; (outer = parentOf(body, inner)); inner = outer) {
-        if (body[outer].kind != ExprKind::Block) continue;
-        auto earlier = ArrayRef(body[outer].operands).take_until([&](ExprId step) { return step == inner; });
+        const auto* block = body[outer].tryAs<BlockExpr>();
+        if (!block) continue;
+        auto earlier = ArrayRef(block->statements).take_until([&](ExprId step) { return step == inner; });
         for (ExprId step : llvm::reverse(earlier)) {
-            while (body[step].kind == ExprKind::Sequence) step = body[step].operands.back();
-            if (body[step].kind != ExprKind::Assign) continue;
-            ExprId place = body[step].operands[0];
-            bool leavesOthers = path.empty() && Body::isStep(body[place].kind);
-            if (!leavesOthers && pathWithin(db_, body, place, body[use].variable, path)) return step;
+            while (const auto* sequence = body[step].tryAs<SequenceExpr>()) step = sequence->value;
+            if (!body[step].is<AssignExpr>()) continue;
+            ExprId place = body.as<AssignExpr>(step).place;
+            bool leavesOthers = path.empty() && body[place].isStep();
+            if (!leavesOthers && pathWithin(db_, body, place, body.variableOf(use), path)) return step;
         }
     }
     return {};
 }
 
 SettingOrigins SettingTracer::traceVariable(const Body& body, ExprId use, const SettingPath& path) {
-    VariableId variable = body[use].variable;
+    VariableId variable = body.variableOf(use);
     ExprId overwrite = lastOverwrite(body, use, path);
     SettingOrigins origins = overwrite ? SettingOrigins() : traceParameter(body, variable, path);
     for (uint32_t index = overwrite ? overwrite.index : 0; index < body.exprs.size(); ++index) {
         const Expr& expr = body[ExprId(index)];
-        if (auto bound = expr.pattern ? pathThrough(db_, body, expr.pattern, variable, path) : std::nullopt) {
-            ExprId binder = expr.kind == ExprKind::Arm ? parentOf(body, ExprId(index)) : ExprId(index);
-            if (binder && expr.kind != ExprKind::Catch)
-                origins.merge(originsOf(body, body[binder].operands[0], *bound));
+        if (auto bound = expr.pattern() ? pathThrough(db_, body, expr.pattern(), variable, path) : std::nullopt) {
+            // The value that a pattern is matched against is the first operand. A `catch` has none.
+            ExprId binder = expr.is<ArmExpr>() ? parentOf(body, ExprId(index)) : ExprId(index);
+            if (binder && !expr.is<CatchExpr>())
+                origins.merge(originsOf(body, body[binder].operands().front(), *bound));
         }
-        // Such as `push`.
-        bool mayStore = expr.kind == ExprKind::Call && expr.operands.size() > 1 &&
-                        isContainerFunction(db_, expr.instance.decl) &&
-                        db_.types.isInout(db_[db_.signatures.typeOf(expr.instance.decl)].args[0]);
-        if (expr.kind != ExprKind::Assign && !mayStore) continue;
-        if (auto rest = pathWithin(db_, body, expr.operands[0], variable, path))
-            origins.merge(traceAll(body, ArrayRef(expr.operands).drop_front(), *rest));
+        if (!expr.is<AssignExpr>() && !mayStoreInReceiver(db_, expr)) continue;
+        // Both put their further operands into the place that is their first.
+        auto operands = expr.operands();
+        if (auto rest = pathWithin(db_, body, operands.front(), variable, path))
+            origins.merge(traceAll(body, ArrayRef(operands).drop_front(), *rest));
     }
     return origins;
 }
@@ -223,20 +217,22 @@ SettingOrigins SettingTracer::traceParameter(const Body& body, VariableId variab
     if (owner == Body::Outermost) return {{.parameter = position, .path = path}};
 
     auto isOwner = [&](ExprId argument) { return lambdaGivenAs(body, argument) == owner; };
-    auto namesOwner = [&](const Expr& function) {
-        return function.kind == ExprKind::Variable && llvm::any_of(body.exprs, [&](const Expr& binding) {
-                   return binding.kind == ExprKind::Bind && isOwner(binding.operands[0]) &&
-                          body[binding.pattern].variable == function.variable;
+    auto namesOwner = [&](ExprId function) {
+        VariableId name = body.variableOf(function);
+        return name && llvm::any_of(body.exprs, [&](const Expr& expr) {
+                   const auto* binding = expr.tryAs<BindExpr>();
+                   const auto* bound = binding ? body[binding->pattern].tryAs<BindPattern>() : nullptr;
+                   return bound && bound->variable == name && isOwner(binding->value);
                });
     };
     SettingOrigins origins;
-    for (const Expr& call : body.exprs) {
-        if (call.kind == ExprKind::Call && isContainerFunction(db_, call.instance.decl) &&
-            llvm::any_of(call.operands, isOwner))
-            origins.merge(traceAll(body, call.operands, path));
-        if (call.kind == ExprKind::CallValue && position + 1 < call.operands.size() &&
-            namesOwner(body[call.operands[0]]))
-            origins.merge(originsOf(body, call.operands[position + 1], path));
+    for (const Expr& expr : body.exprs) {
+        const auto* named = expr.tryAs<CallExpr>();
+        if (named && isContainerFunction(db_, named->callee.decl) && llvm::any_of(expr.operands(), isOwner))
+            origins.merge(traceAll(body, expr.operands(), path));
+        const auto* indirect = expr.tryAs<CallValueExpr>();
+        if (indirect && position < indirect->arguments.size() && namesOwner(indirect->function))
+            origins.merge(originsOf(body, indirect->arguments[position].value, path));
     }
     return origins;
 }
@@ -244,29 +240,30 @@ SettingOrigins SettingTracer::traceParameter(const Body& body, VariableId variab
 SettingOrigins SettingTracer::traceResult(const Body& body, LambdaId lambda, const SettingPath& path) {
     SettingOrigins origins = originsOf(body, body[lambda].code, path);
     for (const Expr& expr : body.exprs)
-        if (expr.kind == ExprKind::Return && expr.lambda == lambda) origins.merge(traceAll(body, expr.operands, path));
+        if (const auto* exit = expr.tryAs<ReturnExpr>(); exit && exit->function == lambda)
+            origins.merge(originsOf(body, exit->value, path));
     return origins;
 }
 
 SettingOrigins SettingTracer::traceCall(const Body& body, const Expr& call, const SettingPath& path) {
-    DeclId callee = call.instance.decl;
+    DeclId callee = call.instance()->decl;
     if (isLibraryDecl(db_, callee, SettingsModule, "of") || isLibraryDecl(db_, callee, SettingsModule, "writtenIn"))
         return {SettingOrigin{.isSecret = isSecret(db_, call.type)}};
     if (isContainerFunction(db_, callee)) {
         // The function that `map` or the like is given decides what comes out. It may start a blueprint.
-        for (ExprId argument : call.operands) {
+        for (ExprId argument : call.operands()) {
             const Type& type = db_[body[argument].type];
             if (type.kind != TypeKind::Function || !holdsSetting(type.result())) continue;
             LambdaId lambda = lambdaGivenAs(body, argument);
             return lambda ? traceResult(body, lambda, path) : SettingOrigins();
         }
-        return traceAll(body, call.operands, path);
+        return traceAll(body, call.operands(), path);
     }
-    const Body* code = codeRunBy(db_, call);
+    const Body* code = codeRunBy(db_, *call.instance());
     SettingOrigins origins;
     for (const SettingOrigin& inner : code ? traceResult(*code, Body::Outermost, path) : SettingOrigins()) {
         if (!inner.parameter) origins.insert(inner);
-        ExprId argument = inner.parameter ? argumentFor(call, *inner.parameter) : ExprId();
+        ExprId argument = inner.parameter ? valueInSlot(call.arguments(), *inner.parameter) : ExprId();
         for (SettingOrigin outer : originsOf(body, argument, inner.path)) {
             outer.isInBlueprint |= inner.isInBlueprint;
             origins.insert(std::move(outer));

@@ -31,10 +31,7 @@ struct SettingOrigin {
 using SettingOrigins = std::set<SettingOrigin>;
 
 /// The checked code that a call or an evaluation runs, if it is the program's or the default of a field.
-const Body* codeRunBy(CompilerDB& db, const Expr& call);
-
-/// The argument that a call passes for a parameter, if any.
-ExprId argumentFor(const Expr& call, uint32_t parameter);
+const Body* codeRunBy(CompilerDB& db, const Instance& callee);
 
 /// Answers questions about any number of bodies, and remembers the answers.
 class SettingTracer {
@@ -52,6 +49,7 @@ private:
     SettingOrigins trace(const Body& body, ExprId id, SettingPath path);
     SettingOrigins traceVariable(const Body& body, ExprId use, const SettingPath& path);
     SettingOrigins traceParameter(const Body& body, VariableId variable, const SettingPath& path);
+    SettingOrigins traceAggregate(const Body& body, const Expr& expr, SettingPath path);
     SettingOrigins traceCall(const Body& body, const Expr& call, const SettingPath& path);
     SettingOrigins traceResult(const Body& body, LambdaId lambda, const SettingPath& path);
     SettingOrigins traceAll(const Body& body, ArrayRef<ExprId> values, const SettingPath& path);

@@ -29,7 +29,7 @@ class SettingUses {
 public:
     SettingUses(CompilerDB& db, const Body& checked) : db_(db), checked_(checked), tracer_(db) {}
 
-    /// Those of the body itself, and of the functions that it hands a setting to.
+    /// The uses of settings in the body itself, and in the functions that it hands a setting to.
     const std::vector<UsedSetting>& in(const Body& body) {
         auto [entry, isNew] = known_.try_emplace(&body);
         if (!isNew) return entry->second;
@@ -43,63 +43,80 @@ public:
     }
 
 private:
+    /// The value that an expression may use as a setting: the base of a field, the value that goes into a `dyn`, or the
+    /// first argument of a call.
+    static ExprId subjectOf(const Expr& expr) {
+        if (const auto* field = expr.tryAs<FieldExpr>()) return field->base;
+        if (const auto* conversion = expr.tryAs<ToDynExpr>()) return conversion->value;
+        const auto* call = expr.tryAs<CallExpr>();
+        return call && !call->arguments.empty() ? call->arguments.front().value : ExprId();
+    }
+
+    /// The function that an expression calls. Absent unless it is a call by name.
+    static DeclId calleeOf(const Expr& expr) {
+        return expr.is<CallExpr>() ? expr.as<CallExpr>().callee.decl : DeclId();
+    }
+
     void collect(const Body& body, ExprId id, std::vector<UsedSetting>& uses) {
         const Expr& expr = body[id];
-        if (expr.operands.empty()) return;
+        ExprId subject = subjectOf(expr);
+        if (!subject) return;
         auto add = [&](ExprId value, const SettingPath& path, SettingUse use, SourceRange range) {
             for (const SettingOrigin& origin : tracer_.originsOf(body, value, path))
                 uses.push_back({range, use, origin});
         };
-        if (takesValue(body, expr)) {
-            add(expr.operands[0], {}, isLookedAt(body, id) ? SettingUse::Looks : SettingUse::Computes, expr.range);
+        if (takesValue(expr, body[subject].type)) {
+            add(subject, {}, isLookedAt(body, id) ? SettingUse::Looks : SettingUse::Computes, expr.range);
         } else if (hidesOperand(expr) || revealsCapturedSecret(body, expr)) {
-            add(expr.operands[0], {}, SettingUse::Hides, body[expr.operands[0]].range);
+            add(subject, {}, SettingUse::Hides, body[subject].range);
         } else if (const Body* callee = calleeGivenSetting(body, expr)) {
             for (const UsedSetting& inner : in(*callee)) {
-                ExprId argument = inner.origin.parameter ? argumentFor(expr, *inner.origin.parameter) : ExprId();
+                ExprId argument =
+                    inner.origin.parameter ? valueInSlot(expr.arguments(), *inner.origin.parameter) : ExprId();
                 if (argument) add(argument, inner.origin.path, inner.use, body[argument].range);
             }
         }
     }
 
+    /// If the expression hands a setting to a function of the program: that function's code.
     const Body* calleeGivenSetting(const Body& body, const Expr& call) {
-        if (call.kind != ExprKind::Call || db_.decls.isLibrary(call.instance.decl)) return nullptr;
+        if (!calleeOf(call) || db_.decls.isLibrary(calleeOf(call))) return nullptr;
         auto isHolder = [&](ExprId argument) {
             if (!tracer_.holdsSetting(body[argument].type)) return false;
             // What the checked body only hands on from its parameters is followed when its callers are checked.
             auto isMade = [](const SettingOrigin& origin) { return !origin.parameter; };
             return &body != &checked_ || llvm::any_of(tracer_.originsOf(body, argument, {}), isMade);
         };
-        return llvm::any_of(call.operands, isHolder) ? codeRunBy(db_, call) : nullptr;
+        return llvm::any_of(call.operands(), isHolder) ? codeRunBy(db_, *call.instance()) : nullptr;
     }
 
-    /// By `.value`, or by showing it.
-    bool takesValue(const Body& body, const Expr& expr) {
-        if (!expr.operands[0] || !isSetting(db_, body[expr.operands[0]].type)) return false;
-        if (expr.kind == ExprKind::Field)
-            return db_.signatures.fieldName(body[expr.operands[0]].type, expr.index) == "value";
-        return isLook(expr) || (expr.kind == ExprKind::Call && db_[expr.instance.decl].parent == db_.items.display);
+    /// Whether the expression takes the value of a setting, by `.value` or by showing it.
+    bool takesValue(const Expr& expr, TypeId subjectType) {
+        if (!isSetting(db_, subjectType)) return false;
+        if (const auto* field = expr.tryAs<FieldExpr>())
+            return db_.signatures.fieldName(subjectType, field->field) == "value";
+        return isLook(expr) || (calleeOf(expr) && db_[calleeOf(expr)].parent == db_.items.display);
     }
 
-    /// In a `dyn`, or under a lock.
+    /// Whether the expression puts its operand into a `dyn`, or under a lock.
     bool hidesOperand(const Expr& expr) {
-        if (expr.kind != ExprKind::Call) return expr.kind == ExprKind::ToDyn;
-        const Decl& callee = db_[expr.instance.decl];
+        if (!calleeOf(expr)) return expr.is<ToDynExpr>();
+        const Decl& callee = db_[calleeOf(expr)];
         return callee.name == "new" && db_[callee.module].name == "jade::locks";
     }
 
-    /// The start of a blueprint does not look into a closure either.
+    /// Whether the expression reveals a secret that a closure holds. The start of a blueprint does not look into one.
     bool revealsCapturedSecret(const Body& body, const Expr& expr) {
-        if (expr.kind != ExprKind::Call || !isLibraryDecl(db_, expr.instance.decl, SettingsModule, "reveal"))
-            return false;
-        const Expr& root = body[body.rootOf(expr.operands[0])];
-        auto capturesIt = [&](const Lambda& lambda) { return llvm::is_contained(lambda.captures, root.variable); };
-        return root.kind == ExprKind::Variable && llvm::any_of(body.lambdas, capturesIt);
+        if (!isLibraryDecl(db_, calleeOf(expr), SettingsModule, "reveal")) return false;
+        VariableId root = body.variableOf(body.rootOf(subjectOf(expr)));
+        auto capturesIt = [&](const Lambda& lambda) { return llvm::is_contained(lambda.captures, root); };
+        return root && llvm::any_of(body.lambdas, capturesIt);
     }
 
+    /// Whether the expression prints or asserts something.
     bool isLook(const Expr& expr) {
-        if (expr.kind != ExprKind::Call || !db_.decls.isLibrary(expr.instance.decl)) return false;
-        const Decl& callee = db_[expr.instance.decl];
+        if (!calleeOf(expr) || !db_.decls.isLibrary(calleeOf(expr))) return false;
+        const Decl& callee = db_[calleeOf(expr)];
         StringRef module = db_[callee.module].name;
         return callee.name == "assert" || module == "jdl::internal::testing::assertions" || module == "jdl::console" ||
                module == "jade::console";
@@ -110,9 +127,8 @@ private:
         for (; id; id = tracer_.parentOf(body, id)) {
             const Expr& expr = body[id];
             if (isLook(expr)) return true;
-            if (expr.kind == ExprKind::CallValue || db_.blueprints.isBlueprint(expr.type)) return false;
-            if (expr.kind == ExprKind::Call && (!db_.decls.isLibrary(expr.instance.decl) || !expr.needs.empty()))
-                return false;
+            if (expr.is<CallValueExpr>() || db_.blueprints.isBlueprint(expr.type)) return false;
+            if (calleeOf(expr) && (!db_.decls.isLibrary(calleeOf(expr)) || !expr.needs().empty())) return false;
         }
         return false;
     }

@@ -72,11 +72,12 @@ std::vector<Instance> Preparation::functionsForMetaCode() {
             continue;
         }
         for (const Expr& expr : db_.bodies.of(function).exprs) {
-            if (expr.kind != ExprKind::Call) continue;
-            if (llvm::any_of(expr.instance.args, [&](TypeId arg) { return db_[arg].hasParams; }))
-                reached.insert(expr.instance.decl);
+            const auto* call = expr.tryAs<CallExpr>();
+            if (!call) continue;
+            if (llvm::any_of(call->callee.args, [&](TypeId arg) { return db_[arg].hasParams; }))
+                reached.insert(call->callee.decl);
             else
-                found.push_back(expr.instance);
+                found.push_back(call->callee);
         }
     }
     return found;

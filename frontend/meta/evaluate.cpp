@@ -1,7 +1,7 @@
 // Declares thunks, runs each call of meta code once, and tells in an error which code has led to the failure.
 
 #include "frontend/base/limits.h"
-#include "frontend/check/body_checker.h"
+#include "frontend/check/check_body.h"
 
 namespace jade {
 
@@ -9,7 +9,7 @@ bool Meta::mentions(DeclId thunk, DeclId generic) {
     const Body& body = db_.bodies.of(thunk);
     return (body.isTemplate && !db_[generic].modifiers.isRow) || llvm::any_of(body.exprs, [&](const Expr& expr) {
                return llvm::any_of(
-                   llvm::concat<const TypeId>(ArrayRef(expr.type), expr.instance.args),
+                   llvm::concat<const TypeId>(ArrayRef(expr.type), expr.typeArguments()),
                    [&](TypeId type) { return db_.types.mentions(type, db_.signatures.typeOf(generic)); });
            });
 }
@@ -60,7 +60,8 @@ DeclId Meta::addThunk(NodeId node, DeclId scope, ThunkPurpose purpose) {
     db_.stableNames.nameGeneratedInCode(thunk, outer ? outer->typeArguments() : TypeList{Types::Never});
     if (!outer) thunksOfDeclarations_[node] = thunk;
     if (purpose.subject) subjects_[thunk] = purpose.subject;
-    BodyChecker(db_, thunk, db_.bodies.add(thunk)).runThunk(purpose, outer);
+    BodyChecker checker(db_, thunk, db_.bodies.add(thunk));
+    checkThunkBody(checker, purpose, outer);
     return thunk;
 }
 

@@ -5,6 +5,7 @@
 #include "frontend/check/body.h"
 #include "frontend/db/packages.h"
 #include "frontend/db/solver.h"
+#include "frontend/syntax/views.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -49,13 +50,13 @@ private:
     }
 
     void followImport() {
-        DeclId origin = db_.modules.named(db_.modules.pathAt(db_[piece_.import].children[0]));
+        DeclId origin = db_.modules.named(db_.modules.pathAt(db_.tree.as<ast::Import>(piece_.import).path));
         add(Kind::Names, origin);
         if (origin && !piece_.originalName.empty() && !addIfImported(origin, piece_.originalName))
             add(Kind::Names, db_.names.lookup(origin, piece_.originalName));
     }
 
-    /// Those in the piece's own text, and not in that of its parts.
+    /// Adds the names in the piece's own text, without those in the text of its parts.
     void addWrittenNames() {
         uint32_t from = piece_.extent.begin;
         for (const Piece* part : piece_.parts) {
@@ -113,7 +114,7 @@ private:
         for (TypeId part : db_[type].args) db_[type].kind == TypeKind::Row ? addEntry(part) : addServicesIn(part);
     }
 
-    /// An entry of a row, or a whole row.
+    /// Adds the services in an entry of a row, or in a whole row.
     void addEntry(TypeId entry) {
         if (db_[entry].kind == TypeKind::Row) return addServicesIn(entry);
         if (db_.is(entry, DeclKind::Service) && !llvm::is_contained(piece_.services, db_[entry].decl))
@@ -124,11 +125,12 @@ private:
         if (!bodies_.insert(owner).second) return;
         const Body& body = db_.bodies.of(owner);
         for (const Expr& expr : body.exprs) {
-            for (const Need& need : expr.needs) addEntry(need.entry);
-            if (expr.instance.decl) addInstance(expr.instance);
-            if (expr.kind == ExprKind::ToDyn && db_[expr.type].kind == TypeKind::Dyn)
-                addProvides(body[expr.operands[0]].type, db_[expr.type].args[0]);
-            if (expr.kind == ExprKind::Handle) addProvides(body[expr.operands[0]].type, body.supplies[expr.supply]);
+            for (const Need& need : expr.needs()) addEntry(need.entry);
+            if (const Instance* used = expr.instance()) addInstance(*used);
+            if (const auto* conversion = expr.tryAs<ToDynExpr>(); conversion && db_[expr.type].kind == TypeKind::Dyn)
+                addProvides(body[conversion->value].type, db_[expr.type].args[0]);
+            if (const auto* handle = expr.tryAs<HandleExpr>())
+                addProvides(body[handle->handler].type, body.supplies[handle->supply]);
         }
         if (body.isTemplate) addUncheckedCode(db_.decls.definitionOf(owner));
     }
@@ -168,10 +170,12 @@ private:
             if (db_[named].isValue() || db_[named].kind == DeclKind::Alias) addServicesIn(db_.signatures.typeOf(named));
         }
         for (SmallVector<NodeId> pending{code}; !pending.empty();) {
-            const Node& syntax = db_[pending.pop_back_val()];
-            llvm::copy_if(syntax.children, std::back_inserter(pending), [](NodeId child) { return bool(child); });
-            if (syntax.kind != NodeKind::Call || db_[syntax.children[0]].kind != NodeKind::Member) continue;
-            ArrayRef<DeclId> methods = graph_.methodsNamed(db_[db_[syntax.children[0]].children[1]].text);
+            NodeId node = pending.pop_back_val();
+            llvm::append_range(pending, db_.tree.childrenOf(node));
+            auto call = db_.tree.tryAs<ast::Call>(node);
+            auto member = call ? db_.tree.tryAs<ast::Member>(call->callee) : std::nullopt;
+            if (!member) continue;
+            ArrayRef<DeclId> methods = graph_.methodsNamed(db_[member->name].text);
             for (DeclId method : methods) add(methods.size() == 1 ? Kind::Names : Kind::MayRun, method);
         }
     }
@@ -213,17 +217,18 @@ ReachGraph::ModuleContents& ReachGraph::contentsOf(DeclId module) {
 }
 
 void ReachGraph::addImport(ModuleContents& contents, DeclId module, NodeId import) {
-    auto [path, names, alias] = db_[import].parts<3>();
+    auto syntax = db_.tree.as<ast::Import>(import);
     auto add = [&](StringRef name, StringRef originalName, NodeId at) {
         pieces_.push_back(
             {.module = module, .import = import, .originalName = originalName, .name = name, .place = db_[at].range});
         contents.all.push_back(contents.imports[name] = &pieces_.back());
     };
-    if (!names) add(db_[alias ? alias : db_[path].children.back()].text, "", path);
-    if (names && db_[names].children.empty()) add("", "", path);
-    for (NodeId item : db_.tree.items(names)) {
-        auto [original, renamed] = db_[item].parts<2>();
-        add(db_[renamed ? renamed : original].text, db_[original].text, original);
+    if (!syntax.names.node)
+        add(db_[syntax.alias ? syntax.alias : ast::lastName(db_.tree, syntax.path)].text, "", syntax.path);
+    if (syntax.names.node && syntax.names.empty()) add("", "", syntax.path);
+    for (NodeId node : syntax.names) {
+        auto item = db_.tree.as<ast::ImportedName>(node);
+        add(db_[item.alias ? item.alias : item.name].text, db_[item.name].text, item.name);
     }
 }
 

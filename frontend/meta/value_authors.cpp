@@ -1,8 +1,10 @@
-// Follows the construction of a blueprint as the checker makes it (check_blueprint.cpp), with authors for values.
+// Takes the same steps as the construction of a blueprint (check/blueprints/), but computes for each field the set of
+// packages that have a say in its value, in place of that value.
 #include "frontend/meta/value_authors.h"
 
 #include "frontend/check/blueprint_values.h"
 #include "frontend/db/packages.h"
+#include "frontend/syntax/views.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -44,8 +46,8 @@ public:
 private:
     void add(const Expr& expr) {
         add(expr.type);
-        for (TypeId argument : expr.instance.args) add(argument);
-        DeclId used = expr.instance.decl;
+        for (TypeId argument : expr.typeArguments()) add(argument);
+        DeclId used = expr.instance() ? expr.instance()->decl : DeclId();
         if (!used || isSlot(used) || !seenDecls_.insert(used).second) return;
         if (isInDependency(db_, used)) found_.insert(packageOf(db_, used));
         if (hasCode(db_, used) && isInSamePackage(db_, used, writer_)) pending_.push_back(used);
@@ -136,20 +138,22 @@ private:
 
     /// A construction and a profile are followed field by field. Any other expression is one piece.
     ValueAuthors evaluate(NodeId node, TypeId type, const Code& code) {
-        const Node& syntax = db_[node];
-        if (db_.blueprints.isBlueprint(type) && syntax.kind == NodeKind::StructLiteral) {
+        if (auto literal = db_.tree.tryAs<ast::StructLiteral>(node); literal && db_.blueprints.isBlueprint(type)) {
             FieldAuthors given;
-            for (NodeId labeled : syntax.children.drop_front()) {
-                auto [label, part] = db_[labeled].parts<2>();
-                if (TypeId held = typeOfField(type, db_[label].text))
-                    given[db_[label].text] = evaluate(part, held, code);
+            for (NodeId labeled : literal->fields) {
+                auto field = db_.tree.as<ast::Labeled>(labeled);
+                StringRef name = db_[field.label].text;
+                if (TypeId held = typeOfField(type, name)) given[name] = evaluate(field.value, held, code);
             }
             return construct(type, authorOf(code.decl), std::move(given));
         }
-        if (syntax.kind == NodeKind::Binary && db_[syntax.children[1]].kind == NodeKind::Profile) {
-            ValueAuthors value = evaluate(syntax.children[0], type, code);
-            for (NodeId setting : db_[syntax.children[1]].children)
-                assign(value, type, db_[db_[setting].children[0]].children, db_[setting].children[1], code);
+        auto binary = db_.tree.tryAs<ast::Binary>(node);
+        if (auto profile = binary ? db_.tree.tryAs<ast::Profile>(binary->right) : std::nullopt) {
+            ValueAuthors value = evaluate(binary->left, type, code);
+            for (NodeId written : profile->settings) {
+                auto setting = db_.tree.as<ast::Assign>(written);
+                assign(value, type, db_.tree.as<ast::Path>(setting.target).segments, setting.value, code);
+            }
             return value;
         }
         ValueAuthors value = construct(type, {});
@@ -163,8 +167,9 @@ private:
         if (!db_.decls.isLibrary(code.decl)) UsedPackages(db_, code.decl, found).addExpression(range);
         const Body& body = db_.bodies.of(code.decl);
         for (const Expr& expr : body.exprs) {
-            if (expr.kind != ExprKind::Variable || !range.contains(expr.range.begin)) continue;
-            auto sibling = code.siblings.find(body[expr.variable].name);
+            const auto* use = expr.tryAs<VariableExpr>();
+            if (!use || !range.contains(expr.range.begin)) continue;
+            auto sibling = code.siblings.find(body[use->variable].name);
             if (sibling != code.siblings.end()) collectAuthors(sibling->second, found);
         }
         return found;
@@ -221,7 +226,7 @@ private:
     void addExpression(const Expr& expr) {
         DeclId blueprint = expr.type && db_.blueprints.isBlueprint(expr.type) ? db_[expr.type].decl : DeclId();
         if (blueprint && isInDependency(db_, blueprint)) found_.insert({blueprint, packageOf(db_, blueprint)});
-        DeclId used = expr.instance.decl;
+        DeclId used = expr.instance() ? expr.instance()->decl : DeclId();
         if (!used || !isInDependency(db_, used) || !seenDecls_.insert(used).second) return;
         StringRef package = packageOf(db_, used);
         DeclKind kind = db_[used].kind;

@@ -68,9 +68,11 @@ void Inputs::finish(const Input& input, bool hasSucceeded) {
     for (const Variable& variable : body.variables)
         if (variable.kept && hasSucceeded) variables[variable.kept].movedAt = variable.movedAt;
     // An input that has failed may have stopped anywhere, so each move in it may have happened.
-    for (const Expr& expr : body.exprs)
-        if (expr.isMoved && body[expr.variable].kept && !hasSucceeded)
-            variables[body[expr.variable].kept].movedAt = expr.range;
+    for (const Expr& expr : body.exprs) {
+        const auto* use = expr.tryAs<VariableExpr>();
+        if (use && use->isMoved && body[use->variable].kept && !hasSucceeded)
+            variables[body[use->variable].kept].movedAt = expr.range;
+    }
     for (KeptId id : llvm::concat<const KeptId>(input.inherited, input.declared))
         if (variables[id].movedAt && !values.mayBeEmpty(id)) variables[id].movedAt = {};
 

@@ -95,12 +95,12 @@ private:
     /// The variable in the cell that a place points to.
     Slot slotInCell(Place cell, TypeId type);
     const Fields& capturesOf(const Lambda& lambda);
-    Operand lowerLambda(const Expr& expr, TypeId type);
+    Operand lowerLambda(const LambdaExpr& closure, TypeId type);
     /// Makes a variable the owner of a value.
     void define(VariableId variable, const Operand& value, Life life = Life::Scope);
     void name(VariableId variable, Slot slot);
     Slot slotOf(VariableId variable) const;
-    /// For a variable that lives on between the inputs at a prompt.
+    /// The fixed address of a variable that lives on between the inputs of the REPL.
     Place homeOf(VariableId variable);
     void nameKept(VariableId variable);
 
@@ -108,12 +108,14 @@ private:
     Operand value(ExprId id);
     Operand valueOf(ExprId id);
     void evaluateInto(Place result, ExprId id);
-    /// A value that stays as it is during the given code.
+    /// An operand that the caller may store. If it has no count to own, it is only held during the given code.
     Operand owned(ExprId id, During during);
     void checkStorable(const Operand& value);
     Operand build(TypeId type, unsigned variant, ArrayRef<Operand> fields);
 
     Operand lowerAggregate(const Expr& expr, TypeId type);
+    Operand lowerToDyn(const ToDynExpr& conversion, TypeId type, SourceRange range);
+    Operand lowerSequence(const SequenceExpr& sequence);
     Operand lowerList(ExprId id, TypeId type);
     bool isLiteral(ExprId id);
     void storeLiteral(Static& data, size_t offset, ExprId id);
@@ -140,12 +142,13 @@ private:
     SmallVector<Place> enterForCall(ArrayRef<ExprId> places);
     /// Traps if a value with a `Drop` method is borrowed, since it is about to be changed.
     void requireOnlyHolder(Place value);
-    void lowerAssign(const Expr& expr);
+    void lowerAssign(const AssignExpr& assignment, SourceRange range);
 
     // lower_shared.cpp
-    /// Nothing for a place that is no shared variable. `owner` is the type that has the field, or `Box` for a cell.
+    /// Describes an access to a place, if that is a shared variable. `owner` is the type that has the field, or `Box`
+    /// for a cell.
     std::optional<SharedVar> accessTo(Place place, TypeId owner, unsigned field);
-    /// Likewise, and tells the cycle collector of the change.
+    /// Like `accessTo`, and also tells the cycle collector of the change.
     std::optional<SharedVar> accessForChange(Place place, TypeId owner, unsigned field, Life life = Life::Operation);
     /// The place, ready for use. If it is a shared variable, this traps while that is passed `inout`.
     Place checked(Place place, TypeId owner, unsigned field);
@@ -158,19 +161,18 @@ private:
 
     // lower_call.cpp
     Operand lowerCall(ExprId id, TypeId type);
-    /// Evaluates a call's operands in their order, and gives them in that of the parameters.
-    SmallVector<Operand> argumentsOf(const Expr& call, ArrayRef<ExprId> operands,
-                                     llvm::function_ref<Passing(size_t)> passing);
+    /// Evaluates a call's arguments in the order of the source, and gives them in the order of the parameters.
+    SmallVector<Operand> argumentsOf(const Expr& call, llvm::function_ref<Passing(size_t)> passing);
     Operand lowerCallValue(const Expr& expr);
-    void lowerThrow(const Expr& expr);
-    void lowerTry(const Expr& expr, Place result);
-    void bindHandler(const Expr& expr);
+    void lowerThrow(const ThrowExpr& thrown);
+    void lowerTry(const TryExpr& attempt, Place result);
+    void bindHandler(const HandleExpr& handle, SourceRange range);
     /// `held` is the handler and the records that it uses.
     Place recordFor(TypeId service, ArrayRef<Operand> held, SourceRange use);
-    void lowerLend(const Expr& expr, Place result);
+    void lowerLend(const LendExpr& lend, Place result);
 
     // lower_extern.cpp
-    Operand lowerCallC(const Expr& expr, TypeId type);
+    Operand lowerCallC(const CallCExpr& call, SourceRange range, TypeId type);
 
     // handler_tables.cpp
     Operand lowerTableIntrinsic(Intrinsic intrinsic, const Instance& instance, ArrayRef<Operand> arguments,
@@ -179,10 +181,10 @@ private:
     Evidence findHandler(const Operand& finder, TypeId service);
 
     // lower_arena.cpp
-    void lowerArena(const Expr& expr, Place result);
+    void lowerArena(const ArenaExpr& arena, Place result);
     /// Before a jump that may leave an arena: traps if that has gone over its budget.
     void checkBudget();
-    void lowerReturn(const Expr& expr);
+    void lowerReturn(const ReturnExpr& exit);
     Operand callOutsideArenas(const Expr& expr, const Instance& callee, SmallVector<Operand> arguments,
                               ArrayRef<Evidence> evidence);
 
@@ -197,29 +199,31 @@ private:
     Operand variantName(Place value);
 
     // lower_number.cpp
-    Operand lowerUnary(const Expr& expr, TypeId type);
-    Operand lowerBinary(ExprId id, TypeId type);
+    Operand lowerUnary(const UnaryExpr& unary, TypeId type);
+    Operand lowerBinary(const BinaryExpr& binary, TypeId type);
     void arithmetic(Tok op, Place result, const Operand& a, Operand b);
     Operand lowerCast(const Operand& from, TypeId type);
     void branchOn(ExprId id, BlockId yes, BlockId no);
 
     // lower_control.cpp
-    /// Lowers a construct that has statements. Its value, if it has one, goes into `result`.
+    /// Whether an expression is a statement or has branches, and so is lowered into a place rather than to an operand.
+    static bool isControl(const Expr& expr);
+    /// Lowers such an expression. Its value, if it has one, goes into `result`.
     void lowerControl(ExprId id, Place result);
-    /// In a scope of its own.
+    /// Evaluates an expression into `result`, in a scope of its own.
     void lowerBranch(ExprId id, Place result);
     void lowerStatement(ExprId id, Life ending = Life::Statement);
-    void lowerBlock(const Expr& expr, Place result);
+    void lowerBlock(const BlockExpr& block, Place result);
     /// Goes on if the condition holds. What it binds lives until the caller's scope ends.
     void requireCondition(ExprId id, SourceRange scope, BlockId otherwise);
-    void lowerIf(const Expr& expr, Place result);
-    /// Once in each round of a loop.
+    void lowerIf(const IfExpr& choice, SourceRange range, Place result);
+    /// Emits the check for cancellation and preemption that each round of a loop has.
     void poll();
-    void lowerScope(const Expr& expr, Place result);
-    void lowerWhile(const Expr& expr);
-    void lowerRound(const Expr& loop, Place item, BlockId done);
-    void lowerForRange(const Expr& expr);
-    void lowerForList(const Expr& expr);
+    void lowerScope(const ScopeExpr& scope, SourceRange range, Place result);
+    void lowerWhile(const WhileExpr& loop);
+    void lowerRound(PatternId pattern, ExprId body, Place item, BlockId done);
+    void lowerForRange(const ForRangeExpr& loop);
+    void lowerForList(const ForListExpr& loop);
 
     // lower_pattern.cpp
     /// `scope` is the code in which the variables of the patterns live.
@@ -232,13 +236,13 @@ private:
     void copyWatchedFields(ArrayRef<WatchedField> fields, Place value);
     /// Without `otherwise`, the pattern is known to match.
     void test(PatternId id, Subject subject, BlockId otherwise, Bindings& bindings);
-    void testAlternatives(const Pattern& pattern, Subject subject, BlockId otherwise, Bindings& bindings);
+    void testAlternatives(ArrayRef<PatternId> alternatives, Subject subject, BlockId otherwise, Bindings& bindings);
     void bindVariables(const Bindings& bindings, bool isBeforeGuard = false);
     /// Binds the pattern's variables, or leaves the scopes above `outside` for `otherwise`.
     void match(PatternId pattern, const Pinned& pinned, Mark outside, BlockId otherwise);
     void match(PatternId pattern, Subject subject, Mark outside, BlockId otherwise);
-    void lowerBind(const Expr& expr);
-    void lowerMatch(const Expr& expr, Place result);
+    void lowerBind(const BindExpr& binding, SourceRange range);
+    void lowerMatch(const MatchExpr& match, SourceRange range, Place result);
 
     Specializer& specializer_;
     CompilerDB& db_;
@@ -248,11 +252,11 @@ private:
     DenseMap<TypeId, TypeId> concreteTypes_;
     DenseMap<VariableId, Slot> slots_;
     DenseMap<SupplyId, EvidenceList> supplies_;
-    /// The operands of a prepared place.
+    /// The indices, keys and temporary roots that `prepare` has evaluated ahead of a change to their place.
     DenseMap<ExprId, Operand> prepared_;
-    /// By the last shared step of a place that is being entered: where that leads. It is locked already.
+    /// For the last shared step of a place that is being entered: the shared variable, which is locked already.
     DenseMap<ExprId, Place> locked_;
-    /// By the pattern for a shared variable: the copy that it looks at instead.
+    /// For a pattern that looks at a shared variable: the copy of that variable which it looks at instead.
     DenseMap<PatternId, Place> pinnedVars_;
     /// How many accesses to shared variables have been numbered.
     uint32_t accessCount_ = 0;

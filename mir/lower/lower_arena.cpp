@@ -5,22 +5,23 @@
 
 namespace jade::mir {
 
-void BodyLowering::lowerArena(const Expr& expr, Place result) {
+void BodyLowering::lowerArena(const ArenaExpr& arena, Place result) {
     specializer_.found.hasArenas = true;
     Mark outside = mark();
     Operand home = callRuntime(Intrinsic::enclosingRegion, integer(Types::I64, 0), Types::U64);
-    Operand region = value(expr.operands[0]);
+    Operand region = value(arena.region);
     end(outside, Life::Statement);
     defer({Op::CallRuntime, {}, {region}, uint32_t(Intrinsic::closeRegion)}, Life::Scope);
     Crossing crossing(specializer_, *this, home, region);
 
     SmallVector<std::pair<VariableId, Slot>> outerSlots;
-    for (uint32_t index : expr.slots) {
-        auto [variable, slot] = outerSlots.emplace_back(VariableId(index), slotOf(VariableId(index)));
-        name(variable, {crossing.carry(slot.place, body_[variable].isChangedIn(body_[expr.operands[1]].range))});
+    for (VariableId variable : arena.outerVariables) {
+        Slot slot = slotOf(variable);
+        outerSlots.emplace_back(variable, slot);
+        name(variable, {crossing.carry(slot.place, body_[variable].isChangedIn(body_[arena.body].range))});
     }
     llvm::SaveAndRestore outerSupplies(supplies_);
-    for (const Need& need : expr.needs) {
+    for (const Need& need : arena.outerNeeds) {
         EvidenceList evidence = supplies_.lookup(need.supply);
         crossing.catchThrows(evidence);
         for (Evidence& given : evidence)
@@ -31,7 +32,7 @@ void BodyLowering::lowerArena(const Expr& expr, Place result) {
 
     llvm::SaveAndRestore inArena(regionOfCaller_, std::optional(regionOfCaller_.value_or(home)));
     Place inner = result ? addLocal(result.type, true) : Place();
-    lowerBranch(expr.operands[1], inner);
+    lowerBranch(arena.body, inner);
     Operand made = result ? temporary(inner) : Operand();
     checkBudget();
     if (result) store(result, crossing.bringBack(made));
@@ -42,8 +43,8 @@ void BodyLowering::checkBudget() {
     if (regionOfCaller_) emitFallible({Op::Poll});
 }
 
-void BodyLowering::lowerReturn(const Expr& expr) {
-    Operand result = value(expr.operands[0]);
+void BodyLowering::lowerReturn(const ReturnExpr& exit) {
+    Operand result = value(exit.value);
     checkBudget();
     leaveFunction(regionOfCaller_ ? Crossing(specializer_, *this, *regionOfCaller_, {}).bringBack(result) : result);
 }
@@ -51,7 +52,7 @@ void BodyLowering::lowerReturn(const Expr& expr) {
 Operand BodyLowering::callOutsideArenas(const Expr& expr, const Instance& callee, SmallVector<Operand> arguments,
                                         ArrayRef<Evidence> evidence) {
     Mark inside = mark();
-    Crossing crossing = Crossing::outward(specializer_, *this, expr.bits);
+    Crossing crossing = Crossing::outward(specializer_, *this, expr.as<CallExpr>().arenasLeft);
     crossing.catchThrows(evidence);
     crossing.carryArguments(llvm::MutableArrayRef(arguments).drop_front());
     Operand result = crossing.bringBack(specializer_.call(*this, callee, std::move(arguments), evidence, expr.range));

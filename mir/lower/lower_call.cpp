@@ -18,17 +18,19 @@ bool comparesGenericValue(CompilerDB& db, const Instance& generic) {
 
 } // namespace
 
-SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, ArrayRef<ExprId> operands,
-                                               llvm::function_ref<Passing(size_t)> passing) {
-    // An intrinsic runs no code of the program's, but its other operands may.
-    During whole{call.range, !call.instance.decl || !db_.library.intrinsicOf(call.instance.decl) ||
-                                 llvm::any_of(operands, [&](ExprId operand) { return body_[operand].runsCode; })};
+SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, llvm::function_ref<Passing(size_t)> passing) {
+    ArrayRef<BoundArgument> given = call.arguments();
+    // An intrinsic runs no code of the program's, but its other arguments may.
+    const CallExpr* named = call.namedCall();
+    bool isIntrinsic = named && db_.library.intrinsicOf(named->callee.decl);
+    auto runsCode = [&](const BoundArgument& argument) { return body_[argument.value].runsCode; };
+    During whole{call.range, !isIntrinsic || llvm::any_of(given, runsCode)};
     // The subscript of a place that is being entered was prepared with that place.
-    bool isPrepared = call.kind == ExprKind::Subscript && operands.size() > 1 && prepared_.contains(operands[1]);
-    SmallVector<Operand> arguments(operands.size());
+    bool isPrepared = call.is<SubscriptExpr>() && given.size() > 1 && prepared_.contains(given[1].value);
+    SmallVector<Operand> arguments(given.size());
     SmallVector<ExprId> places;
     SmallVector<uint32_t> placeSlots;
-    for (auto [operand, slot] : llvm::zip(operands, call.slots)) {
+    for (auto [operand, slot] : given) {
         if (Passing how = passing(slot); how != Passing::Inout) {
             Operand argument = how == Passing::Owned ? owned(operand, whole) : hold(operand, whole);
             arguments[slot] = how == Passing::Copied && !argument.isConstant() ? copy(argument.place) : argument;
@@ -45,24 +47,23 @@ SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, ArrayRef<ExprId
 
 Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
     const Expr& expr = body_[id];
-    Instance declared = concrete(expr.instance);
-    EvidenceList evidence = evidenceFor(expr.needs);
+    const CallExpr& call = *expr.namedCall();
+    Instance declared = concrete(call.callee);
+    EvidenceList evidence = evidenceFor(call.needs);
     const Decl& decl = db_[declared.decl];
     if (db_[decl.parent].kind == DeclKind::Service) {
-        auto arguments =
-            argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(declared, slot); });
+        auto arguments = argumentsOf(expr, [&](size_t slot) { return specializer_.passingOf(declared, slot); });
         return specializer_.callOperation(*this, declared, arguments, evidence);
     }
     // Sorting or hashing many references to one long string takes hours, in loops that cannot be left elsewhere.
-    if (program.features.hasIsolation && function.isLibrary && comparesGenericValue(db_, expr.instance) &&
+    if (program.features.hasIsolation && function.isLibrary && comparesGenericValue(db_, call.callee) &&
         layouts[declared.args[0]].isCounted)
         emitFallible({.op = Op::Poll, .index = std::to_underlying(rt::CheckKind::OnlyForTermination)});
     Instance callee = specializer_.resolve(declared);
-    auto arguments =
-        argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(callee, slot); });
+    auto arguments = argumentsOf(expr, [&](size_t slot) { return specializer_.passingOf(callee, slot); });
     if (auto intrinsic = db_.library.intrinsicOf(callee.decl))
         return lowerIntrinsic(*intrinsic, callee, arguments, evidence, type);
-    if (expr.bits > 0)
+    if (call.arenasLeft > 0)
         return callOutsideArenas(expr, callee, std::move(arguments),
                                  specializer_.forImplementation(declared, evidence));
     if (callee.decl == db_.items.drop && arguments[0].kind == Operand::Move && !function.blocks[currentBlock()].empty())
@@ -72,17 +73,17 @@ Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
 }
 
 Operand BodyLowering::lowerCallValue(const Expr& expr) {
-    Place closure = placeOf(hold(expr.operands[0], {expr.range}));
-    auto arguments = argumentsOf(expr, ArrayRef(expr.operands).drop_front(),
-                                 [&](size_t slot) { return specializer_.passingOf(closure.type, slot, {}); });
-    return specializer_.callValue(*this, closure, arguments, evidenceFor(expr.needs));
+    const auto& call = expr.as<CallValueExpr>();
+    Place closure = placeOf(hold(call.function, {expr.range}));
+    auto arguments = argumentsOf(expr, [&](size_t slot) { return specializer_.passingOf(closure.type, slot, {}); });
+    return specializer_.callValue(*this, closure, arguments, evidenceFor(call.needs));
 }
 
 /// The error goes straight into its catch's slot, whose address then travels up as the status.
-void BodyLowering::lowerThrow(const Expr& expr) {
-    Operand error = value(expr.operands[0]);
+void BodyLowering::lowerThrow(const ThrowExpr& thrown) {
+    Operand error = value(thrown.error);
     checkStorable(error);
-    EvidenceList catches = evidenceFor(expr.needs);
+    EvidenceList catches = evidenceFor(thrown.need);
     JADE_CHECK(catches.size() == 1, "a throw has one catch");
     Operand slot = catches[0].value;
     store(slot.kind == Operand::Address ? slot.place : pointee(slot, error.type()), error);
@@ -90,44 +91,44 @@ void BodyLowering::lowerThrow(const Expr& expr) {
     jump(unwindBlock());
 }
 
-void BodyLowering::lowerTry(const Expr& expr, Place result) {
-    ArrayRef<ExprId> clauses = ArrayRef(expr.operands).drop_front();
+void BodyLowering::lowerTry(const TryExpr& attempt, Place result) {
     SmallVector<std::pair<Place, BlockId>> handlers;
     BlockId done = addBlock();
     Mark outside = mark();
-    for (ExprId clause : clauses) {
-        TypeId entry = concrete(body_.supplies[body_[clause].supply]);
+    for (ExprId clause : attempt.catches) {
+        SupplyId supply = body_.as<CatchExpr>(clause).supply;
+        TypeId entry = concrete(body_.supplies[supply]);
         TypeId error = db_[entry].args[0];
         // Even the slot for an empty error needs an address of its own.
         Place slot = addLocal(layouts[error].size == 0 ? Types::U8 : error).part(error);
-        supplies_[body_[clause].supply] = {{entry, Operand::address(slot)}};
+        supplies_[supply] = {{entry, Operand::address(slot)}};
         catchInto(slot, handlers.emplace_back(slot, addBlock()).second);
     }
-    lowerBranch(expr.operands[0], result);
+    lowerBranch(attempt.body, result);
     end(outside, Life::Scope);
     jump(done);
 
-    for (auto [id, handler] : llvm::zip(clauses, handlers)) {
-        const Expr& clause = body_[id];
-        llvm::SaveAndRestore at(location, clause.range.begin);
-        llvm::SaveAndRestore scope(scopeEnd_, clause.range.end);
+    for (auto [id, handler] : llvm::zip(attempt.catches, handlers)) {
+        const auto& clause = body_.as<CatchExpr>(id);
+        llvm::SaveAndRestore at(location, body_[id].range.begin);
+        llvm::SaveAndRestore scope(scopeEnd_, body_[id].range.end);
         moveTo(handler.second);
-        define(body_[clause.pattern].variable, Operand::move(handler.first));
-        lowerBranch(clause.operands[0], result);
+        define(body_.as<BindPattern>(clause.pattern).variable, Operand::move(handler.first));
+        lowerBranch(clause.body, result);
         end(outside, Life::Scope);
         jump(done);
     }
     moveTo(done);
 }
 
-void BodyLowering::bindHandler(const Expr& expr) {
-    TypeId service = concrete(body_.supplies[expr.supply]);
+void BodyLowering::bindHandler(const HandleExpr& handle, SourceRange range) {
+    TypeId service = concrete(body_.supplies[handle.supply]);
     Mark statement = mark();
-    SmallVector<Operand> held{value(expr.operands[0])};
-    for (const Evidence& used : evidenceFor(expr.needs)) held.push_back(copy(used.value.place));
-    Place record = recordFor(service, held, expr.range);
+    SmallVector<Operand> held{value(handle.handler)};
+    for (const Evidence& used : evidenceFor(handle.needs)) held.push_back(copy(used.value.place));
+    Place record = recordFor(service, held, range);
     end(statement, Life::Statement);
-    supplies_[expr.supply] = {{service, Operand::read(record)}};
+    supplies_[handle.supply] = {{service, Operand::read(record)}};
 }
 
 Place BodyLowering::recordFor(TypeId service, ArrayRef<Operand> held, SourceRange use) {
@@ -149,22 +150,21 @@ Place BodyLowering::recordFor(TypeId service, ArrayRef<Operand> held, SourceRang
     });
 }
 
-void BodyLowering::lowerLend(const Expr& expr, Place result) {
-    ArrayRef<ExprId> parameters = ArrayRef(expr.operands).drop_back();
+void BodyLowering::lowerLend(const LendExpr& lend, Place result) {
     auto lenderOf = [&](ExprId id) {
-        VariableId variable = body_[id].variable;
+        VariableId variable = body_.variableOf(id);
         return variable && body_[variable].kind == VariableKind::InoutParameter ? slotOf(variable).place : Place();
     };
     SmallVector<Operand> parts;
-    for (ExprId id : parameters) parts.push_back(lenderOf(id) ? copy(lenderOf(id), Operand::Take) : value(id));
-    define(expr.variable, build(concrete(body_[expr.variable].type), 0, parts));
-    for (auto [position, id] : llvm::enumerate(parameters)) {
-        Place part = fieldOf(slotOf(expr.variable).place, position);
+    for (ExprId id : lend.arguments) parts.push_back(lenderOf(id) ? copy(lenderOf(id), Operand::Take) : value(id));
+    define(lend.tuple, build(concrete(body_[lend.tuple].type), 0, parts));
+    for (auto [position, id] : llvm::enumerate(lend.arguments)) {
+        Place part = fieldOf(slotOf(lend.tuple).place, position);
         if (lenderOf(id))
             defer({Op::Assign, lenderOf(id), {{layouts[part.type].isCounted ? Operand::Take : Operand::Read, part}}},
                   Life::Scope);
     }
-    lowerBranch(expr.operands.back(), result);
+    lowerBranch(lend.body, result);
 }
 
 } // namespace jade::mir

@@ -6,41 +6,52 @@
 
 namespace jade::mir {
 
+bool BodyLowering::isControl(const Expr& expr) {
+    using enum ExprKind;
+    return llvm::is_contained({Block, Bind, Assign, If, While, ForRange, ForList, Match, Try, Handle, Scope, Arena,
+                               Lend, Return, Throw, Break, Continue},
+                              expr.kind());
+}
+
 void BodyLowering::lowerControl(ExprId id, Place result) {
     const Expr& expr = body_[id];
     llvm::SaveAndRestore at(location, expr.range.begin);
-    if (expr.kind == ExprKind::Bind) return lowerBind(expr);
-    if (expr.kind == ExprKind::Assign) return lowerAssign(expr);
+    if (const auto* binding = expr.tryAs<BindExpr>()) return lowerBind(*binding, expr.range);
+    if (const auto* assignment = expr.tryAs<AssignExpr>()) return lowerAssign(*assignment, expr.range);
 
     llvm::SaveAndRestore scope(scopeEnd_, expr.range.end);
     Mark outside = mark();
-    switch (expr.kind) {
+    switch (expr.kind()) {
     case ExprKind::Widen:
-    case ExprKind::Block: lowerBlock(expr, result); break;
-    case ExprKind::If: lowerIf(expr, result); break;
-    case ExprKind::While: lowerWhile(expr); break;
-    case ExprKind::ForRange: lowerForRange(expr); break;
-    case ExprKind::ForList: lowerForList(expr); break;
-    case ExprKind::Match: lowerMatch(expr, result); break;
-    case ExprKind::Try: lowerTry(expr, result); break;
-    case ExprKind::Throw: lowerThrow(expr); break;
-    case ExprKind::Return: lowerReturn(expr); break;
+        lowerStatement(expr.as<WidenExpr>().binding);
+        lowerBranch(expr.as<WidenExpr>().adapter, result);
+        break;
+    case ExprKind::Absurd: lowerStatement(expr.as<AbsurdExpr>().value); break;
+    case ExprKind::Block: lowerBlock(expr.as<BlockExpr>(), result); break;
+    case ExprKind::If: lowerIf(expr.as<IfExpr>(), expr.range, result); break;
+    case ExprKind::While: lowerWhile(expr.as<WhileExpr>()); break;
+    case ExprKind::ForRange: lowerForRange(expr.as<ForRangeExpr>()); break;
+    case ExprKind::ForList: lowerForList(expr.as<ForListExpr>()); break;
+    case ExprKind::Match: lowerMatch(expr.as<MatchExpr>(), expr.range, result); break;
+    case ExprKind::Try: lowerTry(expr.as<TryExpr>(), result); break;
+    case ExprKind::Throw: lowerThrow(expr.as<ThrowExpr>()); break;
+    case ExprKind::Return: lowerReturn(expr.as<ReturnExpr>()); break;
     case ExprKind::Break:
     case ExprKind::Continue:
         JADE_CHECK(loop_, "`break` and `continue` are in a loop");
         checkBudget();
-        leave(loop_->mark, expr.kind == ExprKind::Break ? loop_->done : loop_->next);
+        leave(loop_->mark, expr.is<BreakExpr>() ? loop_->done : loop_->next);
         break;
-    case ExprKind::Arena: lowerArena(expr, result); break;
-    case ExprKind::Lend: lowerLend(expr, result); break;
+    case ExprKind::Arena: lowerArena(expr.as<ArenaExpr>(), result); break;
+    case ExprKind::Lend: lowerLend(expr.as<LendExpr>(), result); break;
     case ExprKind::Handle:
-        bindHandler(expr);
-        lowerBranch(expr.operands[1], result);
+        bindHandler(expr.as<HandleExpr>(), expr.range);
+        lowerBranch(expr.as<HandleExpr>().body, result);
         break;
-    case ExprKind::Scope: lowerScope(expr, result); break;
-    default: lowerStatement(expr.operands[0]);
+    case ExprKind::Scope: lowerScope(expr.as<ScopeExpr>(), expr.range, result); break;
+    default: JADE_UNREACHABLE("each kind of expression in a sound body is lowered as a value or as control flow");
     }
-    if (expr.kind == ExprKind::Absurd || expr.type == Types::Never) append({Op::Unreachable});
+    if (expr.is<AbsurdExpr>() || expr.type == Types::Never) append({Op::Unreachable});
     if (db_.sources.text({scopeEnd_ - 1, scopeEnd_}) == "}") location = scopeEnd_ - 1;
     end(outside, Life::Scope);
 }
@@ -54,57 +65,55 @@ void BodyLowering::lowerBranch(ExprId id, Place result) {
 void BodyLowering::lowerStatement(ExprId id, Life ending) {
     llvm::SaveAndRestore at(location, body_[id].range.begin);
     Mark statement = mark();
-    if (body_[id].kind >= ExprKind::Block && layouts[typeOf(id)].size == 0)
+    if (isControl(body_[id]) && layouts[typeOf(id)].size == 0)
         lowerControl(id, {});
     else
         view(id);
     end(statement, ending);
 }
 
-void BodyLowering::lowerBlock(const Expr& expr, Place result) {
-    for (ExprId item : expr.operands) {
-        if (expr.hasValue && item == expr.operands.back())
-            lowerBranch(item, result);
-        else
-            lowerStatement(item, expr.op == Tok::For ? Life::Operation : Life::Statement);
-    }
+void BodyLowering::lowerBlock(const BlockExpr& block, Place result) {
+    for (ExprId statement : block.statements)
+        lowerStatement(statement, block.isForLoop ? Life::Operation : Life::Statement);
+    if (block.value) lowerBranch(block.value, result);
 }
 
 void BodyLowering::requireCondition(ExprId id, SourceRange scope, BlockId otherwise) {
-    const Expr& condition = body_[id];
-    if (condition.kind != ExprKind::Test) {
+    const auto* condition = body_[id].tryAs<TestExpr>();
+    if (!condition) {
         BlockId holds = addBlock();
         branchOn(id, holds, otherwise);
         return moveTo(holds);
     }
-    llvm::SaveAndRestore at(location, condition.range.begin);
+    llvm::SaveAndRestore at(location, body_[id].range.begin);
     llvm::SaveAndRestore visible(scopeEnd_, scope.end);
     Mark outside = mark();
-    match(condition.pattern, subjectOf(condition.operands[0], scope, {{condition.pattern}}), outside, otherwise);
+    match(condition->pattern, subjectOf(condition->subject, scope, {{condition->pattern}}), outside, otherwise);
 }
 
-void BodyLowering::lowerIf(const Expr& expr, Place result) {
+void BodyLowering::lowerIf(const IfExpr& choice, SourceRange range, Place result) {
     BlockId done = addBlock();
-    ArrayRef<ExprId> parts = expr.operands;
-    for (; parts.size() >= 2; parts = parts.drop_front(2)) {
+    for (auto [condition, body] : choice.branches) {
         BlockId otherwise = addBlock();
         Mark outside = mark();
-        requireCondition(parts[0], body_[parts[1]].range, otherwise);
-        lowerBranch(parts[1], result);
-        llvm::SaveAndRestore at(location, body_[parts[1]].range.end - 1);
+        requireCondition(condition, body_[body].range, otherwise);
+        lowerBranch(body, result);
+        llvm::SaveAndRestore at(location, body_[body].range.end - 1);
         end(outside, Life::Scope);
         jump(done);
         moveTo(otherwise);
     }
-    if (!parts.empty()) lowerBranch(parts[0], result);
-    llvm::SaveAndRestore at(location, expr.range.end - 1);
+    if (choice.otherwise) lowerBranch(choice.otherwise, result);
+    llvm::SaveAndRestore at(location, range.end - 1);
     jump(done);
     moveTo(done);
 }
 
-/// The library must not leave a list, map or string half changed. So a loop of its own is cancelled only in a member
-/// that changes nothing, and has to be ready for a failure anyway because it runs the program's code. A task
-/// that is terminated may also leave any other loop that changes no parameter and touches no raw memory.
+/// A loop of the program can be cancelled in any round. But the library must not leave a list, map or string half
+/// changed, so its loops follow these rules:
+/// - In a function with an `inout` parameter, a loop only yields.
+/// - A method that runs the program's code has to be ready for a failure anyway, so its loops can be cancelled.
+/// - Any other loop is left only by a task that is terminated, and only if its function touches no raw memory.
 void BodyLowering::poll() {
     if (!program.features.polls()) return;
     const Decl& decl = db_[instance_.decl];
@@ -117,7 +126,7 @@ void BodyLowering::poll() {
                        (owner == DeclKind::Provide && !decl.modifiers.isPrivate && hasParameter(TypeKind::Function));
     auto emitPoll = [&](rt::CheckKind kind) { emitFallible({.op = Op::Poll, .index = std::to_underlying(kind)}); };
     auto touchesRawMemory = [&](const Expr& expr) {
-        DeclId callee = expr.instance.decl;
+        DeclId callee = expr.instance() ? expr.instance()->decl : DeclId();
         return callee && (db_.library.intrinsicOf(callee) || db_[db_[callee].module].name == "jade::memory");
     };
 
@@ -131,12 +140,12 @@ void BodyLowering::poll() {
 }
 
 /// `exit` takes the variable `inout`. So if a closure has captured that, it is locked meanwhile.
-void BodyLowering::lowerScope(const Expr& expr, Place result) {
+void BodyLowering::lowerScope(const ScopeExpr& scope, SourceRange range, Place result) {
     Mark outside = mark();
-    define(expr.variable, value(expr.operands[0]));
-    Slot slot = slotOf(expr.variable);
+    define(scope.variable, value(scope.value));
+    Slot slot = slotOf(scope.variable);
     auto shared = slot.cell ? accessForChange(slot.place, Types::Box, 0, Life::Scope) : std::nullopt;
-    Operand exit = Operand::of(specializer_.exitFor(concrete(expr.instance), expr.range));
+    Operand exit = Operand::of(specializer_.exitFor(concrete(scope.exit), range));
 
     // Cleanups run last first.
     if (shared) defer(shared->instruction(Op::Unlock), Life::Scope);
@@ -144,41 +153,41 @@ void BodyLowering::lowerScope(const Expr& expr, Place result) {
     if (shared) defer(shared->instruction(Op::Lock), Life::Scope);
 
     end(outside, Life::Statement);
-    lowerBranch(expr.operands[1], result);
+    lowerBranch(scope.body, result);
 }
 
-void BodyLowering::lowerWhile(const Expr& expr) {
-    Loop loop{mark(), addBlock(), addBlock()};
-    jump(loop.next);
-    moveTo(loop.next);
+void BodyLowering::lowerWhile(const WhileExpr& loop) {
+    Loop round{mark(), addBlock(), addBlock()};
+    jump(round.next);
+    moveTo(round.next);
     poll();
-    requireCondition(expr.operands[0], body_[expr.operands[1]].range, loop.done);
-    llvm::SaveAndRestore<const Loop*> inLoop(loop_, &loop);
-    lowerBranch(expr.operands[1], {});
-    end(loop.mark, Life::Scope);
-    jump(loop.next);
-    moveTo(loop.done);
+    requireCondition(loop.condition, body_[loop.body].range, round.done);
+    llvm::SaveAndRestore<const Loop*> inLoop(loop_, &round);
+    lowerBranch(loop.body, {});
+    end(round.mark, Life::Scope);
+    jump(round.next);
+    moveTo(round.done);
 }
 
-void BodyLowering::lowerRound(const Expr& loop, Place item, BlockId done) {
+void BodyLowering::lowerRound(PatternId pattern, ExprId body, Place item, BlockId done) {
     Loop round{mark(), addBlock(), done};
     llvm::SaveAndRestore<const Loop*> inLoop(loop_, &round);
-    match(loop.pattern, Subject{item}, round.mark, {});
-    lowerBranch(loop.operands.back(), {});
+    match(pattern, Subject{item}, round.mark, {});
+    lowerBranch(body, {});
     end(round.mark, Life::Scope);
     jump(round.next);
     moveTo(round.next);
     poll();
 }
 
-void BodyLowering::lowerForRange(const Expr& expr) {
+void BodyLowering::lowerForRange(const ForRangeExpr& loop) {
     Mark bounds = mark();
-    Operand from = value(expr.operands[0]);
-    Operand to = value(expr.operands[1]);
+    Operand from = value(loop.from);
+    Operand to = value(loop.to);
     end(bounds, Life::Operation);
     BlockId done = addBlock();
-    if (expr.op == Tok::DotDot) {
-        countUp(from, to, [&](const Operand& index) { lowerRound(expr, index.place, done); });
+    if (!loop.includesEnd) {
+        countUp(from, to, [&](const Operand& index) { lowerRound(loop.pattern, loop.body, index.place, done); });
         jump(done);
         return moveTo(done);
     }
@@ -187,19 +196,20 @@ void BodyLowering::lowerForRange(const Expr& expr) {
     assign(counter, from);
     require(Comparison::LessEqual, from, to, done);
     BlockId round = currentBlock();
-    lowerRound(expr, counter, done);
+    lowerRound(loop.pattern, loop.body, counter, done);
     require(Comparison::Less, Operand::read(counter), to, done);
     append({Op::Increment, counter, {Operand::read(counter)}});
     jump(round);
     moveTo(done);
 }
 
-void BodyLowering::lowerForList(const Expr& expr) {
-    Operand list = hold(expr.operands[0], {body_[expr.operands[1]].range});
+void BodyLowering::lowerForList(const ForListExpr& loop) {
+    Operand list = hold(loop.list, {body_[loop.body].range});
     Operand length = copy(lengthOf(list));
     BlockId done = addBlock();
-    countUp(integer(Types::I64, 0), length,
-            [&](const Operand& index) { lowerRound(expr, itemOf(list, index, db_[list.type()].args[0]), done); });
+    countUp(integer(Types::I64, 0), length, [&](const Operand& index) {
+        lowerRound(loop.pattern, loop.body, itemOf(list, index, db_[list.type()].args[0]), done);
+    });
     jump(done);
     moveTo(done);
 }

@@ -4,17 +4,17 @@
 
 namespace jade::mir {
 
-Operand BodyLowering::lowerCallC(const Expr& expr, TypeId type) {
-    const Type& signature = db_[db_.signatures.typeOf(expr.instance.decl)];
-    ForeignFunction foreign{*db_.meta.linkageOf(expr.instance.decl),
-                            db_.decls.isLibrary(expr.instance.decl) ? specializer_.useInProgram() : expr.range};
+Operand BodyLowering::lowerCallC(const CallCExpr& call, SourceRange range, TypeId type) {
+    const Type& signature = db_[db_.signatures.typeOf(call.declaration)];
+    ForeignFunction foreign{*db_.meta.linkageOf(call.declaration),
+                            db_.decls.isLibrary(call.declaration) ? specializer_.useInProgram() : range};
     uint32_t size = 0;
     auto slotFor = [&](TypeId held, bool isByAddress) {
         return ForeignFunction::Slot{held, std::exchange(size, size + llvm::alignTo(layouts[held].size, 8)),
                                      isByAddress};
     };
     SmallVector<Operand> values;
-    for (auto [operand, parameter] : llvm::zip(expr.operands, signature.parameters())) {
+    for (auto [operand, parameter] : llvm::zip(call.arguments, signature.parameters())) {
         bool isInout = db_.types.isInout(parameter);
         Operand value = hold(operand, {{}, false});
         if (TypeId list = value.type(); db_.is(list, db_.items.list)) {

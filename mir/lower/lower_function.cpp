@@ -83,8 +83,8 @@ const Fields& BodyLowering::capturesOf(const Lambda& lambda) {
     return layouts[layouts.boxObject("closure", types)].fields;
 }
 
-Operand BodyLowering::lowerLambda(const Expr& expr, TypeId type) {
-    const Lambda& lambda = body_[expr.lambda];
+Operand BodyLowering::lowerLambda(const LambdaExpr& closure, TypeId type) {
+    const Lambda& lambda = body_[closure.lambda];
     SmallVector<Operand> captured;
     for (VariableId variable : lambda.captures) {
         Slot slot = slotOf(variable);
@@ -93,7 +93,7 @@ Operand BodyLowering::lowerLambda(const Expr& expr, TypeId type) {
     }
     Operand captures =
         captured.empty() ? Operand::bits(Types::Box, 0) : allocate(Types::Box, capturesOf(lambda), captured);
-    return build(type, 0, {Operand::of(specializer_.lambdaFor(instance_, expr.lambda)), captures});
+    return build(type, 0, {Operand::of(specializer_.lambdaFor(instance_, closure.lambda)), captures});
 }
 
 void BodyLowering::define(VariableId variable, const Operand& value, Life life) {

@@ -41,35 +41,35 @@ uint64_t highestOf(const Type& type) {
 
 } // namespace
 
-Operand BodyLowering::lowerUnary(const Expr& expr, TypeId type) {
-    Operand operand = view(expr.operands[0]);
-    if (expr.op != Tok::Minus)
-        return compute(Op::Xor, type, {operand, integer(type, expr.op == Tok::Bang ? 1 : UINT64_MAX)});
+Operand BodyLowering::lowerUnary(const UnaryExpr& unary, TypeId type) {
+    Operand operand = view(unary.operand);
+    if (unary.op != Tok::Minus)
+        return compute(Op::Xor, type, {operand, integer(type, unary.op == Tok::Bang ? 1 : UINT64_MAX)});
     if (db_[type].isFloat()) return compute(Op::Negate, type, operand);
     Place result = addLocal(type);
     arithmetic(Tok::Minus, result, integer(type, 0), operand);
     return Operand::read(result);
 }
 
-Operand BodyLowering::lowerBinary(ExprId id, TypeId type) {
-    const Expr& expr = body_[id];
+Operand BodyLowering::lowerBinary(const BinaryExpr& binary, TypeId type) {
     Place result = addLocal(type);
-    if (expr.op == Tok::AmpAmp || expr.op == Tok::PipePipe) {
+    if (binary.isShortCircuit()) {
         BlockId done = addBlock();
-        assign(result, value(expr.operands[0]));
-        require(expr.op == Tok::AmpAmp ? Comparison::NotEqual : Comparison::Equal, Operand::read(result),
+        assign(result, value(binary.left));
+        require(binary.op == Tok::AmpAmp ? Comparison::NotEqual : Comparison::Equal, Operand::read(result),
                 integer(type, 0), done);
-        lowerBranch(expr.operands[1], result);
+        lowerBranch(binary.right, result);
         jump(done);
         moveTo(done);
         return Operand::read(result);
     }
-    Operand left = hold(expr.operands[0], during(expr.operands[1]));
-    Operand right = view(expr.operands[1]);
-    if (isComparison(expr.op))
-        append({.op = Op::Compare, .result = result, .operands = {left, right}, .comparison = comparisonFor(expr.op)});
+    Operand left = hold(binary.left, during(binary.right));
+    Operand right = view(binary.right);
+    if (isComparison(binary.op))
+        append(
+            {.op = Op::Compare, .result = result, .operands = {left, right}, .comparison = comparisonFor(binary.op)});
     else
-        arithmetic(expr.op, result, left, right);
+        arithmetic(binary.op, result, left, right);
     return Operand::read(result);
 }
 
@@ -126,18 +126,21 @@ Operand BodyLowering::lowerCast(const Operand& from, TypeId type) {
 void BodyLowering::branchOn(ExprId id, BlockId yes, BlockId no) {
     const Expr& expr = body_[id];
     llvm::SaveAndRestore at(location, expr.range.begin);
-    if (expr.kind == ExprKind::Unary) return branchOn(expr.operands[0], no, yes);
-    if (expr.kind == ExprKind::Binary && (expr.op == Tok::AmpAmp || expr.op == Tok::PipePipe)) {
+    // The only unary operator on a `bool` is `!`.
+    if (const auto* negation = expr.tryAs<UnaryExpr>()) return branchOn(negation->operand, no, yes);
+    const auto* binary = expr.tryAs<BinaryExpr>();
+    if (binary && binary->isShortCircuit()) {
         BlockId second = addBlock();
-        branchOn(expr.operands[0], expr.op == Tok::AmpAmp ? second : yes, expr.op == Tok::AmpAmp ? no : second);
+        bool isAnd = binary->op == Tok::AmpAmp;
+        branchOn(binary->left, isAnd ? second : yes, isAnd ? no : second);
         moveTo(second);
-        return branchOn(expr.operands[1], yes, no);
+        return branchOn(binary->right, yes, no);
     }
     Mark temporaries = mark();
-    bool compares = expr.kind == ExprKind::Binary && isComparison(expr.op);
-    Operand left = compares ? hold(expr.operands[0], during(expr.operands[1])) : view(id);
-    Operand right = compares ? view(expr.operands[1]) : integer(Types::Bool, 0);
-    Comparison comparison = compares ? comparisonFor(expr.op) : Comparison::NotEqual;
+    bool compares = binary && isComparison(binary->op);
+    Operand left = compares ? hold(binary->left, during(binary->right)) : view(id);
+    Operand right = compares ? view(binary->right) : integer(Types::Bool, 0);
+    Comparison comparison = compares ? comparisonFor(binary->op) : Comparison::NotEqual;
     if (mark() > temporaries) {
         Place truth = addLocal(Types::Bool);
         append({.op = Op::Compare, .result = truth, .operands = {left, right}, .comparison = comparison});

@@ -9,24 +9,24 @@ namespace jade::mir {
 void BodyLowering::test(PatternId id, Subject subject, BlockId otherwise, Bindings& bindings) {
     const Pattern& pattern = body_[id];
     Operand actual = Operand::read(subject.place);
-    switch (pattern.kind) {
+    switch (pattern.kind()) {
     case PatternKind::Any: return;
-    case PatternKind::Bind: return bindings.push_back({pattern.variable, subject});
-    case PatternKind::Alternatives: return testAlternatives(pattern, subject, otherwise, bindings);
-    case PatternKind::Range:
+    case PatternKind::Bind: return bindings.push_back({pattern.as<BindPattern>().variable, subject});
+    case PatternKind::Alternatives: return testAlternatives(pattern.parts(), subject, otherwise, bindings);
+    case PatternKind::Range: {
         if (!otherwise) return;
-        require(pattern.low == pattern.high ? Comparison::Equal : Comparison::GreaterEqual, actual, value(pattern.low),
-                otherwise);
-        if (pattern.low != pattern.high)
-            require(pattern.excludesHigh ? Comparison::Less : Comparison::LessEqual, actual, value(pattern.high),
-                    otherwise);
+        auto [low, high, excludesHigh] = pattern.as<RangePattern>();
+        require(low == high ? Comparison::Equal : Comparison::GreaterEqual, actual, value(low), otherwise);
+        if (low != high)
+            require(excludesHigh ? Comparison::Less : Comparison::LessEqual, actual, value(high), otherwise);
         return;
+    }
     case PatternKind::Condition:
-        slots_[pattern.variable] = {subject.place};
-        if (otherwise) requireCondition(pattern.low, {}, otherwise);
+        slots_[pattern.as<ConditionPattern>().subject] = {subject.place};
+        if (otherwise) requireCondition(pattern.as<ConditionPattern>().condition, {}, otherwise);
         return;
     case PatternKind::Variant:
-        if (otherwise) requireVariant(subject.place, pattern.index, otherwise);
+        if (otherwise) requireVariant(subject.place, pattern.variant(), otherwise);
         break;
     case PatternKind::Fields: break;
     }
@@ -34,25 +34,26 @@ void BodyLowering::test(PatternId id, Subject subject, BlockId otherwise, Bindin
     if (subject.isOwned && layouts[type].shape == Shape::Boxed) {
         // What cannot be copied has to be taken out of its box.
         const Policies& policies = db_.policies.of(type);
-        subject.isOwned = !pattern.parts.empty() && !db_.markers.isCopyable(type) && !policies.dropMethod;
+        subject.isOwned = !pattern.parts().empty() && !db_.markers.isCopyable(type) && !policies.dropMethod;
         if (subject.isOwned) append({Op::Unshare, subject.place});
     }
     JADE_CHECK(!subject.isOwned || !db_.policies.of(type).isShared, "no part is taken out of a shared object");
-    for (auto [index, part] : llvm::enumerate(pattern.parts)) {
-        if (body_[part].kind == PatternKind::Any) continue;
+    for (auto [index, part] : llvm::enumerate(pattern.parts())) {
+        if (body_[part].is<AnyPattern>()) continue;
         Place pinned = pinnedVars_.lookup(part);
-        Place field = pinned ? pinned : checkedField(subject.place, index, pattern.index);
-        bool isSharedVar = layouts.fieldsOf(type, pattern.index).locks[index] != 0;
+        Place field = pinned ? pinned : checkedField(subject.place, index, pattern.variant());
+        bool isSharedVar = layouts.fieldsOf(type, pattern.variant()).locks[index] != 0;
         test(part, {field, subject.isFleeting || isSharedVar, subject.isOwned}, otherwise, bindings);
     }
 }
 
 /// Each alternative finds its variables in other places, so it leaves their addresses where the arm can find them.
-void BodyLowering::testAlternatives(const Pattern& pattern, Subject subject, BlockId otherwise, Bindings& bindings) {
+void BodyLowering::testAlternatives(ArrayRef<PatternId> alternatives, Subject subject, BlockId otherwise,
+                                    Bindings& bindings) {
     BlockId matched = addBlock();
     size_t first = bindings.size();
-    for (PatternId alternative : pattern.parts) {
-        BlockId next = alternative == pattern.parts.back() ? otherwise : addBlock();
+    for (PatternId alternative : alternatives) {
+        BlockId next = alternative == alternatives.back() ? otherwise : addBlock();
         Bindings found;
         test(alternative, subject, next, found);
         for (auto [variable, part] : found) {
@@ -99,67 +100,69 @@ void BodyLowering::match(PatternId pattern, Subject subject, Mark outside, Block
     match(pattern, pinned, outside, otherwise);
 }
 
-void BodyLowering::lowerBind(const Expr& expr) {
-    ExprId initial = expr.operands[0];
-    const Pattern& pattern = body_[expr.pattern];
-    if (pattern.kind == PatternKind::Any) return lowerStatement(initial);
+void BodyLowering::lowerBind(const BindExpr& binding, SourceRange range) {
+    ExprId initial = binding.value;
+    const Pattern& pattern = body_[binding.pattern];
+    if (pattern.is<AnyPattern>()) return lowerStatement(initial);
 
-    // A part of something that stays as it is can be borrowed. One of a variable is copied, in case it can be moved.
+    // An item of a list can be borrowed, if that list stays as it is while the pattern's variables live. A variable or
+    // a field is copied instead, since a later pass may turn that copy into a move.
     bool isCopyable = db_.markers.isCopyable(body_[initial].type);
-    bool isBorrowed = isCopyable && body_[initial].kind == ExprKind::Element && body_[body_.rootOf(initial)].variable &&
+    bool isBorrowed = isCopyable && body_[initial].is<ElementExpr>() && body_.variableOf(body_.rootOf(initial)) &&
                       !body_[initial].runsCode && layouts[typeOf(initial)].isCounted &&
-                      !layouts.isObservable(typeOf(initial)) && isStable(initial, {{expr.range.begin, scopeEnd_}});
-    if (pattern.kind == PatternKind::Bind && !isBorrowed) return define(pattern.variable, value(initial));
+                      !layouts.isObservable(typeOf(initial)) && isStable(initial, {{range.begin, scopeEnd_}});
+    if (pattern.is<BindPattern>() && !isBorrowed) return define(pattern.as<BindPattern>().variable, value(initial));
 
     // The `else` comes first, while no cleanup of the subject or the variables is pending. It never comes back.
     BlockId otherwise;
-    if (expr.operands.size() > 1) {
+    if (binding.otherwise) {
         BlockId start = addBlock();
         jump(start);
         moveTo(otherwise = addBlock());
-        lowerStatement(expr.operands[1]);
+        lowerStatement(binding.otherwise);
         append({Op::Unreachable});
         moveTo(start);
     }
     Mark temporaries = mark();
-    bool isViewed = isCopyable && isPlace(initial) && isStable(initial, {{}, runsCode({{expr.pattern}})});
+    bool isViewed = isCopyable && isPlace(initial) && isStable(initial, {{}, runsCode({{binding.pattern}})});
     Operand whole = isViewed ? view(initial) : value(initial);
     if (isBorrowed) whole = compute(Op::Assign, whole.type(), whole);
-    match(expr.pattern, Subject{placeOf(whole), !isBorrowed, whole.kind == Operand::Move}, temporaries, otherwise);
+    match(binding.pattern, Subject{placeOf(whole), !isBorrowed, whole.kind == Operand::Move}, temporaries, otherwise);
 }
 
-void BodyLowering::lowerMatch(const Expr& expr, Place result) {
-    ArrayRef<ExprId> arms = ArrayRef(expr.operands).drop_front();
+void BodyLowering::lowerMatch(const MatchExpr& match, SourceRange range, Place result) {
+    ArrayRef<ExprId> arms = match.arms;
     Tests tests;
-    for (ExprId arm : arms) {
-        tests.patterns.push_back(body_[arm].pattern);
-        llvm::append_range(tests.guards, llvm::drop_begin(body_[arm].operands));
+    for (ExprId id : arms) {
+        const auto& arm = body_.as<ArmExpr>(id);
+        tests.patterns.push_back(arm.pattern);
+        if (arm.guard) tests.guards.push_back(arm.guard);
     }
-    Pinned pinned = subjectOf(expr.operands[0], {body_[expr.operands[0]].range.end, expr.range.end}, tests);
+    Pinned pinned = subjectOf(match.subject, {body_[match.subject].range.end, range.end}, tests);
     Mark unpinned = mark() - pinned.copies.size();
     // The match is exhaustive. So where no code runs between the tests, what gets as far as the last arm fits it.
     bool testsLastArm = arms.empty() || runsCode(tests);
 
     BlockId done = addBlock();
     for (ExprId id : arms) {
-        const Expr& arm = body_[id];
-        llvm::SaveAndRestore at(location, arm.range.begin);
-        llvm::SaveAndRestore scope(scopeEnd_, arm.range.end);
-        bool hasGuard = arm.operands.size() > 1;
+        const auto& arm = body_.as<ArmExpr>(id);
+        llvm::SaveAndRestore at(location, body_[id].range.begin);
+        llvm::SaveAndRestore scope(scopeEnd_, body_[id].range.end);
+        bool hasGuard = bool(arm.guard);
         BlockId next = addBlock();
         Mark beforeBindings = mark();
         Bindings bindings;
         test(arm.pattern, pinned.subject, id != arms.back() || testsLastArm ? next : BlockId(), bindings);
         bindVariables(bindings, hasGuard);
         if (hasGuard) {
-            requireCondition(arm.operands[1], {}, exitTo(beforeBindings, next));
+            requireCondition(arm.guard, {}, exitTo(beforeBindings, next));
             llvm::erase_if(bindings, [&](const auto& binding) { return !binding.second.isOwned; });
             bindVariables(bindings);
         }
 
         // Without the copies, the arm can change the subject in place.
         end(unpinned, Life::Operation);
-        lowerBranch(arm.operands[0], result);
+        lowerBranch(arm.body, result);
         end(unpinned, Life::Scope);
         jump(done);
 

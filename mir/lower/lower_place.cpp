@@ -6,19 +6,16 @@
 
 namespace jade::mir {
 
-bool BodyLowering::isPlace(ExprId id) const {
-    return body_[id].kind == ExprKind::Variable || Body::isStep(body_[id].kind);
-}
+bool BodyLowering::isPlace(ExprId id) const { return body_[id].is<VariableExpr>() || body_[id].isStep(); }
 
 bool BodyLowering::isStable(ExprId id, During during) {
-    for (; Body::isStep(body_[id].kind); id = body_[id].operands[0]) {
-        const Expr& step = body_[id];
-        bool isSharedField = step.kind == ExprKind::Field &&
-                             layouts.fieldsOf(typeOf(step.operands[0]), step.bits).locks[step.index] != 0;
+    for (; body_[id].isStep(); id = body_[id].base()) {
+        const auto* step = body_[id].tryAs<FieldExpr>();
+        bool isSharedField = step && layouts.fieldsOf(typeOf(step->base), step->variant).locks[step->field] != 0;
         if (isSharedField && during.runsCode) return false;
     }
-    if (body_[id].kind != ExprKind::Variable) return true;
-    const Variable& variable = body_[body_[id].variable];
+    if (!body_[id].is<VariableExpr>()) return true;
+    const Variable& variable = body_[body_.variableOf(id)];
     return !variable.isChangedIn(during.source) && !(variable.isCell && during.runsCode);
 }
 
@@ -39,16 +36,16 @@ Operand BodyLowering::view(ExprId id) {
         return made.isConstant() ? made : Operand::read(made.place);
     }
     llvm::SaveAndRestore at(location, expr.range.begin);
-    if (expr.kind == ExprKind::Variable) return Operand::read(checkedVariable(expr.variable));
-    ExprId base = expr.operands[0];
-    if (expr.kind == ExprKind::Subscript) return Operand::read(pointee(lowerCall(id, {}), typeOf(id)));
-    if (expr.kind == ExprKind::Field) {
-        Place owner = placeOf(view(base));
-        expectVariant(owner, expr.bits);
-        return Operand::read(checkedField(owner, expr.index, expr.bits));
+    if (VariableId variable = body_.variableOf(id)) return Operand::read(checkedVariable(variable));
+    if (expr.is<SubscriptExpr>()) return Operand::read(pointee(lowerCall(id, {}), typeOf(id)));
+    if (const auto* step = expr.tryAs<FieldExpr>()) {
+        Place owner = placeOf(view(step->base));
+        expectVariant(owner, step->variant);
+        return Operand::read(checkedField(owner, step->field, step->variant));
     }
-    Operand list = hold(base, prepared_.contains(expr.operands[1]) ? During{{}, false} : during(expr.operands[1]));
-    return Operand::read(element(list, view(expr.operands[1]), typeOf(id)));
+    auto [list, position] = expr.as<ElementExpr>();
+    Operand held = hold(list, prepared_.contains(position) ? During{{}, false} : during(position));
+    return Operand::read(element(held, view(position), typeOf(id)));
 }
 
 void BodyLowering::expectVariant(Place value, unsigned variant) {
@@ -74,17 +71,22 @@ Place BodyLowering::element(const Operand& list, const Operand& index, TypeId it
 
 void BodyLowering::prepare(ExprId place, During during) {
     const Expr& expr = body_[place];
-    if (expr.kind == ExprKind::Variable) return;
+    if (expr.is<VariableExpr>()) return;
     if (!isPlace(place)) {
         Operand temporary = view(place);
         prepared_[place] = temporary;
         return;
     }
-    prepare(expr.operands[0], during);
-    Instance callee = expr.kind == ExprKind::Subscript ? specializer_.resolve(concrete(expr.instance)) : Instance();
-    for (auto [position, key] : llvm::drop_begin(llvm::enumerate(expr.operands))) {
-        bool isOwned = callee.decl && specializer_.passingOf(callee, expr.slots[position]) == Passing::Owned;
-        Operand ready = isOwned ? owned(key, during) : hold(key, during);
+    prepare(expr.base(), during);
+    if (const auto* step = expr.tryAs<ElementExpr>()) {
+        Operand ready = hold(step->position, during);
+        prepared_[step->position] = ready;
+    }
+    const auto* subscript = expr.tryAs<SubscriptExpr>();
+    if (!subscript) return;
+    Instance callee = specializer_.resolve(concrete(subscript->accessor.callee));
+    for (auto [key, slot] : llvm::drop_begin(subscript->accessor.arguments)) {
+        Operand ready = specializer_.passingOf(callee, slot) == Passing::Owned ? owned(key, during) : hold(key, during);
         prepared_[key] = ready;
     }
 }
@@ -93,27 +95,28 @@ Place BodyLowering::enter(ExprId place) {
     if (auto locked = locked_.find(place); locked != locked_.end()) return locked->second;
     const Expr& expr = body_[place];
     llvm::SaveAndRestore at(location, expr.range.begin);
-    if (expr.kind == ExprKind::Variable) {
-        if (Slot slot = slotOf(expr.variable); slot.cell)
+    if (VariableId variable = body_.variableOf(place)) {
+        if (Slot slot = slotOf(variable); slot.cell)
             specializer_.cycles.beforeAssignment(*this, Types::Box, slot.place);
-        return checkedVariable(expr.variable);
+        return checkedVariable(variable);
     }
     if (!isPlace(place)) return placeOf(view(place));
 
-    ExprId base = expr.operands[0];
-    if (expr.kind == ExprKind::Subscript) return pointee(lowerCall(place, {}), typeOf(place));
-    if (expr.kind == ExprKind::Element) {
+    ExprId base = expr.base();
+    if (expr.is<SubscriptExpr>()) return pointee(lowerCall(place, {}), typeOf(place));
+    if (const auto* step = expr.tryAs<ElementExpr>()) {
         Place list = enter(base);
         append({Op::Unshare, list});
-        return element(Operand::read(list), view(expr.operands[1]), typeOf(place));
+        return element(Operand::read(list), view(step->position), typeOf(place));
     }
 
-    // The way to a shared object is only read.
+    // The steps that lead to a shared object are only read, since the change is to the object.
+    uint32_t position = expr.as<FieldExpr>().field;
     const Policies& policies = db_.policies.of(typeOf(base));
     if (policies.isShared) {
-        Place field = fieldOf(placeOf(view(base)), expr.index);
+        Place field = fieldOf(placeOf(view(base)), position);
         specializer_.cycles.beforeAssignment(*this, typeOf(base), field);
-        return checked(field, typeOf(base), expr.index);
+        return checked(field, typeOf(base), position);
     }
 
     Place whole = enter(base);
@@ -121,7 +124,7 @@ Place BodyLowering::enter(ExprId place) {
         requireOnlyHolder(whole);
     else if (layouts[whole.type].shape == Shape::Boxed)
         append({Op::Unshare, whole});
-    return fieldOf(whole, expr.index);
+    return fieldOf(whole, position);
 }
 
 SmallVector<Place> BodyLowering::enterForCall(ArrayRef<ExprId> places) {
@@ -150,17 +153,16 @@ void BodyLowering::requireOnlyHolder(Place value) {
           rt::Trap::ValueInUse);
 }
 
-void BodyLowering::lowerAssign(const Expr& expr) {
-    ExprId target = expr.operands[0];
-    During assignment{expr.range, body_[target].runsCode || body_[expr.operands[1]].runsCode};
+void BodyLowering::lowerAssign(const AssignExpr& assignment, SourceRange range) {
+    ExprId target = assignment.place;
     Mark operands = mark();
-    prepare(target, assignment);
-    Operand stored = owned(expr.operands[1], {expr.range, body_[target].runsCode});
-    if (body_[target].kind != ExprKind::Variable || slotOf(body_[target].variable).cell) checkStorable(stored);
-    llvm::SaveAndRestore inOperation(operation_, expr.range);
+    prepare(target, {range, body_[target].runsCode || body_[assignment.value].runsCode});
+    Operand stored = owned(assignment.value, {range, body_[target].runsCode});
+    if (VariableId variable = body_.variableOf(target); !variable || slotOf(variable).cell) checkStorable(stored);
+    llvm::SaveAndRestore inOperation(operation_, range);
     Place place = enter(target);
-    if (expr.op != Tok::Equal) {
-        arithmetic(expr.op, place, Operand::read(place), stored);
+    if (assignment.op != Tok::Equal) {
+        arithmetic(assignment.op, place, Operand::read(place), stored);
     } else if (!layouts[place.type].isCounted) {
         assign(place, stored);
     } else if (!body_[target].runsCode) {

@@ -48,10 +48,10 @@ Place BodyLowering::checkedVariable(VariableId variable) {
 }
 
 ExprId BodyLowering::lastSharedStep(ExprId place) {
-    for (; Body::isStep(body_[place].kind); place = body_[place].operands[0])
-        if (body_[place].kind == ExprKind::Field && db_.policies.of(typeOf(body_[place].operands[0])).isShared)
-            return place;
-    return body_[place].kind == ExprKind::Variable && slotOf(body_[place].variable).cell ? place : ExprId();
+    for (; body_[place].isStep(); place = body_[place].base())
+        if (body_[place].is<FieldExpr>() && db_.policies.of(typeOf(body_[place].base())).isShared) return place;
+    VariableId root = body_.variableOf(place);
+    return root && slotOf(root).cell ? place : ExprId();
 }
 
 /// All objects are found before any variable is locked, since the way to one argument may lead through the variable
@@ -71,22 +71,22 @@ void BodyLowering::lockSharedVars(ArrayRef<ExprId> places) {
         const Expr& expr = body_[step];
         llvm::SaveAndRestore at(location, expr.range.begin);
         std::optional<SharedVar> shared;
-        if (expr.kind == ExprKind::Variable) {
-            shared = accessForChange(slotOf(expr.variable).place, Types::Box, 0);
+        if (VariableId variable = body_.variableOf(step)) {
+            shared = accessForChange(slotOf(variable).place, Types::Box, 0);
         } else {
-            Place object = placeOf(hold(expr.operands[0], {operation_}));
-            Place field = locked_[step] = fieldOf(object, expr.index);
-            shared = accessForChange(field, object.type, expr.index);
+            uint32_t position = expr.as<FieldExpr>().field;
+            Place object = placeOf(hold(expr.base(), {operation_}));
+            Place field = locked_[step] = fieldOf(object, position);
+            shared = accessForChange(field, object.type, position);
         }
         if (shared) arguments.push_back({place, step, *shared});
     }
 
     // The checker has refused arguments that overlap by their names. Those that get to one object by two ways remain.
     auto mayMeet = [&](const Argument& a, const Argument& b) {
-        const Expr& one = body_[a.step];
-        const Expr& other = body_[b.step];
-        return one.kind == ExprKind::Field && other.kind == ExprKind::Field && one.index == other.index &&
-               typeOf(one.operands[0]) == typeOf(other.operands[0]) &&
+        const auto* one = body_[a.step].tryAs<FieldExpr>();
+        const auto* other = body_[b.step].tryAs<FieldExpr>();
+        return one && other && one->field == other->field && typeOf(one->base) == typeOf(other->base) &&
                mayOverlap(body_, stepsOf(body_, a.place, a.step), stepsOf(body_, b.place, b.step));
     };
     auto objectOf = [](const Argument& argument) {

@@ -13,8 +13,8 @@ namespace {
 
 bool runsCodeIn(const Body& body, PatternId id) {
     const Pattern& pattern = body[id];
-    if (pattern.kind == PatternKind::Condition) return body[pattern.low].runsCode;
-    return llvm::any_of(pattern.parts, [&](PatternId part) { return runsCodeIn(body, part); });
+    if (const auto* test = pattern.tryAs<ConditionPattern>()) return body[test->condition].runsCode;
+    return llvm::any_of(pattern.parts(), [&](PatternId part) { return runsCodeIn(body, part); });
 }
 
 /// By variant and field: the patterns that look at that field.
@@ -22,11 +22,11 @@ using FieldPatterns = std::map<std::pair<unsigned, unsigned>, SmallVector<Patter
 
 void addFieldPatterns(const Body& body, PatternId id, FieldPatterns& fields) {
     const Pattern& pattern = body[id];
-    for (auto [field, part] : llvm::enumerate(pattern.parts)) {
-        if (pattern.kind == PatternKind::Alternatives)
+    for (auto [field, part] : llvm::enumerate(pattern.parts())) {
+        if (pattern.is<AlternativesPattern>())
             addFieldPatterns(body, part, fields);
-        else if (body[part].kind != PatternKind::Any)
-            fields[{pattern.index, field}].push_back(part);
+        else if (!body[part].is<AnyPattern>())
+            fields[{pattern.variant(), field}].push_back(part);
     }
 }
 

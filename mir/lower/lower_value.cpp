@@ -19,44 +19,34 @@ Operand BodyLowering::valueOf(ExprId id) {
     const Expr& expr = body_[id];
     TypeId type = typeOf(id);
     if (isPlace(id)) {
-        JADE_CHECK(!expr.isMoved || !body_[expr.variable].isCell, "only a variable of this function is moved");
+        const auto* use = expr.tryAs<VariableExpr>();
+        bool isMoved = use && use->isMoved;
+        JADE_CHECK(!isMoved || !body_[use->variable].isCell, "only a variable of this function is moved");
         Operand seen = view(id);
-        return seen.isConstant() ? seen : copy(seen.place, expr.isMoved ? Operand::Take : Operand::Copy);
+        return seen.isConstant() ? seen : copy(seen.place, isMoved ? Operand::Take : Operand::Copy);
     }
-    switch (expr.kind) {
+    switch (expr.kind()) {
     case ExprKind::Number:
     case ExprKind::Text: return literal(expr, type);
     case ExprKind::Evaluate: return lowerEvaluate(expr, type);
-    case ExprKind::Known: return lowerKnown(ValueId(expr.bits), type);
+    case ExprKind::Known: return lowerKnown(expr.as<KnownExpr>().value, type);
     case ExprKind::Aggregate: return lowerAggregate(expr, type);
     case ExprKind::List: return lowerList(id, type);
     case ExprKind::Call: return lowerCall(id, type);
-    case ExprKind::CallC: return lowerCallC(expr, type);
+    case ExprKind::CallC: return lowerCallC(expr.as<CallCExpr>(), expr.range, type);
     case ExprKind::CallValue: return lowerCallValue(expr);
-    case ExprKind::Unary: return lowerUnary(expr, type);
-    case ExprKind::Binary: return lowerBinary(id, type);
-    case ExprKind::Cast: return lowerCast(hold(expr.operands[0], {{}, false}), type);
-    case ExprKind::Lambda: return lowerLambda(expr, type);
-    case ExprKind::ToDyn: {
-        Operand inner = value(expr.operands[0]);
-        checkStorable(inner);
-        specializer_.cycles.addDynValue(type, inner.type());
-        Operand box = allocate(Types::Box, layouts[layouts.boxObject("dyn value", inner.type())].fields, inner);
-        return build(type, 0,
-                     {Operand::of(specializer_.tableFor(type, inner.type(), expr.range), Types::Address), box});
-    }
-    case ExprKind::Sequence:
-        for (ExprId step : ArrayRef(expr.operands).drop_back()) {
-            if (body_[step].kind == ExprKind::Bind)
-                define(body_[body_[step].pattern].variable, value(body_[step].operands[0]), Life::Operation);
-            else
-                value(step);
-        }
-        return value(expr.operands.back());
-    case ExprKind::Widen:
+    case ExprKind::Unary: return lowerUnary(expr.as<UnaryExpr>(), type);
+    case ExprKind::Binary: return lowerBinary(expr.as<BinaryExpr>(), type);
+    case ExprKind::Cast: return lowerCast(hold(expr.as<CastExpr>().value, {{}, false}), type);
+    case ExprKind::Lambda: return lowerLambda(expr.as<LambdaExpr>(), type);
+    case ExprKind::ToDyn: return lowerToDyn(expr.as<ToDynExpr>(), type, expr.range);
+    case ExprKind::Sequence: return lowerSequence(expr.as<SequenceExpr>());
+    case ExprKind::Widen: {
         // Often the row that was still open has turned out the same.
-        if (ExprId narrow = body_[expr.operands[0]].operands[0]; body_[narrow].type == expr.type) return value(narrow);
+        ExprId narrow = body_.as<BindExpr>(expr.as<WidenExpr>().binding).value;
+        if (body_[narrow].type == expr.type) return value(narrow);
         break;
+    }
     default: break;
     }
     Place result = addLocal(type, true);
@@ -67,7 +57,7 @@ Operand BodyLowering::valueOf(ExprId id) {
 void BodyLowering::evaluateInto(Place result, ExprId id) {
     if (!result || layouts[result.type].size == 0)
         lowerStatement(id);
-    else if (body_[id].kind >= ExprKind::Block)
+    else if (isControl(body_[id]))
         lowerControl(id, result);
     else
         store(result, value(id));
@@ -105,42 +95,62 @@ Operand BodyLowering::build(TypeId type, unsigned variant, ArrayRef<Operand> fie
 }
 
 Operand BodyLowering::lowerAggregate(const Expr& expr, TypeId type) {
-    SmallVector<Operand> fields(expr.operands.size());
-    for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots))
-        fields[slot] = owned(operand, {expr.range, expr.runsCode});
-    return build(type, expr.index, fields);
+    const auto& aggregate = expr.as<AggregateExpr>();
+    SmallVector<Operand> fields(aggregate.fields.size());
+    for (auto [field, slot] : aggregate.fields) fields[slot] = owned(field, {expr.range, expr.runsCode});
+    return build(type, aggregate.variant, fields);
+}
+
+/// A `dyn` value is a table of methods, and a box that holds the value.
+Operand BodyLowering::lowerToDyn(const ToDynExpr& conversion, TypeId type, SourceRange range) {
+    Operand inner = value(conversion.value);
+    checkStorable(inner);
+    specializer_.cycles.addDynValue(type, inner.type());
+    Operand box = allocate(Types::Box, layouts[layouts.boxObject("dyn value", inner.type())].fields, inner);
+    return build(type, 0, {Operand::of(specializer_.tableFor(type, inner.type(), range), Types::Address), box});
+}
+
+Operand BodyLowering::lowerSequence(const SequenceExpr& sequence) {
+    for (ExprId step : sequence.steps) {
+        if (const auto* binding = body_[step].tryAs<BindExpr>())
+            define(body_.as<BindPattern>(binding->pattern).variable, value(binding->value), Life::Operation);
+        else
+            value(step);
+    }
+    return value(sequence.value);
 }
 
 Operand BodyLowering::literal(const Expr& expr, TypeId type) {
-    if (expr.kind == ExprKind::Text)
-        return Operand::of(specializer_.listData(db_.library.listOf(Types::U8), expr.text), type);
-    if (type == Types::F32) return Operand::bits(type, expr.index);
-    return db_[type].isFloat() ? real(type, std::bit_cast<double>(expr.bits)) : integer(type, expr.bits);
+    if (const auto* text = expr.tryAs<TextExpr>())
+        return Operand::of(specializer_.listData(db_.library.listOf(Types::U8), text->text), type);
+    const auto& number = expr.as<NumberExpr>();
+    if (type == Types::F32) return Operand::bits(type, std::bit_cast<uint32_t>(number.asF32));
+    return db_[type].isFloat() ? real(type, number.asF64) : integer(type, number.integer);
 }
 
-/// Whether its bytes can be written down without running anything.
+/// Whether the bytes of an expression's value can be written down without running anything.
 bool BodyLowering::isLiteral(ExprId id) {
     const Expr& expr = body_[id];
-    if (expr.kind == ExprKind::Number || expr.kind == ExprKind::Text) return true;
-    bool isInline =
-        expr.kind == ExprKind::List || (expr.kind == ExprKind::Aggregate && layouts[typeOf(id)].shape != Shape::Boxed);
-    return isInline && llvm::all_of(expr.operands, [&](ExprId operand) { return isLiteral(operand); });
+    if (expr.is<NumberExpr>() || expr.is<TextExpr>()) return true;
+    bool isInline = expr.is<ListExpr>() || (expr.is<AggregateExpr>() && layouts[typeOf(id)].shape != Shape::Boxed);
+    return isInline && llvm::all_of(expr.operands(), [&](ExprId operand) { return isLiteral(operand); });
 }
 
 void BodyLowering::storeLiteral(Static& data, size_t offset, ExprId id) {
     const Expr& expr = body_[id];
     TypeId type = typeOf(id);
     const Layout& layout = layouts[type];
-    if (expr.kind != ExprKind::Aggregate)
-        return data.store(offset, layout.size, expr.kind == ExprKind::List ? lowerList(id, type) : literal(expr, type));
+    if (!expr.is<AggregateExpr>())
+        return data.store(offset, layout.size, expr.is<ListExpr>() ? lowerList(id, type) : literal(expr, type));
+    const auto& aggregate = expr.as<AggregateExpr>();
     if (layout.shape == Shape::Tagged)
-        data.store(offset, layouts[layout.tagType].size, integer(layout.tagType, expr.index));
-    for (auto [operand, slot] : llvm::zip(expr.operands, expr.slots))
-        storeLiteral(data, offset + layouts.fieldsOf(type, expr.index).offsets[slot], operand);
+        data.store(offset, layouts[layout.tagType].size, integer(layout.tagType, aggregate.variant));
+    for (auto [field, slot] : aggregate.fields)
+        storeLiteral(data, offset + layouts.fieldsOf(type, aggregate.variant).offsets[slot], field);
 }
 
 Operand BodyLowering::lowerList(ExprId id, TypeId type) {
-    ArrayRef<ExprId> items = body_[id].operands;
+    ArrayRef<ExprId> items = body_.as<ListExpr>(id).items;
     ObjectTypeId object = layouts.listObject(type);
     if (items.empty()) return Operand::of(specializer_.listData(type), type);
     if (isLiteral(id)) {
@@ -163,29 +173,29 @@ Operand BodyLowering::lowerList(ExprId id, TypeId type) {
         assign(lengthOf(Operand::read(list)), integer(Types::I64, position + 1));
     }
     if (!layouts.isObservable(type)) return result;
-    // It is finished after the temporaries of its items, so it ends before them.
+    // The list is finished after the temporaries of its items, so it has to be dropped before them.
     Place finished = addLocal(type, true);
     store(finished, result);
     return temporary(finished);
 }
 
 Operand BodyLowering::lowerEvaluate(const Expr& expr, TypeId type) {
-    Instance instance = concrete(expr.instance);
+    const auto& evaluate = expr.as<EvaluateExpr>();
+    Instance instance = concrete(evaluate.definition);
     if (db_[instance.decl].kind == DeclKind::Thunk) return lowerKnown(db_.meta.valueOf(instance), type);
-    if (const Body& definition = db_.bodies.of(instance.decl); definition.isSound && expr.operands.empty()) {
+    if (const Body& definition = db_.bodies.of(instance.decl); definition.isSound && evaluate.siblings.empty()) {
         const Expr& code = definition[definition[Body::Outermost].code];
-        if (code.kind == ExprKind::Number || code.kind == ExprKind::Text) return literal(code, type);
+        if (code.is<NumberExpr>() || code.is<TextExpr>()) return literal(code, type);
     }
     if (db_[instance.decl].kind == DeclKind::Constant) {
         Operand frozen = compute(Op::Evaluate, type, {}, specializer_.constantFor(instance, expr.range).index);
         return layouts[type].isCounted ? copy(frozen.place) : frozen;
     }
     Instruction call{Op::Call, {}, {}, specializer_.functionFor(instance, expr.range).index};
-    TypeId signature =
-        db_.types.function(TypeList(llvm::map_range(expr.operands, [&](ExprId operand) { return typeOf(operand); })),
-                           type, Types::EmptyRow);
-    call.operands.append(
-        argumentsOf(expr, expr.operands, [&](size_t slot) { return specializer_.passingOf(signature, slot, {}); }));
+    TypeId signature = db_.types.function(
+        TypeList(llvm::map_range(evaluate.siblings, [&](BoundArgument sibling) { return typeOf(sibling.value); })),
+        type, Types::EmptyRow);
+    call.operands.append(argumentsOf(expr, [&](size_t slot) { return specializer_.passingOf(signature, slot, {}); }));
     return specializer_.finishCall(*this, call, signature, {});
 }
 

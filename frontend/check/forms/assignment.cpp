@@ -1,0 +1,122 @@
+// Assignments. See assignment.h.
+
+#include "frontend/check/forms/assignment.h"
+
+#include "frontend/check/blueprint_values.h"
+#include "frontend/check/forms/arguments.h"
+#include "frontend/check/forms/blocks.h"
+#include "frontend/check/forms/calls.h"
+#include "frontend/check/forms/indexing.h"
+#include "frontend/check/forms/mutation.h"
+#include "frontend/check/forms/operators.h"
+#include "frontend/check/forms/patterns.h"
+#include "frontend/check/inference/scopes.h"
+#include "frontend/check/inference/templates.h"
+#include "frontend/syntax/views.h"
+
+namespace jade {
+namespace {
+
+bool isUnderscore(const Node& target) { return target.kind == NodeKind::Name && target.text == "_"; }
+
+ExprId buildAssignment(BodyChecker& checker, ExprId place, Tok op, Argument value, SourceRange range) {
+    CompilerDB& db = checker.db;
+    Body& body = checker.body;
+    const Expr& target = body[place];
+    TypeId type = op == Tok::Equal ? checker.typeOf(place) : revealForOperator(checker, place, op);
+    if (type == Types::Error) return abandonCall(checker, value, range);
+
+    if (const CallExpr* accessor = indexingCall(target);
+        op == Tok::Equal && accessor && accessor->indexLabel->empty()) {
+        Arguments arguments = keysOfSubscript(*accessor);
+        arguments.push_back(value);
+        // `subscriptSet` returns the old value, so that it is dropped only after the collection has been changed.
+        return checker.block(
+            buildSubscript(checker, accessor->arguments.front().value, "subscriptSet", "", arguments, range), false,
+            range);
+    }
+    if (op != Tok::Equal && !isBuiltInOperator(checker, op, type)) {
+        DeclId protocol = protocolOfOperator(checker, op);
+        if (protocol) return callProtocol(checker, protocol, db[db[protocol].members[1]].name, place, {value}, range);
+        db.report(Diag::InvalidOperand, range, spelling(op), checker.solver.show(type));
+        return abandonCall(checker, value, range);
+    }
+
+    ExprId stored;
+    if (op == Tok::Equal) {
+        stored = checkArgument(checker, value, type);
+    } else {
+        const Expr& operation = body[applyToScalars(checker, op, place, checker.check(value.node), range)];
+        const auto* builtIn = operation.tryAs<BinaryExpr>();
+        stored = builtIn ? builtIn->right : checker.coerce(operation.operands().back(), type);
+    }
+    place = makeMutable(checker, place, target.range);
+    ExprId id = body.add(Types::Unit, range, AssignExpr{op, place, stored});
+    return db.decls.isLibrary(checker.decl) ? id : withChangesMarked(db, body, checker.solver, place, id);
+}
+
+/// Adds steps that compute the indices of a place, and makes the place use their results.
+void evaluateIndices(BodyChecker& checker, ExprId place, ExprList& steps) {
+    Body& body = checker.body;
+    Expr& expr = body[place];
+    if (!expr.isStep()) return;
+    evaluateIndices(checker, expr.base(), steps);
+    auto computeFirst = [&](ExprId& index) {
+        VariableId ready = checker.scopes.declareHidden(checker.typeOf(index), body[index].range);
+        steps.push_back(bindVariable(checker, ready, index));
+        index = checker.scopes.use(ready, body[index].range);
+    };
+    if (auto* element = expr.tryAs<ElementExpr>()) computeFirst(element->position);
+    if (auto* entry = expr.tryAs<SubscriptExpr>())
+        for (BoundArgument& key : llvm::drop_begin(entry->accessor.arguments)) computeFirst(key.value);
+}
+
+/// `(a, b) = value` becomes `{ val (x, y) = value; a = x; b = y }`.
+ExprId assignParts(BodyChecker& checker, NodeId places, Argument value, SourceRange range) {
+    Body& body = checker.body;
+    ExprList targets;
+    ExprList steps;
+    SmallVector<VariableId> parts;
+    auto patternFor = [&](this auto& self, NodeId node) -> PatternId {
+        const Node& syntax = checker.db[node];
+        if (isUnderscore(syntax)) return body.add(checker.fresh(syntax.range), syntax.range, AnyPattern{});
+        if (syntax.kind != NodeKind::Tuple) {
+            targets.push_back(checker.check(node));
+            evaluateIndices(checker, targets.back(), steps);
+            parts.push_back(checker.scopes.declareHidden(checker.typeOf(targets.back()), syntax.range));
+            return bindingPattern(checker, parts.back());
+        }
+        FieldsPattern tuple;
+        TypeList itemTypes;
+        for (NodeId item : checker.db.tree.as<ast::Tuple>(node).items) {
+            tuple.fields.push_back(self(item));
+            itemTypes.push_back(body[tuple.fields.back()].type);
+        }
+        return body.add(checker.types.make(TypeKind::Tuple, itemTypes), syntax.range, std::move(tuple));
+    };
+    PatternId pattern = patternFor(places);
+    steps.push_back(body.add(Types::Unit, range, BindExpr{pattern, checkArgument(checker, value, body[pattern].type)}));
+    for (auto [target, part] : llvm::zip(targets, parts))
+        steps.push_back(buildAssignment(checker, target, Tok::Equal,
+                                        {.checked = checker.scopes.use(part, body[target].range)}, body[target].range));
+    return checker.block(steps, false, range);
+}
+
+} // namespace
+
+ExprId checkAssignment(BodyChecker& checker, NodeId node) {
+    CompilerDB& db = checker.db;
+    auto syntax = db.tree.as<ast::Assign>(node);
+    NodeId target = syntax.target;
+    if (syntax.op == Tok::Equal && (db[target].kind == NodeKind::Tuple || isUnderscore(db[target])))
+        return assignParts(checker, target, {syntax.value}, syntax.range);
+
+    // A variable that is only assigned still counts as unused.
+    VariableId variable = db[target].kind == NodeKind::Name ? checker.scopes.lookup(db[target].text) : VariableId();
+    bool wasUsed = !variable || checker.body[variable].isUsed;
+    ExprId place = checker.check(target);
+    if (!wasUsed && syntax.op == Tok::Equal) checker.body[variable].isUsed = false;
+    return buildAssignment(checker, place, syntax.op, {syntax.value}, syntax.range);
+}
+
+} // namespace jade

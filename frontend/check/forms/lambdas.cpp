@@ -1,0 +1,117 @@
+// Lambdas as the source has them, and those that the checker writes to pass a call on. See lambdas.h.
+
+#include "frontend/check/forms/lambdas.h"
+
+#include "frontend/check/checks.h"
+#include "frontend/check/forms/arguments.h"
+#include "frontend/check/forms/branches.h"
+#include "frontend/check/inference/row_supplies.h"
+#include "frontend/check/inference/scopes.h"
+#include "frontend/syntax/views.h"
+
+namespace jade {
+namespace {
+
+/// The type of a lambda's parameter, with its `inout` or `own`. `expected` may be absent. `isBroken` says that the
+/// lambda as a whole does not fit what is expected.
+TypeId checkLambdaParameter(BodyChecker& checker, NodeId node, TypeId expected, bool isBroken) {
+    CompilerDB& db = checker.db;
+    Solver& solver = checker.solver;
+    auto syntax = db.tree.as<ast::Parameter>(node);
+    if (syntax.defaultValue) db.report(Diag::InvalidDeclaration, syntax.range, "a lambda's parameter has no default");
+    TypeId type = syntax.type                ? checker.resolveType(syntax.type)
+                  : isBroken || !syntax.name ? Types::Error
+                                             : checker.fresh(syntax.range);
+    // If the expected type says `own`, the lambda need not repeat that.
+    bool isOwn = syntax.modifiers.isOwn || (expected && checker.types.isOwn(expected));
+    TypeId parameter = syntax.modifiers.isInout ? checker.types.make(TypeKind::Inout, type)
+                       : isOwn                  ? checker.types.make(TypeKind::Own, type)
+                                                : type;
+    if (!expected || solver.unify(parameter, expected)) return parameter;
+
+    db.report(Diag::TypeMismatch, syntax.range, fmt::format("a parameter of type `{}`", solver.show(expected)),
+              fmt::format("`{}`", db.sources.text(syntax.range)));
+    solver.unify(type, Types::Error);
+    return expected;
+}
+
+void declareLambdaParameters(BodyChecker& checker, Lambda& function, ArrayRef<NodeId> nodes,
+                             ArrayRef<TypeId> parameters) {
+    CompilerDB& db = checker.db;
+    for (auto [node, type] : llvm::zip(nodes, parameters)) {
+        NodeId declared = ast::declaredName(db.tree, node);
+        const Node& name = db[declared ? declared : node];
+        for (VariableId earlier : function.parameters)
+            if (checker.body[earlier].name == name.text && name.text != "_")
+                db.report(Diag::DuplicateName, name.range, name.text);
+        function.parameters.push_back(checker.scopes.declare(name.text, checker.types.withoutMode(type), name.range,
+                                                             kindOfParameter(checker.types, type)));
+    }
+}
+
+} // namespace
+
+LambdaId defineFunction(BodyChecker& checker, TypeId type, SourceRange range,
+                        llvm::function_ref<ExprId(Lambda&)> code) {
+    Body& body = checker.body;
+    LambdaId id = body.lambdas.add({type, range, checker.scopes.function()});
+    auto checkCode = [&] { body[id].code = code(body[id]); };
+    checker.scopes.withinFunction(id, [&] { checker.supplies.withinFunction(id, checkCode); });
+    return id;
+}
+
+ExprId closureOf(BodyChecker& checker, LambdaId lambda) {
+    return checker.body.add(checker.body[lambda].type, checker.body[lambda].range, LambdaExpr{lambda});
+}
+
+void reportLambdaArity(BodyChecker& checker, const ast::Lambda& syntax, TypeId expected) {
+    checker.db
+        .report(Diag::LambdaArity, checker.rangeOf(syntax.parameters.node),
+                counted(checker.shape(expected).parameters().size(), "parameter"), syntax.parameters.size())
+        .note("it has to be a `{}`", checker.solver.show(expected));
+}
+
+ExprId checkLambda(BodyChecker& checker, NodeId node, TypeId expected) {
+    Solver& solver = checker.solver;
+    auto syntax = checker.db.tree.as<ast::Lambda>(node);
+    const Type& guide = checker.shape(expected ? expected : Types::Unit);
+    bool isGuided = guide.kind == TypeKind::Function && guide.parameters().size() == syntax.parameters.size();
+    bool hasWrongArity = guide.kind == TypeKind::Function && !isGuided;
+    bool isBroken = guide.kind == TypeKind::Error || hasWrongArity;
+    if (hasWrongArity) reportLambdaArity(checker, syntax, expected);
+    if (isBroken) solver.unify(expected, Types::Error);
+
+    TypeList parameters;
+    for (auto [position, parameter] : llvm::enumerate(syntax.parameters))
+        parameters.push_back(
+            checkLambdaParameter(checker, parameter, isGuided ? guide.args[position] : TypeId(), isBroken));
+    TypeId ownRow = isGuided ? TypeId() : solver.fresh(Solver::Unknown::Row, syntax.range);
+    TypeId result = isGuided ? guide.result() : isBroken ? Types::Error : checker.fresh(syntax.range);
+    TypeId type =
+        isGuided ? solver.exposed(expected) : checker.types.function(parameters, result, checker.types.row(ownRow));
+
+    LambdaId lambda = defineFunction(checker, type, syntax.range, [&](Lambda& function) {
+        declareLambdaParameters(checker, function, syntax.parameters, parameters);
+        return checkBranch(checker, syntax.body, result);
+    });
+    // Among the items of a list or the branches of an `if`, a later lambda may still add to the row.
+    if (ownRow && !expected) solver.closeRow(ownRow);
+    return isBroken ? checker.error(syntax.range) : closureOf(checker, lambda);
+}
+
+ExprId forwardingLambda(BodyChecker& checker, TypeId type, SourceRange range,
+                        llvm::function_ref<ExprId(Arguments)> call) {
+    LambdaId lambda = defineFunction(checker, type, range, [&](Lambda& function) {
+        Arguments arguments;
+        for (TypeId parameter : checker.db[type].parameters()) {
+            function.parameters.push_back(checker.scopes.declareHidden(checker.types.withoutMode(parameter), range,
+                                                                       kindOfParameter(checker.types, parameter)));
+            arguments.push_back({.checked = checker.scopes.use(function.parameters.back(), range),
+                                 .isImplicit = checker.types.isInout(parameter)});
+        }
+        return checker.coerce(call(arguments), checker.db[type].result());
+    });
+    return closureOf(checker, lambda);
+}
+
+} // namespace jade

@@ -1,0 +1,122 @@
+// Loops, with their `break` and `continue`. See loops.h.
+
+#include "frontend/check/forms/loops.h"
+
+#include "frontend/check/forms/blocks.h"
+#include "frontend/check/forms/branches.h"
+#include "frontend/check/forms/calls.h"
+#include "frontend/check/forms/operators.h"
+#include "frontend/check/forms/patterns.h"
+#include "frontend/check/inference/scopes.h"
+#include "frontend/check/inference/templates.h"
+#include "frontend/syntax/views.h"
+
+namespace jade {
+namespace {
+
+ExprId checkLoopBody(BodyChecker& checker, NodeId node, Loop& loop) {
+    return checker.scopes.withinLoop(loop, [&] { return checkBranch(checker, node, Types::Unit); });
+}
+
+/// The node that builds the subject, if that is written as `from..to` or `from..=to` over integers. Otherwise null.
+const AggregateExpr* asIntegerRange(BodyChecker& checker, ExprId subject, TypeId type) {
+    CompilerDB& db = checker.db;
+    const auto* range = checker.body[subject].tryAs<AggregateExpr>();
+    if (!range || (!db.is(type, db.items.range) && !db.is(type, db.items.closedRange))) return nullptr;
+    bool isInOrder = range->fields.size() == 2 && range->fields[0].slot == 0;
+    return isInOrder && isNumberType(checker, db[type].args[0], db.items.integer) ? range : nullptr;
+}
+
+/// The iterator over the subject of a `for`: the subject itself, or the result of its `iterator()`.
+ExprId iteratorOf(BodyChecker& checker, ExprId subject, SourceRange range) {
+    CompilerDB& db = checker.db;
+    auto provides = [&](DeclId protocol) {
+        return checker.solver.solveOpaquely(checker.typeOf(subject),
+                                            checker.types.nominal(protocol, checker.fresh({}))) != Verdict::No;
+    };
+    if (!provides(db.items.iterator) && provides(db.items.iterable))
+        return callProtocol(checker, db.items.iterable, "iterator", subject, {}, range);
+    if (provides(db.items.iterator)) return subject;
+
+    Diagnostic& wrong = db.report(Diag::NotIterable, range, checker.solver.show(checker.typeOf(subject)));
+    if (checker.typeOf(subject) == db.library.strType())
+        wrong.fix("walk its `chars()`, `bytes()` or `lines()`");
+    else if (isNumberType(checker, checker.typeOf(subject)))
+        wrong.fix("write a range: `0..{}`", db.sources.text(range));
+    else
+        wrong.note("`for` takes a list, a range, or a value that provides `Iterator`");
+    return checker.error(range);
+}
+
+/// The loop becomes `{ var cursor = subject.iterator(); while val Some(pattern) = cursor.next() { ... } }`.
+ExprId checkIteration(BodyChecker& checker, const ast::For& syntax, ExprId subject) {
+    Body& body = checker.body;
+    SourceRange range = checker.rangeOf(syntax.subject);
+    ExprId next;
+    ExprId start = checker.statement([&] {
+        ExprId iterator = iteratorOf(checker, subject, range);
+        VariableId cursor = checker.scopes.declareHidden(checker.typeOf(iterator), range, VariableKind::Var);
+        next = callProtocol(checker, checker.db.items.iterator, "next", checker.scopes.use(cursor, range), {}, range);
+        return bindVariable(checker, cursor, iterator);
+    });
+
+    TypeId option = checker.typeOf(next);
+    PatternId item = checkPattern(checker, syntax.pattern, option == Types::Error ? option : checker.db[option].args[0],
+                                  VariableKind::Val);
+    PatternId some = body.add(option, checker.rangeOf(syntax.pattern), VariantPattern{SomeVariant, {item}});
+    ExprId test = body.add(Types::Bool, checker.rangeOf(syntax.pattern),
+                           TestExpr{.pattern = some, .subject = next, .isForLoop = true});
+
+    Loop loop;
+    ExprId code = checkLoopBody(checker, syntax.body, loop);
+    ExprId whole =
+        checker.block({start, body.add(Types::Unit, syntax.range, WhileExpr{test, code})}, false, syntax.range);
+    body.as<BlockExpr>(whole).isForLoop = true;
+    return whole;
+}
+
+} // namespace
+
+ExprId checkWhile(BodyChecker& checker, NodeId node) {
+    auto syntax = checker.db.tree.as<ast::While>(node);
+    Scopes::Block scope(checker.scopes);
+    Loop loop;
+    ExprId condition = checkCondition(checker, syntax.condition);
+    ExprId code = checkLoopBody(checker, syntax.body, loop);
+    bool isEndless = checker.db[syntax.condition].op == Tok::True && !loop.hasBreak;
+    return checker.body.add(isEndless ? Types::Never : Types::Unit, syntax.range, WhileExpr{condition, code});
+}
+
+ExprId checkFor(BodyChecker& checker, NodeId node) {
+    CompilerDB& db = checker.db;
+    auto syntax = db.tree.as<ast::For>(node);
+    Scopes::Block scope(checker.scopes);
+    ExprId subject = checker.statement([&] { return checker.check(syntax.subject); });
+    TypeId type = revealForLoop(checker, subject, checker.rangeOf(syntax.subject));
+    const AggregateExpr* range = asIntegerRange(checker, subject, type);
+    if (!range && !db.is(type, db.items.list)) return checkIteration(checker, syntax, subject);
+
+    Loop loop;
+    PatternId item = checkPattern(checker, syntax.pattern, db[type].args[0], VariableKind::Val);
+    ExprId code = checkLoopBody(checker, syntax.body, loop);
+    if (!range) return checker.body.add(Types::Unit, syntax.range, ForListExpr{item, subject, code});
+    return checker.body.add(Types::Unit, syntax.range,
+                            ForRangeExpr{.pattern = item,
+                                         .from = range->fields[0].value,
+                                         .to = range->fields[1].value,
+                                         .includesEnd = db.is(type, db.items.closedRange),
+                                         .body = code});
+}
+
+ExprId checkLoopJump(BodyChecker& checker, NodeId node) {
+    SourceRange range = checker.rangeOf(node);
+    bool isBreak = checker.db[node].kind == NodeKind::Break;
+    if (Loop* loop = checker.scopes.loop())
+        loop->hasBreak |= isBreak;
+    else
+        checker.db.report(Diag::JumpOutside, range, isBreak ? "break" : "continue", "a loop");
+    return isBreak ? checker.body.add(Types::Never, range, BreakExpr{})
+                   : checker.body.add(Types::Never, range, ContinueExpr{});
+}
+
+} // namespace jade
