@@ -169,7 +169,8 @@ private:
         bool isPrefix = first.owner == NodeKind::Unary || (first.owner == NodeKind::Inout && before == Tok::Amp) ||
                         before == Tok::StringHead || before == Tok::StringMiddle;
         bool isSuffix = second.isAttached || second.owner == NodeKind::Propagate || after == Tok::StringMiddle ||
-                        after == Tok::StringTail || (second.owner == NodeKind::MetaRecord && after == Tok::Greater);
+                        after == Tok::StringTail || after == Tok::FormatSpec ||
+                        (second.owner == NodeKind::MetaRecord && after == Tok::Greater);
         return !isPrefix && !isSuffix && !binds(before) && !binds(after);
     }
 

@@ -110,7 +110,8 @@ private:
         auto items = childCount - (isApplied || node.kind == NodeKind::MetaMember ? 1 : 0);
         bool isList =
             node.kind == NodeKind::Call || node.kind == NodeKind::Group || kind != Tok::OpenBracket || items > 1;
-        role.takesLastComma = isList && node.kind != NodeKind::Paren && kind != Tok::OpenBrace;
+        role.takesLastComma =
+            isList && node.kind != NodeKind::Paren && node.kind != NodeKind::Repeated && kind != Tok::OpenBrace;
         if (node.kind == NodeKind::Match) endHeader(index, first);
     }
 
@@ -136,6 +137,7 @@ private:
         case NodeKind::Binding:
             if (before.kind == Tok::Else) endHeader(start, before.isFirstOnLine ? start - 1 : firstOf(node));
             break;
+        case NodeKind::Defer:
         case NodeKind::While:
         case NodeKind::For:
         case NodeKind::With:

@@ -58,6 +58,8 @@ constexpr auto Habits = std::to_array<Habit>({
     {"@static", "leave out `static`: a function without `self` belongs to the type"},
     {"@mutating", "leave out `mutating`, and take `inout self`"},
     {"@var $ : $ {", "write a getter: `get name(self) -> Type`"},
+    {"defer @$", "put the code in braces: `defer { file.close() }`"},
+    {"@finally", "write `defer { ... }` at the start of the block"},
     {"guard @$", "write `val Some(x) = value else { return }`, or an `if` that returns"},
     {"if case @$", "write `if val`"},
     {"@: =", "declare it with `val` or `var`, in a statement of its own"},

@@ -125,6 +125,8 @@ private:
         if (llvm::isDigit(c)) return lexNumber();
         if (rest().starts_with(R"(""")")) return lexRawString();
         if (c == '"') return lexStringPart(Tok::String, Tok::StringHead);
+        if (c == 'b' && peek(1) == '"') return lexByteString();
+        if (c == ':' && atFormatSpec()) return lexFormatSpec();
         if (c == '\'' || (c == 'b' && peek(1) == '\'')) return lexCharacter();
         skipWord();
         if (at_ > start_) {
@@ -252,6 +254,45 @@ private:
         at_ += isClosed ? 1 : 2;
         emit(isClosed ? closedKind : openKind).text = strings_.save(value);
         if (!isClosed) open_.push_back(out_.tokens.size() - 1);
+    }
+
+    /// Like a string, but it can hold any byte as `\xff`, and has no interpolations.
+    void lexByteString() {
+        at_ += 2;
+        std::string value;
+        while (!atLineEnd() && peek() != '"') {
+            if (uint8_t byte = 0; rest().starts_with("\\x") && llvm::tryGetHexFromNibbles(peek(2), peek(3), byte)) {
+                value += char(byte);
+                at_ += 4;
+            } else if (rest().starts_with("${")) {
+                size_t begin = std::exchange(at_, at_ + 2);
+                diagnostics_.report(Diag::InterpolatedBytes, rangeFrom(begin))
+                    .fix(R"(write `"...".bytes()`, or `\$` for a dollar sign)");
+            } else {
+                takeQuoted(value);
+            }
+        }
+        if (atLineEnd()) {
+            if (!abandonInterpolation()) reject(Diag::UnclosedString, start_).fix(R"(close it with `"`)");
+            return;
+        }
+        ++at_;
+        emit(Tok::ByteString).text = strings_.save(value);
+    }
+
+    /// Whether the `:` at the cursor ends the expression of an interpolation, as in `${price:>8.2}`.
+    bool atFormatSpec() const {
+        if (open_.empty() || !isInterpolation(open_.back())) return false;
+        // In `${x::>8}`, the second colon is the fill character.
+        bool isPath = peek(1) == ':' && !StringRef("<>^").contains(peek(2));
+        bool isInCatch = out_.tokens.size() >= 2 && out_.tokens.end()[-2].kind == Tok::Catch;
+        return !isPath && !isInCatch;
+    }
+
+    void lexFormatSpec() {
+        ++at_;
+        while (!atLineEnd() && peek() != '}') ++at_;
+        emit(Tok::FormatSpec).text = text_.slice(start_ + 1, at_);
     }
 
     void lexRawString() {

@@ -106,7 +106,7 @@ NodeId Parser::parseImport() {
     return make(NodeKind::Import, begin, {path, names, NodeId()});
 }
 
-NodeId Parser::parseFunction() {
+NodeId Parser::parseFunction(bool isMember) {
     const Token& keyword = take();
     if (isForeignDef(keyword.text))
         diagnostics_.report(Diag::ForeignKeyword, keyword.range, keyword.text).fix("write `def`").replaceWith("def");
@@ -114,7 +114,6 @@ NodeId Parser::parseFunction() {
     modifiers.isGetter = keyword.text == "get";
     modifiers.isTypefn = keyword.kind == Tok::Typefn;
     // Any word can follow a `.`, so a member may be named like a keyword.
-    bool isMember = depth_ > 0;
     NodeId functionName = isMember && isWord(peek().kind) ? leaf(NodeKind::Name) : name();
     NodeId generics = parseGenerics();
     NodeId parameters = group(Tok::OpenParen, Tok::CloseParen, [&] { return parseParameter(); });
@@ -124,15 +123,14 @@ NodeId Parser::parseFunction() {
         failExpecting("`->`").note("a `typefn` has the row `->Meta{{Throw[DiagnosticSet]}}`");
     if (at(Tok::Colon)) failExpecting("`->` before the result type");
     if (atRow()) row = parseRow(peek().kind);
-    if (row && (at(Tok::Equal) || (at(Tok::OpenBrace) && !atLabel(1)) || peek().breaksLine))
+    if (row && (at(Tok::Equal) || atBlock() || peek().breaksLine))
         failExpecting("a result type after the row").fix("write `()` if the function has no result");
     if (row || accept(Tok::Arrow)) result = parseType();
     modifiers.isBroken = isLost_;
 
     NodeId body;
     if (accept(Tok::Equal)) {
-        if (at(Tok::OpenBrace) && !atLabel(1))
-            diagnostics_.report(Diag::BlockAfterEquals, tokens_[cursor_ - 1].range).fix("remove the `=`");
+        if (atBlock()) diagnostics_.report(Diag::BlockAfterEquals, tokens_[cursor_ - 1].range).fix("remove the `=`");
         body = parseAssignment();
     } else if (at(Tok::OpenBrace)) {
         body = parseBlock();
@@ -277,8 +275,7 @@ NodeId Parser::parseField(bool isInBlueprint) {
     NodeId fallback = accept(Tok::Equal) ? parseExpression() : NodeId();
     // `db: Pool { size: 2 }` is short for `db: Pool = Pool { size: 2 }`.
     if (isInBlueprint && !fallback && atOnSameLine(Tok::OpenBrace))
-        fallback =
-            parseFields(NodeKind::StructLiteral, tree_[type].range.begin, type, [&] { return parseExpression(); });
+        fallback = parseStructLiteral(tree_[type].range.begin, type);
     return modified(make(NodeKind::Field, begin, {fieldName, type, fallback, parseRefinements()}), modifiers);
 }
 
@@ -342,7 +339,7 @@ NodeId Parser::parseMembers() {
         bool isConstant = at(Tok::Val) || (at(Tok::Var) && !isProperty) || (atWord("const") && at(Tok::Name, 1));
         NodeId member;
         if (isFunction || isConstant) {
-            member = isFunction ? parseFunction() : parseConstant();
+            member = isFunction ? parseFunction(true) : parseConstant();
         } else {
             refuseMember(open, ownerStart);
             member = make(NodeKind::Error, here());

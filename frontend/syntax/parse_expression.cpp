@@ -43,6 +43,7 @@ NodeId Parser::parseBinary(int loosest) {
     NodeId left = parseUnary();
     while (precedenceOf(peek().kind) >= loosest) {
         if (peek().breaksLine && !at(Tok::AmpAmp) && !at(Tok::PipePipe)) break;
+        if (at(Tok::AmpAmp) && (restrictions_.endsBeforeAnd || (restrictions_.endsBeforeTest && atTest(1)))) break;
         Tok op = take().kind;
         if (op == Tok::As) {
             deepen();
@@ -91,7 +92,7 @@ NodeId Parser::parsePostfix() {
             take();
             value = make(NodeKind::Propagate, begin, {value});
         } else if (atStructLiteral(value)) {
-            value = parseFields(NodeKind::StructLiteral, begin, value, [&] { return parseExpression(); });
+            value = parseStructLiteral(begin, value);
         } else {
             break;
         }
@@ -107,7 +108,7 @@ bool Parser::atStructLiteral(NodeId type) {
 
     // No block starts like these, so the parentheses were forgotten.
     bool isEmptyBeforeBlock = at(Tok::CloseBrace, 1) && at(Tok::OpenBrace, 2) && !peek(2).breaksLine;
-    if (!atLabel(1) && !isEmptyBeforeBlock) return false;
+    if (!atRecord() && !at(Tok::DotDot, 1) && !isEmptyBeforeBlock) return false;
     diagnostics_.report(Diag::StructLiteralInHeader, tree_[type].range)
         .fix("write `({} {{ ... }})`", sources_.text(tree_[type].range));
     return true;
@@ -116,13 +117,48 @@ bool Parser::atStructLiteral(NodeId type) {
 NodeId Parser::parseFields(NodeKind kind, uint32_t begin, NodeId type, Rule value) {
     Nodes parts;
     if (type) parts.push_back(type);
-    parseSeparated(Tok::OpenBrace, Tok::CloseBrace, parts, [&] {
-        if (atLabel()) return parseLabeled(value);
-        uint32_t fieldBegin = here();
-        NodeId shorthand = at(Tok::Name) ? name() : missing("a field's name");
-        return make(NodeKind::Labeled, fieldBegin, {shorthand, shorthand});
-    });
+    parseSeparated(Tok::OpenBrace, Tok::CloseBrace, parts, [&] { return parseFieldValue(value); });
     return make(kind, begin, parts);
+}
+
+/// `name: value`, or only `name`, which is then also the value.
+NodeId Parser::parseFieldValue(Rule value) {
+    if (atLabel()) return parseLabeled(value);
+    uint32_t begin = here();
+    NodeId shorthand = at(Tok::Name) ? name() : missing("a field's name");
+    return make(NodeKind::Labeled, begin, {shorthand, shorthand});
+}
+
+NodeId Parser::parseStructLiteral(uint32_t begin, NodeId type) {
+    Nodes parts{type};
+    parseSeparated(Tok::OpenBrace, Tok::CloseBrace, parts, [&] {
+        if (tree_[parts.back()].kind == NodeKind::Rest) {
+            failExpecting("`}`").fix("move the `..` after the last field");
+            return make(NodeKind::Error, here());
+        }
+        if (!at(Tok::DotDot)) return parseFieldValue([&] { return parseExpression(); });
+        uint32_t restBegin = take().range.begin;
+        if (at(Tok::CloseBrace))
+            failExpecting("the value that has the other fields").fix("leave the `..` out to use their defaults");
+        return make(NodeKind::Rest, restBegin, {parseExpression()});
+    });
+    return make(NodeKind::StructLiteral, begin, parts);
+}
+
+/// `[a, b]` or `[item; count]`.
+NodeId Parser::parseListOrArray() {
+    uint32_t begin = here();
+    Nodes items;
+    NodeId count;
+    parseSeparated(Tok::OpenBracket, Tok::CloseBracket, items, [&] {
+        NodeId item = parseExpression();
+        if (items.empty() && accept(Tok::Semicolon)) {
+            count = parseExpression();
+            if (!at(Tok::CloseBracket)) failExpecting("`]`");
+        }
+        return item;
+    });
+    return count ? make(NodeKind::Repeated, begin, {items.front(), count}) : make(NodeKind::List, begin, items);
 }
 
 NodeId Parser::parseLabeled(Rule value) {
@@ -148,6 +184,7 @@ NodeId Parser::parsePrimary() {
     case Tok::Float:
     case Tok::Char:
     case Tok::Byte:
+    case Tok::ByteString:
     case Tok::String:
     case Tok::True:
     case Tok::False: return leaf(NodeKind::Literal);
@@ -170,23 +207,19 @@ NodeId Parser::parsePrimary() {
             NodeId item = parseExpression();
             return at(Tok::Refine) ? make(NodeKind::Refined, itemBegin, {item, parseRefinements()}) : item;
         });
-    case Tok::OpenBracket: {
-        Nodes items;
-        parseSeparated(Tok::OpenBracket, Tok::CloseBracket, items, expression);
-        return make(NodeKind::List, begin, items);
-    }
+    case Tok::OpenBracket: return parseListOrArray();
     case Tok::OpenBrace:
-        if (atLabel(1)) return parseFields(NodeKind::Record, begin, {}, expression);
+        if (atRecord()) return parseFields(NodeKind::Record, begin, {}, expression);
         if (restrictions_.noStructLiteral) break;
         return at(Tok::Name, 1) && at(Tok::Comma, 2) ? parseRow(Tok::OpenBrace) : parseBlock();
     case Tok::If: return parseIf();
-    case Tok::While: take(); return make(NodeKind::While, begin, {parseCondition(), parseBlock()});
-    case Tok::For: return parseFor();
+    case Tok::While:
+    case Tok::For: return parseLoop();
     case Tok::Match: return parseMatch();
     case Tok::Try: return parseTry();
     case Tok::With: return parseWith();
-    case Tok::Break: take(); return make(NodeKind::Break, begin);
-    case Tok::Continue: take(); return make(NodeKind::Continue, begin);
+    case Tok::Break:
+    case Tok::Continue: return parseJump();
     case Tok::Throw: take(); return make(NodeKind::Throw, begin, {parseExpression(restrictions_)});
     case Tok::Return: {
         take();
@@ -220,20 +253,28 @@ NodeId Parser::parseParenthesized(Rule item) {
 
 NodeId Parser::parseLambda() {
     uint32_t begin = here();
-    NodeId parameters = group(Tok::OpenParen, Tok::CloseParen, [&] {
-        if (!at(Tok::OpenParen)) return parseParameter();
-        failExpecting("a parameter's name").fix("take the tuple whole, then write `val (a, b) = pair` in the body");
-        return make(NodeKind::Error, here());
-    });
+    NodeId parameters = group(Tok::OpenParen, Tok::CloseParen, [&] { return parseLambdaParameter(); });
     expect(Tok::FatArrow);
     return make(NodeKind::Lambda, begin, {parameters, parseAssignment()});
+}
+
+NodeId Parser::parseLambdaParameter() {
+    bool isNamedPattern = (at(Tok::Name) || at(Tok::SelfType)) &&
+                          llvm::is_contained({Tok::OpenParen, Tok::OpenBrace, Tok::ColonColon, Tok::Dot}, peek(1).kind);
+    if (!at(Tok::OpenParen) && !at(Tok::OpenBracket) && !isNamedPattern) return parseParameter();
+    uint32_t begin = here();
+    NodeId pattern = parsePattern();
+    return make(NodeKind::Parameter, begin, {pattern, accept(Tok::Colon) ? parseType() : NodeId(), NodeId()});
 }
 
 NodeId Parser::parseInterpolation() {
     uint32_t begin = here();
     Nodes parts{leaf(NodeKind::Literal)};
     for (bool isOpen = true; isOpen;) {
-        parts.push_back(parseExpression());
+        uint32_t valueBegin = here();
+        NodeId value = parseExpression();
+        parts.push_back(at(Tok::FormatSpec) ? make(NodeKind::Formatted, valueBegin, {value, leaf(NodeKind::Literal)})
+                                            : value);
         isOpen = at(Tok::StringMiddle);
         parts.push_back(isOpen || at(Tok::StringTail) ? leaf(NodeKind::Literal) : missing("`}`"));
     }

@@ -15,6 +15,7 @@ NodeId Parser::parseSinglePattern() {
     uint32_t begin = here();
     auto pattern = [&] { return parsePattern(); };
     if (at(Tok::OpenParen)) return parseParenthesized(pattern);
+    if (at(Tok::OpenBracket)) return parseListPattern();
     bool isNamed = at(Tok::Name) || at(Tok::SelfType);
     NodeId head = parseSimplePattern();
     if (at(Tok::DotDot) || at(Tok::DotDotEqual)) {
@@ -28,6 +29,19 @@ NodeId Parser::parseSinglePattern() {
     parseSeparated(Tok::OpenParen, Tok::CloseParen, parts,
                    [&] { return atLabel() ? parseLabeled(pattern) : pattern(); });
     return make(NodeKind::Call, begin, parts);
+}
+
+NodeId Parser::parseListPattern() {
+    uint32_t begin = here();
+    Nodes items;
+    bool hasRest = false;
+    parseSeparated(Tok::OpenBracket, Tok::CloseBracket, items, [&] {
+        if (!at(Tok::DotDot)) return parsePattern();
+        if (std::exchange(hasRest, true)) failExpecting("a pattern").note("a list pattern has at most one `..`");
+        uint32_t restBegin = take().range.begin;
+        return make(NodeKind::Rest, restBegin, {at(Tok::Name) ? name() : NodeId()});
+    });
+    return make(NodeKind::List, begin, items);
 }
 
 /// A literal or a name.

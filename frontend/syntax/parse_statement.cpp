@@ -1,8 +1,17 @@
 #include "frontend/syntax/parser.h"
 
+#include "frontend/syntax/views.h"
+
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade {
+namespace {
+
+bool isBoolLiteral(const Node& node) {
+    return node.kind == NodeKind::Literal && (node.op == Tok::True || node.op == Tok::False);
+}
+
+} // namespace
 
 NodeId Parser::parseBlock() {
     return nested([&] {
@@ -16,16 +25,7 @@ NodeId Parser::parseBlock() {
         llvm::SaveAndRestore restrictions(restrictions_, Restrictions{false, false});
         Nodes statements;
         auto statement = [&] {
-            if (!atDeclaration() || at(Tok::Val) || at(Tok::Name)) return parseStatement();
-            if (indentationOf(cursor_) > indentationOf(declarationStart_) || !peek().isFirstOnLine) {
-                fail(Diag::NestedDeclaration, peek().range, peek().text)
-                    .fix("move it to the top level; for a local function, bind a lambda with `val`");
-            } else {
-                SourceRange next = peek().range;
-                fail(Diag::UnclosedBrace, open.range).label(next, "the next declaration starts here");
-                isOutOfStep_ = true;
-            }
-            return make(NodeKind::Error, here());
+            return !atDeclaration() || at(Tok::Val) || at(Tok::Name) ? parseStatement() : parseDeclarationInBlock(open);
         };
         size_t failuresBefore = failures_;
         parseLines(statements, statement, false);
@@ -34,7 +34,33 @@ NodeId Parser::parseBlock() {
     });
 }
 
+NodeId Parser::parseDeclarationInBlock(const Token& open) {
+    bool isIndented = !peek().isFirstOnLine || indentationOf(cursor_) > indentationOf(declarationStart_);
+    if (at(Tok::Def) && (isIndented || !hasUnclosedBrace_)) return parseLocalFunction();
+    if (isIndented) {
+        fail(Diag::NestedDeclaration, peek().range, peek().text)
+            .fix("{}", at(Tok::Pub) && at(Tok::Def, 1) ? "remove `pub`, or move it to the top level"
+                                                       : "move it to the top level");
+    } else {
+        SourceRange next = peek().range;
+        fail(Diag::UnclosedBrace, open.range).label(next, "the next declaration starts here");
+        isOutOfStep_ = true;
+    }
+    return make(NodeKind::Error, here());
+}
+
+NodeId Parser::parseLocalFunction() {
+    NodeId function = parseFunction();
+    if (!tree_.as<ast::Function>(function).body) failExpecting("the function's body");
+    return function;
+}
+
 NodeId Parser::parseStatement() {
+    // The word is not reserved, so it may also name a variable, or the type of a struct literal.
+    if (atWord("defer") && at(Tok::OpenBrace, 1) && !peek(1).breaksLine && (!atLabel(2) || atLoopLabel(2))) {
+        uint32_t begin = take().range.begin;
+        return make(NodeKind::Defer, begin, {parseBlock()});
+    }
     bool isForeignBinding = (atWord("let") || atWord("const")) && at(Tok::Name, 1) && !peek(1).isFirstOnLine;
     if (isForeignBinding)
         diagnostics_.report(Diag::ForeignKeyword, peek().range, peek().text)
@@ -51,13 +77,14 @@ NodeId Parser::parseBinding() {
     NodeId type = accept(Tok::Colon) ? parseType() : NodeId();
     if (!accept(Tok::Equal)) failExpecting("`=`").note("every binding has an initial value");
     NodeId value = parseExpression();
-    if (at(Tok::Else)) refuseJoinedTest(pattern, value);
+    if (at(Tok::Else)) refuseJoinedBinding(pattern, value);
     NodeId otherwise = accept(Tok::Else) ? parseBlock() : NodeId();
     return modified(make(NodeKind::Binding, keyword.range.begin, {pattern, type, value, otherwise}),
                     {.isVar = keyword.kind != Tok::Val});
 }
 
 NodeId Parser::parseAssignment() {
+    if (atLoopLabel()) return nested([&] { return parseLoop(); });
     uint32_t begin = here();
     NodeId place = parseExpression(restrictions_);
     if (!atOnSameLine(Tok::Equal) && !atOnSameLine(Tok::OperatorEqual)) return place;
@@ -68,32 +95,55 @@ NodeId Parser::parseAssignment() {
 
 NodeId Parser::parseHeader() { return parseExpression({.noStructLiteral = true}); }
 
+NodeId Parser::parseSubject(Restrictions restrictions) {
+    uint32_t begin = here();
+    if (!accept(Tok::Amp)) return parseExpression(restrictions);
+    return make(NodeKind::Inout, begin, {parseExpression(restrictions)});
+}
+
 NodeId Parser::parseCondition() {
-    if (!at(Tok::Val) && !at(Tok::Var)) return parseHeader();
+    uint32_t begin = here();
+    Nodes parts;
+    do parts.push_back(atTest() ? parseTest() : parseExpression({.noStructLiteral = true, .endsBeforeTest = true}));
+    while (accept(Tok::AmpAmp));
+    if (parts.size() == 1) return parts.front();
+
+    // `&&` binds tighter than `||`, so such a part would make the test optional.
+    for (NodeId part : parts)
+        if (tree_[part].kind == NodeKind::Binary && tree_[part].op == Tok::PipePipe)
+            failJoinedTest(tree_[part].range, "||");
+    return make(NodeKind::Conditions, begin, parts);
+}
+
+NodeId Parser::parseTest() {
     const Token& keyword = take();
     NodeId pattern = parsePattern();
     expect(Tok::Equal);
-    NodeId value = parseHeader();
-    refuseJoinedTest(pattern, value);
+    // `val false = a && b` matches all of `a && b`.
+    bool matchesBool = isBoolLiteral(tree_[pattern]);
+    NodeId value = parseSubject({.noStructLiteral = true, .endsBeforeTest = true, .endsBeforeAnd = !matchesBool});
+    if (tree_[value].kind == NodeKind::Binary && tree_[value].op == Tok::PipePipe && !matchesBool)
+        failJoinedTest(tree_[value].range, "||");
     if (at(Tok::Comma) || at(Tok::Semicolon) || atWord("where")) failJoinedTest(peek().range, peek().text);
     return modified(make(NodeKind::Test, keyword.range.begin, {pattern, value}), {.isVar = keyword.kind == Tok::Var});
 }
 
-void Parser::refuseJoinedTest(NodeId pattern, NodeId value) {
+void Parser::refuseJoinedBinding(NodeId pattern, NodeId value) {
     const Node& matched = tree_[value];
-    // `val true = a && b` means what it says.
-    bool matchesBool = tree_[pattern].kind == NodeKind::Literal;
-    if (matched.kind == NodeKind::Binary && (matched.op == Tok::AmpAmp || matched.op == Tok::PipePipe) && !matchesBool)
-        failJoinedTest(matched.range, spelling(matched.op));
+    bool isJoined = matched.kind == NodeKind::Binary && (matched.op == Tok::AmpAmp || matched.op == Tok::PipePipe);
+    if (isJoined && !isBoolLiteral(tree_[pattern])) failJoinedTest(matched.range, spelling(matched.op));
 }
 
 void Parser::failJoinedTest(SourceRange range, StringRef joint) {
     Diagnostic& error = fail(Diag::JoinedPatternTest, range, joint);
     if (joint == "||")
-        error.fix("test one after the other, with `else if`");
+        error.fix("test one after the other, with `else if`")
+            .fix("or put parentheses around an `||` that has no `val`");
+    else if (joint == "&&")
+        error.note("only the condition of an `if` or a `while` can be such a chain, and without parentheses")
+            .fix("write `if val Some(x) = a && x > 0 {{ ... }}`");
     else
-        error.fix("put the second test into an `if` of its own, after the first has succeeded")
-            .fix("or write a `match` with a guard: `Some(x) if x > 0 => ...`");
+        error.fix("join them with `&&`");
 }
 
 NodeId Parser::parseIf() {
@@ -108,16 +158,27 @@ NodeId Parser::parseIf() {
     return make(NodeKind::If, begin, parts);
 }
 
-NodeId Parser::parseFor() {
-    uint32_t begin = take().range.begin;
+NodeId Parser::parseLoop() {
+    uint32_t begin = here();
+    NodeId label = at(Tok::Name) ? name() : NodeId();
+    if (label) expect(Tok::Colon);
+    if (accept(Tok::While)) return make(NodeKind::While, begin, {parseCondition(), parseBlock(), label});
+
+    expect(Tok::For);
     NodeId pattern = parsePattern();
     expect(Tok::In);
-    return make(NodeKind::For, begin, {pattern, parseHeader(), parseBlock()});
+    return make(NodeKind::For, begin, {pattern, parseSubject(), parseBlock(), label});
+}
+
+NodeId Parser::parseJump() {
+    const Token& keyword = take();
+    NodeId label = at(Tok::Name) && !peek().isFirstOnLine ? name() : NodeId();
+    return make(keyword.kind == Tok::Break ? NodeKind::Break : NodeKind::Continue, keyword.range.begin, {label});
 }
 
 NodeId Parser::parseMatch() {
     uint32_t begin = take().range.begin;
-    Nodes parts{parseHeader()};
+    Nodes parts{parseSubject()};
     parseSeparated(Tok::OpenBrace, Tok::CloseBrace, parts, [&] { return parseArm(); });
     return make(NodeKind::Match, begin, parts);
 }
@@ -128,7 +189,7 @@ NodeId Parser::parseArm() {
     NodeId guard = accept(Tok::If) ? parseExpression({.noLambda = true}) : NodeId();
     expect(Tok::FatArrow);
     // A block ends the arm, so that the next pattern may start with `(` or `-` on the same line.
-    NodeId body = at(Tok::OpenBrace) && !atLabel(1) ? parseBlock() : parseAssignment();
+    NodeId body = atBlock() ? parseBlock() : parseAssignment();
     return make(NodeKind::Arm, begin, {pattern, guard, body});
 }
 

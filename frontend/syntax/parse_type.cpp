@@ -22,8 +22,9 @@ NodeId Parser::parseType() {
         case Tok::OpenBracket: {
             take();
             NodeId element = parseType();
+            NodeId count = accept(Tok::Semicolon) ? parseExpression() : NodeId();
             expect(Tok::CloseBracket);
-            return make(NodeKind::List, begin, {element});
+            return count ? make(NodeKind::Repeated, begin, {element, count}) : make(NodeKind::List, begin, {element});
         }
         case Tok::Name:
         case Tok::SelfType: break;

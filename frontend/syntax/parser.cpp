@@ -6,6 +6,22 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade {
+namespace {
+
+/// 1 for a token that opens a brace, -1 for one that closes it, and otherwise 0.
+int braceBalance(Tok kind) {
+    if (kind == Tok::CloseBrace) return -1;
+    return int(isOpener(kind) && kind != Tok::OpenParen && kind != Tok::OpenBracket);
+}
+
+} // namespace
+
+Parser::Parser(const Sources& sources, std::vector<Token> tokens, SyntaxTree& tree, Diagnostics& diagnostics)
+    : sources_(sources), tokens_(std::move(tokens)), tree_(tree), diagnostics_(diagnostics) {
+    int open = 0;
+    for (const Token& token : tokens_) open += braceBalance(token.kind);
+    hasUnclosedBrace_ = open > 0;
+}
 
 ParsedFile Parser::parse(const Sources& sources, FileId file, SyntaxTree& tree, Diagnostics& diagnostics) {
     LexedFile lexed = lex(sources[file], tree.strings(), diagnostics);
@@ -204,8 +220,7 @@ void Parser::recover(size_t itemStart, bool isDeclaration) {
             if (token.isFirstOnLine && indentationOf(cursor_) < indentation + (canStartItem ? 1 : 0)) return;
             if (at(Tok::CloseBrace) && braces == 0 && !tokens_[itemStart].isFirstOnLine) return;
         }
-        // `CloseBrace` lies in this range too, so taking two for it leaves one less.
-        braces += int(token.kind >= Tok::OpenBrace && token.kind <= Tok::OpenMetaRecord) - 2 * int(at(Tok::CloseBrace));
+        braces += braceBalance(token.kind);
     }
 }
 

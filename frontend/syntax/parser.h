@@ -25,10 +25,13 @@ private:
     struct Restrictions {
         bool noStructLiteral = false;
         bool noLambda = false;
+        /// In a condition, an expression ends before `&& val`.
+        bool endsBeforeTest = false;
+        /// The value of a test ends before any `&&`.
+        bool endsBeforeAnd = false;
     };
 
-    Parser(const Sources& sources, std::vector<Token> tokens, SyntaxTree& tree, Diagnostics& diagnostics)
-        : sources_(sources), tokens_(std::move(tokens)), tree_(tree), diagnostics_(diagnostics) {}
+    Parser(const Sources& sources, std::vector<Token> tokens, SyntaxTree& tree, Diagnostics& diagnostics);
 
     // parser.cpp: the cursor, lists and recovery
     const Token& peek(size_t ahead = 0) const;
@@ -36,6 +39,13 @@ private:
     bool atOnSameLine(Tok kind) const { return at(kind) && !peek().breaksLine; }
     bool atWord(StringRef word) const { return at(Tok::Name) && peek().text == word; }
     bool atLabel(size_t ahead = 0) const { return isWord(peek(ahead).kind) && at(Tok::Colon, ahead + 1); }
+    bool atLoopLabel(size_t ahead = 0) const {
+        return at(Tok::Name, ahead) && atLabel(ahead) && (at(Tok::For, ahead + 2) || at(Tok::While, ahead + 2));
+    }
+    /// At a `{` that opens fields, as in `{ x: 1 }`.
+    bool atRecord() const { return at(Tok::OpenBrace) && atLabel(1) && !atLoopLabel(1); }
+    bool atBlock() const { return at(Tok::OpenBrace) && !atRecord(); }
+    bool atTest(size_t ahead = 0) const { return at(Tok::Val, ahead) || at(Tok::Var, ahead); }
     bool atRow() const { return at(Tok::OpenRow) || at(Tok::OpenMetaRow); }
     Tok kindAfterPartner() const;
     /// At the `(` of a function type.
@@ -71,7 +81,7 @@ private:
     NodeId parseItemBody();
     NodeId parseForeignType();
     NodeId parseImport();
-    NodeId parseFunction();
+    NodeId parseFunction(bool isMember = false);
     NodeId parseExtern();
     NodeId parseParameter();
     NodeId parseGenerics();
@@ -102,19 +112,28 @@ private:
     NodeId parsePattern();
     NodeId parseSinglePattern();
     NodeId parseSimplePattern();
+    NodeId parseListPattern();
 
     // parse_statement.cpp
     NodeId parseBlock();
+    /// At a keyword such as `def` or `type` in the block that `open` starts.
+    NodeId parseDeclarationInBlock(const Token& open);
+    NodeId parseLocalFunction();
     NodeId parseStatement();
     NodeId parseBinding();
     NodeId parseAssignment();
     NodeId parseHeader();
+    /// What a `match`, a test or a `for` looks at: an expression, or `&place`.
+    NodeId parseSubject(Restrictions restrictions = {true, false, false, false});
     NodeId parseCondition();
-    /// Fails if `value`, which is matched against `pattern`, has taken in a further condition.
-    void refuseJoinedTest(NodeId pattern, NodeId value);
+    NodeId parseTest();
+    /// Fails if the value of a binding with an `else` has taken in a further condition.
+    void refuseJoinedBinding(NodeId pattern, NodeId value);
     void failJoinedTest(SourceRange range, StringRef joint);
     NodeId parseIf();
-    NodeId parseFor();
+    /// A `while` or a `for`, with its label if it has one.
+    NodeId parseLoop();
+    NodeId parseJump();
     NodeId parseMatch();
     NodeId parseArm();
     NodeId parseTry();
@@ -129,11 +148,15 @@ private:
     NodeId parsePostfix();
     bool atStructLiteral(NodeId type);
     NodeId parseFields(NodeKind kind, uint32_t begin, NodeId type, Rule value);
+    NodeId parseFieldValue(Rule value);
+    NodeId parseStructLiteral(uint32_t begin, NodeId type);
+    NodeId parseListOrArray();
     NodeId parseLabeled(Rule value);
     NodeId parseArgument();
     NodeId parsePrimary();
     NodeId parseParenthesized(Rule item);
     NodeId parseLambda();
+    NodeId parseLambdaParameter();
     NodeId parseInterpolation();
     NodeId parseMetaRecord();
     bool atProfile() const {
@@ -148,6 +171,8 @@ private:
     size_t cursor_ = 0;
     unsigned depth_ = 0;
     Restrictions restrictions_{false, false};
+    /// The file has more `{` than `}`.
+    bool hasUnclosedBrace_ = false;
     bool isLost_ = false;
     /// Lost so badly that only a list of declarations may recover.
     bool isOutOfStep_ = false;

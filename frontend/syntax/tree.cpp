@@ -28,7 +28,7 @@ std::string describe(const Node& node) {
                                {is.isTypefn, "typefn"},
                                {is.isBlueprint, "blueprint"}})
         if (isSet) text += " " + word.str();
-    if (node.op == Tok::String || node.op == Tok::Char || node.op == Tok::Byte)
+    if (node.op == Tok::String || node.op == Tok::Char || node.op == Tok::Byte || node.op == Tok::ByteString)
         return fmt::format("{} {:?}", text, std::string_view(node.text));
     if (!node.text.empty()) return fmt::format("{} {}", text, node.text);
     return node.op == Tok::End ? text : fmt::format("{} {}", text, spelling(node.op));

@@ -41,6 +41,10 @@ public:
 protected:
     NodeId child(size_t position) const { return position < children_.size() ? children_[position] : NodeId(); }
     Nodes childrenFrom(size_t position) const { return children_.drop_front(std::min(position, children_.size())); }
+    /// The Rest node among the children, if it is the last one.
+    NodeId finalRest() const {
+        return !children_.empty() && (*tree_)[children_.back()].kind == NodeKind::Rest ? children_.back() : NodeId();
+    }
     Group group(size_t position) const {
         NodeId list = child(position);
         return {list ? (*tree_)[list].children : Nodes(), list};
@@ -64,6 +68,13 @@ struct Interpolation : View<NodeKind::Interpolation> {
     Nodes parts = childrenFrom(0);
 };
 
+/// The `value:spec` in `"${value:spec}"`.
+struct Formatted : View<NodeKind::Formatted> {
+    NodeId value = child(0);
+    /// A Literal. Its text is what follows the colon, and its range includes the colon.
+    NodeId spec = child(1);
+};
+
 /// `(inner)`
 struct Paren : View<NodeKind::Paren> {
     NodeId inner = child(0);
@@ -74,9 +85,20 @@ struct Tuple : View<NodeKind::Tuple> {
     Nodes items = childrenFrom(0);
 };
 
-/// `[a, b]`, or the type `[T]`.
+/// `[a, b]`, the type `[T]`, or the pattern `[a, ..rest]`.
 struct List : View<NodeKind::List> {
     Nodes items = childrenFrom(0);
+};
+
+/// The array `[item; count]`, or its type.
+struct Repeated : View<NodeKind::Repeated> {
+    NodeId item = child(0);
+    NodeId count = child(1);
+};
+
+/// The `..inner` in a list pattern, where `inner` is a Name, or at the end of a struct literal.
+struct Rest : View<NodeKind::Rest> {
+    NodeId inner = child(0); // optional in a pattern
 };
 
 /// `{ x: 1, y: 2 }`, or the type `{ x: i64 }`.
@@ -85,11 +107,12 @@ struct Record : View<NodeKind::Record> {
     Nodes fields = childrenFrom(0);
 };
 
-/// `Point { x: 1, y }`
+/// `Point { x: 1, y, ..origin }`
 struct StructLiteral : View<NodeKind::StructLiteral> {
     NodeId type = child(0);
     /// Each is Labeled.
-    Nodes fields = childrenFrom(1);
+    Nodes fields = childrenFrom(1).drop_back(finalRest() ? 1 : 0);
+    NodeId rest = finalRest(); // optional
 };
 
 /// `label: value`. In the short form `Point { y }`, both are the same node.
@@ -98,7 +121,8 @@ struct Labeled : View<NodeKind::Labeled> {
     NodeId value = child(1);
 };
 
-/// The argument `&place`, or the parameter `inout T` of a function type.
+/// `&place` as an argument or as the subject of a `match`, a test or a `for`; or the parameter `inout T` of a function
+/// type.
 struct Inout : View<NodeKind::Inout> {
     NodeId inner = child(0);
 };
@@ -172,6 +196,7 @@ struct Lambda : View<NodeKind::Lambda> {
 
 /// `{ statements }`
 struct Block : View<NodeKind::Block> {
+    /// Each is an expression, a Binding, a Defer or a Function.
     Nodes statements = childrenFrom(0);
 };
 
@@ -183,10 +208,20 @@ struct Binding : View<NodeKind::Binding> {
     NodeId otherwise = child(3); // optional
 };
 
+/// `defer body`
+struct Defer : View<NodeKind::Defer> {
+    NodeId body = child(0);
+};
+
 /// The condition `val pattern = value` of an `if` or a `while`, or the same with `var`.
 struct Test : View<NodeKind::Test> {
     NodeId pattern = child(0);
     NodeId value = child(1);
+};
+
+/// `val Some(x) = a && x > 0`: two or more conditions, of which at least one is a Test.
+struct Conditions : View<NodeKind::Conditions> {
+    Nodes parts = childrenFrom(0);
 };
 
 /// `if a { ... } else if b { ... } else { ... }`
@@ -204,17 +239,24 @@ struct If : View<NodeKind::If> {
     NodeId otherwise = childrenFrom(0).size() % 2 == 1 ? childrenFrom(0).back() : NodeId(); // optional
 };
 
-/// `while condition body`
+/// `label: while condition body`
 struct While : View<NodeKind::While> {
     NodeId condition = child(0);
     NodeId body = child(1);
+    NodeId label = child(2); // optional
 };
 
-/// `for pattern in subject body`
+/// `label: for pattern in subject body`
 struct For : View<NodeKind::For> {
     NodeId pattern = child(0);
     NodeId subject = child(1);
     NodeId body = child(2);
+    NodeId label = child(3); // optional
+};
+
+/// `break label` or `continue label`
+struct Jump : View<NodeKind::Break, NodeKind::Continue> {
+    NodeId label = child(0); // optional
 };
 
 /// `match subject { arms }`
@@ -342,6 +384,7 @@ struct Function : View<NodeKind::Function> {
 
 /// `name: type = defaultValue`, in a function or a lambda.
 struct Parameter : View<NodeKind::Parameter> {
+    /// A Name or, in a lambda, any pattern.
     NodeId name = child(0);
     NodeId type = child(1);         // optional
     NodeId defaultValue = child(2); // optional

@@ -17,7 +17,7 @@ constexpr StringRef Cursor = "The_name_at_the_cursor";
 constexpr StringRef DeclarationWords = "def extern import newtype protocol provide pub row service tag type typefn val";
 constexpr StringRef MemberWords = "def get private val";
 constexpr StringRef StatementWords =
-    "break catch continue else false for if match meta return throw true try val var while with";
+    "break catch continue def defer else false for if match meta return throw true try val var while with";
 
 bool isWordByte(char byte) { return llvm::isAlnum(byte) || byte == '_' || !llvm::isASCII(byte); }
 
