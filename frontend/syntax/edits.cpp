@@ -1,5 +1,7 @@
 #include "frontend/syntax/edits.h"
 
+#include "frontend/syntax/views.h"
+
 namespace jade {
 namespace {
 
@@ -25,12 +27,14 @@ Edit appendItem(const Sources& sources, SourceRange braces, StringRef item, char
 }
 
 Edit addRowEntry(const SyntaxTree& tree, NodeId function, StringRef entry) {
-    auto [name, generics, parameters, row, result] = tree[function].parts<5>();
-    if (row && tree[row].children.empty()) return Edit::insertion(tree[row].range.end - 1, entry.str());
-    if (row) return Edit::insertion(tree[tree[row].children.back()].range.end, fmt::format(", {}", entry));
-    uint32_t end = tree[parameters].range.end;
-    if (!result) return Edit::insertion(end, fmt::format(" ->{{{}}} ()", entry));
-    return {{end, tree[result].range.begin}, fmt::format(" ->{{{}}} ", entry)};
+    auto header = tree.as<ast::Function>(function);
+    if (auto row = tree.tryAs<ast::Row>(header.row)) {
+        if (row->entries.empty()) return Edit::insertion(row->range.end - 1, entry.str());
+        return Edit::insertion(tree[row->entries.back()].range.end, fmt::format(", {}", entry));
+    }
+    uint32_t end = tree[header.parameters.node].range.end;
+    if (!header.result) return Edit::insertion(end, fmt::format(" ->{{{}}} ()", entry));
+    return {{end, tree[header.result].range.begin}, fmt::format(" ->{{{}}} ", entry)};
 }
 
 Edit addImport(const Sources& sources, const SyntaxTree& tree, const ParsedFile& file, StringRef import) {
@@ -48,8 +52,9 @@ Edit addImport(const Sources& sources, const SyntaxTree& tree, const ParsedFile&
 }
 
 Edit removeImport(const Sources& sources, const SyntaxTree& tree, const ParsedFile& file, uint32_t end) {
-    const Node& import = tree[*llvm::find_if(file.items, [&](NodeId item) { return tree[item].range.end >= end; })];
-    ArrayRef<NodeId> names = tree.items(import.children[1]);
+    auto import =
+        tree.as<ast::Import>(*llvm::find_if(file.items, [&](NodeId item) { return tree[item].range.end >= end; }));
+    ArrayRef<NodeId> names = import.names;
     if (names.size() <= 1) {
         StringRef after = sources.text({import.range.end, import.range.end + 2});
         uint32_t lineBreak = after == "\r\n" ? 2 : uint32_t(after.starts_with("\n"));

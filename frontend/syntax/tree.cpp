@@ -1,6 +1,7 @@
 #include "frontend/syntax/tree.h"
 
 #include "frontend/base/format.h"
+#include "frontend/syntax/views.h"
 
 namespace jade {
 namespace {
@@ -36,13 +37,13 @@ std::string describe(const Node& node) {
 
 } // namespace
 
-SmallVector<StringRef> SyntaxTree::namesBoundBy(NodeId import) const {
-    auto [path, list, alias] = nodes_[import].parts<3>();
-    if (!list) return {nodes_[alias ? alias : nodes_[path].children.back()].text};
+SmallVector<StringRef> SyntaxTree::namesBoundBy(NodeId importNode) const {
+    auto import = as<ast::Import>(importNode);
+    if (!import.names.node) return {nodes_[import.alias ? import.alias : ast::lastName(*this, import.path)].text};
     SmallVector<StringRef> names;
-    for (NodeId item : items(list)) {
-        auto [original, renamed] = nodes_[item].parts<2>();
-        names.push_back(nodes_[renamed ? renamed : original].text);
+    for (NodeId item : import.names) {
+        auto imported = as<ast::ImportedName>(item);
+        names.push_back(nodes_[imported.alias ? imported.alias : imported.name].text);
     }
     return names;
 }

@@ -52,13 +52,6 @@ struct Node {
     /// The spelling of a Name, or the value of a Literal.
     StringRef text;
     ArrayRef<NodeId> children;
-
-    /// The first children, for a structured binding. nodes.def says what they are.
-    template <size_t Count> std::array<NodeId, Count> parts() const {
-        std::array<NodeId, Count> result{};
-        llvm::copy(children.take_front(Count), result.begin());
-        return result;
-    }
 };
 
 struct ParsedFile {
@@ -94,10 +87,8 @@ public:
     NodeId addField(SourceRange range, NodeId name, NodeId type, NodeId defaultValue) {
         return add({.kind = NodeKind::Field, .range = range, .children = {name, type, defaultValue}});
     }
-    /// The items of a Group that may be absent.
-    ArrayRef<NodeId> items(NodeId group) const { return group ? nodes_[group].children : ArrayRef<NodeId>(); }
     /// The names that an Import brings into its module.
-    SmallVector<StringRef> namesBoundBy(NodeId import) const;
+    SmallVector<StringRef> namesBoundBy(NodeId importNode) const;
     llvm::StringSaver& strings() { return strings_; }
 
     /// The first node under `root` that differs from its counterpart in another tree, ranges aside. Absent if none

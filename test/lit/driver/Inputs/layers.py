@@ -40,6 +40,10 @@ IO = re.compile(r"(cstdio|stdio\.h|unistd\.h|fcntl\.h|iostream|fstream|filesyste
 SILENT = ["frontend", "mir", "tools/system", "tools/driver", "tools/lsp"]
 PRINTING = re.compile(r"llvm::(outs|errs)\(\)")
 
+# Other folders read syntax through the views of frontend/syntax/views.h. The runtime has children of another kind.
+WITH_CHILDREN = ("frontend/syntax/", "runtime-rt/")
+CHILDREN = re.compile(r"(\.|->)children\b")
+
 
 def objection(folder, header):
     if folder in WITHOUT_IO and IO.match(header):
@@ -57,6 +61,8 @@ def faults(root):
             text = path.read_text("utf-8")
             if folder in SILENT and PRINTING.search(text):
                 yield f"{path.relative_to(root)}: {folder} may not print"
+            if CHILDREN.search(text) and not str(path.relative_to(root)).startswith(WITH_CHILDREN):
+                yield f"{path.relative_to(root)}: {folder} may not read a node's children by position"
             for header in re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', text, re.MULTILINE):
                 if why := objection(folder, header):
                     yield f"{path.relative_to(root)}: {folder} {why} {header}"
