@@ -6,6 +6,7 @@
 #include "codegen/bytecode/values.h"
 #include "frontend/base/limits.h"
 #include "frontend/frozen/preparation.h"
+#include "frontend/meta/questions.h"
 #include "mir/passes/passes.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -19,9 +20,6 @@ using namespace mir;
 constexpr uint64_t StepsPerQuestion = 500;
 constexpr uint64_t StepsPerFunction = 20'000;
 constexpr size_t ShownFrames = 5;
-/// Questions about the shape of a type or declaration. Descriptors ask them thousands of times, and the answers never
-/// change.
-constexpr std::array<StringRef, 4> LastingTopics{"type", "declaration", "variants", "policies"};
 
 class MetaMachine : Observer {
 public:
@@ -270,7 +268,6 @@ private:
         }
 
         ValueId asked = read(questionType, question);
-        if (asked) db_.libraryReads.noteQuestion(db_[db_[asked].parts[0]].bytes);
         ValueId given = asked ? db_.meta.answer(asked) : ValueId();
         if (given && db_[given].type != answerType)
             llvm::report_fatal_error(llvm::Twine("meta code has expected a ") + db_.printer.show(answerType) + " for " +
@@ -278,22 +275,18 @@ private:
         const char* answer = bytesOf(given);
         if (!answer) return;
         std::copy_n(answer, answerSize, out);
-        if (bytes && hasLastingAnswer(asked, question)) lastingAnswers_[*bytes] = answer;
+        if (bytes && hasLastingAnswer(asked)) lastingAnswers_[*bytes] = answer;
     }
 
-    /// Absent unless the question has the size of a topic and one number.
+    /// Absent unless the question has the size of its position and one number.
     std::optional<QuestionBytes> bytesOfSmallQuestion(TypeId type, const char* question, TypeId answerType) {
         if (program_.layouts[type].size != 2 * sizeof(uint64_t)) return std::nullopt;
         return QuestionBytes(type, answerType, wordAt(question), wordAt(question + WordSize));
     }
 
-    /// Whether a question with the same bytes will always get the same answer. For that, the topic has to be a
-    /// literal, whose address is never used for anything else.
-    bool hasLastingAnswer(ValueId asked, const char* question) {
-        ArrayRef<ValueId> parts = db_[asked].parts;
-        uint32_t topicOffset = program_.layouts.fieldsOf(db_[asked].type).offsets[0];
-        return llvm::is_contained(LastingTopics, db_[parts[0]].bytes) && db_[parts[1]].type == Types::I64 &&
-               machine_.operandAt(wordAt(question + topicOffset));
+    /// Whether the same question will always get the same answer. Descriptors ask such questions thousands of times.
+    bool hasLastingAnswer(ValueId asked) const {
+        return questions::at(questions::positionOf(db_.values, asked)).dependsOn == questions::DependsOn::Shape;
     }
 
     CompilerDB& db_;

@@ -2,6 +2,7 @@
 
 #include "frontend/base/text.h"
 #include "frontend/db/packages.h"
+#include "frontend/meta/questions.h"
 #include "frontend/session/inputs.h"
 #include "frontend/syntax/lone_file.h"
 #include "frontend/syntax/parser.h"
@@ -127,6 +128,7 @@ DeclId Modules::require(StringRef path) {
 
 DeclId Modules::loadWithoutImports(StringRef path, SourceRange importedAt) {
     if (DeclId known = named(path)) return known;
+    if (path == questions::ModulePath) return add(path, {path.str(), path.str(), questions::moduleSource(), true});
     auto file = loader_->load(path);
     if (file) return add(path, std::move(*file));
     db_.report(Diag::ModuleNotFound, importedAt, path).note("{}", file.error());

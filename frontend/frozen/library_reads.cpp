@@ -7,14 +7,6 @@
 namespace jade {
 namespace {
 
-/// The answers to these follow from the declarations and values that are asked about, and from searches for provides.
-/// A topic that is missing here is safe, but meta code that asks it is then run anew for each program.
-constexpr auto ClosedTopics = std::to_array<StringRef>(
-    {"type",     "qualifiedName",  "hasDropMethod", "variants",     "makeType",     "makeRow", "makeEnum",
-     "provides", "handlerNeeds",   "declaration",   "declarer",     "mayName",      "typeOf",  "requirements",
-     "wiring",   "slotParameters", "siblingsUsed",  "computedFrom", "partsEntered", "record",  "policies",
-     "intern",   "remembered",     "value",         "valueField",   "showValue",    "report",  "defer"});
-
 /// Whether no type made of the library's declarations alone can match this one.
 bool needsProgramType(const CompilerDB& db, TypeId type) {
     const Type& info = db[type];
@@ -24,12 +16,6 @@ bool needsProgramType(const CompilerDB& db, TypeId type) {
 }
 
 } // namespace
-
-bool LibraryReads::isClosedTopic(StringRef topic) { return llvm::is_contained(ClosedTopics, topic); }
-
-void LibraryReads::noteQuestion(StringRef topic) const {
-    if (isRecording && !isClosedTopic(topic)) noteOpenList();
-}
 
 bool LibraryReads::missesProvide(CompilerDB& db, DeclId first) const {
     for (DeclId provide = first; provide.index < db.decls.size() && !searches_.empty(); ++provide.index) {

@@ -17,11 +17,6 @@ public:
 
     /// Notes a list that nearly every program adds to, such as that of all modules. Such work is never done in advance.
     void noteOpenList() const { openLists_ += isRecording ? 1 : 0; }
-    /// Notes a question of meta code. It counts as such a list, unless its topic is known to be about its arguments
-    /// only.
-    void noteQuestion(StringRef topic) const;
-    /// Whether the answers on a topic follow from the declarations and values that are asked about.
-    static bool isClosedTopic(StringRef topic);
     size_t openListCount() const { return openLists_; }
 
     /// Notes a search for the provides of `interface` that could fit `subject`.

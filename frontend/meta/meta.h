@@ -156,7 +156,7 @@ public:
     bool isTypeOfValues(TypeId type) const;
 
     // queries.cpp
-    /// Takes a tuple of a topic and a question.
+    /// Answers a question of meta code (questions.h). Absent after an error.
     ValueId answer(ValueId asked);
 
 private:

@@ -1,4 +1,5 @@
-// The topics, and those of them that are about declarations, values and diagnostics.
+// Hands each question of meta code to its method, and answers those about declarations, values and diagnostics.
+
 #include "frontend/check/blueprint_values.h"
 #include "frontend/check/context_entries.h"
 #include "frontend/meta/query.h"
@@ -9,74 +10,23 @@
 
 namespace jade {
 
-ValueId Meta::answer(ValueId asked) {
-    ArrayRef<ValueId> parts = db_[asked].parts;
-    if (!LibraryReads::isClosedTopic(db_[parts[0]].bytes)) noteProgramIsRead();
-    return Query(*this, parts[1]).answer(db_[parts[0]].bytes);
-}
+ValueId Meta::answer(ValueId asked) { return Query(*this, asked).answer(); }
 
-ValueId Query::answer(StringRef topic) {
-    struct Topic {
-        StringRef name;
-        ValueId (Query::*handler)();
-        /// As `hasArguments` takes them.
-        StringRef forms = "";
+ValueId Query::answer() {
+    static constexpr std::array Methods{
+#define JADE_QUESTION(name, ...) &Query::name,
+#include "frontend/meta/questions.def"
     };
-    static constexpr auto Topics = std::to_array<Topic>({
-        {"type", &Query::type, "t"},
-        {"qualifiedName", &Query::qualifiedName, "t"},
-        {"hasDropMethod", &Query::hasDropMethod, "t"},
-        {"variants", &Query::variants, "t"},
-        {"methods", &Query::methods, "t"},
-        {"makeType", &Query::makeType, "tl"},
-        {"makeRow", &Query::makeRow, "ll"},
-        {"makeEnum", &Query::makeEnum, "t-e"},
-        {"provides", &Query::provides, "tp"},
-        {"providers", &Query::providers, "pto"},
-        {"handlerNeeds", &Query::handlerNeeds, "tt"},
-        {"declarer", &Query::declarer, "f"},
-        {"mayName", &Query::mayName, "d"},
-        {"declaration", &Query::declaration, "d"},
-        {"typeOf", &Query::typeOf, "d"},
-        {"requirements", &Query::requirements, "p"},
-        {"wiring", &Query::wiring, "b"},
-        {"slotParameters", &Query::slotParameters, "b"},
-        {"siblingsUsed", &Query::siblingsUsed, "b"},
-        {"computedFrom", &Query::computedFrom, "b"},
-        {"partsEntered", &Query::partsEntered, "b"},
-        {"dependencies", &Query::dependencies},
-        {"valueAuthors", &Query::valueAuthors, "t"},
-        {"suppliedTypes", &Query::suppliedTypes},
-        {"askingPackage", &Query::askingPackage},
-        {"providingPackages", &Query::providingPackages, "ptt"},
-        {"hasMainFunction", &Query::hasMainFunction},
-        {"modules", &Query::modules},
-        {"reaches", &Query::reaches},
-        {"namesWithin", &Query::namesWithin},
-        {"packages", &Query::packages},
-        {"packageFolder", &Query::packageFolder},
-        {"serviceMeant", &Query::serviceMeant},
-        {"services", &Query::services},
-        {"fieldsHolding", &Query::fieldsHolding, "n"},
-        {"isNamed", &Query::isNamed, "d"},
-        {"placeOfText", &Query::placeOfText, "d"},
-        {"suggestion", &Query::suggestion},
-        {"record", &Query::record, "d"},
-        {"policies", &Query::policies, "d"},
-        {"intern", &Query::intern},
-        {"remembered", &Query::remembered},
-        {"value", &Query::value, "vt"},
-        {"valueField", &Query::valueField, "v"},
-        {"showValue", &Query::showValue, "v"},
-        {"report", &Query::report, "-s"},
-        {"defer", &Query::defer},
-    });
-    for (auto [name, handler, forms] : Topics) {
-        if (name != topic) continue;
-        if (hasArguments(forms)) return (this->*handler)();
-        return refuse(fmt::format("it has asked for `{}` with a handle that does not fit", topic));
+    size_t position = questions::positionOf(values_, asked_);
+    const questions::Question& question = questions::at(position);
+    if (question.dependsOn == questions::DependsOn::Program) {
+        db_.libraryReads.noteOpenList();
+        meta_.noteProgramIsRead();
     }
-    llvm::report_fatal_error("the compiler knows no topic `" + topic + "`");
+    for (auto [index, parameter] : llvm::enumerate(question.parameters()))
+        if (!fits(argument(index), parameter.check))
+            return refuse(fmt::format("it has asked for `{}` with a handle that does not fit", question.name));
+    return (this->*Methods[position])();
 }
 
 ValueId Query::refuse(const std::string& reason) {
@@ -117,7 +67,7 @@ ValueId Query::declaration() {
          {"isPhantom", flag(decl.modifiers.isPhantom || decl.modifiers.isRow)}});
 }
 
-ValueId Query::typeOf() {
+ValueId Query::declaredType() {
     TypeId type = db_.types.withoutMode(db_.signatures.typeOf(declAt(0)));
     return db_[type].hasError ? ValueId() : id(type);
 }
@@ -146,11 +96,10 @@ ValueId Query::policies() {
 
 ValueId Query::intern() { return id(argument(0)); }
 
-/// Takes a value, and the type that it is expected to have.
-/// Takes a closure without parameters. Like every call of meta code, it is run only once for the same captured values.
+/// `Meta::call` runs a function only once for the same arguments, and a closure's captured values are part of those.
 ValueId Query::remembered() {
-    TypeId result = db_[values_[question_].type].result();
-    return meta_.call({db_.library.item(LibraryItem::CallRemembered), {result}}, question_);
+    ValueId work = argument(0);
+    return meta_.call({db_.library.item(LibraryItem::CallRemembered), {db_[values_[work].type].result()}}, work);
 }
 
 ValueId Query::value() {
@@ -164,7 +113,6 @@ ValueId Query::showValue() {
     return values_.tuple({values_.text(values_.show(valueAt(0))), id(values_[valueAt(0)].type)});
 }
 
-/// For a field written `api: Api { db: pool }`: the pair of `db` and `pool`, if that is a sibling.
 ValueId Query::wiring() {
     auto field = declAt(0);
     auto literal = db_.tree.tryAs<ast::StructLiteral>(db_.decls.definitionOf(field));
@@ -181,7 +129,6 @@ ValueId Query::wiring() {
     return tuples({db_.library.strType(), db_.library.strType()}, pairs);
 }
 
-/// The names in a slot's function type, or else those that its default gives them.
 ValueId Query::slotParameters() {
     auto field = declAt(0);
     TypeId signature = db_.blueprints.signatureOfSlot(db_.signatures.typeOf(field));
@@ -204,7 +151,7 @@ ValueId Query::slotParameters() {
                         llvm::map_to_vector(names, [&](StringRef name) { return values_.text(name); }));
 }
 
-/// The fields that the default of a slot names. Each is a parameter of its code that stands for no value of its own.
+/// The checker declares each field that a slot's default may name as a parameter of the type `()`.
 ValueId Query::siblingsUsed() {
     auto field = declAt(0);
     SmallVector<ValueId> names;
@@ -216,8 +163,6 @@ ValueId Query::siblingsUsed() {
     return values_.list(db_.library.strType(), names);
 }
 
-/// For a field of a blueprint: the other fields that its default and its overrides name, and the paths that overrides
-/// set without `explicitlySet` listing them.
 ValueId Query::computedFrom() {
     auto field = declAt(0);
     ArrayRef<DeclId> overrides = overridesInForce(db_, field);
@@ -232,7 +177,6 @@ ValueId Query::computedFrom() {
     return values_.tuple({values_.list(db_.library.strType(), names), values_.list(db_.library.strType(), paths)});
 }
 
-/// For a slot: each call by which its code enters a part. That is the part's name, the row of the work, and the place.
 ValueId Query::partsEntered() {
     SmallVector<ValueId> entries;
     for (const EnteredPart& entry : partsEnteredBy(db_, declAt(0)))
@@ -242,7 +186,6 @@ ValueId Query::partsEntered() {
 
 ValueId Query::modules() { return ids(db_.modules.programModules()); }
 
-/// Takes a declaration or a place, the severity, the message, notes, fixes, and whether the evaluation ends with it.
 /// An error about the declaration that is being refined stands at that refinement.
 ValueId Query::report() {
     auto subject = declAt(0);
@@ -266,8 +209,8 @@ ValueId Query::report() {
     return numberAt(6) != 0 ? ValueId() : values_.tuple({});
 }
 
-ValueId Query::defer() {
-    meta_.deferred_.emplace_back([&meta = meta_, check = question_, cause = meta_.blamedFor({})] {
+ValueId Query::deferCheck() {
+    meta_.deferred_.emplace_back([&meta = meta_, check = argument(0), cause = meta_.blamedFor({})] {
         Meta::Because because(meta, cause, "asked for here");
         meta.call({meta.db_.library.item(LibraryItem::RunDeferred)}, check);
     });

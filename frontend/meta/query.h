@@ -1,23 +1,26 @@
+// Answers the questions of meta code. questions.def lists them, and says what each takes and gives.
 #pragma once
 
 #include "frontend/db/solver.h"
+#include "frontend/meta/questions.h"
 
 namespace jade {
 
-/// One question that `jade::meta` puts to the compiler. Types and declarations go by their Numbering, values by
-/// their ids, and a place in the source by its two offsets in one number. Each topic's answer is absent after an error.
+/// The library's modules that need no privilege, and that programs cannot import.
+constexpr StringRef LibraryInternals = "jdl::internal";
+
+/// One question, with its arguments. Types and declarations go by their Numbering, values by their ids, and a place in
+/// the source by its two offsets in one number.
 class Query {
 public:
-    Query(Meta& meta, ValueId question) : meta_(meta), db_(meta.db_), values_(db_.values), question_(question) {}
+    Query(Meta& meta, ValueId asked) : meta_(meta), db_(meta.db_), values_(db_.values), asked_(asked) {}
 
-    ValueId answer(StringRef topic);
+    /// Absent after an error.
+    ValueId answer();
 
 private:
-    /// The question, or a part of it if it is a tuple.
-    ValueId argument(size_t position) const {
-        const Value& question = values_[question_];
-        return db_[question.type].kind == TypeKind::Tuple ? question.parts[position] : question_;
-    }
+    // Reading the arguments.
+    ValueId argument(size_t position) const { return values_[asked_].parts[position + 1]; }
     uint64_t numberAt(size_t position) const { return values_[argument(position)].bits; }
     TypeId typeIn(ValueId number) const { return meta_.numbering.type(static_cast<int64_t>(values_[number].bits)); }
     TypeId typeAt(size_t position) const { return typeIn(argument(position)); }
@@ -28,6 +31,7 @@ private:
         return TypeList(llvm::map_range(values_.itemsOf(list), [&](ValueId arg) { return typeIn(arg); }));
     }
 
+    // Making the answer.
     ValueId id(TypeId type) { return values_.integer(meta_.numbering.of(type)); }
     ValueId id(DeclId decl) { return values_.integer(meta_.numbering.of(decl)); }
     ValueId id(ValueId value) { return values_.integer(value ? int64_t{value.index} : -1); }
@@ -40,83 +44,26 @@ private:
     ValueId tuples(ArrayRef<TypeId> parts, ArrayRef<ValueId> items) {
         return values_.list(db_.types.make(TypeKind::Tuple, parts), items);
     }
+    ValueId texts(ArrayRef<std::string> all);
+    /// Reports that the question has no answer. Gives an absent value.
     ValueId refuse(const std::string& reason);
 
-    // query_arguments.cpp
-    /// `forms` has a letter for each of the first parts of the question, which says what its number has to stand for:
-    /// `t` a type, `n` a declared type, `o` a type or none, `l` a list of types, `e` the variants of an enum,
-    /// `d` a declaration, `f` a field, `b` a field of a blueprint, `p` a protocol, `v` a value, `s` a place in the
-    /// source or 0, and `-` anything.
-    bool hasArguments(StringRef forms) const;
-    bool fits(ValueId given, char form) const;
-
-    // query_access.cpp
-    ValueId declarer();
-    ValueId mayName();
-
-    // query_types.cpp
+    /// Whether the numbers in an argument stand for what they have to.
+    bool fits(ValueId given, questions::Check check) const;
+    /// The word by which the library knows the kind of a type or declaration.
     StringRef kindOf(TypeId type) const;
-    std::string qualified(TypeId type);
-    ValueId type();
-    ValueId qualifiedName();
-    ValueId hasDropMethod();
-    ValueId variants();
-    ValueId methods();
-    ValueId makeType();
-    ValueId makeRow();
-    ValueId makeEnum();
-    ValueId provides();
-    ValueId providers();
-    ValueId handlerNeeds();
-
-    // query_reach.cpp
-    ValueId reaches();
-
-    // query_names.cpp
-    ValueId texts(ArrayRef<std::string> all);
-    ValueId namesWithin();
-    ValueId packages();
-    ValueId packageFolder();
-    ValueId serviceMeant();
-    ValueId services();
-    ValueId fieldsHolding();
-    ValueId isNamed();
-    ValueId placeOfText();
-    ValueId suggestion();
-
-    // query_packages.cpp
-    ValueId dependencies();
-    ValueId valueAuthors();
-    ValueId suppliedTypes();
-    ValueId askingPackage();
-    ValueId providingPackages();
-    ValueId hasMainFunction();
-
-    // queries.cpp
     StringRef kindOf(DeclId decl) const;
-    ValueId declaration();
-    ValueId typeOf();
-    ValueId requirements();
-    ValueId wiring();
-    ValueId slotParameters();
-    ValueId siblingsUsed();
-    ValueId computedFrom();
-    ValueId partsEntered();
-    ValueId modules();
-    ValueId record();
-    ValueId policies();
-    ValueId intern();
-    ValueId remembered();
-    ValueId value();
-    ValueId valueField();
-    ValueId showValue();
-    ValueId report();
-    ValueId defer();
+    std::string qualified(TypeId type);
+
+    // One method for each question.
+#define JADE_QUESTION(name, ...) ValueId name();
+#include "frontend/meta/questions.def"
 
     Meta& meta_;
     CompilerDB& db_;
     Values& values_;
-    ValueId question_;
+    /// The tuple of the question's position and its arguments.
+    ValueId asked_;
 };
 
 } // namespace jade

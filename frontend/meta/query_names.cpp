@@ -1,4 +1,4 @@
-// The topics by which meta code checks names that are written as text, as those in a constitution's rules are.
+// Answers the questions by which meta code checks names that are written as text, as in the rules of a constitution.
 
 #include "frontend/db/packages.h"
 #include "frontend/meta/query.h"
@@ -45,7 +45,6 @@ ValueId Query::texts(ArrayRef<std::string> all) {
 
 ValueId Query::namesWithin() { return texts(db_.modules.loader().namesWithin(textAt(0))); }
 
-/// Takes a package. For each that it depends on, gives what imports call it and what its modules' paths start with.
 ValueId Query::packages() {
     SmallVector<ValueId> all;
     for (const Dependency& dependency : packagesBelow(db_.modules.loader(), textAt(0)))
@@ -53,15 +52,12 @@ ValueId Query::packages() {
     return tuples({db_.library.strType(), db_.library.strType()}, all);
 }
 
-/// Takes `app` or a dependency. Gives the absolute path of its folder, or an empty text if it has none.
 ValueId Query::packageFolder() {
     for (const Dependency& dependency : packagesBelow(db_.modules.loader(), RootPackage))
         if (dependency.package == textAt(0)) return values_.text(dependency.folder);
     return values_.text(db_.modules.loader().realProgramFolder());
 }
 
-/// Takes a module's path, a name, and whether the prelude counts. Gives the full name of the service that the name
-/// means there, or an empty text.
 ValueId Query::serviceMeant() {
     StringRef path = textAt(0);
     DeclId module = db_.modules.named(path);
@@ -74,7 +70,6 @@ ValueId Query::serviceMeant() {
     return values_.text(meant && db_[meant].kind == DeclKind::Service ? fullNameOf(db_, meant) : "");
 }
 
-/// Takes a package, and whether to look at the modules that are not loaded too. Gives the full names of all services.
 ValueId Query::services() {
     std::vector<std::string> all;
     if (numberAt(1) != 0) {
@@ -89,7 +84,6 @@ ValueId Query::services() {
     return texts(all);
 }
 
-/// Takes a type. Gives the fields of the program's structs and blueprints whose types are it, or are made of it.
 ValueId Query::fieldsHolding() {
     SmallVector<DeclId> found;
     DeclId home = db_[db_[typeAt(0)].decl].module;
@@ -104,7 +98,6 @@ ValueId Query::fieldsHolding() {
     return ids(found);
 }
 
-/// Whether any code names the declaration. An import of it does not count.
 ValueId Query::isNamed() {
     DeclId decl = declAt(0);
     auto namesIt = [&](DeclId field) { return llvm::is_contained(db_.blueprints.siblingsNamedBy(field), decl); };
@@ -123,8 +116,6 @@ ValueId Query::isNamed() {
     }));
 }
 
-/// Takes a declaration and a text. Gives the place of the first literal with that text in the declaration, else in its
-/// file, else the place of the declaration. For a module, that is the start of its file.
 ValueId Query::placeOfText() {
     const Decl& decl = db_[declAt(0)];
     const SourceFile& file = db_.sources[db_.modules.fileOf(decl.module)];
@@ -137,7 +128,6 @@ ValueId Query::placeOfText() {
     return place({begin, static_cast<uint32_t>(begin + literal.size())});
 }
 
-/// Takes a name and candidates. Gives the one that it may be a misspelling of, or an empty text.
 ValueId Query::suggestion() {
     auto candidates = llvm::map_to_vector(values_.itemsOf(argument(1)), [&](ValueId id) { return values_[id].bytes; });
     return values_.text(closestName(textAt(0), candidates));

@@ -1,12 +1,11 @@
-// The topics that are about packages: what their manifests allow, and which of them has written what.
+// Answers the questions about packages: what their manifests allow, and which of them has written what.
+
 #include "frontend/db/packages.h"
 #include "frontend/meta/query.h"
 #include "frontend/meta/value_authors.h"
 
 namespace jade {
 
-/// Each line under `[dependencies]` in the program's manifest and in those of its dependencies: the package that has
-/// it, the package that it means, and the parts of its `AllowList`.
 ValueId Query::dependencies() {
     TypeId text = db_.library.strType();
     TypeId threeTexts = db_.types.make(TypeKind::Tuple, TypeList{text, text, text});
@@ -31,7 +30,6 @@ ValueId Query::dependencies() {
     return tuples({text, text, db_.library.listOf(threeTexts), threeTexts, Types::Bool}, all);
 }
 
-/// For a blueprint: pairs of a path such as `.store.db`, and a dependency that has a say in the default value there.
 ValueId Query::valueAuthors() {
     SmallVector<ValueId> pairs;
     auto list = [&](this auto& self, const ValueAuthors& value, const std::string& path) -> void {
@@ -43,7 +41,6 @@ ValueId Query::valueAuthors() {
     return tuples({db_.library.strType(), db_.library.strType()}, pairs);
 }
 
-/// Pairs of the declaration of a type, and a dependency from which the program's code gets values of that type.
 ValueId Query::suppliedTypes() {
     SmallVector<ValueId> pairs;
     for (auto [type, package] : typesFromDependencies(db_))
@@ -51,7 +48,6 @@ ValueId Query::suppliedTypes() {
     return tuples({Types::I64, db_.library.strType()}, pairs);
 }
 
-/// Takes a protocol, its first argument and a type. Gives the dependencies with a provide that may fit these.
 ValueId Query::providingPackages() {
     auto mayBe = [&](TypeId written, TypeId actual) {
         return db_[written].kind == TypeKind::Param || db_[written].decl == db_[actual].decl;
@@ -66,14 +62,12 @@ ValueId Query::providingPackages() {
     return values_.list(db_.library.strType(), packages);
 }
 
-/// The package whose code has caused this evaluation.
 ValueId Query::askingPackage() {
     SourceRange cause = meta_.blamedFor({});
     StringRef package = cause ? StringRef(db_.sources[db_.sources.fileAt(cause.begin)].package) : "";
     return values_.text(package.empty() ? RootPackage : package);
 }
 
-/// Whether what runs is the program's `def main`, and not a `Main`, its tests or an input at the prompt.
 ValueId Query::hasMainFunction() {
     return values_.truth(db_.modules.mainFunction() && !db_.modules.isForTests() && !db_.inputs);
 }

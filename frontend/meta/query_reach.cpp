@@ -1,4 +1,4 @@
-// The topic `reaches`: which of the code that a rule governs reaches a namespace or a service, and by what chain.
+// The question `reaches`: which of the code that a rule governs reaches a namespace or a service, and by what chain.
 //
 // Within the rule's own package, a search passes through what only stands for something else: imported names, aliases,
 // constants, typefns, and code that a piece adopts. It stops at that package's functions and types, which are judged
@@ -16,7 +16,6 @@ namespace jade {
 namespace {
 
 constexpr StringRef Prelude = "jdl::prelude";
-constexpr StringRef LibraryInternals = "jdl::internal";
 /// The namespaces of the library that programs cannot import. They use these only through what `jdl::` exports.
 constexpr std::array<StringRef, 2> ClosedNamespaces{"jade", LibraryInternals};
 
@@ -284,13 +283,11 @@ private:
 
 } // namespace
 
-/// Takes a list of ReachQuestions, as tuples, so that they share one graph. Gives the findings of all, each after the
-/// position of its question.
 ValueId Query::reaches() {
     ReachGraph graph(db_);
     SmallVector<ValueId> all;
-    SmallVector<ValueId> questions = values_.itemsOf(question_);
-    for (auto [position, asked] : llvm::enumerate(questions)) {
+    SmallVector<ValueId> searches = values_.itemsOf(argument(0));
+    for (auto [position, asked] : llvm::enumerate(searches)) {
         ArrayRef<ValueId> parts = values_[asked].parts;
         ReachQuestion question{values_[parts[0]].bytes, values_[parts[1]].bits != 0, values_[parts[2]].bytes};
         for (ValueId space : values_.itemsOf(parts[3])) question.excluded.push_back(values_[space].bytes);

@@ -1,4 +1,5 @@
-// What meta code asks about types, and the types that it makes.
+// Answers the questions of meta code about types, and makes the types that it asks for.
+
 #include "frontend/base/limits.h"
 #include "frontend/db/boundaries.h"
 #include "frontend/meta/query.h"
@@ -25,7 +26,7 @@ StringRef Query::kindOf(TypeId type) const {
     }
 }
 
-ValueId Query::type() {
+ValueId Query::typeFacts() {
     auto asked = typeAt(0);
     TypeId slot = db_.blueprints.signatureOfSlot(asked);
     const Type& info = db_[asked];
@@ -61,7 +62,6 @@ ValueId Query::qualifiedName() { return values_.text(qualified(typeAt(0))); }
 
 ValueId Query::hasDropMethod() { return values_.truth(static_cast<bool>(db_.policies.of(typeAt(0)).dropMethod)); }
 
-/// For each, its declaration and the declaration, name and type of each field. What is no enum has one.
 ValueId Query::variants() {
     auto asked = typeAt(0);
     const Type& info = db_[asked];
@@ -101,7 +101,6 @@ ValueId Query::methods() {
     return ids(found);
 }
 
-/// Takes a type to copy the form of, other arguments for it, and for a record their names, unless it keeps its own.
 ValueId Query::makeType() {
     Type made = db_[typeAt(0)];
     TypeList args = typesIn(argument(1));
@@ -141,8 +140,6 @@ ValueId Query::makeType() {
     return id(result);
 }
 
-/// The third argument says whether type parameters are taken to provide everything. The fourth is the declaration
-/// whose package asks; without one, the program does.
 ValueId Query::provides() {
     auto asked = typeAt(0);
     auto protocol = declAt(1);
@@ -168,9 +165,8 @@ ValueId Query::makeRow() {
     return id(db_.types.row(entries));
 }
 
-/// Takes the type that it belongs to, a name, the variants with their payloads, and its record.
 ValueId Query::makeEnum() {
-    if (DeclId known = meta_.madeEnums_.lookup(question_)) return id(db_.signatures.typeOf(known));
+    if (DeclId known = meta_.madeEnums_.lookup(asked_)) return id(db_.signatures.typeOf(known));
     SmallVector<std::pair<StringRef, Declarations::Payload>> variants;
     for (ValueId variant : values_.itemsOf(argument(2))) {
         StringRef name = values_[values_[variant].parts[0]].bytes;
@@ -185,7 +181,7 @@ ValueId Query::makeEnum() {
     }
     if (variants.empty()) return id(Types::Never);
     DeclId owner = db_[typeAt(0)].decl;
-    DeclId made = meta_.madeEnums_[question_] = db_.decls.addEnum(
+    DeclId made = meta_.madeEnums_[asked_] = db_.decls.addEnum(
         textAt(1), owner && db_[owner].module ? db_[owner].module : db_.modules.entryModule(), variants);
     NameBuilder origin(textAt(1));
     origin.add(db_.stableNames.of(typeAt(0)));
@@ -199,9 +195,6 @@ ValueId Query::makeEnum() {
     return id(db_.signatures.typeOf(made));
 }
 
-/// Takes a protocol, its first argument, and perhaps the type that is to provide it. Gives for each provide its
-/// subject, all the protocol's arguments, and whether it was written for that first one and not for a parameter.
-/// Without a providing type, the fourth argument is the declaration that asks, or else the program does.
 ValueId Query::providers() {
     auto protocol = declAt(0);
     SmallVector<ValueId> found;
