@@ -147,7 +147,10 @@ struct Function {
     /// Set by an instruction that fails, and returned by Fail.
     static constexpr Place Status{LocalId(0), Types::Address};
 
+    /// For people and symbols: `List[i64].push`, or with a `purpose` at its end, `main.lambda1` or `Point.drop`.
     std::string name;
+    /// What a lambda or a helper is to the function or type that it belongs to. Empty for any other function.
+    std::string purpose;
     /// The declaration that has its source, if any.
     DeclId decl;
     uint32_t location = 0;

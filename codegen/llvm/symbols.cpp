@@ -14,7 +14,7 @@ using namespace mir;
 namespace {
 
 /// What a function without a name in the source is for, such as `dropParts`.
-StringRef purposeOf(const Function& function) { return StringRef(function.name).substr(function.name.rfind('.') + 1); }
+StringRef purposeOf(const Function& function) { return function.purpose.empty() ? function.name : function.purpose; }
 
 } // namespace
 
@@ -104,7 +104,7 @@ void Units::setName(Items::Index item, StableName name) {
     DeclId decl = function ? function->decl : DeclId();
     bool isUnique = decl && db[decl].kind == DeclKind::Function && db[db[decl].parent].kind == DeclKind::Module &&
                     db[decl].generics.empty() && db.decls.memberNamed(db[decl].parent, db[decl].name) == decl &&
-                    !StringRef(function->name).contains('.');
+                    function->purpose.empty();
     if (!isUnique) symbol += fmt::format(".{:016x}", name.hash.first);
 }
 

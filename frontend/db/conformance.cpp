@@ -105,12 +105,7 @@ Verdict Solver::solvePredicate(TypeId type, TypeId bound) {
         return isNegated ? Verdict::Yes : Verdict::No;
     if (db_[bound].hasVariables) return Verdict::Unknown;
     // Each unknown is replaced by the error type, which provides everything.
-    auto opened = [&](this auto& self, TypeId part) -> TypeId {
-        return db_[part].kind == TypeKind::Variable ? Types::Error
-               : db_[part].hasVariables             ? db_.types.mapArgs(part, self)
-                                                    : part;
-    };
-    std::optional<bool> holds = db_.meta.holds(bound, opened(type));
+    std::optional<bool> holds = db_.meta.holds(bound, withoutUnknowns(type));
     if (!holds) return afterFailure_;
     if (*holds && info.hasVariables) return Verdict::Unknown;
     return *holds != isNegated ? Verdict::Yes : Verdict::No;

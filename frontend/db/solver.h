@@ -102,6 +102,9 @@ public:
     TypeId withDefaultLiterals(TypeId type);
     /// A type as a message shows it: with the real types, and with the default types of literals.
     std::string show(TypeId type);
+    /// Whether two types are the same once literals have their default types, if all other unknowns count as equal.
+    /// It changes nothing, so it suits the advice in an error.
+    bool areAlike(TypeId a, TypeId b);
 
     size_t variableCount() const { return variables_.size(); }
     TypeId variable(size_t number) { return db_.types.variable(number); }
@@ -164,6 +167,8 @@ private:
     bool pairEntries(RowParts& first, RowParts& second);
     bool assign(TypeId variable, TypeId value);
     bool adopt(TypeId type, uint32_t variable);
+    /// A resolved type with the error type in place of each unknown.
+    TypeId withoutUnknowns(TypeId type);
 
     Verdict solveMarker(TypeId type, DeclId marker);
     Verdict solvePredicate(TypeId type, TypeId bound);

@@ -264,6 +264,15 @@ TypeId Solver::withDefaultLiterals(TypeId type) {
     return defaulted;
 }
 
+TypeId Solver::withoutUnknowns(TypeId type) {
+    if (db_[type].kind == TypeKind::Variable) return Types::Error;
+    return db_[type].hasVariables ? db_.types.mapArgs(type, [&](TypeId arg) { return withoutUnknowns(arg); }) : type;
+}
+
+bool Solver::areAlike(TypeId a, TypeId b) {
+    return withoutUnknowns(real(withDefaultLiterals(a))) == withoutUnknowns(real(withDefaultLiterals(b)));
+}
+
 std::string Solver::show(TypeId type) { return db_.printer.show(real(withDefaultLiterals(type))); }
 
 } // namespace jade

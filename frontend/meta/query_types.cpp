@@ -5,6 +5,16 @@
 #include "frontend/meta/query.h"
 
 namespace jade {
+namespace {
+
+/// The path of a module in a qualified name: `jdl::internal::x` appears as `jade::x`. Such names are stored, in a
+/// `TypeInfo.id` and in a serialised context, so they must stay the same when a module of the library changes its ring.
+std::string storedPathOf(StringRef module) {
+    StringRef rest = module;
+    return rest.consume_front(LibraryInternals) && rest.starts_with("::") ? "jade" + rest.str() : module.str();
+}
+
+} // namespace
 
 StringRef Query::kindOf(TypeId type) const {
     const Type& info = db_[type];
@@ -44,7 +54,7 @@ ValueId Query::typeFacts() {
          {"slotSignature", id(slot)}});
 }
 
-/// It depends on nothing but the names of the modules and declarations.
+/// The qualified name of a type. It depends on nothing but the names of modules and declarations.
 std::string Query::qualified(TypeId type) {
     const Type& info = db_[type];
     auto parts = llvm::to_vector(llvm::map_range(info.args, [&](TypeId arg) { return qualified(arg); }));
@@ -52,7 +62,8 @@ std::string Query::qualified(TypeId type) {
     for (auto [part, name] : llvm::zip(parts, info.names)) part = fmt::format("{}: {}", name, part);
     if (info.kind == TypeKind::Inout) return "inout " + parts[0];
     if (info.kind == TypeKind::Own) return "own " + parts[0];
-    std::string head = info.decl       ? fmt::format("{}::{}", db_[db_[info.decl].module].name, db_[info.decl].name)
+    std::string head = info.decl
+                           ? fmt::format("{}::{}", storedPathOf(db_[db_[info.decl].module].name), db_[info.decl].name)
                        : parts.empty() ? db_.printer.show(type)
                                        : kindOf(type).str();
     return parts.empty() ? head : fmt::format("{}{}[{}]", info.isSend ? "send " : "", head, llvm::join(parts, ", "));

@@ -15,8 +15,10 @@ namespace {
 using enum Check;
 
 constexpr std::array AllQuestions{
-#define JADE_QUESTION(name, dependsOn, answer, ...) Question{#name, false, DependsOn::dependsOn, answer, {{__VA_ARGS__}}},
-#define JADE_GENERIC_QUESTION(name, dependsOn, answer, ...) Question{#name, true, DependsOn::dependsOn, answer, {{__VA_ARGS__}}},
+#define JADE_QUESTION(name, dependsOn, answer, ...)                                                                    \
+    Question{#name, false, DependsOn::dependsOn, answer, {{__VA_ARGS__}}},
+#define JADE_GENERIC_QUESTION(name, dependsOn, answer, ...)                                                            \
+    Question{#name, true, DependsOn::dependsOn, answer, {{__VA_ARGS__}}},
 #include "frontend/meta/questions.def"
 };
 

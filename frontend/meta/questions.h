@@ -42,7 +42,9 @@ struct Parameter {
     constexpr Parameter() = default;
     constexpr Parameter(StringRef name, StringRef type) : name(name), type(type) {}
     constexpr Parameter(StringRef name, Check check)
-        : name(name), type(check == Check::TypeNumbers ? "[i64]" : check == Check::Variants ? "[(str, [i64])]" : "i64"),
+        : name(name), type(check == Check::TypeNumbers ? "[i64]"
+                           : check == Check::Variants  ? "[(str, [i64])]"
+                                                       : "i64"),
           check(check) {}
 
     StringRef name;

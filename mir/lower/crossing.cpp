@@ -85,7 +85,7 @@ Operand Crossing::bringBack(const Operand& value) { return value.isConstant() ? 
 
 FunctionId Specializer::relocatorFor(TypeId type) {
     if (FunctionId known = relocators_.lookup(type)) return known;
-    FunctionId id = relocators_[type] = addFunction(db_.printer.show(type) + ".relocator", {});
+    FunctionId id = relocators_[type] = addHelper(db_.printer.show(type), "relocator");
     program_.functions[id].canFail = false;
     Builder builder(program_, id);
     builder.act(Op::Relocate, builder.pointee(Operand::read(builder.addParameter(Types::Address)), type));
@@ -108,7 +108,7 @@ FunctionId Specializer::addProxy(const Instance& operation, ObjectTypeId record,
     auto [known, isNew] = thunks_.try_emplace(key);
     if (!isNew) return known->second;
     TypeId signature = signatureOf(operation);
-    FunctionId id = known->second = addFunction(db_.printer.show(operation) + ".outside", {}, db_[signature].result());
+    FunctionId id = known->second = addHelper(db_.printer.show(operation), "outside", {}, db_[signature].result());
     nameThunk(id, "proxy", key);
     ScopedBuilder builder(program_, id);
     const Fields& fields = program_.layouts[record].fields;

@@ -165,6 +165,12 @@ FunctionId Specializer::addFunction(std::string name, SourceRange range, TypeId 
                                    .result = result});
 }
 
+FunctionId Specializer::addHelper(StringRef owner, StringRef purpose, SourceRange range, TypeId result) {
+    FunctionId id = addFunction(fmt::format("{}.{}", owner, purpose), range, result);
+    program_.functions[id].purpose = purpose;
+    return id;
+}
+
 FunctionId& Specializer::functionSlot(const Instance& instance, LambdaId lambda) {
     auto& lambdas = functions_[instance];
     if (lambdas.size() <= lambda.index) lambdas.resize(lambda.index + 1);
@@ -193,7 +199,7 @@ FunctionId Specializer::lambdaFor(const Instance& instance, LambdaId lambda) {
     if (FunctionId known = functionSlot(instance, lambda)) return known;
     SourceRange range = db_.bodies.of(instance)[lambda].range;
     FunctionId id = functionSlot(instance, lambda) =
-        addFunction(fmt::format("{}.lambda{}", db_.printer.show(instance), lambda.index), range);
+        addHelper(db_.printer.show(instance), fmt::format("lambda{}", lambda.index), range);
     program_.functions[id].decl = instance.decl;
 
     origins_[id] = {{}, {}, current_};

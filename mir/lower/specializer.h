@@ -141,6 +141,8 @@ private:
     };
 
     FunctionId addFunction(std::string name, SourceRange range, TypeId result = Types::Unit);
+    /// Adds a function that serves the function or type of the name `owner`.
+    FunctionId addHelper(StringRef owner, StringRef purpose, SourceRange range = {}, TypeId result = Types::Unit);
     /// Gives a new function its source. It is lowered later, unless it turns out to be external.
     void schedule(FunctionId function, Source source);
     /// In a debug build, names a function without source after its kind and the key under which it is kept.

@@ -128,7 +128,7 @@ FunctionId Specializer::addThunk(const Instance& requirement, const Fields& obje
     auto [known, isNew] = thunks_.try_emplace(key);
     if (!isNew) return known->second;
     TypeId signature = signatureOf(requirement);
-    FunctionId id = known->second = addFunction(db_.printer.show(requirement) + ".thunk", {}, db_[signature].result());
+    FunctionId id = known->second = addHelper(db_.printer.show(requirement), "thunk", {}, db_[signature].result());
     nameThunk(id, "thunk", key);
     Instance method = resolve(requirement);
     if (isLazy_ && method == requirement && !db_.decls.definitionOf(method.decl) && !dispatchSlot(method) &&
@@ -167,7 +167,7 @@ FunctionId Specializer::addThunk(const Instance& requirement, const Fields& obje
 FunctionId Specializer::exitFor(const Instance& method, SourceRange use) {
     auto [known, isNew] = thunks_.try_emplace(method);
     if (!isNew) return known->second;
-    FunctionId id = known->second = addFunction(db_.printer.show(method) + ".thunk", {});
+    FunctionId id = known->second = addHelper(db_.printer.show(method), "thunk");
     nameThunk(id, "exit", method);
     ScopedBuilder builder(program_, id);
     Place self = builder.pointee(Operand::read(builder.addParameter(Types::Address)), method.args[0]);
@@ -241,7 +241,7 @@ FunctionId Specializer::addPartsGlue(ObjectTypeId id, Op op) {
     const ObjectType& object = program_.layouts[id];
     auto isCounted = [&](TypeId type) { return program_.layouts[type].isCounted; };
     if (object.item ? !isCounted(object.item) : llvm::none_of(object.fields.types, isCounted)) return {};
-    FunctionId glue = addFunction(fmt::format("{}.{}Parts", object.name, nameOf(op)), {});
+    FunctionId glue = addHelper(object.name, fmt::format("{}Parts", nameOf(op)));
     program_.functions[glue].canFail = false;
     Builder builder(program_, glue);
     Operand self = Operand::read(builder.addParameter(Types::Address));
@@ -259,7 +259,7 @@ FunctionId Specializer::addPartsGlue(ObjectTypeId id, Op op) {
 FunctionId Specializer::addCloseGlue(TypeId type) {
     if (FunctionId known = closers_.lookup(type)) return known;
     Instance method = db_.provides.dropMethodOf(type);
-    FunctionId glue = closers_[type] = addFunction(db_.printer.show(type) + ".drop", {});
+    FunctionId glue = closers_[type] = addHelper(db_.printer.show(type), "drop");
     ScopedBuilder builder(program_, glue);
     Place self = builder.addParameter(type, true);
     builder.keep(self, ScopedBuilder::Life::Scope);

@@ -95,8 +95,10 @@ private:
     FunctionId glueFor(Op op, TypeId type) {
         std::pair key(static_cast<int>(op), type);
         if (FunctionId known = program_.valueGlue.lookup(key)) return known;
-        FunctionId glue = program_.valueGlue[key] = program_.functions.add(
-            {.name = fmt::format("{}.{}", program_.db.printer.show(type), nameOf(op)), .canFail = false});
+        FunctionId glue = program_.valueGlue[key] =
+            program_.functions.add({.name = fmt::format("{}.{}", program_.db.printer.show(type), nameOf(op)),
+                                    .purpose = std::string(nameOf(op)),
+                                    .canFail = false});
         Builder builder(program_, glue);
         const Layout& layout = program_.layouts[type];
         Place value = builder.pointee(Operand::read(builder.addParameter(Types::Address)), type);

@@ -11,9 +11,8 @@ namespace {
 void renameAsShared(const Items& items, Items::Index item) {
     Program& program = items.program;
     if (Function* function = items.functionAt(item); function && function->decl && !program.isRelease) {
-        size_t lambda = std::min(function->name.rfind(".lambda"), function->name.size());
-        function->name = program.db.printer.show({function->decl, program.db.signatures.ownArguments(function->decl)}) +
-                         function->name.substr(lambda);
+        function->name = program.db.printer.show({function->decl, program.db.signatures.ownArguments(function->decl)});
+        if (!function->purpose.empty()) function->name += "." + function->purpose;
     } else if (auto [kind, id] = items[item]; kind == Operand::ObjectType && program.layouts[ObjectTypeId(id)].item) {
         program.layouts.rename(ObjectTypeId(id), program.layouts[ObjectTypeId(id)].name + " or a list like it");
     }

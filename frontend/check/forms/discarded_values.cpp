@@ -130,7 +130,7 @@ void reportUnusedValue(BodyChecker& checker, NodeId node, TypeId type, Neighbour
     } else if (syntax.kind == NodeKind::Binary && syntax.op == Tok::EqualEqual) {
         error.fix("assign with `=`");
     } else if (!endsFunction && checker.scopes.function() == Body::Outermost &&
-               solver.show(type) == solver.show(checker.currentResult())) {
+               solver.areAlike(type, checker.currentResult())) {
         error.fix("to leave the function with it, write `return` before it");
     } else if (!around.next && checker.scopes.function() != Body::Outermost &&
                solver.shallow(checker.currentResult()) == Types::Unit) {

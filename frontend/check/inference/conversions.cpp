@@ -40,8 +40,7 @@ DeclId findConverter(CompilerDB& db, Solver& solver, TypeId wanted, TypeId given
                 decl.modifiers.isPrivate)
                 continue;
             const Type& signature = db[db.types.substitute(db.signatures.typeOf(id), db[wanted].args)];
-            if (!signature.hasError && signature.result() == wanted &&
-                solver.show(signature.args[0]) == solver.show(given))
+            if (!signature.hasError && signature.result() == wanted && solver.areAlike(signature.args[0], given))
                 return id;
         }
     }
@@ -95,8 +94,7 @@ Diagnostic& reportMismatch(BodyChecker& checker, SourceRange range, TypeId expec
     };
     Diagnostic& error = db.report(Diag::TypeMismatch, range, describe(expected), describe(found));
     auto wraps = [&](TypeId outer, TypeId inner) {
-        return db.is(solver.shallow(outer), db.items.option) &&
-               solver.show(checker.shape(outer).args[0]) == solver.show(inner);
+        return db.is(solver.shallow(outer), db.items.option) && solver.areAlike(checker.shape(outer).args[0], inner);
     };
     if (isNumberType(checker, expected) && isNumberType(checker, found))
         error.note("numbers never convert by themselves").fix("convert it with `as {}`", solver.show(expected));
