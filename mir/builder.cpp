@@ -34,9 +34,9 @@ Operand Builder::compute(Op op, TypeId type, ArrayRef<Operand> operands, uint32_
 }
 
 Operand Builder::convert(const Operand& value, TypeId type) {
-    const Type& from = program.db[value.type()];
+    const Type& from = program.types[value.type()];
     if (value.type() == type) return value;
-    if (value.kind != Operand::Bits || from.isFloat() || program.db[type].isFloat())
+    if (value.kind != Operand::Bits || from.isFloat() || program.types[type].isFloat())
         return compute(Op::Convert, type, value);
     return integer(type, from.isSigned() ? llvm::SignExtend64(value.value, from.bitWidth()) : value.value);
 }

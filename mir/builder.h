@@ -31,7 +31,7 @@ public:
     Operand compute(Op op, TypeId type, ArrayRef<Operand> operands, uint32_t index = 0);
     Operand convert(const Operand& value, TypeId type);
     Operand integer(TypeId type, uint64_t value) {
-        return Operand::bits(type, value & llvm::maxUIntN(program.db[type].bitWidth()));
+        return Operand::bits(type, value & llvm::maxUIntN(program.types[type].bitWidth()));
     }
     Operand real(TypeId type, double value);
 

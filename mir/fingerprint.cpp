@@ -27,19 +27,18 @@ void Fingerprint::addText(StringRef text) {
 
 void Fingerprint::addPosition(uint32_t offset) {
     if (offset == 0) return add(0);
-    SourcePosition position = program_.db.sources.position(offset);
+    SourcePosition position = program_.sources.position(offset);
     auto [path, isNew] = pathHashes_.try_emplace(position.file);
-    if (isNew) path->second = llvm::xxh3_64bits(program_.db.sources[position.file].portablePath);
+    if (isNew) path->second = llvm::xxh3_64bits(program_.sources[position.file].portablePath);
     add(path->second ^ pair(position.line, position.column));
 }
 
 uint64_t Fingerprint::hashOf(TypeId type) {
-    if (layoutHashes_.size() <= type.index) layoutHashes_.resize(program_.db.types.size());
+    if (layoutHashes_.size() <= type.index) layoutHashes_.resize(program_.types.size());
     if (layoutHashes_[type.index] != 0) return layoutHashes_[type.index];
     const Layout& layout = program_.layouts[type];
     SmallVector<uint64_t, 16> words{pair(layout.size, layout.alignment), layout.hasLeaves ? 1U : 0U,
-                                    program_.db[type].isScalar() ? 1U : 0U,
-                                    program_.db.is(type, program_.db.items.list) ? 1U : 0U};
+                                    program_.types[type].isScalar() ? 1U : 0U, program_.types.isList(type) ? 1U : 0U};
     // A leaf's type is built in, so its id is the same in every run.
     for (const Leaf& leaf : layout.leaves)
         words.push_back(pair(leaf.offset, 2 * leaf.type.index + (leaf.isShared ? 1 : 0)));

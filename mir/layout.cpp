@@ -13,16 +13,10 @@ TypeId unsignedOfSize(uint32_t size) {
 
 } // namespace
 
-size_t Layouts::variantCount(TypeId type) const {
-    return db_.is(type, DeclKind::Enum) ? db_[db_[type].decl].members.size() : 1;
-}
-
 TypeList Layouts::partsOf(TypeId type, unsigned variant) {
-    const Type& info = db_[type];
+    const Type& info = types_[type];
     if (info.kind == TypeKind::Function || info.kind == TypeKind::Dyn) return {Types::Address, Types::Box};
-    bool hasFields = info.kind == TypeKind::Tuple || info.kind == TypeKind::Record ||
-                     (info.kind == TypeKind::Nominal && db_[info.decl].isDataType());
-    return hasFields ? db_.signatures.fieldTypes(type, variant) : TypeList();
+    return types_.fieldTypes(type, variant);
 }
 
 bool Layouts::anyPart(TypeId type, llvm::function_ref<bool(TypeId)> matches, llvm::function_ref<bool(TypeId)> enter) {
@@ -31,9 +25,9 @@ bool Layouts::anyPart(TypeId type, llvm::function_ref<bool(TypeId)> matches, llv
     for (TypeList pending{type}; !pending.empty();) {
         TypeId whole = pending.pop_back_val();
         for (unsigned variant = 0; variant < variantCount(whole); ++variant) {
-            for (TypeId part : db_.is(whole, db_.items.list) ? TypeList(db_[whole].args) : partsOf(whole, variant)) {
+            for (TypeId part : types_.isList(whole) ? TypeList(types_[whole].args) : partsOf(whole, variant)) {
                 // A type that grows as it recurses has no end of parts.
-                if (matches(part) || db_[part].isTooLarge() || visited.size() > MostVisited) return true;
+                if (matches(part) || types_[part].isTooLarge() || visited.size() > MostVisited) return true;
                 if (visited.insert(part).second && enter(part)) pending.push_back(part);
             }
         }
@@ -41,37 +35,37 @@ bool Layouts::anyPart(TypeId type, llvm::function_ref<bool(TypeId)> matches, llv
     return false;
 }
 
-bool Layouts::isRecursive(DeclId enumeration) {
+bool Layouts::isRecursive(TypeId enumType) {
+    DeclId enumeration = types_[enumType].decl;
     if (auto known = recursive_.find(enumeration); known != recursive_.end()) return known->second;
     auto isInline = [&](TypeId part) {
-        const Policies& policies = db_.policies.of(part);
-        return !db_.is(part, db_.items.list) && !policies.isShared && !policies.isHeap && !policies.dropMethod;
+        const Policies& policies = types_.policiesOf(part);
+        return !types_.isList(part) && !policies.isShared && !policies.isHeap && !policies.dropMethod;
     };
-    return recursive_[enumeration] = anyPart(
-               db_.signatures.typeOf(enumeration), [&](TypeId part) { return db_.is(part, enumeration); }, isInline);
+    auto isSameEnum = [&](TypeId part) { return types_[part].decl == enumeration; };
+    return recursive_[enumeration] = anyPart(types_.genericFormOf(enumType), isSameEnum, isInline);
 }
 
 bool Layouts::isBoxed(TypeId type) {
     auto isAlwaysBoxed = [&](TypeId part) {
-        const Policies& policies = db_.policies.of(part);
-        return part == Types::Box || db_.is(part, db_.items.list) || db_.is(part, DeclKind::Service) ||
-               policies.isShared || policies.isHeap || policies.dropMethod ||
-               (db_.is(part, DeclKind::Enum) && isRecursive(db_[part].decl));
+        const Policies& policies = types_.policiesOf(part);
+        return part == Types::Box || types_.isList(part) || types_.isService(part) || policies.isShared ||
+               policies.isHeap || policies.dropMethod || (types_.isEnum(part) && isRecursive(part));
     };
     if (isAlwaysBoxed(type)) return true;
     // `Option[Node]` is recursive where `Node` is a struct that holds one.
-    return db_.is(type, DeclKind::Enum) && !db_[type].args.empty() &&
+    return types_.isEnum(type) && !types_[type].args.empty() &&
            anyPart(type, [&](TypeId part) { return part == type; }, [&](TypeId part) { return !isAlwaysBoxed(part); });
 }
 
 bool Layouts::isWeakTarget(TypeId type) {
-    return observers_.isOpenEnded ? db_.policies.of(type).isShared : observers_.weakTargets.contains(type);
+    return observers_.isOpenEnded ? types_.policiesOf(type).isShared : observers_.weakTargets.contains(type);
 }
 
 TypeList Layouts::sharedTypesIn(ObjectTypeId object) {
     TypeList shared;
     auto collect = [&](TypeId part) {
-        if (db_.policies.of(part).isShared && !llvm::is_contained(shared, part)) shared.push_back(part);
+        if (types_.policiesOf(part).isShared && !llvm::is_contained(shared, part)) shared.push_back(part);
         return false;
     };
     collect(objects_[object].type);
@@ -83,8 +77,7 @@ bool Layouts::isObservable(TypeId type) {
     if (observers_.empty()) return false;
     if (auto known = observable_.find(type); known != observable_.end()) return known->second;
     auto observes = [&](TypeId part) {
-        return part == Types::Box || db_.is(part, DeclKind::Service) || db_.policies.of(part).dropMethod ||
-               isWeakTarget(part);
+        return part == Types::Box || types_.isService(part) || types_.policiesOf(part).dropMethod || isWeakTarget(part);
     };
     return observable_[type] = observes(type) || anyPart(type, observes, [](TypeId) { return true; });
 }
@@ -117,25 +110,25 @@ const Layout& Layouts::add(TypeId type) {
     layout.size = llvm::alignTo(layout.size, layout.alignment);
     layout.hasLeaves &= layout.leaves.size() <= Layout::MostLeaves;
     if (!layout.hasLeaves) layout.leaves.clear();
-    layoutsByType_.resize(db_.types.size());
+    layoutsByType_.resize(types_.size());
     return *(layoutsByType_[type.index] = &layouts_.emplace_back(std::move(layout)));
 }
 
 Layout Layouts::compute(TypeId type) {
-    const Type& info = db_[type];
-    if (info.isScalar() || type == Types::Address || info.kind == TypeKind::Throw || db_.is(type, db_.items.pointer))
+    const Type& info = types_[type];
+    if (info.isScalar() || type == Types::Address || info.kind == TypeKind::Throw || types_.isPointer(type))
         return {.size = info.bitWidth() / 8,
                 .alignment = info.bitWidth() / 8,
                 .leaves = {{0, info.isScalar() ? type : Types::Address}}};
     if (isBoxed(type)) {
         Layout boxed{Shape::Boxed, Word, Word, true};
-        boxed.leaves = {{.type = Types::Box, .mayBeImmediate = db_.is(type, DeclKind::Enum)}};
+        boxed.leaves = {{.type = Types::Box, .mayBeImmediate = types_.isEnum(type)}};
         if (type != Types::Box) boxed.niche = 0;
         return boxed;
     }
-    if (db_.is(type, DeclKind::Enum)) return computeEnum(type);
+    if (types_.isEnum(type)) return computeEnum(type);
     Layout layout{Shape::Fields};
-    include(layout, variants_[type].emplace_back(arrange(partsOf(type, 0), 0, !db_.markers.obstacleToC(type))));
+    include(layout, variants_[type].emplace_back(arrange(partsOf(type, 0), 0, types_.hasCLayout(type))));
     if (info.kind == TypeKind::Function || info.kind == TypeKind::Dyn) layout.niche = 0;
     return layout;
 }
@@ -220,9 +213,9 @@ void Layouts::addObject(Fields& fields, std::string name, TypeId type, uint32_t 
 StableName Layouts::stableNameOf(ObjectTypeId id) const {
     const ObjectType& object = objects_[id];
     NameBuilder name("object");
-    if (object.type != Types::Box) return name.add(db_.stableNames.of(object.type)).add(object.variant).finish();
+    if (object.type != Types::Box) return name.add(types_.stableNameOf(object.type)).add(object.variant).finish();
     name.add(object.name);
-    for (TypeId field : object.fields.types) name.add(db_.stableNames.of(field));
+    for (TypeId field : object.fields.types) name.add(types_.stableNameOf(field));
     return name.finish();
 }
 
@@ -237,37 +230,36 @@ void Layouts::addCandidateSlot(ObjectTypeId id) {
 const Fields& Layouts::fieldsOf(TypeId type, unsigned variant) {
     if ((*this)[type].shape != Shape::Boxed || variants_.contains(type)) return variants_.at(type)[variant];
     // An object's fields may be of its own type, so they are laid out only when they are needed.
-    const Decl& decl = db_[db_[type].decl];
-    const Policies& policies = db_.policies.of(type);
+    const Policies& policies = types_.policiesOf(type);
     std::vector<Fields> variants;
     variants.reserve(variantCount(type));
     for (unsigned index = 0; index < variantCount(type); ++index)
         variants.push_back(arrange(partsOf(type, index), sizeof(rt::Object), false));
     for (auto [index, fields] : llvm::enumerate(variants)) {
-        bool isEnum = decl.kind == DeclKind::Enum;
-        for (auto [field, lock] : llvm::zip(decl.members, fields.locks))
-            if (policies.isShared && !isEnum && db_[field].modifiers.isVar) lock = fields.end++;
+        bool isEnum = types_.isEnum(type);
+        for (auto [field, lock] : llvm::enumerate(fields.locks))
+            if (policies.isShared && !isEnum && types_.isVarField(type, field)) lock = fields.end++;
         bool isImmediate = isEnum && fields.types.empty() && !policies.isShared && !policies.dropMethod &&
                            index < rt::LargestImmediate;
         if (!isImmediate)
-            addObject(fields, db_.printer.show(type) + (isEnum ? "." + db_[decl.members[index]].name.str() : ""), type,
+            addObject(fields, types_.nameOf(type) + (isEnum ? "." + types_.variantName(type, index).str() : ""), type,
                       index);
     }
     return (variants_[type] = std::move(variants))[variant];
 }
 
 ObjectTypeId Layouts::listObject(TypeId list) {
-    TypeId item = db_[list].args[0];
+    TypeId item = types_[list].args[0];
     uint32_t itemSize = (*this)[item].size;
     auto [known, isNew] = objectsByKey_.try_emplace({"list", list});
     if (isNew)
         known->second =
-            objects_.add({item == Types::U8 ? "str or [u8]" : db_.printer.show(list), list, {}, item, itemSize});
+            objects_.add({item == Types::U8 ? "str or [u8]" : types_.nameOf(list), list, {}, item, itemSize});
     return known->second;
 }
 
 ObjectTypeId Layouts::boxObject(StringRef name, ArrayRef<TypeId> types, bool hasLocks) {
-    std::pair key(name, db_.types.make(TypeKind::Tuple, types));
+    std::pair key(name, types_.tupleOf(types));
     if (ObjectTypeId known = objectsByKey_.lookup(key)) return known;
     Fields fields = arrange(types, sizeof(rt::Object), true);
     for (uint32_t& lock : fields.locks) lock = hasLocks ? fields.end++ : 0;

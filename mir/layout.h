@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontend/db/compiler_db.h"
+#include "mir/type_view.h"
 #include "runtime-rt/abi.h"
 
 // How values lie in memory: the same for native code, the interpreter and every target.
@@ -87,7 +87,7 @@ struct Observers {
 
 class Layouts {
 public:
-    Layouts(CompilerDB& db, Observers observers) : db_(db), observers_(std::move(observers)) {}
+    Layouts(const TypeView& types, Observers observers) : types_(types), observers_(std::move(observers)) {}
 
     const Layout& operator[](TypeId type) {
         return type.index < layoutsByType_.size() && layoutsByType_[type.index] ? *layoutsByType_[type.index]
@@ -95,7 +95,7 @@ public:
     }
     /// For a type of any shape but Scalar.
     const Fields& fieldsOf(TypeId type, unsigned variant = 0);
-    size_t variantCount(TypeId type) const;
+    size_t variantCount(TypeId type) const { return types_.variantCount(type); }
     /// The types of a variant's fields. Unlike `fieldsOf`, this lays nothing out.
     TypeList partsOf(TypeId type, unsigned variant);
 
@@ -112,12 +112,12 @@ public:
     /// Whether a `Drop` method or a `Weak` could tell when a value of this type dies.
     bool isObservable(TypeId type);
     /// Whether an object may be made in an arena, provided that no `Weak` can see it or one of its parts die.
-    bool fitsInArena(ObjectTypeId object) { return !db_.markers.obstacleToPlain(objects_[object].type, true); }
+    bool fitsInArena(ObjectTypeId object) { return types_.canCrossArena(objects_[object].type); }
     /// The `Own(Shared)` types among that of an object and those of its parts.
     TypeList sharedTypesIn(ObjectTypeId object);
     /// Whether a value of one type can have one of the other within it.
     bool canHold(TypeId whole, TypeId part);
-    /// Likewise, or get at one through a closure, a `dyn` value or a `Weak`.
+    /// Whether it can have one within it, or get at one through a closure, a `dyn` value or a `Weak`.
     bool canReach(TypeId whole, TypeId part);
     /// A type and all that it can hold. Only `Box` if it can hold a closure or a `dyn` value, and so anything.
     TypeList typesReachedFrom(TypeId whole);
@@ -125,7 +125,8 @@ public:
 private:
     bool isBoxed(TypeId type);
     bool isWeakTarget(TypeId type);
-    bool isRecursive(DeclId enumeration);
+    /// Whether the declaration of an enum holds that enum inline, with any type arguments.
+    bool isRecursive(TypeId enumType);
     /// Searches the types that a value has within it, as far as `enter` allows.
     bool anyPart(TypeId type, llvm::function_ref<bool(TypeId)> matches, llvm::function_ref<bool(TypeId)> enter);
     Fields arrange(ArrayRef<TypeId> types, uint32_t start, bool keepsOrder);
@@ -135,7 +136,7 @@ private:
     Layout computeEnum(TypeId type);
     void include(Layout& layout, const Fields& fields);
 
-    CompilerDB& db_;
+    const TypeView& types_;
     Observers observers_;
     std::deque<Layout> layouts_;
     std::vector<const Layout*> layoutsByType_;

@@ -99,7 +99,7 @@ std::vector<size_t> Program::calledForeignFunctions() const {
 uint32_t Program::traitsOf(ObjectTypeId type) {
     const ObjectType& object = layouts[type];
     uint32_t traits = object.item ? rt::TypeInfo::IsList : 0;
-    const Policies& policies = db.policies.of(object.type);
+    const Policies& policies = types.policiesOf(object.type);
     if (type.index < objectCode.size() && !objectCode[type].links.empty()) {
         if (cyclesHaveDropMethods) traits |= rt::TypeInfo::CyclesHaveDropMethods;
         if (policies.isShared) traits |= rt::TypeInfo::IsShared;

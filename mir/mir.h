@@ -1,8 +1,14 @@
 #pragma once
 
+#include "frontend/base/format.h"
+#include "frontend/base/source.h"
+#include "frontend/meta/linkage.h"
 #include "mir/layout.h"
 #include "mir/summary.h"
 #include "support/check.h"
+
+#include <map>
+#include <memory>
 
 // The mid-level IR. All types are concrete, and all that a program does is spelled out: counting, checks, handlers
 // as parameters, and the way out of each failure. A back end only translates.
@@ -151,8 +157,14 @@ struct Function {
     std::string name;
     /// What a lambda or a helper is to the function or type that it belongs to. Empty for any other function.
     std::string purpose;
-    /// The declaration that has its source, if any.
+    /// The declaration that has its source, if any. Only lowering can look that up, so it fills in the next three.
     DeclId decl;
+    /// The declaration is part of another one, as a method or the default of a field is.
+    bool isMember = false;
+    /// The declaration is a function of a module, is not generic, and shares its name with no other there.
+    bool hasUniqueName = false;
+    /// A hash of the stable name of the declaration's module. It is 0 for the standard library.
+    uint64_t moduleHash = 0;
     uint32_t location = 0;
     bool isLibrary = true;
     bool canFail = true;
@@ -281,11 +293,18 @@ struct Features {
     void add(const Features& other);
 };
 
+/// The result of lowering, which the passes then rewrite. It has all that they and the back ends need.
 struct Program {
-    Program(CompilerDB& db, bool isRelease, const Features& features)
-        : db(db), isRelease(isRelease), features(features), layouts(db, features.observers) {}
+    Program(std::unique_ptr<const TypeView> view, const Sources& sources, bool isRelease, const Features& features)
+        : ownedTypes(std::move(view)), types(*ownedTypes), sources(sources), isRelease(isRelease), features(features),
+          layouts(types, features.observers) {}
 
-    CompilerDB& db;
+    std::unique_ptr<const TypeView> ownedTypes;
+    const TypeView& types;
+    /// Turns the `location`s of functions and instructions into files and lines.
+    const Sources& sources;
+    /// The file that code without a source of its own is listed under.
+    FileId entryFile;
     bool isRelease;
     Features features;
     Layouts layouts;

@@ -18,9 +18,8 @@ StringRef intrinsicName(uint32_t wanted) {
 std::string show(const Program& program, Place place, bool isWhole) {
     std::string text =
         fmt::format("%{}", place.local.index) + (place.offset != 0 ? fmt::format("+{}", place.offset) : "");
-    return isWhole
-               ? text
-               : fmt::format("{}:{}", place.isIndirect ? "[" + text + "]" : text, program.db.printer.show(place.type));
+    return isWhole ? text
+                   : fmt::format("{}:{}", place.isIndirect ? "[" + text + "]" : text, program.types.nameOf(place.type));
 }
 
 std::string show(const Program& program, const Function& function, Place place) {
@@ -28,7 +27,7 @@ std::string show(const Program& program, const Function& function, Place place) 
 }
 
 std::string show(const Program& program, const Function& function, const Operand& operand) {
-    const Type& type = program.db[operand.type()];
+    const Type& type = program.types[operand.type()];
     switch (operand.kind) {
     case Operand::Bits:
         if (type.kind == TypeKind::F64) return fmt::format("{:#}", std::bit_cast<double>(operand.value));
@@ -75,10 +74,10 @@ std::string print(const Program& program, const Function& function) {
                            local.isOwned   ? "own "
                            : local.pointee ? "inout "
                                            : "",
-                           program.db.printer.show(local.pointee ? local.pointee : local.type));
+                           program.types.nameOf(local.pointee ? local.pointee : local.type));
     };
     std::string text = fmt::format("def {}({}) -> {} {{\n", function.name, joined(function.parameters, ", ", declare),
-                                   program.db.printer.show(function.result));
+                                   program.types.nameOf(function.result));
     for (LocalId local : function.usedLocals())
         if (!llvm::is_contained(function.parameters, local) && local != Function::Status.local)
             text += "    " + declare(local) + "\n";
@@ -90,7 +89,7 @@ std::string print(const Program& program, const Function& function) {
                 text += fmt::format("    {}\n", line);
                 continue;
             }
-            SourcePosition position = program.db.sources.position(instruction.location);
+            SourcePosition position = program.sources.position(instruction.location);
             text += fmt::format("    {:<60} // {}:{}\n", line, position.line, position.column);
         }
     }

@@ -3,7 +3,7 @@
 namespace jade::mir {
 
 uint32_t Sites::of(const Function& function, const Instruction& instruction) {
-    const Sources& sources = program_.db.sources;
+    const Sources& sources = program_.sources;
     if (instruction.location == 0 || function.isLibrary != sources.isLibrary(instruction.location)) return 0;
     // A release build gives only the innermost place in the program's own code, and a callee there has given that.
     bool callsOwnCode = instruction.op == Op::Call && !program_.functions[FunctionId(instruction.index)].isLibrary;

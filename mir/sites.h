@@ -2,6 +2,8 @@
 
 #include "mir/mir.h"
 
+#include <llvm/ADT/StringMap.h>
+
 namespace jade::mir {
 
 /// The places that a trap's report can name, as the runtime reads them: `rt::Site`s among their texts.

@@ -6,8 +6,8 @@ namespace {
 /// Shared objects and closures are never copied, so the search ends at those.
 bool hasPartCopiedOnWrite(Program& program, TypeId type) {
     Layouts& layouts = program.layouts;
-    if (!layouts[type].isCounted || program.db.policies.of(type).isShared ||
-        program.db[type].kind == TypeKind::Function)
+    if (!layouts[type].isCounted || program.types.policiesOf(type).isShared ||
+        program.types[type].kind == TypeKind::Function)
         return false;
     if (layouts[type].shape == Shape::Boxed) return true;
     for (unsigned variant = 0; variant < layouts.variantCount(type); ++variant)
@@ -19,17 +19,15 @@ bool hasPartCopiedOnWrite(Program& program, TypeId type) {
 } // namespace
 
 bool movesByFlag(Program& program, TypeId type) {
-    CompilerDB& db = program.db;
-    auto isAlwaysObservable = [&](TypeId part) {
-        return db.is(part, DeclKind::Service) || db.policies.of(part).dropMethod;
-    };
+    const TypeView& types = program.types;
+    auto isAlwaysObservable = [&](TypeId part) { return types.isService(part) || types.policiesOf(part).dropMethod; };
     return type != Types::Box && program.layouts.isObservable(type) && hasPartCopiedOnWrite(program, type) &&
-           llvm::none_of(program.layouts.typesReachedFrom(type), isAlwaysObservable) && db.markers.isCopyable(type);
+           llvm::none_of(program.layouts.typesReachedFrom(type), isAlwaysObservable) && types.isCopyable(type);
 }
 
 TypeList watchedPartsOf(Program& program, TypeId type) {
     TypeList parts = program.layouts.typesReachedFrom(type);
-    llvm::erase_if(parts, [&](TypeId part) { return part != Types::Box && !program.db.policies.of(part).isShared; });
+    llvm::erase_if(parts, [&](TypeId part) { return part != Types::Box && !program.types.policiesOf(part).isShared; });
     return parts;
 }
 

@@ -12,7 +12,7 @@ using namespace mir;
 class Freezer {
 public:
     Freezer(Program& program, Machine& machine)
-        : program_(program), db_(program.db), layouts_(program.layouts), machine_(machine) {}
+        : program_(program), types_(program.types), layouts_(program.layouts), machine_(machine) {}
 
     /// What the value holds that no constant can, if anything.
     std::string obstacle;
@@ -40,16 +40,16 @@ private:
 
     void copyValue(Static& data, size_t offset, TypeId type, const char* value) {
         const Layout& layout = layouts_[type];
-        if (db_[type].isScalar())
+        if (types_[type].isScalar())
             return data.store(offset, layout.size, Operand::bits(type, wordAt(value, layout.size)));
-        if (db_.is(type, db_.items.pointer)) {
+        if (types_.isPointer(type)) {
             // Only a null pointer means the same in every process.
             if (wordAt(value) != 0 && obstacle.empty()) obstacle = "an address";
             return;
         }
         if (layout.shape == Shape::Scalar || layout.shape == Shape::Boxed)
             return data.store(offset, layout.size, pointerTo(wordAt(value)));
-        if (obstacle.empty()) obstacle = obstacleToFreezing(db_, type);
+        if (obstacle.empty()) obstacle = obstacleToFreezing(types_, type);
         unsigned variant = variantAt(layouts_, type, value).value_or(0);
         if (layout.shape == Shape::Tagged)
             data.store(offset, layouts_[layout.tagType].size, Operand::bits(layout.tagType, variant));
@@ -73,7 +73,7 @@ private:
     }
 
     Program& program_;
-    CompilerDB& db_;
+    const TypeView& types_;
     Layouts& layouts_;
     Machine& machine_;
     DenseMap<uint64_t, StaticId> frozen_;
@@ -83,8 +83,8 @@ private:
 class Evaluator : Observer {
 public:
     // A frozen map keeps its seed, and every build must give the same bytes.
-    Evaluator(Program& program, Budget budget)
-        : program_(program), budget_(budget), machine_(program, {.seed = 1}, this) {
+    Evaluator(CompilerDB& db, Program& program, Budget budget)
+        : db_(db), program_(program), budget_(budget), machine_(program, {.seed = 1}, this) {
         machine_.runtime.workers()[0]->budget = budget.bytes;
     }
 
@@ -139,17 +139,16 @@ private:
         machine_.stepsLeft = 0;
         // The library's constants fail only through what the program gave them.
         auto own = llvm::find_if(llvm::reverse(attempts_), [&](Attempt attempt) {
-            return !program_.db.sources.isLibrary(program_.constants[attempt.constant].range.begin);
+            return !program_.sources.isLibrary(program_.constants[attempt.constant].range.begin);
         });
         const Constant& constant = program_.constants[(own != attempts_.rend() ? *own : attempts_.back()).constant];
-        return program_.db.report(Diag::ConstantFailed, constant.range, constant.name, reason);
+        return db_.report(Diag::ConstantFailed, constant.range, constant.name, reason);
     }
 
     bool compute(rt::Task& task, ConstantId id) {
         auto cycle = llvm::find_if(attempts_, [&](Attempt attempt) { return attempt.constant == id; });
         if (cycle != attempts_.end()) {
-            Diagnostic& error =
-                program_.db.report(Diag::Cycle, program_.constants[id].range, program_.constants[id].name);
+            Diagnostic& error = db_.report(Diag::Cycle, program_.constants[id].range, program_.constants[id].name);
             for (Attempt step : llvm::make_range(cycle + 1, attempts_.end()))
                 error.label(program_.constants[step.constant].range, "by way of this");
             hasFailed_ = true;
@@ -180,6 +179,7 @@ private:
             error.note("the trap is at {}:{}:{}", site->file(), site->line, uint32_t{site->column});
     }
 
+    CompilerDB& db_;
     Program& program_;
     Budget budget_;
     Machine machine_;
@@ -191,8 +191,8 @@ private:
 
 } // namespace
 
-bool computeConstants(Program& program, Budget budget) {
-    return program.constants.size() == 0 || Evaluator(program, budget.completed(program.db)).computeAll();
+bool computeConstants(CompilerDB& db, Program& program, Budget budget) {
+    return program.constants.size() == 0 || Evaluator(db, program, budget.completed(db)).computeAll();
 }
 
 } // namespace jade::bytecode

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontend/base/limits.h"
+#include "frontend/db/compiler_db.h"
 #include "mir/mir.h"
 #include "runtime-rt/address_space.h"
 
@@ -23,6 +24,6 @@ struct Budget {
 };
 
 /// Runs the initialiser of each constant, and freezes its value into statics. False if that reported an error.
-bool computeConstants(mir::Program& program, Budget budget = {});
+bool computeConstants(CompilerDB& db, mir::Program& program, Budget budget = {});
 
 } // namespace jade::bytecode

@@ -43,14 +43,14 @@ Opcode opcodeFor(const mir::Instruction& instruction, bool isHuge) {
 } // namespace
 
 std::optional<int32_t> Emitter::immediate(const Operand& operand) const {
-    const Type& type = db_[operand.type()];
+    const Type& type = types_[operand.type()];
     int64_t value = llvm::SignExtend64(operand.value, type.isSigned() ? type.bitWidth() : 64);
     return operand.kind == Operand::Bits && !type.isFloat() && llvm::isInt<32>(value) ? std::optional<int32_t>(value)
                                                                                       : std::nullopt;
 }
 
 Slot Emitter::widened(const Operand& operand) {
-    const Type& type = db_[operand.type()];
+    const Type& type = types_[operand.type()];
     if (auto value = immediate(operand)) return load(Operand::bits(Types::I64, *value));
     Slot slot = load(operand);
     if (type.bitWidth() == 64) return slot;
@@ -62,7 +62,7 @@ Slot Emitter::widened(const Operand& operand) {
 }
 
 void Emitter::translateInteger(const mir::Instruction& instruction) {
-    const Type& type = db_[instruction.result.type];
+    const Type& type = types_[instruction.result.type];
     Opcode opcode = opcodeFor(instruction, instruction.operands[0].type() == Types::U64);
     Operand second =
         instruction.op == Op::Increment ? Operand::bits(instruction.result.type, 1) : instruction.operands.back();
@@ -97,8 +97,8 @@ void Emitter::translateFloat(const mir::Instruction& instruction) {
 
 void Emitter::translateConvert(const mir::Instruction& instruction) {
     using enum Opcode;
-    const Type& from = db_[instruction.operands[0].type()];
-    const Type& to = db_[instruction.result.type];
+    const Type& from = types_[instruction.operands[0].type()];
+    const Type& to = types_[instruction.result.type];
     bool isSingle = to.kind == TypeKind::F32;
     Opcode opcode = Move8;
     if (from.isFloat())
@@ -111,7 +111,7 @@ void Emitter::translateConvert(const mir::Instruction& instruction) {
 }
 
 void Emitter::jumpIf(Comparison comparison, ArrayRef<Operand> operands) {
-    const Type& type = db_[operands[0].type()];
+    const Type& type = types_[operands[0].type()];
     bool isEquality = comparison <= Comparison::NotEqual;
     bool isHuge = !isEquality && type.bitWidth() == 64 && !type.isSigned() && !type.isFloat();
     std::optional<int32_t> number = isHuge ? std::nullopt : immediate(operands[1]);
@@ -131,7 +131,7 @@ void Emitter::jumpIf(Comparison comparison, ArrayRef<Operand> operands) {
 
 void Emitter::translateBranch(const mir::Instruction& branch) {
     // With a NaN, neither `<` nor `>=` holds.
-    bool isTurned = branch.targets[0] == nextBlock_ && !db_[branch.operands[0].type()].isFloat();
+    bool isTurned = branch.targets[0] == nextBlock_ && !types_[branch.operands[0].type()].isFloat();
     jumpIf(isTurned ? opposite(branch.comparison) : branch.comparison, branch.operands);
 
     // The end of a counting loop.

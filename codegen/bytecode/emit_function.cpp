@@ -248,7 +248,7 @@ void Emitter::translate(const mir::Instruction& instruction) {
     }
     case Op::Fail: add(Opcode::Fail); return;
     case Op::Unreachable: add(Opcode::Unreachable); return;
-    default: return db_[operands[0].type()].isFloat() ? translateFloat(instruction) : translateInteger(instruction);
+    default: return types_[operands[0].type()].isFloat() ? translateFloat(instruction) : translateInteger(instruction);
     }
 }
 

@@ -9,7 +9,8 @@ class Emitter {
 public:
     Emitter(mir::Program& program, const mir::Function& function,
             llvm::function_ref<uint64_t(const mir::Operand&)> addressOf)
-        : db_(program.db), layouts_(program.layouts), function_(function), sites_(program), addressOf_(addressOf) {}
+        : types_(program.types), layouts_(program.layouts), function_(function), sites_(program),
+          addressOf_(addressOf) {}
 
     Routine run();
 
@@ -64,7 +65,7 @@ private:
     void translateGuard(const mir::Instruction& guard);
     void translateCompare(const mir::Instruction& compare);
 
-    CompilerDB& db_;
+    const mir::TypeView& types_;
     mir::Layouts& layouts_;
     const mir::Function& function_;
     mir::Sites sites_;

@@ -22,8 +22,9 @@ constexpr size_t Capacity = size_t{1} << 21;
 
 /// Code that runs already cannot be lowered again for what a later input turns out to use, so it has every feature.
 LiveMachine::LiveMachine(CompilerDB& db, Host host)
-    : db_(db), host_(std::move(host)), program_(db, false, Features::all()),
-      specializer_(program_, mir::Specializer::Mode::Lazy), machine_(program_, {.hasRootKey = true}, this, Capacity) {}
+    : db_(db), host_(std::move(host)), program_(viewOfTypes(db), db.sources, false, Features::all()),
+      specializer_(db, program_, mir::Specializer::Mode::Lazy),
+      machine_(program_, {.hasRootKey = true}, this, Capacity) {}
 
 int LiveMachine::run() {
     struct Run {

@@ -55,7 +55,7 @@ rt::Settings Machine::interpreted(rt::Settings settings) {
     settings.askCompiler = [](rt::Task* task, uint64_t questionType, const char* question, uint64_t answerType,
                               char* answer) {
         auto& machine = *static_cast<Machine*>(task->runtime().settings.interpreter);
-        auto typeOf = [&](uint64_t number) { return machine.program.db.meta.numbering.type(int64_t(number)); };
+        auto typeOf = [&](uint64_t number) { return machine.program.types.withNumber(int64_t(number)); };
         machine.observer->answerQuestion(*task, typeOf(questionType), question, typeOf(answerType), answer);
     };
     return settings;

@@ -25,8 +25,9 @@ class MetaMachine : Observer {
 public:
     MetaMachine(CompilerDB& db, Budget budget)
         : db_(db), wantedBudget_(budget),
-          program_(db, false, {.observers = {.isOpenEnded = true}, .hasArenas = true, .hasHandlerIdentities = true}),
-          specializer_(program_, Specializer::Mode::Lazy),
+          program_(viewOfTypes(db), db.sources, false,
+                   {.observers = {.isOpenEnded = true}, .hasArenas = true, .hasHandlerIdentities = true}),
+          specializer_(db, program_, Specializer::Mode::Lazy),
           machine_(program_, {.seed = 1}, this, limits::MetaFunctions) {
         applyBudget();
     }

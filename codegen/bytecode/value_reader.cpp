@@ -15,7 +15,8 @@ ValueId ValueReader::read(TypeId type, const char* value) {
         return db_.values.intern({type, wordAt(value, layout.size)});
     llvm::SaveAndRestore deeper(depth_, depth_ + 1);
     if (depth_ > limits::MetaValueDepth) obstacle = fmt::format("more than {} levels", limits::MetaValueDepth);
-    if (obstacle.empty()) obstacle = layout.shape == mir::Shape::Scalar ? "an address" : obstacleToFreezing(db_, type);
+    if (obstacle.empty())
+        obstacle = layout.shape == mir::Shape::Scalar ? "an address" : obstacleToFreezing(machine_.program.types, type);
     if (!obstacle.empty()) return {};
 
     bool startsWithPointer = layout.shape == mir::Shape::Boxed || info.kind == TypeKind::Function ||

@@ -9,7 +9,7 @@ namespace jade::bytecode {
 class ValueReader {
 public:
     ValueReader(Machine& machine, const mir::Specializer& specializer)
-        : machine_(machine), specializer_(specializer), db_(machine.program.db), layouts_(machine.program.layouts) {}
+        : machine_(machine), specializer_(specializer), db_(specializer.db()), layouts_(machine.program.layouts) {}
 
     /// What the value holds that no compile-time value can, if anything.
     std::string obstacle;

@@ -31,22 +31,21 @@ std::string quote(StringRef text, char mark) {
 class ValuePrinter {
 public:
     ValuePrinter(mir::Program& program, LibraryPrinter library)
-        : db_(program.db), layouts_(program.layouts), library_(library) {}
+        : types_(program.types), layouts_(program.layouts), library_(library) {}
 
     std::string show(TypeId type, const char* value, unsigned depth) {
-        const Type& info = db_[type];
+        const Type& info = types_[type];
         if (info.isScalar()) return showScalar(info, wordAt(value, info.bitWidth() / 8));
         if (depth > Deepest || ++shown_ > LongestText) return "...";
         if (info.kind == TypeKind::Function || layouts_[type].shape == mir::Shape::Scalar)
-            return fmt::format("<{}>", db_.printer.show(type));
+            return fmt::format("<{}>", types_.nameOf(type));
         if (info.kind == TypeKind::Dyn) {
             auto* box = pointerAt<rt::Object>(value + layouts_.fieldsOf(type).offsets[1]);
             if (!box) return "<moved>";
             const mir::Fields& held = layouts_[mir::ObjectTypeId(box->type())].fields;
             return show(held.types[0], reinterpret_cast<const char*>(box) + held.offsets[0], depth);
         }
-        if (type == db_.library.strType() || db_.is(type, db_.items.list))
-            return showList(type, pointerAt<rt::List>(value), depth);
+        if (types_.isText(type) || types_.isList(type)) return showList(type, pointerAt<rt::List>(value), depth);
         auto variant = variantAt(layouts_, type, value);
         if (!variant) return "<moved>";
         if (library_ && isLeftToLibrary(type)) {
@@ -60,14 +59,13 @@ public:
 private:
     /// What an `Option` or a `Result` holds is shown as it is anywhere else.
     bool isLeftToLibrary(TypeId type) const {
-        return db_[type].kind == TypeKind::Nominal && db_.decls.isLibrary(db_[type].decl) &&
-               !db_.is(type, db_.items.option) && !db_.is(type, db_.items.result);
+        return types_.isDeclaredInLibrary(type) && !types_.isOptionOrResult(type);
     }
 
     /// A move leaves zeros, and no struct that holds an object has only those.
     bool isMovedAway(TypeId type, const char* value) const {
         const mir::Layout& layout = layouts_[type];
-        return layout.isCounted && !db_.is(type, DeclKind::Enum) && StringRef(value, layout.size).ltrim('\0').empty();
+        return layout.isCounted && !types_.isEnum(type) && StringRef(value, layout.size).ltrim('\0').empty();
     }
 
     static std::string showScalar(const Type& type, uint64_t bits) {
@@ -86,10 +84,10 @@ private:
 
     std::string showList(TypeId type, rt::List* list, unsigned depth) {
         if (!list) return "<moved>";
-        if (type == db_.library.strType())
+        if (types_.isText(type))
             return quote(StringRef(list->items(), list->length).take_front(LongestText), '"') +
                    (std::cmp_greater(list->length, LongestText) ? "..." : "");
-        TypeId item = db_[type].args[0];
+        TypeId item = types_[type].args[0];
         std::string items = joined(llvm::seq(std::min(list->length, MostItems)), ", ", [&](int64_t index) {
             return show(item, list->items() + index * layouts_[item].size, depth + 1);
         });
@@ -98,21 +96,19 @@ private:
     }
 
     std::string showFields(TypeId type, unsigned variant, const char* base, unsigned depth) {
-        const Type& info = db_[type];
+        const Type& info = types_[type];
         const mir::Fields& fields = layouts_.fieldsOf(type, variant);
-        bool hasNames = info.kind == TypeKind::Record || db_.is(type, DeclKind::Struct);
+        bool hasNames = info.kind == TypeKind::Record || types_.isStruct(type);
         std::string inner = joined(llvm::seq(fields.types.size()), ", ", [&](size_t field) {
-            return (hasNames ? db_.signatures.fieldName(type, field).str() + ": " : "") +
+            return (hasNames ? types_.fieldName(type, field).str() + ": " : "") +
                    show(fields.types[field], base + fields.offsets[field], depth + 1);
         });
-        std::string name =
-            !info.decl ? ""
-                       : db_[db_.is(type, DeclKind::Enum) ? db_[info.decl].members[variant] : info.decl].name.str();
+        std::string name = types_.variantName(type, variant).str();
         if (hasNames) return name + (name.empty() ? "" : " ") + (inner.empty() ? "{}" : "{ " + inner + " }");
         return inner.empty() && info.decl ? name : name + "(" + inner + ")";
     }
 
-    CompilerDB& db_;
+    const mir::TypeView& types_;
     mir::Layouts& layouts_;
     LibraryPrinter library_;
     size_t shown_ = 0;
@@ -139,22 +135,22 @@ std::optional<unsigned> variantAt(mir::Layouts& layouts, TypeId type, const char
     return variant;
 }
 
-std::string obstacleToFreezing(CompilerDB& db, TypeId type) {
-    return db.markers.refersToObject(type) ? fmt::format("a `{}`", db.printer.show(type)) : "";
+std::string obstacleToFreezing(const mir::TypeView& types, TypeId type) {
+    return types.refersToObject(type) ? fmt::format("a `{}`", types.nameOf(type)) : "";
 }
 
 std::string obstacleToFreezing(mir::Program& program, const rt::Object* object) {
     const mir::ObjectType& info = program.layouts[mir::ObjectTypeId(object->type())];
-    const Policies& policies = program.db.policies.of(info.type);
+    const Policies& policies = program.types.policiesOf(info.type);
     if (policies.isShared || policies.dropMethod)
-        return fmt::format("a `{}`, which {}", program.db.printer.show(info.type),
+        return fmt::format("a `{}`, which {}", program.types.nameOf(info.type),
                            policies.isShared ? "is `Own(Shared)`" : "has a `Drop` method");
     return llvm::any_of(info.fields.locks, std::identity()) ? "a captured `var`" : "";
 }
 
 std::string showValue(mir::Program& program, TypeId type, const char* value, StringRef path, LibraryPrinter library) {
     if (path.empty()) return ValuePrinter(program, library).show(type, value, 0);
-    CompilerDB& db = program.db;
+    const mir::TypeView& types = program.types;
     StringRef step = path.take_front(path.find_first_of(".[", 1));
     StringRef rest = path.drop_front(step.size());
     if (program.layouts[type].shape == mir::Shape::Boxed) value = pointerAt<const char>(value);
@@ -162,20 +158,19 @@ std::string showValue(mir::Program& program, TypeId type, const char* value, Str
 
     uint64_t index = 0;
     bool isPosition = !step.trim(".[]").getAsInteger(10, index);
-    if (db.is(type, db.items.list) && isPosition && step.starts_with("[")) {
-        TypeId item = db[type].args[0];
+    if (types.isList(type) && isPosition && step.starts_with("[")) {
+        TypeId item = types[type].args[0];
         uint64_t length = wordAt(value + offsetof(rt::List, length));
         if (index >= length) return fmt::format("<out of range for a length of {}>", length);
         return showValue(program, item, value + sizeof(rt::List) + index * program.layouts[item].size, rest, library);
     }
-    bool hasFields = db[type].kind == TypeKind::Tuple || db[type].kind == TypeKind::Record ||
-                     db.is(type, DeclKind::Struct) || db.is(type, DeclKind::Newtype);
-    for (auto [field, fieldType] : llvm::enumerate(hasFields ? db.signatures.fieldTypes(type) : TypeList())) {
-        if (step.starts_with(".") &&
-            (isPosition ? index == field : step.drop_front() == db.signatures.fieldName(type, field)))
+    bool hasFields = types[type].kind == TypeKind::Tuple || types[type].kind == TypeKind::Record ||
+                     types.isStruct(type) || types.isNewtype(type);
+    for (auto [field, fieldType] : llvm::enumerate(hasFields ? types.fieldTypes(type) : TypeList())) {
+        if (step.starts_with(".") && (isPosition ? index == field : step.drop_front() == types.fieldName(type, field)))
             return showValue(program, fieldType, value + program.layouts.fieldsOf(type).offsets[field], rest, library);
     }
-    return fmt::format("<`{}` has no `{}`>", db.printer.show(type), step);
+    return fmt::format("<`{}` has no `{}`>", types.nameOf(type), step);
 }
 
 } // namespace jade::bytecode

@@ -12,7 +12,7 @@ uint64_t wordAt(const char* address, size_t size = sizeof(uint64_t));
 std::optional<unsigned> variantAt(mir::Layouts& layouts, TypeId type, const char* value);
 
 /// Why no value that outlives the interpreter can hold a value of this type, or this object. Empty if one can.
-std::string obstacleToFreezing(CompilerDB& db, TypeId type);
+std::string obstacleToFreezing(const mir::TypeView& types, TypeId type);
 std::string obstacleToFreezing(mir::Program& program, const rt::Object* object);
 
 /// Gives the text for a value of one of the library's types, whose fields would mean nothing to a user.

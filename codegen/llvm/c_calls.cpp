@@ -167,13 +167,13 @@ private:
                                                   : llvm::Attribute());
         for (const Piece& piece : *pieces) {
             llvm::Value* value = builder_.CreateAlignedLoad(piece.type, at(slot, piece.offset), alignmentOf(piece));
-            pass(module_.program.db[slot.type].isScalar() ? promoted(value, slot.type, isVariadic) : value);
+            pass(module_.program.types[slot.type].isScalar() ? promoted(value, slot.type, isVariadic) : value);
         }
     }
 
     /// Every convention is content with a whole register. RISC-V wants 32 bits extended by their sign in any case.
     llvm::Value* promoted(llvm::Value* value, TypeId type, bool isVariadic) {
-        const Type& scalar = module_.program.db[type];
+        const Type& scalar = module_.program.types[type];
         if (scalar.isFloat()) return isVariadic ? builder_.CreateFPExt(value, builder_.getDoubleTy()) : value;
         return builder_.CreateIntCast(value, builder_.getInt64Ty(), scalar.isSigned() || scalar.bitWidth() == 32);
     }

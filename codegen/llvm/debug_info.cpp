@@ -17,13 +17,13 @@ constexpr size_t DeepestScope = 100;
 constexpr auto NoFlags = llvm::DINode::FlagZero;
 
 bool isComposite(Program& program, TypeId type) {
-    return program.layouts[type].shape != Shape::Scalar && type != Types::Box && !program.db[type].isTooLarge();
+    return program.layouts[type].shape != Shape::Scalar && type != Types::Box && !program.types[type].isTooLarge();
 }
 
 } // namespace
 
 DebugInfo::DebugInfo(const Units& units, const Unit& unit, llvm::Module& module)
-    : units_(units), program_(units.program), db_(program_.db), builder_(module) {
+    : units_(units), program_(units.program), types_(program_.types), builder_(module) {
     module.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
     module.addModuleFlag(llvm::Module::Max, "Dwarf Version", unit.isBatch ? 4 : 5);
     if (unit.isBatch) fileOfBatch_ = builder_.createFile("batch", ".");
@@ -36,11 +36,11 @@ DebugInfo::DebugInfo(const Units& units, const Unit& unit, llvm::Module& module)
 void DebugInfo::fingerprintVariables(const Units& units, const Function& function, DenseSet<TypeId>& described,
                                      Fingerprint& hash) {
     if (function.isLibrary) return;
-    CompilerDB& db = units.program.db;
+    const mir::TypeView& types = units.program.types;
     Layouts& layouts = units.program.layouts;
     TypeList pending;
     auto addType = [&](TypeId type) {
-        hash.addText(db.printer.show(type));
+        hash.addText(types.nameOf(type));
         if (described.insert(type).second) pending.push_back(type);
     };
     for (const NamedPlace& name : function.names) {
@@ -52,16 +52,16 @@ void DebugInfo::fingerprintVariables(const Units& units, const Function& functio
     }
     while (!pending.empty()) {
         TypeId type = pending.pop_back_val();
-        if (db.is(type, db.items.list)) addType(db[type].args[0]);
-        if (db.is(type, db.items.list) || !isComposite(units.program, type)) continue;
+        if (types.isList(type)) addType(types[type].args[0]);
+        if (types.isList(type) || !isComposite(units.program, type)) continue;
         hash.add(static_cast<uint64_t>(layouts[type].shape));
         for (unsigned variant = 0; variant < layouts.variantCount(type); ++variant) {
             const Fields& fields = layouts.fieldsOf(type, variant);
-            if (db.is(type, DeclKind::Enum)) hash.addText(db[db[db[type].decl].members[variant]].name);
-            if (db.is(type, DeclKind::Enum)) hash.add(units.numberOf(fields.object));
+            if (types.isEnum(type)) hash.addText(types.variantName(type, variant));
+            if (types.isEnum(type)) hash.add(units.numberOf(fields.object));
             hash.add(fields.end);
             for (auto [index, field, offset] : llvm::enumerate(fields.types, fields.offsets)) {
-                hash.addText(db.signatures.fieldName(type, index, variant));
+                hash.addText(types.fieldName(type, index, variant));
                 hash.add(offset);
                 addType(field);
             }
@@ -70,11 +70,11 @@ void DebugInfo::fingerprintVariables(const Units& units, const Function& functio
 }
 
 llvm::DIFile* DebugInfo::fileOf(FileId file) {
-    return fileOfBatch_ ? fileOfBatch_ : builder_.createFile(db_.sources[file].portablePath, ".");
+    return fileOfBatch_ ? fileOfBatch_ : builder_.createFile(program_.sources[file].portablePath, ".");
 }
 
 void DebugInfo::begin(const Function& function, llvm::BasicBlock& entry, ArrayRef<llvm::Value*> locals) {
-    SourcePosition start = db_.sources.position(function.location);
+    SourcePosition start = program_.sources.position(function.location);
     llvm::DIFile* file = fileOf(start.file);
     auto flags = llvm::DISubprogram::SPFlagDefinition | llvm::DISubprogram::SPFlagLocalToUnit;
     llvm::DISubprogram* subprogram = builder_.createFunction(
@@ -90,7 +90,7 @@ void DebugInfo::begin(const Function& function, llvm::BasicBlock& entry, ArrayRe
     std::vector<size_t> depths{0};
     for (const NamedPlace& name : names) {
         if (!locals[name.place.local.index]) continue;
-        SourcePosition position = db_.sources.position(name.scope.begin);
+        SourcePosition position = program_.sources.position(name.scope.begin);
         llvm::DILocalVariable* variable = nullptr;
         if (name.isParameter) {
             variable = builder_.createParameterVariable(subprogram, name.name, ++parameterCount, file, position.line,
@@ -123,14 +123,14 @@ size_t DebugInfo::scopeAt(uint32_t offset) const {
 }
 
 llvm::DILocation* DebugInfo::locate(uint32_t offset) {
-    SourcePosition position = offset != 0 ? db_.sources.position(offset) : SourcePosition();
+    SourcePosition position = offset != 0 ? program_.sources.position(offset) : SourcePosition();
     llvm::DILocalScope* scope = scopes_[scopeAt(offset)].node;
     return llvm::DILocation::get(scope->getContext(), position.line, position.column, scope);
 }
 
 llvm::DIType* DebugInfo::describe(TypeId type) {
-    if (auto known = types_.find(type); known != types_.end()) return known->second;
-    const Type& info = db_[type];
+    if (auto known = described_.find(type); known != described_.end()) return known->second;
+    const Type& info = types_[type];
     llvm::DIType* described = nullptr;
     if (info.isScalar()) {
         unsigned encoding = info.isFloat()        ? DW_ATE_float
@@ -138,17 +138,17 @@ llvm::DIType* DebugInfo::describe(TypeId type) {
                             : type == Types::Bool ? DW_ATE_boolean
                             : type == Types::Char ? DW_ATE_UTF
                                                   : DW_ATE_unsigned;
-        described = builder_.createBasicType(db_.printer.show(type), info.bitWidth(), encoding);
-    } else if (type == db_.library.strType()) {
+        described = builder_.createBasicType(types_.nameOf(type), info.bitWidth(), encoding);
+    } else if (types_.isText(type)) {
         described = describeList(builder_.createBasicType("char", Bits, DW_ATE_signed_char));
-    } else if (db_.is(type, db_.items.list)) {
+    } else if (types_.isList(type)) {
         described = describeList(describe(info.args[0]));
     } else if (!isComposite(program_, type)) {
         described = builder_.createPointerType(nullptr, WordBits);
     } else {
         described = describeComposite(type);
     }
-    types_[type].reset(described);
+    described_[type].reset(described);
     return described;
 }
 
@@ -171,7 +171,7 @@ llvm::DINodeArray DebugInfo::membersOf(TypeId type, unsigned variant, llvm::DISc
     const Fields& fields = program_.layouts.fieldsOf(type, variant);
     SmallVector<llvm::Metadata*> members;
     for (auto [index, field, offset] : llvm::enumerate(fields.types, fields.offsets)) {
-        StringRef name = db_.signatures.fieldName(type, index, variant);
+        StringRef name = types_.fieldName(type, index, variant);
         members.push_back(builder_.createMemberType(owner, name.empty() ? fmt::format("_{}", index) : name.str(),
                                                     nullptr, 0, program_.layouts[field].size * Bits, 0, offset * Bits,
                                                     NoFlags, describe(field)));
@@ -181,12 +181,12 @@ llvm::DINodeArray DebugInfo::membersOf(TypeId type, unsigned variant, llvm::DISc
 
 llvm::DIType* DebugInfo::describeComposite(TypeId type) {
     const Layout& layout = program_.layouts[type];
-    bool isEnum = db_.is(type, DeclKind::Enum);
-    if (layout.shape == Shape::Tagged && db_.markers.has(type, db_.items.plainEnum)) {
+    bool isEnum = types_.isEnum(type);
+    if (layout.shape == Shape::Tagged && types_.isPlainEnum(type)) {
         SmallVector<llvm::Metadata*> cases;
-        for (DeclId variant : db_[db_[type].decl].members)
-            cases.push_back(builder_.createEnumerator(db_[variant].name, db_[variant].index, true));
-        return builder_.createEnumerationType(nullptr, db_.printer.show(type), nullptr, 0, layout.size * Bits, 0,
+        for (unsigned variant = 0; variant < types_.variantCount(type); ++variant)
+            cases.push_back(builder_.createEnumerator(types_.variantName(type, variant), variant, true));
+        return builder_.createEnumerationType(nullptr, types_.nameOf(type), nullptr, 0, layout.size * Bits, 0,
                                               builder_.getOrCreateArray(cases), describe(layout.tagType));
     }
     uint64_t size = layout.size * Bits;
@@ -194,11 +194,11 @@ llvm::DIType* DebugInfo::describeComposite(TypeId type) {
         size = std::max(size, program_.layouts.fieldsOf(type, variant).end * Bits);
     // Its fields may lead back to it, so it is known before they are described.
     llvm::DICompositeType* whole =
-        builder_.createStructType(nullptr, db_.printer.show(type), nullptr, 0, size, 0, NoFlags, nullptr, {});
+        builder_.createStructType(nullptr, types_.nameOf(type), nullptr, 0, size, 0, NoFlags, nullptr, {});
     whole = llvm::MDNode::replaceWithDistinct(whole->clone());
     llvm::DIType* described =
         layout.shape == Shape::Boxed ? static_cast<llvm::DIType*>(builder_.createPointerType(whole, WordBits)) : whole;
-    types_[type].reset(described);
+    described_[type].reset(described);
     builder_.replaceArrays(whole, isEnum ? builder_.getOrCreateArray(describeVariants(type, whole, size))
                                          : membersOf(type, 0, whole));
     return described;
@@ -217,22 +217,22 @@ llvm::DIType* DebugInfo::describeVariants(TypeId type, llvm::DICompositeType* wh
         layout.shape == Shape::Boxed
             ? builder_.createBitFieldMemberType(whole, "tag", nullptr, 0, tagBits, InfoOffset + rt::Object::TypeShift,
                                                 InfoOffset, llvm::DINode::FlagArtificial, describe(tagType))
-            : builder_.createMemberType(whole, "tag", nullptr, 0, db_[tagType].bitWidth(), 0,
+            : builder_.createMemberType(whole, "tag", nullptr, 0, types_[tagType].bitWidth(), 0,
                                         layout.niche.value_or(0) * Bits, llvm::DINode::FlagArtificial,
                                         describe(tagType));
     SmallVector<llvm::Metadata*> variants;
-    for (DeclId id : db_[db_[type].decl].members) {
-        const Decl& variant = db_[id];
-        const Fields& fields = program_.layouts.fieldsOf(type, variant.index);
+    for (unsigned variant = 0; variant < types_.variantCount(type); ++variant) {
+        StringRef name = types_.variantName(type, variant);
+        const Fields& fields = program_.layouts.fieldsOf(type, variant);
         if (layout.shape == Shape::Boxed && !fields.object) continue;
         uint64_t value = layout.shape == Shape::Nullable                    ? 0
                          : layout.shape == Shape::Boxed && !units_.isJoined ? units_.numberOf(fields.object)
-                                                                            : variant.index;
+                                                                            : variant;
         bool isDefault = layout.shape == Shape::Nullable && !fields.types.empty();
-        llvm::DIType* payload = builder_.createStructType(nullptr, variant.name, nullptr, 0, size, 0, NoFlags, nullptr,
-                                                          membersOf(type, variant.index, whole));
+        llvm::DIType* payload = builder_.createStructType(nullptr, name, nullptr, 0, size, 0, NoFlags, nullptr,
+                                                          membersOf(type, variant, whole));
         variants.push_back(builder_.createVariantMemberType(
-            whole, variant.name, nullptr, 0, size, 0, 0,
+            whole, name, nullptr, 0, size, 0, 0,
             isDefault ? nullptr : llvm::ConstantInt::get(llvm::Type::getInt64Ty(whole->getContext()), value), NoFlags,
             payload));
     }

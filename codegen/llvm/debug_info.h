@@ -38,11 +38,11 @@ private:
 
     const Units& units_;
     mir::Program& program_;
-    CompilerDB& db_;
+    const mir::TypeView& types_;
     llvm::DIBuilder builder_;
     /// For a batch: the one file that all its functions claim to be in. Joining gives each its real file.
     llvm::DIFile* fileOfBatch_ = nullptr;
-    DenseMap<TypeId, llvm::TypedTrackingMDRef<llvm::DIType>> types_;
+    DenseMap<TypeId, llvm::TypedTrackingMDRef<llvm::DIType>> described_;
     /// Sorted by their beginnings. The first is the whole function.
     std::vector<Scope> scopes_;
 };

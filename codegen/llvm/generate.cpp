@@ -94,7 +94,7 @@ std::expected<std::string, std::string> Generator::generate(const Unit& unit, Ou
     context.setDiscardValueNames(output != Output::LlvmIr);
     std::unique_lock reading(programLock_);
     std::unique_ptr<llvm::TargetMachine> machine = machineFor(options_, unit);
-    llvm::Module module(program.db.sources[units_.fileOf(unit)].portablePath, context);
+    llvm::Module module(program.sources[units_.fileOf(unit)].portablePath, context);
     module.setTargetTriple(machine->getTargetTriple());
     module.setDataLayout(machine->createDataLayout());
     if (!options_.isForJit) module.setUwtable(llvm::UWTableKind::Sync);

@@ -59,7 +59,7 @@ void ModuleBuilder::setLinkage(llvm::GlobalValue& global, Items::Index item) {
 }
 
 llvm::Type* ModuleBuilder::scalarType(TypeId type) {
-    const Type& leaf = program.db[program.layouts[type].leaves[0].type];
+    const Type& leaf = program.types[program.layouts[type].leaves[0].type];
     if (leaf.isFloat())
         return leaf.kind == TypeKind::F32 ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
     return leaf.isScalar() ? llvm::Type::getIntNTy(context, leaf.bitWidth()) : static_cast<llvm::Type*>(pointerType);

@@ -36,7 +36,7 @@ void Units::numberTypes() {
         const ObjectType& first = program.layouts[run[0]];
         fingerprint_.addText(first.name);
         fingerprint_.add(first.size);
-        for (TypeId field : first.fields.types) fingerprint_.addText(program.db.printer.show(field));
+        for (TypeId field : first.fields.types) fingerprint_.addText(program.types.nameOf(field));
         runs.emplace_back(fingerprint_.finish().first, run);
     }
     llvm::stable_sort(runs, llvm::less_first());
@@ -99,22 +99,18 @@ void Units::setName(Items::Index item, StableName name) {
     if (function && symbol.find_first_of(".:") == std::string::npos)
         symbol.insert(0, function->isLibrary ? "jade::" : "app::");
 
-    // The name of a module's own function tells it from all others, unless the function is generic.
-    const CompilerDB& db = program.db;
-    DeclId decl = function ? function->decl : DeclId();
-    bool isUnique = decl && db[decl].kind == DeclKind::Function && db[db[decl].parent].kind == DeclKind::Module &&
-                    db[decl].generics.empty() && db.decls.memberNamed(db[decl].parent, db[decl].name) == decl &&
-                    function->purpose.empty();
+    // A lambda has the declaration of the function that it is in.
+    bool isUnique = function && function->hasUniqueName && function->purpose.empty();
     if (!isUnique) symbol += fmt::format(".{:016x}", name.hash.first);
 }
 
 /// Adds what a fragment says about a function beyond its code.
 void Units::addSourceDetails(const Function& function) {
     fingerprint_.addText(function.stableName ? StringRef(function.name) : purposeOf(function));
-    for (TypeId target : function.weakTargets) fingerprint_.add(program.db.stableNames.of(target).hash.first);
+    for (TypeId target : function.weakTargets) fingerprint_.add(program.types.stableNameOf(target).hash.first);
     for (TypeId owner : function.seenAfterTrap)
         for (TypeId part : program.layouts.typesReachedFrom(owner))
-            fingerprint_.add(~program.db.stableNames.of(part).hash.first);
+            fingerprint_.add(~program.types.stableNameOf(part).hash.first);
     if (!function.stableName) return;
     fingerprint_.add(function.readsProgram ? 1 : 0);
     fingerprint_.addText({reinterpret_cast<const char*>(&function.summary), sizeof function.summary});
@@ -140,7 +136,7 @@ void Units::nameItemsStably() {
     for (Items::Index item : usedFirst) {
         auto [kind, id] = items[item];
         if (TypeId type = kind == Operand::Static ? program.statics[StaticId(id)].flagFor : TypeId()) {
-            setName(item, NameBuilder("flag").add(program.db.stableNames.of(type)).finish());
+            setName(item, NameBuilder("flag").add(program.types.stableNameOf(type)).finish());
             continue;
         }
         uint64_t modules = 0;

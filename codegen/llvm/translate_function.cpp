@@ -149,8 +149,9 @@ void FunctionTranslator::translate(const Instruction& instruction) {
         builder_.CreateUnreachable();
         return;
     default:
-        return store(instruction.result, module_.program.db[operands[0].type()].isFloat() ? floatArithmetic(instruction)
-                                                                                          : arithmetic(instruction));
+        return store(instruction.result, module_.program.types[operands[0].type()].isFloat()
+                                             ? floatArithmetic(instruction)
+                                             : arithmetic(instruction));
     }
 }
 

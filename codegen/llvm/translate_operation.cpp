@@ -13,7 +13,7 @@ llvm::Value* FunctionTranslator::compare(const Instruction& instruction, bool is
     static constexpr std::array Floats{FCMP_OEQ, FCMP_UNE, FCMP_OLT, FCMP_OLE, FCMP_OGT, FCMP_OGE};
     static constexpr std::array Signed{ICMP_EQ, ICMP_NE, ICMP_SLT, ICMP_SLE, ICMP_SGT, ICMP_SGE};
     static constexpr std::array Unsigned{ICMP_EQ, ICMP_NE, ICMP_ULT, ICMP_ULE, ICMP_UGT, ICMP_UGE};
-    const Type& type = module_.program.db[instruction.operands[0].type()];
+    const Type& type = module_.program.types[instruction.operands[0].type()];
     llvm::Value* a = scalar(instruction.operands[0]);
     llvm::Value* b = scalar(instruction.operands[1]);
     auto predicate = (type.isFloat()    ? Floats
@@ -24,7 +24,7 @@ llvm::Value* FunctionTranslator::compare(const Instruction& instruction, bool is
 
 llvm::Value* FunctionTranslator::arithmetic(const Instruction& instruction) {
     namespace intrinsics = llvm::Intrinsic;
-    bool isSigned = module_.program.db[instruction.operands[0].type()].isSigned();
+    bool isSigned = module_.program.types[instruction.operands[0].type()].isSigned();
     llvm::Value* a = scalar(instruction.operands[0]);
     llvm::Value* b = instruction.operands.size() > 1 ? scalar(instruction.operands[1]) : nullptr;
     llvm::Type* type = a->getType();
@@ -87,11 +87,11 @@ llvm::Value* FunctionTranslator::floatArithmetic(const Instruction& instruction)
 }
 
 llvm::Value* FunctionTranslator::convert(const Operand& from, TypeId to) {
-    const CompilerDB& db = module_.program.db;
+    const mir::TypeView& types = module_.program.types;
     llvm::Value* value = scalar(from);
     llvm::Type* type = module_.scalarType(to);
     return builder_.CreateCast(
-        llvm::CastInst::getCastOpcode(value, db[from.type()].isSigned(), type, db[to].isSigned()), value, type);
+        llvm::CastInst::getCastOpcode(value, types[from.type()].isSigned(), type, types[to].isSigned()), value, type);
 }
 
 /// Loads or stores the count, or the length or capacity of a list.
@@ -114,7 +114,7 @@ void FunctionTranslator::translateUnshare(const Instruction& instruction) {
     builder_.CreateCondBr(builder_.CreateICmpEQ(headerField(object, offsetof(rt::Object, count)), builder_.getInt32(1)),
                           done, shared, module_.likely());
     builder_.SetInsertPoint(shared);
-    bool isList = module_.program.db.is(instruction.result.type, module_.program.db.items.list);
+    bool isList = module_.program.types.isList(instruction.result.type);
     llvm::Value* length = isList ? headerField(object, offsetof(rt::List, length)) : nullptr;
     llvm::Value* copy = unshared();
     // These stores change nothing, but from them LLVM knows the count and the length on both paths.

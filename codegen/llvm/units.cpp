@@ -62,14 +62,8 @@ size_t Units::weightOf(Index item) const {
 }
 
 uint32_t Units::variantSpanOf(const Program& program, TypeId type) {
-    if (!program.db.is(type, DeclKind::Enum)) return 1;
+    if (!program.types.isEnum(type)) return 1;
     return std::bit_ceil(std::max<size_t>(2, program.layouts.variantCount(type)));
-}
-
-uint64_t Units::homeOf(const Function& function) const {
-    CompilerDB& db = program.db;
-    if (!function.decl || db.decls.isLibrary(function.decl)) return 0;
-    return db.stableNames.of(db[function.decl].module).hash.first;
 }
 
 void Units::addModule(std::vector<Index> functions) {
@@ -94,7 +88,7 @@ std::vector<Index> Units::findAnchors() {
         items.forEachUse(item, [&](Index used) {
             if (used != item) users[used] = users[used] == Nobody || users[used] == item ? item : Several;
         });
-    auto fileOf = [&](const Function& function) { return program.db.sources.fileAt(function.location); };
+    auto fileOf = [&](const Function& function) { return program.sources.fileAt(function.location); };
     std::vector<size_t> weights(items.size());
     std::vector<bool> isPlaced(items.size());
     auto anchors = llvm::to_vector_of<Index>(llvm::seq<Index>(items.size()));
@@ -123,7 +117,7 @@ void Units::divide(bool mayDivide) {
     auto groupOf = [&](Index item) -> Group {
         const Function* anchor = items.functionAt(anchors[item]);
         if (!anchor) return {program.isRelease, ""};
-        const Sources& sources = program.db.sources;
+        const Sources& sources = program.sources;
         return {program.isRelease && !anchor->isCold,
                 anchor->isLibrary ? StringRef() : sources[sources.fileAt(anchor->location)].portablePath};
     };
@@ -169,8 +163,8 @@ void Units::addCopies(Unit& unit) {
 }
 
 FileId Units::fileOf(const Unit& unit) const {
-    if (!isJoined || unit.isRoot || unit.isBatch) return program.db.modules.entryFile();
-    return program.db.sources.fileAt(items.functionAt(unit.members[0])->location);
+    if (!isJoined || unit.isRoot || unit.isBatch) return program.entryFile;
+    return program.sources.fileAt(items.functionAt(unit.members[0])->location);
 }
 
 Hash Units::hashOf(const Unit& unit) {
@@ -178,7 +172,7 @@ Hash Units::hashOf(const Unit& unit) {
     for (bool flag :
          {program.isRelease, unit.isOptimised, unit.isRoot, features.hasTasks, features.hasContexts, features.polls()})
         fingerprint_.add(flag ? 1 : 0);
-    fingerprint_.addText(program.db.sources[fileOf(unit)].portablePath);
+    fingerprint_.addText(program.sources[fileOf(unit)].portablePath);
     DenseSet<TypeId> described;
     for (Index member : unit.members) {
         fingerprint_.add(identities_[member]);

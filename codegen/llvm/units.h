@@ -68,8 +68,6 @@ public:
     bool hasSourceName(mir::Items::Index item) const;
     /// Whether it was not lowered, since the cache has its fragment.
     bool isExternal(mir::Items::Index item) const;
-    /// The first word of the stable name of the program's module that has its source, or 0.
-    uint64_t homeOf(const mir::Function& function) const;
     /// Adds the units for the functions of one module. They depend on no other module, but for which functions it uses.
     void addModule(std::vector<mir::Items::Index> functions);
     /// Equal hashes mean equal fragments.

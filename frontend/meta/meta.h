@@ -8,6 +8,7 @@
 #include "frontend/db/decl.h"
 #include "frontend/db/values.h"
 #include "frontend/diagnostics/diagnostics.h"
+#include "frontend/meta/linkage.h"
 #include "frontend/meta/numbering.h"
 
 #include <map>
@@ -34,23 +35,6 @@ struct ThunkPurpose {
     DeclId subject;
     /// The expression sees none of the variables of the code around it.
     bool isClosed = false;
-};
-
-/// Where the code of an `extern def` is, and how it is called.
-struct Linkage {
-    static constexpr uint64_t AllFixed = UINT64_MAX;
-
-    struct Library {
-        StringRef name;
-        /// The system package that has the library, for messages. May be empty.
-        StringRef package;
-    };
-
-    SmallVector<Library, 1> libraries;
-    StringRef symbol;
-    /// For a variadic function, the number of parameters before its `...`.
-    uint64_t fixedParameters = AllFixed;
-    bool isBlocking = false;
 };
 
 /// The part of the CompilerDB whose answers come from running JDL, and that answers the questions of that code.

@@ -17,7 +17,7 @@ class BodyLowering : ScopedBuilder {
 public:
     BodyLowering(Specializer& specializer, Program& program, FunctionId function, const Body& body,
                  const Instance& instance)
-        : ScopedBuilder(program, function), specializer_(specializer), db_(program.db), body_(body),
+        : ScopedBuilder(program, function), specializer_(specializer), db_(specializer.db()), body_(body),
           instance_(instance) {}
 
     void run(LambdaId id);

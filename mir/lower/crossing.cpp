@@ -8,8 +8,8 @@ namespace {
 
 /// Whether an operation can hand objects to its caller: as its result, as an error, or in an `inout` argument.
 bool givesObjects(ScopedBuilder& builder, TypeId signature, ArrayRef<Operand> arguments) {
-    CompilerDB& db = builder.program.db;
-    return builder.layouts[db[signature].result()].isCounted || !db[db[signature].row()].args.empty() ||
+    const TypeView& types = builder.program.types;
+    return builder.layouts[types[signature].result()].isCounted || !types[types[signature].row()].args.empty() ||
            llvm::any_of(arguments, [](const Operand& argument) { return argument.kind == Operand::Address; });
 }
 
@@ -66,7 +66,7 @@ void Crossing::carryArguments(llvm::MutableArrayRef<Operand> arguments) {
 
 void Crossing::catchThrows(ArrayRef<Evidence> evidence) {
     for (const auto& [entry, target] : evidence) {
-        const Type& info = builder_.program.db[entry];
+        const Type& info = builder_.program.types[entry];
         if (info.kind != TypeKind::Throw || !builder_.layouts[info.args[0]].isCounted) continue;
         Place slot = target.kind == Operand::Address ? target.place : builder_.pointee(target, info.args[0]);
         BlockId resume = builder_.currentBlock();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frontend/db/compiler_db.h"
 #include "mir/lower/scoped_builder.h"
 
 namespace jade::mir {
@@ -14,7 +15,7 @@ namespace jade::mir {
 /// grows while it runs never gets further than that.
 class CycleTypes {
 public:
-    explicit CycleTypes(Program& program) : program_(program), db_(program.db), layouts_(program.layouts) {}
+    CycleTypes(CompilerDB& db, Program& program) : program_(program), db_(db), layouts_(program.layouts) {}
 
     /// A closure of this type keeps a captured value, or the cell of a captured `var`, in the given object.
     void addCapture(TypeId function, ObjectTypeId captures, TypeId captured, bool isCell);

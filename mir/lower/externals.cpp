@@ -10,7 +10,7 @@ namespace {
 
 /// Gives `readsProgram` to the initialiser of each constant that can run code whose meta code has asked about the whole
 /// program. From there, the flag goes to the functions into which the constant's value is put.
-void markConstantsThatReadProgram(Program& program) {
+void markConstantsThatReadProgram(CompilerDB& db, Program& program) {
     Items items(program);
     std::vector<SmallVector<Items::Index, 2>> users(items.size());
     std::vector<Items::Index> readers;
@@ -18,7 +18,7 @@ void markConstantsThatReadProgram(Program& program) {
         items.forEachUse(item, [&](Items::Index used) { users[used].push_back(item); });
         const Function* function = items.functionAt(item);
         if (!function) continue;
-        if (function->decl && program.db.meta.readsProgram(function->decl)) readers.push_back(item);
+        if (function->decl && db.meta.readsProgram(function->decl)) readers.push_back(item);
         function->forEachInstruction([&](const Instruction& load) {
             if (load.op == Op::Evaluate)
                 users[program.constants[ConstantId(load.index)].initialiser.index].push_back(item);
@@ -128,7 +128,7 @@ void Specializer::completeExternals() {
             if (program_.functions[id].mayBeActionOfLock() && actions.insert(id).second)
                 lowerCalleesOfAction(id, seenByActions);
     }
-    if (program_.constantsReadProgram && !hasFailed()) markConstantsThatReadProgram(program_);
+    if (program_.constantsReadProgram && !hasFailed()) markConstantsThatReadProgram(db_, program_);
 }
 
 } // namespace jade::mir

@@ -10,9 +10,9 @@ using Roots = llvm::function_ref<void(Specializer&)>;
 
 /// A debug build assumes every feature, so it is lowered once.
 std::unique_ptr<Program> lowerForDebug(CompilerDB& db, Roots addRoots, CompiledCode* compiled) {
-    auto program = std::make_unique<Program>(db, false, Features::all());
+    auto program = std::make_unique<Program>(viewOfTypes(db), db.sources, false, Features::all());
     program->hasCycles = true;
-    Specializer specializer(*program, Specializer::Mode::Whole, compiled);
+    Specializer specializer(db, *program, Specializer::Mode::Whole, compiled);
     addRoots(specializer);
     specializer.lowerAll();
     specializer.completeExternals();
@@ -26,8 +26,8 @@ std::unique_ptr<Program> lowerForDebug(CompilerDB& db, Roots addRoots, CompiledC
 std::unique_ptr<Program> lowerForRelease(CompilerDB& db, Roots addRoots) {
     Features assumed;
     while (true) {
-        auto program = std::make_unique<Program>(db, true, assumed);
-        Specializer specializer(*program);
+        auto program = std::make_unique<Program>(viewOfTypes(db), db.sources, true, assumed);
+        Specializer specializer(db, *program);
         addRoots(specializer);
         specializer.lowerAll();
         if (db.diagnostics.errorCount() > 0) return nullptr;
@@ -70,15 +70,14 @@ bool providesForLibrary(CompilerDB& db) {
 }
 
 std::unique_ptr<Program> survey(CompilerDB& db) {
-    auto program = std::make_unique<Program>(db, false, Features());
-    Specializer specializer(*program, Specializer::Mode::Survey);
+    auto program = std::make_unique<Program>(viewOfTypes(db), db.sources, false, Features());
+    Specializer specializer(db, *program, Specializer::Mode::Survey);
     addProgram(db, specializer);
     specializer.lowerAll();
     return db.diagnostics.errorCount() == 0 ? std::move(program) : nullptr;
 }
 
-std::unique_ptr<Program> lowerConstantsOf(const Program& surveyed) {
-    CompilerDB& db = surveyed.db;
+std::unique_ptr<Program> lowerConstantsOf(CompilerDB& db, const Program& surveyed) {
     auto addRoots = [&](Specializer& specializer) {
         specializer.addEntry(false);
         for (const Constant& constant : surveyed.constants)

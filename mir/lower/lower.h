@@ -18,6 +18,6 @@ StableName stableNameOf(CompilerDB& db, const Instance& instance, LambdaId lambd
 /// Meets the same specialisations, and so the same errors, but gives most functions no code.
 std::unique_ptr<Program> survey(CompilerDB& db);
 /// Only the constants of a surveyed program that could fail to compute.
-std::unique_ptr<Program> lowerConstantsOf(const Program& surveyed);
+std::unique_ptr<Program> lowerConstantsOf(CompilerDB& db, const Program& surveyed);
 
 } // namespace jade::mir

@@ -171,6 +171,16 @@ FunctionId Specializer::addHelper(StringRef owner, StringRef purpose, SourceRang
     return id;
 }
 
+void Specializer::setDeclaration(FunctionId function, DeclId decl) {
+    const Decl& info = db_[decl];
+    Function& lowered = program_.functions[function];
+    lowered.decl = decl;
+    lowered.isMember = info.parent && db_[info.parent].kind != DeclKind::Module;
+    lowered.hasUniqueName = info.kind == DeclKind::Function && !lowered.isMember && info.generics.empty() &&
+                            db_.decls.memberNamed(info.parent, info.name) == decl;
+    if (!db_.decls.isLibrary(decl)) lowered.moduleHash = db_.stableNames.of(info.module).hash.first;
+}
+
 FunctionId& Specializer::functionSlot(const Instance& instance, LambdaId lambda) {
     auto& lambdas = functions_[instance];
     if (lambdas.size() <= lambda.index) lambdas.resize(lambda.index + 1);
@@ -181,7 +191,7 @@ FunctionId Specializer::functionFor(const Instance& instance, SourceRange use) {
     if (FunctionId known = functionSlot(instance, Body::Outermost)) return known;
     FunctionId id = functionSlot(instance, Body::Outermost) =
         addFunction(db_.printer.show(instance), db_[instance.decl].range);
-    program_.functions[id].decl = instance.decl;
+    setDeclaration(id, instance.decl);
     // The position of a trap in an `extern def` is its call.
     program_.functions[id].isLibrary |= db_[instance.decl].modifiers.isExtern;
     origins_[id] = {instance.decl, use, current_};
@@ -200,7 +210,7 @@ FunctionId Specializer::lambdaFor(const Instance& instance, LambdaId lambda) {
     SourceRange range = db_.bodies.of(instance)[lambda].range;
     FunctionId id = functionSlot(instance, lambda) =
         addHelper(db_.printer.show(instance), fmt::format("lambda{}", lambda.index), range);
-    program_.functions[id].decl = instance.decl;
+    setDeclaration(id, instance.decl);
 
     origins_[id] = {{}, {}, current_};
     schedule(id, {instance, lambda});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontend/check/body.h"
+#include "mir/lower/checked_types.h"
 #include "mir/lower/cycle_types.h"
 #include "mir/lower/scoped_builder.h"
 
@@ -36,9 +37,11 @@ public:
     };
 
     /// What `compiled` has is not lowered again.
-    explicit Specializer(Program& program, Mode mode = Mode::Whole, CompiledCode* compiled = nullptr)
-        : cycles(program), program_(program), db_(program.db), compiled_(compiled), isLazy_(mode == Mode::Lazy),
+    Specializer(CompilerDB& db, Program& program, Mode mode = Mode::Whole, CompiledCode* compiled = nullptr)
+        : cycles(db, program), program_(program), db_(db), compiled_(compiled), isLazy_(mode == Mode::Lazy),
           isSurvey_(mode == Mode::Survey), followsAbi_(mode == Mode::Whole && !program.isRelease) {}
+
+    CompilerDB& db() const { return db_; }
 
     /// The features that lowering has come across.
     Features found;
@@ -143,6 +146,8 @@ private:
     FunctionId addFunction(std::string name, SourceRange range, TypeId result = Types::Unit);
     /// Adds a function that serves the function or type of the name `owner`.
     FunctionId addHelper(StringRef owner, StringRef purpose, SourceRange range = {}, TypeId result = Types::Unit);
+    /// Tells the passes and the back ends what they need to know about the declaration that a function comes from.
+    void setDeclaration(FunctionId function, DeclId decl);
     /// Gives a new function its source. It is lowered later, unless it turns out to be external.
     void schedule(FunctionId function, Source source);
     /// In a debug build, names a function without source after its kind and the key under which it is kept.

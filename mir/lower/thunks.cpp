@@ -199,6 +199,7 @@ Operand Specializer::callValue(ScopedBuilder& builder, Place closure, ArrayRef<O
 }
 
 void Specializer::addEntry(bool callsMain) {
+    program_.entryFile = db_.modules.entryFile();
     program_.entry = addFunction("entry", {});
     ScopedBuilder builder(program_, program_.entry);
     Place status = builder.pointee(Operand::read(builder.addParameter(Types::Address)), Types::I32);

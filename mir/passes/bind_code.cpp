@@ -68,7 +68,7 @@ private:
     }
 
     bool holdsCode(TypeId type) const {
-        return program_.db[type].kind == TypeKind::Function || program_.db.is(type, DeclKind::Service);
+        return program_.types[type].kind == TypeKind::Function || program_.types.isService(type);
     }
 
     Code codeInStatic(const Operand& record) const {

@@ -46,8 +46,8 @@ SmallVector<size_t> borrowWhatIsOnlyRead(Program& program, Function& function) {
             LocalId local = operand.place.local;
             // Only an enum is never changed in place by whoever gets it back.
             bool isGivenBack = returnsAsItIs(function, instruction, returned) &&
-                               program.db.is(function.locals[local].type, DeclKind::Enum) &&
-                               program.db.markers.isCopyable(function.locals[local].type);
+                               program.types.isEnum(function.locals[local].type) &&
+                               program.types.isCopyable(function.locals[local].type);
             bool isLookedAt = operand.kind == Operand::Read || operand.kind == Operand::Copy;
             if (!isLookedAt && !isGivenBack) candidates.erase(local);
         }

@@ -46,8 +46,7 @@ std::vector<bool> markOpenCycles(Program& program, const CallGraph& calls, std::
         isSkipped[index] = !function.isLibrary || takesObject || isDropMethod[index];
         if (!isSkipped[index]) continue;
         // This stands in for `markEntriesFromLibrary`: the library calls only closures and members.
-        if (!function.isLibrary)
-            isChecked[index] = takesObject || program.db[program.db[function.decl].parent].kind != DeclKind::Module;
+        if (!function.isLibrary) isChecked[index] = takesObject || function.isMember;
         function.forEachInstruction([&](const Instruction& instruction) {
             if (auto callee = calls.calleeOf(instruction); callee && callsBack[*callee]) isChecked[index] = true;
         });

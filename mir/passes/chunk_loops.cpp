@@ -29,7 +29,7 @@ void chunk(Program& program, FunctionId id, BlockId header, BlockId latch) {
     block.erase(block.end() - 3);
     Instruction test = block.back();
     auto [index, end] = std::pair(test.operands[0], test.operands[1]);
-    if (program.db[index.type()].bitWidth() < 16) return;
+    if (program.types[index.type()].bitWidth() < 16) return;
 
     Place chunkEnd = builder.addLocal(index.type());
     BlockId between = builder.addBlock();

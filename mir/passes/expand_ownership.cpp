@@ -96,7 +96,7 @@ private:
         std::pair key(static_cast<int>(op), type);
         if (FunctionId known = program_.valueGlue.lookup(key)) return known;
         FunctionId glue = program_.valueGlue[key] =
-            program_.functions.add({.name = fmt::format("{}.{}", program_.db.printer.show(type), nameOf(op)),
+            program_.functions.add({.name = fmt::format("{}.{}", program_.types.nameOf(type), nameOf(op)),
                                     .purpose = std::string(nameOf(op)),
                                     .canFail = false});
         Builder builder(program_, glue);

@@ -145,8 +145,7 @@ void guardCycleCalls(Program& program) {
     LinksByType links;
     // A debug build may not have the links of the library's types at hand, so it does without the tests that need them.
     for (auto [object, code] : llvm::zip(program.layouts.objects(), program.objectCode))
-        if (program.isRelease && program.db.is(object.type, DeclKind::Struct) &&
-            program.db.policies.of(object.type).isShared)
+        if (program.isRelease && program.types.isStruct(object.type) && program.types.policiesOf(object.type).isShared)
             links[object.type] = code.links;
     for (FunctionId id : program.functions.ids()) guardCallsIn(program, id, links);
 }

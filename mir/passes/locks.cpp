@@ -63,7 +63,7 @@ private:
 
         // To drop a move-only value in a dead cycle, the collector empties the field that has it, and locks that.
         for (auto [object, code] : llvm::zip(program_.layouts.objects(), program_.objectCode))
-            if (code.close && !code.links.empty() && !program_.db.policies.of(object.type).isShared)
+            if (code.close && !code.links.empty() && !program_.types.policiesOf(object.type).isShared)
                 checkedKeys_ = program_.locksOfLinks;
     }
 

@@ -7,13 +7,10 @@
 namespace jade::mir {
 namespace {
 
-/// A backtrace or a leak report must not name one type where it may be another.
+/// A leak report must not name one type of list where it may be another.
 void renameAsShared(const Items& items, Items::Index item) {
     Program& program = items.program;
-    if (Function* function = items.functionAt(item); function && function->decl && !program.isRelease) {
-        function->name = program.db.printer.show({function->decl, program.db.signatures.ownArguments(function->decl)});
-        if (!function->purpose.empty()) function->name += "." + function->purpose;
-    } else if (auto [kind, id] = items[item]; kind == Operand::ObjectType && program.layouts[ObjectTypeId(id)].item) {
+    if (auto [kind, id] = items[item]; kind == Operand::ObjectType && program.layouts[ObjectTypeId(id)].item) {
         program.layouts.rename(ObjectTypeId(id), program.layouts[ObjectTypeId(id)].name + " or a list like it");
     }
 }

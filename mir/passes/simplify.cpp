@@ -126,7 +126,7 @@ private:
 
     std::optional<bool> outcomeOf(const Instruction& test) const {
         if (test.operands[0].kind != Operand::Bits || test.operands[1].kind != Operand::Bits) return std::nullopt;
-        const Type& type = program_.db[test.operands[0].type()];
+        const Type& type = program_.types[test.operands[0].type()];
         auto [a, b] = std::pair(test.operands[0].value, test.operands[1].value);
         if (type.isFloat()) return std::nullopt;
         if (!type.isSigned()) return holds(test.comparison, a, b);

@@ -27,7 +27,7 @@ private:
     void scan(FunctionId id) {
         const Function& function = program_.functions[id];
         auto isClosure = [&](LocalId local) {
-            return program_.db[function.locals[local].type].kind == TypeKind::Function;
+            return program_.types[function.locals[local].type].kind == TypeKind::Function;
         };
         if (function.isRemoved() || llvm::none_of(function.locals.ids(), isClosure)) return;
         std::vector<LocalId> origins = originsOf(function);
@@ -72,7 +72,7 @@ void moveToFrame(Program& program, FunctionId id, const Escapes& escapes) {
     function.forEachInstruction([&](const Instruction& step) {
         LocalId result = step.result.local;
         if (step.op == Op::Allocate && step.result.type == Types::Box) allocated[result] = ObjectTypeId(step.index);
-        if (step.op != Op::Build || program.db[step.result.type].kind != TypeKind::Function) return;
+        if (step.op != Op::Build || program.types[step.result.type].kind != TypeKind::Function) return;
         LocalId captures = step.operands[1].kind == Operand::Move ? step.operands[1].place.local : LocalId();
         if (!captures || !allocated.contains(captures) || step.result != function.whole(result)) return;
         if (origins.empty()) origins = originsOf(function);
@@ -89,7 +89,7 @@ void moveToFrame(Program& program, FunctionId id, const Escapes& escapes) {
             builder.location = step.location;
             if (step.op == Op::Allocate && moved.contains(step.result.local)) {
                 size_t words = program.layouts[ObjectTypeId(step.index)].size / sizeof(uint64_t);
-                Place frame = builder.addLocal(program.db.types.make(TypeKind::Tuple, TypeList(words, Types::U64)));
+                Place frame = builder.addLocal(program.types.tupleOf(TypeList(words, Types::U64)));
                 builder.assign(step.result, Operand::address(frame));
                 builder.assign(builder.countOf(Operand::read(step.result)), builder.integer(Types::I32, 0));
             } else if (LocalId captures =

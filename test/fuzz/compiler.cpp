@@ -76,9 +76,9 @@ bool Compiler::check(StringRef modulePath, const std::string& text) {
     if (db_.modules.load(modulePath, {"main.jdl", "main.jdl", text})) checkProgram(db_, false, firstNew_);
     if (db_.diagnostics.errorCount() > 0) return false;
     auto surveyed = mir::survey(db_);
-    if (auto constants = surveyed && surveyed->constants.size() > 0 ? mir::lowerConstantsOf(*surveyed) : nullptr) {
+    if (auto constants = surveyed && surveyed->constants.size() > 0 ? mir::lowerConstantsOf(db_, *surveyed) : nullptr) {
         runPasses(*constants);
-        bytecode::computeConstants(*constants, ConstantBudget);
+        bytecode::computeConstants(db_, *constants, ConstantBudget);
     }
     return db_.diagnostics.errorCount() == 0;
 }

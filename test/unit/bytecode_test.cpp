@@ -24,7 +24,9 @@ TEST(BytecodeVerifier, FindsSlotsAndJumpsOutOfBounds) {
 std::string outcomeOfFilling(bytecode::Budget budget) {
     Lowered lowered("val Many: [i64] = List.filled(500_000, 1)\ndef main() {}");
     lowered.runPasses();
-    return bytecode::computeConstants(*lowered.program, budget) ? "" : lowered.db.diagnostics.sorted()[0]->message;
+    return bytecode::computeConstants(lowered.db, *lowered.program, budget)
+               ? ""
+               : lowered.db.diagnostics.sorted()[0]->message;
 }
 
 TEST(Constants, StayWithinTheirBudgets) {

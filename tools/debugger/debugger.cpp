@@ -37,8 +37,8 @@ rt::Settings onOneWorker(std::span<char* const> arguments) {
 /// It stops only in the program's own code, on entering a line. Commands and the program share standard input.
 class Debugger : bytecode::Observer {
 public:
-    Debugger(mir::Program& program, std::span<char* const> arguments)
-        : program_(program), sources_(program.db.sources), machine_(program, onOneWorker(arguments), this) {}
+    Debugger(CompilerDB& db, mir::Program& program, std::span<char* const> arguments)
+        : db_(db), program_(program), sources_(program.sources), machine_(program, onOneWorker(arguments), this) {}
 
     int run() {
         if (!takeCommands()) return 0;
@@ -206,8 +206,7 @@ private:
         StringRef path = colon == StringRef::npos ? "" : where.take_front(colon);
         uint32_t wanted = 0;
         bool isLine = !where.substr(colon + 1).getAsInteger(10, wanted);
-        FileId current =
-            frames_.empty() ? program_.db.modules.entryFile() : lineAt(locationOf(frames_[selected_])).first;
+        FileId current = frames_.empty() ? program_.entryFile : lineAt(locationOf(frames_[selected_])).first;
         Breakpoint breakpoint;
         // A line without code stands for the next one that has some.
         std::optional<Line>& nearest = breakpoint.line;
@@ -269,13 +268,14 @@ private:
             if (name.name != root) continue;
             const char* address = frame.address + routineOf(frame).slots[name.place.local.index];
             if (name.place.isIndirect) address = std::bit_cast<const char*>(bytecode::wordAt(address));
-            return fmt::format(
-                "{} = {}\n", path,
-                describeValue(program_, name.place.type, address + name.place.offset, path.drop_front(root.size())));
+            return fmt::format("{} = {}\n", path,
+                               describeValue(db_, program_, name.place.type, address + name.place.offset,
+                                             path.drop_front(root.size())));
         }
         return fmt::format("There is no variable `{}` here.\n", root);
     }
 
+    CompilerDB& db_;
     mir::Program& program_;
     const Sources& sources_;
     bytecode::Machine machine_;
@@ -297,6 +297,8 @@ private:
 
 } // namespace
 
-int debug(mir::Program& program, std::span<char* const> arguments) { return Debugger(program, arguments).run(); }
+int debug(CompilerDB& db, mir::Program& program, std::span<char* const> arguments) {
+    return Debugger(db, program, arguments).run();
+}
 
 } // namespace jade::driver

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frontend/db/compiler_db.h"
 #include "mir/mir.h"
 
 #include <span>
@@ -7,6 +8,6 @@
 namespace jade::driver {
 
 /// Runs a program on the interpreter, under commands from standard input. Gives the program's exit status.
-int debug(mir::Program& program, std::span<char* const> arguments);
+int debug(CompilerDB& db, mir::Program& program, std::span<char* const> arguments);
 
 } // namespace jade::driver

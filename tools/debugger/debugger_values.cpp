@@ -28,15 +28,15 @@ constexpr unsigned MostSeconds = 20;
 /// A second interpreter for the same program, which compiles what it calls and reads the first one's memory.
 class Describer : bytecode::Observer {
 public:
-    explicit Describer(mir::Program& program)
-        : program_(program), specializer_(program, mir::Specializer::Mode::Lazy),
+    Describer(CompilerDB& db, mir::Program& program)
+        : program_(program), specializer_(db, program, mir::Specializer::Mode::Lazy),
           machine_(program, {}, this, program.functions.size() + Capacity) {}
 
     /// Absent if the code does not compile, or traps.
     std::optional<std::string> describe(TypeId type, const char* value) {
         // A tuple of one argument is laid out like that argument.
         mir::FunctionId entry =
-            specializer_.metaEntryFor({program_.db.library.item("jade::repl::values", "described"), {type}});
+            specializer_.metaEntryFor({specializer_.db().library.item("jade::repl::values", "described"), {type}});
         if (!entry || !lower(entry)) return std::nullopt;
         struct Call {
             bytecode::Machine& machine;
@@ -78,7 +78,7 @@ private:
 
     const char* valueOf(rt::Task& /*task*/, mir::ConstantId constant) override {
         if (!program_.constants[constant].value) {
-            ValueId value = program_.db.meta.call(Instance(program_.constants[constant].instance), {});
+            ValueId value = specializer_.db().meta.call(Instance(program_.constants[constant].instance), {});
             if (!value) return nullptr;
             mir::StaticId data = specializer_.staticFor(value);
             program_.constants[constant].value = data;
@@ -94,12 +94,12 @@ private:
 };
 
 /// Only for the forked process, which it ends if the library's code fails.
-std::string describeWithLibrary(mir::Program& program, TypeId type, const char* value, StringRef path) {
+std::string describeWithLibrary(CompilerDB& db, mir::Program& program, TypeId type, const char* value, StringRef path) {
     auto giveUp = [](int /*signal*/) { _exit(ProgramError); };
     // A value can be half changed, or partly moved away, at the place where the program has stopped.
     for (int signal : {SIGALRM, SIGSEGV, SIGBUS}) std::signal(signal, giveUp);
     alarm(MostSeconds);
-    Describer describer(program);
+    Describer describer(db, program);
     return bytecode::showValue(program, type, value, path, [&](TypeId part, const char* bytes) {
         std::optional<std::string> text = describer.describe(part, bytes);
         if (!text) _exit(ProgramError);
@@ -109,7 +109,7 @@ std::string describeWithLibrary(mir::Program& program, TypeId type, const char* 
 
 } // namespace
 
-std::string describeValue(mir::Program& program, TypeId type, const char* value, StringRef path) {
+std::string describeValue(CompilerDB& db, mir::Program& program, TypeId type, const char* value, StringRef path) {
     bool needsLibrary = false;
     std::string byFields = bytecode::showValue(program, type, value, path, [&](TypeId /*part*/, const char* /*bytes*/) {
         needsLibrary = true;
@@ -121,7 +121,7 @@ std::string describeValue(mir::Program& program, TypeId type, const char* value,
         std::string text;
         // The debugger runs on a task's stack, and the compiler needs a larger one.
         bool hasRun = DeepThread(limits::StackBytes, [&] {
-                          text = describeWithLibrary(program, type, value, path);
+                          text = describeWithLibrary(db, program, type, value, path);
                       }).hasStarted();
         return TrialResult{hasRun, text};
     });

@@ -76,10 +76,10 @@ void CLibraries::reportMissing(CompilerDB& db, const Linkage::Library& library, 
               isHost ? "" : fmt::format(":{0} (after `dpkg --add-architecture {0}`)", target_.debianName));
 }
 
-CLibraries::List CLibraries::resolve(const mir::Program& program) const {
+CLibraries::List CLibraries::resolve(CompilerDB& db, const mir::Program& program) const {
     std::vector<mir::ForeignFunction> called;
     for (size_t index : program.calledForeignFunctions()) called.push_back(program.foreignFunctions[index]);
-    return resolve(program.db, called);
+    return resolve(db, called);
 }
 
 CLibraries::List CLibraries::resolve(CompilerDB& db, ArrayRef<mir::ForeignFunction> called) const {

@@ -1,6 +1,7 @@
 // The C libraries that a program calls.
 #pragma once
 
+#include "frontend/db/compiler_db.h"
 #include "mir/mir.h"
 #include "tools/driver/settings.h"
 
@@ -18,7 +19,7 @@ public:
     CLibraries(const BuildSettings& settings, StringRef programFolder, bool isForLoading);
 
     /// Reports each library that is missing, and each function that none of them has.
-    List resolve(const mir::Program& program) const;
+    List resolve(CompilerDB& db, const mir::Program& program) const;
     List resolve(CompilerDB& db, ArrayRef<mir::ForeignFunction> called) const;
     /// Loads the libraries into this process, for the JIT and the interpreter.
     static std::expected<void, std::string> load(const List& libraries);

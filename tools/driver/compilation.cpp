@@ -120,7 +120,7 @@ Compilation::Outcome<void> Compilation::complete(mir::Program* program) {
             verifyAfter(pass);
         });
     progress_.begin("constants");
-    if (program && !fault && bytecode::computeConstants(*program)) {
+    if (program && !fault && bytecode::computeConstants(db(), *program)) {
         mir::substituteConstants(*program);
         verifyAfter("constants");
     }
@@ -132,9 +132,9 @@ Compilation::Outcome<void> Compilation::survey() {
     if (auto checked = check(); !checked) return checked;
     progress_.begin("survey");
     program_ = mir::survey(db());
-    if (program_) CLibraries(settings_, loader_.folder(), false).resolve(*program_);
+    if (program_) CLibraries(settings_, loader_.folder(), false).resolve(db(), *program_);
     if (db().diagnostics.errorCount() > 0 || program_->constants.size() == 0) return flushDiagnostics();
-    return complete(mir::lowerConstantsOf(*program_).get());
+    return complete(mir::lowerConstantsOf(db(), *program_).get());
 }
 
 Compilation::Outcome<mir::Program*> Compilation::program() {
@@ -148,7 +148,7 @@ Compilation::Outcome<mir::Program*> Compilation::program() {
 
 Compilation::Outcome<CLibraries::List> Compilation::libraries(bool isForLoading) {
     if (auto lowered = program(); !lowered) return std::unexpected(lowered.error());
-    CLibraries::List found = CLibraries(settings_, loader_.folder(), isForLoading).resolve(*program_);
+    CLibraries::List found = CLibraries(settings_, loader_.folder(), isForLoading).resolve(db(), *program_);
     if (auto flushed = flushDiagnostics(); !flushed) return std::unexpected(flushed.error());
     return found;
 }

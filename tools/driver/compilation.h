@@ -29,6 +29,8 @@ public:
     const FileLoader& loader() const { return loader_; }
     /// Null until a step has loaded the program.
     const Session* session() const { return session_ ? &*session_ : nullptr; }
+    /// Only once a step has loaded the program.
+    CompilerDB& db() const { return session_->db(); }
     /// Whether a path is one of the files that the program was read from.
     bool isSource(StringRef path) const;
 
@@ -50,7 +52,6 @@ public:
     Outcome<std::string> executable();
 
 private:
-    CompilerDB& db() const { return session_->db(); }
     Outcome<Roots> findRoots();
     Outcome<void> load();
     Outcome<void> check();

@@ -212,7 +212,7 @@ DebugBuild::Reachable DebugBuild::findReachable(const native::Units& units) cons
             units.items.forEachUse(item, [&](Items::Index used) { pending.push_back(units.nameOf(used).hash); });
             const mir::Function* function = units.items.functionAt(item);
             if (!function || function->isLibrary) continue;
-            ModuleFunctions& module = reachable.modules[units.homeOf(*function)];
+            ModuleFunctions& module = reachable.modules[function->moduleHash];
             module.lowered.push_back(item);
             module.hash += id.first;
         } else if (const Fragment* kept = previous_.find(id)) {

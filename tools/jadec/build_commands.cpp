@@ -100,7 +100,7 @@ int BuildCommands::test() {
 int BuildCommands::interpret() {
     auto status = compilation_.interpret([&](mir::Program& program) {
         hooks_.beforeRunning();
-        if (options_.command == Command::Debug) return debug(program, options_.arguments);
+        if (options_.command == Command::Debug) return debug(compilation_.db(), program, options_.arguments);
         bytecode::Machine machine(program, rt::Settings::fromEnvironment(options_.isRelease, options_.arguments));
         machine.verifies = options_.verifies;
         return machine.runMain();

@@ -48,7 +48,7 @@ Compiler::Compiled Compiler::add(const SourceFile& text) {
     size_t foreignFunctions = program.foreignFunctions.size();
     const Input* input = inputs.add(text);
     mir::FunctionId step = input ? machine.stepFor(*input) : mir::FunctionId();
-    if (step && program.foreignFunctions.size() > foreignFunctions) libraries_.resolve(program);
+    if (step && program.foreignFunctions.size() > foreignFunctions) libraries_.resolve(db, program);
     if (db.diagnostics.errorCount() > 0) return {.diagnostics = takeDiagnostics()};
     if (step) return {input, step, takeDiagnostics()};
     return {.diagnostics = "error: this needs a provide that has been replaced, or more code than a session holds\n"};
@@ -58,7 +58,8 @@ std::expected<void, std::string> Compiler::loadAdapters() {
     std::vector<mir::ForeignFunction>& functions = machine.program().foreignFunctions;
     if (functions.empty() || functions.back().loadedAdapter != 0) return {};
     // The native back end takes only whole programs. This one does nothing but name the adapters.
-    mir::Program uses(db, false, {});
+    mir::Program uses(mir::viewOfTypes(db), db.sources, false, {});
+    uses.entryFile = db.modules.entryFile();
     uses.foreignFunctions = functions;
     uses.entry = uses.functions.add({.name = "adapters"});
     mir::Builder builder(uses, uses.entry);

@@ -30,7 +30,7 @@ public:
         // Only a named function can be external, and functions without names are shared by their code alone.
         if (function.stableName) draft_.header.summary = function.summary;
         if (function.stableName && function.readsProgram) draft_.header.naming = FragmentHeader::ReadsProgram;
-        draft_.header.home = units_.homeOf(function);
+        draft_.header.home = function.moduleHash;
         addTypes(Part::SharedTypes, function.weakTargets);
         for (TypeId owner : function.seenAfterTrap) addTypes(Part::SeenTypes, program_.layouts.typesReachedFrom(owner));
         function.forEachInstruction([&](const Instruction& instruction) {
@@ -38,10 +38,10 @@ public:
                 if (operand.kind == Operand::Adapter) addForeignCall(program_.foreignFunctions[operand.value].linkage);
         });
         if (function.location == 0 || !function.isLibrary) return;
-        SourcePosition position = program_.db.sources.position(function.location);
+        SourcePosition position = program_.sources.position(function.location);
         draft_.header.line = position.line;
         draft_[Part::Name] = function.name;
-        draft_[Part::File] = program_.db.sources[position.file].portablePath;
+        draft_[Part::File] = program_.sources[position.file].portablePath;
     }
 
     void addStatic(const Static& data) {
@@ -107,7 +107,7 @@ private:
     }
 
     void addTypes(Part part, ArrayRef<TypeId> types) {
-        for (TypeId type : types) draft_.append(part, program_.db.stableNames.of(type).hash);
+        for (TypeId type : types) draft_.append(part, program_.types.stableNameOf(type).hash);
     }
 
     void addForeignCall(const Linkage& linkage) {

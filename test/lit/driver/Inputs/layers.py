@@ -1,5 +1,6 @@
 """Prints each include that crosses the layers of docs/architecture.md, and fails if there is one."""
 
+import functools
 import pathlib
 import re
 import sys
@@ -44,6 +45,34 @@ PRINTING = re.compile(r"llvm::(outs|errs)\(\)")
 WITH_CHILDREN = ("frontend/syntax/", "runtime-rt/")
 CHILDREN = re.compile(r"(\.|->)children\b")
 
+# Of MIR and the back ends, only lowering and the machines that drive it may ask the CompilerDB. All else there works
+# from the program, and may neither name that class nor reach its header through other headers.
+AFTER_CHECKING = ("mir/", "codegen/")
+DRIVES_LOWERING = ("mir/lower/", *(f"codegen/bytecode/{name}."
+                                   for name in ("constants", "live_machine", "meta_machine", "value_reader")))
+DATABASE = "frontend/db/compiler_db.h"
+
+
+def includes(text):
+    return re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', text, re.MULTILINE)
+
+
+@functools.cache
+def reaches_database(root, header):
+    path = root / header
+    return header == DATABASE or path.is_file() and any(
+        reaches_database(root, other) for other in includes(path.read_text("utf-8")))
+
+
+def uses_of_database(root, name, text):
+    if not name.startswith(AFTER_CHECKING) or name.startswith(DRIVES_LOWERING):
+        return
+    if re.search(r"\bCompilerDB\b", re.sub(r"//.*", "", text)):
+        yield f"{name}: only lowering asks the CompilerDB, so this file may not name it"
+    for header in includes(text):
+        if reaches_database(root, header):
+            yield f"{name}: only lowering asks the CompilerDB, so this file may not include {header}"
+
 
 def objection(folder, header):
     if folder in WITHOUT_IO and IO.match(header):
@@ -63,7 +92,8 @@ def faults(root):
                 yield f"{path.relative_to(root)}: {folder} may not print"
             if CHILDREN.search(text) and not str(path.relative_to(root)).startswith(WITH_CHILDREN):
                 yield f"{path.relative_to(root)}: {folder} may not read a node's children by position"
-            for header in re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', text, re.MULTILINE):
+            yield from uses_of_database(root, str(path.relative_to(root)), text)
+            for header in includes(text):
                 if why := objection(folder, header):
                     yield f"{path.relative_to(root)}: {folder} {why} {header}"
 
