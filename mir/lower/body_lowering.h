@@ -185,7 +185,7 @@ private:
     /// Before a jump that may leave an arena: traps if that has gone over its budget.
     void checkBudget();
     void lowerReturn(const ReturnExpr& exit);
-    Operand callOutsideArenas(const Expr& expr, const Instance& callee, SmallVector<Operand> arguments,
+    Operand callOutsideArenas(const Expr& expr, Target callee, SmallVector<Operand> arguments,
                               ArrayRef<Evidence> evidence);
 
     // intrinsics.cpp

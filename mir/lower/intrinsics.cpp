@@ -1,4 +1,5 @@
 // The intrinsics: the JADE_INLINE rows as instructions, the others as calls into the runtime.
+// The features that an intrinsic gives a program are listed in `targets.cpp`.
 
 #include "mir/lower/body_lowering.h"
 #include "mir/lower/crossing.h"
@@ -24,7 +25,6 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     case Intrinsic::callCatching:
     case Intrinsic::callWithin: return lowerInterceptedCall(intrinsic, arguments, evidence, type);
     case Intrinsic::handlerIdentities: {
-        specializer_.found.hasHandlerIdentities = true;
         Operand count = integer(Types::I64, 0);
         for (const Evidence& given : evidence)
             if (db_.is(given.entry, DeclKind::Service))
@@ -38,8 +38,7 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     case Intrinsic::callWithHandlers:
     case Intrinsic::newHandler:
     case Intrinsic::visitingHandler: return lowerTableIntrinsic(intrinsic, instance, arguments, evidence, type);
-    case Intrinsic::newContext: specializer_.found.hasContexts = true; return callRuntime(intrinsic, arguments, type);
-    case Intrinsic::expectIsolation: specializer_.found.hasIsolation = true; return unit;
+    case Intrinsic::expectIsolation: return unit;
     case Intrinsic::typeId: return integer(type, db_.meta.numbering.of(subject));
     case Intrinsic::isPlain: return integer(type, db_.markers.obstacleToPlain(subject, false) ? 0 : 1);
     case Intrinsic::pointerAt:
@@ -102,7 +101,6 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     case Intrinsic::trunc: return compute(Op::Truncate, type, arguments);
 
     case Intrinsic::weakHandle:
-        specializer_.found.observers.weakTargets.insert(subject);
         function.weakTargets.append({subject, Types::Box});
         function.seenAfterTrap.push_back(subject);
         // The handle alone can take it to another task.
@@ -118,7 +116,6 @@ void BodyLowering::share(const Operand& value) {
 }
 
 Operand BodyLowering::lowerSpawn(ArrayRef<Operand> arguments, ArrayRef<Evidence> evidence) {
-    specializer_.found.hasTasks = true;
     SmallVector<Operand> fields{arguments[1]};
     for (const Evidence& handler : evidence) fields.push_back(copy(handler.value.place));
     ObjectTypeId job =
@@ -161,7 +158,6 @@ Operand BodyLowering::lowerLockedCall(ArrayRef<Operand> arguments, TypeId guarde
 Operand BodyLowering::lowerInterceptedCall(Intrinsic intrinsic, ArrayRef<Operand> arguments,
                                            ArrayRef<Evidence> evidence, TypeId type) {
     bool isTimed = intrinsic == Intrinsic::callWithin;
-    specializer_.found.hasTimeLimits |= isTimed;
     if (isTimed) function.seenAfterTrap.push_back(Types::Box);
     Operand limit = isTimed ? callRuntime(Intrinsic::beginTimeLimit, arguments[2], Types::U64) : Operand();
     Place outcome = addLocal(type, true);

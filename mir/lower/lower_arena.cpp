@@ -49,13 +49,14 @@ void BodyLowering::lowerReturn(const ReturnExpr& exit) {
     leaveFunction(regionOfCaller_ ? Crossing(specializer_, *this, *regionOfCaller_, {}).bringBack(result) : result);
 }
 
-Operand BodyLowering::callOutsideArenas(const Expr& expr, const Instance& callee, SmallVector<Operand> arguments,
+Operand BodyLowering::callOutsideArenas(const Expr& expr, Target callee, SmallVector<Operand> arguments,
                                         ArrayRef<Evidence> evidence) {
     Mark inside = mark();
     Crossing crossing = Crossing::outward(specializer_, *this, expr.as<CallExpr>().arenasLeft);
     crossing.catchThrows(evidence);
     crossing.carryArguments(llvm::MutableArrayRef(arguments).drop_front());
-    Operand result = crossing.bringBack(specializer_.call(*this, callee, std::move(arguments), evidence, expr.range));
+    Operand result =
+        crossing.bringBack(specializer_.call(*this, std::move(callee), std::move(arguments), evidence, expr.range));
     end(inside, Life::Scope, result);
     return result;
 }

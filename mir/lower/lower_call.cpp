@@ -48,28 +48,27 @@ SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, llvm::function_
 Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
     const Expr& expr = body_[id];
     const CallExpr& call = *expr.namedCall();
-    Instance declared = concrete(call.callee);
+    Target target = specializer_.targetOf(expr, instance_.args);
     EvidenceList evidence = evidenceFor(call.needs);
-    const Decl& decl = db_[declared.decl];
-    if (db_[decl.parent].kind == DeclKind::Service) {
-        auto arguments = argumentsOf(expr, [&](size_t slot) { return specializer_.passingOf(declared, slot); });
-        return specializer_.callOperation(*this, declared, arguments, evidence);
-    }
     // Sorting or hashing many references to one long string takes hours, in loops that cannot be left elsewhere.
     if (program.features.hasIsolation && function.isLibrary && comparesGenericValue(db_, call.callee) &&
-        layouts[declared.args[0]].isCounted)
+        layouts[target.named.args[0]].isCounted)
         emitFallible({.op = Op::Poll, .index = std::to_underlying(rt::CheckKind::OnlyForTermination)});
-    Instance callee = specializer_.resolve(declared);
-    auto arguments = argumentsOf(expr, [&](size_t slot) { return specializer_.passingOf(callee, slot); });
-    if (auto intrinsic = db_.library.intrinsicOf(callee.decl))
-        return lowerIntrinsic(*intrinsic, callee, arguments, evidence, type);
-    if (call.arenasLeft > 0)
-        return callOutsideArenas(expr, callee, std::move(arguments),
-                                 specializer_.forImplementation(declared, evidence));
-    if (callee.decl == db_.items.drop && arguments[0].kind == Operand::Move && !function.blocks[currentBlock()].empty())
+    auto arguments = argumentsOf(expr, [&](size_t slot) { return specializer_.passingOf(target.instance, slot); });
+
+    if (target.kind == Target::Kind::Operation)
+        return specializer_.callOperation(*this, target.instance, arguments, evidence);
+    if (target.kind == Target::Kind::Intrinsic) {
+        specializer_.request(target, expr.range);
+        return lowerIntrinsic(target.intrinsic, target.instance, arguments, evidence, type);
+    }
+
+    evidence = specializer_.forImplementation(target.named, evidence);
+    if (call.arenasLeft > 0) return callOutsideArenas(expr, std::move(target), std::move(arguments), evidence);
+    if (target.instance.decl == db_.items.drop && arguments[0].kind == Operand::Move &&
+        !function.blocks[currentBlock()].empty())
         function.blocks[currentBlock()].back().isLetGo = true;
-    return specializer_.call(*this, callee, std::move(arguments), specializer_.forImplementation(declared, evidence),
-                             expr.range);
+    return specializer_.call(*this, std::move(target), std::move(arguments), evidence, expr.range);
 }
 
 Operand BodyLowering::lowerCallValue(const Expr& expr) {

@@ -84,7 +84,7 @@ void BodyLowering::prepare(ExprId place, During during) {
     }
     const auto* subscript = expr.tryAs<SubscriptExpr>();
     if (!subscript) return;
-    Instance callee = specializer_.resolve(concrete(subscript->accessor.callee));
+    Instance callee = specializer_.targetOf(expr, instance_.args).instance;
     for (auto [key, slot] : llvm::drop_begin(subscript->accessor.arguments)) {
         Operand ready = specializer_.passingOf(callee, slot) == Passing::Owned ? owned(key, during) : hold(key, during);
         prepared_[key] = ready;

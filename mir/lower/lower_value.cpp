@@ -180,21 +180,19 @@ Operand BodyLowering::lowerList(ExprId id, TypeId type) {
 }
 
 Operand BodyLowering::lowerEvaluate(const Expr& expr, TypeId type) {
-    const auto& evaluate = expr.as<EvaluateExpr>();
-    Instance instance = concrete(evaluate.definition);
-    if (db_[instance.decl].kind == DeclKind::Thunk) return lowerKnown(db_.meta.valueOf(instance), type);
-    if (const Body& definition = db_.bodies.of(instance.decl); definition.isSound && evaluate.siblings.empty()) {
-        const Expr& code = definition[definition[Body::Outermost].code];
-        if (code.is<NumberExpr>() || code.is<TextExpr>()) return literal(code, type);
-    }
-    if (db_[instance.decl].kind == DeclKind::Constant) {
-        Operand frozen = compute(Op::Evaluate, type, {}, specializer_.constantFor(instance, expr.range).index);
+    Target target = specializer_.targetOf(expr, instance_.args);
+    specializer_.request(target, expr.range);
+    if (target.kind == Target::Kind::MetaValue) return lowerKnown(db_.meta.valueOf(target.instance), type);
+    if (target.kind == Target::Kind::Literal) return literal(*target.literal, type);
+    if (target.kind == Target::Kind::Constant) {
+        Operand frozen = compute(Op::Evaluate, type, {}, target.constant.index);
         return layouts[type].isCounted ? copy(frozen.place) : frozen;
     }
-    Instruction call{Op::Call, {}, {}, specializer_.functionFor(instance, expr.range).index};
+    // A default is a function of the siblings that it names.
+    Instruction call{Op::Call, {}, {}, target.function.index};
     TypeId signature = db_.types.function(
-        TypeList(llvm::map_range(evaluate.siblings, [&](BoundArgument sibling) { return typeOf(sibling.value); })),
-        type, Types::EmptyRow);
+        TypeList(llvm::map_range(expr.arguments(), [&](BoundArgument sibling) { return typeOf(sibling.value); })), type,
+        Types::EmptyRow);
     call.operands.append(argumentsOf(expr, [&](size_t slot) { return specializer_.passingOf(signature, slot, {}); }));
     return specializer_.finishCall(*this, call, signature, {});
 }

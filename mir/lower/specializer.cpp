@@ -23,10 +23,7 @@ void Specializer::lowerAll() {
             llvm::report_fatal_error(llvm::Twine("cannot lower ") + program_.functions[next].name);
         if (unlowered_.empty() && !hasFailed()) completeObjects();
         // The code would be thrown away, and it is only left to find the other features.
-        if (!isSurvey_ && !program_.features.covers(found)) {
-            isSurvey_ = true;
-            digests_.clear();
-        }
+        isSurvey_ = isSurvey_ || !program_.features.covers(found);
     }
     db_.meta.runDeferred();
 }
@@ -65,10 +62,12 @@ bool Specializer::lower(FunctionId function) {
                                           db_.meta.isCold(instance.decl);
     if (isLazy_ && !db_.decls.isLibrary(instance.decl)) db_.meta.evaluated.insert(instance.decl);
     const Body* body = soundBodyOf(instance);
+    bool isSimple = body && digestOf(*body).isSimple;
+    llvm::SaveAndRestore onlyTargets(mayRequestCode_, !isSimple);
     if (!body)
         fail();
-    else if (isSurvey_ && digestOf(*body).needsOnlyItsCalls)
-        askForCalls(*body, instance);
+    else if (isSurvey_ && isSimple)
+        requestTargets(*body, instance);
     else
         BodyLowering(*this, program_, function, *body, instance).run(source->second.lambda);
     program_.functions[function].readsProgram = db_.meta.readsProgram(instance.decl);
@@ -188,6 +187,7 @@ FunctionId& Specializer::functionSlot(const Instance& instance, LambdaId lambda)
 }
 
 FunctionId Specializer::functionFor(const Instance& instance, SourceRange use) {
+    JADE_CHECK(mayRequestCode_, "a body that survey.cpp takes to be simple requests only its targets");
     if (FunctionId known = functionSlot(instance, Body::Outermost)) return known;
     FunctionId id = functionSlot(instance, Body::Outermost) =
         addFunction(db_.printer.show(instance), db_[instance.decl].range);

@@ -4,6 +4,7 @@
 #include "mir/lower/checked_types.h"
 #include "mir/lower/cycle_types.h"
 #include "mir/lower/scoped_builder.h"
+#include "mir/lower/targets.h"
 
 namespace jade::mir {
 
@@ -32,7 +33,7 @@ public:
         Whole,
         /// For meta code: each function is lowered when it is first called, and may not be checked yet.
         Lazy,
-        /// Only those functions get code for which there is no quicker way to find what they need.
+        /// Finds what the program needs, and lowers only the functions that this takes. See `survey.cpp`.
         Survey,
     };
 
@@ -83,6 +84,12 @@ public:
     Passing passingOf(const Instance& function, size_t parameter);
     StaticId listData(TypeId list, StringRef items = {});
 
+    // targets.cpp
+    /// What an expression that `hasTarget` stands for, in a body with these type arguments.
+    Target targetOf(const Expr& expr, ArrayRef<TypeId> typeArguments);
+    /// Asks for the function, constant or feature that a target needs. `use` is the code that asks.
+    void request(Target& target, SourceRange use);
+
     // externals.cpp
     /// Once all else is lowered: lowers the external functions whose MIR is needed after all.
     void completeExternals();
@@ -123,8 +130,13 @@ public:
     /// Calls a method with `inout self` on the address that it is given.
     FunctionId exitFor(const Instance& method, SourceRange use);
     /// Calls a function with these arguments, and with those of the evidence that it needs. Gives its result.
+    Operand call(ScopedBuilder& builder, Target callee, SmallVector<Operand> arguments, ArrayRef<Evidence> evidence,
+                 SourceRange use);
+    /// The same for a call that no expression names. A protocol's method must have been resolved.
     Operand call(ScopedBuilder& builder, const Instance& callee, SmallVector<Operand> arguments,
-                 ArrayRef<Evidence> evidence, SourceRange use);
+                 ArrayRef<Evidence> evidence, SourceRange use) {
+        return call(builder, targetOfResolved(callee), std::move(arguments), evidence, use);
+    }
     /// What a task runs: it calls the function in the object that it is given, with the evidence that is there too.
     FunctionId jobFor(ObjectTypeId job);
     Operand callValue(ScopedBuilder& builder, Place closure, ArrayRef<Operand> arguments, ArrayRef<Evidence> evidence);
@@ -181,15 +193,22 @@ private:
     /// A function that takes an object and the parameters of `requirement`, and calls the method that serves it.
     FunctionId addThunk(const Instance& requirement, const Fields& object, size_t selfField, SourceRange use);
 
+    // targets.cpp
+    Target targetOfEvaluation(const Instance& definition, bool namesSiblings);
+    Target targetOfCall(const Instance& named);
+    Target targetOfResolved(Instance callee);
+
     // survey.cpp
-    /// What is asked of a body for each of its specialisations.
+    /// The expressions of a body that are looked at for each of its specialisations.
     struct Digest {
-        bool needsOnlyItsCalls = true;
         std::vector<const Expr*> firstOfEachType;
-        std::vector<const Expr*> calls;
+        /// The body needs no code but that of its targets. Only then is `withTargets` complete.
+        bool isSimple = false;
+        std::vector<const Expr*> withTargets;
     };
     const Digest& digestOf(const Body& body);
-    void askForCalls(const Body& body, const Instance& instance);
+    /// What a survey does in place of lowering a simple body.
+    void requestTargets(const Body& body, const Instance& instance);
 
     Program& program_;
     CompilerDB& db_;
@@ -198,6 +217,8 @@ private:
     bool isSurvey_;
     /// This is a debug build, whose code must be the same in every program.
     bool followsAbi_;
+    /// False while a simple body is lowered, except during the request for one of its targets.
+    bool mayRequestCode_ = true;
     bool hasFailed_ = false;
     size_t errorsBefore_ = 0;
     std::unordered_map<FunctionId, Source> sources_;

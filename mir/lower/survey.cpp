@@ -1,14 +1,62 @@
-// All that a survey needs of most code is which specialisations it calls.
+// A *survey* finds the specialisations and the features that a program needs, without making most of its code.
+// `jadec check` runs one for the errors that show only in a specialisation. So does a release build, once it has met a
+// feature that it was not made with.
+//
+// Most bodies are *simple*: all the code that they need is that of their targets (`targets.h`). A survey requests those
+// targets with the functions that lowering uses, and lowers every other body in full. Two things keep it complete:
+// - A kind of expression is not simple unless `isSimple` lists it, so a new kind needs no change here.
+// - When a build lowers a simple body, `functionFor` checks that the body requests nothing but its targets.
 
 #include "mir/lower/specializer.h"
 
 namespace jade::mir {
 namespace {
 
-/// These lead to further code, or give the program a feature.
-constexpr std::array RevealingIntrinsics{Intrinsic::newHandler, Intrinsic::handlerIdentities,
-                                         Intrinsic::newContext, Intrinsic::weakHandle,
-                                         Intrinsic::spawn,      Intrinsic::callWithin};
+/// Whether lowering an expression requests no code but that of its target. Its operands do not count.
+bool isSimple(CompilerDB& db, const Expr& expr) {
+    switch (expr.kind()) {
+    case ExprKind::Number:
+    case ExprKind::Text:
+    case ExprKind::Variable:
+    case ExprKind::List:
+    case ExprKind::CallValue:
+    case ExprKind::Field:
+    case ExprKind::Element:
+    case ExprKind::Subscript:
+    case ExprKind::Unary:
+    case ExprKind::Binary:
+    case ExprKind::Cast:
+    case ExprKind::Widen:
+    case ExprKind::Absurd:
+    case ExprKind::Sequence:
+    case ExprKind::Block:
+    case ExprKind::Bind:
+    case ExprKind::Test:
+    case ExprKind::Assign:
+    case ExprKind::If:
+    case ExprKind::While:
+    case ExprKind::ForRange:
+    case ExprKind::ForList:
+    case ExprKind::Match:
+    case ExprKind::Arm:
+    case ExprKind::Try:
+    case ExprKind::Catch:
+    case ExprKind::Lend:
+    case ExprKind::Return:
+    case ExprKind::Throw:
+    case ExprKind::Break:
+    case ExprKind::Continue:
+    // The code of a lambda is part of the same body.
+    case ExprKind::Lambda: return true;
+    // A value of meta code can hold functions.
+    case ExprKind::Evaluate: return db[expr.as<EvaluateExpr>().definition.decl].kind != DeclKind::Thunk;
+    // Making an object leads to its `Drop` method.
+    case ExprKind::Aggregate: return !db.policies.of(expr.type).dropMethod;
+    // This intrinsic makes a record, which leads to the handler's methods.
+    case ExprKind::Call: return db.library.intrinsicOf(expr.as<CallExpr>().callee.decl) != Intrinsic::newHandler;
+    default: return false;
+    }
+}
 
 } // namespace
 
@@ -16,38 +64,21 @@ const Specializer::Digest& Specializer::digestOf(const Body& body) {
     auto [known, isNew] = digests_.try_emplace(&body);
     Digest& digest = known->second;
     if (!isNew) return digest;
-    using enum ExprKind;
-    // These make tables, thunks or values, which lead to further code.
-    auto mustBeLowered = [&](const Expr& expr) {
-        if (llvm::is_contained({Known, CallC, ToDyn, Handle, Scope, Arena}, expr.kind())) return true;
-        if (expr.kind() == Evaluate) return db_[expr.instance()->decl].kind == DeclKind::Thunk;
-        if (expr.kind() == Aggregate) return bool(db_.policies.of(expr.type).dropMethod);
-        auto intrinsic = expr.kind() == Call ? db_.library.intrinsicOf(expr.instance()->decl) : std::nullopt;
-        return intrinsic && llvm::is_contained(RevealingIntrinsics, *intrinsic);
-    };
     llvm::SmallDenseSet<TypeId, 32> seen{body[Body::Outermost].type};
+    // Lazy lowering has no survey.
+    digest.isSimple = !isLazy_;
     for (const Expr& expr : body.exprs) {
         if (seen.insert(expr.type).second) digest.firstOfEachType.push_back(&expr);
-        if (!isSurvey_) continue;
-        digest.needsOnlyItsCalls &= !mustBeLowered(expr);
-        if (expr.kind() == Call || expr.kind() == Subscript || expr.kind() == Evaluate) digest.calls.push_back(&expr);
+        digest.isSimple = digest.isSimple && isSimple(db_, expr);
+        if (digest.isSimple && hasTarget(expr)) digest.withTargets.push_back(&expr);
     }
     return digest;
 }
 
-void Specializer::askForCalls(const Body& body, const Instance& instance) {
-    for (const Expr& expr : llvm::make_pointee_range(digestOf(body).calls)) {
-        const Decl& decl = db_[expr.instance()->decl];
-        if (db_[decl.parent].kind == DeclKind::Service && expr.kind() == ExprKind::Call) continue;
-        Instance callee{expr.instance()->decl, db_.types.substituteAll(expr.instance()->args, instance.args)};
-        if (decl.kind == DeclKind::Constant) {
-            constantFor(callee, expr.range);
-            continue;
-        }
-        if (expr.kind() != ExprKind::Evaluate) callee = resolve(callee);
-        bool isNeverCalled = db_[db_[callee.decl].parent].kind == DeclKind::Protocol && callee.args[0] == Types::Never;
-        if (!isNeverCalled && !db_.library.intrinsicOf(callee.decl) && !dispatchSlot(callee))
-            functionFor(callee, expr.range);
+void Specializer::requestTargets(const Body& body, const Instance& instance) {
+    for (const Expr* expr : digestOf(body).withTargets) {
+        Target target = targetOf(*expr, instance.args);
+        request(target, expr->range);
     }
 }
 

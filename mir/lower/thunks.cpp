@@ -53,24 +53,26 @@ Operand Specializer::finishCall(ScopedBuilder& builder, Instruction call, TypeId
     return builder.temporary(result);
 }
 
-Operand Specializer::call(ScopedBuilder& builder, const Instance& callee, SmallVector<Operand> arguments,
+Operand Specializer::call(ScopedBuilder& builder, Target callee, SmallVector<Operand> arguments,
                           ArrayRef<Evidence> evidence, SourceRange use) {
-    TypeId signature = signatureOf(callee);
-    if (db_[db_[callee.decl].parent].kind == DeclKind::Protocol && callee.args[0] == Types::Never) {
+    TypeId signature = signatureOf(callee.instance);
+    request(callee, use);
+    if (callee.kind == Target::Kind::Unreachable) {
         builder.emit({Op::Unreachable, {}, {arguments.begin(), arguments.end()}});
         return builder.temporary(builder.addLocal(db_[signature].result(), true));
     }
     Instruction call{Op::Call};
-    if (auto slot = dispatchSlot(callee)) {
+    if (callee.kind == Target::Kind::Dispatched) {
         Place self = arguments[0].kind == Operand::Address ? arguments[0].place : builder.placeOf(arguments[0]);
         if (arguments[0].kind == Operand::Address) builder.append({Op::Unshare, builder.fieldOf(self, 1)});
         arguments[0] = Operand::read(builder.fieldOf(self, 1));
         call = {Op::CallIndirect,
                 {},
                 {Operand::read(builder.pointee(Operand::read(builder.fieldOf(self, 0)), Types::Address,
-                                               *slot * sizeof(uint64_t)))}};
+                                               callee.tableSlot * sizeof(uint64_t)))}};
     } else {
-        call.index = functionFor(callee, use).index;
+        JADE_CHECK(callee.function, "a direct call is of a function with a body");
+        call.index = callee.function.index;
     }
     call.operands.append(arguments);
     return finishCall(builder, std::move(call), signature, evidence);
