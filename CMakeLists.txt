@@ -140,13 +140,14 @@ target_link_options(jadec PRIVATE -Wl,--build-id=fast)
 # Any build makes lib/jade/library.image if that is missing or out of date. With `--verify`, it fails if the standard
 # library has an error.
 add_custom_target(library_image ALL COMMAND jadec check --verify ${PROJECT_SOURCE_DIR}/examples/hello.jdl)
-# lib/jade/compiled is a build cache that comes with the toolchain. Building these programs fills it with the debug
-# code of the library's parts that most programs use, so that a user's first build need not compile them.
+# lib/jade/compiled is a build cache that comes with the toolchain. Building these programs fills it with the debug and
+# the release code of the library's parts that most programs use, so that a user's first build need not compile them.
 file(GLOB_RECURSE library_sources stdlib/*.jdl)
 set(compile ${CMAKE_COMMAND} -E env JADE_CACHE=${JADE_LIBRARY_DIR}/compiled $<TARGET_FILE:jadec>)
-add_custom_command(OUTPUT library_code.stamp DEPENDS jadec ${library_sources}
+add_custom_command(OUTPUT library_code.stamp DEPENDS jadec ${library_sources} cmake/typical_server.jdl
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${JADE_LIBRARY_DIR}/compiled
     COMMAND ${compile} build ${PROJECT_SOURCE_DIR}/tools/jadec/templates/server -o library_code.stamp
+    COMMAND ${compile} build --release ${PROJECT_SOURCE_DIR}/cmake/typical_server.jdl -o library_code.stamp
     COMMAND ${compile} run ${PROJECT_SOURCE_DIR}/examples/hello.jdl > /dev/null)
 add_custom_target(library_code ALL DEPENDS library_code.stamp)
 add_dependencies(library_code library_image target-${CMAKE_HOST_SYSTEM_PROCESSOR}-linux-gnu)

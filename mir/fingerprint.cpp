@@ -103,8 +103,11 @@ void Fingerprint::addFunction(const Function& function) {
             addUse(*kind, instruction.index);
         else if (instruction.op != Op::Assign && instruction.op != Op::Guard)
             add(instruction.index);
-        // These two read more of what they name.
-        if (instruction.op == Op::Call) add(program_.functions[FunctionId(instruction.index)].isLibrary ? 1 : 0);
+        // The translation of a call or an allocation also reads facts about the function or the type.
+        if (instruction.op == Op::Call) {
+            const Function& callee = program_.functions[FunctionId(instruction.index)];
+            add((callee.isLibrary ? 1 : 0) + (callee.isCold && callee.result == Types::Never ? 2 : 0));
+        }
         if (ObjectTypeId made(instruction.index); instruction.op == Op::Allocate && program_.isRelease)
             add(pair(program_.layouts[made].size, program_.traitsOf(made)));
         addPlace(instruction.result, function);

@@ -82,7 +82,7 @@ SUITES = {
     "server_build": Suite("A debug build of a server, against G", partial(server_build, []),
                           [ROOT / "examples/users_api"], [GO], runs=5),
     "server_release": Suite("A release build of a server, against G", partial(server_build, ["--release"]),
-                            [ROOT / "examples/users_api"], [GO], runs=1),
+                            [ROOT / "examples/users_api"], [GO], runs=2),
     "startup": Suite("A release hello against a static, stripped one in C++",
                      startup, [ROOT / "examples/hello.jdl"], [CXX], runs=200),
 }

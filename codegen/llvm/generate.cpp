@@ -1,4 +1,5 @@
-// From MIR to machine code: the target machine, the optimiser and the emitter.
+// From MIR to machine code: sets up the target machine, and takes a unit through translation, the optimiser and the
+// emitter.
 
 #include "codegen/llvm/module_builder.h"
 #include "codegen/llvm/native.h"
@@ -17,7 +18,7 @@ namespace {
 
 llvm::Triple tripleOf(const Target& target) { return llvm::Triple(llvm::Triple::normalize(target.triple)); }
 
-/// Only the one back end that is needed is set up.
+/// Sets up the one LLVM back end that the target needs.
 const llvm::Target& backEndFor(const Target& target) {
 #define JADE_INITIALISE(name)                                                                                          \
     (LLVMInitialize##name##TargetInfo(), LLVMInitialize##name##Target(), LLVMInitialize##name##TargetMC(),             \
@@ -93,8 +94,11 @@ std::expected<std::string, std::string> Generator::generate(const Unit& unit, Ou
     llvm::LLVMContext context;
     context.setDiscardValueNames(output != Output::LlvmIr);
     std::unique_lock reading(programLock_);
-    std::unique_ptr<llvm::TargetMachine> machine = machineFor(options_, unit);
-    llvm::Module module(program.sources[units_.fileOf(unit)].portablePath, context);
+    auto& idle = idleMachines_[{unit.isOptimised, unit.isBatch}];
+    if (idle.empty()) idle.push_back(machineFor(options_, unit));
+    std::shared_ptr<llvm::TargetMachine> machine = std::move(idle.back());
+    idle.pop_back();
+    llvm::Module module(unit.placeholders.empty() ? program.sources[units_.fileOf(unit)].portablePath : "", context);
     module.setTargetTriple(machine->getTargetTriple());
     module.setDataLayout(machine->createDataLayout());
     if (!options_.isForJit) module.setUwtable(llvm::UWTableKind::Sync);
@@ -120,6 +124,8 @@ std::expected<std::string, std::string> Generator::generate(const Unit& unit, Ou
                                                                 : llvm::CodeGenFileType::ObjectFile);
         passes.run(module);
     }
+    reading.lock();
+    idle.push_back(std::move(machine));
     return bytes.str().str();
 }
 

@@ -2,6 +2,7 @@
 
 #include "codegen/llvm/c_calls.h"
 #include "codegen/llvm/debug_info.h"
+#include "codegen/llvm/placeholders.h"
 
 #include <llvm/IR/MDBuilder.h>
 
@@ -14,6 +15,7 @@ ModuleBuilder::ModuleBuilder(const Units& units, const Unit& unit, llvm::Module&
       pointerType(llvm::PointerType::get(context, 0)),
       debugInfo(hasDebugInfo ? std::make_unique<DebugInfo>(units, unit, module) : nullptr), unit_(unit),
       members_(llvm::from_range, unit.members) {
+    for (auto [position, item] : llvm::enumerate(unit.placeholders)) placeholders_[item] = position;
     if (!unit.isOptimised) return;
     likely_ = llvm::MDBuilder(context).createLikelyBranchWeights();
     unlikely_ = llvm::MDBuilder(context).createUnlikelyBranchWeights();
@@ -47,6 +49,10 @@ void ModuleBuilder::endSites() {
     if (siteTable_->use_empty()) return siteTable_->eraseFromParent();
     siteTable_->replaceInitializer(
         llvm::ConstantDataArray::getString(context, {sites->bytes().data(), sites->bytes().size()}, false));
+}
+
+std::string ModuleBuilder::symbolOf(Items::Index item) const {
+    return placeholders_.empty() ? units.symbolOf(item) : placeholderSymbol(placeholders_.at(item));
 }
 
 void ModuleBuilder::setLinkage(llvm::GlobalValue& global, Items::Index item) {
@@ -86,7 +92,41 @@ llvm::GlobalVariable* ModuleBuilder::numberCellOf(ObjectTypeId type) {
     return cell;
 }
 
+bool ModuleBuilder::hasPlaceholder(ObjectTypeId type) const {
+    return !placeholders_.empty() && !units.isNumberInCode(type);
+}
+
+/// What stands in a unit's data for the `info` of an object.
+llvm::Constant* ModuleBuilder::placeholderInfoOf(ObjectTypeId type) {
+    llvm::GlobalVariable* symbol = module.getOrInsertGlobal(
+        symbolOf(units.items.indexOf(Operand::ObjectType, type.index)), llvm::Type::getInt8Ty(context));
+    return llvm::ConstantExpr::getPtrToInt(symbol, llvm::Type::getInt32Ty(context));
+}
+
+/// Code cannot hold the placeholder for a type, so it reads a *cell*: the header of a new object, in the unit's data.
+llvm::Value* ModuleBuilder::loadFromHeaderCell(llvm::IRBuilder<>& builder, ObjectTypeId type, llvm::Type* loaded,
+                                               size_t offset) {
+    llvm::GlobalVariable*& cell = headerCells_[type];
+    if (!cell) {
+        cell = addData(llvm::ConstantStruct::getAnon({builder.getInt32(1), placeholderInfoOf(type)}), "header");
+        // Without this, LLVM would replace the load by the placeholder.
+        cell->setExternallyInitialized(true);
+    }
+    llvm::LoadInst* load =
+        builder.CreateLoad(loaded, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), cell, offset));
+    load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(context, {}));
+    return load;
+}
+
+llvm::Value* ModuleBuilder::headerOf(llvm::IRBuilder<>& builder, ObjectTypeId type) {
+    if (hasPlaceholder(type)) return loadFromHeaderCell(builder, type, builder.getInt64Ty(), 0);
+    return builder.getInt64(std::bit_cast<uint64_t>(rt::Object{1, units.numberOf(type) << rt::Object::TypeShift}));
+}
+
 llvm::Value* ModuleBuilder::numberOf(llvm::IRBuilder<>& builder, ObjectTypeId type) {
+    if (hasPlaceholder(type))
+        return builder.CreateLShr(loadFromHeaderCell(builder, type, builder.getInt32Ty(), offsetof(rt::Object, info)),
+                                  rt::Object::TypeShift);
     if (units.followsAbi) return builder.CreateLoad(builder.getInt32Ty(), numberCellOf(type));
     return builder.getInt32(units.numberOf(type));
 }
@@ -101,7 +141,7 @@ bool ModuleBuilder::returnsLeaves(TypeId type) {
 }
 
 llvm::FunctionType* ModuleBuilder::signature(ArrayRef<TypeId> parameters, TypeId result) {
-    // Each starts with a pointer: the task, and the status.
+    // The first input is the task, and the first output is the status.
     SmallVector<llvm::Type*> inputs{pointerType};
     SmallVector<llvm::Type*> outputs{pointerType};
     auto addLeaves = [&](SmallVector<llvm::Type*>& list, TypeId type) {
@@ -134,7 +174,7 @@ llvm::Function* ModuleBuilder::functionFor(FunctionId id, llvm::FunctionType* si
         llvm::map_range(function.parameters, [&](LocalId local) { return function.locals[local].type; }));
     llvm::Function* made =
         addFunction(function.isExternal && signatureOfCall ? signatureOfCall : signature(parameters, function.result),
-                    units.symbolOf(id.index));
+                    symbolOf(id.index));
     setLinkage(*made, id.index);
     if (function.isCold && members_.contains(id.index))
         for (auto attribute : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline}) made->addFnAttr(attribute);
@@ -172,7 +212,7 @@ llvm::GlobalVariable* ModuleBuilder::staticFor(StaticId id) {
     if (units.followsAbi) global = module.getNamedGlobal(units.symbolOf(item));
     if (global) return global;
     global = new llvm::GlobalVariable(module, llvm::Type::getInt8Ty(context), true, llvm::GlobalValue::ExternalLinkage,
-                                      nullptr, units.symbolOf(item));
+                                      nullptr, symbolOf(item));
     global->setAlignment(llvm::Align(sizeof(uint64_t)));
     setLinkage(*global, item);
     return global;
@@ -187,6 +227,10 @@ void ModuleBuilder::defineStatic(StaticId id) {
     llvm::sort(data.pointers, [](const auto& a, const auto& b) { return a.offset < b.offset; });
     SmallVector<llvm::Constant*> parts;
     size_t done = 0;
+    if (data.object && hasPlaceholder(data.object)) {
+        parts = {llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), 0), placeholderInfoOf(data.object)};
+        done = sizeof(rt::Object);
+    }
     auto addBytesUpTo = [&](size_t end) {
         if (end > done)
             parts.push_back(llvm::ConstantDataArray::getString(context, StringRef(data.bytes).slice(done, end), false));

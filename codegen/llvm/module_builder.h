@@ -1,3 +1,4 @@
+// Builds the LLVM module for one unit: its declarations, its data, and the helpers that its functions share.
 #pragma once
 
 #include "codegen/llvm/units.h"
@@ -30,17 +31,17 @@ public:
     std::optional<mir::Sites> sites;
     std::unique_ptr<DebugInfo> debugInfo;
 
-    /// For a type of one leaf.
+    /// The LLVM type for a type that has one leaf.
     llvm::Type* scalarType(TypeId type);
     llvm::Constant* constant(const mir::Operand& operand);
-    /// The number in the header of such an object.
+    /// The number in the header of an object of this type.
     llvm::Value* numberOf(llvm::IRBuilder<>& builder, mir::ObjectTypeId type);
     /// `signatureOfCall` serves to declare an external function, whose parameters are not known.
     llvm::Function* functionFor(mir::FunctionId id, llvm::FunctionType* signatureOfCall = nullptr);
     /// The address that the offsets from `sites` count from.
     llvm::Constant* siteTable() const { return siteTable_; }
 
-    /// Whether a parameter goes as its leaves, and not by its address.
+    /// Whether a parameter is passed as its leaves, and not by its address.
     bool passesLeaves(TypeId type);
     /// Whether a result comes back beside the status, and not through a pointer.
     bool returnsLeaves(TypeId type);
@@ -69,6 +70,13 @@ private:
     void setLinkage(llvm::GlobalValue& global, mir::Items::Index item);
     llvm::GlobalVariable* addData(llvm::Constant* value, const llvm::Twine& name);
     llvm::GlobalVariable* numberCellOf(mir::ObjectTypeId type);
+    std::string symbolOf(mir::Items::Index item) const;
+    bool hasPlaceholder(mir::ObjectTypeId type) const;
+    llvm::Constant* placeholderInfoOf(mir::ObjectTypeId type);
+    llvm::Value* loadFromHeaderCell(llvm::IRBuilder<>& builder, mir::ObjectTypeId type, llvm::Type* loaded,
+                                    size_t offset);
+    /// The first word of a new object.
+    llvm::Value* headerOf(llvm::IRBuilder<>& builder, mir::ObjectTypeId type);
     llvm::GlobalVariable* addProgramInfo();
     void addMain(llvm::Constant* programInfo);
     void beginSites();
@@ -78,6 +86,10 @@ private:
     llvm::MDNode* unlikely_ = nullptr;
     const Unit& unit_;
     DenseSet<mir::Items::Index> members_;
+    /// The position of each item in the unit's `placeholders`.
+    DenseMap<mir::Items::Index, size_t> placeholders_;
+    DenseMap<mir::ObjectTypeId, llvm::GlobalVariable*> headerCells_;
+    DenseMap<mir::ObjectTypeId, llvm::Function*> allocators_;
     llvm::GlobalVariable* siteTable_ = nullptr;
     DenseMap<mir::FunctionId, llvm::Function*> functions_;
     DenseMap<mir::StaticId, llvm::GlobalVariable*> statics_;

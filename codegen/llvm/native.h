@@ -4,9 +4,14 @@
 #include "codegen/llvm/units.h"
 
 #include <expected>
+#include <map>
 #include <mutex>
 
 // The native back end. This header keeps LLVM's own, which are slow to compile, from the rest of the compiler.
+
+namespace llvm {
+class TargetMachine;
+} // namespace llvm
 
 namespace jade::native {
 
@@ -29,8 +34,10 @@ private:
     const Units& units_;
     const CodeOptions& options_;
     bool verifies_;
-    /// Held while the program is read, since that fills tables in it.
+    /// Held while the program is read, since that fills tables in it. It also guards `idleMachines_`.
     std::mutex programLock_;
+    /// Setting a machine up takes longer than compiling a small unit. The key is a unit's `isOptimised` and `isBatch`.
+    std::map<std::pair<bool, bool>, std::vector<std::shared_ptr<llvm::TargetMachine>>> idleMachines_;
 };
 
 /// The files in a target's folder that linking reads, in the order in which it reads them.

@@ -83,10 +83,9 @@ llvm::Function* ModuleBuilder::counter(Op op, bool mayBeImmediate) {
 }
 
 llvm::Function* ModuleBuilder::allocator(ObjectTypeId type) {
-    uint32_t number = units.numberOf(type);
-    std::string name = fmt::format("jade::allocate{}", number);
-    if (llvm::Function* known = module.getFunction(name)) return known;
-    llvm::Function* function = addFunction(llvm::FunctionType::get(pointerType, {pointerType}, false), name);
+    llvm::Function*& function = allocators_[type];
+    if (function) return function;
+    function = addFunction(llvm::FunctionType::get(pointerType, {pointerType}, false), "jade::allocate");
     function->addFnAttr(llvm::Attribute::InlineHint);
     llvm::IRBuilder<> builder(llvm::BasicBlock::Create(context, "", function));
     llvm::Value* task = function->getArg(0);
@@ -97,9 +96,6 @@ llvm::Function* ModuleBuilder::allocator(ObjectTypeId type) {
         auto fieldOfTask = [&](size_t offset) {
             return builder.CreateLoad(pointerType,
                                       builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), task, offset));
-        };
-        auto header = [&](uint32_t flags) {
-            return builder.getInt64(std::bit_cast<uint64_t>(rt::Object{1, number << rt::Object::TypeShift | flags}));
         };
         if (program.features.hasContexts) {
             auto* inContext = llvm::BasicBlock::Create(context, "", function);
@@ -112,12 +108,13 @@ llvm::Function* ModuleBuilder::allocator(ObjectTypeId type) {
             builder.SetInsertPoint(unmetered);
         }
         llvm::Value* lists = fieldOfTask(offsetof(rt::TaskHeader, freeCells));
-        llvm::Value* firstWord = header(0);
+        llvm::Value* firstWord = headerOf(builder, type);
         if (program.traitsOf(type) & rt::TypeInfo::IsPlaced) {
             llvm::Value* region = fieldOfTask(offsetof(rt::TaskHeader, region));
             llvm::Value* isInArena = builder.CreateIsNotNull(region);
             lists = builder.CreateSelect(isInArena, region, lists);
-            firstWord = builder.CreateSelect(isInArena, header(rt::Object::InRegion), firstWord);
+            auto inRegion = std::bit_cast<uint64_t>(rt::Object{0, rt::Object::InRegion});
+            firstWord = builder.CreateSelect(isInArena, builder.CreateOr(firstWord, inRegion), firstWord);
         }
         llvm::Value* list = builder.CreateConstInBoundsGEP1_64(pointerType, lists, size / rt::CellGranule);
         llvm::Value* cell = builder.CreateLoad(pointerType, list);
@@ -128,7 +125,7 @@ llvm::Function* ModuleBuilder::allocator(ObjectTypeId type) {
         builder.CreateRet(cell);
         builder.SetInsertPoint(slow);
     }
-    llvm::CallInst* object = callRuntime(builder, "allocate", pointerType, {task, builder.getInt32(number)});
+    llvm::CallInst* object = callRuntime(builder, "allocate", pointerType, {task, numberOf(builder, type)});
     object->addRetAttr(llvm::Attribute::NonNull);
     builder.CreateRet(object);
     return function;

@@ -21,7 +21,10 @@ void FunctionTranslator::translateCall(const Instruction& call) {
     llvm::Value* site = call.failure ? noteSite(call) : nullptr;
     llvm::FunctionType* signature = module_.signature(parameters, call.result.type);
     if (!callee) callee = module_.functionFor(FunctionId(call.index), signature);
-    llvm::Value* outcome = builder_.CreateCall(signature, callee, arguments);
+    llvm::CallInst* outcome = builder_.CreateCall(signature, callee, arguments);
+    // LLVM cannot see into cold code, so it is told that the way to such a failure is seldom taken.
+    const Function* known = call.op == Op::Call ? &module_.program.functions[FunctionId(call.index)] : nullptr;
+    if (known && known->isCold && known->result == Types::Never) outcome->addFnAttr(llvm::Attribute::Cold);
 
     if (call.failure) {
         llvm::Value* status = outcome->getType()->isStructTy() ? builder_.CreateExtractValue(outcome, 0) : outcome;

@@ -1,6 +1,7 @@
 #include "mir/passes/passes.h"
 
 #include "mir/passes/huge_functions.h"
+#include "mir/passes/start_up.h"
 
 namespace jade::mir {
 
@@ -30,6 +31,7 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef, llvm::functi
         {"chunk-loops", chunkLoops},
         {"split-loops", splitLoops, true},
         {"spread-cold", spreadCold, true},
+        {"leave-start-up-cold", leaveStartUpCold, true},
         {"leave-huge-cold", leaveHugeFunctionsCold, true},
     });
     for (const Pass& pass : Passes)

@@ -1,6 +1,9 @@
 #include "tools/driver/objects.h"
 
+#include "codegen/llvm/placeholders.h"
+
 #include "tools/system/deep_thread.h"
+#include "tools/system/files.h"
 
 #include <deque>
 #include <llvm/Support/Threading.h>
@@ -18,6 +21,87 @@ void onAllCores(size_t tasks, llvm::function_ref<void()> work) {
     while (helpers.size() + 1 < threads) helpers.emplace_back(StackBytes, work);
     work();
 }
+
+/// Finds the objects of a program's units in the caches, and makes jobs for the others.
+///
+/// A unit with placeholders has two entries in the cache. One is its finished object. The other is the object as LLVM
+/// has made it, which all units with the same code share, and which may also have come with the toolchain.
+class UnitPlanner {
+public:
+    UnitPlanner(native::Units& units, const native::CodeOptions& code, bool verifies, Cache& cache)
+        : units_(units), options_(describe(code)), verifies_(verifies), cache_(cache),
+          toolchainCache_(libraryFolder() + "/compiled", {}) {}
+
+    /// The objects are complete once the jobs that this adds have been finished.
+    void plan(std::vector<Job>& jobs) {
+        for (auto [index, unit] : llvm::enumerate(units_.all())) {
+            objects.keys.push_back(keyOf("unit", units_.hashOf(unit)));
+            objects.bytes.push_back(cache_.find(objects.keys.back()).value_or(""));
+            if (!verifies_ && !objects.bytes.back().empty())
+                ++cachedCount;
+            else if (unit.placeholders.empty())
+                jobs.push_back({unit, [this, index](std::string&& made) { return keep(index, std::move(made)); }});
+            else
+                sharers_[keyOf("code", units_.hashWithPlaceholders(unit))].push_back(index);
+        }
+        for (const auto& [key, indices] : sharers_) planShared(key, indices, jobs);
+    }
+
+    Objects objects;
+    size_t cachedCount = 0;
+
+private:
+    std::string keyOf(StringRef kind, Hash hash) const {
+        CacheKey key;
+        key.add(fmt::format("{} {} {} {}", kind, options_, hash.first, hash.second));
+        return key.text();
+    }
+
+    static std::string differsFrom(StringRef key) {
+        return fmt::format("a unit differs from the one that the cache has as {}", key);
+    }
+
+    /// Takes the finished object of a unit. Returns what `Job::finish` does.
+    std::string keep(size_t index, std::string&& made) {
+        std::string& bytes = objects.bytes[index];
+        if (bytes.empty())
+            cache_.store(objects.keys[index], bytes = std::move(made));
+        else if (bytes != made)
+            return differsFrom(objects.keys[index]);
+        return "";
+    }
+
+    std::string fillAndKeep(ArrayRef<size_t> indices, const std::string& shared) {
+        for (size_t index : indices) {
+            std::string fault = keep(index, native::fillPlaceholders(units_, units_.all()[index], shared));
+            if (!fault.empty()) return fault;
+        }
+        return "";
+    }
+
+    /// For units whose code is equal but for what their placeholders stand for.
+    void planShared(StringRef key, ArrayRef<size_t> indices, std::vector<Job>& jobs) {
+        std::optional<std::string> known = toolchainCache_.find(key).or_else([&] { return cache_.find(key); });
+        if (known && !verifies_) {
+            fillAndKeep(indices, *known);
+            cachedCount += indices.size();
+            return;
+        }
+        jobs.push_back({units_.all()[indices[0]], [this, key, indices, known](std::string&& made) {
+                            if (known && *known != made) return differsFrom(key);
+                            if (!known) cache_.store(key, made);
+                            return fillAndKeep(indices, made);
+                        }});
+    }
+
+    native::Units& units_;
+    std::string options_;
+    bool verifies_;
+    Cache& cache_;
+    const Cache toolchainCache_;
+    /// By the key of an object with placeholders: the positions of the units that need it.
+    std::map<std::string, std::vector<size_t>> sharers_;
+};
 
 } // namespace
 
@@ -39,27 +123,8 @@ std::optional<Objects> Objects::find(Cache& cache, std::vector<std::string> keys
 std::expected<Objects, std::string> Objects::compile(native::Units& units, std::vector<Job> jobs,
                                                      const native::CodeOptions& code, bool verifies, Cache& cache,
                                                      Progress& progress) {
-    Objects objects;
-    std::string options = describe(code);
-    size_t cached = 0;
-    for (auto [index, unit] : llvm::enumerate(units.all())) {
-        CacheKey key;
-        auto [high, low] = units.hashOf(unit);
-        key.add(fmt::format("unit {} {} {}", options, high, low));
-        objects.keys.push_back(key.text());
-        objects.bytes.push_back(cache.find(objects.keys.back()).value_or(""));
-        if (!verifies && !objects.bytes.back().empty()) {
-            ++cached;
-            continue;
-        }
-        jobs.push_back({unit, [&, index](std::string&& made) -> std::string {
-                            std::string& bytes = objects.bytes[index];
-                            if (!bytes.empty() && bytes != made)
-                                return "a unit differs from the one that the cache has as " + objects.keys[index];
-                            if (bytes.empty()) cache.store(objects.keys[index], bytes = std::move(made));
-                            return "";
-                        }});
-    }
+    UnitPlanner planner(units, code, verifies, cache);
+    planner.plan(jobs);
     // Jobs are taken from the back, the slowest first, so that no core is left alone with one at the end.
     std::ranges::sort(jobs, {}, [](const Job& job) { return std::pair(job.unit.isOptimised, job.unit.weight); });
 
@@ -68,7 +133,7 @@ std::expected<Objects, std::string> Objects::compile(native::Units& units, std::
     size_t count = jobs.size();
     size_t done = 0;
     auto showProgress = [&] {
-        progress.remark(fmt::format("{} of {} units, and {} from the cache", done, count, cached));
+        progress.remark(fmt::format("{} of {} units, and {} from the cache", done, count, planner.cachedCount));
     };
     showProgress();
     std::string fault;
@@ -84,7 +149,7 @@ std::expected<Objects, std::string> Objects::compile(native::Units& units, std::
         }
     });
     if (!fault.empty()) return std::unexpected(fault);
-    return objects;
+    return std::move(planner.objects);
 }
 
 } // namespace jade::driver

@@ -1,3 +1,4 @@
+// Gets the machine code of a program's units: from the cache if it is there, and otherwise from LLVM, on all cores.
 #pragma once
 
 #include "codegen/llvm/native.h"
@@ -6,19 +7,20 @@
 
 namespace jade::driver {
 
-/// A unit to compile, and what to do with its object. That gives a fault of the compiler, or else an empty text.
+/// A unit to compile.
 struct Job {
     native::Unit unit;
+    /// Takes the unit's object. Returns an empty text, or the description of a fault of the compiler.
     std::function<std::string(std::string&&)> finish;
 };
 
 /// The machine code of a program's units.
 struct Objects {
-    /// Those under which the cache has them.
+    /// The keys under which the cache has the objects.
     std::vector<std::string> keys;
     std::vector<std::string> bytes;
 
-    /// Absent unless the cache has them all.
+    /// Absent unless the cache has an object for each key.
     static std::optional<Objects> find(Cache& cache, std::vector<std::string> keys);
     /// Compiles the units that the cache lacks, and the further `jobs`, on all cores. An error is a fault of the
     /// compiler. With `verifies`, it compiles all units, and those that the cache has must come out the same.
