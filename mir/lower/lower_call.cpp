@@ -58,9 +58,9 @@ Operand BodyLowering::lowerCall(ExprId id, TypeId type) {
 
     if (target.kind == Target::Kind::Operation)
         return specializer_.callOperation(*this, target.instance, arguments, evidence);
-    if (target.kind == Target::Kind::Intrinsic) {
+    if (std::optional<Intrinsic> intrinsic = target.intrinsic) {
         specializer_.request(target, expr.range);
-        return lowerIntrinsic(target.intrinsic, target.instance, arguments, evidence, type);
+        return lowerIntrinsic(*intrinsic, target.instance, arguments, evidence, type);
     }
 
     evidence = specializer_.forImplementation(target.named, evidence);

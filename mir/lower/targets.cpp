@@ -45,7 +45,7 @@ Target Specializer::targetOfCall(const Instance& named) {
     if (db_[db_[named.decl].parent].kind == DeclKind::Service) return {Target::Kind::Operation, named};
     Instance callee = resolve(named);
     if (auto intrinsic = db_.library.intrinsicOf(callee.decl))
-        return {.kind = Target::Kind::Intrinsic, .instance = std::move(callee), .intrinsic = *intrinsic};
+        return {.kind = Target::Kind::Intrinsic, .instance = std::move(callee), .intrinsic = intrinsic};
     return targetOfResolved(std::move(callee));
 }
 
@@ -60,15 +60,16 @@ Target Specializer::targetOfResolved(Instance callee) {
 void Specializer::request(Target& target, SourceRange use) {
     // A survey makes the same request for each target that an expression names.
     llvm::SaveAndRestore isExpected(mayRequestCode_, mayRequestCode_ || bool(target.named.decl));
+    if (target.intrinsic) noteFeatures(*target.intrinsic, target.instance.args, found);
     switch (target.kind) {
     case Target::Kind::Function: target.function = functionFor(target.instance, use); break;
     case Target::Kind::Constant: target.constant = constantFor(target.instance, use); break;
-    case Target::Kind::Intrinsic: noteFeatures(target.intrinsic, target.instance.args, found); break;
     // The code for these two is requested where the handler is bound, or the `dyn` value is made.
     case Target::Kind::Operation:
     case Target::Kind::Dispatched:
     // A body with such a value is always lowered, which requests the functions in the value.
     case Target::Kind::MetaValue:
+    case Target::Kind::Intrinsic:
     case Target::Kind::Unreachable:
     case Target::Kind::Literal: break;
     }

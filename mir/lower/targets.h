@@ -35,7 +35,7 @@ struct Target {
     /// For `Dispatched`: the position of the method in the table.
     size_t tableSlot = 0;
     /// For `Intrinsic`.
-    Intrinsic intrinsic{};
+    std::optional<Intrinsic> intrinsic;
     /// For `Literal`.
     const Expr* literal = nullptr;
 
