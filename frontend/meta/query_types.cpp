@@ -73,6 +73,15 @@ ValueId Query::qualifiedName() { return values_.text(qualified(typeAt(0))); }
 
 ValueId Query::hasDropMethod() { return values_.truth(static_cast<bool>(db_.policies.of(typeAt(0)).dropMethod)); }
 
+ValueId Query::parameterModes() {
+    const Type& info = db_[typeAt(0)];
+    SmallVector<ValueId> modes;
+    for (TypeId parameter : info.kind == TypeKind::Function ? info.parameters() : ArrayRef<TypeId>())
+        modes.push_back(
+            values_.tuple({values_.truth(db_.types.isInout(parameter)), values_.truth(db_.types.isOwn(parameter))}));
+    return tuples({Types::Bool, Types::Bool}, modes);
+}
+
 ValueId Query::variants() {
     auto asked = typeAt(0);
     const Type& info = db_[asked];

@@ -32,18 +32,6 @@ struct PendingCall {
     BoundArguments arguments;
 };
 
-/// Checks `T.[variant](fields)`, where `type` is the `T`.
-ExprId checkReflectedConstruction(BodyChecker& checker, const ast::Call& syntax, TypeId type) {
-    if (syntax.arguments.size() == 1)
-        return checkConstruction(checker, type, checker.db.tree.as<ast::MetaMember>(syntax.callee).descriptor,
-                                 syntax.arguments.front(), syntax.range);
-    checker.db
-        .report(Diag::ArgumentCount, syntax.range, checker.quoted(checker.rangeOf(syntax.callee)), "1 argument",
-                syntax.arguments.size())
-        .note("that is a tuple of its fields, as `meta for` makes one");
-    return checker.error(syntax.range);
-}
-
 /// Checks a call whose callee names a type. Only a newtype is built like that.
 ExprId checkCallOfType(BodyChecker& checker, const ast::Call& syntax, const Entity& entity, TypeId expected) {
     CompilerDB& db = checker.db;
@@ -273,11 +261,7 @@ ExprId checkCall(BodyChecker& checker, NodeId node, TypeId expected) {
     auto syntax = db.tree.as<ast::Call>(node);
     if (db[ast::splitBracket(db.tree, syntax.callee).head].kind == NodeKind::Member)
         return checkMethodCall(checker, syntax, expected);
-    if (db[syntax.callee].kind == NodeKind::MetaMember) {
-        if (checker.isGeneric()) return postponeToSpecialisation(checker, node);
-        if (TypeId type = typeBeforeDescriptor(checker, syntax.callee))
-            return checkReflectedConstruction(checker, syntax, type);
-    }
+    if (db[syntax.callee].kind == NodeKind::MetaMember) return checkMetaCall(checker, node);
 
     Arguments arguments = writtenArguments(syntax.arguments);
     auto entity = entityOf(checker, syntax.callee, expected);

@@ -5,11 +5,13 @@
 #include "frontend/check/blueprints/construction.h"
 #include "frontend/check/blueprints/slots.h"
 #include "frontend/check/forms/blocks.h"
+#include "frontend/check/forms/calls.h"
 #include "frontend/check/forms/members.h"
 #include "frontend/check/forms/names.h"
 #include "frontend/check/forms/patterns.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/check/inference/unknowns.h"
+#include "frontend/check/meta_code/argument_tuples.h"
 #include "frontend/check/meta_code/meta_control.h"
 #include "frontend/meta/access.h"
 #include "frontend/syntax/views.h"
@@ -118,8 +120,7 @@ ExprId buildVariantFromTuple(BodyChecker& checker, TypeId type, unsigned variant
     return checker.block({binding, body.add(type, range, AggregateExpr{inSlotOrder(values), variant})}, true, range);
 }
 
-} // namespace
-
+/// The type that the base of a `.[...]` names. Absent if the base is a value.
 TypeId typeBeforeDescriptor(BodyChecker& checker, NodeId member) {
     CompilerDB& db = checker.db;
     NodeId base = db.tree.as<ast::MetaMember>(member).base;
@@ -129,47 +130,8 @@ TypeId typeBeforeDescriptor(BodyChecker& checker, NodeId member) {
     return checker.resolveType(base);
 }
 
-bool mayUseType(BodyChecker& checker, const Entity& written, TypeId type, SourceRange range) {
-    CompilerDB& db = checker.db;
-    // A type parameter or an alias may stand for a hidden type. A type's own name has passed the rules of visibility.
-    bool isIndirect = db[written.decl].kind == DeclKind::Generic || db[written.decl].kind == DeclKind::Alias;
-    return !isIndirect || access::requireArgument(db, type, checker.decl, range);
-}
-
-ExprId checkMetaMember(BodyChecker& checker, NodeId node) {
-    CompilerDB& db = checker.db;
-    if (checker.isGeneric()) return postponeToSpecialisation(checker, node);
-    auto syntax = db.tree.as<ast::MetaMember>(node);
-    SourceRange range = syntax.range;
-    TypeId named = typeBeforeDescriptor(checker, node);
-    ExprId value = named ? ExprId() : checker.check(syntax.base);
-    // Reflection reveals the real type, and with it those of the fields.
-    TypeId type = checker.solver.real(
-        named ? named : checker.unknowns.requireKnown(checker.typeOf(value), checker.rangeOf(syntax.base)));
-    if (value) checker.body[value].type = type;
-
-    // A running instance takes the descriptors of its blueprint's fields.
-    if (value && db.is(type, LibraryItem::Running)) {
-        ValueId described =
-            evaluateNow(checker, syntax.descriptor, {.expected = db.library.type(LibraryItem::FieldInfo)});
-        if (!described) return checker.error(range);
-        if (ExprId member = checkRunningMember(checker, value, db[db.values.fieldOf(described, "name")].bytes, range))
-            return member;
-    }
-
-    auto part = type == Types::Error ? std::nullopt : findDescribedPart(checker, type, syntax.descriptor);
-    if (!part) return checker.error(range);
-    if (!part->field)
-        return named ? checkConstruction(checker, named, syntax.descriptor, {}, range)
-                     : buildVariantTest(checker, value, type, part->variant, range);
-
-    TypeId fieldType = db.signatures.fieldTypes(type, part->variant)[*part->field];
-    DeclId field = declarationOfField(checker, type, *part);
-    if (field && !access::requireReach(db, db[type].decl, field, checker.decl, range)) return checker.error(range);
-    if (named) return checkDescribedDefault(checker, type, *part, fieldType, range);
-    return checker.body.add(fieldType, range, FieldExpr{value, *part->field, part->variant});
-}
-
+/// Checks `Type.[variant](fields)`, where `written` is the type and `fields` a tuple. Without fields, that node is
+/// absent.
 ExprId checkConstruction(BodyChecker& checker, TypeId written, NodeId descriptor, NodeId fields, SourceRange range) {
     CompilerDB& db = checker.db;
     TypeId type = checker.solver.real(written);
@@ -200,6 +162,82 @@ ExprId checkConstruction(BodyChecker& checker, TypeId written, NodeId descriptor
     TypeId tuple = checker.types.make(TypeKind::Tuple, db.signatures.fieldTypes(type, part->variant));
     ExprId given = fields ? checker.checkAs(fields, tuple) : checker.coerce(checker.unit(range), tuple);
     return buildVariantFromTuple(checker, written, part->variant, given, tuple, range);
+}
+
+/// The `base` of `base.[descriptor]`, which is either a type or a value.
+struct Base {
+    TypeId named;
+    ExprId value;
+};
+
+Base checkBase(BodyChecker& checker, NodeId member) {
+    if (TypeId named = typeBeforeDescriptor(checker, member)) return {.named = named};
+    return {.value = checker.check(checker.db.tree.as<ast::MetaMember>(member).base)};
+}
+
+/// Checks `base.[descriptor]`, where the descriptor is that of a field or a variant.
+ExprId checkDescribedMember(BodyChecker& checker, NodeId node, Base base) {
+    CompilerDB& db = checker.db;
+    auto syntax = db.tree.as<ast::MetaMember>(node);
+    SourceRange range = syntax.range;
+    auto [named, value] = base;
+    // Reflection reveals the real type, and with it those of the fields.
+    TypeId type = checker.solver.real(
+        named ? named : checker.unknowns.requireKnown(checker.typeOf(value), checker.rangeOf(syntax.base)));
+    if (value) checker.body[value].type = type;
+
+    // A running instance takes the descriptors of its blueprint's fields.
+    if (value && db.is(type, LibraryItem::Running)) {
+        ValueId described =
+            evaluateNow(checker, syntax.descriptor, {.expected = db.library.type(LibraryItem::FieldInfo)});
+        if (!described) return checker.error(range);
+        if (ExprId member = checkRunningMember(checker, value, db[db.values.fieldOf(described, "name")].bytes, range))
+            return member;
+    }
+
+    auto part = type == Types::Error ? std::nullopt : findDescribedPart(checker, type, syntax.descriptor);
+    if (!part) return checker.error(range);
+    if (!part->field)
+        return named ? checkConstruction(checker, named, syntax.descriptor, {}, range)
+                     : buildVariantTest(checker, value, type, part->variant, range);
+
+    TypeId fieldType = db.signatures.fieldTypes(type, part->variant)[*part->field];
+    DeclId field = declarationOfField(checker, type, *part);
+    if (field && !access::requireReach(db, db[type].decl, field, checker.decl, range)) return checker.error(range);
+    if (named) return checkDescribedDefault(checker, type, *part, fieldType, range);
+    return checker.body.add(fieldType, range, FieldExpr{value, *part->field, part->variant});
+}
+
+} // namespace
+
+bool mayUseType(BodyChecker& checker, const Entity& written, TypeId type, SourceRange range) {
+    CompilerDB& db = checker.db;
+    // A type parameter or an alias may stand for a hidden type. A type's own name has passed the rules of visibility.
+    bool isIndirect = db[written.decl].kind == DeclKind::Generic || db[written.decl].kind == DeclKind::Alias;
+    return !isIndirect || access::requireArgument(db, type, checker.decl, range);
+}
+
+ExprId checkMetaMember(BodyChecker& checker, NodeId node) {
+    if (checker.isGeneric()) return postponeToSpecialisation(checker, node);
+    return checkDescribedMember(checker, node, checkBase(checker, node));
+}
+
+ExprId checkMetaCall(BodyChecker& checker, NodeId node) {
+    if (checker.isGeneric()) return postponeToSpecialisation(checker, node);
+    auto syntax = checker.db.tree.as<ast::Call>(node);
+    Base base = checkBase(checker, syntax.callee);
+    TypeId type = checker.solver.exposed(base.named ? base.named : checker.typeOf(base.value));
+    if (checker.db[type].kind == TypeKind::Function)
+        return base.named ? checkFunctionOverTuple(checker, type, syntax)
+                          : checkCallWithTuple(checker, base.value, syntax);
+    if (base.value)
+        return callValue(checker, checkDescribedMember(checker, syntax.callee, base),
+                         writtenArguments(syntax.arguments), syntax.range);
+
+    if (!hasArgumentCount(checker, syntax, 1, "that is a tuple of its fields, as `meta for` makes one"))
+        return checker.error(syntax.range);
+    return checkConstruction(checker, base.named, checker.db.tree.as<ast::MetaMember>(syntax.callee).descriptor,
+                             syntax.arguments.front(), syntax.range);
 }
 
 } // namespace jade

@@ -7,9 +7,6 @@
 
 namespace jade {
 
-/// The type that the base of a `.[...]` names. Absent if the base is a value.
-TypeId typeBeforeDescriptor(BodyChecker& checker, NodeId member);
-
 /// Whether the current code may build the type that a name stands for, and call its static members. Reports an error if
 /// not.
 bool mayUseType(BodyChecker& checker, const Entity& written, TypeId type, SourceRange range);
@@ -17,8 +14,8 @@ bool mayUseType(BodyChecker& checker, const Entity& written, TypeId type, Source
 /// Checks `value.[descriptor]` or `Type.[descriptor]`.
 ExprId checkMetaMember(BodyChecker& checker, NodeId node);
 
-/// Checks `Type.[variant](fields)`, where `written` is the type and `fields` a tuple. Without fields, that node is
-/// absent.
-ExprId checkConstruction(BodyChecker& checker, TypeId written, NodeId descriptor, NodeId fields, SourceRange range);
+/// Checks a call whose callee is `base.[descriptor]`. That builds a variant, calls the function in a field, or is one
+/// of the forms in argument_tuples.h.
+ExprId checkMetaCall(BodyChecker& checker, NodeId node);
 
 } // namespace jade

@@ -7,6 +7,7 @@
 #include "frontend/check/forms/calls.h"
 #include "frontend/check/forms/lambdas.h"
 #include "frontend/check/inference/scopes.h"
+#include "frontend/check/meta_code/argument_tuples.h"
 #include "frontend/check/meta_code/meta_control.h"
 #include "frontend/syntax/views.h"
 
@@ -15,21 +16,6 @@ namespace {
 
 SourceRange rangeOfRefinements(BodyChecker& checker) {
     return checker.rangeOf(ast::refinementsOf(checker.db.tree, checker.db[checker.decl].node).node);
-}
-
-/// The values for the tuple of arguments that the consumers get.
-ExprList lendParameters(BodyChecker& checker, const Lambda& function, SourceRange range) {
-    CompilerDB& db = checker.db;
-    ExprList values;
-    for (VariableId parameter : function.parameters) {
-        values.push_back(checker.scopes.use(parameter, range));
-        TypeId type = checker.body[parameter].type;
-        // A value that is moved into the call goes into an `Option`, since a consumer could run the inner code twice.
-        if (checker.body[parameter].kind == VariableKind::OwnParameter && !db.markers.isCopyable(type))
-            values.back() = buildCall(checker, {db.decls.memberNamed(db.items.option, "Some"), {type}},
-                                      {{.checked = values.back()}}, range);
-    }
-    return values;
 }
 
 /// Declares a copy of the function that has the written code, and calls it with the items of the tuple `arguments`.
@@ -42,13 +28,8 @@ ExprId callUnwrapped(BodyChecker& checker, VariableId arguments, ArrayRef<Variab
     inner.name = "body";
     Arguments given;
     for (auto [position, parameter] : llvm::enumerate(parameters)) {
-        TypeId type = db[body[arguments].type].args[position];
-        ExprId part =
-            body.add(type, range, FieldExpr{checker.scopes.use(arguments, range), static_cast<uint32_t>(position)});
-        if (type != body[parameter].type)
-            part = buildCall(checker, {db.library.item(LibraryItem::TakeArgument), {body[parameter].type}},
-                             {{.checked = part, .isImplicit = true}}, range);
-        given.push_back({.checked = part, .isImplicit = true});
+        bool isInOption = db[body[arguments].type].args[position] != body[parameter].type;
+        given.push_back(argumentInTuple(checker, arguments, position, isInOption, range));
     }
     DeclId wrapped = db.decls.addUnnamed(std::move(inner));
     db.stableNames.nameGeneratedInCode(wrapped, checker.typeArguments());
@@ -70,15 +51,13 @@ ExprId checkWrapper(BodyChecker& checker, ArrayRef<ValueId> consumers, const Lam
         return checkDefinition(checker, body.resultType);
     }
 
-    ExprList lent = lendParameters(checker, function, range);
-    TypeId tuple = checker.types.make(
-        TypeKind::Tuple, TypeList(llvm::map_range(lent, [&](ExprId value) { return checker.typeOf(value); })));
     TypeId row = db[function.type].row();
-    TypeId next = checker.types.function(checker.types.make(TypeKind::Inout, tuple), body.resultType, row);
     DeclId protocol = db.library.item(LibraryItem::MetaConsumer);
     auto layers = [&](this auto& self, ArrayRef<ValueId> rest, VariableId arguments) -> ExprId {
         if (rest.empty()) return callUnwrapped(checker, arguments, function.parameters);
         TypeId consumer = db[rest[0]].type;
+        TypeId tuple = body[arguments].type;
+        TypeId next = checker.types.function(checker.types.make(TypeKind::Inout, tuple), body.resultType, row);
         ExprId inner = forwardingLambda(checker, next, range, [&](Arguments given) {
             return self(rest.drop_front(), body.variableOf(given[0].checked));
         });
@@ -102,9 +81,8 @@ ExprId checkWrapper(BodyChecker& checker, ArrayRef<ValueId> consumers, const Lam
                          range);
     };
 
-    VariableId arguments = checker.scopes.declareHidden(tuple, range, VariableKind::Var);
-    ExprId code = layers(consumers, arguments);
-    return body.add(body.resultType, range, LendExpr{std::move(lent), arguments, code});
+    return lendAsTuple(checker, function.parameters, body.resultType, range,
+                       [&](VariableId arguments) { return layers(consumers, arguments); });
 }
 
 } // namespace jade
