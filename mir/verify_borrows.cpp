@@ -7,6 +7,9 @@
 //     call equals(...)               code of the program runs
 //     call print(text)               refused
 //
+// The variables of a pattern on `&place` are such borrowers too: they point into the shared variable, or into an item,
+// a payload or a map's value that was found through it. So its lock has to cover every use of them.
+//
 // From each use, the proof walks back along every path to where the access began.
 
 #include "mir/passes/call_graph.h"
@@ -60,10 +63,19 @@ private:
     static bool isLockOp(Op op) { return op >= Op::CheckLock && op <= Op::Unlock; }
     static bool isCall(Op op) { return op == Op::Call || op == Op::CallIndirect || op == Op::Shield; }
 
+    /// Whether an instruction calls a function that gives the address of a part of its `inout` argument, as the
+    /// `subscriptPlace` of a map does.
+    bool isAccessor(const Instruction& call) {
+        if (call.op != Op::Call || call.operands.empty() || call.operands[0].kind != Operand::Address) return false;
+        const Layout& layout = program_.layouts[call.result.type];
+        return layout.shape == Shape::Scalar && layout.leaves.size() == 1 && layout.leaves[0].type == Types::Address;
+    }
+
     /// The place that an instruction's result points into without owning it, if any.
     Place lenderOf(const Instruction& instruction) {
         Place result = instruction.result;
         if (!result || result.isIndirect || function_.locals[result.local].isOwned) return {};
+        if (isAccessor(instruction)) return instruction.operands[0].place;
         bool isPointer = result.type == Types::Address || program_.layouts[result.type].isCounted;
         if (!isPointer || (instruction.op != Op::Assign && instruction.op != Op::Element)) return {};
         return instruction.operands[0].place;

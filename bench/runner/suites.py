@@ -57,6 +57,8 @@ SUITES = {
                   against_go, [BENCH / "meta/json_decode", BENCH / "meta/json_encode"], [GO, CXX], runs=3),
     "derived": Suite("A derived provide against one that is written by hand",
                      derived, [BENCH / "meta/equals", BENCH / "meta/json_encode"], [], runs=5),
+    "in_place": Suite("`for x in &xs` against the loop over indices",
+                      derived, [BENCH / "language/in_place"], [], runs=5),
     "arena": Suite("Binary trees in arenas against the same on the heap",
                    arena, [BENCH / "meta/arena_trees"], [CXX], runs=5),
     "cycles": Suite("Programs whose objects form cycles, against Go's collector",

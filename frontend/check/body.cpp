@@ -73,6 +73,7 @@ SmallVector<ExprId, 6> Expr::operands() const {
     case ExprKind::Block: return OperandList::of(as<BlockExpr>().statements, as<BlockExpr>().value);
     case ExprKind::Bind: return OperandList::of(as<BindExpr>().value, as<BindExpr>().otherwise);
     case ExprKind::Test: return OperandList::of(as<TestExpr>().subject);
+    case ExprKind::Conditions: return OperandList::of(as<ConditionsExpr>().parts);
     case ExprKind::Assign: return OperandList::of(as<AssignExpr>().place, as<AssignExpr>().value);
     case ExprKind::If: return OperandList::of(as<IfExpr>().branches, as<IfExpr>().otherwise);
     case ExprKind::While: return OperandList::of(as<WhileExpr>().condition, as<WhileExpr>().body);
@@ -183,6 +184,7 @@ ArrayRef<PatternId> Pattern::parts() const {
     case PatternKind::Condition: return {};
     case PatternKind::Fields: return as<FieldsPattern>().fields;
     case PatternKind::Variant: return as<VariantPattern>().fields;
+    case PatternKind::List: return as<ListPattern>().parts;
     case PatternKind::Alternatives: return as<AlternativesPattern>().alternatives;
     }
     JADE_UNREACHABLE("a pattern has a kind");
@@ -207,6 +209,12 @@ void Body::forEachBinding(PatternId id, llvm::function_ref<void(VariableId)> vis
     // All alternatives bind the same variables, so the first is enough.
     ArrayRef<PatternId> parts = pattern.is<AlternativesPattern>() ? pattern.parts().take_front() : pattern.parts();
     for (PatternId part : parts) forEachBinding(part, visit);
+}
+
+bool Body::anyBinding(PatternId id, llvm::function_ref<bool(const Variable&)> test) const {
+    bool isFound = false;
+    forEachBinding(id, [&](VariableId variable) { isFound |= test(variables[variable]); });
+    return isFound;
 }
 
 } // namespace jade

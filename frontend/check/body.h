@@ -18,6 +18,7 @@ enum class VariableKind : uint8_t {
     Var,
     Parameter,
     OwnParameter,
+    /// Also a variable that a pattern binds to a part of `&place`.
     InoutParameter,
 };
 
@@ -42,7 +43,12 @@ struct Variable {
     bool isInherited = false;
     /// Where a kept variable may have been moved: at first by earlier inputs, and after `checkMoves` by this one too.
     SourceRange movedAt;
+    /// For a variable of a pattern in a `match`, a test or a `for`: the place that it is a part of, if any.
+    ExprId subject;
+    /// If that subject is written `&place` and the variable is read-only all the same: the reason, for a message.
+    StringRef readOnlyBecause;
 
+    bool isInoutBinding() const { return kind == VariableKind::InoutParameter && subject; }
     bool isChangedIn(SourceRange region) const {
         const auto* next = llvm::lower_bound(changes, region.begin);
         return next != changes.end() && *next < region.end;
@@ -109,6 +115,8 @@ struct Body {
     /// Part of it depends on what the type arguments are, and was left out.
     bool isTemplate = false;
     bool hasThunks = false;
+    /// Some `match`, test or `for` has the subject `&place`.
+    bool lendsPlaces = false;
     /// In a default of a protocol: the first place that is valid only if `Self` is Copyable.
     std::optional<SourceRange> copyOfSelf;
 
@@ -122,6 +130,11 @@ struct Body {
 
     /// Visits each variable that a pattern binds, once.
     void forEachBinding(PatternId id, llvm::function_ref<void(VariableId)> visit) const;
+    /// Whether a pattern binds a variable that passes the test.
+    bool anyBinding(PatternId id, llvm::function_ref<bool(const Variable&)> test) const;
+    bool hasBindings(PatternId id) const {
+        return anyBinding(id, [](const Variable&) { return true; });
+    }
 };
 
 } // namespace jade

@@ -102,7 +102,7 @@ private:
 
     void visitFor(const ForListExpr& loop) {
         visit(loop.list);
-        borrow(loop.list, "this `for`");
+        if (!loop.isInout) borrow(loop.list, "this `for`");
         visit(loop.body);
     }
 
@@ -110,6 +110,10 @@ private:
         visit(match.subject);
         size_t outer = borrows_.size();
         for (ExprId id : match.arms) {
+            if (match.isInout) {
+                visit(id);
+                continue;
+            }
             const auto& arm = body_.as<ArmExpr>(id);
             borrow(match.subject, "this `match`");
             if (arm.guard) visit(arm.guard);
@@ -125,10 +129,20 @@ private:
     void visitConditions(ArrayRef<ExprId> parts) {
         size_t outer = borrows_.size();
         for (ExprId id : parts) {
-            visit(id);
-            endBorrows(outer);
-            if (const auto* test = body_[id].tryAs<TestExpr>()) borrowBindings(test->pattern, test->subject);
+            visitCondition(id);
+            if (!body_[id].is<TestExpr>() && !body_[id].is<ConditionsExpr>()) endBorrows(outer);
         }
+    }
+
+    /// The borrows of the condition's variables go on after it.
+    void visitCondition(ExprId id) {
+        if (const auto* chain = body_[id].tryAs<ConditionsExpr>()) {
+            for (ExprId part : chain->parts) visitCondition(part);
+            return;
+        }
+        visit(id);
+        if (const auto* test = body_[id].tryAs<TestExpr>(); test && !test->isInout)
+            borrowBindings(test->pattern, test->subject);
     }
 
     void visitCall(const Expr& call) {
@@ -202,7 +216,8 @@ private:
         error.label(borrow.range, "{} borrows it", borrow.borrower)
             .note("`{}` has a `Drop` method, so the borrower cannot be given a copy", db_.printer.show(type));
         if (borrow.borrower == "this `for`")
-            error.fix("loop over the positions instead: `for i in {}.indices()`", db_.sources.text(borrow.range));
+            error.fix("change the items through `for item in &{0}`, or loop over `{0}.indices()`",
+                      db_.sources.text(borrow.range));
         else
             error.fix("take out what you need into a `val` first, and change it once the borrow has ended");
     }

@@ -25,6 +25,9 @@ bool checkDefaultFor(CompilerDB& db, const Body& body, const Instance& instance)
 /// Reports changes in place to a value with a `Drop` method that a `for`, a `match` or a call has borrowed.
 void checkBorrowedValues(CompilerDB& db, const Body& body);
 
+/// Reports each use of a place while `&place` lends it to a pattern. The changes of each variable must be sorted.
+void checkLentPlaces(CompilerDB& db, const Body& body);
+
 /// The kind of variable that a parameter of a function type is.
 inline VariableKind kindOfParameter(const Types& types, TypeId parameter) {
     if (types.isInout(parameter)) return VariableKind::InoutParameter;

@@ -15,17 +15,31 @@ using Row = SmallVector<PatternId, 4>;
 /// A value that no row matches, as one text for each column, last first.
 using Witness = SmallVector<std::string>;
 
-/// The values from `low` to `high`: of an integer, or the indices of variants. A tuple or struct is its one variant.
+/// The values from `low` to `high`: of an integer, the indices of variants, or the lengths of a list. A tuple or struct
+/// is its one variant.
 struct Constructor {
     Wide low = 0;
     Wide high = 0;
 };
+
+constexpr Wide LongestList = INT64_MAX;
+
+/// Makes one example of a missing case, which may stand for lists of many lengths: `[_, ..]` becomes `[_]`.
+std::string withoutRests(std::string text) {
+    for (StringRef rest : {", ..", ".., "})
+        for (size_t at = text.find(rest); at != std::string::npos; at = text.find(rest, at))
+            text.erase(at, rest.size());
+    return text;
+}
 
 class Coverage {
 public:
     Coverage(CompilerDB& db, const Body& body) : db_(db), body_(body) {}
 
     void checkMatch(const MatchExpr& match, SourceRange range) {
+        if (match.isIrrefutable)
+            return checkIrrefutable(body_[match.arms.front()].pattern(),
+                                    "bind a name, and test it with `if val` or `match`");
         TypeId type = body_[match.subject].type;
         std::vector<Row> rows;
         for (ExprId id : match.arms) {
@@ -46,7 +60,7 @@ public:
         if (steps_ > limits::MatchSteps) {
             db_.report(Diag::MatchTooComplex, header).fix("split it into nested matches");
         } else if (missing) {
-            Diagnostic& error = db_.report(Diag::NotExhaustive, header, missing->back());
+            Diagnostic& error = db_.report(Diag::NotExhaustive, header, withoutRests(missing->back()));
             if (rows.size() < match.arms.size()) error.note("an arm with a guard covers nothing");
             error.fix("add an arm `{} => ...`", missing->back())
                 .repair(fmt::format("Add an arm for `{}`", missing->back()),
@@ -54,14 +68,12 @@ public:
         }
     }
 
-    void checkIrrefutable(PatternId pattern, bool isLoop) {
+    void checkIrrefutable(PatternId pattern, StringRef fix) {
         const Pattern& info = body_[pattern];
         if (info.is<BindPattern>() || !isSound(pattern)) return;
         steps_ = 0;
         if (auto missing = findUnmatched({{pattern}}, {PatternId()}, {info.type}))
-            db_.report(Diag::RefutablePattern, info.range, missing->back())
-                .fix(fmt::runtime(isLoop ? "bind a name, and test it in the loop with `if val`"
-                                         : "add `else {{ ... }}`, or use `if val` or `match`"));
+            db_.report(Diag::RefutablePattern, info.range, withoutRests(missing->back())).fix("{}", fix);
     }
 
     void checkRange(const Pattern& pattern) {
@@ -92,6 +104,11 @@ private:
         return steps_ > limits::MatchSteps || findUnmatched(rows, {pattern}, {type}) || steps_ > limits::MatchSteps;
     }
 
+    /// The lengths that the values of a type can have, if list patterns match that type.
+    std::optional<Constructor> lengthsOf(TypeId type) const {
+        return db_.is(type, db_.items.list) ? std::optional(Constructor{0, LongestList}) : std::nullopt;
+    }
+
     /// All values of a type. Absent where they cannot be listed, as for strings and floats.
     std::optional<Constructor> domainOf(TypeId type) const {
         const Type& info = db_[type];
@@ -101,12 +118,15 @@ private:
         if (info.isSigned()) return Constructor{llvm::minIntN(info.bitWidth()), llvm::maxIntN(info.bitWidth())};
         if (info.isInteger()) return Constructor{0, llvm::maxUIntN(info.bitWidth())};
         if (db_.is(type, DeclKind::Enum)) return Constructor{0, Wide(db_[info.decl].members.size()) - 1};
+        if (auto lengths = lengthsOf(type)) return lengths;
         bool hasFields =
             info.kind == TypeKind::Tuple || (info.kind == TypeKind::Nominal && type != db_.library.strType());
         return hasFields ? std::optional(Constructor{}) : std::nullopt;
     }
 
     Constructor constructorOf(const Pattern& pattern) const {
+        if (const auto* list = pattern.tryAs<ListPattern>())
+            return {list->itemCount(), list->rest ? LongestList : Wide(list->itemCount())};
         const auto* bounds = pattern.tryAs<RangePattern>();
         if (!bounds) return {pattern.variant(), pattern.variant()};
         auto value = [&](ExprId bound) {
@@ -154,6 +174,39 @@ private:
         return pieces;
     }
 
+    /// The ends of a list that some patterns look at. All lists from the length `alikeFrom` on match as one of that
+    /// length does, since no pattern tells them apart by their length or by the items in their middle.
+    struct ListEnds {
+        size_t front = 0;
+        size_t back = 0;
+        size_t alikeFrom = 0;
+    };
+
+    ListEnds endsOf(const std::vector<Row>& rows, PatternId wanted) const {
+        ListEnds ends;
+        auto add = [&](PatternId id) {
+            if (isWildcard(id)) return;
+            const auto& list = body_.as<ListPattern>(id);
+            if (list.rest) {
+                ends.front = std::max<size_t>(ends.front, *list.rest);
+                ends.back = std::max(ends.back, list.itemCount() - *list.rest);
+            }
+            ends.alikeFrom = std::max({ends.alikeFrom, ends.front + ends.back, list.rest ? 0 : list.itemCount() + 1});
+        };
+        add(wanted);
+        for (const Row& row : rows) add(row.back());
+        return ends;
+    }
+
+    /// Each length by itself, up to the lengths that are all alike.
+    static SmallVector<Constructor> splitLengths(Constructor whole, ListEnds ends) {
+        SmallVector<Constructor> pieces;
+        Wide length = whole.low;
+        for (; length < Wide(ends.alikeFrom) && length <= whole.high; ++length) pieces.push_back({length, length});
+        if (length <= whole.high) pieces.push_back({length, whole.high});
+        return pieces;
+    }
+
     /// What is left of a row if the value is made by this constructor.
     std::optional<Row> specialize(Row row, Constructor constructor, size_t arity) {
         steps_ += row.size();
@@ -164,8 +217,21 @@ private:
         }
         if (Constructor own = constructorOf(body_[head]); constructor.low < own.low || constructor.high > own.high)
             return std::nullopt;
+        size_t outer = row.size();
         llvm::append_range(row, llvm::reverse(body_[head].parts()));
+        if (const auto* list = body_[head].tryAs<ListPattern>(); list && list->rest) {
+            auto* rest = row.erase(row.begin() + outer + (list->itemCount() - *list->rest));
+            row.insert(rest, arity - list->itemCount(), PatternId());
+        }
         return row;
+    }
+
+    /// If there are several `lengths`, a `..` comes before the items that patterns count from the back.
+    static std::string showList(Constructor lengths, ListEnds ends, Witness& parts) {
+        SmallVector<std::string> items;
+        for (Wide count = 0; count < lengths.low; ++count) items.push_back(parts.pop_back_val());
+        if (lengths.high > lengths.low) items.insert(items.end() - ends.back, "..");
+        return "[" + llvm::join(items, ", ") + "]";
     }
 
     std::string show(TypeId type, Wide value, Witness& parts, size_t arity) const {
@@ -210,16 +276,22 @@ private:
                         (rows.empty() && wanted.size() == 1 && db_.is(type, DeclKind::Enum) && !hasDescended_);
         llvm::SaveAndRestore descended(hasDescended_, true);
         SmallVector<Constructor> pieces{{}};
-        if (isListed)
-            pieces =
-                split(isWildcard(wanted.back()) ? *domainOf(type) : constructorOf(body_[wanted.back()]), rows, type);
+        bool isList = isListed && lengthsOf(type);
+        ListEnds ends = isList ? endsOf(rows, wanted.back()) : ListEnds();
+        if (isListed) {
+            Constructor whole = isWildcard(wanted.back()) ? *domainOf(type) : constructorOf(body_[wanted.back()]);
+            pieces = isList ? splitLengths(whole, ends) : split(whole, rows, type);
+        }
         for (Constructor piece : pieces) {
             // The variants within one piece are matched alike, but one of them may be impossible to build.
             while (db_.is(type, DeclKind::Enum) && piece.low < piece.high &&
                    llvm::is_contained(db_.signatures.fieldTypes(type, unsigned(piece.low)), Types::Never))
                 ++piece.low;
-            TypeList fields =
-                isListed && !db_[type].isScalar() ? db_.signatures.fieldTypes(type, unsigned(piece.low)) : TypeList();
+            TypeList fields;
+            if (isList)
+                fields.assign(size_t(piece.low), db_[type].args[0]);
+            else if (isListed && !db_[type].isScalar())
+                fields = db_.signatures.fieldTypes(type, unsigned(piece.low));
             std::vector<Row> remaining;
             for (const Row& row : rows)
                 if (auto rest = specialize(row, piece, fields.size())) remaining.push_back(std::move(*rest));
@@ -228,7 +300,10 @@ private:
             auto witness = findUnmatched(remaining, specialize(wanted, piece, fields.size()).value_or(Row()), inner);
             if (!witness) continue;
             bool isUnbounded = db_[type].isInteger() && piece.low < 0 && piece.low == domainOf(type)->low;
-            witness->push_back(isListed && !isUnbounded ? show(type, piece.low, *witness, fields.size()) : "_");
+            if (isList)
+                witness->push_back(showList(piece, ends, *witness));
+            else
+                witness->push_back(isListed && !isUnbounded ? show(type, piece.low, *witness, fields.size()) : "_");
             return witness;
         }
         return std::nullopt;
@@ -244,15 +319,17 @@ private:
 } // namespace
 
 void checkCoverage(CompilerDB& db, const Body& body) {
+    constexpr StringRef FixInBinding = "add `else { ... }`, or use `if val` or `match`";
+    constexpr StringRef FixInLoop = "bind a name, and test it in the loop with `if val`";
     Coverage coverage(db, body);
     for (const Pattern& pattern : body.patterns) coverage.checkRange(pattern);
     for (const Expr& expr : body.exprs) {
         if (const auto* match = expr.tryAs<MatchExpr>()) coverage.checkMatch(*match, expr.range);
         if (const auto* binding = expr.tryAs<BindExpr>(); binding && !binding->otherwise)
-            coverage.checkIrrefutable(binding->pattern, false);
-        if (expr.is<ForRangeExpr>() || expr.is<ForListExpr>()) coverage.checkIrrefutable(expr.pattern(), true);
+            coverage.checkIrrefutable(binding->pattern, FixInBinding);
+        if (expr.is<ForRangeExpr>() || expr.is<ForListExpr>()) coverage.checkIrrefutable(expr.pattern(), FixInLoop);
         if (const auto* test = expr.tryAs<TestExpr>(); test && test->isForLoop)
-            coverage.checkIrrefutable(body.as<VariantPattern>(test->pattern).fields.front(), true);
+            coverage.checkIrrefutable(body.as<VariantPattern>(test->pattern).fields.front(), FixInLoop);
     }
 }
 

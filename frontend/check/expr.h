@@ -218,6 +218,14 @@ struct TestExpr {
     ExprId subject;
     /// The test takes the next item of a `for` over an iterator. Its pattern is `Some(p)`, and `p` may not fail.
     bool isForLoop = false;
+    /// The subject is written `&place`. See `forms/subjects.h`.
+    bool isInout = false;
+};
+
+/// `val Some(x) = a && x > 0`, as the condition of an `if` or `while`. Each part sees the variables of those before it.
+struct ConditionsExpr {
+    /// Each is a `TestExpr` or a `bool`.
+    SmallVector<ExprId, 2> parts;
 };
 
 struct AssignExpr {
@@ -256,12 +264,18 @@ struct ForListExpr {
     PatternId pattern;
     ExprId list;
     ExprId body;
+    /// The list is written `&place`. See `forms/subjects.h`.
+    bool isInout = false;
 };
 
 struct MatchExpr {
     ExprId subject;
     /// Each is an `ArmExpr`.
     SmallVector<ExprId, 2> arms;
+    /// The subject is written `&place`. See `forms/subjects.h`.
+    bool isInout = false;
+    /// The checker has made the match for a pattern that may not fail, such as a lambda's parameter. It has one arm.
+    bool isIrrefutable = false;
 };
 
 struct ArmExpr {

@@ -123,7 +123,8 @@ void warnOfUnusedVariables(BodyChecker& checker) {
         return Edit::insertion(variable.range.begin, isShorthand ? variable.name.str() + ": _" : "_");
     };
     for (const Variable& variable : checker.body.variables) {
-        bool isBinding = variable.kind == VariableKind::Val || variable.kind == VariableKind::Var;
+        bool isBinding = variable.kind == VariableKind::Val || variable.kind == VariableKind::Var ||
+                         (variable.isInoutBinding() && variable.changes.empty());
         // A value with a `Drop` method, or a shared object, can have a purpose just by being alive.
         if (isBinding && !variable.isUsed && !variable.name.starts_with("_") && db.markers.isCopyable(variable.type) &&
             !db.policies.of(variable.type).dropMethod)
@@ -198,6 +199,7 @@ void finishBody(BodyChecker& checker, size_t errorsBefore) {
     if (isTyped && !hasMoves) checkMoves(db, body);
     for (Variable& variable : body.variables) llvm::sort(variable.changes);
     if (isTyped) checker.arenas.checkEdges();
+    if (isTyped && body.lendsPlaces) checkLentPlaces(db, body);
 
     // These look for slips in the user's code only.
     if (!db.decls.isLibrary(checker.decl)) {

@@ -164,7 +164,10 @@ private:
             }
             Diagnostic& error =
                 db_.report(Diag::CannotMove, expr.range, db_.sources.text(expr.range), db_.printer.show(expr.type));
-            if (isParameter && variable.name.empty())
+            if (variable.isInoutBinding())
+                error.label(variable.range, "it stays a part of `{}`", db_.sources.text(body_[variable.subject].range))
+                    .fix("take it out with `swap`, which leaves another value in its place");
+            else if (isParameter && variable.name.empty())
                 error.note("it takes that as `own`, but the function type that it has here only lends it")
                     .fix("give the function value a type such as `(own {}) -> ...`", db_.printer.show(expr.type));
             else if (isParameter)
@@ -308,6 +311,16 @@ private:
         state_.join(skipped);
     }
 
+    /// The chain may end after any of its parts.
+    void visitConditions(const ConditionsExpr& chain) {
+        State failed = unreachable();
+        for (ExprId part : chain.parts) {
+            consume(part);
+            failed.join(state_);
+        }
+        state_.join(failed);
+    }
+
     void visitStatements(ArrayRef<ExprId> statements, ExprId value) {
         for (ExprId statement : statements) borrow(statement);
         if (value) consume(value);
@@ -361,6 +374,7 @@ private:
         case ExprKind::Block: visitStatements(expr.as<BlockExpr>().statements, expr.as<BlockExpr>().value); break;
         case ExprKind::Bind: visitBind(expr.as<BindExpr>()); break;
         case ExprKind::Test: visitTest(expr.as<TestExpr>()); break;
+        case ExprKind::Conditions: visitConditions(expr.as<ConditionsExpr>()); break;
         case ExprKind::Assign: visitAssign(expr.as<AssignExpr>()); break;
         case ExprKind::If: visitIf(expr.as<IfExpr>()); break;
         case ExprKind::While: visitWhile(expr.as<WhileExpr>()); break;

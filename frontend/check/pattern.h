@@ -43,23 +43,39 @@ struct VariantPattern {
     SmallVector<PatternId, 2> fields;
 };
 
+/// `[a, b]`, or `[first, ..rest, last]`.
+struct ListPattern {
+    /// One for each item, and one for the `..`. That one is an `AnyPattern` or a `BindPattern` for a list.
+    SmallVector<PatternId, 2> parts;
+    /// The position of the `..` in `parts`.
+    std::optional<uint32_t> rest;
+    /// If the `..` has a name: the variable that holds the matched list while `slice` computes that name's value.
+    VariableId subject;
+    ExprId slice;
+
+    /// The least number of items in a list that matches.
+    size_t itemCount() const { return parts.size() - (rest ? 1 : 0); }
+    /// Where the item for a part lies: 0 is the first item of the list, and -1 the last.
+    int64_t offsetOf(size_t part) const { return int64_t(part) - int64_t(rest && part > *rest ? parts.size() : 0); }
+};
+
 /// `a | b`. All alternatives bind the same variables.
 struct AlternativesPattern {
     SmallVector<PatternId, 2> alternatives;
 };
 
 /// Names the payloads for a `switch`, in the order of `PatternPayload`.
-enum class PatternKind : uint8_t { Any, Bind, Range, Condition, Fields, Variant, Alternatives };
+enum class PatternKind : uint8_t { Any, Bind, Range, Condition, Fields, Variant, List, Alternatives };
 
 using PatternPayload = std::variant<AnyPattern, BindPattern, RangePattern, ConditionPattern, FieldsPattern,
-                                    VariantPattern, AlternativesPattern>;
+                                    VariantPattern, ListPattern, AlternativesPattern>;
 
 struct Pattern : Tagged<PatternKind, PatternPayload> {
     /// The type of the value that is matched.
     TypeId type;
     SourceRange range;
 
-    /// The patterns directly inside this one: its fields or its alternatives.
+    /// The patterns directly inside this one: its fields, its items or its alternatives.
     ArrayRef<PatternId> parts() const;
     /// The variant whose fields `parts()` are. A struct or a tuple counts as the variant 0.
     uint32_t variant() const { return is<VariantPattern>() ? as<VariantPattern>().variant : 0; }

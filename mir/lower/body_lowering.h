@@ -61,6 +61,8 @@ private:
         bool isFleeting = false;
         /// It is a temporary, whose parts the variables can take.
         bool isOwned = false;
+        /// It is a part of `&place`, which only the pattern's variables can reach and change.
+        bool isLent = false;
     };
     using Bindings = SmallVector<std::pair<VariableId, Subject>>;
     /// The patterns and guards that one subject is tried against.
@@ -77,7 +79,9 @@ private:
     /// A field that patterns look at, and that is a shared variable or leads to one.
     struct WatchedField {
         unsigned variant = 0;
-        unsigned field = 0;
+        /// For a list, this is the offset of an item, as `ListPattern::offsetOf` gives it.
+        int64_t field = 0;
+        bool isItem = false;
         /// For a shared variable: the local that gets a copy of it.
         Place copy;
         std::vector<WatchedField> inner;
@@ -140,6 +144,8 @@ private:
     Place enter(ExprId place);
     /// Goes to the prepared places that one call takes `inout`. They stay valid until the operation ends.
     SmallVector<Place> enterForCall(ArrayRef<ExprId> places);
+    /// Makes a struct or an enum the only holder of its fields, since one of them is about to be changed.
+    void unshareFields(Place value);
     /// Traps if a value with a `Drop` method is borrowed, since it is about to be changed.
     void requireOnlyHolder(Place value);
     void lowerAssign(const AssignExpr& assignment, SourceRange range);
@@ -158,6 +164,8 @@ private:
     ExprId lastSharedStep(ExprId place);
     /// Locks the shared variables that these places lie in, and keeps their objects alive, until the operation ends.
     void lockSharedVars(ArrayRef<ExprId> places);
+    /// A field of a lent value. If it is a shared variable, it is locked until the scope ends.
+    Place lockedField(Place owner, unsigned field, unsigned variant);
 
     // lower_call.cpp
     Operand lowerCall(ExprId id, TypeId type);
@@ -225,23 +233,45 @@ private:
     void lowerForRange(const ForRangeExpr& loop);
     void lowerForList(const ForListExpr& loop);
 
-    // lower_pattern.cpp
+    // lower_subject.cpp
     /// `scope` is the code in which the variables of the patterns live.
     Pinned subjectOf(ExprId id, SourceRange scope, const Tests& tests);
+    /// Goes to the place of `&place`, and keeps it valid until the cleanups that this adds have run.
+    Subject lendSubject(ExprId place, SourceRange scope);
+    /// The list of a `for ... in &list`, ready for changes to its items.
+    Operand lendItems(const ForListExpr& loop);
+    /// Whether a variable of the pattern is changed, and lies in the matched value's own memory.
+    bool changesPartOf(PatternId id);
     /// Whether code of the program can run between the first test and the last.
     bool runsCode(const Tests& tests) const;
     /// If the tests run code, copies each shared variable that they look at, and has them look at the copy.
     void pinSharedVars(Pinned& pinned, const Tests& tests);
     std::vector<WatchedField> watchFields(ArrayRef<PatternId> patterns, TypeId type, Pinned& pinned);
     void copyWatchedFields(ArrayRef<WatchedField> fields, Place value);
-    /// Without `otherwise`, the pattern is known to match.
-    void test(PatternId id, Subject subject, BlockId otherwise, Bindings& bindings);
+
+    // lower_list_pattern.cpp
+    /// Gives each `..name` in a pattern an empty local, which the operation drops.
+    void prepareSlices(PatternId id);
+    void testList(PatternId id, Subject subject, BlockId& otherwise, Bindings& bindings);
+    /// Goes on if the list has an item at an offset as `ListPattern::offsetOf` gives it.
+    void requireItem(Place list, int64_t offset, BlockId otherwise);
+    Place itemAt(Place list, int64_t offset);
+
+    // lower_pattern.cpp
+    /// Without `otherwise`, the pattern is known to match. If it matches, cleanups for its slices and locks are
+    /// pending.
+    Bindings testWhole(PatternId id, Subject subject, BlockId otherwise);
+    /// If the test leaves a cleanup pending, `otherwise` becomes a block that runs that first.
+    void test(PatternId id, Subject subject, BlockId& otherwise, Bindings& bindings);
+    void testFields(PatternId id, Subject subject, BlockId& otherwise, Bindings& bindings);
     void testAlternatives(ArrayRef<PatternId> alternatives, Subject subject, BlockId otherwise, Bindings& bindings);
     void bindVariables(const Bindings& bindings, bool isBeforeGuard = false);
     /// Binds the pattern's variables, or leaves the scopes above `outside` for `otherwise`.
     void match(PatternId pattern, const Pinned& pinned, Mark outside, BlockId otherwise);
     void match(PatternId pattern, Subject subject, Mark outside, BlockId otherwise);
     void lowerBind(const BindExpr& binding, SourceRange range);
+    void requireMatch(const TestExpr& test, SourceRange scope, BlockId otherwise);
+    void lowerArm(ExprId id, Place result);
     void lowerMatch(const MatchExpr& match, SourceRange range, Place result);
 
     Specializer& specializer_;
@@ -258,6 +288,8 @@ private:
     DenseMap<ExprId, Place> locked_;
     /// For a pattern that looks at a shared variable: the copy of that variable which it looks at instead.
     DenseMap<PatternId, Place> pinnedVars_;
+    /// For a list pattern with `..name`: the local that gets the slice.
+    DenseMap<PatternId, Place> slices_;
     /// How many accesses to shared variables have been numbered.
     uint32_t accessCount_ = 0;
     /// The call or assignment whose places are being entered.

@@ -79,6 +79,12 @@ void BodyLowering::lowerBlock(const BlockExpr& block, Place result) {
 }
 
 void BodyLowering::requireCondition(ExprId id, SourceRange scope, BlockId otherwise) {
+    if (const auto* chain = body_[id].tryAs<ConditionsExpr>()) {
+        Mark outside = mark();
+        for (ExprId part : chain->parts)
+            requireCondition(part, {body_[part].range.end, scope.end}, exitTo(outside, otherwise));
+        return;
+    }
     const auto* condition = body_[id].tryAs<TestExpr>();
     if (!condition) {
         BlockId holds = addBlock();
@@ -87,8 +93,7 @@ void BodyLowering::requireCondition(ExprId id, SourceRange scope, BlockId otherw
     }
     llvm::SaveAndRestore at(location, body_[id].range.begin);
     llvm::SaveAndRestore visible(scopeEnd_, scope.end);
-    Mark outside = mark();
-    match(condition->pattern, subjectOf(condition->subject, scope, {{condition->pattern}}), outside, otherwise);
+    requireMatch(*condition, scope, otherwise);
 }
 
 void BodyLowering::lowerIf(const IfExpr& choice, SourceRange range, Place result) {
@@ -204,7 +209,7 @@ void BodyLowering::lowerForRange(const ForRangeExpr& loop) {
 }
 
 void BodyLowering::lowerForList(const ForListExpr& loop) {
-    Operand list = hold(loop.list, {body_[loop.body].range});
+    Operand list = loop.isInout ? lendItems(loop) : hold(loop.list, {body_[loop.body].range});
     Operand length = copy(lengthOf(list));
     BlockId done = addBlock();
     countUp(integer(Types::I64, 0), length, [&](const Operand& index) {

@@ -136,8 +136,10 @@ void BodyLowering::name(VariableId variable, Slot slot) {
     const Variable& info = body_[variable];
     slots_[variable] = slot;
     if (info.name.empty() || info.name == "_" || program.isRelease) return;
-    function.names.push_back(
-        {info.name, slot.place, {info.range.end, scopeEnd_}, info.kind >= VariableKind::Parameter});
+    function.names.push_back({info.name,
+                              slot.place,
+                              {info.range.end, scopeEnd_},
+                              info.kind >= VariableKind::Parameter && !info.isInoutBinding()});
 }
 
 } // namespace jade::mir

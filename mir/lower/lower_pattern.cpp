@@ -1,4 +1,7 @@
 // Patterns become tests, one after the other. A variable names a part of the subject, and copies it only if it must.
+//
+// On a subject `&place`, the tests also make each object on the way to a changed variable the only holder of its parts.
+// That goes from the outside in, so no address that has been found moves later.
 
 #include "mir/lower/body_lowering.h"
 
@@ -6,7 +9,16 @@
 
 namespace jade::mir {
 
-void BodyLowering::test(PatternId id, Subject subject, BlockId otherwise, Bindings& bindings) {
+BodyLowering::Bindings BodyLowering::testWhole(PatternId id, Subject subject, BlockId otherwise) {
+    Mark outside = mark();
+    prepareSlices(id);
+    if (otherwise) otherwise = exitTo(outside, otherwise);
+    Bindings bindings;
+    test(id, subject, otherwise, bindings);
+    return bindings;
+}
+
+void BodyLowering::test(PatternId id, Subject subject, BlockId& otherwise, Bindings& bindings) {
     const Pattern& pattern = body_[id];
     Operand actual = Operand::read(subject.place);
     switch (pattern.kind()) {
@@ -27,10 +39,16 @@ void BodyLowering::test(PatternId id, Subject subject, BlockId otherwise, Bindin
         return;
     case PatternKind::Variant:
         if (otherwise) requireVariant(subject.place, pattern.variant(), otherwise);
-        break;
-    case PatternKind::Fields: break;
+        return testFields(id, subject, otherwise, bindings);
+    case PatternKind::Fields: return testFields(id, subject, otherwise, bindings);
+    case PatternKind::List: return testList(id, subject, otherwise, bindings);
     }
+}
+
+void BodyLowering::testFields(PatternId id, Subject subject, BlockId& otherwise, Bindings& bindings) {
+    const Pattern& pattern = body_[id];
     TypeId type = subject.place.type;
+    if (subject.isLent && changesPartOf(id)) unshareFields(subject.place);
     if (subject.isOwned && layouts[type].shape == Shape::Boxed) {
         // What cannot be copied has to be taken out of its box.
         const Policies& policies = db_.policies.of(type);
@@ -40,6 +58,13 @@ void BodyLowering::test(PatternId id, Subject subject, BlockId otherwise, Bindin
     JADE_CHECK(!subject.isOwned || !db_.policies.of(type).isShared, "no part is taken out of a shared object");
     for (auto [index, part] : llvm::enumerate(pattern.parts())) {
         if (body_[part].is<AnyPattern>()) continue;
+        if (subject.isLent) {
+            Mark unlocked = mark();
+            Place field = lockedField(subject.place, index, pattern.variant());
+            if (otherwise) otherwise = exitTo(unlocked, otherwise);
+            test(part, {.place = field, .isLent = true}, otherwise, bindings);
+            continue;
+        }
         Place pinned = pinnedVars_.lookup(part);
         Place field = pinned ? pinned : checkedField(subject.place, index, pattern.variant());
         bool isSharedVar = layouts.fieldsOf(type, pattern.variant()).locks[index] != 0;
@@ -55,7 +80,9 @@ void BodyLowering::testAlternatives(ArrayRef<PatternId> alternatives, Subject su
     for (PatternId alternative : alternatives) {
         BlockId next = alternative == alternatives.back() ? otherwise : addBlock();
         Bindings found;
-        test(alternative, subject, next, found);
+        Mark unlocked = mark();
+        BlockId failed = next;
+        test(alternative, subject, failed, found);
         for (auto [variable, part] : found) {
             auto* shared = std::find_if(bindings.begin() + first, bindings.end(),
                                         [&](const auto& known) { return known.first == variable; });
@@ -66,6 +93,8 @@ void BodyLowering::testAlternatives(ArrayRef<PatternId> alternatives, Subject su
             shared->second.isFleeting |= part.isFleeting;
             shared->second.isOwned &= part.isOwned;
         }
+        // No variable lies in a field that only this alternative has locked. The checker has seen to that.
+        end(unlocked, Life::Scope);
         jump(matched);
         if (next != otherwise) moveTo(next);
     }
@@ -79,7 +108,7 @@ void BodyLowering::bindVariables(const Bindings& bindings, bool isBeforeGuard) {
         bool needsOwn =
             info.kept || info.kind == VariableKind::Var || part.isFleeting || isTaken || !info.changes.empty();
         // If a guard fails, the next arm needs the subject whole.
-        if (!needsOwn || (isBeforeGuard && isTaken))
+        if (!needsOwn || (isBeforeGuard && isTaken) || info.isInoutBinding())
             name(variable, {part.place});
         else
             define(variable, copy(part.place, isTaken ? Operand::Take : Operand::Copy));
@@ -88,13 +117,12 @@ void BodyLowering::bindVariables(const Bindings& bindings, bool isBeforeGuard) {
 
 void BodyLowering::match(PatternId pattern, const Pinned& pinned, Mark outside, BlockId otherwise) {
     Mark unpinned = mark() - pinned.copies.size();
-    Bindings bindings;
-    test(pattern, pinned.subject, otherwise ? exitTo(outside, otherwise) : otherwise, bindings);
-    bindVariables(bindings);
+    bindVariables(testWhole(pattern, pinned.subject, otherwise ? exitTo(outside, otherwise) : otherwise));
     end(unpinned, Life::Operation);
 }
 
 void BodyLowering::match(PatternId pattern, Subject subject, Mark outside, BlockId otherwise) {
+    subject.isLent |= body_.anyBinding(pattern, std::mem_fn(&Variable::isInoutBinding));
     Pinned pinned{subject};
     pinSharedVars(pinned, {{pattern}});
     match(pattern, pinned, outside, otherwise);
@@ -130,6 +158,19 @@ void BodyLowering::lowerBind(const BindExpr& binding, SourceRange range) {
     match(binding.pattern, Subject{placeOf(whole), !isBorrowed, whole.kind == Operand::Move}, temporaries, otherwise);
 }
 
+void BodyLowering::requireMatch(const TestExpr& test, SourceRange scope, BlockId otherwise) {
+    Mark outside = mark();
+    if (!test.isInout) return match(test.pattern, subjectOf(test.subject, scope, {{test.pattern}}), outside, otherwise);
+    match(test.pattern, lendSubject(test.subject, scope), outside, otherwise);
+    if (!body_.hasBindings(test.pattern)) end(outside, Life::Scope);
+}
+
+void BodyLowering::lowerArm(ExprId id, Place result) {
+    llvm::SaveAndRestore at(location, body_[id].range.begin);
+    llvm::SaveAndRestore scope(scopeEnd_, body_[id].range.end);
+    lowerBranch(body_.as<ArmExpr>(id).body, result);
+}
+
 void BodyLowering::lowerMatch(const MatchExpr& match, SourceRange range, Place result) {
     ArrayRef<ExprId> arms = match.arms;
     Tests tests;
@@ -138,12 +179,17 @@ void BodyLowering::lowerMatch(const MatchExpr& match, SourceRange range, Place r
         tests.patterns.push_back(arm.pattern);
         if (arm.guard) tests.guards.push_back(arm.guard);
     }
-    Pinned pinned = subjectOf(match.subject, {body_[match.subject].range.end, range.end}, tests);
+    Mark outside = mark();
+    SourceRange inside{body_[match.subject].range.end, range.end};
+    Pinned pinned =
+        match.isInout ? Pinned{lendSubject(match.subject, inside)} : subjectOf(match.subject, inside, tests);
     Mark unpinned = mark() - pinned.copies.size();
     // The match is exhaustive. So where no code runs between the tests, what gets as far as the last arm fits it.
     bool testsLastArm = arms.empty() || runsCode(tests);
 
     BlockId done = addBlock();
+    // An arm without variables runs once the loan of `&place` has ended, and so may use the place.
+    SmallVector<std::pair<ExprId, BlockId>> armsAfterLoan;
     for (ExprId id : arms) {
         const auto& arm = body_.as<ArmExpr>(id);
         llvm::SaveAndRestore at(location, body_[id].range.begin);
@@ -151,8 +197,8 @@ void BodyLowering::lowerMatch(const MatchExpr& match, SourceRange range, Place r
         bool hasGuard = bool(arm.guard);
         BlockId next = addBlock();
         Mark beforeBindings = mark();
-        Bindings bindings;
-        test(arm.pattern, pinned.subject, id != arms.back() || testsLastArm ? next : BlockId(), bindings);
+        Bindings bindings =
+            testWhole(arm.pattern, pinned.subject, id != arms.back() || testsLastArm ? next : BlockId());
         bindVariables(bindings, hasGuard);
         if (hasGuard) {
             requireCondition(arm.guard, {}, exitTo(beforeBindings, next));
@@ -162,9 +208,10 @@ void BodyLowering::lowerMatch(const MatchExpr& match, SourceRange range, Place r
 
         // Without the copies, the arm can change the subject in place.
         end(unpinned, Life::Operation);
-        lowerBranch(arm.body, result);
+        bool endsLoan = match.isInout && !body_.hasBindings(arm.pattern);
+        if (!endsLoan) lowerArm(id, result);
         end(unpinned, Life::Scope);
-        jump(done);
+        endsLoan ? leave(outside, armsAfterLoan.emplace_back(id, addBlock()).second) : jump(done);
 
         moveTo(next);
         for (Place copy : pinned.copies) keep(copy, Life::Operation);
@@ -175,6 +222,17 @@ void BodyLowering::lowerMatch(const MatchExpr& match, SourceRange range, Place r
         append({Op::Unreachable});
     end(unpinned, Life::Scope);
     moveTo(done);
+    if (armsAfterLoan.empty()) return;
+
+    end(outside, Life::Scope);
+    BlockId joined = addBlock();
+    jump(joined);
+    for (auto [arm, start] : armsAfterLoan) {
+        moveTo(start);
+        lowerArm(arm, result);
+        jump(joined);
+    }
+    moveTo(joined);
 }
 
 } // namespace jade::mir

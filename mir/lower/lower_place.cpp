@@ -120,11 +120,15 @@ Place BodyLowering::enter(ExprId place) {
     }
 
     Place whole = enter(base);
-    if (policies.dropMethod)
-        requireOnlyHolder(whole);
-    else if (layouts[whole.type].shape == Shape::Boxed)
-        append({Op::Unshare, whole});
+    unshareFields(whole);
     return fieldOf(whole, position);
+}
+
+void BodyLowering::unshareFields(Place value) {
+    if (db_.policies.of(value.type).dropMethod)
+        requireOnlyHolder(value);
+    else if (layouts[value.type].shape == Shape::Boxed)
+        append({Op::Unshare, value});
 }
 
 SmallVector<Place> BodyLowering::enterForCall(ArrayRef<ExprId> places) {

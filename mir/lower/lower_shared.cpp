@@ -47,6 +47,18 @@ Place BodyLowering::checkedVariable(VariableId variable) {
     return slot.cell ? checked(slot.place, Types::Box, 0) : slot.place;
 }
 
+Place BodyLowering::lockedField(Place owner, unsigned field, unsigned variant) {
+    Place place = fieldOf(owner, field, variant);
+    if (layouts.fieldsOf(owner.type, variant).locks[field] == 0) return place;
+    std::optional<SharedVar> shared = accessTo(place, owner.type, field);
+    JADE_CHECK(shared, "a field with a lock is a shared variable");
+    emitFallible(shared->instruction(Op::CheckLock));
+    specializer_.cycles.beforeLending(*this, owner.type, place, Life::Scope);
+    append(shared->instruction(Op::Lock));
+    defer(shared->instruction(Op::Unlock), Life::Scope);
+    return shared->value;
+}
+
 ExprId BodyLowering::lastSharedStep(ExprId place) {
     for (; body_[place].isStep(); place = body_[place].base())
         if (body_[place].is<FieldExpr>() && db_.policies.of(typeOf(body_[place].base())).isShared) return place;

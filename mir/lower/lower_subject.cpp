@@ -3,8 +3,13 @@
 // All tests see the value that the match started with. But a guard, or the `equals` of a constant pattern, is code of
 // the program, and may change the subject or a shared object in it. So where the tests run code, the subject is
 // *pinned* first: whatever that code could change is copied, and the tests look at the copies.
+//
+// A subject `&place` is never copied. It is entered as an `inout` argument is, and then no other code can change it:
+// the checker has refused what names the place (`lent_places.cpp`), and each shared variable on the way is locked.
 
 #include "mir/lower/body_lowering.h"
+
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <map>
 
@@ -14,19 +19,21 @@ namespace {
 bool runsCodeIn(const Body& body, PatternId id) {
     const Pattern& pattern = body[id];
     if (const auto* test = pattern.tryAs<ConditionPattern>()) return body[test->condition].runsCode;
+    if (const auto* list = pattern.tryAs<ListPattern>(); list && list->slice) return true;
     return llvm::any_of(pattern.parts(), [&](PatternId part) { return runsCodeIn(body, part); });
 }
 
-/// By variant and field: the patterns that look at that field.
-using FieldPatterns = std::map<std::pair<unsigned, unsigned>, SmallVector<PatternId>>;
+/// By variant and field: the patterns that look at that field. The offset of a list's item counts as its field.
+using FieldPatterns = std::map<std::pair<unsigned, int64_t>, SmallVector<PatternId>>;
 
 void addFieldPatterns(const Body& body, PatternId id, FieldPatterns& fields) {
     const Pattern& pattern = body[id];
+    const auto* list = pattern.tryAs<ListPattern>();
     for (auto [field, part] : llvm::enumerate(pattern.parts())) {
         if (pattern.is<AlternativesPattern>())
             addFieldPatterns(body, part, fields);
-        else if (!body[part].is<AnyPattern>())
-            fields[{pattern.variant(), field}].push_back(part);
+        else if (!body[part].is<AnyPattern>() && (!list || list->rest != field))
+            fields[{pattern.variant(), list ? list->offsetOf(field) : int64_t(field)}].push_back(part);
     }
 }
 
@@ -61,8 +68,35 @@ BodyLowering::Pinned BodyLowering::subjectOf(ExprId id, SourceRange scope, const
     return pinned;
 }
 
+BodyLowering::Subject BodyLowering::lendSubject(ExprId place, SourceRange scope) {
+    prepare(place, during(place));
+    llvm::SaveAndRestore inOperation(operation_, {body_[place].range.begin, scope.end});
+    return {.place = enterForCall(place).front(), .isLent = true};
+}
+
+Operand BodyLowering::lendItems(const ForListExpr& loop) {
+    Place list = lendSubject(loop.list, body_[loop.body].range).place;
+    if (changesPartOf(loop.pattern)) {
+        BlockId ready = addBlock();
+        requireItem(list, 0, ready);
+        append({Op::Unshare, list});
+        jump(ready);
+        moveTo(ready);
+    }
+    return compute(Op::Assign, list.type, Operand::read(list));
+}
+
+/// A change inside a shared object is a change to that object, and not to the value that refers to it.
+bool BodyLowering::changesPartOf(PatternId id) {
+    const Pattern& pattern = body_[id];
+    if (const auto* name = pattern.tryAs<BindPattern>())
+        return body_[name->variable].isInoutBinding() && !body_[name->variable].changes.empty();
+    if (!pattern.is<AlternativesPattern>() && db_.policies.of(concrete(pattern.type)).isShared) return false;
+    return llvm::any_of(pattern.parts(), [&](PatternId part) { return changesPartOf(part); });
+}
+
 void BodyLowering::pinSharedVars(Pinned& pinned, const Tests& tests) {
-    if (!runsCode(tests)) return;
+    if (pinned.subject.isLent || !runsCode(tests)) return;
     Place subject = pinned.subject.place;
     copyWatchedFields(watchFields(tests.patterns, subject.type, pinned), subject);
 }
@@ -76,10 +110,9 @@ std::vector<BodyLowering::WatchedField> BodyLowering::watchFields(ArrayRef<Patte
 
     std::vector<WatchedField> watched;
     for (const auto& [position, fieldPatterns] : patternsByField) {
-        WatchedField field{position.first, position.second};
-        const Fields& fields = layouts.fieldsOf(type, field.variant);
-        TypeId fieldType = fields.types[field.field];
-        if (fields.locks[field.field] != 0) {
+        WatchedField field{position.first, position.second, db_.is(type, db_.items.list)};
+        TypeId fieldType = field.isItem ? db_[type].args[0] : layouts.fieldsOf(type, field.variant).types[field.field];
+        if (!field.isItem && layouts.fieldsOf(type, field.variant).locks[field.field] != 0) {
             field.copy = addLocal(fieldType, true);
             append({Op::Zero, field.copy});
             keep(field.copy, Life::Operation);
@@ -95,8 +128,8 @@ std::vector<BodyLowering::WatchedField> BodyLowering::watchFields(ArrayRef<Patte
 void BodyLowering::copyWatchedFields(ArrayRef<WatchedField> fields, Place value) {
     for (const WatchedField& field : fields) {
         BlockId next = addBlock();
-        requireVariant(value, field.variant, next);
-        Place part = checkedField(value, field.field, field.variant);
+        field.isItem ? requireItem(value, field.field, next) : requireVariant(value, field.variant, next);
+        Place part = field.isItem ? itemAt(value, field.field) : checkedField(value, field.field, field.variant);
         if (field.copy) emit({layouts[part.type].isCounted ? Op::Replace : Op::Assign, field.copy, {copy(part)}});
         copyWatchedFields(field.inner, field.copy ? field.copy : part);
         jump(next);

@@ -32,6 +32,7 @@ bool isSimple(CompilerDB& db, const Expr& expr) {
     case ExprKind::Block:
     case ExprKind::Bind:
     case ExprKind::Test:
+    case ExprKind::Conditions:
     case ExprKind::Assign:
     case ExprKind::If:
     case ExprKind::While:

@@ -84,15 +84,28 @@ protected:
         function.locals[instruction.result.local].isOwned = false;
     }
 
+    /// Puts the function's `Unlock` in place of each call that takes no address, so the loan goes on without its lock.
+    static void unlockAtCalls(mir::Function& function, mir::Instruction& call) {
+        if (call.op != mir::Op::Call || call.operands[0].kind == mir::Operand::Address) return;
+        function.forEachInstruction([&](const mir::Instruction& unlock) {
+            if (unlock.op == mir::Op::Unlock) call = unlock;
+        });
+    }
+
 private:
     Lowered lowered_{R"(
-        type Node : struct { var name: str, var names: [str] } :> Own(Shared)
+        type Node : struct { var name: str, var names: [str], var counts: Map[i64, Option[i64]] } :> Own(Shared)
         def look(text: str) {}
         def change(inout text: str) {}
         def lend(node: Node) = look(node.name)
         def walk(node: Node) { for name in node.names { look("") } }
         def lock(node: Node) = change(&node.names[0])
-        def main() { val node = Node { name: "", names: [] }; lend(node); walk(node); lock(node) }
+        def items(node: Node) { for name in &node.names { look(""); name = "" } }
+        def entry(node: Node) { if val Some(count) = &node.counts[1] { look(""); count = 0 } }
+        def main() {
+            val node = Node { name: "", names: [], counts: Map.new() }
+            lend(node); walk(node); lock(node); items(node); entry(node)
+        }
     )"};
 };
 
@@ -107,6 +120,12 @@ TEST_F(BorrowVerifier, FindsAMissingLock) {
         if (instruction.op == mir::Op::Lock) instruction.op = mir::Op::Unlock;
     };
     expectComplaint("lock", removeLock, "used after code");
+}
+
+TEST_F(BorrowVerifier, FindsAnItemThatOutlivesItsLock) { expectComplaint("items", unlockAtCalls, "used after code"); }
+
+TEST_F(BorrowVerifier, FindsAMapValueThatOutlivesItsLock) {
+    expectComplaint("entry", unlockAtCalls, "used after code");
 }
 
 TEST_F(BorrowVerifier, FindsAMissingCheck) {

@@ -95,7 +95,9 @@ ExprId checkSlotCode(BodyChecker& checker, NodeId node, TypeId signature, Lambda
             passed.push_back({.checked = checker.scopes.use(function.parameters.back(), range),
                               .isImplicit = checker.types.isInout(parameter)});
     }
-    if (lambda) return checkBranch(checker, lambda->body, db[signature].result());
+    if (lambda)
+        return checkLambdaCode(checker, *lambda, ArrayRef(function.parameters).take_back(parameters.size()),
+                               db[signature].result());
     Entity named = entityOf(checker, node).value_or(Entity());
     if (db.modules.isMain(named.decl)) db.report(Diag::MainIsNoValue, range);
     return checker.coerce(buildCall(checker, instantiate(checker, {named.decl}, named.typeArguments, range), passed,

@@ -55,22 +55,6 @@ ExprId buildAssignment(BodyChecker& checker, ExprId place, Tok op, Argument valu
     return db.decls.isLibrary(checker.decl) ? id : withChangesMarked(db, body, checker.solver, place, id);
 }
 
-/// Adds steps that compute the indices of a place, and makes the place use their results.
-void evaluateIndices(BodyChecker& checker, ExprId place, ExprList& steps) {
-    Body& body = checker.body;
-    Expr& expr = body[place];
-    if (!expr.isStep()) return;
-    evaluateIndices(checker, expr.base(), steps);
-    auto computeFirst = [&](ExprId& index) {
-        VariableId ready = checker.scopes.declareHidden(checker.typeOf(index), body[index].range);
-        steps.push_back(bindVariable(checker, ready, index));
-        index = checker.scopes.use(ready, body[index].range);
-    };
-    if (auto* element = expr.tryAs<ElementExpr>()) computeFirst(element->position);
-    if (auto* entry = expr.tryAs<SubscriptExpr>())
-        for (BoundArgument& key : llvm::drop_begin(entry->accessor.arguments)) computeFirst(key.value);
-}
-
 /// `(a, b) = value` becomes `{ val (x, y) = value; a = x; b = y }`.
 ExprId assignParts(BodyChecker& checker, NodeId places, Argument value, SourceRange range) {
     Body& body = checker.body;

@@ -4,10 +4,32 @@
 
 #include "frontend/check/forms/discarded_values.h"
 #include "frontend/check/forms/patterns.h"
+#include "frontend/check/forms/subjects.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/syntax/views.h"
 
 namespace jade {
+namespace {
+
+/// Checks one part of a condition, and adds it to the chain.
+ExprId addCondition(BodyChecker& checker, NodeId node, ConditionsExpr& chain) {
+    auto test = checker.db.tree.tryAs<ast::Test>(node);
+    if (!test) return chain.parts.emplace_back(checker.checkAs(node, Types::Bool));
+
+    Subject subject = checkSubject(checker, test->value);
+    if (subject.isInout) {
+        // A test has to be a part of the chain itself, so the marks are a part of their own, which always holds.
+        ExprId holds = checker.number(Types::Bool, 1, test->range);
+        if (ExprId marks = withSubjectMarked(checker, subject, holds); marks != holds) chain.parts.push_back(marks);
+    }
+    PatternId pattern = checkPattern(checker, test->pattern, checker.typeOf(subject.value),
+                                     test->modifiers.isVar ? VariableKind::Var : VariableKind::Val);
+    bindToSubject(checker, pattern, subject);
+    return chain.parts.emplace_back(checker.body.add(
+        Types::Bool, test->range, TestExpr{.pattern = pattern, .subject = subject.value, .isInout = subject.isInout}));
+}
+
+} // namespace
 
 TypeId resultTypeFor(BodyChecker& checker, TypeId expected, SourceRange range) {
     return expected ? expected : checker.fresh(range);
@@ -35,14 +57,12 @@ TypeId joinedType(BodyChecker& checker, TypeId result, ArrayRef<ExprId> branches
 }
 
 ExprId checkCondition(BodyChecker& checker, NodeId node) {
-    return checker.statement([&] {
-        auto test = checker.db.tree.tryAs<ast::Test>(node);
-        if (!test) return checker.checkAs(node, Types::Bool);
-        ExprId value = checker.check(test->value);
-        PatternId pattern = checkPattern(checker, test->pattern, checker.typeOf(value),
-                                         test->modifiers.isVar ? VariableKind::Var : VariableKind::Val);
-        return checker.body.add(Types::Bool, test->range, TestExpr{pattern, value});
-    });
+    auto written = checker.db.tree.tryAs<ast::Conditions>(node);
+    ConditionsExpr chain;
+    for (NodeId part : written ? ArrayRef<NodeId>(written->parts) : ArrayRef<NodeId>(node))
+        checker.statement([&] { return addCondition(checker, part, chain); });
+    if (chain.parts.size() == 1) return chain.parts.front();
+    return checker.body.add(Types::Bool, checker.rangeOf(node), std::move(chain));
 }
 
 ExprId checkIf(BodyChecker& checker, NodeId node, TypeId expected) {
@@ -73,18 +93,21 @@ ExprId checkIf(BodyChecker& checker, NodeId node, TypeId expected) {
 ExprId checkMatch(BodyChecker& checker, NodeId node, TypeId expected) {
     auto syntax = checker.db.tree.as<ast::Match>(node);
     TypeId result = resultTypeFor(checker, expected, syntax.range);
-    MatchExpr match{checker.check(syntax.subject)};
+    Subject subject = checkSubject(checker, syntax.subject);
+    MatchExpr match{.subject = subject.value, .isInout = subject.isInout};
     ExprList values;
     for (NodeId armNode : syntax.arms) {
         auto arm = checker.db.tree.as<ast::Arm>(armNode);
         Scopes::Block scope(checker.scopes);
         PatternId pattern = checkPattern(checker, arm.pattern, checker.typeOf(match.subject), VariableKind::Val);
+        bindToSubject(checker, pattern, subject);
         ExprId guard = arm.guard ? checker.checkAs(arm.guard, Types::Bool) : ExprId();
         values.push_back(checkBranch(checker, arm.body, result));
         match.arms.push_back(checker.body.add(result, arm.range, ArmExpr{pattern, guard, values.back()}));
     }
     if (auto* unknown = checker.solver.unknown(result); unknown && values.empty()) unknown->fallback = Types::Never;
-    return checker.body.add(joinedType(checker, result, values), syntax.range, std::move(match));
+    ExprId id = checker.body.add(joinedType(checker, result, values), syntax.range, std::move(match));
+    return withSubjectMarked(checker, subject, id);
 }
 
 } // namespace jade

@@ -5,12 +5,21 @@
 #include "frontend/check/checks.h"
 #include "frontend/check/forms/arguments.h"
 #include "frontend/check/forms/branches.h"
+#include "frontend/check/forms/patterns.h"
+#include "frontend/check/forms/subjects.h"
 #include "frontend/check/inference/row_supplies.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/syntax/views.h"
 
 namespace jade {
 namespace {
+
+/// The pattern that a lambda's parameter is written as. Absent if it is a plain name.
+NodeId patternOfParameter(const SyntaxTree& tree, NodeId parameter) {
+    NodeId written = ast::declaredName(tree, parameter);
+    return written && tree[written].kind != NodeKind::Name && tree[written].kind != NodeKind::Error ? written
+                                                                                                    : NodeId();
+}
 
 /// The type of a lambda's parameter, with its `inout` or `own`. `expected` may be absent. `isBroken` says that the
 /// lambda as a whole does not fit what is expected.
@@ -24,9 +33,12 @@ TypeId checkLambdaParameter(BodyChecker& checker, NodeId node, TypeId expected, 
                                              : checker.fresh(syntax.range);
     // If the expected type says `own`, the lambda need not repeat that.
     bool isOwn = syntax.modifiers.isOwn || (expected && checker.types.isOwn(expected));
-    TypeId parameter = syntax.modifiers.isInout ? checker.types.make(TypeKind::Inout, type)
-                       : isOwn                  ? checker.types.make(TypeKind::Own, type)
-                                                : type;
+    // A pattern cannot say `inout` at all.
+    bool isInout =
+        syntax.modifiers.isInout || (expected && checker.types.isInout(expected) && patternOfParameter(db.tree, node));
+    TypeId parameter = isInout ? checker.types.make(TypeKind::Inout, type)
+                       : isOwn ? checker.types.make(TypeKind::Own, type)
+                               : type;
     if (!expected || solver.unify(parameter, expected)) return parameter;
 
     db.report(Diag::TypeMismatch, syntax.range, fmt::format("a parameter of type `{}`", solver.show(expected)),
@@ -41,6 +53,11 @@ void declareLambdaParameters(BodyChecker& checker, Lambda& function, ArrayRef<No
     for (auto [node, type] : llvm::zip(nodes, parameters)) {
         NodeId declared = ast::declaredName(db.tree, node);
         const Node& name = db[declared ? declared : node];
+        if (patternOfParameter(db.tree, node)) {
+            function.parameters.push_back(checker.scopes.declareHidden(checker.types.withoutMode(type), name.range,
+                                                                       kindOfParameter(checker.types, type)));
+            continue;
+        }
         for (VariableId earlier : function.parameters)
             if (checker.body[earlier].name == name.text && name.text != "_")
                 db.report(Diag::DuplicateName, name.range, name.text);
@@ -49,7 +66,51 @@ void declareLambdaParameters(BodyChecker& checker, Lambda& function, ArrayRef<No
     }
 }
 
+/// The subject for the pattern of a parameter. The pattern may take apart an `own` one, and change an `inout` one.
+Subject subjectForParameter(BodyChecker& checker, VariableId parameter) {
+    const Variable& variable = checker.body[parameter];
+    ExprId value = checker.scopes.use(parameter, variable.range);
+    if (variable.kind == VariableKind::InoutParameter) return lendPlace(checker, value);
+    return {variable.kind == VariableKind::OwnParameter ? checker.sequence(value, variable.range) : value};
+}
+
 } // namespace
+
+ExprId checkLambdaCode(BodyChecker& checker, const ast::Lambda& syntax, ArrayRef<VariableId> parameters,
+                       TypeId result) {
+    Body& body = checker.body;
+    SmallVector<std::pair<Subject, PatternId>> patterns;
+    SmallVector<VariableId> named(parameters);
+    for (auto [node, parameter] : llvm::zip(syntax.parameters, parameters)) {
+        NodeId written = patternOfParameter(checker.db.tree, node);
+        if (!written) continue;
+        Subject subject = subjectForParameter(checker, parameter);
+        PatternId pattern = checkPattern(checker, written, body[parameter].type, VariableKind::Val);
+        if (subject.isInout) bindToSubject(checker, pattern, subject);
+        patterns.emplace_back(subject, pattern);
+
+        // The pattern's variables count as parameters: their names differ, and they need not be used.
+        size_t earlier = named.size();
+        body.forEachBinding(pattern, [&](VariableId id) {
+            Variable& variable = body[id];
+            auto hasSameName = [&](VariableId other) { return body[other].name == variable.name; };
+            if (llvm::any_of(ArrayRef(named).take_front(earlier), hasSameName))
+                checker.db.report(Diag::DuplicateName, variable.range, variable.name);
+            variable.isUsed = true;
+            named.push_back(id);
+        });
+    }
+
+    // `(pattern) => code` becomes `(parameter) => match parameter { pattern => code }`.
+    ExprId code = checkBranch(checker, syntax.body, result);
+    for (auto [subject, pattern] : llvm::reverse(patterns)) {
+        ExprId arm = body.add(body[code].type, syntax.range, ArmExpr{.pattern = pattern, .body = code});
+        code = body.add(
+            body[code].type, syntax.range,
+            MatchExpr{.subject = subject.value, .arms = {arm}, .isInout = subject.isInout, .isIrrefutable = true});
+    }
+    return code;
+}
 
 LambdaId defineFunction(BodyChecker& checker, TypeId type, SourceRange range,
                         llvm::function_ref<ExprId(Lambda&)> code) {
@@ -92,7 +153,7 @@ ExprId checkLambda(BodyChecker& checker, NodeId node, TypeId expected) {
 
     LambdaId lambda = defineFunction(checker, type, syntax.range, [&](Lambda& function) {
         declareLambdaParameters(checker, function, syntax.parameters, parameters);
-        return checkBranch(checker, syntax.body, result);
+        return checkLambdaCode(checker, syntax, function.parameters, result);
     });
     // Among the items of a list or the branches of an `if`, a later lambda may still add to the row.
     if (ownRow && !expected) solver.closeRow(ownRow);

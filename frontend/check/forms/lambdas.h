@@ -16,6 +16,10 @@ ExprId closureOf(BodyChecker& checker, LambdaId lambda);
 /// Reports a lambda that has not as many parameters as the function type `expected`.
 void reportLambdaArity(BodyChecker& checker, const ast::Lambda& syntax, TypeId expected);
 
+/// Checks the code of a lambda whose parameters are declared. Those that are written as patterns have no name, and
+/// are taken apart here.
+ExprId checkLambdaCode(BodyChecker& checker, const ast::Lambda& syntax, ArrayRef<VariableId> parameters, TypeId result);
+
 /// A lambda takes the expected function type if there is one. Otherwise its result and its row are inferred.
 ExprId checkLambda(BodyChecker& checker, NodeId node, TypeId expected);
 

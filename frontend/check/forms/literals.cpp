@@ -20,6 +20,11 @@ ExprId checkLiteral(BodyChecker& checker, NodeId node, bool isNegated, SourceRan
     const Node& syntax = checker.db[node];
     switch (syntax.op) {
     case Tok::String: return checker.text(syntax.text, range);
+    case Tok::ByteString: {
+        ListExpr bytes;
+        for (uint8_t byte : syntax.text.bytes()) bytes.items.push_back(checker.number(Types::U8, byte, range));
+        return checker.body.add(checker.db.library.listOf(Types::U8), range, std::move(bytes));
+    }
     case Tok::True:
     case Tok::False: return checker.number(Types::Bool, syntax.op == Tok::True ? 1 : 0, range);
     case Tok::Char: return checker.number(Types::Char, firstCharacter(syntax.text), range);

@@ -5,18 +5,16 @@
 #include "frontend/check/forms/blocks.h"
 #include "frontend/check/forms/branches.h"
 #include "frontend/check/forms/calls.h"
+#include "frontend/check/forms/loops_in_place.h"
 #include "frontend/check/forms/operators.h"
 #include "frontend/check/forms/patterns.h"
+#include "frontend/check/forms/subjects.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/check/inference/templates.h"
 #include "frontend/syntax/views.h"
 
 namespace jade {
 namespace {
-
-ExprId checkLoopBody(BodyChecker& checker, NodeId node, Loop& loop) {
-    return checker.scopes.withinLoop(loop, [&] { return checkBranch(checker, node, Types::Unit); });
-}
 
 /// The node that builds the subject, if that is written as `from..to` or `from..=to` over integers. Otherwise null.
 const AggregateExpr* asIntegerRange(BodyChecker& checker, ExprId subject, TypeId type) {
@@ -50,7 +48,6 @@ ExprId iteratorOf(BodyChecker& checker, ExprId subject, SourceRange range) {
 
 /// The loop becomes `{ var cursor = subject.iterator(); while val Some(pattern) = cursor.next() { ... } }`.
 ExprId checkIteration(BodyChecker& checker, const ast::For& syntax, ExprId subject) {
-    Body& body = checker.body;
     SourceRange range = checker.rangeOf(syntax.subject);
     ExprId next;
     ExprId start = checker.statement([&] {
@@ -59,7 +56,17 @@ ExprId checkIteration(BodyChecker& checker, const ast::For& syntax, ExprId subje
         next = callProtocol(checker, checker.db.items.iterator, "next", checker.scopes.use(cursor, range), {}, range);
         return bindVariable(checker, cursor, iterator);
     });
+    return checkRoundsOfIterator(checker, syntax, {start}, next);
+}
 
+} // namespace
+
+ExprId checkLoopBody(BodyChecker& checker, NodeId node, Loop& loop) {
+    return checker.scopes.withinLoop(loop, [&] { return checkBranch(checker, node, Types::Unit); });
+}
+
+ExprId checkRoundsOfIterator(BodyChecker& checker, const ast::For& syntax, ExprList steps, ExprId next) {
+    Body& body = checker.body;
     TypeId option = checker.typeOf(next);
     PatternId item = checkPattern(checker, syntax.pattern, option == Types::Error ? option : checker.db[option].args[0],
                                   VariableKind::Val);
@@ -69,13 +76,11 @@ ExprId checkIteration(BodyChecker& checker, const ast::For& syntax, ExprId subje
 
     Loop loop;
     ExprId code = checkLoopBody(checker, syntax.body, loop);
-    ExprId whole =
-        checker.block({start, body.add(Types::Unit, syntax.range, WhileExpr{test, code})}, false, syntax.range);
+    steps.push_back(body.add(Types::Unit, syntax.range, WhileExpr{test, code}));
+    ExprId whole = checker.block(steps, false, syntax.range);
     body.as<BlockExpr>(whole).isForLoop = true;
     return whole;
 }
-
-} // namespace
 
 ExprId checkWhile(BodyChecker& checker, NodeId node) {
     auto syntax = checker.db.tree.as<ast::While>(node);
@@ -91,6 +96,7 @@ ExprId checkFor(BodyChecker& checker, NodeId node) {
     CompilerDB& db = checker.db;
     auto syntax = db.tree.as<ast::For>(node);
     Scopes::Block scope(checker.scopes);
+    if (db[syntax.subject].kind == NodeKind::Inout) return checkForInPlace(checker, syntax);
     ExprId subject = checker.statement([&] { return checker.check(syntax.subject); });
     TypeId type = revealForLoop(checker, subject, checker.rangeOf(syntax.subject));
     const AggregateExpr* range = asIntegerRange(checker, subject, type);
@@ -98,6 +104,7 @@ ExprId checkFor(BodyChecker& checker, NodeId node) {
 
     Loop loop;
     PatternId item = checkPattern(checker, syntax.pattern, db[type].args[0], VariableKind::Val);
+    bindToSubject(checker, item, {subject});
     ExprId code = checkLoopBody(checker, syntax.body, loop);
     if (!range) return checker.body.add(Types::Unit, syntax.range, ForListExpr{item, subject, code});
     return checker.body.add(Types::Unit, syntax.range,

@@ -3,8 +3,16 @@
 #pragma once
 
 #include "frontend/check/body_checker.h"
+#include "frontend/syntax/views.h"
 
 namespace jade {
+
+struct Loop;
+
+ExprId checkLoopBody(BodyChecker& checker, NodeId node, Loop& loop);
+
+/// Builds `{ steps; while val Some(pattern) = next { ... } }` for a `for`. `next` calls the iterator.
+ExprId checkRoundsOfIterator(BodyChecker& checker, const ast::For& syntax, ExprList steps, ExprId next);
 
 ExprId checkWhile(BodyChecker& checker, NodeId node);
 

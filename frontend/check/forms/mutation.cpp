@@ -2,6 +2,7 @@
 
 #include "frontend/check/forms/mutation.h"
 
+#include "frontend/check/forms/blocks.h"
 #include "frontend/check/forms/indexing.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/check/places.h"
@@ -101,8 +102,17 @@ void markChanged(BodyChecker& checker, ExprId variable, SourceRange whole) {
         checker.db.report(Diag::NotMutable, whole, checker.quoted(whole)).label(info.range, "declared here");
     SourceRange keyword{info.range.begin - 4, info.range.begin};
     if (isInout)
-        error.note("a lambda captures the `inout` parameter `{}` by value, read-only", info.name)
+        error
+            .note("a lambda captures the `inout` {} `{}` by value, read-only",
+                  info.isInoutBinding() ? "variable" : "parameter", info.name)
             .fix("work on a `var` copy, and store it back");
+    else if (!info.readOnlyBecause.empty())
+        error.note("{}", info.readOnlyBecause).fix("work on a copy: `var {0} = {0}`", info.name);
+    else if (info.subject)
+        error.note("`{}` is not a `var`", info.name)
+            .fix("to change it where it lies, write `&{}`", checker.db.sources.text(body[info.subject].range))
+            .fix("or work on a copy: `var {0} = {0}`", info.name)
+            .repair("Add `&`", Edit::insertion(body[info.subject].range.begin, "&"));
     else if (info.kind == VariableKind::Val && checker.db.sources.text(keyword) == "val ")
         error.note("`{}` is not a `var`", info.name)
             .fix("declare it with `var`")
@@ -149,6 +159,21 @@ bool placesMayOverlap(BodyChecker& checker, ExprId a, ExprId b) {
     Body& body = checker.body;
     VariableId root = body.variableOf(body.rootOf(a));
     return root && root == body.variableOf(body.rootOf(b)) && mayOverlap(body, stepsOf(body, a), stepsOf(body, b));
+}
+
+void evaluateIndices(BodyChecker& checker, ExprId place, ExprList& steps) {
+    Body& body = checker.body;
+    Expr& expr = body[place];
+    if (!expr.isStep()) return;
+    evaluateIndices(checker, expr.base(), steps);
+    auto computeFirst = [&](ExprId& index) {
+        VariableId ready = checker.scopes.declareHidden(checker.typeOf(index), body[index].range);
+        steps.push_back(bindVariable(checker, ready, index));
+        index = checker.scopes.use(ready, body[index].range);
+    };
+    if (auto* element = expr.tryAs<ElementExpr>()) computeFirst(element->position);
+    if (auto* entry = expr.tryAs<SubscriptExpr>())
+        for (BoundArgument& key : llvm::drop_begin(entry->accessor.arguments)) computeFirst(key.value);
 }
 
 } // namespace jade

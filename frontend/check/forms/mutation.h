@@ -12,4 +12,7 @@ ExprId makeMutable(BodyChecker& checker, ExprId place, SourceRange whole);
 /// Whether two places may overlap. Two names of one shared object are not found here, but at run time.
 bool placesMayOverlap(BodyChecker& checker, ExprId a, ExprId b);
 
+/// Adds steps that compute the indices of a place, and makes the place use their results.
+void evaluateIndices(BodyChecker& checker, ExprId place, ExprList& steps);
+
 } // namespace jade

@@ -3,6 +3,7 @@
 #include "frontend/check/forms/patterns.h"
 
 #include "frontend/base/text.h"
+#include "frontend/check/forms/calls.h"
 #include "frontend/check/forms/members.h"
 #include "frontend/check/forms/names.h"
 #include "frontend/check/forms/operators.h"
@@ -30,6 +31,7 @@ public:
 private:
     PatternId checkBindingPattern(NodeId node, TypeId type);
     PatternId checkTuplePattern(NodeId node, TypeId type);
+    PatternId checkListPattern(NodeId node, TypeId type);
     PatternId checkAlternatives(NodeId node, TypeId type);
     PatternId checkConstructorPattern(NodeId node, TypeId type);
     PatternId checkFieldPatterns(NodeId node, DeclId owner, TypeId type);
@@ -89,6 +91,46 @@ PatternId checkValuePattern(BodyChecker& checker, NodeId node, TypeId type) {
     return body.add(type, range, ConditionPattern{subject, condition, high});
 }
 
+/// The type of the items that a list pattern finds in a value of this type. Absent, with an error, if it finds none.
+TypeId itemTypeOf(BodyChecker& checker, TypeId type, TypeId item, SourceRange range) {
+    TypeId list = checker.db.library.listOf(item);
+    if (checker.solver.shallow(type) == Types::Error) checker.solver.unify(item, Types::Error);
+    if (checker.solver.unify(list, type)) return item;
+    Diagnostic& error = reportMismatch(checker, range, type, list);
+    if (checker.solver.shallow(type) == checker.db.library.strType()) error.fix("match its `chars()` or its `bytes()`");
+    checker.solver.unify(item, Types::Error);
+    return {};
+}
+
+/// `b"ab"` is the pattern `[b'a', b'b']`.
+PatternId checkBytesPattern(BodyChecker& checker, const Node& literal, TypeId type) {
+    Body& body = checker.body;
+    if (!itemTypeOf(checker, type, Types::U8, literal.range))
+        return body.add(Types::Error, literal.range, AnyPattern{});
+    ListPattern pattern;
+    for (uint8_t byte : literal.text.bytes()) {
+        ExprId value = checker.number(Types::U8, byte, literal.range);
+        pattern.parts.push_back(body.add(Types::U8, literal.range, RangePattern{value, value}));
+    }
+    return body.add(type, literal.range, std::move(pattern));
+}
+
+/// Adds the code that cuts the items for `..name` out of the matched list.
+void addSlice(BodyChecker& checker, ListPattern& pattern, TypeId list, TypeId item) {
+    CompilerDB& db = checker.db;
+    SourceRange range = checker.body[pattern.parts[*pattern.rest]].range;
+    if (TypeId known = checker.solver.resolve(item); !db[known].hasVariables && !db.markers.isCopyable(known)) {
+        db.report(Diag::RestOfMoveOnly, range, db.sources.text(range), checker.solver.show(known))
+            .fix("write `..` without a name, and reach the other items by their indices");
+        return;
+    }
+    pattern.subject = checker.scopes.declareHidden(list, range);
+    Arguments arguments{{.checked = checker.scopes.use(pattern.subject, range)},
+                        {.checked = checker.number(Types::I64, *pattern.rest, range)},
+                        {.checked = checker.number(Types::I64, pattern.itemCount() - *pattern.rest, range)}};
+    pattern.slice = buildCall(checker, {db.library.item(LibraryItem::RestOfList), {item}}, arguments, range);
+}
+
 /// What the head of a pattern such as `Some(x)` or `Light.Red` names. Absent after an error.
 std::optional<Instance> resolvePatternHead(BodyChecker& checker, NodeId head, TypeId type) {
     CompilerDB& db = checker.db;
@@ -116,7 +158,10 @@ PatternId PatternChecker::checkSubpattern(NodeId node, TypeId type) {
     case NodeKind::Paren: return checkSubpattern(checker_.db.tree.as<ast::Paren>(node).inner, type);
     case NodeKind::Alternatives: return checkAlternatives(node, type);
     case NodeKind::Tuple: return checkTuplePattern(node, type);
+    case NodeKind::List: return checkListPattern(node, type);
     case NodeKind::Literal:
+        if (syntax.op == Tok::ByteString) return checkBytesPattern(checker_, syntax, type);
+        [[fallthrough]];
     case NodeKind::Unary:
     case NodeKind::Binary: return checkValuePattern(checker_, node, type);
     default: return checkConstructorPattern(node, type);
@@ -150,6 +195,31 @@ PatternId PatternChecker::checkTuplePattern(NodeId node, TypeId type) {
     FieldsPattern pattern;
     for (auto [item, part] : llvm::zip(syntax.items, parts)) pattern.fields.push_back(checkSubpattern(item, part));
     return checker_.body.add(type, syntax.range, std::move(pattern));
+}
+
+PatternId PatternChecker::checkListPattern(NodeId node, TypeId type) {
+    CompilerDB& db = checker_.db;
+    Body& body = checker_.body;
+    auto syntax = db.tree.as<ast::List>(node);
+    TypeId item = itemTypeOf(checker_, type, checker_.fresh(syntax.range), syntax.range);
+    if (!item) return recover(node);
+
+    ListPattern pattern;
+    for (NodeId part : syntax.items) {
+        auto rest = db.tree.tryAs<ast::Rest>(part);
+        if (!rest) {
+            pattern.parts.push_back(checkSubpattern(part, item));
+            continue;
+        }
+        // The parser has reported a second `..`.
+        if (!pattern.rest) pattern.rest = pattern.parts.size();
+        bool isNamed = rest->inner && db[rest->inner].text != "_";
+        TypeId slice = db.library.listOf(item);
+        pattern.parts.push_back(isNamed ? checkBindingPattern(rest->inner, slice)
+                                        : body.add(slice, rest->range, AnyPattern{}));
+    }
+    if (pattern.rest && body[pattern.parts[*pattern.rest]].is<BindPattern>()) addSlice(checker_, pattern, type, item);
+    return body.add(type, syntax.range, std::move(pattern));
 }
 
 PatternId PatternChecker::checkAlternatives(NodeId node, TypeId type) {
@@ -263,6 +333,9 @@ PatternId PatternChecker::recover(NodeId node) {
     for (NodeId part : splitConstructor(db.tree, node).arguments) recover(part);
     if (auto tuple = db.tree.tryAs<ast::Tuple>(node))
         for (NodeId item : tuple->items) recover(item);
+    if (auto list = db.tree.tryAs<ast::List>(node))
+        for (NodeId item : list->items) recover(item);
+    if (auto rest = db.tree.tryAs<ast::Rest>(node); rest && rest->inner) recover(rest->inner);
     if (auto labeled = db.tree.tryAs<ast::Labeled>(node)) recover(labeled->value);
     if (auto paren = db.tree.tryAs<ast::Paren>(node)) recover(paren->inner);
     if (auto alternatives = db.tree.tryAs<ast::Alternatives>(node)) recover(alternatives->patterns.front());

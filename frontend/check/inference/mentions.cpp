@@ -48,6 +48,9 @@ public:
             auto test = tree_.as<ast::Test>(node);
             return visitDeclaration(test.value, test.pattern);
         }
+        case NodeKind::Conditions:
+            for (NodeId part : tree_.as<ast::Conditions>(node).parts) visit(part);
+            return;
         default: break;
         }
         if (!isPattern && tree_[node].kind != NodeKind::Group) return visitScope(node);

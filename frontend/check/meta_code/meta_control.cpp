@@ -51,7 +51,7 @@ ExprId checkMetaIf(BodyChecker& checker, NodeId node, TypeId expected) {
     auto syntax = db.tree.as<ast::If>(node);
     skipCode(checker, node);
     for (auto [condition, code] : syntax.branches()) {
-        if (db[condition].kind == NodeKind::Test) {
+        if (db[condition].kind == NodeKind::Test || db[condition].kind == NodeKind::Conditions) {
             db.report(Diag::Expected, checker.rangeOf(condition), "a condition", "a pattern")
                 .fix("bind the value first, with `val name = meta ...`");
             return checker.error(syntax.range);
