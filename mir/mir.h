@@ -148,6 +148,15 @@ struct NamedPlace {
     bool isParameter = false;
 };
 
+/// What a function has to do with iterators. Only a release build says.
+enum class IteratorRole : uint8_t {
+    None,
+    /// The `next` of an iterator that wraps no other.
+    Source,
+    /// It is generic over an `Iterator` or an `Iterable`, as `map` and `sum` are, and the `next` of what `map` gives.
+    Generic,
+};
+
 struct Function {
     static constexpr BlockId Entry{0};
     /// Set by an instruction that fails, and returned by Fail.
@@ -170,6 +179,9 @@ struct Function {
     bool canFail = true;
     /// The function runs so seldom that optimising it is not worth the wait.
     bool isCold = false;
+    IteratorRole iteratorRole = IteratorRole::None;
+    /// The code of a chain of iterators has been inlined here.
+    bool hasChains = false;
     /// The task, which every function gets first, is not among these.
     SmallVector<LocalId> parameters;
     TypeId result = Types::Unit;

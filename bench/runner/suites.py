@@ -59,6 +59,8 @@ SUITES = {
                      derived, [BENCH / "meta/equals", BENCH / "meta/json_encode"], [], runs=5),
     "in_place": Suite("`for x in &xs` against the loop over indices",
                       derived, [BENCH / "language/in_place"], [], runs=5),
+    "iterators": Suite("A chain of lazy iterators against a loop that is written by hand",
+                       derived, sorted(BENCH.glob("iterators/*/")), [], runs=5),
     "arena": Suite("Binary trees in arenas against the same on the heap",
                    arena, [BENCH / "meta/arena_trees"], [CXX], runs=5),
     "cycles": Suite("Programs whose objects form cycles, against Go's collector",

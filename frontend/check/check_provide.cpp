@@ -128,7 +128,9 @@ private:
                 db_.report(Diag::DuplicateName, member.range, member.name)
                     .label(db_[field].range, "first declared here");
             for (DeclId other : db_.provides.withMember(subject_, member.name)) {
-                if (interface_ || db_.signatures.interfaceOf(other) || !isInSamePackage(db_, other, id_)) continue;
+                if (interface_ || db_.signatures.interfaceOf(other) || !isInSamePackage(db_, other, id_) ||
+                    db_.provides.extendsIterators(other) != db_.provides.extendsIterators(id_))
+                    continue;
                 DeclId namesake = db_.decls.memberNamed(other, member.name);
                 if (namesake && db_.decls.isVisible(namesake, id) && db_.decls.isVisible(id, namesake) &&
                     overlapsEarlier(other))
@@ -146,11 +148,16 @@ private:
     /// How the provide changes code that compiles without it too. Empty for most provides, which only allow more.
     StringRef effectOnWorkingCode() {
         if (givesLabelsCode()) return "it makes each label of this type run code";
-        if (db_.is(interface_, db_.items.iterator) && solver_.mayProvide(subject_, db_.items.iterable))
+        auto isOwnIterable = [&](DeclId other) {
+            return !db_.provides.isFallback(other) && solver_.overlap(id_, other);
+        };
+        if (db_.is(interface_, db_.items.iterator) &&
+            llvm::any_of(db_.provides.matching(subject_, db_.items.iterable), isOwnIterable))
             return "`for` would use it in place of the type's `Iterable`";
         auto isReplaced = [&](DeclId other) { return db_.provides.isFallback(other) && solver_.overlap(id_, other); };
         if (llvm::any_of(db_.provides.matching(subject_, db_[interface_].decl), isReplaced))
-            return "it replaces the enum's default";
+            return db_.is(interface_, db_.items.iterable) ? "it replaces the iterator's own `Iterable`"
+                                                          : "it replaces the enum's default";
         return "";
     }
 

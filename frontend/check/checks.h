@@ -58,6 +58,9 @@ void checkParameterNamesOfSlot(CompilerDB& db, const Body& body, LambdaId code, 
 TypeList entriesInOrder(Types& types, TypeId function, ArrayRef<TypeId> args);
 /// The pairs of entries in `order` that a specialisation could make equal, and that a row has the other way round.
 SmallVector<std::pair<TypeId, TypeId>> swappedPairs(const Types& types, ArrayRef<TypeId> order);
+/// Puts the needs of each call whose row comes from a union in a provide into the order in which that provide takes
+/// them.
+void orderNeedsOfUnions(CompilerDB& db, Body& body, DeclId owner);
 /// Fills in the `swaps` of a declaration's body.
 void findSwaps(CompilerDB& db, Body& body, DeclId owner);
 

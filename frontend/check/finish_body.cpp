@@ -191,6 +191,7 @@ void finishBody(BodyChecker& checker, size_t errorsBefore) {
 
     // Most passes need every type to be right.
     bool isTyped = db.diagnostics.errorCount() == errorsBefore && !hasErroneousType(checker);
+    if (isTyped) orderNeedsOfUnions(db, body, checker.decl);
     if (isTyped) findSwaps(db, body, checker.decl);
     bool hasMoves = isTyped && tryMovesOpaquely(checker);
     if (!checker.solver.realArguments.empty()) writeRealTypes(checker);

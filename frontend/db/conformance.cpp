@@ -7,6 +7,16 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade {
+namespace {
+
+/// Whether a resolved type is a row such as `{Q, R}` or `{Console, R}`, with an unknown row beside other entries.
+bool isOpenUnion(const CompilerDB& db, TypeId type) {
+    const Type& row = db[type];
+    return row.kind == TypeKind::Row && row.args.size() > 1 &&
+           llvm::any_of(row.args, [&](TypeId entry) { return db[entry].kind == TypeKind::Variable; });
+}
+
+} // namespace
 
 SmallVector<Obligation> Solver::obligationsOf(const Instance& instance, SourceRange range) {
     SmallVector<Obligation> obligations;
@@ -69,11 +79,16 @@ Verdict Solver::solveOpaquely(TypeId type, TypeId bound, Instance* provide) {
         llvm::all_of(db_[interface].members, [&](DeclId member) { return db_.decls.hasSelf(member); }))
         return Verdict::Yes;
 
+    auto search = [&] {
+        Verdict found = solveByProvide(type, bound, provide);
+        return found == Verdict::No && interface == db_.items.iterator ? solveByNarrowerIterator(type, bound, provide)
+                                                                       : found;
+    };
     bool isSettled = !info.hasVariables && !db_[bound].hasVariables;
-    if (isSettled && provide) return solveByProvide(type, bound, provide);
+    if (isSettled && provide) return search();
     // While the question is open its answer is no, so that a provide cannot rest on itself.
     if (auto [known, isNew] = verdicts_.try_emplace({type, bound}, Verdict::No); !isNew) return known->second;
-    Verdict verdict = solveByProvide(type, bound, provide);
+    Verdict verdict = search();
     // An answer about unknowns holds only until they are learnt.
     if (isSettled)
         verdicts_[{type, bound}] = verdict;
@@ -164,25 +179,55 @@ Verdict Solver::solveByProvide(TypeId type, TypeId bound, Instance* chosen) {
 
 Verdict Solver::apply(Instance& provide, TypeId type, TypeId bound) {
     provide.args = freshArguments(provide.decl, {});
-    auto matches = [&](TypeId pattern, TypeId actual) {
-        return unifyOpaquely(db_.types.substitute(pattern, provide.args), actual);
-    };
-    if (!matches(db_.signatures.typeOf(provide.decl), type) ||
-        (bound && !matches(db_.signatures.interfaceOf(provide.decl), bound)))
+    if (!unifyOpaquely(db_.types.substitute(db_.signatures.typeOf(provide.decl), provide.args), type))
         return Verdict::No;
-    return solveAll(provide);
+    if (!bound) return solveAll(provide);
+
+    TypeId offered = db_.types.substitute(db_.signatures.interfaceOf(provide.decl), provide.args);
+    if (db_[offered].decl == db_[bound].decl &&
+        llvm::any_of(db_[offered].args, [&](TypeId arg) { return isOpenUnion(db_, arg); }))
+        return applyWithUnions(provide, offered, bound);
+    return unifyOpaquely(offered, bound) ? solveAll(provide) : Verdict::No;
+}
+
+/// In `provide[row Q, row R, S: Source[Q]] Source[{Q, R}] for Mapped[S, R]`, only the bound of `S` can tell `Q`: a
+/// union cannot be taken apart. So the unions among the interface's arguments are matched after the bounds.
+Verdict Solver::applyWithUnions(const Instance& provide, TypeId offered, TypeId bound) {
+    SmallVector<std::pair<TypeId, TypeId>> unions;
+    for (auto [own, wanted] : llvm::zip(db_[offered].args, db_[bound].args)) {
+        if (isOpenUnion(db_, own))
+            unions.emplace_back(own, wanted);
+        else if (!unifyOpaquely(own, wanted))
+            return Verdict::No;
+    }
+    Verdict verdict = solveAll(provide);
+    if (verdict == Verdict::No) return verdict;
+
+    bool hasTaughtRows = false;
+    for (auto [own, wanted] : unions) {
+        bool waitsForBounds = verdict == Verdict::Unknown && isOpenUnion(db_, resolve(own));
+        if (waitsForBounds && db_[resolve(wanted)].hasVariables) continue;
+        if (!unifyOpaquely(own, wanted)) return Verdict::No;
+        hasTaughtRows |= waitsForBounds;
+    }
+    return hasTaughtRows ? solveAll(provide) : verdict;
 }
 
 Verdict Solver::solveAll(const Instance& instance) {
     SmallVector<Obligation> open = obligationsOf(instance, {});
-    // One bound can determine the type that an earlier one speaks of.
+    // One bound can determine the type that an earlier one speaks of. A bound is tried again only if more is known of
+    // it, or each level of nested provides would double the time.
     for (size_t before = SIZE_MAX; open.size() < before;) {
+        bool isFirstRound = before == SIZE_MAX;
         before = open.size();
         SmallVector<Obligation> undecided;
-        for (const Obligation& obligation : open) {
-            Verdict verdict = solveOpaquely(obligation.type, obligation.bound);
+        for (Obligation obligation : open) {
+            bool isNew = isFirstRound || resolve(obligation.type) != obligation.type ||
+                         resolve(obligation.bound) != obligation.bound;
+            Verdict verdict = isNew ? solveOpaquely(obligation.type, obligation.bound) : Verdict::Unknown;
             if (verdict == Verdict::No) return verdict;
-            if (verdict == Verdict::Unknown) undecided.push_back(obligation);
+            if (verdict == Verdict::Unknown)
+                undecided.push_back({.type = resolve(obligation.type), .bound = resolve(obligation.bound)});
         }
         open = undecided;
     }

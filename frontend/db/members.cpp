@@ -21,6 +21,8 @@ enum class Rank : uint8_t {
     /// Added by a package that the module imports. A member also has this rank in place of `Own` if only a third
     /// package has asked for its module, so that loading that module changes no meaning.
     Imported,
+    /// Added by the standard library to every iterator, as `map` is.
+    OfAllIterators,
     Hidden,
 };
 
@@ -44,7 +46,8 @@ public:
 
     /// `member` is declared in the provide, or in its protocol.
     Rank rankOf(DeclId member, DeclId provide) {
-        if (db_.decls.isLibrary(provide)) return Rank::Standard;
+        if (db_.decls.isLibrary(provide))
+            return db_.provides.extendsIterators(provide) ? Rank::OfAllIterators : Rank::Standard;
         if (db_.decls.isLibrary(scope_) && !db_.decls.isLibrary(member)) return Rank::Hidden;
         if (isOfTypesOwner(provide) && !boundaries_.isOwn(provide, scope_) && !isAlwaysPresent(provide))
             return rankInUnrequestedModule(member, provide);
@@ -154,6 +157,14 @@ bool hasVisibleField(CompilerDB& db, TypeId type, StringRef name, DeclId scope) 
     return field && db.decls.isVisible(field, scope);
 }
 
+/// Whether `value.name(...)` or `value.name[index](...)` could call what a field holds.
+bool hasCallableField(CompilerDB& db, TypeId type, StringRef name, DeclId scope) {
+    DeclId field = db[type].kind == TypeKind::Nominal ? db.decls.memberNamed(db[type].decl, name) : DeclId();
+    if (!field || db[field].kind != DeclKind::Field || !db.decls.isVisible(field, scope)) return false;
+    TypeId held = db.types.substitute(db.signatures.typeOf(field), db[type].args);
+    return db[db.is(held, db.items.list) ? db[held].args[0] : held].kind == TypeKind::Function;
+}
+
 } // namespace
 
 SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, DeclId scope) {
@@ -176,6 +187,7 @@ SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, Dec
         // Trying a provide may run its package's meta code, which is left alone where the provide cannot win.
         auto isBetter = [&](const Candidate& other) { return other.rank < rank; };
         if (rank == Rank::Hidden || (rank >= Rank::Imported && llvm::any_of(usable, isBetter))) continue;
+        if (rank == Rank::OfAllIterators && (unknown(type) || hasCallableField(db_, type, name, scope))) continue;
         bool applies = attempt(provide, type, {}) != Verdict::No;
         if (applies && db_.decls.isVisible(member.decl, scope))
             addOnce(usable, {member, rank});
@@ -187,14 +199,15 @@ SmallVector<Solver::Member> Solver::findMembers(TypeId type, StringRef name, Dec
     if (usable.empty() && unusable.member.decl) usable.push_back(unusable);
     if (usable.size() > 1) ranking.keepBest(usable);
     if (usable.empty()) return {};
-    bool isImported = usable[0].rank >= Rank::Imported;
+    bool isImported = usable[0].rank == Rank::Imported;
     if (isImported && hasMeaningWithoutImports(type, name, scope)) return {};
     for (const Candidate& candidate : usable) found.emplace_back(candidate.member).isImported = isImported;
     return found;
 }
 
 bool Solver::missesOnlyABound(DeclId provide, TypeId type) {
-    if (db_[db_.signatures.typeOf(provide)].kind == TypeKind::Param) return false;
+    if (db_[db_.signatures.typeOf(provide)].kind == TypeKind::Param)
+        return db_.provides.extendsIterators(provide) && mayProvide(type, db_.items.iterator);
     Snapshot before = snapshot();
     bool fits = unifyOpaquely(db_.types.substitute(db_.signatures.typeOf(provide), freshArguments(provide, {})), type);
     rollBack(before);
@@ -229,7 +242,10 @@ SmallVector<DeclId> Solver::findUnimportedMembers(TypeId type, StringRef name, D
 Instance Solver::instantiateMember(TypeId type, Member member, SourceRange origin) {
     if (!member.provide) return {member.decl, freshArguments(db_[member.decl].parent, origin, {type})};
     Instance instance{member.decl, freshArguments(member.provide, origin)};
-    unify(db_.types.substitute(db_.signatures.typeOf(member.provide), instance.args), type);
+    TypeId subject = db_.signatures.typeOf(member.provide);
+    unify(db_.types.substitute(subject, instance.args), type);
+    // In `provide[T, I: Iterator[T]] I`, only the bound tells `T`, which the member's arguments need.
+    if (db_[subject].kind == TypeKind::Param && instance.args.size() > 1) solveAll({member.provide, instance.args});
     return instance;
 }
 

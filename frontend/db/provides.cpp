@@ -100,7 +100,19 @@ SmallVector<DeclId> ProvideIndex::ofInterface(DeclId interface) {
 
 bool ProvideIndex::isFallback(DeclId provide) {
     TypeId subject = db_.signatures.typeOf(provide);
-    return db_[subject].kind == TypeKind::Param && db_.markers.has(subject, db_.items.plainEnum);
+    if (db_[subject].kind != TypeKind::Param) return false;
+    TypeId interface = db_.signatures.interfaceOf(provide);
+    return db_.markers.has(subject, db_.items.plainEnum) ||
+           (interface && db_.is(interface, db_.items.iterable) && db_.decls.isLibrary(provide));
+}
+
+bool ProvideIndex::extendsIterators(DeclId provide) {
+    const Type& subject = db_[db_.signatures.typeOf(provide)];
+    if (subject.kind != TypeKind::Param || !db_.decls.isLibrary(provide) || db_.signatures.interfaceOf(provide))
+        return false;
+    return llvm::any_of(db_.signatures.boundsOf(subject.decl), [&](TypeId bound) {
+        return db_.is(bound, db_.items.iterator) || db_.is(bound, db_.items.iterable);
+    });
 }
 
 Instance ProvideIndex::implementationOf(const Instance& requirement) {

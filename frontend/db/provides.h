@@ -32,8 +32,11 @@ public:
     /// The provides of this protocol or service, for any subject.
     SmallVector<DeclId> ofInterface(DeclId interface);
 
-    /// Whether a provide is for all `PlainEnum`s. Such a provide yields to a type's own.
+    /// Whether a provide yields to a type's own: it is for all `PlainEnum`s, or makes all iterators `Iterable`.
     bool isFallback(DeclId provide);
+    /// Whether the standard library adds these members, such as `map` or `iter`, to every `Iterator` or `Iterable`.
+    /// They yield to all other members of their names.
+    bool extendsIterators(DeclId provide);
     /// The function that a call of a protocol's or service's function runs. The arguments must have no unknowns.
     Instance implementationOf(const Instance& requirement);
     /// The services that the methods of a handler's provide use, in terms of the provide's generics.

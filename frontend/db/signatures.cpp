@@ -180,7 +180,7 @@ TypeId Signatures::interfaceOf(DeclId provide) {
 }
 
 /// Fills in the row arguments of a protocol after the `written` ones. Each becomes the services that the provide's
-/// functions list, and that the protocol's functions do not.
+/// functions list, and that the protocol's functions do not. The row of an `Iterator` takes errors too.
 TypeId Signatures::withInferredRows(TypeId interface, DeclId provide, size_t written) {
     const Decl& protocol = db_[db_[interface].decl];
     TypeList args = db_.types.withSubject(typeOf(provide), interface);
@@ -195,7 +195,8 @@ TypeId Signatures::withInferredRows(TypeId interface, DeclId provide, size_t wri
             TypeId allowed = db_[typeOf(requirement)].row();
             if (!db_.types.mentions(allowed, typeOf(generic))) continue;
             for (TypeId entry : db_[db_[typeOf(member)].row()].args)
-                if (db_[entry].kind != TypeKind::Throw && !llvm::is_contained(entries, entry) &&
+                if ((db_[entry].kind != TypeKind::Throw || db_.is(interface, db_.items.iterator)) &&
+                    !llvm::is_contained(entries, entry) &&
                     !llvm::is_contained(db_[db_.types.substitute(allowed, args)].args, entry))
                     entries.push_back(entry);
         }

@@ -125,6 +125,12 @@ public:
     /// Whether some type could match both provides.
     bool overlap(DeclId first, DeclId second);
 
+    // iterators.cpp
+    /// The `Iterator[T, R]` that a type opaquely provides. Absent if there is none, or if its items are not known.
+    TypeId iteratorOf(TypeId type);
+    /// Whether a type is one of the library's lazy iterators, which do nothing until they are asked for items.
+    bool isLazyIterator(TypeId type);
+
     // members.cpp
     /// The members of this name that code in `scope` could mean. More than one is an ambiguity.
     SmallVector<Member> findMembers(TypeId type, StringRef name, DeclId scope);
@@ -178,7 +184,11 @@ private:
     Verdict solveByProvide(TypeId type, TypeId bound, Instance* chosen);
     /// Matches a provide's header and then its bounds. Without a `bound`, only its subject is matched.
     Verdict apply(Instance& provide, TypeId type, TypeId bound);
+    Verdict applyWithUnions(const Instance& provide, TypeId offered, TypeId bound);
     Verdict solveAll(const Instance& instance);
+    Verdict solveByNarrowerIterator(TypeId type, TypeId bound, Instance* provide);
+    bool coversRow(TypeId allowed, TypeId used);
+    bool explainIterator(Diagnostic& error, TypeId type, TypeId bound);
     Verdict attempt(DeclId provide, TypeId type, TypeId bound);
     bool missesOnlyABound(DeclId provide, TypeId type);
     bool hasMeaningWithoutImports(TypeId type, StringRef name, DeclId scope);

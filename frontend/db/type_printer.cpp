@@ -27,6 +27,10 @@ std::string TypePrinter::show(TypeId type) const {
         if (db_.is(type, LibraryItem::Slot)) return "slot";
         if (info.decl == db_.items.list) return fmt::format("[{}]", part(info.args[0]));
         if (info.args.empty()) return db_[info.decl].name.str();
+        // The row of an iterator, and that of an adaptor's function, is empty by default.
+        if (info.args.size() > 1 && info.args.back() == Types::EmptyRow &&
+            (info.decl == db_.items.iterator || db_[db_[info.decl].module].name.starts_with("jdl::iterators")))
+            return fmt::format("{}[{}]", db_[info.decl].name, list(info.args.drop_back()));
         return fmt::format("{}[{}]", db_[info.decl].name, list(info.args));
     case TypeKind::Dyn: return shared("dyn " + part(info.args[0]));
     case TypeKind::Function: {

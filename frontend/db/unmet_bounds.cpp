@@ -40,6 +40,7 @@ void Solver::explain(Diagnostic& error, TypeId type, TypeId bound) {
         error.note("`{}` requires `{}`, and `{}` itself is not", db_[interface].name, db_[marker].name, show(type));
         return;
     }
+    if (explainIterator(error, type, bound)) return;
     for (DeclId provide : db_.provides.matching(type, interface)) {
         Instance instance{provide, freshArguments(provide, {})};
         if (db_[db_.signatures.typeOf(provide)].kind == TypeKind::Param ||

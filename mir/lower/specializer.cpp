@@ -9,6 +9,19 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace jade::mir {
+namespace {
+
+IteratorRole iteratorRoleOf(CompilerDB& db, DeclId function) {
+    if (db[function].kind != DeclKind::Function || !db[function].parent) return IteratorRole::None;
+    for (DeclId generic : db[function].generics)
+        for (TypeId bound : db.signatures.boundsOf(generic))
+            if (db.is(bound, db.items.iterator) || db.is(bound, db.items.iterable)) return IteratorRole::Generic;
+    DeclId owner = db[function].parent;
+    TypeId interface = db[owner].kind == DeclKind::Provide ? db.signatures.interfaceOf(owner) : TypeId();
+    return interface && db.is(interface, db.items.iterator) ? IteratorRole::Source : IteratorRole::None;
+}
+
+} // namespace
 
 /// Of one function. Their number can double at each call while every type stays small.
 constexpr size_t MostSpecialisations = 20'000;
@@ -60,6 +73,8 @@ bool Specializer::lower(FunctionId function) {
     program_.functions[function].isCold = program_.isRelease && source->second.lambda == Body::Outermost &&
                                           db_[instance.decl].kind == DeclKind::Function &&
                                           db_.meta.isCold(instance.decl);
+    if (program_.isRelease && source->second.lambda == Body::Outermost)
+        program_.functions[function].iteratorRole = iteratorRoleOf(db_, instance.decl);
     if (isLazy_ && !db_.decls.isLibrary(instance.decl)) db_.meta.evaluated.insert(instance.decl);
     const Body* body = soundBodyOf(instance);
     bool isSimple = body && digestOf(*body).isSimple;

@@ -19,7 +19,7 @@ Evidence takeFirst(EvidenceList& evidence, TypeId entry) {
 /// The two rows are compared as the provide writes them, since entries that differ there may be equal here.
 EvidenceList Specializer::forImplementation(const Instance& requirement, ArrayRef<Evidence> evidence) {
     Instance method = resolve(requirement);
-    if (method.decl == requirement.decl || evidence.size() <= 1) return EvidenceList(evidence);
+    if (method.decl == requirement.decl || evidence.empty()) return EvidenceList(evidence);
     DeclId provide = db_[method.decl].parent;
     TypeList args = db_.types.withSubject(db_.signatures.typeOf(provide), db_.signatures.interfaceOf(provide));
     llvm::append_range(args, llvm::drop_begin(db_.signatures.ownArguments(method.decl), db_[provide].generics.size()));
@@ -30,10 +30,18 @@ EvidenceList Specializer::forImplementation(const Instance& requirement, ArrayRe
         offered.append(db_.provides.servicesUsedBy(provide));
 
     EvidenceList unused(evidence);
+    // An iterator may be called with a row that names once what its own has twice.
+    auto takeOrRepeat = [&](TypeId entry) {
+        if (llvm::none_of(unused, [&](const Evidence& left) { return left.entry == entry; })) {
+            EvidenceList all(evidence);
+            return takeFirst(all, entry);
+        }
+        return takeFirst(unused, entry);
+    };
     std::vector<EvidenceList> groups(offered.size());
     for (auto [entry, group] : llvm::zip(offered, groups))
         for (TypeId part : db_[db_.types.row(db_.types.substitute(entry, method.args))].args)
-            group.push_back(takeFirst(unused, part));
+            group.push_back(takeOrRepeat(part));
     EvidenceList taken;
     for (TypeId entry : db_[db_[db_.signatures.typeOf(method.decl)].row()].args)
         taken.append(groups[llvm::find(offered, entry) - offered.begin()]);

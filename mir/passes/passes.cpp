@@ -15,9 +15,12 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef, llvm::functi
     static constexpr auto Passes = std::to_array<Pass>({
         {"simplify", simplifyAll},
         {"track-lock-writes", trackLockWrites},
+        {"inline-chains", inlineChains, true},
         {"inline", inlineLibrary},
         {"remove-unused", removeUnused},
         {"spread-cold", spreadCold, true},
+        {"split-structs", splitStructs, true},
+        {"borrow-items", borrowItems, true},
         {"bind-code", bindCode, true},
         {"move-last-uses", moveLastUses},
         {"borrow-parameters", borrowParameters, true},
@@ -30,6 +33,7 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef, llvm::functi
         {"expand-ownership", expandOwnership},
         {"chunk-loops", chunkLoops},
         {"split-loops", splitLoops, true},
+        {"join-latches", joinLatches, true},
         {"spread-cold", spreadCold, true},
         {"leave-start-up-cold", leaveStartUpCold, true},
         {"leave-huge-cold", leaveHugeFunctionsCold, true},
@@ -132,7 +136,9 @@ void substituteConstants(Program& program) {
                               .location = load.location});
             }
         }
-        if (hasChanged) simplify(program, function);
+        if (!hasChanged) continue;
+        simplify(program, function);
+        joinLatchesIn(program, function);
     }
     if (program.constants.size() > 0) removeUnused(program);
 }

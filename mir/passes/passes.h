@@ -18,8 +18,17 @@ void simplifyAll(Program& program);
 void removeDeadBlocks(Program& program, Function& function);
 /// Has the action of a lock say, when it fails, whether it may have changed the guarded value.
 void trackLockWrites(Program& program);
+/// Inlines the adaptors, the `next` methods and the end of each chain of iterators into the function that builds it.
+void inlineChains(Program& program);
 /// Inlines the small functions of the standard library, so that the passes below see what they do.
 void inlineLibrary(Program& program);
+/// Whether a type is a struct or tuple with a closure among its fields, or among those of the structs within it.
+bool isStructWithClosure(Program& program, TypeId type);
+/// Gives each field of a local struct that holds a closure a local of its own, so that the passes can follow the
+/// closure.
+void splitStructs(Program& program);
+/// Lends the items of a list to the steps of an inlined chain, in place of copying them.
+void borrowItems(Program& program);
 /// Makes calls of known closures and handlers direct, in copies of the functions that they are passed to.
 void bindCode(Program& program);
 /// Turns a copy into a move where the original is never used again.
@@ -50,6 +59,9 @@ void forwardCopies(Function& function);
 void chunkLoops(Program& program);
 /// Rearranges inner loops so that LLVM can hoist their checks.
 void splitLoops(Program& program);
+/// Gives each loop of an inlined chain a single edge back to its start. `simplify` undoes that.
+void joinLatches(Program& program);
+void joinLatchesIn(Program& program, Function& function);
 /// Marks the library functions as cold that only cold ones reach.
 void spreadCold(Program& program);
 /// Empties the functions that nothing reaches.

@@ -43,10 +43,8 @@ private:
                 // Its own code gets the captures, and never keeps them.
                 bool isCalled =
                     !isWhole && isRead && (instruction.op == Op::Call || instruction.op == Op::CallIndirect);
-                // A further owner could outlast the frame's drop, unless the frame is a caller's.
                 bool isCopied = instruction.op == Op::Assign && !instruction.result.isIndirect &&
-                                origins[instruction.result.local.index] == origin &&
-                                (isRead || llvm::is_contained(function.parameters, origin));
+                                origins[instruction.result.local.index] == origin;
                 if (isWhole && isRead && instruction.op == Op::Call) {
                     FunctionId callee(instruction.index);
                     passedFrom_[{callee, program_.functions[callee].parameters[position]}].emplace_back(id, origin);
@@ -63,54 +61,132 @@ private:
     DenseSet<Holder> escaping_;
 };
 
-void moveToFrame(Program& program, FunctionId id, const Escapes& escapes) {
-    Function& function = program.functions[id];
-    // By the local that points to the captures: their type. By the closure: that local.
-    DenseMap<LocalId, ObjectTypeId> allocated;
-    DenseMap<LocalId, LocalId> capturesOf;
-    std::vector<LocalId> origins;
-    function.forEachInstruction([&](const Instruction& step) {
-        LocalId result = step.result.local;
-        if (step.op == Op::Allocate && step.result.type == Types::Box) allocated[result] = ObjectTypeId(step.index);
-        if (step.op != Op::Build || program.types[step.result.type].kind != TypeKind::Function) return;
-        LocalId captures = step.operands[1].kind == Operand::Move ? step.operands[1].place.local : LocalId();
-        if (!captures || !allocated.contains(captures) || step.result != function.whole(result)) return;
-        if (origins.empty()) origins = originsOf(function);
-        if (origins[result.index] == result && !escapes.contains({id, result})) capturesOf[result] = captures;
-    });
-    if (capturesOf.empty()) return;
+/// Moves the captures of one function's closures into its frame.
+///
+/// A closure may have several owners among the locals, and its captured values are dropped with the last. A local
+/// counts the owners for that. LLVM nearly always folds it away.
+class FrameMover {
+public:
+    FrameMover(Program& program, FunctionId id) : program_(program), function_(program.functions[id]), id_(id) {}
 
-    DenseSet<LocalId> moved(llvm::from_range, llvm::make_second_range(capturesOf));
-    for (auto [closure, captures] : capturesOf)
-        function.locals[closure].isOwned = function.locals[captures].isOwned = false;
-    for (BlockId block : function.blocks.ids()) {
-        Builder builder(program, id, block);
-        for (Instruction& step : std::exchange(function.blocks[block], {})) {
-            builder.location = step.location;
-            if (step.op == Op::Allocate && moved.contains(step.result.local)) {
-                size_t words = program.layouts[ObjectTypeId(step.index)].size / sizeof(uint64_t);
-                Place frame = builder.addLocal(program.types.tupleOf(TypeList(words, Types::U64)));
-                builder.assign(step.result, Operand::address(frame));
-                builder.assign(builder.countOf(Operand::read(step.result)), builder.integer(Types::I32, 0));
-            } else if (LocalId captures =
-                           step.op == Op::Drop ? capturesOf.lookup(step.operands[0].place.local) : LocalId()) {
-                const Fields& fields = program.layouts[allocated[captures]].fields;
-                for (auto [type, offset] : llvm::zip(fields.types, fields.offsets))
-                    if (program.layouts[type].isCounted) builder.act(Op::Drop, {captures, type, offset, true});
-            } else {
-                if (step.op == Op::Build && capturesOf.contains(step.result.local))
-                    step.operands[1].kind = Operand::Read;
-                builder.append(std::move(step));
+    void run(const Escapes& escapes) {
+        findClosures(escapes);
+        if (closures_.empty()) return;
+        for (auto [index, origin] : llvm::enumerate(origins_)) {
+            auto closure = closures_.find(origin);
+            if (closure == closures_.end() || !std::exchange(function_.locals[LocalId(index)].isOwned, false)) continue;
+            if (LocalId(index) != origin && !closure->second.owners && !countedCaptures(closure->second).empty())
+                closure->second.owners = function_.whole(function_.locals.add({Types::I64}));
+        }
+        for (LocalId captures : moved_) function_.locals[captures].isOwned = false;
+
+        size_t blockCount = function_.blocks.size();
+        for (BlockId block(0); block.index < blockCount; ++block.index) {
+            Builder builder(program_, id_, block);
+            for (Instruction& step : std::exchange(function_.blocks[block], {})) {
+                builder.location = step.location;
+                rewrite(builder, std::move(step));
             }
         }
+        if (function_.blocks.size() > blockCount) removeDeadBlocks(program_, function_);
     }
-}
+
+private:
+    struct Closure {
+        /// The local that points to the captures, and their type.
+        LocalId captures;
+        ObjectTypeId object;
+        /// The number of its owners. Absent if it has only one, or if no captured value has to be dropped.
+        Place owners;
+    };
+
+    void findClosures(const Escapes& escapes) {
+        DenseMap<LocalId, ObjectTypeId> allocated;
+        function_.forEachInstruction([&](const Instruction& step) {
+            LocalId result = step.result.local;
+            if (step.op == Op::Allocate && step.result.type == Types::Box) allocated[result] = ObjectTypeId(step.index);
+            if (step.op != Op::Build || program_.types[step.result.type].kind != TypeKind::Function) return;
+            LocalId captures = step.operands[1].kind == Operand::Move ? step.operands[1].place.local : LocalId();
+            if (!captures || !allocated.contains(captures) || step.result != function_.whole(result)) return;
+            if (origins_.empty()) origins_ = originsOf(function_);
+            if (origins_[result.index] != result || escapes.contains({id_, result})) return;
+            closures_[result] = {captures, allocated[captures]};
+            moved_.insert(captures);
+        });
+    }
+
+    /// The moved closure that a place holds, or null.
+    const Closure* closureIn(Place place) const {
+        if (!place || place.isIndirect) return nullptr;
+        auto found = closures_.find(origins_[place.local.index]);
+        return found != closures_.end() ? &found->second : nullptr;
+    }
+
+    SmallVector<Place> countedCaptures(const Closure& closure) {
+        SmallVector<Place> places;
+        const Fields& fields = program_.layouts[closure.object].fields;
+        for (auto [type, offset] : llvm::zip(fields.types, fields.offsets))
+            if (program_.layouts[type].isCounted) places.push_back({closure.captures, type, offset, true});
+        return places;
+    }
+
+    void rewrite(Builder& builder, Instruction step) {
+        if (step.op == Op::Allocate && moved_.contains(step.result.local)) {
+            size_t words = program_.layouts[ObjectTypeId(step.index)].size / sizeof(uint64_t);
+            Place frame = builder.addLocal(program_.types.tupleOf(TypeList(words, Types::U64)));
+            builder.assign(step.result, Operand::address(frame));
+            builder.assign(builder.countOf(Operand::read(step.result)), builder.integer(Types::I32, 0));
+            return;
+        }
+        const Closure* closure = closureIn(step.op == Op::Drop ? step.operands[0].place : step.result);
+        if (!closure) return builder.append(std::move(step));
+        if (step.op == Op::Drop) return dropOwner(builder, *closure, step.operands[0].place);
+
+        // The closure is built here, or passes from one local to another.
+        Operand source = step.operands.back();
+        bool isBuilt = step.op == Op::Build;
+        step.operands.back().kind = Operand::Read;
+        builder.append(std::move(step));
+        if (!closure->owners) return;
+        if (isBuilt) builder.assign(closure->owners, builder.integer(Types::I64, 1));
+        if (source.kind == Operand::Copy) count(builder, Op::Add, *closure);
+        if (source.kind == Operand::Take) builder.append({Op::Zero, source.place});
+    }
+
+    static void count(Builder& builder, Op op, const Closure& closure) {
+        builder.append({op, closure.owners, {Operand::read(closure.owners), builder.integer(Types::I64, 1)}});
+    }
+
+    void dropOwner(Builder& builder, const Closure& closure, Place owner) {
+        BlockId done = closure.owners ? builder.addBlock() : BlockId();
+        if (done) {
+            // A local from which the closure was taken holds zeros, and is no owner any more.
+            builder.require(Comparison::NotEqual, Operand::read(owner.part(Types::Address)),
+                            Operand::bits(Types::Address, 0), done);
+            count(builder, Op::Sub, closure);
+            builder.require(Comparison::Equal, Operand::read(closure.owners), builder.integer(Types::I64, 0), done);
+        }
+        for (Place captured : countedCaptures(closure)) builder.act(Op::Drop, captured);
+        if (!done) return;
+        builder.jump(done);
+        builder.moveTo(done);
+    }
+
+    Program& program_;
+    Function& function_;
+    FunctionId id_;
+    std::vector<LocalId> origins_;
+    /// By the local in which each is built.
+    DenseMap<LocalId, Closure> closures_;
+    /// The locals that point to their captures.
+    DenseSet<LocalId> moved_;
+};
 
 } // namespace
 
 void stackClosures(Program& program) {
     Escapes escapes(program);
-    for (FunctionId id : program.functions.ids()) moveToFrame(program, id, escapes);
+    for (FunctionId id : program.functions.ids()) FrameMover(program, id).run(escapes);
 }
 
 } // namespace jade::mir

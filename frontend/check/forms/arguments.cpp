@@ -38,6 +38,24 @@ void learnFromAnnotations(BodyChecker& checker, NodeId lambda, TypeId parameter)
             checker.solver.unify(checker.resolveType(annotation), checker.types.withoutMode(expected));
 }
 
+/// In `each[T, I: Iterator[T]](items: I, visit: (T) -> ())`, only a bound tells the type of the lambda's parameter.
+/// A bound that is not met is reported later, with the others.
+void learnFromBounds(BodyChecker& checker, const Instance& callee, TypeId parameter) {
+    Solver& solver = checker.solver;
+    const Type& type = checker.shape(parameter);
+    auto isUnknown = [&](TypeId part) {
+        const Solver::Variable* open = solver.unknown(checker.types.withoutMode(part));
+        return open && open->kind == Solver::Unknown::Any;
+    };
+    if (!callee.decl || type.kind != TypeKind::Function) return;
+    // The second round is for a bound whose type a later bound has told.
+    for (int round = 0; round < 2 && llvm::any_of(type.parameters(), isUnknown); ++round)
+        for (const Obligation& obligation : solver.obligationsOf(callee, {}))
+            if (checker.db[obligation.bound].hasVariables && !solver.unknown(obligation.type) &&
+                !solver.awaitsTypeOfPackage(obligation.type, obligation.bound))
+                solver.solve(obligation.type, obligation.bound);
+}
+
 /// Finds the parameter for each argument, and takes the labels off `arguments`. Adds an entry without a value to
 /// `bound` for each argument, and then for each default that is needed. Returns false after an error.
 bool assignSlots(BodyChecker& checker, DeclId callee, size_t count, SourceRange callRange, Arguments& arguments,
@@ -151,6 +169,7 @@ BoundArguments checkArguments(BodyChecker& checker, const Instance& callee, Arra
             if (own != turn) continue;
             if (turn == ArgumentTurn::Lambdas) checker.unknowns.solveObligations();
             TypeId parameter = parameters[target.slot];
+            if (turn == ArgumentTurn::Lambdas) learnFromBounds(checker, callee, parameter);
             if (checker.refinement.typefn && callee.decl == checker.refinement.typefn && argument.node)
                 target.value =
                     checkBareFunction(checker, argument.node, checker.db[callee.decl].members[target.slot], parameter);

@@ -215,6 +215,13 @@ void checkBoundsOfCall(BodyChecker& checker, const PendingCall& pending, ArrayRe
                 obligation.range = checker.body[value].range;
         checker.unknowns.oblige(obligation);
     }
+    // In `[row R, I: Iterator[i64, R], C: Iterable[I]]`, the later bound tells `I`, and only then the earlier one `R`.
+    auto isOpenRow = [&](TypeId arg) {
+        const Solver::Variable* open = checker.solver.unknown(arg);
+        return open && open->kind == Solver::Unknown::Row;
+    };
+    while (llvm::any_of(pending.callee.args, isOpenRow) && checker.unknowns.solveObligations()) {
+    }
 
     for (TypeId arg : pending.callee.args)
         if (checker.shape(arg).kind == TypeKind::Variable) checker.solver.closeRow(arg);

@@ -161,6 +161,10 @@ ExprId checkDiscarded(BodyChecker& checker, NodeId node, Neighbours around) {
                couldBeContinuedBy(checker, around.next, node, type)) {
         reportUnusedValue(checker, node, type, around);
         solver.unify(type, Types::Error);
+    } else if (solver.isLazyIterator(type)) {
+        db.report(Diag::UnusedIterator, checker.rangeOf(node))
+            .note("an iterator is lazy, so none of its functions would run")
+            .fix("walk it with `for`, or end it with `.forEach(...)` or `.toList()`");
     }
     return value;
 }

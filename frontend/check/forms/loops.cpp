@@ -28,13 +28,9 @@ const AggregateExpr* asIntegerRange(BodyChecker& checker, ExprId subject, TypeId
 /// The iterator over the subject of a `for`: the subject itself, or the result of its `iterator()`.
 ExprId iteratorOf(BodyChecker& checker, ExprId subject, SourceRange range) {
     CompilerDB& db = checker.db;
-    auto provides = [&](DeclId protocol) {
-        return checker.solver.solveOpaquely(checker.typeOf(subject),
-                                            checker.types.nominal(protocol, checker.fresh({}))) != Verdict::No;
-    };
-    if (!provides(db.items.iterator) && provides(db.items.iterable))
+    if (checker.solver.mayProvide(checker.typeOf(subject), db.items.iterator)) return subject;
+    if (checker.solver.mayProvide(checker.typeOf(subject), db.items.iterable))
         return callProtocol(checker, db.items.iterable, "iterator", subject, {}, range);
-    if (provides(db.items.iterator)) return subject;
 
     Diagnostic& wrong = db.report(Diag::NotIterable, range, checker.solver.show(checker.typeOf(subject)));
     if (checker.typeOf(subject) == db.library.strType())

@@ -56,6 +56,27 @@ void suggestHeldValue(BodyChecker& checker, Diagnostic& error, TypeId type, Stri
     }
 }
 
+/// Suggests `toList()` for a list's member on an iterator, and `iter()` for an iterator's member on a collection.
+void suggestOtherSequence(BodyChecker& checker, Diagnostic& error, TypeId type, StringRef word) {
+    CompilerDB& db = checker.db;
+    Solver& solver = checker.solver;
+    if (TypeId iterator = solver.iteratorOf(type)) {
+        TypeId item = db[iterator].args[0];
+        if (solver.isLazyIterator(type)) error.note("it is an iterator of `{}`", solver.show(item));
+        if (word == "collect")
+            error.fix("write `toList()`, `toSet()` or `toMap()`");
+        else if (word == "skip" || word == "skipWhile")
+            error.fix("write `drop{}`", word.drop_front(4));
+        else if (error.fixes.empty() && !solver.findMembers(db.library.listOf(item), word, checker.decl).empty())
+            error.fix("lists have it: write `.toList().{}`", word);
+        return;
+    }
+    auto isForIterators = [&](DeclId provide) { return db.provides.extendsIterators(provide); };
+    if (word != "iter" && llvm::any_of(db.provides.withMember(type, word), isForIterators) &&
+        solver.mayProvide(type, db.items.iterable))
+        error.fix("iterators have it: write `.iter().{}`", word);
+}
+
 /// If there is no fix yet, points to a provide or protocol that has a member named `word`, but does not apply here.
 void suggestOtherOwner(BodyChecker& checker, Diagnostic& error, TypeId type, StringRef word) {
     CompilerDB& db = checker.db;
@@ -162,6 +183,7 @@ void reportUnknownMember(BodyChecker& checker, TypeId type, NodeId name, StringR
     if (error.fixes.empty() && (word == "toString" || word == "to_string"))
         error.fix("write `show()`, or interpolate it");
     suggestHeldValue(checker, error, type, word);
+    suggestOtherSequence(checker, error, type, word);
     suggestOtherOwner(checker, error, type, word);
     solver.unify(type, Types::Error);
 }

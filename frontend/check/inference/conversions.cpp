@@ -106,6 +106,12 @@ Diagnostic& reportMismatch(BodyChecker& checker, SourceRange range, TypeId expec
         error.fix("interpolate it: \"${{...}}\"");
     else if (describe(expected) == describe(found))
         error.note("these are different types with the same name");
+    else if (db.is(solver.shallow(expected), db.items.list) && solver.iteratorOf(found))
+        error.note("it is an iterator of `{}`", solver.show(db[solver.iteratorOf(found)].args[0]))
+            .fix("collect its items with `.toList()`");
+    else if (solver.isLazyIterator(expected) && solver.iteratorOf(expected) && solver.iteratorOf(found))
+        error.note("each chain of adaptors has a type of its own")
+            .fix("to hold either, declare the type `dyn {}`", solver.show(solver.iteratorOf(found)));
     else if (db.is(solver.shallow(expected), db.items.list) && !db.is(solver.shallow(found), db.items.list))
         error.fix("if it is the only item, put it in brackets: `[...]`");
     else if (DeclId maker = findConverter(db, solver, solver.resolve(expected), found))
