@@ -84,9 +84,9 @@ protected:
         function.locals[instruction.result.local].isOwned = false;
     }
 
-    /// Puts the function's `Unlock` in place of each call that takes no address, so the loan goes on without its lock.
-    static void unlockAtCalls(mir::Function& function, mir::Instruction& call) {
-        if (call.op != mir::Op::Call || call.operands[0].kind == mir::Operand::Address) return;
+    /// Puts the function's `Unlock` in place of its call without arguments, so the loan goes on without its lock.
+    static void unlockEarly(mir::Function& function, mir::Instruction& call) {
+        if (call.op != mir::Op::Call || !call.operands.empty()) return;
         function.forEachInstruction([&](const mir::Instruction& unlock) {
             if (unlock.op == mir::Op::Unlock) call = unlock;
         });
@@ -96,15 +96,16 @@ private:
     Lowered lowered_{R"(
         type Node : struct { var name: str, var names: [str], var counts: Map[i64, Option[i64]] } :> Own(Shared)
         def look(text: str) {}
+        def pause() {}
         def change(inout text: str) {}
         def lend(node: Node) = look(node.name)
         def walk(node: Node) { for name in node.names { look("") } }
         def lock(node: Node) = change(&node.names[0])
-        def items(node: Node) { for name in &node.names { look(""); name = "" } }
-        def entry(node: Node) { if val Some(count) = &node.counts[1] { look(""); count = 0 } }
+        def eachName(node: Node) { for name in &node.names { pause(); look(""); name = "" } }
+        def oneCount(node: Node) { if val Some(count) = &node.counts[1] { pause(); look(""); count = 0 } }
         def main() {
             val node = Node { name: "", names: [], counts: Map.new() }
-            lend(node); walk(node); lock(node); items(node); entry(node)
+            lend(node); walk(node); lock(node); eachName(node); oneCount(node)
         }
     )"};
 };
@@ -122,10 +123,10 @@ TEST_F(BorrowVerifier, FindsAMissingLock) {
     expectComplaint("lock", removeLock, "used after code");
 }
 
-TEST_F(BorrowVerifier, FindsAnItemThatOutlivesItsLock) { expectComplaint("items", unlockAtCalls, "used after code"); }
+TEST_F(BorrowVerifier, FindsAnItemThatOutlivesItsLock) { expectComplaint("eachName", unlockEarly, "used after code"); }
 
 TEST_F(BorrowVerifier, FindsAMapValueThatOutlivesItsLock) {
-    expectComplaint("entry", unlockAtCalls, "used after code");
+    expectComplaint("oneCount", unlockEarly, "used after code");
 }
 
 TEST_F(BorrowVerifier, FindsAMissingCheck) {
