@@ -27,6 +27,8 @@ ExitStatus complain(const OutputStyle& style, ExitStatus status, StringRef messa
     return status;
 }
 
+void announce(StringRef line) { llvm::errs() << line.str() + "\n"; }
+
 ExitStatus reportFault(StringRef detail) {
     llvm::errs()
         << "jadec: internal error: " << detail << "\n"

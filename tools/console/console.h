@@ -23,6 +23,8 @@ void show(const OutputStyle& style, const Diagnostic& diagnostic, const Sources&
 /// Prints one line about a problem that has no place in the source, and gives `status`. With `Success`, it is a
 /// warning.
 ExitStatus complain(const OutputStyle& style, ExitStatus status, StringRef message);
+/// Prints one line about what jadec is doing.
+void announce(StringRef line);
 /// Says that the compiler itself has failed, and how to report that.
 ExitStatus reportFault(StringRef detail);
 

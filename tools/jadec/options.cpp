@@ -151,6 +151,7 @@ std::expected<Options, std::string> parseOptions(ArrayRef<char*> words) {
     options.command = isScript ? Command::Run : static_cast<Command>(command - names.begin());
     if (options.command == Command::Help && words.size() > 1) options.path = words[1];
     if (options.command >= Command::Help) return options;
+    options.packagePolicy.announce = announce;
     options.packagePolicy.enforcesAllowLists = options.command != Command::Describe;
     if (!isScript) words.consume_front();
 

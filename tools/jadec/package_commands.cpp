@@ -88,6 +88,8 @@ packages::Result<void> addPackage(const Options& options) {
     return {};
 }
 
-packages::Result<void> updatePackages(const Options& options) { return packages::update(options.paths, reviewUpdate); }
+packages::Result<void> updatePackages(const Options& options) {
+    return packages::update(options.paths, options.packagePolicy, reviewUpdate);
+}
 
 } // namespace jade::driver

@@ -34,14 +34,14 @@ Result<std::string> ownNameOf(const Source& source, StringRef folder) {
 }
 
 /// It may have to be fetched for that, and is then pinned.
-Result<std::string> findName(const Source& source, std::vector<Pin>& pins, bool mayFetch) {
+Result<std::string> findName(const Source& source, std::vector<Pin>& pins, Policy policy) {
     if (source.git.empty()) return ownNameOf(source, source.path);
     Source shown = source.withoutSecret();
     const auto* known =
         llvm::find_if(ArrayRef(pins), [&](const Pin& pin) { return pin.source.withoutSecret() == shown; });
     if (known != ArrayRef(pins).end()) return known->name;
-    if (!mayFetch) return failure("{} is not in {}, and cannot be fetched with --offline", shown.git, LockName);
-    llvm::errs() << fmt::format("jadec: fetching {}\n", shown.git);
+    if (!policy.mayFetch) return failure("{} is not in {}, and cannot be fetched with --offline", shown.git, LockName);
+    policy.announce(fmt::format("jadec: fetching {}", shown.git));
     auto pin = fetch(source);
     if (!pin) return failure("cannot get {}: {}", shown.git, pin.error());
     auto name = ownNameOf(source, folderOf(*pin));
@@ -49,15 +49,15 @@ Result<std::string> findName(const Source& source, std::vector<Pin>& pins, bool 
     return name;
 }
 
-void reportChanges(ArrayRef<Pin> before, ArrayRef<Pin> after) {
+void reportChanges(ArrayRef<Pin> before, ArrayRef<Pin> after, Policy policy) {
     for (const Pin& pin : after) {
         const Pin* old =
             llvm::find_if(before, [&](const Pin& other) { return withoutSecret(other.source.git) == pin.source.git; });
         if (old == before.end())
-            llvm::errs() << fmt::format("Locked {} at {}.\n", pin.name, pin.commit.substr(0, ShortCommit));
+            policy.announce(fmt::format("Locked {} at {}.", pin.name, pin.commit.substr(0, ShortCommit)));
         else if (old->commit != pin.commit)
-            llvm::errs() << fmt::format("Moved {} from {} to {}.\n", pin.name, old->commit.substr(0, ShortCommit),
-                                        pin.commit.substr(0, ShortCommit));
+            policy.announce(fmt::format("Moved {} from {} to {}.", pin.name, old->commit.substr(0, ShortCommit),
+                                        pin.commit.substr(0, ShortCommit)));
     }
 }
 
@@ -66,7 +66,7 @@ bool hasSameOrigin(const Source& one, const Source& other) {
 }
 
 /// The packages as the lock file has them, also where the manifest has come to name another revision.
-Graph lockedGraph(Manifest manifest, ArrayRef<Pin> pins) {
+Graph lockedGraph(Manifest manifest, ArrayRef<Pin> pins, Policy policy) {
     auto pinOf = [&](const Requirement& requirement) {
         return llvm::find_if(pins, [&](const Pin& pin) { return hasSameOrigin(pin.source, requirement.source); });
     };
@@ -80,7 +80,7 @@ Graph lockedGraph(Manifest manifest, ArrayRef<Pin> pins) {
         requirement.source = {
             .git = requirement.source.git, .tag = locked.tag, .branch = locked.branch, .rev = locked.rev};
     }
-    return resolve(Here, manifest, pins, true).value_or(Graph());
+    return resolve(Here, manifest, pins, policy).value_or(Graph());
 }
 
 } // namespace
@@ -99,7 +99,7 @@ Result<Added> add(Requirement added, Policy policy) {
     if (!added.source.path.empty() && fs::equivalent(added.source.path, Here))
         return failure("a package cannot depend on itself; its own modules are under `app::`");
     if (added.name.empty()) {
-        auto name = findName(added.source, pins, policy.mayFetch);
+        auto name = findName(added.source, pins, policy);
         if (!name) return std::unexpected(name.error());
         added.name = *name;
         for (const Requirement& other : manifest->dependencies)
@@ -123,23 +123,23 @@ Result<Added> add(Requirement added, Policy policy) {
             requirement.place = ManifestName;
             requirement.source = added.source;
         }
-    auto graph = resolve(Here, *manifest, pins, policy.mayFetch);
+    auto graph = resolve(Here, *manifest, pins, policy);
     if (!graph) return std::unexpected(graph.error());
 
     auto written =
         fs::exists(ManifestName) ? replaceFile(ManifestName, *text, *edited) : writeFile(ManifestName, *edited);
     if (written) written = writeLock(Here, graph->pins);
     if (!written) return std::unexpected(written.error());
-    reportChanges(*locked, graph->pins);
+    reportChanges(*locked, graph->pins, policy);
     if (recorded.source != added.source)
-        llvm::errs() << fmt::format("The login in the URL is not written to {}. To fetch {} again, git needs it from a "
-                                    "credential helper; see `git help credentials`.\n",
-                                    ManifestName, added.name);
-    llvm::errs() << fmt::format("Added {0}. Use it with `import {0}`.\n", added.name);
+        policy.announce(fmt::format("The login in the URL is not written to {}. To fetch {} again, git needs it from a "
+                                    "credential helper; see `git help credentials`.",
+                                    ManifestName, added.name));
+    policy.announce(fmt::format("Added {0}. Use it with `import {0}`.", added.name));
     return Added{added.name, std::move(*graph)};
 }
 
-Result<void> update(ArrayRef<std::string> names, UpdateReview review) {
+Result<void> update(ArrayRef<std::string> names, Policy policy, UpdateReview review) {
     if (!fs::exists(ManifestName)) return noProject();
     auto manifest = loadManifest(Here, ManifestName);
     if (!manifest) return std::unexpected(manifest.error());
@@ -150,18 +150,18 @@ Result<void> update(ArrayRef<std::string> names, UpdateReview review) {
 
     std::vector<Pin> kept = before;
     std::erase_if(kept, [&](const Pin& pin) { return names.empty() || llvm::is_contained(names, pin.name); });
-    auto graph = resolve(Here, *manifest, kept, true);
+    auto graph = resolve(Here, *manifest, kept, policy);
     if (!graph) return std::unexpected(graph.error());
     for (const std::string& name : names)
         if (llvm::none_of(graph->pins, [&](const Pin& pin) { return pin.name == name; }))
             return failure("no git dependency is named `{}`", name);
     if (locked && graph->pins == before) {
-        llvm::errs() << "Nothing has changed.\n";
+        policy.announce("Nothing has changed.");
         return {};
     }
-    if (auto approved = review(lockedGraph(*manifest, before), *graph); !approved) return approved;
+    if (auto approved = review(lockedGraph(*manifest, before, policy), *graph); !approved) return approved;
     auto written = writeLock(Here, graph->pins);
-    if (written) reportChanges(before, graph->pins);
+    if (written) reportChanges(before, graph->pins, policy);
     return written;
 }
 

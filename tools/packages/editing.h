@@ -16,7 +16,7 @@ struct Added {
 using UpdateReview = llvm::function_ref<Result<void>(const Graph& before, const Graph& after)>;
 
 Result<Added> add(Requirement added, Policy policy);
-/// With no names, all.
-Result<void> update(ArrayRef<std::string> names, UpdateReview review);
+/// Moves the named git packages, or all if there are no names, to their newest commits.
+Result<void> update(ArrayRef<std::string> names, Policy policy, UpdateReview review);
 
 } // namespace jade::driver::packages

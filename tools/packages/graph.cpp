@@ -38,8 +38,8 @@ bool isSameRevision(const Source& one, const Source& other) {
 /// Goes breadth first, so the program's own manifest chooses names and revisions before any other.
 class Resolver {
 public:
-    Resolver(ArrayRef<Pin> pins, bool mayFetch, const Observer& observe)
-        : locked_(pins), mayFetch_(mayFetch), observe_(observe) {}
+    Resolver(ArrayRef<Pin> pins, Policy policy, const Observer& observe)
+        : locked_(pins), policy_(policy), observe_(observe) {}
 
     Result<Graph> run(StringRef folder, const Manifest& manifest) {
         Location root{realPath(folder).value_or(folder.str())};
@@ -158,7 +158,7 @@ private:
         });
         bool isLocked = locked != locked_.end();
         if (isLocked && isStored(*locked)) return *locked;
-        if (!mayFetch_)
+        if (!policy_.mayFetch)
             return failure("{}; run `jadec check` once, without --offline, to fetch it",
                            !isLocked ? fmt::format("it is not in {}", LockName)
                            : fs::exists(folderOf(*locked))
@@ -166,7 +166,7 @@ private:
                                : "it is not in the cache");
 
         std::string shownUrl = withoutSecret(requirement.source.git);
-        llvm::errs() << fmt::format("jadec: fetching {} from {}\n", requirement.name, shownUrl);
+        policy_.announce(fmt::format("jadec: fetching {} from {}", requirement.name, shownUrl));
         if (isLocked) source = {.git = source.git, .rev = locked->commit};
         auto fetched = fetch(source);
         if (!fetched) return failure("{}: {}", shownUrl, fetched.error());
@@ -178,7 +178,7 @@ private:
     }
 
     ArrayRef<Pin> locked_;
-    bool mayFetch_;
+    Policy policy_;
     const Observer& observe_;
     Graph graph_;
     std::deque<User> pending_;
@@ -215,9 +215,9 @@ Result<void> writeLock(StringRef folder, ArrayRef<Pin> pins) {
     return writeFile(realPath(path).value_or(path), showLock(pins));
 }
 
-Result<Graph> resolve(StringRef folder, const Manifest& manifest, ArrayRef<Pin> pins, bool mayFetch,
+Result<Graph> resolve(StringRef folder, const Manifest& manifest, ArrayRef<Pin> pins, Policy policy,
                       const Observer& observe) {
-    return Resolver(pins, mayFetch, observe).run(folder, manifest);
+    return Resolver(pins, policy, observe).run(folder, manifest);
 }
 
 Result<Graph> resolveFolder(StringRef folder, Policy policy, const Observer& observe) {
@@ -233,7 +233,7 @@ Result<Graph> resolveFolder(StringRef folder, Policy policy, const Observer& obs
     });
     auto pins = readLock(folder);
     if (!pins) return std::unexpected(pins.error());
-    auto graph = resolve(folder, *manifest, *pins, policy.mayFetch, observe);
+    auto graph = resolve(folder, *manifest, *pins, policy, observe);
     if (!graph || graph->pins == *pins || policy.lock == Policy::Lock::Ignore) return graph;
     if (policy.lock == Policy::Lock::Fail) {
         // A lock file that differs only by a password in a URL still matches.

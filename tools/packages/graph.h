@@ -29,7 +29,7 @@ Result<std::vector<Pin>> readLock(StringRef folder);
 Result<void> writeLock(StringRef folder, ArrayRef<Pin> pins);
 
 /// Finds all that the manifest of the program in `folder` needs, at the pinned commits where there are some.
-Result<Graph> resolve(StringRef folder, const Manifest& manifest, ArrayRef<Pin> pins, bool mayFetch,
+Result<Graph> resolve(StringRef folder, const Manifest& manifest, ArrayRef<Pin> pins, Policy policy,
                       const Observer& observe = {});
 /// The same from the files in the folder.
 Result<Graph> resolveFolder(StringRef folder, Policy policy, const Observer& observe);

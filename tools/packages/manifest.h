@@ -67,6 +67,8 @@ struct Policy {
     /// What to do if the lock file does not list just the git packages that are needed.
     enum class Lock : uint8_t { Update, Fail, Ignore } lock = Lock::Update;
     bool enforcesAllowLists = true;
+    /// Is given each line that tells the user what is being fetched or changed.
+    void (*announce)(StringRef line) = [](StringRef /*line*/) {};
 };
 
 Result<Manifest> parseManifest(StringRef text, StringRef path);

@@ -38,7 +38,7 @@ IO = re.compile(r"(cstdio|stdio\.h|unistd\.h|fcntl\.h|iostream|fstream|filesyste
                 r"|llvm/Support/(FileSystem|MemoryBuffer|Process|Program)\.h)$")
 
 # These are libraries, which leave all printing to their callers.
-SILENT = ["frontend", "mir", "tools/system", "tools/driver", "tools/lsp"]
+SILENT = ["frontend", "mir", "tools/system", "tools/packages", "tools/driver", "tools/lsp"]
 PRINTING = re.compile(r"llvm::(outs|errs)\(\)")
 
 # Other folders read syntax through the views of frontend/syntax/views.h. The runtime has children of another kind.
