@@ -3,6 +3,7 @@
 #include "frontend/base/format.h"
 #include "frontend/base/source.h"
 #include "frontend/meta/linkage.h"
+#include "frontend/meta/program_read.h"
 #include "mir/layout.h"
 #include "mir/summary.h"
 #include "support/check.h"
@@ -195,8 +196,8 @@ struct Function {
     StableName stableName;
     /// Its machine code is in the CompiledCode, and it has no blocks, parameters or result here.
     bool isExternal = false;
-    /// Its code depends on more of the program than its name and its source say, so it is lowered in each build.
-    bool readsProgram = false;
+    /// What its code depends on beyond its name and its source. With `Anything`, it is lowered in each build.
+    ProgramRead programRead = ProgramRead::None;
     /// Stored for an external function. For the others, each pass fills in the part that it reads.
     Summary summary;
     /// The shared types to which it can make a `Weak`, and `Box` if it makes any or runs a `Drop` method.

@@ -60,7 +60,10 @@ public:
         // After one budget is used up, the user is not kept waiting for more.
         FunctionId entry = isExhausted_ ? FunctionId() : specializer_.metaEntryFor(function);
         if (!entry) return {};
-        Evaluation evaluation{entry, specializer_.staticFor(db_.values.tuple(arguments))};
+        Evaluation evaluation{entry,
+                              db_[function.decl].kind == DeclKind::Thunk
+                                  ? Operand::of(specializer_.functionFor(function, {}))
+                                  : Operand::of(specializer_.staticFor(db_.values.tuple(arguments)), Types::Address)};
         llvm::SaveAndRestore current(evaluation_, &evaluation);
         if (task_) {
             evaluate(*task_);
@@ -81,7 +84,8 @@ public:
 private:
     struct Evaluation {
         FunctionId entry;
-        StaticId arguments;
+        /// What the entry takes the address of.
+        Operand argument;
         ValueId result;
         bool hasFailed = false;
         /// The places in the program's own code at which the latest trap was raised, innermost first.
@@ -112,8 +116,8 @@ private:
         if (!catchUp()) return;
         TypeId type = program_.functions[evaluation_->entry].result;
         std::vector<char> value(program_.layouts[type].size);
-        auto* arguments = machine_.bytesOf(evaluation_->arguments);
-        rt::Status status = machine_.call(task, machine_.routines[evaluation_->entry.index], arguments, value);
+        auto* argument = std::bit_cast<void*>(machine_.addressOf(evaluation_->argument));
+        rt::Status status = machine_.call(task, machine_.routines[evaluation_->entry.index], argument, value);
         if (evaluation_->hasFailed) return;
         if (status == rt::Success)
             evaluation_->result = read(type, value.data());
@@ -202,7 +206,7 @@ private:
 
     const char* valueOf(rt::Task& /*task*/, ConstantId id) override {
         Constant constant = program_.constants[id];
-        if (db_.meta.readsProgram(constant.instance.decl)) db_.meta.noteProgramIsRead();
+        db_.meta.noteProgramIsRead(db_.meta.programReadBy(constant.instance.decl));
         if (constant.value) return machine_.bytesOf(constant.value);
         Meta::Because cause(db_.meta, constant.range, "needed to compute this");
         ValueId value = db_.meta.call(constant.instance, {});
@@ -221,7 +225,7 @@ private:
             states_[id.index] = State::Preparing;
             bool isLowered = specializer_.lower(id);
             if (isLowered) runPassesAlone(program_, function);
-            if (isLowered && function.readsProgram) noteReadAtEachCall(function);
+            if (isLowered && function.programRead != ProgramRead::None) noteReadAtEachCall(function);
             states_[id.index] = isLowered ? State::Ready : State::Faulty;
         }
         return states_[id.index] == State::Ready;

@@ -14,11 +14,8 @@ namespace {
 
 namespace orc = llvm::orc;
 
-orc::SymbolMap runtimeSymbols(orc::ExecutionSession& session) {
-    orc::SymbolMap symbols;
-#define JADE_SYMBOL(name)                                                                                              \
-    symbols[session.intern("jade_" #name)] =                                                                           \
-        orc::ExecutorSymbolDef::fromPtr(&rt::jade_##name, llvm::JITSymbolFlags::Exported);
+void forEachRuntimeFunction(llvm::function_ref<void(StringRef, orc::ExecutorAddr)> visit) {
+#define JADE_SYMBOL(name) visit("jade_" #name, orc::ExecutorAddr::fromPtr(&rt::jade_##name));
 #define JADE_RUNTIME(number, name, signature) JADE_SYMBOL(name)
 #include "runtime-rt/intrinsics.def"
     JADE_SYMBOL(main)
@@ -38,6 +35,13 @@ orc::SymbolMap runtimeSymbols(orc::ExecutionSession& session) {
     JADE_SYMBOL(trace)
     JADE_SYMBOL(shield)
 #undef JADE_SYMBOL
+}
+
+orc::SymbolMap runtimeSymbols(orc::ExecutionSession& session) {
+    orc::SymbolMap symbols;
+    forEachRuntimeFunction([&](StringRef name, orc::ExecutorAddr address) {
+        symbols[session.intern(name)] = {address, llvm::JITSymbolFlags::Exported};
+    });
     return symbols;
 }
 
@@ -65,6 +69,12 @@ struct Loaded {
 };
 
 } // namespace
+
+std::vector<StringRef> runtimeFunctions() {
+    std::vector<StringRef> names;
+    forEachRuntimeFunction([&](StringRef name, orc::ExecutorAddr /*address*/) { names.push_back(name); });
+    return names;
+}
 
 std::expected<std::shared_ptr<const void>, std::string> keepLoaded(ArrayRef<std::string> objects) {
     auto process = orc::SelfExecutorProcessControl::Create();

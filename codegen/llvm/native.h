@@ -45,6 +45,16 @@ ArrayRef<StringRef> linkInputs();
 /// Makes a static executable, and gives its bytes.
 std::expected<std::string, std::string> link(ArrayRef<std::string> objects, ArrayRef<std::string> archives,
                                              StringRef targetFolder);
+/// The names of the runtime's functions that generated code can call.
+std::vector<StringRef> runtimeFunctions();
+/// The symbols that the objects need from C libraries, sorted.
+std::vector<std::string> symbolsFromC(ArrayRef<std::string> objects);
+/// Makes one object of the parts of the archives, and of the C library, that these symbols and the runtime need.
+std::expected<std::string, std::string> prelink(ArrayRef<std::string> symbols, ArrayRef<std::string> archives,
+                                                StringRef targetFolder);
+/// As `link`, with an open file that `prelink` has made for the `symbolsFromC` of these objects.
+std::expected<std::string, std::string> linkPrelinked(ArrayRef<std::string> objects, int prelinked,
+                                                      StringRef targetFolder);
 /// Makes a shared library for this machine of all that is in the archives.
 std::expected<std::string, std::string> linkShared(ArrayRef<std::string> archives);
 

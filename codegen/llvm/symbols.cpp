@@ -112,7 +112,7 @@ void Units::addSourceDetails(const Function& function) {
         for (TypeId part : program.layouts.typesReachedFrom(owner))
             fingerprint_.add(~program.types.stableNameOf(part).hash.first);
     if (!function.stableName) return;
-    fingerprint_.add(function.readsProgram ? 1 : 0);
+    fingerprint_.add(static_cast<uint64_t>(function.programRead));
     fingerprint_.addText({reinterpret_cast<const char*>(&function.summary), sizeof function.summary});
 }
 

@@ -133,6 +133,11 @@ const Body& CheckedBodies::of(const Instance& instance) {
     return *entry->second;
 }
 
+void CheckedBodies::forgetSpecialised() {
+    for (auto& [instance, body] : specialisedBodies_) forgotten_.push_back(std::move(body));
+    specialisedBodies_.clear();
+}
+
 Body& CheckedBodies::add(DeclId decl) { return *(bodies_[decl] = std::make_unique<Body>()); }
 
 void checkDeclarationBody(BodyChecker& checker) {

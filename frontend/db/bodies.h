@@ -22,12 +22,15 @@ public:
     const Body& of(const Instance& instance);
     /// An empty body for a declaration that the compiler has just made. The caller checks it.
     Body& add(DeclId decl);
+    /// Has templates checked anew when they are next asked for. The bodies so far stay valid for those who hold them.
+    void forgetSpecialised();
 
 private:
     CompilerDB& db_;
     std::unordered_map<DeclId, std::unique_ptr<Body>> bodies_;
     /// The bodies of templates, for each set of type arguments.
     InstanceMap<std::unique_ptr<Body>> specialisedBodies_;
+    std::vector<std::unique_ptr<Body>> forgotten_;
 };
 
 } // namespace jade

@@ -99,7 +99,7 @@ ValueId Meta::call(const Instance& function, ArrayRef<ValueId> arguments) {
     if (llvm::is_contained(arguments, ValueId())) return {};
     auto [entry, isNew] = results_.try_emplace({function, db_.values.tuple(arguments)});
     Result& result = entry->second;
-    if (readsProgram(function.decl)) noteProgramIsRead();
+    noteProgramIsRead(programReadBy(function.decl));
     if (result.isComplete) return result.value;
     const Decl& decl = db_[function.decl];
     if (!isNew) {
@@ -119,12 +119,20 @@ ValueId Meta::call(const Instance& function, ArrayRef<ValueId> arguments) {
     return result.value;
 }
 
-void Meta::noteProgramIsRead() {
+void Meta::noteProgramIsRead(ProgramRead read) {
+    if (read == ProgramRead::None) return;
+    auto note = [&](DeclId reader) { readersOfProgram_[reader] = std::max(programReadBy(reader), read); };
     for (DeclId running : running_) {
-        if (DeclId subject = subjects_.lookup(running)) readersOfProgram_.insert(subject);
+        if (DeclId subject = subjects_.lookup(running)) note(subject);
+        bool isDeclaration = db_[running].modifiers.isTypefn;
         // The value of a thunk becomes a part of the code around it.
-        for (; db_[running].kind == DeclKind::Thunk; running = db_[running].parent) readersOfProgram_.insert(running);
-        readersOfProgram_.insert(running);
+        for (; db_[running].kind == DeclKind::Thunk; running = db_[running].parent) {
+            note(running);
+            isDeclaration |= thunksOfDeclarations_.lookup(db_[running].node) == running;
+        }
+        note(running);
+        isDeclaration |= db_[running].kind == DeclKind::Constant && !db_.decls.isLibrary(running);
+        declarationsReadAnything |= isDeclaration && read == ProgramRead::Anything;
     }
 }
 

@@ -10,6 +10,7 @@
 #include "frontend/diagnostics/diagnostics.h"
 #include "frontend/meta/linkage.h"
 #include "frontend/meta/numbering.h"
+#include "frontend/meta/program_read.h"
 
 #include <map>
 #include <memory>
@@ -90,10 +91,16 @@ public:
     /// Runs the checks that meta code has put off until all records are known.
     void runDeferred();
 
-    /// Meta code is asking a question whose answer can change with any declaration of the program.
-    void noteProgramIsRead();
-    /// Whether meta code in a declaration has asked such a question, for any of its type arguments.
-    bool readsProgram(DeclId decl) const { return readersOfProgram_.contains(decl); }
+    /// Meta code is asking a question whose answer depends on this much of the program.
+    void noteProgramIsRead(ProgramRead read);
+    /// The most that meta code in a declaration has read, for any of its type arguments.
+    ProgramRead programReadBy(DeclId decl) const { return readersOfProgram_.lookup(decl); }
+
+    /// Whether a typefn, a refinement, a type or a constant of the program has read `Anything`. What those give is
+    /// remembered, and goes into any code without the question being asked again.
+    bool declarationsReadAnything = false;
+    /// The protocols whose provides meta code has listed.
+    DenseSet<DeclId> listedProtocols;
 
     /// The declarations of the program whose code can have run while compiling, as meta code or for a constant.
     DenseSet<DeclId> evaluated;
@@ -164,7 +171,7 @@ private:
     std::vector<Diagnostic::Label> causes_;
     /// The functions that are being evaluated.
     std::vector<DeclId> running_;
-    DenseSet<DeclId> readersOfProgram_;
+    DenseMap<DeclId, ProgramRead> readersOfProgram_;
     std::map<std::pair<Instance, ValueId>, Result> results_;
     DenseMap<NodeId, DeclId> thunksOfDeclarations_;
     std::map<DeclId, Record> records_;

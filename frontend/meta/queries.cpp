@@ -19,9 +19,10 @@ ValueId Query::answer() {
     };
     size_t position = questions::positionOf(values_, asked_);
     const questions::Question& question = questions::at(position);
-    if (question.dependsOn == questions::DependsOn::Program) {
+    bool isOnSetup = question.dependsOn == questions::DependsOn::Setup;
+    if (isOnSetup || question.dependsOn == questions::DependsOn::Program) {
         db_.libraryReads.noteOpenList();
-        meta_.noteProgramIsRead();
+        meta_.noteProgramIsRead(isOnSetup ? ProgramRead::Setup : ProgramRead::Anything);
     }
     for (auto [index, parameter] : llvm::enumerate(question.parameters()))
         if (!fits(argument(index), parameter.check))
@@ -80,7 +81,7 @@ ValueId Query::requirements() {
 }
 
 ValueId Query::record() {
-    if (meta_.readsProgram(declAt(0))) meta_.noteProgramIsRead();
+    meta_.noteProgramIsRead(meta_.programReadBy(declAt(0)));
     return meta_.recordOf(declAt(0));
 }
 

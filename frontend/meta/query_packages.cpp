@@ -49,6 +49,7 @@ ValueId Query::suppliedTypes() {
 }
 
 ValueId Query::providingPackages() {
+    meta_.listedProtocols.insert(declAt(0));
     auto mayBe = [&](TypeId written, TypeId actual) {
         return db_[written].kind == TypeKind::Param || db_[written].decl == db_[actual].decl;
     };

@@ -217,6 +217,7 @@ ValueId Query::makeEnum() {
 
 ValueId Query::providers() {
     auto protocol = declAt(0);
+    meta_.listedProtocols.insert(protocol);
     SmallVector<ValueId> found;
     for (DeclId provide : db_.provides.ofInterface(protocol)) {
         DeclId asker = declAt(3) ? declAt(3) : db_.modules.entryModule();

@@ -15,6 +15,10 @@ enum class DependsOn : uint8_t {
     Shape,
     /// Only on the arguments, and on searches for provides. The library image may keep what follows from the answer.
     Arguments,
+    /// Also on the manifests, the kind of entry, the provides for a type, or those of a protocol that the answer adds
+    /// to
+    /// `Meta::listedProtocols`. Meta code that asks runs anew for each program, and after an edit to one of these.
+    Setup,
     /// On what any part of the program declares. Meta code that asks runs anew for each program and after each edit.
     Program,
 };

@@ -26,6 +26,8 @@ const Input* Inputs::add(SourceFile text) {
     }
     if (input.hasProvides) {
         db_.provides.forgetImplementations();
+        // The library image has templates whose meta code has looked for such a provide in vain.
+        if (db_.libraryReads.missesProvide(db_, module)) db_.bodies.forgetSpecialised();
         ++age_;
     }
     checkProgram(db_, false, module);

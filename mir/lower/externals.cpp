@@ -8,9 +8,9 @@
 namespace jade::mir {
 namespace {
 
-/// Gives `readsProgram` to the initialiser of each constant that can run code whose meta code has asked about the whole
-/// program. From there, the flag goes to the functions into which the constant's value is put.
-void markConstantsThatReadProgram(CompilerDB& db, Program& program) {
+/// Gives `read` to the initialiser of each constant that can run code whose meta code has read that much of the
+/// program. From there, it goes to the functions into which the constant's value is put.
+void markConstantsThatReadProgram(CompilerDB& db, Program& program, ProgramRead read) {
     Items items(program);
     std::vector<SmallVector<Items::Index, 2>> users(items.size());
     std::vector<Items::Index> readers;
@@ -18,7 +18,7 @@ void markConstantsThatReadProgram(CompilerDB& db, Program& program) {
         items.forEachUse(item, [&](Items::Index used) { users[used].push_back(item); });
         const Function* function = items.functionAt(item);
         if (!function) continue;
-        if (function->decl && db.meta.readsProgram(function->decl)) readers.push_back(item);
+        if (function->decl && db.meta.programReadBy(function->decl) == read) readers.push_back(item);
         function->forEachInstruction([&](const Instruction& load) {
             if (load.op == Op::Evaluate)
                 users[program.constants[ConstantId(load.index)].initialiser.index].push_back(item);
@@ -29,8 +29,10 @@ void markConstantsThatReadProgram(CompilerDB& db, Program& program) {
     for (Items::Index reader : readers)
         appendPostOrder(
             reader, [&](Items::Index item, auto visit) { llvm::for_each(users[item], visit); }, reads, order);
-    for (const Constant& constant : program.constants)
-        if (reads[constant.initialiser.index]) program.functions[constant.initialiser].readsProgram = true;
+    for (const Constant& constant : program.constants) {
+        ProgramRead& marked = program.functions[constant.initialiser].programRead;
+        if (reads[constant.initialiser.index]) marked = std::max(marked, read);
+    }
 }
 
 } // namespace
@@ -89,7 +91,8 @@ void Specializer::lowerCodeOfConstant(ConstantId constant, DenseSet<std::pair<un
             const Function& function = program_.functions[FunctionId(id)];
             if (function.decl && !db_.decls.isLibrary(function.decl)) db_.meta.evaluated.insert(function.decl);
             if (function.isExternal) lowerExternal(FunctionId(id));
-            program_.constantsReadProgram |= function.readsProgram && db_.meta.readsProgram(function.decl);
+            program_.constantsReadProgram |=
+                function.programRead != ProgramRead::None && db_.meta.programReadBy(function.decl) != ProgramRead::None;
         } else if (kind == Operand::ObjectType && program_.objectCode[ObjectTypeId(id)].isExternal) {
             fillObjectCode(ObjectTypeId(id));
             lowerAll();
@@ -110,7 +113,8 @@ void Specializer::lowerCalleesOfAction(FunctionId action, DenseSet<FunctionId>& 
         function.forEachInstruction([&](const Instruction& call) {
             if (call.op != Op::Call) return;
             FunctionId callee(call.index);
-            if (id == action) function.readsProgram |= program_.functions[callee].stableName.namesProgram();
+            if (id == action && program_.functions[callee].stableName.namesProgram())
+                function.programRead = ProgramRead::Anything;
             if (seen.insert(callee).second) pending.push_back(callee);
         });
     }
@@ -128,7 +132,9 @@ void Specializer::completeExternals() {
             if (program_.functions[id].mayBeActionOfLock() && actions.insert(id).second)
                 lowerCalleesOfAction(id, seenByActions);
     }
-    if (program_.constantsReadProgram && !hasFailed()) markConstantsThatReadProgram(db_, program_);
+    if (!program_.constantsReadProgram || hasFailed()) return;
+    for (ProgramRead read : {ProgramRead::Setup, ProgramRead::Anything})
+        markConstantsThatReadProgram(db_, program_, read);
 }
 
 } // namespace jade::mir

@@ -56,14 +56,16 @@ Operand Specializer::objectFor(ValueId id, ObjectTypeId type) {
 }
 
 FunctionId Specializer::metaEntryFor(const Instance& function) {
-    if (auto known = metaEntries_.find(function); known != metaEntries_.end()) return known->second;
     TypeId signature = signatureOf(function);
+    bool isThunk = db_[function.decl].kind == DeclKind::Thunk;
+    Instance key = isThunk ? Instance{DeclId(), {signature}} : function;
+    if (auto known = metaEntries_.find(key); known != metaEntries_.end()) return known->second;
     if (db_[function.decl].kind == DeclKind::Constant) signature = db_.types.function({}, signature, Types::EmptyRow);
     if (db_[signature].hasError || !isWellFormed(signature)) return {};
-    FunctionId id = metaEntries_[function] = addFunction("meta", {}, db_[signature].result());
+    FunctionId id = metaEntries_[key] = addFunction("meta", {}, db_[signature].result());
     ScopedBuilder builder(program_, id);
-    Place tuple = builder.pointee(Operand::read(builder.addParameter(Types::Address)),
-                                  db_.types.make(TypeKind::Tuple, db_[signature].parameters()));
+    Operand address = Operand::read(builder.addParameter(Types::Address));
+    Place tuple = builder.pointee(address, db_.types.make(TypeKind::Tuple, db_[signature].parameters()));
 
     // Nothing looks into the record of `Meta`, so it needs none.
     TypeId meta = db_.meta.metaEntry();
@@ -78,7 +80,8 @@ FunctionId Specializer::metaEntryFor(const Instance& function) {
 
     builder.moveTo(start);
     builder.catchInto(errors, handler);
-    Instruction entered{Op::Call, {}, {}, functionFor(function, {}).index};
+    Instruction entered = isThunk ? Instruction{Op::CallIndirect, {}, {address}}
+                                  : Instruction{Op::Call, {}, {}, functionFor(function, {}).index};
     for (size_t position = 0; position < db_[signature].parameters().size(); ++position) {
         Place argument = builder.fieldOf(tuple, position);
         entered.operands.push_back(isOwnedByCallee(passingOf(signature, position, function.decl))

@@ -85,7 +85,7 @@ bool Specializer::lower(FunctionId function) {
         requestTargets(*body, instance);
     else
         BodyLowering(*this, program_, function, *body, instance).run(source->second.lambda);
-    program_.functions[function].readsProgram = db_.meta.readsProgram(instance.decl);
+    program_.functions[function].programRead = db_.meta.programReadBy(instance.decl);
     return !hasFailed();
 }
 

@@ -97,7 +97,9 @@ public:
     // known_values.cpp
     /// The bytes of a compile-time value. All that it points to is immortal.
     StaticId staticFor(ValueId value);
-    /// Takes the address of a tuple of arguments, and calls meta code with them. It reports what that throws.
+    /// Takes the address of a tuple of arguments, and calls meta code with them. It reports what that throws. Thunks
+    /// have no arguments and are many, so those of one type share an entry, which takes the address of the thunk's
+    /// code.
     FunctionId metaEntryFor(const Instance& function);
 
     // handlers.cpp

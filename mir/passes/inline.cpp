@@ -36,7 +36,7 @@ bool isSmall(const Function& function, size_t most) {
 
 /// Appends the callee to a block, and gives the block in which the caller goes on.
 BlockId splice(Function& caller, BlockId block, const Instruction& call, const Function& callee) {
-    caller.readsProgram |= callee.readsProgram;
+    caller.programRead = std::max(caller.programRead, callee.programRead);
     for (TypeList Function::* types : {&Function::weakTargets, &Function::seenAfterTrap})
         for (TypeId type : callee.*types)
             if (!llvm::is_contained(caller.*types, type)) (caller.*types).push_back(type);

@@ -119,8 +119,8 @@ void substituteConstants(Program& program) {
                 if (load.op != Op::Evaluate) continue;
                 StaticId id = program.constants[ConstantId(load.index)].value;
                 const Static& value = program.statics[id];
-                function.readsProgram |=
-                    program.functions[program.constants[ConstantId(load.index)].initialiser].readsProgram;
+                FunctionId initialiser = program.constants[ConstantId(load.index)].initialiser;
+                function.programRead = std::max(function.programRead, program.functions[initialiser].programRead);
                 hasChanged = true;
                 load.op = Op::Assign;
                 if (program.layouts[load.result.type].leaves.size() == 1) {

@@ -47,7 +47,9 @@ void Reporter::hideStatusLine() {
 
 void Reporter::diagnosed(const Diagnostics& diagnostics, const Sources& sources) {
     std::vector<const Diagnostic*> all = diagnostics.sorted();
-    if (!all.empty()) hideStatusLine();
+    if (all.empty()) return;
+    beforePrinting_();
+    hideStatusLine();
     for (const Diagnostic* diagnostic : ArrayRef(all).take_front(limits::ShownErrors))
         if (shown_.insert(diagnostic).second) show(style_, *diagnostic, sources);
     if (style_.isJson) return;
@@ -63,6 +65,7 @@ void Reporter::warn(StringRef message) {
 }
 
 ExitStatus Reporter::fail(const Failure& failure) {
+    beforePrinting_();
     hideStatusLine();
     ExitStatus status = failure.kind == Failure::WrongSettings ? WrongCall : ProgramError;
     if (failure.kind == Failure::Fault)

@@ -5,13 +5,17 @@
 #include "tools/driver/progress.h"
 
 #include <chrono>
+#include <functional>
 
 namespace jade::driver {
 
 /// Once a build takes long, a terminal shows its current step in a status line.
 class Reporter final : public Progress {
 public:
-    explicit Reporter(const OutputStyle& style) : style_(style) {}
+    /// `beforePrinting` is called before each diagnostic or failure.
+    explicit Reporter(
+        const OutputStyle& style, std::function<void()> beforePrinting = [] {})
+        : style_(style), beforePrinting_(std::move(beforePrinting)) {}
 
     void begin(StringRef step) override;
     /// The last remark of a step stands beside its time.
@@ -35,6 +39,7 @@ private:
     void hideStatusLine();
 
     OutputStyle style_;
+    std::function<void()> beforePrinting_;
     bool hasStatusLine_ = false;
     std::vector<Step> steps_;
     DenseSet<const Diagnostic*> shown_;

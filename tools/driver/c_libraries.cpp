@@ -138,7 +138,7 @@ std::expected<void, std::string> CLibraries::load(const List& libraries) {
 
 std::string CLibraries::describe(const List& libraries) {
     return joined(libraries, "", [](const Found& found) {
-        return fmt::format("{} {} {}\n", found.name, stampOf(found.path), found.path);
+        return fmt::format("{} {} {}\n", found.name, versionOf(found.path), found.path);
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include "tools/system/files.h"
 
+#include <fcntl.h>
 #include <link.h>
 #include <llvm/Support/CachePruning.h>
 #include <llvm/Support/FileSystem.h>
@@ -38,6 +39,13 @@ std::string checksumOf(StringRef key, StringRef bytes) {
     return fmt::format("{:016x}", llvm::xxh3_64bits(bytes) ^ llvm::xxh3_64bits(key));
 }
 
+/// The bytes of an entry before its checksum. Absent if the entry is damaged.
+std::optional<StringRef> contentOf(StringRef key, StringRef entry) {
+    StringRef checksum = entry.take_back(checksumOf("", "").size());
+    StringRef bytes = entry.drop_back(checksum.size());
+    return checksum == checksumOf(key, bytes) ? std::optional(bytes) : std::nullopt;
+}
+
 } // namespace
 
 CacheKey::CacheKey() { add(buildIdentity()); }
@@ -55,13 +63,19 @@ std::string Cache::pathOf(StringRef key) const { return fmt::format("{}/{}-{}", 
 
 std::optional<std::string> Cache::find(StringRef key) const {
     auto entry = llvm::MemoryBuffer::getFile(pathOf(key), false, false, true);
-    if (!entry) return std::nullopt;
-    StringRef checksum = (*entry)->getBuffer().take_back(checksumOf("", "").size());
-    StringRef bytes = (*entry)->getBuffer().drop_back(checksum.size());
-    if (checksum != checksumOf(key, bytes)) return std::nullopt;
+    auto bytes = entry ? contentOf(key, (*entry)->getBuffer()) : std::nullopt;
+    if (!bytes) return std::nullopt;
     // Many file systems do not note the time of a read.
     utimes(pathOf(key).c_str(), nullptr);
-    return bytes.str();
+    return bytes->str();
+}
+
+std::optional<Descriptor> Cache::open(StringRef key) const {
+    Descriptor file(::open(pathOf(key).c_str(), O_RDONLY | O_CLOEXEC));
+    auto entry = llvm::MemoryBuffer::getOpenFile(file.number(), "", -1, false);
+    if (!entry || !contentOf(key, (*entry)->getBuffer())) return std::nullopt;
+    futimes(file.number(), nullptr);
+    return file;
 }
 
 std::unique_ptr<llvm::MemoryBuffer> Cache::map(StringRef key) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/base/id.h"
+#include "tools/system/descriptors.h"
 
 #include <chrono>
 #include <expected>
@@ -45,6 +46,8 @@ public:
     /// An entry as it lies on disk, without reading it. Null if there is none. The caller must check the parts that it
     /// uses, and ignore the checksum at the end.
     std::unique_ptr<llvm::MemoryBuffer> map(StringRef key) const;
+    /// The file of an entry that is whole. Its checksum follows the bytes that were stored.
+    std::optional<Descriptor> open(StringRef key) const;
     void store(StringRef key, StringRef bytes);
     /// After a build's last `store`: keeps to the limits, and says why something could not be stored.
     std::expected<void, std::string> finish();

@@ -4,7 +4,9 @@
 #include "mir/lower/lower.h"
 #include "mir/passes/passes.h"
 #include "mir/verify.h"
+#include "tools/driver/debug_link.h"
 #include "tools/driver/module_lists.h"
+#include "tools/system/deep_thread.h"
 #include "tools/system/files.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -241,7 +243,7 @@ Compilation::Outcome<CLibraries::List> Compilation::librariesOf(const DebugBuild
 
 /// The cache has an entry for the whole program, which lists its parts and its C libraries. With that entry, the
 /// program need not be lowered. It is checked all the same, which is quick and gives its warnings.
-Compilation::Outcome<std::pair<Objects, CLibraries::List>> Compilation::linkable(const native::CodeOptions& code) {
+Compilation::Outcome<void> Compilation::withObjects(const native::CodeOptions& code, Linker link) {
     if (auto checked = check(); !checked) return std::unexpected(checked.error());
     progress_.begin("look up");
     Cache cache = Cache::standard();
@@ -256,8 +258,10 @@ Compilation::Outcome<std::pair<Objects, CLibraries::List>> Compilation::linkable
         auto names = llvm::split(parts, ' ');
         auto same = CLibraries(settings_, loader_.folder(), code.isForJit).recall(needs);
         auto objects = debug ? debug->recall(parts) : Objects::find(cache, {names.begin(), names.end()});
-        if (objects && same && (!code.isForJit || CLibraries::load(*same)))
-            return std::pair(std::move(*objects), *same);
+        if (objects && same && (!code.isForJit || CLibraries::load(*same))) {
+            link(objects->bytes, *same);
+            return {};
+        }
     }
 
     // A release build takes long, so it first sees whether its C libraries are there.
@@ -265,12 +269,17 @@ Compilation::Outcome<std::pair<Objects, CLibraries::List>> Compilation::linkable
     if (!needed) return std::unexpected(needed.error());
     auto objects = debug ? compileDebug(*debug) : compileRelease(code, cache);
     if (!objects) return std::unexpected(objects.error());
-    progress_.begin("store");
+    progress_.begin("C libraries");
     if (debug) needed = librariesOf(*debug, code.isForJit);
     if (!needed) return std::unexpected(needed.error());
-    std::string parts = debug ? debug->store(*objects) : llvm::join(objects->keys, " ");
-    cache.store(keys.version, parts + "\n" + CLibraries::describe(*needed));
-    if (auto stored = cache.finish(); !stored) progress_.warn("the build cache is not used: " + stored.error());
+    std::expected<void, std::string> stored;
+    runBeside([&] { link(objects->bytes, *needed); },
+              [&] {
+                  std::string parts = debug ? debug->store(*objects) : llvm::join(objects->keys, " ");
+                  cache.store(keys.version, parts + "\n" + CLibraries::describe(*needed));
+                  stored = cache.finish();
+              });
+    if (!stored) progress_.warn("the build cache is not used: " + stored.error());
 
     if (debug && settings_.verifies) {
         DebugBuild again(db(), cache, code, keys, false);
@@ -279,15 +288,20 @@ Compilation::Outcome<std::pair<Objects, CLibraries::List>> Compilation::linkable
         if (cached->bytes != objects->bytes)
             return failure(Failure::Fault, "a build that uses the cache differs from one that does not");
     }
-    return std::pair(std::move(*objects), *needed);
+    return {};
 }
 
-Compilation::Outcome<std::vector<std::string>> Compilation::objectsForJit() {
+Compilation::Outcome<std::shared_ptr<const void>> Compilation::loadedProgram() {
     native::CodeOptions code = settings_.code;
     code.isForJit = true;
-    auto parts = linkable(code);
-    if (!parts) return std::unexpected(parts.error());
-    return std::move(parts->first.bytes);
+    std::expected<std::shared_ptr<const void>, std::string> loaded;
+    auto built = withObjects(code, [&](ArrayRef<std::string> objects, const CLibraries::List& /*libraries*/) {
+        progress_.begin("load");
+        loaded = native::keepLoaded(objects);
+    });
+    if (!built) return std::unexpected(built.error());
+    if (!loaded) return failure(Failure::Fault, "cannot load the program: " + loaded.error());
+    return std::move(*loaded);
 }
 
 Compilation::Outcome<std::string> Compilation::executable() {
@@ -298,11 +312,15 @@ Compilation::Outcome<std::string> Compilation::executable() {
                        fmt::format("the target {0} is not installed; on Debian, run `apt install libc6-dev-{1}-cross "
                                    "libstdc++-12-dev-{1}-cross libgcc-12-dev-{1}-cross`, then build jadec again",
                                    target.triple, target.debianName));
-    auto parts = linkable(settings_.code);
-    if (!parts) return std::unexpected(parts.error());
-    progress_.begin("link");
-    auto archives = llvm::map_to_vector(parts->second, [](const CLibraries::Found& found) { return found.path; });
-    auto linked = native::link(parts->first.bytes, archives, folder);
+    std::expected<std::string, std::string> linked;
+    auto built = withObjects(settings_.code, [&](ArrayRef<std::string> objects, const CLibraries::List& libraries) {
+        progress_.begin("link");
+        auto archives = llvm::map_to_vector(libraries, [](const CLibraries::Found& found) { return found.path; });
+        bool isPlain = settings_.isRelease || &target != &native::hostTarget();
+        linked = isPlain ? native::link(objects, archives, folder)
+                         : linkDebugBuild(objects, archives, folder, Cache::standard(), progress_);
+    });
+    if (!built) return std::unexpected(built.error());
     if (!linked) return failure(Failure::Problem, "cannot link: " + linked.error());
     return std::move(*linked);
 }

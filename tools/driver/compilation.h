@@ -47,11 +47,14 @@ public:
     Outcome<int> interpret(llvm::function_ref<int(mir::Program&)> run);
     /// The whole program as one unit.
     Outcome<std::string> nativeCode(native::Output output);
-    /// These two steps take the machine code from the cache where they can.
-    Outcome<std::vector<std::string>> objectsForJit();
+    /// These two steps take the machine code from the cache where they can. The first loads it into this process, and
+    /// gives its `rt::ProgramInfo`.
+    Outcome<std::shared_ptr<const void>> loadedProgram();
     Outcome<std::string> executable();
 
 private:
+    using Linker = llvm::function_ref<void(ArrayRef<std::string> objects, const CLibraries::List& libraries)>;
+
     Outcome<Roots> findRoots();
     Outcome<void> load();
     Outcome<void> check();
@@ -63,7 +66,9 @@ private:
     /// The program as the native back end takes it.
     Outcome<mir::Program*> merged();
     std::string cacheKey(const native::CodeOptions& code) const;
-    Outcome<std::pair<Objects, CLibraries::List>> linkable(const native::CodeOptions& code);
+    /// Makes the objects and calls `link` with them, while a second thread stores them in the cache. So `link` must not
+    /// use the CompilerDB.
+    Outcome<void> withObjects(const native::CodeOptions& code, Linker link);
     /// The C libraries for the calls of a debug build.
     Outcome<CLibraries::List> librariesOf(const DebugBuild& build, bool isForLoading);
     /// These two lower the program and compile it.

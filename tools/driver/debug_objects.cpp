@@ -55,7 +55,10 @@ private:
         std::vector<Items::Index> pending;
         for (Items::Index item : units_.order()) {
             const mir::Function* function = units_.items.functionAt(item);
-            if (!build_.sharesLibrary_ || units_.nameOf(item).namesProgram() || (function && function->readsProgram))
+            const StableName& name = units_.nameOf(item);
+            bool isKeptAsOwn = units_.isExternal(item) && build_.previous_.find(name.hash);
+            if (!build_.sharesLibrary_ || name.namesProgram() || isKeptAsOwn ||
+                (function && function->programRead != ProgramRead::None))
                 pending.push_back(item);
             else
                 units_.items.forEachUse(item, [&](Items::Index used) { users[used].push_back(item); });
@@ -189,10 +192,9 @@ mir::CompiledCode* DebugBuild::prepare() {
 }
 
 std::optional<mir::Summary> DebugBuild::find(const StableName& name) {
-    if (!name.namesProgram())
-        return library_.fragment(name.hash).transform([](Fragment found) { return found->summary; });
-    const Fragment* found = previous_.use(name.hash);
-    return found ? std::optional((*found)->summary) : std::nullopt;
+    if (const Fragment* kept = previous_.use(name.hash)) return (*kept)->summary;
+    if (name.namesProgram()) return std::nullopt;
+    return library_.fragment(name.hash).transform([](Fragment found) { return found->summary; });
 }
 
 /// What was lowered for an external function need not be reachable, since the passes may remove the call of that.
@@ -309,6 +311,11 @@ BuildRecord DebugBuild::recordOfThisBuild() {
     for (DeclId decl : db_.meta.evaluated)
         if (db_[decl].kind == DeclKind::Function)
             record.evaluated[db_.stableNames.of(decl).hash.first] = SourceDigest::textOf(db_, decl);
+    record.listed = previous_.record().listed;
+    for (DeclId protocol : db_.meta.listedProtocols) {
+        uint64_t name = db_.stableNames.of(protocol).hash.first;
+        record.listed[name] = record.digest.providersOf(name);
+    }
     return record;
 }
 
@@ -334,7 +341,8 @@ std::string DebugBuild::store(const Objects& objects) {
     library_.add(std::move(shared));
     cache_.store(cacheKey("fragments", keys_.version), Pack::encode(own));
     // A warning that lowering has given would not come again for code that is taken over.
-    bool isReusable = sharesLibrary_ && db_.diagnostics.sorted().size() == diagnosticsBeforeLowering_;
+    bool isReusable = sharesLibrary_ && !db_.meta.declarationsReadAnything &&
+                      db_.diagnostics.sorted().size() == diagnosticsBeforeLowering_;
     cache_.store(cacheKey("record", keys_.version), isReusable ? recordOfThisBuild().encode() : "");
 
     // The cache may lose the newest version's fragments before an older one's.

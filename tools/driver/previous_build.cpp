@@ -12,6 +12,7 @@ std::string BuildRecord::encode() const {
     for (const auto& [name, module] : digest.modules)
         text += fmt::format("module {} {} {} {}\n", name, module.text, module.interface, module.bit);
     for (auto [name, hash] : evaluated) text += fmt::format("evaluated {} {}\n", name, hash);
+    for (auto [name, hash] : listed) text += fmt::format("listed {} {}\n", name, hash);
     for (const auto& [name, units] : unitsByModule)
         text += fmt::format("units {} {} {}\n", name, units.functions, llvm::join(units.cacheKeys, " "));
     return text;
@@ -34,6 +35,8 @@ std::optional<BuildRecord> BuildRecord::decode(StringRef text) {
             record.digest.modules[number(1)] = {number(2), number(3), number(4)};
         else if (words[0] == "evaluated")
             record.evaluated[number(1)] = number(2);
+        else if (words[0] == "listed")
+            record.listed[number(1)] = number(2);
         else
             record.unitsByModule[number(1)] = {number(2), {words.begin() + 3, words.end()}};
     }
@@ -50,7 +53,9 @@ PreviousBuild::PreviousBuild(CompilerDB& db, const SourceDigest& digest, BuildRe
         if (now == digest.modules.end() || now->second.interface != before.interface) changedInterfaces |= before.bit;
         if (now == digest.modules.end() || now->second.text != before.text) edited.push_back(name);
     }
-    if (digest.common != record_.digest.common || hasEvaluatedChange(edited)) {
+    bool hasOtherProviders = llvm::any_of(
+        record_.listed, [&](const auto& entry) { return digest.providersOf(entry.first) != entry.second; });
+    if (digest.common != record_.digest.common || hasOtherProviders || hasEvaluatedChange(edited)) {
         record_ = {};
         return;
     }
@@ -72,10 +77,8 @@ PreviousBuild::PreviousBuild(CompilerDB& db, const SourceDigest& digest, BuildRe
     std::vector<uint32_t> pending;
     for (auto [position, node] : llvm::enumerate(nodes_)) {
         const native::Fragment& fragment = node.fragment;
-        // A name that does not name the program is here only because the program has changed what it stands for.
-        bool isUnreliable = fragment->naming == FragmentHeader::ReadsProgram ||
-                            (fragment->naming == FragmentHeader::BySource && fragment->modules == 0);
-        if (isUnreliable || (fragment->modules & changedInterfaces) != 0) invalidateNode(position, pending);
+        if (fragment->naming == FragmentHeader::ReadsProgram || (fragment->modules & changedInterfaces) != 0)
+            invalidateNode(position, pending);
     }
     propagate(std::move(pending));
     invalidate(edited);

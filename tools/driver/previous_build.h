@@ -18,6 +18,8 @@ struct BuildRecord {
     SourceDigest digest;
     /// For each function that has run while compiling, a hash of its text. Its result may be in any code.
     std::map<uint64_t, uint64_t> evaluated;
+    /// For each protocol whose provides meta code has listed, its `SourceDigest::providersOf`.
+    std::map<uint64_t, uint64_t> listed;
     std::map<uint64_t, Units> unitsByModule;
 
     std::string encode() const;

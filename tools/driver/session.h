@@ -18,8 +18,7 @@ struct SessionOptions {
     Mentions mentions;
     /// The folder that the paths of the library's files are to start with.
     std::string libraryFolder = standardLibraryFolder();
-    /// False if the loader's library differs from that on the disk, if the names in the library have to be recorded, or
-    /// if the program will grow after `check`.
+    /// False if the loader's library differs from that on the disk, or if the names in the library have to be recorded.
     bool mayUseImage = true;
 };
 

@@ -1,5 +1,6 @@
 #include "tools/driver/source_digest.h"
 
+#include "frontend/db/boundaries.h"
 #include "mir/post_order.h"
 
 #include <llvm/ADT/BitVector.h>
@@ -61,12 +62,62 @@ uint64_t ownInterfaceOf(const CompilerDB& db, DeclId module) {
 }
 
 /// Code can use such a provide without importing its module.
-bool providesForOthers(CompilerDB& db, DeclId module) {
-    return llvm::any_of(db[module].members, [&](DeclId item) {
-        if (db[item].kind != DeclKind::Provide) return false;
-        const Type& subject = db[db.signatures.typeOf(item)];
-        return subject.kind != TypeKind::Nominal || db[subject.decl].module != module;
-    });
+bool isForTypeFromElsewhere(CompilerDB& db, DeclId provide) {
+    const Type& subject = db[db.signatures.typeOf(provide)];
+    return subject.kind != TypeKind::Nominal || db[subject.decl].module != db[provide].module;
+}
+
+/// Adds the modules that declare the parts of a type. False if a part is computed, and so may depend on anything.
+bool addModulesNamedBy(const CompilerDB& db, TypeId type, DenseSet<DeclId>& modules) {
+    if (!type) return true;
+    const Type& info = db[type];
+    if (info.kind == TypeKind::Computed || info.kind == TypeKind::Value) return false;
+    if (info.decl && !db.decls.isLibrary(info.decl)) modules.insert(db[info.decl].module);
+    return llvm::all_of(info.args, [&](TypeId arg) { return addModulesNamedBy(db, arg, modules); });
+}
+
+/// What the users of a provide can depend on. For a plain one, that is its signatures and the interfaces of the modules
+/// that those name. For any other, it is the interface of its own module.
+uint64_t interfaceOfProvide(CompilerDB& db, DeclId provide, const DenseMap<DeclId, uint64_t>& interfaces) {
+    auto isPlain = [&](DeclId decl) { return db[decl].generics.empty() && db.decls.refinementsOf(decl).empty(); };
+    auto hasDefault = [&](DeclId parameter) { return bool(db.decls.definitionOf(parameter)); };
+    uint64_t whole = interfaces.lookup(db[provide].module);
+    if (!isPlain(provide)) return whole;
+
+    NameBuilder hash("provide");
+    hash.add(db.stableNames.of(provide)).add(db.stableNames.of(db.signatures.typeOf(provide)));
+    SmallVector<TypeId> named{db.signatures.interfaceOf(provide)};
+    for (DeclId member : db[provide].members) {
+        if (db[member].kind != DeclKind::Function || !isPlain(member) || llvm::any_of(db[member].members, hasDefault))
+            return whole;
+        named.push_back(db.signatures.typeOf(member));
+        const Modifiers& modifiers = db[member].modifiers;
+        hash.add(db[member].name).add(modifiers.isPrivate ? 1 : 0).add(modifiers.isGetter ? 1 : 0);
+        for (DeclId parameter : db[member].members)
+            hash.add(db[parameter].name).add(db[parameter].modifiers.isOwn ? 1 : 0);
+    }
+
+    DenseSet<DeclId> modules;
+    for (TypeId type : named) {
+        if (!addModulesNamedBy(db, type, modules)) return whole;
+        hash.add(db.stableNames.of(type));
+    }
+    // Code that uses the provide names the subject, and so depends on the subject's modules already.
+    DenseSet<DeclId> ofSubject;
+    if (!addModulesNamedBy(db, db.signatures.typeOf(provide), ofSubject)) return whole;
+    uint64_t sum = hash.finish().hash.first;
+    for (DeclId module : modules)
+        if (!ofSubject.contains(module)) sum += interfaces.lookup(module);
+    return sum;
+}
+
+/// A hash of which modules of dependencies a module imports. That can make their provides visible to all code.
+uint64_t importsOfDependencies(CompilerDB& db, DeclId module) {
+    uint64_t sum = 0;
+    for (DeclId imported : db.modules.importsOf(module))
+        if (!db.decls.isLibrary(imported) && !db.boundaries().isInProgram(imported))
+            sum += NameBuilder(db[module].name).add(db[imported].name).finish().hash.first;
+    return sum;
 }
 
 /// For each module, a hash of the given hashes of all modules that it reaches, itself included.
@@ -128,12 +179,21 @@ SourceDigest SourceDigest::of(CompilerDB& db) {
     }
 
     SourceDigest digest{.common = db.stableNames.of(db.modules.entryModule()).hash.first};
-    for (auto [module, interface] : llvm::zip(modules, withImports(own, imports))) {
+    digest.common += db.modules.mainFunction() ? 1 : 0;
+    DenseMap<DeclId, uint64_t> interfaces;
+    for (auto [module, interface] : llvm::zip(modules, withImports(own, imports))) interfaces[module] = interface;
+    for (DeclId module : modules) {
         const SourceFile& file = db.sources[db.modules.fileOf(module)];
         StableName name = db.stableNames.of(module);
-        digest.modules[name.hash.first] = {hashOfText(file.text) ^ hashOfText(file.portablePath), interface,
+        digest.modules[name.hash.first] = {hashOfText(file.text) ^ hashOfText(file.portablePath), interfaces[module],
                                            name.modules};
-        if (providesForOthers(db, module)) digest.common += interface;
+        digest.common += importsOfDependencies(db, module);
+        for (DeclId item : db[module].members) {
+            if (db[item].kind != DeclKind::Provide) continue;
+            if (isForTypeFromElsewhere(db, item)) digest.common += interfaceOfProvide(db, item, interfaces);
+            if (TypeId interface = db.signatures.interfaceOf(item))
+                digest.providers[db.stableNames.of(db[interface].decl).hash.first] += interfaces[module];
+        }
     }
     return digest;
 }

@@ -24,8 +24,11 @@ struct SourceDigest {
     /// Visits the functions at the top of a module, and those in its provides and protocols.
     static void forEachFunction(const CompilerDB& db, DeclId module, llvm::function_ref<void(DeclId)> visit);
 
-    /// What any code can depend on: the interfaces of the modules that provide for types from elsewhere.
+    /// What any code can depend on: the entry, the provides for types from elsewhere, and the imports of dependencies.
     uint64_t common = 0;
+    /// For each protocol, a hash of the interfaces of the modules that provide it. A BuildRecord does not keep this.
+    std::map<uint64_t, uint64_t> providers;
+    uint64_t providersOf(uint64_t protocol) const { return providers.contains(protocol) ? providers.at(protocol) : 0; }
     std::map<uint64_t, Module> modules;
 };
 

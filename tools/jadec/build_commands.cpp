@@ -3,9 +3,9 @@
 #include "codegen/bytecode/machine.h"
 #include "mir/print.h"
 #include "tools/debugger/debugger.h"
+#include "tools/system/files.h"
 
 #include <llvm/Support/FileSystem.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 namespace jade::driver {
@@ -22,7 +22,7 @@ void passOnFolder(const FileLoader& loader) { setenv("JADE_PROGRAM_FOLDER", load
 } // namespace
 
 BuildCommands::BuildCommands(const Options& options, const Hooks& hooks)
-    : options_(options), hooks_(hooks), reporter_(options),
+    : options_(options), hooks_(hooks), reporter_(options, hooks.beforeReporting),
       compilation_(options, goalOf(options.command), reporter_, hooks.beforeReading) {}
 
 Compilation::Outcome<std::string> BuildCommands::produce() {
@@ -109,16 +109,13 @@ int BuildCommands::interpret() {
 }
 
 int BuildCommands::runInJit(std::vector<char*> arguments) {
-    auto code = compilation_.objectsForJit();
-    if (!code) return reporter_.fail(code.error());
+    auto program = compilation_.loadedProgram();
+    if (!program) return reporter_.fail(program.error());
     reporter_.finish();
 
-    auto status = native::withLoaded(*code, [&](const void* program) {
-        hooks_.beforeRunning();
-        return rt::jade_main(static_cast<const rt::ProgramInfo*>(program), static_cast<int>(arguments.size()),
-                             arguments.data());
-    });
-    return status ? *status : reportFault("cannot load the program: " + status.error());
+    hooks_.beforeRunning();
+    return rt::jade_main(static_cast<const rt::ProgramInfo*>(program->get()), static_cast<int>(arguments.size()),
+                         arguments.data());
 }
 
 /// The executable replaces this process, so that signals and the exit status are the program's own.
@@ -128,10 +125,9 @@ int BuildCommands::runExecutable(std::vector<char*> arguments) {
     reporter_.finish();
 
     hooks_.beforeRunning();
-    int file = memfd_create("program", MFD_CLOEXEC);
     arguments.push_back(nullptr);
-    if (file >= 0 && write(file, executable->data(), executable->size()) == std::ssize(*executable))
-        fexecve(file, arguments.data(), environ);
+    auto file = fileInMemory(*executable);
+    if (file) fexecve(file->number(), arguments.data(), environ);
     return complain(options_, ProgramError, "cannot start the program: " + llvm::errnoAsErrorCode().message());
 }
 

@@ -56,7 +56,8 @@ int flushOutput(int status) {
 }
 
 int runOnLargeStack(const Options& options, const Hooks& hooks) {
-    auto beforeRunning = [&] {
+    Hooks ownHooks = hooks;
+    ownHooks.beforeRunning = [&] {
         // From here on, signals mean what they would to an executable.
         llvm::sys::unregisterHandlers();
         for (int signal : FaultSignals) std::signal(signal, SIG_DFL);
@@ -65,13 +66,14 @@ int runOnLargeStack(const Options& options, const Hooks& hooks) {
     };
     int status = CompilerFault;
     auto work = [&] {
+        hooks.beforeBuilding();
         holdBackFileSizeSignal(true);
         exitOnFaults();
         std::vector<char> handlerStack(size_t{1} << 17);
         stack_t forHandlers{handlerStack.data(), 0, handlerStack.size()};
         stack_t before{};
         sigaltstack(&forHandlers, &before);
-        status = flushOutput(execute(options, {hooks.beforeReading, beforeRunning}));
+        status = flushOutput(execute(options, ownHooks));
         sigaltstack(&before, nullptr);
     };
     if (!DeepThread(limits::StackBytes, work).hasStarted())

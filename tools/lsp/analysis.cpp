@@ -38,7 +38,7 @@ DocumentLoader::DocumentLoader(const Workspace& workspace, const std::string& en
     : workspace_(workspace), entry_(entry), disk_(loaderFor(entry)) {
     std::string folder = llvm::sys::path::parent_path(entry).str();
     for (const std::string& path : {entry, folder + "/jade.toml", folder + "/jade.lock"})
-        stamps_[path] = driver::stampOf(path);
+        stamps_[path] = driver::versionOf(path);
 }
 
 std::expected<SourceFile, std::string> DocumentLoader::load(StringRef modulePath) {
@@ -46,7 +46,7 @@ std::expected<SourceFile, std::string> DocumentLoader::load(StringRef modulePath
     bool isOwn = modulePath.starts_with("app::");
     bool isStandard = modulePath.starts_with("jdl::") || modulePath.starts_with("jade::");
     std::string path = isOwn || isStandard || !file ? workspace_.stemOf(entry_, modulePath) + ".jdl" : file->path;
-    if (!isStandard) stamps_[path] = driver::stampOf(path);
+    if (!isStandard) stamps_[path] = driver::versionOf(path);
     const Document* document = workspace_.find(path);
     if (document && !file) file = SourceFile{.portablePath = path, .isLibrary = !isOwn};
     if (document) file->text = document->text;
@@ -61,7 +61,7 @@ bool DocumentLoader::exists(StringRef modulePath) const {
 bool DocumentLoader::isCurrent() const {
     // A build may meanwhile have fetched a missing dependency.
     if (!dependenciesOf("") && loaderFor(entry_).dependenciesOf("")) return false;
-    return llvm::all_of(stamps_, [](const auto& file) { return driver::stampOf(file.first) == file.second; });
+    return llvm::all_of(stamps_, [](const auto& file) { return driver::versionOf(file.first) == file.second; });
 }
 
 Analysis::Analysis(const Workspace& workspace, Program program, StringRef cursor)

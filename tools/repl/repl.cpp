@@ -139,8 +139,7 @@ int run(const BuildSettings& settings, const OutputStyle& style) {
     FileLoader loader(settings.path);
     if (auto found = loader.findPackages(settings.packagePolicy); !found)
         return complain(style, ProgramError, found.error());
-    // A later input may add a provide that the image has not reckoned with, and the session cannot start again then.
-    Session session(loader, Compiler::roots(), {.mayUseImage = false});
+    Session session(loader, Compiler::roots());
     if (!session.isLoaded()) {
         Reporter(style).diagnosed(session.db().diagnostics, session.db().sources);
         return ProgramError;

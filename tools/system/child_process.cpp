@@ -41,4 +41,11 @@ int ChildProcess::wait() {
     return status;
 }
 
+std::optional<int> ChildProcess::tryWait() {
+    int status = 0;
+    if (id_ == 0 || waitpid(id_, &status, WNOHANG) <= 0) return std::nullopt;
+    id_ = 0;
+    return status;
+}
+
 } // namespace jade::driver

@@ -8,6 +8,7 @@
 
 #include <expected>
 #include <llvm/ADT/STLFunctionalExtras.h>
+#include <optional>
 #include <string>
 #include <sys/types.h>
 
@@ -23,9 +24,13 @@ public:
     ~ChildProcess();
 
     int socket() const { return socket_.number(); }
+    void closeSocket() { socket_ = Descriptor(); }
+    pid_t id() const { return id_; }
     void kill() const;
     /// Waits for the child's end, and gives its status as `waitpid` does.
     int wait();
+    /// The same status, if the child has ended already.
+    std::optional<int> tryWait();
 
 private:
     ChildProcess(pid_t id, Descriptor socket) : id_(id), socket_(std::move(socket)) {}

@@ -33,4 +33,11 @@ private:
     bool hasStarted_ = false;
 };
 
+/// Runs `work` on this thread while `other`, which must not recurse deeply, runs on a second one.
+inline void runBeside(llvm::function_ref<void()> work, llvm::function_ref<void()> other) {
+    DeepThread second(size_t{8} << 20, other);
+    work();
+    if (!second.hasStarted()) other();
+}
+
 } // namespace jade::driver

@@ -5,6 +5,9 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace jade::driver {
 
@@ -60,10 +63,16 @@ std::string cacheFolder() {
     return (home + "/.cache/jadec").str();
 }
 
-std::string stampOf(const llvm::Twine& path) {
-    fs::file_status status;
-    if (fs::status(path, status)) return "";
-    return fmt::format("{}@{}", status.getSize(), status.getLastModificationTime().time_since_epoch().count());
+std::string versionOf(const std::string& path) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) return "";
+    return fmt::format("{}-{}-{}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+std::expected<Descriptor, std::string> fileInMemory(StringRef bytes) {
+    Descriptor file(memfd_create("jadec", MFD_CLOEXEC));
+    if (file.number() >= 0 && write(file.number(), bytes.data(), bytes.size()) == std::ssize(bytes)) return file;
+    return std::unexpected(llvm::errnoAsErrorCode().message());
 }
 
 std::expected<void, std::string> writeFile(StringRef path, StringRef bytes, bool isExecutable) {

@@ -3,6 +3,7 @@
 
 #include "frontend/base/format.h"
 #include "frontend/base/source.h"
+#include "tools/system/descriptors.h"
 
 #include <expected>
 #include <llvm/ADT/Twine.h>
@@ -24,13 +25,17 @@ std::optional<std::string> realPath(StringRef path);
 /// Whether `path` exists and, with its symbolic links followed, lies outside `folder`, which must be a real path.
 bool leadsOutOf(StringRef folder, StringRef path);
 
-/// A file's size and time of change, as a text that differs after each change. Empty if there is no such file.
-std::string stampOf(const llvm::Twine& path);
+/// A text that differs after each change to a file, even one that keeps its size and its date. Empty if there is no
+/// such file.
+std::string versionOf(const std::string& path);
 
 std::expected<SourceFile, std::string> readSource(const std::string& path, StringRef portablePath, bool isLibrary);
 
 /// Writes the whole file or nothing, so that an earlier file stays as it was after a failure.
 std::expected<void, std::string> writeFile(StringRef path, StringRef bytes, bool isExecutable = false);
+
+/// A file without a name that has these bytes.
+std::expected<Descriptor, std::string> fileInMemory(StringRef bytes);
 
 /// Replaces a user's file, whose text is `old`, in one step. The file keeps its permissions, its owner and its links.
 std::expected<void, std::string> replaceFile(StringRef path, StringRef old, StringRef text);

@@ -1,20 +1,16 @@
-// Each build is a child process, which goes on to become the program. It tells the watcher of each file that it reads,
-// and of being ready. The watcher then ends the old program, and lets the new one start. In between, it
-// holds the old program's listening sockets (`kept_listeners.h`).
+// The watcher's loop. Each build is a child process, which goes on to become the program (`build_process.h`). Once a
+// build is ready, the watcher ends the old program and lets the new one start. In between, it holds the old program's
+// listening sockets (`kept_listeners.h`).
 
 #include "tools/watch/watch.h"
 
-#include "runtime-rt/io/listener_keeper.h"
+#include "tools/watch/build_process.h"
 #include "tools/watch/kept_listeners.h"
-#include "tools/watch/watched_files.h"
 
 #include <csignal>
-#include <fcntl.h>
 #include <llvm/Support/FileSystem.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,25 +22,13 @@ using Execute = llvm::function_ref<int(const Hooks&)>;
 
 /// A little more than an HTTP server gives its requests by default.
 constexpr std::chrono::seconds Patience{30};
-/// Any other message is a file's version, a line break and its path.
-constexpr StringRef Ready = "ready";
 
-void say(StringRef message) { llvm::errs() << fmt::format("jadec: {}\n", message); }
-
-void sendTo(const Descriptor& socket, StringRef message) {
-    send(socket.number(), message.data(), message.size(), MSG_NOSIGNAL);
-}
+void say(StringRef message) { announce(fmt::format("jadec: {}", message)); }
 
 /// As under `nohup`.
 bool isIgnored(int signal) {
     struct sigaction action{};
     return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
-}
-
-/// Lets the runtime find the connection, whether the program runs in this process or replaces it.
-void offerKeeper(const Descriptor& toKeeper) {
-    fcntl(toKeeper.number(), F_SETFD, 0);
-    setenv(rt::KeeperVariable, std::to_string(toKeeper.number()).c_str(), 1);
 }
 
 class Watcher {
@@ -62,20 +46,18 @@ public:
     int run() {
         if (files_.descriptor() < 0 || signals_.number() < 0) fail("cannot watch files");
         if (!status_) startBuild();
-        while (!status_ || program_ != 0) {
+        if (build_) build_->confirm();
+        while (!status_ || program_) {
             awaitEvent();
             handleSignals();
-            readMessages();
+            if (build_) build_->readMessages(files_);
             listeners_.answerRequests();
-            reapChildren();
+            reapProgram();
+            reapBuild();
             if (deadline_ && Clock::now() >= *deadline_) losePatience();
-            if (files_.haveChanged() && !status_) {
-                cancelBuild();
-                files_.awaitQuiet();
-                say("a file has changed; building again");
-                startBuild();
-            }
-            if (isReady_) program_ != 0 ? replaceProgram() : startProgram();
+            if (files_.haveChanged() && !status_) rebuild();
+            if (build_ && build_->isReady()) program_ ? replaceProgram() : startProgram();
+            if (!build_ && !status_ && !std::exchange(hasForkedAhead_, true)) forkBuild();
         }
         return *status_;
     }
@@ -83,7 +65,8 @@ public:
 private:
     void awaitEvent() const {
         SmallVector<pollfd> requests;
-        for (int descriptor : {signals_.number(), socket_.number(), files_.descriptor(), listeners_.descriptor()})
+        for (int descriptor :
+             {signals_.number(), build_ ? build_->descriptor() : -1, files_.descriptor(), listeners_.descriptor()})
             requests.push_back({descriptor, POLLIN, 0});
         auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_.value_or(Clock::now()) - Clock::now());
         poll(requests.data(), requests.size(), deadline_ ? std::max(0, static_cast<int>(left.count())) : -1);
@@ -102,97 +85,73 @@ private:
             if (signal == SIGCHLD) continue;
             if (status_) signalProgram(SIGKILL);
             // Ctrl-C has reached the program too, and a second signal would cut its shutdown short.
-            bool isDelivered = signal == SIGINT && info.ssi_code == SI_KERNEL && !hasOwnGroup();
+            bool isDelivered = signal == SIGINT && info.ssi_code == SI_KERNEL && !options_.hasOwnGroup();
             quit(128 + signal, isDelivered ? 0 : SIGTERM);
         }
     }
 
-    void readMessages() {
-        std::array<char, 2 * size_t{PATH_MAX}> buffer{};
-        while (socket_.number() >= 0) {
-            ssize_t size = recv(socket_.number(), buffer.data(), buffer.size(), MSG_DONTWAIT);
-            if (size == 0) socket_ = Descriptor();
-            if (size <= 0) return;
-            auto [first, path] = StringRef(buffer.data(), size).split('\n');
-            if (first == Ready)
-                isReady_ = true;
-            else
-                files_.add(path, first);
-        }
+    void reapProgram() {
+        std::optional<int> status = program_ ? program_->tryWait() : std::nullopt;
+        if (!status) return;
+        if (!isStopping_)
+            say(WIFEXITED(*status) ? fmt::format("ended with the status {}; waiting for a change", WEXITSTATUS(*status))
+                                   : fmt::format("ended by the signal {}; waiting for a change", WTERMSIG(*status)));
+        program_.reset();
+        isStopping_ = false;
+        deadline_.reset();
+        listeners_.programHasEnded();
     }
 
-    void reapChildren() {
-        int status = 0;
-        if (program_ != 0 && waitpid(program_, &status, WNOHANG) > 0) {
-            if (!isStopping_)
-                say(WIFEXITED(status)
-                        ? fmt::format("ended with the status {}; waiting for a change", WEXITSTATUS(status))
-                        : fmt::format("ended by the signal {}; waiting for a change", WTERMSIG(status)));
-            program_ = 0;
-            isStopping_ = false;
-            deadline_.reset();
-            listeners_.programHasEnded();
-        }
-        if (build_ == 0 || waitpid(build_, &status, WNOHANG) <= 0) return;
-        readMessages();
-        forgetBuild();
-        if (WIFEXITED(status) && WEXITSTATUS(status) == WrongCall) return quit(WrongCall, SIGTERM);
-        if (program_ == 0 || isStopping_) listeners_.closeAll();
-        say(program_ != 0 && !isStopping_ ? "the build has failed; the old program keeps running"
-                                          : "the build has failed; waiting for a change");
+    void reapBuild() {
+        std::optional<int> status = build_ ? build_->tryWait() : std::nullopt;
+        if (!status) return;
+        build_->readMessages(files_);
+        bool hasBegun = build_->hasBegun();
+        build_.reset();
+        if (!hasBegun) return;
+        if (WIFEXITED(*status) && WEXITSTATUS(*status) == WrongCall) return quit(WrongCall, SIGTERM);
+        if (!program_ || isStopping_) listeners_.closeAll();
+        say(program_ && !isStopping_ ? "the build has failed; the old program keeps running"
+                                     : "the build has failed; waiting for a change");
+    }
+
+    /// A save may have several steps. The build begins at the first, and begins anew if a later one changes a file that
+    /// it has read.
+    void rebuild() {
+        startBuild();
+        files_.awaitQuiet();
+        if (build_) build_->readMessages(files_);
+        if (files_.haveChanged() && !status_) startBuild();
+        if (!build_) return;
+        say("a file has changed; building again");
+        build_->confirm();
     }
 
     void startBuild() {
+        if (build_ && build_->hasBegun()) build_.reset();
+        if (!build_) forkBuild();
+        hasForkedAhead_ = false;
         files_.reset();
-        std::array ends{-1, -1};
-        if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return fail("cannot build");
-        socket_ = Descriptor(ends[0]);
-        Descriptor toWatcher(ends[1]);
+        if (build_) build_->begin();
+    }
+
+    void forkBuild() {
         Descriptor toKeeper = listeners_.connectNextProgram();
-        pid_t child = toKeeper.number() < 0 ? -1 : fork();
-        if (child < 0) return fail("cannot build");
-        if (child == 0) becomeBuild(std::move(toWatcher), toKeeper);
-        build_ = child;
-    }
-
-    [[noreturn]] void becomeBuild(Descriptor toWatcher, const Descriptor& toKeeper) {
-        // A copy of a listener in this process would keep its port open.
-        listeners_ = KeptListeners();
-        for (int descriptor : {socket_.number(), signals_.number(), files_.descriptor()}) close(descriptor);
-        pthread_sigmask(SIG_SETMASK, &originalMask_, nullptr);
-        Hooks hooks;
-        hooks.beforeReading = [&](const std::string& path) {
-            sendTo(toWatcher, WatchedFiles::versionOf(path) + "\n" + path);
-        };
-        hooks.beforeRunning = [&] {
-            // The program must not outlive a watcher that is killed.
-            prctl(PR_SET_PDEATHSIG, SIGTERM);
-            if (hasOwnGroup()) setpgid(0, 0);
-            if (!options_.runsTests) offerKeeper(toKeeper);
-            sendTo(toWatcher, Ready);
-            if (char start = 0; read(toWatcher.number(), &start, 1) <= 0) _exit(ProgramError);
-            toWatcher = Descriptor();
-        };
-        int status = execute_(hooks);
-        llvm::outs().flush();
-        _exit(status);
-    }
-
-    void cancelBuild() {
-        if (build_ != 0 && kill(build_, SIGKILL) == 0) waitpid(build_, nullptr, 0);
-        forgetBuild();
-    }
-
-    void forgetBuild() {
-        build_ = 0;
-        isReady_ = false;
-        socket_ = Descriptor();
+        if (toKeeper.number() < 0) return fail("cannot build");
+        auto forked = BuildProcess::fork(options_, files_, toKeeper, [&](const Hooks& hooks) {
+            // A copy of a listener in the child would keep its port open.
+            listeners_ = KeptListeners();
+            for (int descriptor : {signals_.number(), files_.descriptor()}) close(descriptor);
+            pthread_sigmask(SIG_SETMASK, &originalMask_, nullptr);
+            return execute_(hooks);
+        });
+        if (!forked) return fail("cannot build");
+        build_.emplace(std::move(*forked));
     }
 
     void startProgram() {
-        sendTo(socket_, "!");
-        program_ = build_;
-        forgetBuild();
+        program_.emplace(std::move(*build_).run());
+        build_.reset();
         listeners_.programStarts();
         if (listeners_.hasUnclaimed()) deadline_ = Clock::now() + Patience;
     }
@@ -204,21 +163,18 @@ private:
     }
 
     void stopProgram(int signal) {
-        if (program_ == 0 || std::exchange(isStopping_, true)) return;
+        if (!program_ || std::exchange(isStopping_, true)) return;
         signalProgram(signal);
         deadline_ = Clock::now() + Patience;
     }
 
-    /// Each test is a process of its own. A program stays in the terminal's group, so that it can read from that.
-    bool hasOwnGroup() const { return options_.runsTests; }
-
     void signalProgram(int signal) const {
-        if (program_ != 0) kill(hasOwnGroup() ? -program_ : program_, signal);
+        if (program_) kill(options_.hasOwnGroup() ? -program_->id() : program_->id(), signal);
     }
 
     void quit(int status, int signalForProgram) {
         status_ = status;
-        cancelBuild();
+        build_.reset();
         listeners_.closeAll();
         stopProgram(signalForProgram);
     }
@@ -237,11 +193,11 @@ private:
     /// Set once the watcher is to end.
     std::optional<int> status_;
 
-    /// Each is 0 while there is no such process.
-    pid_t build_ = 0;
-    pid_t program_ = 0;
-    Descriptor socket_;
-    bool isReady_ = false;
+    /// The build that is under way, or else the one that waits for the next save.
+    std::optional<BuildProcess> build_;
+    std::optional<ChildProcess> program_;
+    /// The next build is forked ahead only once, in case that process ends at once.
+    bool hasForkedAhead_ = false;
     bool isStopping_ = false;
     /// While the program is being stopped, when it is killed. Otherwise, when the listeners are closed that it has not
     /// asked for.

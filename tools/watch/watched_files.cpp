@@ -1,12 +1,12 @@
 #include "tools/watch/watched_files.h"
 
 #include "tools/driver/file_loader.h"
+#include "tools/system/files.h"
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 #include <poll.h>
 #include <sys/inotify.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace jade::driver {
@@ -28,12 +28,6 @@ StringRef nearestFolder(StringRef path) {
 
 WatchedFiles::WatchedFiles(const WatchOptions& options)
     : options_(options), events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
-
-std::string WatchedFiles::versionOf(const std::string& path) {
-    struct stat status{};
-    if (stat(path.c_str(), &status) != 0) return "";
-    return fmt::format("{} {} {} {}", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-}
 
 void WatchedFiles::reset() {
     versions_.clear();

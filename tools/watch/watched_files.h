@@ -1,3 +1,4 @@
+// The files that `--watch` watches, and when one of them counts as changed.
 #pragma once
 
 #include "tools/system/descriptors.h"
@@ -17,12 +18,15 @@ public:
 
     /// It can be read when there is reason to call `haveChanged`.
     int descriptor() const { return events_.number(); }
-    /// To be taken before the file is read.
-    static std::string versionOf(const std::string& path);
 
     /// Forgets all files, for a new build.
     void reset();
+    /// `version` is what `versionOf` gave before the file was read.
     void add(StringRef path, StringRef version) { versions_.try_emplace(path.str(), version); }
+    /// Empty if the file was missing, or has not been read.
+    std::string versionRead(const std::string& path) const {
+        return versions_.contains(path) ? versions_.at(path) : "";
+    }
     bool haveChanged();
     /// Waits until a save of several steps or files is likely to be over.
     void awaitQuiet() const;

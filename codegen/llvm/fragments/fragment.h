@@ -81,7 +81,7 @@ struct FragmentHeader {
     enum Naming : uint8_t {
         ByContent,
         BySource,
-        /// It is named by its source, but has `mir::Function::readsProgram`.
+        /// It is named by its source, but its meta code may have read any declaration of the program.
         ReadsProgram,
     };
 

@@ -29,7 +29,8 @@ public:
         draft_.header.kind = function.isLibrary ? FragmentHeader::Function : FragmentHeader::Outside;
         // Only a named function can be external, and functions without names are shared by their code alone.
         if (function.stableName) draft_.header.summary = function.summary;
-        if (function.stableName && function.readsProgram) draft_.header.naming = FragmentHeader::ReadsProgram;
+        if (function.stableName && function.programRead == ProgramRead::Anything)
+            draft_.header.naming = FragmentHeader::ReadsProgram;
         draft_.header.home = function.moduleHash;
         addTypes(Part::SharedTypes, function.weakTargets);
         for (TypeId owner : function.seenAfterTrap) addTypes(Part::SeenTypes, program_.layouts.typesReachedFrom(owner));
