@@ -214,6 +214,7 @@ public:
         }
         notePresentItems();
         simplify(program_, function_);
+        removeDoublePolls();
     }
 
 private:
@@ -235,6 +236,17 @@ private:
                                 Operand::bits(Types::Address, 0), never);
             }
         }
+    }
+
+    /// The loop of an end polls, and then at once the loop of a `filter` within it does. The second poll is enough.
+    void removeDoublePolls() {
+        for (Block& block : function_.blocks) {
+            if (block.size() != 2 || block[0].op != Op::Poll || block[1].op != Op::Jump) continue;
+            const Block& inner = function_.blocks[block[1].targets[0]];
+            if (&inner != &block && inner[0].op == Op::Poll && inner[0].checkKind() == block[0].checkKind())
+                block.erase(block.begin());
+        }
+        removeDeadBlocks(program_, function_);
     }
 
     const Function& calleeOf(const Instruction& call) const { return program_.functions[FunctionId(call.index)]; }
