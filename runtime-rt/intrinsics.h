@@ -56,7 +56,7 @@ uint64_t jade_hypot(Task* task, uint64_t x, uint64_t y);
 uint64_t jade_tanh(Task* task, uint64_t x);
 
 int64_t jade_formatShortest(Task* task, uint64_t bits, uint64_t isSingle, char* out);
-int64_t jade_formatFixed(Task* task, uint64_t bits, int64_t digits, char* out, int64_t capacity);
+int64_t jade_formatFloat(Task* task, uint64_t bits, int64_t digits, char* out, int64_t capacity, uint64_t style);
 uint64_t jade_parseFloat(Task* task, const char* text, int64_t length, double* value);
 uint64_t jade_isLetter(Task* task, uint64_t character);
 uint64_t jade_casingOf(Task* task, uint64_t character);

@@ -42,7 +42,7 @@ uint64_t stepsOfIntrinsic(rt::Task& task, Intrinsic intrinsic, const char* argum
     }
     case Intrinsic::hashBytes: return number(1) / BytesPerStep;
     case Intrinsic::parseFloat: return number(1) / ScannedBytesPerStep;
-    case Intrinsic::formatFixed: return std::max(number(1), number(3)) * StepsPerFixedDigit;
+    case Intrinsic::formatFloat: return std::max(number(1), number(3)) * StepsPerFixedDigit;
     default: return 0;
     }
 }

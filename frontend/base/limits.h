@@ -23,6 +23,8 @@ constexpr size_t MetaRounds = 100'000;
 constexpr unsigned MetaValueDepth = 10'000;
 /// Functions, and types of object, that meta code may use.
 constexpr size_t MetaFunctions = 1 << 18;
+/// The width and the precision of a format spec.
+constexpr uint32_t FormatWidth = 1'000'000;
 constexpr size_t ShownErrors = 100;
 
 } // namespace jade::limits

@@ -11,6 +11,7 @@
 #include "frontend/check/forms/calls.h"
 #include "frontend/check/forms/effects.h"
 #include "frontend/check/forms/indexing.h"
+#include "frontend/check/forms/interpolation.h"
 #include "frontend/check/forms/lambdas.h"
 #include "frontend/check/forms/literals.h"
 #include "frontend/check/forms/loops.h"

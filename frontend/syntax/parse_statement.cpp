@@ -38,9 +38,9 @@ NodeId Parser::parseDeclarationInBlock(const Token& open) {
     bool isIndented = !peek().isFirstOnLine || indentationOf(cursor_) > indentationOf(declarationStart_);
     if (at(Tok::Def) && (isIndented || !hasUnclosedBrace_)) return parseLocalFunction();
     if (isIndented) {
+        bool isFunction = at(Tok::Pub) && at(Tok::Def, 1);
         fail(Diag::NestedDeclaration, peek().range, peek().text)
-            .fix("{}", at(Tok::Pub) && at(Tok::Def, 1) ? "remove `pub`, or move it to the top level"
-                                                       : "move it to the top level");
+            .fix("{}move it to the top level", isFunction ? "remove `pub`, or " : "");
     } else {
         SourceRange next = peek().range;
         fail(Diag::UnclosedBrace, open.range).label(next, "the next declaration starts here");

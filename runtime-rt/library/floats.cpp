@@ -36,6 +36,40 @@ char* appendDecimal(char* out, uint64_t significand, int exponent) {
     return std::copy(first + point, buffer.end(), append(std::copy_n(first, point, out), "."));
 }
 
+// Within these limits, a number times 10^digits fits in 64 bits.
+constexpr double EverydayLimit = 1e10;
+constexpr int64_t MostEverydayDigits = 9;
+/// A sign, eleven digits and the point.
+constexpr int64_t LongestEverydayText = 13;
+
+/// `magnitude * 10^digits`, rounded exactly, with a tie going to the even number.
+uint64_t scaledAndRounded(double magnitude, int64_t digits) {
+    constexpr int SignificandBits = 53;
+    int exponent = 0;
+    auto exact = static_cast<__uint128_t>(static_cast<uint64_t>(std::frexp(magnitude, &exponent) * 0x1p53));
+    for (int64_t digit = 0; digit < digits; ++digit) exact *= 10;
+    int shift = SignificandBits - exponent;
+    if (shift >= 128) return 0;
+
+    auto rounded = static_cast<uint64_t>(exact >> shift);
+    __uint128_t half = __uint128_t{1} << (shift - 1);
+    __uint128_t rest = exact & (2 * half - 1);
+    return rounded + uint64_t{rest > half || (rest == half && rounded % 2 == 1)};
+}
+
+/// Writes what `%.*f` does, for a number within the limits above.
+char* appendFixed(char* out, double value, int64_t digits) {
+    std::array<char, LongestEverydayText + MostEverydayDigits> buffer{};
+    char* first = buffer.end();
+    uint64_t scaled = scaledAndRounded(std::fabs(value), digits);
+    for (int64_t place = 0; place <= digits || scaled != 0; ++place, scaled /= 10) {
+        if (place == digits && digits > 0) *--first = '.';
+        *--first = static_cast<char>('0' + scaled % 10);
+    }
+    if (std::signbit(value)) *--first = '-';
+    return std::copy(first, buffer.end(), out);
+}
+
 } // namespace
 
 uint64_t jade_sin(Task* /*task*/, uint64_t x) { return word(std::sin(real(x))); }
@@ -65,9 +99,14 @@ int64_t jade_formatShortest(Task* /*task*/, uint64_t bits, uint64_t isSingle, ch
     return isSingle ? appendShortest(static_cast<float>(value)) : appendShortest(value);
 }
 
-int64_t jade_formatFixed(Task* /*task*/, uint64_t bits, int64_t digits, char* out, int64_t capacity) {
+int64_t jade_formatFloat(Task* /*task*/, uint64_t bits, int64_t digits, char* out, int64_t capacity, uint64_t style) {
     // The sign of a NaN differs between targets.
     double value = std::isnan(real(bits)) ? std::fabs(real(bits)) : real(bits);
+    if (style == 'e') return std::snprintf(out, capacity, "%.*e", static_cast<int>(digits), value);
+
+    // `snprintf` computes with numbers of any length, which is much slower.
+    bool isEveryday = std::fabs(value) < EverydayLimit && digits <= MostEverydayDigits;
+    if (isEveryday && capacity > LongestEverydayText + digits) return appendFixed(out, value, digits) - out;
     return std::snprintf(out, capacity, "%.*f", static_cast<int>(digits), value);
 }
 

@@ -37,28 +37,6 @@ ExprId checkLiteral(BodyChecker& checker, NodeId node, bool isNegated, SourceRan
     return checker.body.add(type, range, NumberExpr{.digits = syntax.text, .isNegated = isNegated});
 }
 
-ExprId checkInterpolation(BodyChecker& checker, NodeId node) {
-    CompilerDB& db = checker.db;
-    constexpr size_t BytesPerValue = 8;
-    constexpr size_t BytesPerText = 16;
-    auto syntax = db.tree.as<ast::Interpolation>(node);
-    VariableId out = checker.scopes.declareHidden(db.library.strType(), syntax.range, VariableKind::Var);
-    auto target = [&] { return Argument{.checked = checker.scopes.use(out, syntax.range), .isImplicit = true}; };
-    ExprId guess = checker.number(Types::I64, 0, syntax.range);
-    ExprList steps{bindVariable(checker, out, checker.text("", syntax.range))};
-    steps.push_back(buildCall(checker, {db.items.reserveBytes}, {target(), {.checked = guess}}, syntax.range));
-    for (NodeId part : syntax.parts) {
-        if (db[part].op == Tok::String && db[part].text.empty()) continue;
-        ExprId shown = checker.check(part);
-        checker.body.as<NumberExpr>(guess).integer += db[part].op == Tok::String ? db[part].text.size()
-                                                      : checker.typeOf(shown) == db.library.strType() ? BytesPerText
-                                                                                                      : BytesPerValue;
-        steps.push_back(callProtocol(checker, db.items.display, "showInto", shown, {target()}, checker.rangeOf(part)));
-    }
-    steps.push_back(checker.scopes.use(out, syntax.range));
-    return checker.sequence(steps, syntax.range);
-}
-
 ExprId checkTuple(BodyChecker& checker, NodeId node, TypeId expected) {
     auto tuple = checker.db.tree.as<ast::Tuple>(node);
     bool isGuided = expected && checker.shape(expected).kind == TypeKind::Tuple &&

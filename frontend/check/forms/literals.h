@@ -1,4 +1,4 @@
-// Literals of all kinds. These are scalars, text with interpolation, tuples, lists, records and structs.
+// Literals of all kinds. These are scalars, plain text, tuples, lists, records and structs.
 #pragma once
 
 #include "frontend/check/body_checker.h"
@@ -7,9 +7,6 @@ namespace jade {
 
 /// `isNegated` says that a `-` stands before a number. The `range` then includes it.
 ExprId checkLiteral(BodyChecker& checker, NodeId node, bool isNegated, SourceRange range);
-
-/// `"a ${x}"` becomes `{ var out = ""; reserveBytes(&out, guess); part.showInto(&out)...; out }`.
-ExprId checkInterpolation(BodyChecker& checker, NodeId node);
 
 ExprId checkTuple(BodyChecker& checker, NodeId node, TypeId expected);
 
