@@ -56,6 +56,10 @@ public:
     Place fieldOfObject(const Operand& object, const Fields& fields, unsigned field);
     /// An item that is known to exist.
     Place itemOf(const Operand& list, const Operand& index, TypeId item);
+    /// The address that lies so many items of `size` bytes after another.
+    Operand advance(const Operand& address, const Operand& count, uint32_t size, TypeId type = Types::Address) {
+        return compute(Op::Advance, type, {address, count}, size);
+    }
     void requireVariant(Place value, unsigned variant, BlockId otherwise);
     /// The index of a value's variant, as an i64.
     Operand variantOf(Place value);

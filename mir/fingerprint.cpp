@@ -39,6 +39,9 @@ uint64_t Fingerprint::hashOf(TypeId type) {
     const Layout& layout = program_.layouts[type];
     SmallVector<uint64_t, 16> words{pair(layout.size, layout.alignment), layout.hasLeaves ? 1U : 0U,
                                     program_.types[type].isScalar() ? 1U : 0U, program_.types.isList(type) ? 1U : 0U};
+    // Optimised code for a list depends on these two.
+    if (program_.isRelease && program_.types.isList(type))
+        words.push_back(pair(program_.mayBeNarrowed(type) ? 1 : 0, program_.mayLogChanges(type) ? 1 : 0));
     // A leaf's type is built in, so its id is the same in every run.
     for (const Leaf& leaf : layout.leaves)
         words.push_back(pair(leaf.offset, 2 * leaf.type.index + (leaf.isShared ? 1 : 0)));

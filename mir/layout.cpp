@@ -130,6 +130,11 @@ Layout Layouts::compute(TypeId type) {
     Layout layout{Shape::Fields};
     include(layout, variants_[type].emplace_back(arrange(partsOf(type, 0), 0, types_.hasCLayout(type))));
     if (info.kind == TypeKind::Function || info.kind == TypeKind::Dyn) layout.niche = 0;
+    if (types_.isText(type)) {
+        JADE_CHECK(layout.size == sizeof(rt::Text) && layout.niche == offsetof(rt::Text, storage),
+                   "the library declares `str` as the runtime knows it");
+        layout.leaves.back().isOfText = true;
+    }
     return layout;
 }
 

@@ -28,6 +28,8 @@ struct Leaf {
     /// Different variants keep different things in these bytes.
     bool isShared = false;
     bool mayBeImmediate = false;
+    /// It is the `storage` of an rt::Text.
+    bool isOfText = false;
 };
 
 struct Layout {

@@ -72,11 +72,35 @@ void Features::add(const Features& other) {
 Static Program::newObject(ObjectTypeId type, size_t length) const {
     const ObjectType& info = layouts[type];
     Static object{std::string(info.item ? sizeof(rt::List) + length * info.size : info.size, '\0'), {}, type};
-    rt::List header{
-        {0, type.index << rt::Object::TypeShift}, static_cast<int64_t>(length), static_cast<int64_t>(length)};
+    auto count = static_cast<int64_t>(length);
+    rt::List header{{0, type.index << rt::Object::TypeShift}, count, count, sizeof(rt::List)};
     std::memcpy(object.bytes.data(), &header, info.item ? sizeof header : sizeof header.header);
     return object;
 }
+
+std::array<Operand, 2> Program::wordsOfText(const Operand& text) const {
+    StringRef bytes = StringRef(statics[StaticId(text.value)].bytes).drop_front(sizeof(rt::List));
+    if (bytes.size() > rt::Text::LongestShort)
+        return {Operand::bits(Types::U64, uint64_t{bytes.size()} << rt::Text::StartBits),
+                Operand::of(StaticId(text.value), Types::Address)};
+    std::array<uint8_t, sizeof(rt::Text)> value{};
+    llvm::copy(bytes, value.begin());
+    value.back() = rt::Text::ShortMark + bytes.size();
+    auto [head, tail] = std::bit_cast<std::array<uint64_t, 2>>(value);
+    return {Operand::bits(Types::U64, head), Operand::bits(Types::Address, tail)};
+}
+
+void Program::storeConstant(Static& data, size_t offset, const Operand& constant) {
+    if (!types.isText(constant.type())) return data.store(offset, layouts[constant.type()].size, constant);
+    for (auto [position, word] : llvm::enumerate(wordsOfText(constant)))
+        data.store(offset + position * sizeof(uint64_t), sizeof(uint64_t), word);
+}
+
+bool Program::mayBeNarrowed(TypeId list) const {
+    return !isRelease || !types.isList(list) || narrowedLists.contains(list);
+}
+
+bool Program::mayLogChanges(TypeId list) { return features.hasTasks && layouts[types[list].args[0]].isCounted; }
 
 Operand Static::asWord(TypeId type) const {
     Operand word = pointers.empty() ? Operand() : pointers[0].target;

@@ -49,7 +49,7 @@ struct Place {
 struct Operand {
     enum Kind : uint8_t {
         Bits,       // `value`, without the bits beyond its type
-        Static,     // the address of the static `value`, which is immortal
+        Static,     // the address of the static `value`, which is immortal; as a `str`, the text in that list of bytes
         Function,   // the address of the function `value`
         ObjectType, // the number that the header of an object of the type `value` has
         Adapter,    // the address of the adapter for the foreign function `value`
@@ -106,6 +106,8 @@ struct Instruction {
     bool mayThrow = false;
     /// For a Copy: the program has said that it is done with the value, so it may move even if that can be observed.
     bool isLetGo = false;
+    /// For a Copy: its source gets a new value before anything reads it again, unless there is a trap first.
+    bool isOverwritten = false;
     SmallVector<BlockId, 2> targets;
     BlockId failure;
     /// A source offset.
@@ -114,6 +116,10 @@ struct Instruction {
     bool isTerminator() const { return op >= Op::Jump; }
     /// Whether it reads its result before it writes it.
     bool updatesResult() const { return op == Op::Replace || op == Op::Unshare || op == Op::Reserve; }
+    /// Whether its result is an address within what its first operand leads to.
+    bool findsItem() const { return op == Op::Element || op == Op::Advance; }
+    /// For a Guard: whether the message of its trap has the two operands in it.
+    bool trapShowsOperands() const { return trap == rt::Trap::Shift || trap == rt::Trap::Index; }
     /// What `index` is the id of, if anything.
     std::optional<Operand::Kind> kindOfIndex() const {
         if (op == Op::Call) return Operand::Function;
@@ -340,6 +346,8 @@ struct Program {
     bool cyclesHaveDropMethods = true;
     /// The keys of the locks that the cycle collector reads, to stay out of fields that are being changed.
     DenseSet<uint32_t> locksOfLinks;
+    /// The types of list that some function cuts without a copy.
+    DenseSet<TypeId> narrowedLists;
     /// In a debug build, once all is lowered: the types to which some function can make a `Weak`.
     std::optional<DenseSet<TypeId>> weakTargets;
     /// Some functions or types of object were left to a CompiledCode.
@@ -349,6 +357,14 @@ struct Program {
 
     /// An immortal object with zeroed fields or items.
     Static newObject(ObjectTypeId type, size_t length = 0) const;
+    /// The two words of the rt::Text for a constant operand of the type `str`.
+    std::array<Operand, 2> wordsOfText(const Operand& text) const;
+    /// As `Static::store`, for a constant operand of any type.
+    void storeConstant(Static& data, size_t offset, const Operand& constant);
+    /// False if such a list is never a view, and its items always follow its header. Only a release build knows that.
+    bool mayBeNarrowed(TypeId list) const;
+    /// Whether the runtime may leave the count of such a list negative while its only holder changes it.
+    bool mayLogChanges(TypeId list);
     /// The indices of the foreign functions that some function still calls.
     std::vector<size_t> calledForeignFunctions() const;
     /// The flags for the rt::TypeInfo of a type of object.

@@ -58,7 +58,9 @@ private:
         for (const Operand& operand : operands) {
             checkPlace(operand.place);
             expect(operand.kind < Operand::Copy || op == Op::Assign, "only an assignment can copy or take");
-            expect(!operand.isConstant() || sizeOf(operand.type()) <= sizeof(uint64_t), "a constant is at most a word");
+            bool isText = operand.kind == Operand::Static && program_.types.isText(operand.type());
+            expect(!operand.isConstant() || isText || sizeOf(operand.type()) <= sizeof(uint64_t),
+                   "a constant is a string, or at most a word");
         }
         if (op == Op::Assign || op == Op::Replace)
             expect(sizeOf(operands[0].type()) == sizeOf(instruction.result.type), "the sizes must agree");

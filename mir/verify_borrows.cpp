@@ -77,7 +77,7 @@ private:
         if (!result || result.isIndirect || function_.locals[result.local].isOwned) return {};
         if (isAccessor(instruction)) return instruction.operands[0].place;
         bool isPointer = result.type == Types::Address || program_.layouts[result.type].isCounted;
-        if (!isPointer || (instruction.op != Op::Assign && instruction.op != Op::Element)) return {};
+        if (!isPointer || (instruction.op != Op::Assign && !instruction.findsItem())) return {};
         return instruction.operands[0].place;
     }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 // What generated code and the runtime agree on. It is the same for the interpreter and for every target.
 
@@ -29,6 +30,8 @@ struct Object {
     static constexpr uint32_t IsCandidate = 32;
     /// A search for cycles has reached it, and has not found it to be alive. This is never set while other code runs.
     static constexpr uint32_t IsSuspect = 64;
+    /// It is a list that is a ListView, or that has a log of its changes (jme/lists.h).
+    static constexpr uint32_t IsSpecialList = 128;
 
     /// The number of holders. It is negated, and changed atomically, once a second task can reach the object; then
     /// so are those of its parts. 0 marks an immortal object.
@@ -39,21 +42,66 @@ struct Object {
     uint32_t type() const { return info >> TypeShift; }
 };
 
-/// A pointer up to this is no object, but null or a variant without a payload.
+/// A pointer up to this is no object, but null or a variant without a payload. Nor is a negative one, which holds the
+/// bytes of a short string.
 constexpr uint64_t LargestImmediate = 0xFFFF;
-inline bool isObject(const Object* pointer) { return reinterpret_cast<uintptr_t>(pointer) > LargestImmediate; }
+inline bool isObject(const Object* pointer) {
+    return reinterpret_cast<intptr_t>(pointer) > static_cast<intptr_t>(LargestImmediate);
+}
 
 /// No list has more items, or more bytes.
 constexpr int64_t LargestList = int64_t{1} << 46;
 
-/// The items follow.
 struct List {
+    /// The `capacity` of a ListView. No write finds room in it.
+    static constexpr int64_t ViewCapacity = -1;
+
     Object header;
     int64_t length;
+    /// How many items fit from the first one on.
     int64_t capacity;
+    /// From this header to the first item, in bytes. The items follow the header at once, unless the list is a view or
+    /// has lost items at its front. Only `jade_narrowList` brings either about.
+    int64_t itemsOffset;
 
-    char* items() { return reinterpret_cast<char*>(this + 1); }
+    char* items() { return reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(this) + itemsOffset); }
+    bool isView() const { return capacity == ViewCapacity; }
+    /// Whether generated code may write `extra` more items, and change the others, without a call of the runtime.
+    bool isWritable(int64_t extra) const { return header.count == 1 && extra <= capacity - length; }
 };
+
+/// A list that shows some of the items of another. It holds that list, and not the items.
+struct ListView {
+    List list;
+    /// Never a view itself.
+    List* owner;
+};
+
+/// A value of the type `str`, which stdlib/jade/core.jdl declares and works with.
+///
+/// A *short* string has its bytes in the first 15 bytes of the value, followed by zeros. The last byte is `ShortMark`
+/// plus the length. That makes `storage` negative, so that counting skips it, and never zero, which is `None`.
+/// Any other string is a stretch of a list of bytes, whose items follow its header.
+struct Text {
+    static constexpr size_t LongestShort = 15;
+    static constexpr uint8_t ShortMark = 0x80;
+    static constexpr unsigned StartBits = 28;
+
+    /// Unless it is short: the length, above the offset in `storage` at which the string starts.
+    uint64_t head;
+    List* storage;
+
+    bool isShort() const { return reinterpret_cast<intptr_t>(storage) < 0; }
+    /// The bytes of a short string lie in this value itself.
+    std::string_view bytes() const {
+        const auto* own = reinterpret_cast<const char*>(this);
+        if (isShort()) return {own, static_cast<size_t>(static_cast<uint8_t>(own[LongestShort]) - ShortMark)};
+        return {storage->items() + head % (uint64_t{1} << StartBits), head >> StartBits};
+    }
+};
+
+/// In place of an index: any item of the list may be changed.
+constexpr int64_t AnyItem = -1;
 
 /// What every function returns. Any other value is a throw, and is the address at which the error waits for its catch.
 using Status = uintptr_t;
@@ -155,7 +203,7 @@ struct ProgramInfo {
 /// The comments name the two values that come with a trap.
 enum class Trap : uint32_t { // NOLINT(performance-enum-size): it is passed as a C int
     None,
-    Message, // a string
+    Message, // the address of a Text
     Overflow,
     DivisionByZero,
     Shift, // the count, the width
@@ -229,9 +277,11 @@ void jade_shareAny(Task* task, Object* object);
 void jade_share(Task* task, Object* object);
 /// For when a release finds the count at 1 or negative.
 void jade_destroy(Task* task, Object* object);
-/// Exchanges a reference to an object for the only reference to a copy of it.
-Object* jade_unshare(Task* task, Object* object);
+/// Exchanges a reference to an object for the only reference to a copy of it. Of a list, the caller then changes only
+/// the item at `index`, unless that is AnyItem, and may remove the last item.
+Object* jade_unshare(Task* task, Object* object, int64_t index);
 /// Exchanges a reference to a list for the only one to a list with room for `extra` more. Null if that is too large.
+/// The caller then only adds items, unless `extra` is 0.
 List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type);
 
 /// Comes with a change of a shared object or a cell that can close a cycle. Gives 1 if a collection is due.

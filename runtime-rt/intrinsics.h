@@ -22,6 +22,8 @@ int64_t jade_addIdentities(Task* task, const HandlerIdentity* record, uint64_t* 
 uint64_t jade_newIdentity(Task* task);
 void jade_askCompiler(Task* task, uint64_t questionType, const char* question, uint64_t answerType, char* answer);
 
+uint64_t jade_narrowList(Task* task, List** list, int64_t from, int64_t to);
+int64_t jade_listFootprint(Task* task, List* list);
 int64_t jade_compareBytes(Task* task, const char* a, const char* b, int64_t count);
 int64_t jade_findBytes(Task* task, const char* text, int64_t length, const char* wanted, int64_t count);
 uint64_t jade_hashBytes(Task* task, const char* bytes, int64_t count, uint64_t seed);
@@ -174,6 +176,7 @@ void jade_switchRegion(Task* task, Region* region);
 void jade_regionUsage(Task* task, const Region* region, int64_t* out);
 uint64_t jade_relocateValue(Task* task, Region* region, Code relocator, void* value);
 void jade_relocatePointer(Task* task, Object** pointer);
+void jade_relocateText(Task* task, Text* text);
 
 Context* jade_newContext(Task* task, uint64_t isDerived, int64_t maxMemory, int64_t reification);
 Context* jade_switchContext(Task* task, Context* context);

@@ -47,6 +47,7 @@ private:
             if (wordAt(value) != 0 && obstacle.empty()) obstacle = "an address";
             return;
         }
+        if (program_.types.isText(type)) return copyText(data, offset, textAt(value));
         if (layout.shape == Shape::Scalar || layout.shape == Shape::Boxed)
             return data.store(offset, layout.size, pointerTo(wordAt(value)));
         if (obstacle.empty()) obstacle = obstacleToFreezing(types_, type);
@@ -54,6 +55,14 @@ private:
         if (layout.shape == Shape::Tagged)
             data.store(offset, layouts_[layout.tagType].size, Operand::bits(layout.tagType, variant));
         copyFields(data, offset, layouts_.fieldsOf(type, variant), value);
+    }
+
+    /// A short string is its two words. A piece of a longer one goes on sharing that one's storage.
+    void copyText(Static& data, size_t offset, const rt::Text& text) {
+        auto storage = std::bit_cast<uint64_t>(text.storage);
+        data.store(offset + offsetof(rt::Text, head), sizeof(uint64_t), Operand::bits(Types::U64, text.head));
+        data.store(offset + offsetof(rt::Text, storage), sizeof(uint64_t),
+                   text.isShort() ? Operand::bits(Types::U64, storage) : pointerTo(storage));
     }
 
     Operand pointerTo(uint64_t address) {

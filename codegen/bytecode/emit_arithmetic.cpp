@@ -153,7 +153,7 @@ void Emitter::translateBranch(const mir::Instruction& branch) {
 void Emitter::translateGuard(const mir::Instruction& guard) {
     jumpIf(guard.comparison, guard.operands);
     size_t jump = routine_.code.size() - 1;
-    bool showsValues = guard.trap == rt::Trap::Shift;
+    bool showsValues = guard.trapShowsOperands();
     Slot first = showsValues ? load(guard.operands[0]) : firstScratch_;
     add(Opcode::Trap, first, showsValues ? load(guard.operands[1]) : first, 0, static_cast<uint32_t>(guard.trap));
     failsAs(guard);

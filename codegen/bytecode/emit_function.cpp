@@ -195,15 +195,22 @@ void Emitter::translate(const mir::Instruction& instruction) {
         return store(result, add(Opcode::NoteChange, scratch(), object).a);
     }
     case Op::CollectCycles: add(Opcode::CollectCycles, 0, 0, frameSize); return;
-    case Op::Unshare: return store(result, add(Opcode::Unshare, load(Operand::read(result)), 0, frameSize).a);
+    case Op::Unshare: {
+        Slot object = load(Operand::read(result));
+        if (!types_.isList(result.type)) return store(result, add(Opcode::Unshare, object, 0, frameSize).a);
+        Slot index = load(operands.empty() ? Operand::bits(Types::I64, rt::AnyItem) : operands[0]);
+        return store(result, add(Opcode::UnshareList, object, index, frameSize).a);
+    }
+    case Op::Advance:
     case Op::Reserve:
     case Op::Element: {
         bool isReserve = instruction.op == Op::Reserve;
         Slot slot = isReserve ? load(Operand::read(result)) : resultSlot(result);
         Slot first = load(operands[0]);
-        add(isReserve             ? Opcode::Reserve
-            : instruction.failure ? Opcode::CheckedItem
-                                  : Opcode::Item,
+        add(isReserve                       ? Opcode::Reserve
+            : instruction.op == Op::Advance ? Opcode::Advance
+            : instruction.failure           ? Opcode::CheckedItem
+                                            : Opcode::Item,
             slot, first, isReserve ? frameSize : load(operands[1]), instruction.index);
         failsAs(instruction);
         return store(result, slot);

@@ -86,7 +86,7 @@ struct Step {
     }
     bool reserve() const {
         auto extra = at<int64_t>(slot(b));
-        if (list(a)->header.count == 1 && extra >= 0 && extra <= list(a)->capacity - list(a)->length) return true;
+        if (list(a)->isWritable(extra)) return true;
         rt::List* grown = rt::jade_reserve(yield(), list(a), extra, d);
         if (grown) list(a) = grown;
         return grown != nullptr;

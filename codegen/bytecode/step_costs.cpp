@@ -59,11 +59,11 @@ uint64_t extraSteps(const Machine& machine, rt::Task& task, Frame frame) {
         const auto* object = valueAt<const rt::Object*>(frame.address + step.a);
         return object->count == 1 ? 0 : stepsToCopy(machine, object);
     }
+    case Opcode::UnshareList:
     case Opcode::Reserve: {
         const auto* list = valueAt<const rt::List*>(frame.address + step.a);
-        bool fits =
-            list->header.count == 1 && valueAt<int64_t>(frame.address + step.b) <= list->capacity - list->length;
-        return fits ? 0 : stepsToCopy(machine, &list->header);
+        int64_t extra = step.opcode == Opcode::Reserve ? valueAt<int64_t>(frame.address + step.b) : 0;
+        return list->isWritable(extra) ? 0 : stepsToCopy(machine, &list->header);
     }
     case Opcode::CallRuntime:
         return StepsPerRuntimeCall + stepsOfIntrinsic(task, static_cast<Intrinsic>(step.d), frame.address + step.b);

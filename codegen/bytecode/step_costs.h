@@ -9,8 +9,8 @@ namespace jade::bytecode {
 /// Whether it can take much longer than most.
 constexpr bool canBeCostly(Opcode opcode) {
     using enum Opcode;
-    constexpr std::array Costly{MoveN,   Zero,    LoadN,    StoreN,  MoveBytes,  Return,
-                                Unshare, Reserve, Allocate, Release, CallRuntime};
+    constexpr std::array Costly{MoveN,   Zero,        LoadN,   StoreN,   MoveBytes, Return,
+                                Unshare, UnshareList, Reserve, Allocate, Release,   CallRuntime};
     return std::ranges::find(Costly, opcode) != Costly.end();
 }
 

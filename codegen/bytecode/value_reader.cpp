@@ -19,8 +19,9 @@ ValueId ValueReader::read(TypeId type, const char* value) {
         obstacle = layout.shape == mir::Shape::Scalar ? "an address" : obstacleToFreezing(machine_.program.types, type);
     if (!obstacle.empty()) return {};
 
-    bool startsWithPointer = layout.shape == mir::Shape::Boxed || info.kind == TypeKind::Function ||
-                             info.kind == TypeKind::Dyn || type == db_.library.strType();
+    if (type == db_.library.strType()) return readText(textAt(value));
+    bool startsWithPointer =
+        layout.shape == mir::Shape::Boxed || info.kind == TypeKind::Function || info.kind == TypeKind::Dyn;
     if (startsWithPointer && wordAt(value) == 0) return {};
     if (info.kind == TypeKind::Dyn) return db_.values.intern({.type = type, .parts = readHeld(value + WordSize)});
     if (info.kind == TypeKind::Function) {
@@ -41,16 +42,23 @@ ValueId ValueReader::read(TypeId type, const char* value) {
 
 ValueId ValueReader::readBoxed(TypeId type, const char* value) {
     uint64_t word = wordAt(value);
-    if (type == db_.library.strType() || db_.is(type, db_.items.list))
-        return readList(type, std::bit_cast<rt::List*>(word));
+    if (db_.is(type, db_.items.list)) return readList(type, std::bit_cast<rt::List*>(word));
     SmallVector<ValueId> parts = readHeld(value);
     if (obstacle.empty() && (type == Types::Box || db_.is(type, DeclKind::Service))) obstacle = "a handler";
     if (!obstacle.empty()) return {};
     return db_.values.intern({.type = type, .bits = variantAt(layouts_, type, value).value_or(0), .parts = parts});
 }
 
+ValueId ValueReader::readText(const rt::Text& text) {
+    if (!text.storage) return {};
+    // A long string may be held many times, and is hashed only once.
+    ValueId& known = texts_[{text.head, text.storage}];
+    if (!known) known = db_.values.text(text.bytes());
+    return known;
+}
+
 ValueId ValueReader::readList(TypeId type, rt::List* list) {
-    TypeId item = type == db_.library.strType() ? Types::U8 : db_[type].args[0];
+    TypeId item = db_[type].args[0];
     size_t size = layouts_[item].size;
     if (db_[item].isScalar()) return db_.values.intern({.type = type, .bytes = {list->items(), list->length * size}});
     if (list->length > limits::MetaListItems) obstacle = fmt::format("a list of {} items", list->length);

@@ -3,6 +3,8 @@
 #include "codegen/bytecode/machine.h"
 #include "mir/lower/specializer.h"
 
+#include <map>
+
 namespace jade::bytecode {
 
 /// Turns what lies in the interpreter's memory into a compile-time value.
@@ -18,6 +20,7 @@ public:
 
 private:
     ValueId readBoxed(TypeId type, const char* value);
+    ValueId readText(const rt::Text& text);
     ValueId readList(TypeId type, rt::List* list);
     SmallVector<ValueId> readFields(const mir::Fields& fields, const char* base);
     /// The fields of a closure's or `dyn` value's object.
@@ -28,6 +31,7 @@ private:
     CompilerDB& db_;
     mir::Layouts& layouts_;
     DenseMap<std::pair<uint64_t, TypeId>, ValueId> objects_;
+    std::map<std::pair<uint64_t, const rt::List*>, ValueId> texts_;
     unsigned depth_ = 0;
 };
 

@@ -45,7 +45,8 @@ public:
             const mir::Fields& held = layouts_[mir::ObjectTypeId(box->type())].fields;
             return show(held.types[0], reinterpret_cast<const char*>(box) + held.offsets[0], depth);
         }
-        if (types_.isText(type) || types_.isList(type)) return showList(type, pointerAt<rt::List>(value), depth);
+        if (types_.isText(type)) return showText(textAt(value));
+        if (types_.isList(type)) return showList(type, pointerAt<rt::List>(value), depth);
         auto variant = variantAt(layouts_, type, value);
         if (!variant) return "<moved>";
         if (library_ && isLeftToLibrary(type)) {
@@ -82,11 +83,14 @@ private:
         return {text.data(), static_cast<size_t>(rt::jade_formatShortest(nullptr, bits, isSingle ? 1 : 0, end))};
     }
 
+    static std::string showText(const rt::Text& text) {
+        if (!text.storage) return "<moved>";
+        StringRef bytes = text.bytes();
+        return quote(bytes.take_front(LongestText), '"') + (bytes.size() > LongestText ? "..." : "");
+    }
+
     std::string showList(TypeId type, rt::List* list, unsigned depth) {
         if (!list) return "<moved>";
-        if (types_.isText(type))
-            return quote(StringRef(list->items(), list->length).take_front(LongestText), '"') +
-                   (std::cmp_greater(list->length, LongestText) ? "..." : "");
         TypeId item = types_[type].args[0];
         std::string items = joined(llvm::seq(std::min(list->length, MostItems)), ", ", [&](int64_t index) {
             return show(item, list->items() + index * layouts_[item].size, depth + 1);
@@ -120,6 +124,10 @@ uint64_t wordAt(const char* address, size_t size) {
     uint64_t word = 0;
     std::memcpy(&word, address, size);
     return word;
+}
+
+rt::Text textAt(const char* address) {
+    return {wordAt(address), pointerAt<rt::List>(address + offsetof(rt::Text, storage))};
 }
 
 std::optional<unsigned> variantAt(mir::Layouts& layouts, TypeId type, const char* value) {
@@ -162,10 +170,11 @@ std::string showValue(mir::Program& program, TypeId type, const char* value, Str
         TypeId item = types[type].args[0];
         uint64_t length = wordAt(value + offsetof(rt::List, length));
         if (index >= length) return fmt::format("<out of range for a length of {}>", length);
-        return showValue(program, item, value + sizeof(rt::List) + index * program.layouts[item].size, rest, library);
+        const char* items = value + static_cast<int64_t>(wordAt(value + offsetof(rt::List, itemsOffset)));
+        return showValue(program, item, items + index * program.layouts[item].size, rest, library);
     }
     bool hasFields = types[type].kind == TypeKind::Tuple || types[type].kind == TypeKind::Record ||
-                     types.isStruct(type) || types.isNewtype(type);
+                     (types.isStruct(type) && !types.isText(type)) || types.isNewtype(type);
     for (auto [field, fieldType] : llvm::enumerate(hasFields ? types.fieldTypes(type) : TypeList())) {
         if (step.starts_with(".") && (isPosition ? index == field : step.drop_front() == types.fieldName(type, field)))
             return showValue(program, fieldType, value + program.layouts.fieldsOf(type).offsets[field], rest, library);

@@ -7,6 +7,7 @@
 namespace jade::bytecode {
 
 uint64_t wordAt(const char* address, size_t size = sizeof(uint64_t));
+rt::Text textAt(const char* address);
 
 /// The variant of an enum; 0 for any other type. Absent for a boxed value that has been moved away.
 std::optional<unsigned> variantAt(mir::Layouts& layouts, TypeId type, const char* value);

@@ -140,7 +140,7 @@ llvm::DIType* DebugInfo::describe(TypeId type) {
                                                   : DW_ATE_unsigned;
         described = builder_.createBasicType(types_.nameOf(type), info.bitWidth(), encoding);
     } else if (types_.isText(type)) {
-        described = describeList(builder_.createBasicType("char", Bits, DW_ATE_signed_char));
+        described = describeText();
     } else if (types_.isList(type)) {
         described = describeList(describe(info.args[0]));
     } else if (!isComposite(program_, type)) {
@@ -153,18 +153,45 @@ llvm::DIType* DebugInfo::describe(TypeId type) {
 }
 
 llvm::DIType* DebugInfo::describeList(llvm::DIType* item) {
-    auto header = [&](uint64_t offset, ArrayRef<uint64_t> then) {
-        SmallVector<uint64_t> steps{DW_OP_push_object_address, DW_OP_deref, DW_OP_plus_uconst, offset};
-        llvm::append_range(steps, then);
-        return builder_.createExpression(steps);
+    SmallVector<uint64_t> list{DW_OP_push_object_address, DW_OP_deref};
+    auto length = list;
+    length.append({DW_OP_plus_uconst, offsetof(rt::List, length), DW_OP_deref});
+    auto items = list;
+    items.append({DW_OP_dup, DW_OP_plus_uconst, offsetof(rt::List, itemsOffset), DW_OP_deref, DW_OP_plus});
+    return describeArray(item, WordBits, length, items, list);
+}
+
+/// See rt::Text. LLVM writes no branches into an expression, so a mask of ones or zeros picks one of two values.
+llvm::DIType* DebugInfo::describeText() {
+    using Steps = SmallVector<uint64_t>;
+    auto join = [](std::initializer_list<Steps> parts) {
+        Steps steps;
+        for (const Steps& part : parts) steps.append(part);
+        return steps;
     };
-    llvm::Metadata* length =
-        builder_.getOrCreateSubrange(header(offsetof(rt::List, length), {DW_OP_deref}), nullptr, nullptr, nullptr);
-    // A value that has been moved away is null.
-    llvm::DIExpression* isPresent = builder_.createExpression({DW_OP_push_object_address, DW_OP_deref});
+    Steps head{DW_OP_push_object_address, DW_OP_deref};
+    Steps tail{DW_OP_push_object_address, DW_OP_plus_uconst, offsetof(rt::Text, storage), DW_OP_deref};
+    Steps shortMask = join({tail, {DW_OP_constu, WordBits - 1, DW_OP_shra}});
+    auto choose = [&](const Steps& ifShort, const Steps& otherwise) {
+        return join({ifShort, shortMask, {DW_OP_and}, otherwise, shortMask, {DW_OP_not, DW_OP_and, DW_OP_or}});
+    };
+    Steps length = choose(
+        join({tail, {DW_OP_constu, WordBits - Bits, DW_OP_shr, DW_OP_constu, rt::Text::LongestShort, DW_OP_and}}),
+        join({head, {DW_OP_constu, rt::Text::StartBits, DW_OP_shr}}));
+    Steps start = join({head, {DW_OP_constu, llvm::maxUIntN(rt::Text::StartBits), DW_OP_and}});
+    Steps bytes =
+        choose({DW_OP_push_object_address}, join({tail, start, {DW_OP_plus, DW_OP_plus_uconst, sizeof(rt::List)}}));
+    return describeArray(builder_.createBasicType("char", Bits, DW_ATE_signed_char), sizeof(rt::Text) * Bits, length,
+                         bytes, tail);
+}
+
+/// `isPresent` gives 0 for a value that has been moved away.
+llvm::DIType* DebugInfo::describeArray(llvm::DIType* item, uint64_t bits, ArrayRef<uint64_t> length,
+                                       ArrayRef<uint64_t> items, ArrayRef<uint64_t> isPresent) {
+    llvm::Metadata* range = builder_.getOrCreateSubrange(builder_.createExpression(length), nullptr, nullptr, nullptr);
     // With a typedef around it, gdb would not follow the location of a field of this type.
-    return builder_.createArrayType(WordBits, 0, item, builder_.getOrCreateArray(length), header(sizeof(rt::List), {}),
-                                    nullptr, isPresent);
+    return builder_.createArrayType(bits, 0, item, builder_.getOrCreateArray(range), builder_.createExpression(items),
+                                    nullptr, builder_.createExpression(isPresent));
 }
 
 llvm::DINodeArray DebugInfo::membersOf(TypeId type, unsigned variant, llvm::DIScope* owner) {

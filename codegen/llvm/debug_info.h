@@ -32,6 +32,9 @@ private:
     size_t scopeAt(uint32_t offset) const;
     llvm::DIType* describe(TypeId type);
     llvm::DIType* describeList(llvm::DIType* item);
+    llvm::DIType* describeText();
+    llvm::DIType* describeArray(llvm::DIType* item, uint64_t bits, ArrayRef<uint64_t> length, ArrayRef<uint64_t> items,
+                                ArrayRef<uint64_t> isPresent);
     llvm::DIType* describeComposite(TypeId type);
     llvm::DIType* describeVariants(TypeId type, llvm::DICompositeType* whole, uint64_t size);
     llvm::DINodeArray membersOf(TypeId type, unsigned variant, llvm::DIScope* owner);

@@ -57,9 +57,13 @@ private:
     llvm::Value* floatArithmetic(const mir::Instruction& instruction);
     llvm::Value* convert(const mir::Operand& from, TypeId to);
     llvm::Value* headerField(llvm::Value* object, size_t offset, llvm::Value* stored = nullptr);
+    void makeWritable(mir::Place holder, llvm::Value* object, llvm::Value* isWritable,
+                      llvm::function_ref<llvm::Value*()> slowPath);
     void translateUnshare(const mir::Instruction& instruction);
     void translateReserve(const mir::Instruction& instruction);
     llvm::Value* element(const mir::Instruction& instruction);
+    llvm::Value* advance(llvm::Value* address, llvm::Value* count, uint32_t itemSize);
+    void translateMoveBytes(const mir::Instruction& instruction);
     void checkpoint(const mir::Instruction& instruction);
 
     ModuleBuilder& module_;

@@ -54,14 +54,24 @@ llvm::Function* ModuleBuilder::counter(Op op, bool mayBeImmediate) {
         builder.SetInsertPoint(next);
     };
 
-    goOnIf(builder.CreateICmpUGT(object,
+    // The comparison is signed, since the bytes of a short string are negative as a pointer.
+    goOnIf(builder.CreateICmpSGT(object,
                                  constant(Operand::bits(Types::Address, mayBeImmediate ? rt::LargestImmediate : 0))),
            done);
     llvm::LoadInst* count = builder.CreateLoad(builder.getInt32Ty(), object);
     describeAccess(count, Region::Count, nullptr);
     bool hasSlowPath = op == Op::Drop || (op == Op::Retain && program.features.hasTasks);
     llvm::BasicBlock* slow = hasSlowPath ? block() : done;
-    goOnIf(builder.CreateICmpSGT(count, builder.getInt32(op == Op::Drop ? 1 : 0)), slow);
+    llvm::Value* hasWork = builder.CreateICmpSGT(count, builder.getInt32(op == Op::Drop ? 1 : 0));
+    if (op == Op::Share) {
+        // A list with a change log has a negative count, and yet items that are not shared.
+        llvm::Value* info =
+            builder.CreateLoad(builder.getInt32Ty(), builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), object,
+                                                                                        offsetof(rt::Object, info)));
+        hasWork =
+            builder.CreateOr(hasWork, builder.CreateIsNotNull(builder.CreateAnd(info, rt::Object::IsSpecialList)));
+    }
+    goOnIf(hasWork, slow);
     if (op == Op::Share)
         callRuntime(builder, "share", builder.getVoidTy(), {function->getArg(0), object});
     else

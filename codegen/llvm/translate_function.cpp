@@ -98,11 +98,11 @@ void FunctionTranslator::translate(const Instruction& instruction) {
     case Op::Unshare: return translateUnshare(instruction);
     case Op::Reserve: return translateReserve(instruction);
     case Op::Element: return store(instruction.result, element(instruction));
-    case Op::MoveBytes: {
-        Values values{scalar(operands[0]), scalar(operands[1]), scalar(operands[2])};
-        return module_.describeAccess(builder_.CreateMemMove(values[0], {}, values[1], {}, values[2]), Region::Data,
-                                      nullptr);
+    case Op::Advance: {
+        llvm::Value* address = scalar(operands[0]);
+        return store(instruction.result, advance(address, scalar(operands[1]), instruction.index));
     }
+    case Op::MoveBytes: return translateMoveBytes(instruction);
     case Op::NoteChange: {
         llvm::CallInst* isDue =
             module_.callRuntime(builder_, "noteChange", builder_.getInt64Ty(), {task_, scalar(operands[0])});
@@ -122,11 +122,11 @@ void FunctionTranslator::translate(const Instruction& instruction) {
         return;
     case Op::Poll:
     case Op::CheckStack: return checkpoint(instruction);
-    case Op::Guard:
-        if (instruction.trap != rt::Trap::Shift)
-            return trapIf(compare(instruction, true), instruction, instruction.trap);
-        return trapIf(compare(instruction, true), instruction, instruction.trap, scalar(operands[0]),
-                      module_.constant(operands[1]));
+    case Op::Guard: {
+        if (!instruction.trapShowsOperands()) return trapIf(compare(instruction, true), instruction, instruction.trap);
+        Values shown{scalar(operands[0]), scalar(operands[1])};
+        return trapIf(compare(instruction, true), instruction, instruction.trap, shown[0], shown[1]);
+    }
     case Op::Jump: builder_.CreateBr(target(0)); return;
     case Op::Branch:
         builder_.CreateCondBr(compare(instruction), target(0), target(1),

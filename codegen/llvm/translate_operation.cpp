@@ -94,35 +94,58 @@ llvm::Value* FunctionTranslator::convert(const Operand& from, TypeId to) {
         llvm::CastInst::getCastOpcode(value, types[from.type()].isSigned(), type, types[to].isSigned()), value, type);
 }
 
-/// Loads or stores the count, or the length or capacity of a list.
+/// Loads or stores the count, or a field of a list's header. Only the runtime changes the capacity and the offset.
 llvm::Value* FunctionTranslator::headerField(llvm::Value* object, size_t offset, llvm::Value* stored) {
     bool isCount = offset == offsetof(rt::Object, count);
     llvm::Value* address = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), object, offset);
     auto* access = stored ? static_cast<llvm::Instruction*>(builder_.CreateStore(stored, address))
                           : builder_.CreateLoad(builder_.getIntNTy(isCount ? 32 : 64), address);
-    module_.describeAccess(access, isCount ? Region::Count : Region::Length, nullptr);
+    Region region = isCount ? Region::Count : offset == offsetof(rt::List, length) ? Region::Length : Region::Header;
+    module_.describeAccess(access, region, nullptr);
     return access;
 }
 
-void FunctionTranslator::translateUnshare(const Instruction& instruction) {
-    llvm::Value* object = load(instruction.result);
-    auto unshared = [&] { return module_.callRuntime(builder_, "unshare", module_.pointerType, {task_, object}); };
-    if (!isOptimised_) return store(instruction.result, unshared());
-
+/// Replaces the object in `holder` by what `slowPath` gives, unless it has one holder and `isWritable` holds.
+void FunctionTranslator::makeWritable(Place holder, llvm::Value* object, llvm::Value* isWritable,
+                                      llvm::function_ref<llvm::Value*()> slowPath) {
+    Program& program = module_.program;
+    llvm::Value* isUnique =
+        builder_.CreateICmpEQ(headerField(object, offsetof(rt::Object, count)), builder_.getInt32(1));
     llvm::BasicBlock* done = addNextBlock();
-    llvm::BasicBlock* shared = addBlock();
-    builder_.CreateCondBr(builder_.CreateICmpEQ(headerField(object, offsetof(rt::Object, count)), builder_.getInt32(1)),
-                          done, shared, module_.likely());
-    builder_.SetInsertPoint(shared);
-    bool isList = module_.program.types.isList(instruction.result.type);
+    llvm::BasicBlock* slow = addBlock();
+    builder_.CreateCondBr(isWritable ? builder_.CreateAnd(isUnique, isWritable) : isUnique, done, slow,
+                          module_.likely());
+
+    builder_.SetInsertPoint(slow);
+    bool isList = program.types.isList(holder.type);
     llvm::Value* length = isList ? headerField(object, offsetof(rt::List, length)) : nullptr;
-    llvm::Value* copy = unshared();
+    llvm::Value* writable = slowPath();
     // These stores change nothing, but from them LLVM knows the count and the length on both paths.
-    headerField(copy, offsetof(rt::Object, count), builder_.getInt32(1));
-    if (isList) headerField(copy, offsetof(rt::List, length), length);
-    store(instruction.result, copy);
+    if (!isList || !program.mayLogChanges(holder.type))
+        headerField(writable, offsetof(rt::Object, count), builder_.getInt32(1));
+    if (isList) headerField(writable, offsetof(rt::List, length), length);
+    store(holder, writable);
     builder_.CreateBr(done);
     builder_.SetInsertPoint(done);
+}
+
+void FunctionTranslator::translateUnshare(const Instruction& instruction) {
+    Program& program = module_.program;
+    TypeId type = instruction.result.type;
+    bool isList = program.types.isList(type);
+    llvm::Value* object = load(instruction.result);
+    llvm::Value* index = instruction.operands.empty() || !program.mayLogChanges(type) ? builder_.getInt64(rt::AnyItem)
+                                                                                      : scalar(instruction.operands[0]);
+    auto unshared = [&] {
+        return module_.callRuntime(builder_, "unshare", module_.pointerType, {task_, object, index});
+    };
+    if (!isOptimised_) return store(instruction.result, unshared());
+
+    llvm::Value* isNoView = isList && program.mayBeNarrowed(type)
+                                ? builder_.CreateICmpNE(headerField(object, offsetof(rt::List, capacity)),
+                                                        builder_.getInt64(rt::List::ViewCapacity))
+                                : nullptr;
+    makeWritable(instruction.result, object, isNoView, unshared);
 }
 
 void FunctionTranslator::translateReserve(const Instruction& instruction) {
@@ -137,30 +160,37 @@ void FunctionTranslator::translateReserve(const Instruction& instruction) {
     if (!isOptimised_) return store(instruction.result, reserved());
 
     llvm::Value* length = headerField(list, offsetof(rt::List, length));
-    llvm::Value* hasRoom =
-        builder_.CreateICmpULE(extra, builder_.CreateSub(headerField(list, offsetof(rt::List, capacity)), length));
-    llvm::Value* isUnique = builder_.CreateICmpEQ(headerField(list, offsetof(rt::Object, count)), builder_.getInt32(1));
-    llvm::BasicBlock* done = addNextBlock();
-    llvm::BasicBlock* grow = addBlock();
-    builder_.CreateCondBr(builder_.CreateAnd(isUnique, hasRoom), done, grow, module_.likely());
-    builder_.SetInsertPoint(grow);
-    llvm::Value* grown = reserved();
-    headerField(grown, offsetof(rt::Object, count), builder_.getInt32(1));
-    headerField(grown, offsetof(rt::List, length), length);
-    store(instruction.result, grown);
-    builder_.CreateBr(done);
-    builder_.SetInsertPoint(done);
+    llvm::Value* room = builder_.CreateNSWSub(headerField(list, offsetof(rt::List, capacity)), length);
+    makeWritable(instruction.result, list, builder_.CreateICmpSLE(extra, room), reserved);
 }
 
 llvm::Value* FunctionTranslator::element(const Instruction& instruction) {
     llvm::Value* list = scalar(instruction.operands[0]);
     llvm::Value* index = scalar(instruction.operands[1]);
+    // The offset is loaded before the check, so that LLVM can hoist the load out of a loop.
+    llvm::Value* items = module_.program.mayBeNarrowed(instruction.operands[0].type())
+                             ? builder_.CreatePtrAdd(list, headerField(list, offsetof(rt::List, itemsOffset)))
+                             : builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), list, sizeof(rt::List));
     if (instruction.failure) {
         llvm::Value* length = headerField(list, offsetof(rt::List, length));
         trapIf(builder_.CreateICmpUGE(index, length), instruction, rt::Trap::Index, index, length);
     }
-    llvm::Value* items = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), list, sizeof(rt::List));
-    return builder_.CreateInBoundsGEP(llvm::ArrayType::get(builder_.getInt8Ty(), instruction.index), items, index);
+    return advance(items, index, instruction.index);
+}
+
+llvm::Value* FunctionTranslator::advance(llvm::Value* address, llvm::Value* count, uint32_t itemSize) {
+    return builder_.CreateInBoundsGEP(llvm::ArrayType::get(builder_.getInt8Ty(), itemSize), address, count);
+}
+
+void FunctionTranslator::translateMoveBytes(const Instruction& instruction) {
+    ArrayRef<Operand> operands = instruction.operands;
+    Values values{scalar(operands[0]), scalar(operands[1]), scalar(operands[2])};
+    if (operands[2].kind != Operand::Bits || operands[2].value != sizeof(uint64_t))
+        return module_.describeAccess(builder_.CreateMemMove(values[0], {}, values[1], {}, values[2]), Region::Data,
+                                      nullptr);
+    llvm::LoadInst* word = builder_.CreateAlignedLoad(builder_.getInt64Ty(), values[1], llvm::Align(1));
+    module_.describeAccess(word, Region::Data, nullptr);
+    module_.describeAccess(builder_.CreateAlignedStore(word, values[0], llvm::Align(1)), Region::Data, nullptr);
 }
 
 void FunctionTranslator::checkpoint(const Instruction& instruction) {

@@ -16,6 +16,10 @@ inline Steps stepsOf(const Body& body, ExprId place, ExprId from = {}) {
     return steps;
 }
 
+/// Whether two expressions are the same place, if nothing runs between them: they are written alike, from a variable,
+/// and with only literals and such places as indices.
+bool areSamePlace(const Body& body, ExprId a, ExprId b);
+
 /// Whether two lists of steps from the same value may end in places that overlap.
 inline bool mayOverlap(const Body& body, ArrayRef<ExprId> first, ArrayRef<ExprId> second) {
     for (auto [one, other] : llvm::zip(first, second)) {

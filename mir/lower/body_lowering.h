@@ -150,6 +150,14 @@ private:
     void requireOnlyHolder(Place value);
     void lowerAssign(const AssignExpr& assignment, SourceRange range);
 
+    // lower_update.cpp. Each `lower` does nothing, and gives false, if the assignment has another form.
+    bool lowerAppend(const AssignExpr& assignment, SourceRange range);
+    bool lowerUpdateByCall(const AssignExpr& assignment, SourceRange range);
+    /// Whether the call may have the value of the target moved into it, and the target locked meanwhile.
+    bool leavesTargetAlone(const CallExpr& call, ExprId oldValue);
+    std::optional<Operand> readOldValue(ExprId oldValue, During rest);
+    Place enterWithOldValue(ExprId target, const std::optional<Operand>& oldValue);
+
     // lower_shared.cpp
     /// Describes an access to a place, if that is a shared variable. `owner` is the type that has the field, or `Box`
     /// for a cell.
@@ -169,6 +177,7 @@ private:
 
     // lower_call.cpp
     Operand lowerCall(ExprId id, TypeId type);
+    bool canBeCopiedLate(ExprId argument, During call);
     /// Evaluates a call's arguments in the order of the source, and gives them in the order of the parameters.
     SmallVector<Operand> argumentsOf(const Expr& call, llvm::function_ref<Passing(size_t)> passing);
     Operand lowerCallValue(const Expr& expr);

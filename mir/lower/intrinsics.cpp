@@ -3,6 +3,7 @@
 
 #include "mir/lower/body_lowering.h"
 #include "mir/lower/crossing.h"
+#include "mir/lower/storage_intrinsics.h"
 
 namespace jade::mir {
 
@@ -12,6 +13,7 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
     Operand unit = Operand::bits(Types::Unit, 0);
     auto slot = [&] { return pointee(arguments[0], subject); };
     auto retyped = [&](const Operand& value, TypeId other) { return Operand::read(placeOf(value).part(other)); };
+    if (auto lowered = lowerStorageIntrinsic(*this, intrinsic, subject, arguments, type)) return *lowered;
     switch (intrinsic) {
     case Intrinsic::trap:
         emitFallible({.op = Op::Trap, .operands = {arguments[0]}, .trap = rt::Trap::Message});
@@ -56,6 +58,10 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
         return unit;
     case Intrinsic::listSetLength: assign(lengthOf(arguments[0]), arguments[1]); return unit;
     case Intrinsic::listSlot: return compute(Op::Element, type, arguments, layouts[subject].size);
+    case Intrinsic::listUnshareItem: append({Op::Unshare, arguments[0].place, {arguments[1]}}); return unit;
+    case Intrinsic::narrowList:
+        program.narrowedLists.insert(arguments[0].place.type);
+        return callRuntime(intrinsic, arguments, type);
     case Intrinsic::read: return copy(slot(), Operand::Move);
     case Intrinsic::take: return copy(slot(), Operand::Take);
     case Intrinsic::copy: return copy(slot());
@@ -199,8 +205,9 @@ Operand BodyLowering::variantName(Place value) {
     TypeId list = db_.library.listOf(text);
     Static names = program.newObject(layouts.listObject(list), variants.size());
     for (auto [index, variant] : llvm::enumerate(variants))
-        names.store(sizeof(rt::List) + index * layouts[text].size, 0,
-                    Operand::of(specializer_.listData(db_.library.listOf(Types::U8), db_[variant].name), text));
+        program.storeConstant(
+            names, sizeof(rt::List) + index * layouts[text].size,
+            Operand::of(specializer_.listData(db_.library.listOf(Types::U8), db_[variant].name), text));
     return copy(itemOf(Operand::of(program.statics.add(std::move(names)), list), variantOf(value), text));
 }
 

@@ -19,7 +19,8 @@ void Specializer::store(Static& data, size_t offset, ValueId id) {
     auto storeWord = [&](size_t at, const Operand& word) { data.store(offset + at, sizeof(uint64_t), word); };
     if (layout.shape == Shape::Scalar) return data.store(offset, layout.size, Operand::bits(value.type, value.bits));
     if (value.type == db_.library.strType())
-        return storeWord(0, Operand::of(listData(db_.library.listOf(Types::U8), value.bytes), Types::Address));
+        return program_.storeConstant(data, offset,
+                                      Operand::of(listData(db_.library.listOf(Types::U8), value.bytes), value.type));
     if (db_.is(value.type, db_.items.list)) return storeWord(0, objectFor(id, layouts.listObject(value.type)));
 
     if (kind == TypeKind::Function || kind == TypeKind::Dyn) {

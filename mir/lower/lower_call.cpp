@@ -18,6 +18,15 @@ bool comparesGenericValue(CompilerDB& db, const Instance& generic) {
 
 } // namespace
 
+/// Whether an argument is a variable, or a field of one, that the other arguments leave as it is. Copied after those,
+/// it can become a move even though they read it, or throw to code that does.
+bool BodyLowering::canBeCopiedLate(ExprId argument, During call) {
+    ExprId root = argument;
+    while (body_[root].is<FieldExpr>() && !prepared_.contains(root)) root = body_[root].base();
+    return body_[root].is<VariableExpr>() && !prepared_.contains(root) && layouts[typeOf(argument)].isCounted &&
+           isStable(argument, call) && db_.markers.isCopyable(typeOf(root));
+}
+
 SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, llvm::function_ref<Passing(size_t)> passing) {
     ArrayRef<BoundArgument> given = call.arguments();
     // An intrinsic runs no code of the program's, but its other arguments may.
@@ -30,7 +39,13 @@ SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, llvm::function_
     SmallVector<Operand> arguments(given.size());
     SmallVector<ExprId> places;
     SmallVector<uint32_t> placeSlots;
+    SmallVector<uint32_t> lateCopies;
     for (auto [operand, slot] : given) {
+        if (passing(slot) == Passing::Owned && operand != given.back().value && canBeCopiedLate(operand, whole)) {
+            arguments[slot] = view(operand);
+            if (!arguments[slot].isConstant()) lateCopies.push_back(slot);
+            continue;
+        }
         if (Passing how = passing(slot); how != Passing::Inout) {
             Operand argument = how == Passing::Owned ? owned(operand, whole) : hold(operand, whole);
             arguments[slot] = how == Passing::Copied && !argument.isConstant() ? copy(argument.place) : argument;
@@ -40,6 +55,7 @@ SmallVector<Operand> BodyLowering::argumentsOf(const Expr& call, llvm::function_
         places.push_back(operand);
         placeSlots.push_back(slot);
     }
+    for (uint32_t slot : lateCopies) arguments[slot] = copy(arguments[slot].place);
     llvm::SaveAndRestore inOperation(operation_, isPrepared ? operation_ : call.range);
     for (auto [place, slot] : llvm::zip(enterForCall(places), placeSlots)) arguments[slot] = Operand::address(place);
     return arguments;

@@ -106,8 +106,9 @@ Place BodyLowering::enter(ExprId place) {
     if (expr.is<SubscriptExpr>()) return pointee(lowerCall(place, {}), typeOf(place));
     if (const auto* step = expr.tryAs<ElementExpr>()) {
         Place list = enter(base);
-        append({Op::Unshare, list});
-        return element(Operand::read(list), view(step->position), typeOf(place));
+        Operand index = view(step->position);
+        append({Op::Unshare, list, {index}});
+        return element(Operand::read(list), index, typeOf(place));
     }
 
     // The steps that lead to a shared object are only read, since the change is to the object.
@@ -159,6 +160,8 @@ void BodyLowering::requireOnlyHolder(Place value) {
 
 void BodyLowering::lowerAssign(const AssignExpr& assignment, SourceRange range) {
     ExprId target = assignment.place;
+    if (layouts[typeOf(target)].isCounted && (lowerAppend(assignment, range) || lowerUpdateByCall(assignment, range)))
+        return;
     Mark operands = mark();
     prepare(target, {range, body_[target].runsCode || body_[assignment.value].runsCode});
     Operand stored = owned(assignment.value, {range, body_[target].runsCode});

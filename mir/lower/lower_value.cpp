@@ -141,7 +141,7 @@ void BodyLowering::storeLiteral(Static& data, size_t offset, ExprId id) {
     TypeId type = typeOf(id);
     const Layout& layout = layouts[type];
     if (!expr.is<AggregateExpr>())
-        return data.store(offset, layout.size, expr.is<ListExpr>() ? lowerList(id, type) : literal(expr, type));
+        return program.storeConstant(data, offset, expr.is<ListExpr>() ? lowerList(id, type) : literal(expr, type));
     const auto& aggregate = expr.as<AggregateExpr>();
     if (layout.shape == Shape::Tagged)
         data.store(offset, layouts[layout.tagType].size, integer(layout.tagType, aggregate.variant));
@@ -201,6 +201,8 @@ Operand BodyLowering::lowerKnown(ValueId value, TypeId type) {
     if (!value) specializer_.fail();
     const Layout& layout = layouts[type];
     if (layout.size == 0) return Operand::bits(type, 0);
+    if (value && type == db_.library.strType())
+        return Operand::of(specializer_.listData(db_.library.listOf(Types::U8), db_[value].bytes), type);
     StaticId data = value ? specializer_.staticFor(value) : program.statics.add({std::string(layout.size, '\0')});
     if (layout.leaves.size() == 1) return program.statics[data].asWord(type);
     return copy(pointee(Operand::of(data, Types::Address), type));

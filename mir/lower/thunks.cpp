@@ -258,8 +258,11 @@ FunctionId Specializer::addPartsGlue(ObjectTypeId id, Op op) {
     Operand self = Operand::read(builder.addParameter(Types::Address));
     if (object.item) {
         Operand length = builder.compute(Op::Assign, Types::I64, Operand::read(builder.lengthOf(self)));
-        builder.countUp(builder.integer(Types::I64, 0), length,
-                        [&](const Operand& index) { builder.act(op, builder.itemOf(self, index, object.item)); });
+        Operand first =
+            builder.compute(Op::Element, Types::Address, {self, builder.integer(Types::I64, 0)}, object.size);
+        builder.countUp(builder.integer(Types::I64, 0), length, [&](const Operand& index) {
+            builder.act(op, builder.pointee(builder.advance(first, index, object.size), object.item));
+        });
     }
     for (auto [type, offset] : llvm::zip(object.fields.types, object.fields.offsets))
         if (isCounted(type)) builder.act(op, builder.pointee(self, type, offset));

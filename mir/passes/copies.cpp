@@ -52,23 +52,34 @@ bool isObservable(Program& program, const Instruction& copy) {
     return !copy.isLetGo && program.layouts.isObservable(copy.operands[0].type());
 }
 
+/// Whether it is the branch that leads to a `catch` if the status is the address of that one's slot. No trap goes
+/// there.
+bool entersCatch(const Instruction& branch) {
+    return branch.op == Op::Branch && branch.comparison == Comparison::Equal &&
+           branch.operands[0].place == Function::Status && branch.operands[1].kind == Operand::Address;
+}
+
 /// Whether a copy could be a move, since nothing reads its source afterwards. With `ignoresTraps`, the paths that only
 /// a trap takes do not count.
 bool isLastUse(Program& program, const Function& function, const Loans& loans, BlockId block, size_t position,
                bool ignoresTraps) {
     const Instruction& copy = function.blocks[block][position];
     Place source = copy.operands[0].place;
+    if (copy.isOverwritten && ignoresTraps) return true;
     if (!loans.isOwner(source)) return false;
     auto covers = [&](Place place) {
         return loans.overlap(place, source) && place.offset <= source.offset &&
                place.offset + program.layouts[place.type].size >= source.offset + program.layouts[source.type].size;
     };
-    return followPaths(function, block, position, [&](const Instruction& next, bool& /*flag*/) {
+    return followPaths(function, block, position, [&](const Instruction& next, bool& isTrapping) {
+        if (next.failure || next.result == Function::Status) isTrapping = false;
+        if (isTrapping && entersCatch(next)) return Step::SkipFirstTarget;
         if (loans.uses(next, source) || (source.isIndirect && (next.op == Op::Return || next.op == Op::Fail)))
             return Step::Abort;
         Place ended = next.op == Op::Drop ? next.operands[0].place : next.result;
         if (ended && covers(ended)) return Step::EndPath;
-        return ignoresTraps && !next.mayThrow ? Step::SkipFailure : Step::Continue;
+        if (next.mayThrow) return Step::Continue;
+        return ignoresTraps ? Step::SkipFailure : Step::FlagFailure;
     });
 }
 
@@ -87,8 +98,11 @@ public:
     };
 
     explicit CopyFlags(Program& program) : program_(program) {
-        for (StaticId id : program.statics.ids())
-            if (TypeId type = program.statics[id].flagFor) flags_[type] = id;
+        for (StaticId id : program.statics.ids()) {
+            TypeId type = program.statics[id].flagFor;
+            if (type) flags_[type] = id;
+            if (type && program.weakTargets) setSeenDying(id);
+        }
     }
 
     /// Whether the flag SeenDying can stand in for `Layouts::isObservable`.
@@ -115,10 +129,15 @@ private:
     StaticId flagsFor(TypeId type) {
         StaticId& flags = flags_[type];
         if (flags) return flags;
-        std::string bytes(FlagByteCount, '\0');
-        auto isWeakTarget = [&](TypeId part) { return program_.weakTargets && program_.weakTargets->contains(part); };
-        if (llvm::any_of(watchedPartsOf(program_, type), isWeakTarget)) bytes[SeenDying] = 1;
-        return flags = program_.statics.add({.bytes = std::move(bytes), .flagFor = type});
+        flags = program_.statics.add({.bytes = std::string(FlagByteCount, '\0'), .flagFor = type});
+        if (program_.weakTargets) setSeenDying(flags);
+        return flags;
+    }
+
+    void setSeenDying(StaticId id) {
+        Static& flags = program_.statics[id];
+        auto isWeakTarget = [&](TypeId part) { return program_.weakTargets->contains(part); };
+        flags.bytes[SeenDying] = llvm::any_of(watchedPartsOf(program_, flags.flagFor), isWeakTarget) ? 1 : 0;
     }
 
     void addBranch(FunctionId function, const Choice& choice) {

@@ -42,7 +42,15 @@ private:
             };
             return place.local == instruction.result.local || llvm::any_of(instruction.operands, isLent);
         });
-        for (Operand& operand : instruction.operands) operand.kind = std::min(operand.kind, Operand::Read);
+        for (Operand& operand : instruction.operands) {
+            operand.kind = std::min(operand.kind, Operand::Read);
+            if (operand.kind == Operand::Static && program_.types.isText(operand.type())) spellOutText(operand, block);
+        }
+        if (instruction.trap == rt::Trap::Message) {
+            Place message = function_->whole(function_->locals.add({instruction.operands[0].type()}));
+            append(block, {Op::Assign, message, {instruction.operands[0]}});
+            instruction.operands[0] = Operand::address(message);
+        }
 
         switch (instruction.op) {
         case Op::Build:
@@ -72,6 +80,14 @@ private:
         if (emptied_.size() > MostEmptied) emptied_.erase(emptied_.begin());
     }
 
+    /// The back ends know only constants of one word, so a constant string becomes a local with two of those.
+    void spellOutText(Operand& text, Block& block) {
+        Place held = function_->whole(function_->locals.add({text.type()}));
+        for (auto [position, word] : llvm::enumerate(program_.wordsOfText(text)))
+            append(block, {Op::Assign, held.part(word.type(), position * sizeof(uint64_t)), {word}});
+        text = {Operand::Read, held, 0, text.offset};
+    }
+
     /// Retains or drops each object in a place.
     void count(Op op, Place place, Block& block) {
         const Layout& layout = program_.layouts[place.type];
@@ -83,12 +99,13 @@ private:
         for (const Leaf& leaf : layout.leaves) {
             if (leaf.type != Types::Box) continue;
             Place pointer = place.part(Types::Box, leaf.offset);
-            append(block, op == Op::Relocate
-                              ? Instruction{Op::CallRuntime,
-                                            {},
-                                            {Operand::address(pointer)},
-                                            uint32_t(Intrinsic::relocatePointer)}
-                              : Instruction{op, {}, {Operand::read(pointer)}, leaf.mayBeImmediate ? 1U : 0U});
+            if (op != Op::Relocate) {
+                append(block, {op, {}, {Operand::read(pointer)}, leaf.mayBeImmediate ? 1U : 0U});
+                continue;
+            }
+            Place moved = leaf.isOfText ? place.part(Types::U64, leaf.offset - offsetof(rt::Text, storage)) : pointer;
+            Intrinsic relocate = leaf.isOfText ? Intrinsic::relocateText : Intrinsic::relocatePointer;
+            append(block, {Op::CallRuntime, {}, {Operand::address(moved)}, uint32_t(relocate)});
         }
     }
 

@@ -16,16 +16,16 @@ bool followPaths(const Function& function, BlockId block, size_t position,
     size_t steps = 0;
     while (!pending.empty()) {
         Path path = pending.pop_back_val();
-        auto follow = [&](BlockId target) {
-            if (target && seen.insert(2 * target.index + uint32_t(path.flag)).second)
-                pending.push_back({target, 0, path.flag});
+        auto follow = [&](BlockId target, bool flag) {
+            if (target && seen.insert(2 * target.index + uint32_t(flag)).second) pending.push_back({target, 0, flag});
         };
         for (const Instruction& instruction : llvm::drop_begin(function.blocks[path.block], path.position)) {
             Step step = ++steps > MostSteps ? Step::Abort : visit(instruction, path.flag);
             if (step == Step::Abort) return false;
-            if (step != Step::SkipFailure) follow(instruction.failure);
+            if (step != Step::SkipFailure) follow(instruction.failure, path.flag || step == Step::FlagFailure);
             if (step == Step::EndPath) break;
-            llvm::for_each(instruction.targets, follow);
+            for (BlockId target : llvm::drop_begin(instruction.targets, step == Step::SkipFirstTarget ? 1 : 0))
+                follow(target, path.flag);
         }
     }
     return true;

@@ -9,6 +9,10 @@ enum class Step : uint8_t {
     Continue,
     /// Go on, but not along its failure edge.
     SkipFailure,
+    /// Go on, and set the flag only on the path along its failure edge.
+    FlagFailure,
+    /// Go on, but not to its first target.
+    SkipFirstTarget,
     EndPath,
     Abort,
 };

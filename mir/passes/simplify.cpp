@@ -9,7 +9,7 @@ template <typename Number> bool holds(Comparison comparison, Number a, Number b)
 }
 
 bool hasNoEffect(const Instruction& instruction) {
-    bool isPure = instruction.op == Op::Assign || instruction.op == Op::Element ||
+    bool isPure = instruction.op == Op::Assign || instruction.findsItem() ||
                   (instruction.op >= Op::Add && instruction.op <= Op::Truncate);
     return isPure && !instruction.failure &&
            llvm::all_of(instruction.operands, [](const Operand& operand) { return operand.kind <= Operand::Read; });

@@ -80,13 +80,15 @@ void leaveInsteadOfSlowPath(Builder& builder, BlockId block, BlockId slow) {
         builder.moveTo(next);
     };
     expect(Comparison::Equal, Operand::read(builder.countOf(object)), builder.integer(Types::I32, 1));
-    if (rest[0].op == Op::Reserve) {
-        Place capacity = builder.pointee(object, Types::I64, offsetof(rt::List, capacity), Region::Length);
-        Operand room =
-            builder.compute(Op::Sub, Types::I64, {Operand::read(capacity), Operand::read(builder.lengthOf(object))});
-        expect(Comparison::LessEqual, builder.convert(rest[0].operands[0], Types::U64),
-               builder.convert(room, Types::U64));
-    }
+    Program& program = builder.program;
+    auto capacity = [&] {
+        return Operand::read(builder.pointee(object, Types::I64, offsetof(rt::List, capacity), Region::Header));
+    };
+    if (rest[0].op == Op::Reserve)
+        expect(Comparison::LessEqual, rest[0].operands[0],
+               builder.compute(Op::Sub, Types::I64, {capacity(), Operand::read(builder.lengthOf(object))}));
+    else if (program.types.isList(object.type()) && program.mayBeNarrowed(object.type()))
+        expect(Comparison::NotEqual, capacity(), builder.integer(Types::I64, rt::List::ViewCapacity));
     llvm::append_range(builder.function.blocks[builder.currentBlock()], llvm::drop_begin(rest));
 }
 

@@ -138,7 +138,7 @@ private:
             // A copy is unshared before it is written to, except that of a type that is never copied on write.
             return operand.kind != Operand::Copy || program_.layouts.isObservable(operand.type());
         };
-        if (instruction.op == Op::Element) return isAlias(instruction.operands[0]);
+        if (instruction.findsItem()) return isAlias(instruction.operands[0]);
         bool isCall = instruction.op >= Op::Call && instruction.op <= Op::CallRuntime;
         // What a call gives is a value of its own, or else a raw pointer.
         if (isCall && program_.layouts[instruction.result.type].isCounted) return false;
@@ -147,7 +147,7 @@ private:
 
     /// For an operand that is an address.
     bool mayWriteThrough(const Instruction& instruction, size_t position) {
-        if (instruction.op == Op::Assign || instruction.op == Op::Element) return false;
+        if (instruction.op == Op::Assign || instruction.findsItem()) return false;
         return instruction.op != Op::Call || writesParameter(FunctionId(instruction.index), position);
     }
 
@@ -225,7 +225,7 @@ private:
 };
 
 bool onlyFindsPlace(const Instruction& instruction) {
-    return instruction.op == Op::Element || instruction.op == Op::Guard || instruction.op == Op::Assign;
+    return instruction.findsItem() || instruction.op == Op::Guard || instruction.op == Op::Assign;
 }
 
 /// Whether it only hands the value on to another closure, as the adapters between two function types do. That closure

@@ -43,7 +43,7 @@ void freeTogether(Task& task, Objects dead) {
         // With the count 0 it is like a constant, so the dead release only what lies outside them.
         object->count = 0;
     }
-    for (Object* object : dead) task.run(typeOf(task, object).dropParts, object);
+    for (Object* object : dead) releaseParts(&task, object);
     for (Object* object : dead) freeObject(&task, object);
 }
 

@@ -17,7 +17,8 @@ template <typename Visit>
 
 size_t CycleSearch::workFor(const Object* object) const {
     bool isList = (types_[object->type()].traits & TypeInfo::IsList) != 0;
-    return 1 + (isList ? reinterpret_cast<const List*>(object)->length : 0);
+    const auto* list = reinterpret_cast<const List*>(object);
+    return 1 + (isList && !list->isView() ? list->length : 0);
 }
 
 /// Whether the object takes part in the search.

@@ -34,8 +34,14 @@ public:
 
     /// Sets up the header. Null if there is no memory.
     Object* allocate(size_t size, uint32_t type) {
+        Object* object = takeCell(size, type);
+        return object ? object : allocateSlowly(size, type);
+    }
+
+    /// As `allocate`, but null if no cell of that size is at hand.
+    Object* takeCell(size_t size, uint32_t type) {
         Cell* cell = size <= LargestCell ? (*this)[granulesOf(size)] : nullptr;
-        if (!cell) return allocateSlowly(size, type);
+        if (!cell) return nullptr;
         (*this)[granulesOf(size)] = cell->next;
         return initialise(cell, type, 0);
     }

@@ -49,6 +49,7 @@ template <typename Visit>
     if (!(type.traits & TypeInfo::IsList))
         return followLinks(type.links, type.links, reinterpret_cast<char*>(object), visitOwn);
     auto* list = reinterpret_cast<List*>(object);
+    if (list->isView()) return visitOwn(&reinterpret_cast<ListView*>(list)->owner->header);
     for (char *item = list->items(), *end = item + list->length * type.size; item < end; item += type.size)
         followLinks(type.links, type.links, item, visitOwn);
 }

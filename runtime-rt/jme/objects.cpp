@@ -4,6 +4,7 @@
 #include "runtime-rt/intrinsics.h"
 #include "runtime-rt/jme/cycle_search.h"
 #include "runtime-rt/jme/cycles.h"
+#include "runtime-rt/jme/lists.h"
 #include "runtime-rt/scheduler/isolation.h"
 #include "runtime-rt/scheduler/runtime.h"
 #include "support/check.h"
@@ -13,27 +14,15 @@ namespace {
 
 /// Deeper than this, dying objects wait in a list, so that a long chain needs no deep stack.
 constexpr unsigned DeepestDrop = 200;
-constexpr int64_t SmallestTextBytes = 16;
 
 uint32_t& handleSlotOf(const Task* task, Object* object) {
     return reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(object) + task->worker().types[object->type()].size)[-1];
 }
 
-std::atomic_ref<int32_t> countOf(Object* object) { return std::atomic_ref(object->count); }
-
-/// Whether the caller is the only holder. If so, no other task can reach the object, and it counts plainly again.
-bool claim(Object* object) {
-    // Acquire: all that the other holders did is over.
-    int32_t count = countOf(object).load(std::memory_order_acquire);
-    if (count == -1) object->count = 1;
-    return count == 1 || count == -1;
-}
-
 [[gnu::noinline]] void freeInRegion(Task* task, Object* object) {
     const TypeInfo& type = task->worker().types[object->type()];
     bool isList = (type.traits & TypeInfo::IsList) != 0;
-    Region::of(object)->free(*task, object,
-                             isList ? sizeof(List) + reinterpret_cast<List*>(object)->capacity * type.size : type.size);
+    Region::of(object)->free(*task, object, isList ? sizeOfList(reinterpret_cast<List*>(object), type) : type.size);
 }
 
 void postpone(Task* task, Object* object) {
@@ -68,7 +57,7 @@ void finish(Task* task, Object* object) {
         return;
     // The `Drop` method of a part may collect cycles, which must not look at a candidate that is half released.
     if (object->info & Object::IsCandidate) CycleCollector::removeCandidate(*task, object);
-    if (type.dropParts) task->run(type.dropParts, object);
+    releaseParts(task, object);
     freeObject(task, object);
 }
 
@@ -91,15 +80,6 @@ void finish(Task* task, Object* object) {
     return true;
 }
 
-/// Whether a standard service is about to build a result that the isolated context which has called it cannot hold.
-[[gnu::noinline]] bool isTooLargeForCaller(const Task& task, size_t bytes) {
-    const Confinement* call = task.confinement;
-    if (call->kind != Confinement::Kind::ServiceCall || !call->outer || task.putsOffCancellation()) return false;
-    const Context* meter = call->outer->stack.meter;
-    // A list that grows has up to twice the room that it needs.
-    return meter && std::cmp_greater(bytes / 2, std::max(-meter->excess(), Context::CleanupMargin));
-}
-
 [[gnu::noinline]] void destroyInGeneral(Task* task, Object* object) {
     if (countOf(object).load(std::memory_order_relaxed) < 0 && !releaseShared(object)) [[unlikely]]
         return;
@@ -117,17 +97,6 @@ void finish(Task* task, Object* object) {
     finish(task, object);
     if (task->pending) finishPostponed(task);
     --task->depth;
-}
-
-void paceCycles(Task* task) {
-    if (task->cycles && !task->region) [[unlikely]]
-        task->cycles->beforeAllocation(*task, task->worker());
-}
-
-/// Completes a copy whose bytes are in place.
-void adoptParts(Task* task, Object* copy, Object* original) {
-    if (Code retainParts = task->worker().types[copy->type()].retainParts) task->run(retainParts, copy);
-    release(task, original);
 }
 
 } // namespace
@@ -148,6 +117,20 @@ void runDropMethod(Task* task, Object* object) {
     // The method gets a reference of its own, which it releases.
     retain(task, object);
     jade_shield(task, type.close, object);
+}
+
+void releaseParts(Task* task, Object* object) {
+    if (object->info & Object::IsSpecialList) [[unlikely]] {
+        auto* list = reinterpret_cast<List*>(object);
+        if (list->isView()) return release(task, &ownerOf(list)->header);
+        discardChangeLog(list);
+    }
+    if (Code dropParts = task->worker().types[object->type()].dropParts) task->run(dropParts, object);
+}
+
+void adoptParts(Task* task, Object* copy, Object* original) {
+    if (Code retainParts = task->worker().types[copy->type()].retainParts) task->run(retainParts, copy);
+    release(task, original);
 }
 
 void freeObject(Task* task, Object* object) {
@@ -210,9 +193,13 @@ void jade_destroy(Task* task, Object* object) {
 }
 
 void jade_share(Task* task, Object* object) {
-    // The parts of one that is shared are shared already.
-    if (countOf(object).load(std::memory_order_relaxed) <= 0) return;
-    object->count = -object->count;
+    int32_t count = countOf(object).load(std::memory_order_relaxed);
+    bool isSpecial = (object->info & Object::IsSpecialList) != 0;
+    bool isView = isSpecial && reinterpret_cast<List*>(object)->isView();
+    // The parts of one that is shared are shared already, but for the changed items of a list with a log.
+    if (count <= 0 && (!isSpecial || isView)) return;
+    if (count > 0) object->count = -count;
+    if (isView) return jade_share(task, &ownerOf(reinterpret_cast<List*>(object))->header);
     if (!task->worker().types[object->type()].shareParts) return;
     // Nothing here waits, so the list can be the worker's.
     Worker& worker = task->worker();
@@ -222,64 +209,24 @@ void jade_share(Task* task, Object* object) {
         Object* next = worker.toShare.pop();
         if (next->info & Object::IsCandidate) [[unlikely]]
             CycleCollector::removeCandidate(*task, next);
-        task->run(worker.types[next->type()].shareParts, next);
+        if (next->info & Object::IsSpecialList) [[unlikely]]
+            shareChangedItems(task, reinterpret_cast<List*>(next));
+        else
+            task->run(worker.types[next->type()].shareParts, next);
     }
     worker.isSharing = false;
 }
 
-Object* jade_unshare(Task* task, Object* object) {
+Object* jade_unshare(Task* task, Object* object, int64_t index) {
     const TypeInfo& type = task->worker().types[object->type()];
+    if (type.traits & TypeInfo::IsList) return &unshareList(task, reinterpret_cast<List*>(object), index)->header;
     if (claim(object)) return object;
-    if (type.traits & TypeInfo::IsList) {
-        List* copy = jade_reserve(task, reinterpret_cast<List*>(object), 0, object->type());
-        if (!copy) task->runtime().exitOutOfMemory();
-        return &copy->header;
-    }
     JADE_CHECK(!type.close && !(object->info & (Object::IsCandidate | Object::HasHandle)),
                "only an object without an identity is copied on write");
     Object* copy = jade_allocate(task, object->type());
     std::memcpy(copy + 1, object + 1, type.size - sizeof(Object));
     adoptParts(task, copy, object);
     return copy;
-}
-
-List* jade_reserve(Task* task, List* list, int64_t extra, uint32_t type) {
-    paceCycles(task);
-    bool isUnique = claim(&list->header);
-    if (extra < 0 || extra > LargestList - list->length) return nullptr;
-    if (isUnique && extra <= list->capacity - list->length) return list;
-    uint32_t itemSize = task->worker().types[type].size;
-    int64_t capacity = list->length + extra;
-    // A division is slow, and only a huge list needs one.
-    int64_t most = capacity < LargestList >> 22 || itemSize == 0 ? LargestList : LargestList / itemSize;
-    if (capacity > most) return nullptr;
-    if (extra > 0) capacity = std::clamp(list->length == 1 ? 4 : 2 * list->length, capacity, most);
-    if (extra > 0 && itemSize == 1) capacity = std::max(capacity, SmallestTextBytes);
-    size_t bytes = (sizeof(List) + capacity * itemSize + CellGranule - 1) / CellGranule * CellGranule;
-    if (itemSize == 0) capacity = most;
-    if (itemSize < CellGranule && std::has_single_bit(itemSize))
-        capacity = static_cast<int64_t>(bytes - sizeof(List)) >> std::countr_zero(itemSize);
-    if (bytes > LargestCell && task->confinement && extra > 0 && isTooLargeForCaller(*task, bytes)) return nullptr;
-
-    bool growsInPlace = isUnique && (list->header.info & Object::IsLarge) &&
-                        ((list->header.info & Object::InRegion) || !meterOf(*task));
-    Object* object = &list->header;
-    auto* grown =
-        reinterpret_cast<List*>(!growsInPlace ? allocateIn(task, task->region, bytes, type, extra > 0)
-                                : object->info & Object::InRegion ? Region::of(object)->resize(*task, object, bytes)
-                                                                  : task->worker().resizeLarge(object, bytes));
-    if (!grown) return nullptr;
-    grown->capacity = capacity;
-    if (growsInPlace) return grown;
-    grown->length = list->length;
-    // Most lists start from the empty constant.
-    if (list->length == 0 && countOf(&list->header).load(std::memory_order_relaxed) == 0) return grown;
-    std::memcpy(grown->items(), list->items(), list->length * itemSize);
-    if (isUnique)
-        freeObject(task, object);
-    else
-        adoptParts(task, &grown->header, &list->header);
-    return grown;
 }
 
 uint64_t jade_weakHandle(Task* task, Object* object) {

@@ -12,6 +12,7 @@ public:
     bool run(Task& task, Region* target, Code relocator, void* value);
     /// Has a pointer of the copy point to a copy too.
     void visit(Task& task, Object*& pointer);
+    void visit(Task& task, Text& text);
 
 private:
     struct Entry {
@@ -20,6 +21,10 @@ private:
     };
 
     Entry& entryFor(Object* original);
+    Object* allocate(Task& task, size_t size, uint32_t type) const;
+    List* listOf(Task& task, uint32_t type, const char* items, int64_t count) const;
+    Object* copyOf(Task& task, Object* original) const;
+    void pointToCopyOfOwner(Task& task, List* view, List* original);
 
     Region* target_ = nullptr;
     bool isWhole_ = true;

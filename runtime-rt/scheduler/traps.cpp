@@ -16,12 +16,13 @@ namespace {
 /// A trap's message is kept outside all budgets while the task unwinds, and each piece of cleanup code can add one.
 constexpr size_t LongestGuestMessage = 4096;
 
-std::string_view messageOf(const Task& task, List& text) {
-    auto length = static_cast<size_t>(text.length);
-    if (!isolateOf(task) || length <= LongestGuestMessage) return {text.items(), length};
+std::string_view messageOf(const Task& task, const Text& text) {
+    std::string_view bytes = text.bytes();
+    if (!isolateOf(task) || bytes.size() <= LongestGuestMessage) return bytes;
     // It ends before a character, not within one.
-    for (length = LongestGuestMessage; (text.items()[length] & 0xC0) == 0x80;) --length;
-    return {text.items(), length};
+    size_t length = LongestGuestMessage;
+    while ((bytes[length] & 0xC0) == 0x80) --length;
+    return {bytes.data(), length};
 }
 
 const char* formatOf(Trap kind) {
@@ -91,7 +92,7 @@ void jade_trap(Task* task, const Site* site, Trap kind, uint64_t first, uint64_t
     task->trap->isCancellation = kind == Trap::Interrupted && (task->mustUnwind() || task->isTerminated());
     // Waits until all that are cancelled with it have been told, so that none takes its cleanup for a normal end.
     if (task->trap->isCancellation) Guard passed(task->worker().liveLock);
-    auto* text = std::bit_cast<List*>(first);
+    const auto* text = std::bit_cast<const Text*>(first);
     if (kind == Trap::Message && task->context && (task->context->restrictions & Context::NoConsole) != 0)
         appendEscaped(task->trap->message, messageOf(*task, *text));
     else if (kind == Trap::Message)

@@ -47,11 +47,10 @@ public:
         machine_.runtime.run(
             [](rt::Task* task, void* argument) {
                 auto& [machine, entry, value, text] = *static_cast<Call*>(argument);
-                std::array<char, sizeof(uint64_t)> result{};
+                std::array<char, sizeof(rt::Text)> result{};
                 rt::Status status =
                     machine.call(*task, machine.routines[entry.index], const_cast<char*>(value), result);
-                if (auto* list = std::bit_cast<rt::List*>(result); status == rt::Success)
-                    text.emplace(list->items(), list->length);
+                if (auto shown = std::bit_cast<rt::Text>(result); status == rt::Success) text.emplace(shown.bytes());
                 return status;
             },
             &call);

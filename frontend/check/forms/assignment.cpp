@@ -12,12 +12,67 @@
 #include "frontend/check/forms/patterns.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/check/inference/templates.h"
+#include "frontend/check/places.h"
 #include "frontend/syntax/views.h"
 
 namespace jade {
 namespace {
 
+/// Whether a value is written so that it may be computed from the place that it is assigned to.
+bool isUpdateSyntax(const Node& value) {
+    return value.kind == NodeKind::Call || value.kind == NodeKind::Interpolation ||
+           (value.kind == NodeKind::Binary && value.op == Tok::Plus);
+}
+
 bool isUnderscore(const Node& target) { return target.kind == NodeKind::Name && target.text == "_"; }
+
+/// Turns the value of `text = "${text}rest"` into `text + "rest"`, which lowering appends in place. Any other value
+/// stays.
+ExprId withPlaceInFront(BodyChecker& checker, ExprId place, ExprId value) {
+    Body& body = checker.body;
+    auto* interpolation = body[value].tryAs<SequenceExpr>();
+    if (!interpolation || checker.typeOf(place) != checker.db.library.strType()) return value;
+    auto isCallOf = [&](ExprId step, DeclId function) {
+        return body[step].is<CallExpr>() && body.as<CallExpr>(step).callee.decl == function;
+    };
+    // Its steps declare the result, reserve room in that, and then show each part.
+    auto& steps = interpolation->steps;
+    if (steps.size() < 3 || !isCallOf(steps[1], checker.db.items.reserveBytes) ||
+        !isCallOf(steps[2], checker.db.decls.memberNamed(checker.db.items.display, "showInto")))
+        return value;
+    ExprId first = valueInSlot(body[steps[2]].arguments(), 0);
+    if (!first || !areSamePlace(body, place, first)) return value;
+    body[steps[2]].payload = BlockExpr{};
+    steps.erase(steps.begin() + 2);
+    return callProtocol(checker, checker.db.items.add, "add", first, {{.checked = value}}, body[value].range);
+}
+
+/// Whether evaluating it can neither add a key to a map nor remove one: it assigns nothing, and its calls get only
+/// plain values, of which they change at most strings.
+bool leavesMapsAlone(BodyChecker& checker, ExprId id) {
+    CompilerDB& db = checker.db;
+    const Expr& expr = checker.body[id];
+    if (expr.is<AssignExpr>() || expr.is<CallValueExpr>() || !expr.needs().empty()) return false;
+    for (auto [argument, slot] : expr.namedCall() ? expr.arguments() : ArrayRef<BoundArgument>()) {
+        if (checker.body[argument].is<NumberExpr>() || (expr.is<SubscriptExpr>() && slot == 0)) continue;
+        TypeId type = checker.solver.resolve(checker.typeOf(argument));
+        ArrayRef<TypeId> parameters = db[db.signatures.typeOf(expr.instance()->decl)].parameters();
+        if (type == db.library.strType()) continue;
+        if (db[type].hasVariables || db[type].hasError || db.markers.obstacleToPlain(type, false) ||
+            db.types.isInout(parameters[slot]))
+            return false;
+    }
+    return llvm::all_of(expr.operands(), [&](ExprId operand) { return leavesMapsAlone(checker, operand); });
+}
+
+/// Whether the value of `map[key] = value` is a call that starts from `map[key]`, and the key is still there after it.
+/// The entry can then be assigned as a place, and so be changed where it lies.
+bool updatesEntry(BodyChecker& checker, ExprId entry, ExprId value) {
+    ExprId first = value;
+    while (checker.body[first].is<CallExpr>() && !checker.body[first].arguments().empty())
+        first = checker.body[first].arguments().front().value;
+    return first != value && areSamePlace(checker.body, entry, first) && leavesMapsAlone(checker, value);
+}
 
 ExprId buildAssignment(BodyChecker& checker, ExprId place, Tok op, Argument value, SourceRange range) {
     CompilerDB& db = checker.db;
@@ -26,8 +81,15 @@ ExprId buildAssignment(BodyChecker& checker, ExprId place, Tok op, Argument valu
     TypeId type = op == Tok::Equal ? checker.typeOf(place) : revealForOperator(checker, place, op);
     if (type == Types::Error) return abandonCall(checker, value, range);
 
+    bool isEntryInPlace = false;
+    if (const auto* entry = target.tryAs<SubscriptExpr>(); entry && op == Tok::Equal && value.node &&
+                                                           isUpdateSyntax(db[value.node]) &&
+                                                           db.decls.isLibrary(entry->accessor.callee.decl)) {
+        value = {.checked = withPlaceInFront(checker, place, checkArgument(checker, value, type))};
+        isEntryInPlace = updatesEntry(checker, place, value.checked);
+    }
     if (const CallExpr* accessor = indexingCall(target);
-        op == Tok::Equal && accessor && accessor->indexLabel->empty()) {
+        op == Tok::Equal && accessor && accessor->indexLabel->empty() && !isEntryInPlace) {
         Arguments arguments = keysOfSubscript(*accessor);
         arguments.push_back(value);
         // `subscriptSet` returns the old value, so that it is dropped only after the collection has been changed.
@@ -44,7 +106,7 @@ ExprId buildAssignment(BodyChecker& checker, ExprId place, Tok op, Argument valu
 
     ExprId stored;
     if (op == Tok::Equal) {
-        stored = checkArgument(checker, value, type);
+        stored = withPlaceInFront(checker, place, checkArgument(checker, value, type));
     } else {
         const Expr& operation = body[applyToScalars(checker, op, place, checker.check(value.node), range)];
         const auto* builtIn = operation.tryAs<BinaryExpr>();
