@@ -63,6 +63,19 @@ ExprId convertToList(BodyChecker& checker, ExprId value, SourceRange range) {
                      range);
 }
 
+/// Turns what `main` returns into the exit status.
+ExprId exitStatusOf(BodyChecker& checker, ExprId result, SourceRange range) {
+    CompilerDB& db = checker.db;
+    TypeId type = checker.solver.resolve(checker.typeOf(result));
+    if (type == Types::Unit) return checker.block({result, checker.number(Types::I32, 0, range)}, true, range);
+    if (!db.is(type, db.items.result)) return result;
+
+    bool hasCauses =
+        checker.solver.solve(db[type].args[1], db.library.type(LibraryItem::ErrorProtocol)) == Verdict::Yes;
+    DeclId function = db.library.item(hasCauses ? LibraryItem::StatusAfterError : LibraryItem::StatusAfterFailure);
+    return buildCall(checker, {function, TypeList(db[type].args)}, {{.checked = result}}, range);
+}
+
 /// Builds the code that starts the program: `with S = rootS() { main() }`, for each root service that the entry point
 /// or a handler of its services uses.
 ExprId checkEntry(BodyChecker& checker) {
@@ -87,10 +100,7 @@ ExprId checkEntry(BodyChecker& checker) {
         if (!rest.empty())
             return bindHandler(checker, rest.back().first, rest.back().second, range,
                                [&] { return self(rest.drop_back()); });
-        ExprId status = buildCall(checker, main, {}, range);
-        return checker.typeOf(status) == Types::Unit
-                   ? checker.block({status, checker.number(Types::I32, 0, range)}, true, range)
-                   : status;
+        return exitStatusOf(checker, buildCall(checker, main, {}, range), range);
     };
     return bindAll(innermostFirst);
 }

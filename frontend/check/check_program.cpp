@@ -5,6 +5,7 @@
 #include "frontend/check/checks.h"
 #include "frontend/db/boundaries.h"
 #include "frontend/db/packages.h"
+#include "frontend/db/solver.h"
 #include "frontend/syntax/views.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -83,8 +84,20 @@ public:
                 .note("it runs in the root context, which binds the standard services");
         else if (!main.members.empty() || !main.generics.empty())
             db_.report(Diag::InvalidMain, main.range, "no parameters").fix("read the arguments with `Env.args()`");
-        else if (result != Types::Unit && result != Types::I32)
-            db_.report(Diag::InvalidMain, main.range, "the result `i32`, or none");
+        else
+            checkResultOfMain(result, main.range);
+    }
+
+    void checkResultOfMain(TypeId result, SourceRange range) {
+        bool isResult = db_.is(result, db_.items.result);
+        TypeId status = isResult ? db_[result].args[0] : result;
+        if (status != Types::Unit && status != Types::I32)
+            db_.report(Diag::InvalidMain, range, "the result `i32`, or none")
+                .note("it may also return a `Result[(), E]` or a `Result[i32, E]`");
+        else if (isResult &&
+                 Solver(db_).solve(db_[result].args[1], db_.signatures.typeOf(db_.items.display)) == Verdict::No)
+            db_.report(Diag::InvalidMain, range, "an error type that can be printed")
+                .fix("provide `Display` for `{}`", db_.printer.show(db_[result].args[1]));
     }
 
     bool isWellFormed(DeclId id) {

@@ -1,6 +1,7 @@
 // The check of one `provide`. Its members must match its protocol or service, it must not overlap another provide, and
 // a library package may write it only if the protocol or a type in its header is that package's own.
 
+#include "frontend/check/any_error.h"
 #include "frontend/check/checks.h"
 #include "frontend/db/boundaries.h"
 #include "frontend/db/packages.h"
@@ -294,9 +295,11 @@ private:
             if (db_[parameter].modifiers.isOwn != isOwn)
                 return differ(fmt::format("`{}` must {}be `own`", db_[parameter].name, isOwn ? "" : "not "));
         }
+        TypeId wide = widestThrowIn(db_, db_[wanted.row()].args);
         for (TypeId entry : db_[actual.row()].args) {
             bool isFurtherService = isHandler && db_[entry].kind == TypeKind::Nominal;
-            if (!isFurtherService && !llvm::is_contained(db_[wanted.row()].args, entry))
+            bool isCovered = wide && coversEntry(db_, solver_, wide, entry);
+            if (!isFurtherService && !isCovered && !llvm::is_contained(db_[wanted.row()].args, entry))
                 return differ(fmt::format("its row may not hold `{}`", db_.printer.show(entry)));
         }
     }

@@ -2,6 +2,7 @@
 
 #include "frontend/meta/reach_graph.h"
 
+#include "frontend/check/any_error.h"
 #include "frontend/check/body.h"
 #include "frontend/db/packages.h"
 #include "frontend/db/solver.h"
@@ -132,6 +133,7 @@ private:
             if (const auto* handle = expr.tryAs<HandleExpr>())
                 addProvides(body[handle->handler].type, body.supplies[handle->supply]);
         }
+        for (auto [error, target] : errorConversionsOf(db_, owner)) addProvides(error, db_[target].args[0]);
         if (body.isTemplate) addUncheckedCode(db_.decls.definitionOf(owner));
     }
 

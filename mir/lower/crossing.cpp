@@ -65,8 +65,9 @@ void Crossing::carryArguments(llvm::MutableArrayRef<Operand> arguments) {
 }
 
 void Crossing::catchThrows(ArrayRef<Evidence> evidence) {
-    for (const auto& [entry, target] : evidence) {
-        const Type& info = builder_.program.types[entry];
+    for (const Evidence& given : evidence) {
+        const Operand& target = given.value;
+        const Type& info = builder_.program.types[given.entry];
         if (info.kind != TypeKind::Throw || !builder_.layouts[info.args[0]].isCounted) continue;
         Place slot = target.kind == Operand::Address ? target.place : builder_.pointee(target, info.args[0]);
         BlockId resume = builder_.currentBlock();

@@ -94,15 +94,12 @@ Operand BodyLowering::lowerCallValue(const Expr& expr) {
     return specializer_.callValue(*this, closure, arguments, evidenceFor(call.needs));
 }
 
-/// The error goes straight into its catch's slot, whose address then travels up as the status.
 void BodyLowering::lowerThrow(const ThrowExpr& thrown) {
     Operand error = value(thrown.error);
     checkStorable(error);
     EvidenceList catches = evidenceFor(thrown.need);
     JADE_CHECK(catches.size() == 1, "a throw has one catch");
-    Operand slot = catches[0].value;
-    store(slot.kind == Operand::Address ? slot.place : pointee(slot, error.type()), error);
-    assign(Function::Status, slot.kind == Operand::Address ? slot : Operand::read(slot.place.part(Types::Address)));
+    passToCatch(*this, error, catches[0].value);
     jump(unwindBlock());
 }
 
@@ -113,9 +110,7 @@ void BodyLowering::lowerTry(const TryExpr& attempt, Place result) {
     for (ExprId clause : attempt.catches) {
         SupplyId supply = body_.as<CatchExpr>(clause).supply;
         TypeId entry = concrete(body_.supplies[supply]);
-        TypeId error = db_[entry].args[0];
-        // Even the slot for an empty error needs an address of its own.
-        Place slot = addLocal(layouts[error].size == 0 ? Types::U8 : error).part(error);
+        Place slot = addErrorSlot(*this, db_[entry].args[0]);
         supplies_[supply] = {{entry, Operand::address(slot)}};
         catchInto(slot, handlers.emplace_back(slot, addBlock()).second);
     }

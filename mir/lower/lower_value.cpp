@@ -101,13 +101,10 @@ Operand BodyLowering::lowerAggregate(const Expr& expr, TypeId type) {
     return build(type, aggregate.variant, fields);
 }
 
-/// A `dyn` value is a table of methods, and a box that holds the value.
 Operand BodyLowering::lowerToDyn(const ToDynExpr& conversion, TypeId type, SourceRange range) {
     Operand inner = value(conversion.value);
     checkStorable(inner);
-    specializer_.cycles.addDynValue(type, inner.type());
-    Operand box = allocate(Types::Box, layouts[layouts.boxObject("dyn value", inner.type())].fields, inner);
-    return build(type, 0, {Operand::of(specializer_.tableFor(type, inner.type(), range), Types::Address), box});
+    return specializer_.makeDyn(*this, inner, type, range);
 }
 
 Operand BodyLowering::lowerSequence(const SequenceExpr& sequence) {

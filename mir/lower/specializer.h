@@ -23,8 +23,16 @@ inline bool isOwnedByCallee(Passing passing) { return passing == Passing::Owned 
 struct Evidence {
     TypeId entry;
     Operand value;
+    /// Set if the catch takes this `dyn Error` type, and not the error that `entry` names. The call then converts it.
+    TypeId convertedTo;
 };
 using EvidenceList = SmallVector<Evidence, 2>;
+
+// error_conversions.cpp
+/// Adds the local in which a catch receives an error of this type.
+Place addErrorSlot(ScopedBuilder& builder, TypeId error);
+/// Hands an error to the catch whose evidence is `slot`. The code has to unwind next.
+void passToCatch(ScopedBuilder& builder, const Operand& error, const Operand& slot);
 
 /// Hands out a function for each specialisation that is asked for, and lowers them all in turn.
 class Specializer {
@@ -127,6 +135,8 @@ public:
     /// The functions that a `dyn` value's table holds, in its order.
     SmallVector<Instance> dispatchedBy(TypeId dyn, TypeId self);
     StaticId tableFor(TypeId dyn, TypeId self, SourceRange use);
+    /// Makes a value of the type `dyn` that holds `inner`.
+    Operand makeDyn(ScopedBuilder& builder, const Operand& inner, TypeId dyn, SourceRange use);
     /// The operation of a service, as a function of the handler's record.
     FunctionId operationFor(const Instance& operation, ObjectTypeId record, SourceRange use);
     /// Calls a method with `inout self` on the address that it is given.
@@ -194,6 +204,13 @@ private:
     std::optional<size_t> dispatchSlot(const Instance& function);
     /// A function that takes an object and the parameters of `requirement`, and calls the method that serves it.
     FunctionId addThunk(const Instance& requirement, const Fields& object, size_t selfField, SourceRange use);
+
+    // error_conversions.cpp
+    /// Requests the tables for the errors that a call of this method through its protocol converts.
+    void requestErrorTables(const Instance& method, SourceRange use);
+    /// After a call: converts the error that it may have left in one of these slots, and throws it to that slot's
+    /// catch.
+    void convertThrown(ScopedBuilder& builder, ArrayRef<std::pair<Place, Evidence>> caught);
 
     // targets.cpp
     Target targetOfEvaluation(const Instance& definition, bool namesSiblings);

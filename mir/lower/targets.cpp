@@ -61,6 +61,7 @@ void Specializer::request(Target& target, SourceRange use) {
     // A survey makes the same request for each target that an expression names.
     llvm::SaveAndRestore isExpected(mayRequestCode_, mayRequestCode_ || bool(target.named.decl));
     if (target.intrinsic) noteFeatures(*target.intrinsic, target.instance.args, found);
+    if (target.named.decl && target.named.decl != target.instance.decl) requestErrorTables(target.instance, use);
     switch (target.kind) {
     case Target::Kind::Function: target.function = functionFor(target.instance, use); break;
     case Target::Kind::Constant: target.constant = constantFor(target.instance, use); break;

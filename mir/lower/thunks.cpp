@@ -1,5 +1,6 @@
 // Calls, and the functions that have no source: those behind `dyn` and services, and those that the runtime calls.
 
+#include "frontend/check/any_error.h"
 #include "mir/lower/specializer.h"
 
 namespace jade::mir {
@@ -21,11 +22,7 @@ EvidenceList Specializer::forImplementation(const Instance& requirement, ArrayRe
     Instance method = resolve(requirement);
     if (method.decl == requirement.decl || evidence.empty()) return EvidenceList(evidence);
     DeclId provide = db_[method.decl].parent;
-    TypeList args = db_.types.withSubject(db_.signatures.typeOf(provide), db_.signatures.interfaceOf(provide));
-    llvm::append_range(args, llvm::drop_begin(db_.signatures.ownArguments(method.decl), db_[provide].generics.size()));
-    TypeList offered;
-    for (TypeId entry : db_[db_[db_.signatures.typeOf(requirement.decl)].row()].args)
-        llvm::append_range(offered, db_[db_.types.row(db_.types.substitute(entry, args))].args);
+    TypeList offered = declaredEntriesOf(db_, method.decl);
     if (db_.is(db_.signatures.interfaceOf(provide), DeclKind::Service))
         offered.append(db_.provides.servicesUsedBy(provide));
 
@@ -43,8 +40,16 @@ EvidenceList Specializer::forImplementation(const Instance& requirement, ArrayRe
         for (TypeId part : db_[db_.types.row(db_.types.substitute(entry, method.args))].args)
             group.push_back(takeOrRepeat(part));
     EvidenceList taken;
-    for (TypeId entry : db_[db_[db_.signatures.typeOf(method.decl)].row()].args)
-        taken.append(groups[llvm::find(offered, entry) - offered.begin()]);
+    auto groupOf = [&](TypeId entry) { return groups[llvm::find(offered, entry) - offered.begin()]; };
+    for (TypeId entry : db_[db_[db_.signatures.typeOf(method.decl)].row()].args) {
+        if (llvm::is_contained(offered, entry)) {
+            taken.append(groupOf(entry));
+            continue;
+        }
+        TypeId wide = widestThrowIn(db_, offered);
+        JADE_CHECK(wide, "a `Throw[dyn Error]` covers each entry of a method that its protocol does not declare");
+        taken.push_back({db_.types.substitute(entry, method.args), groupOf(wide).front().value, db_[wide].args[0]});
+    }
     return taken;
 }
 
@@ -52,12 +57,16 @@ Operand Specializer::finishCall(ScopedBuilder& builder, Instruction call, TypeId
                                 ArrayRef<Evidence> evidence) {
     // Of equal entries, the first evidence is for the first.
     EvidenceList unused(evidence);
+    SmallVector<std::pair<Place, Evidence>, 0> converted;
     for (TypeId entry : db_[db_[signature].row()].args) {
-        call.operands.push_back(takeFirst(unused, entry).value);
+        Evidence given = takeFirst(unused, entry);
+        if (given.convertedTo) converted.emplace_back(addErrorSlot(builder, db_[entry].args[0]), given);
+        call.operands.push_back(given.convertedTo ? Operand::address(converted.back().first) : given.value);
         call.mayThrow |= db_[entry].kind == TypeKind::Throw;
     }
     Place result = call.result = builder.addLocal(db_[signature].result(), true);
     builder.emitFallible(std::move(call));
+    if (!converted.empty()) convertThrown(builder, converted);
     return builder.temporary(result);
 }
 
@@ -124,6 +133,20 @@ StaticId Specializer::tableFor(TypeId dyn, TypeId self, SourceRange use) {
     // A table's address marks a value as present, so even an empty one needs one.
     if (table.bytes.empty()) table.bytes.append(sizeof(uint64_t), '\0');
     return tables_[{dyn, self}] = program_.statics.add(std::move(table));
+}
+
+/// A `dyn` value is a table of methods, and a box that holds the value.
+Operand Specializer::makeDyn(ScopedBuilder& builder, const Operand& inner, TypeId dyn, SourceRange use) {
+    // Generic code converts a `T` that may be this very `dyn` type.
+    if (inner.type() == dyn) return inner;
+    cycles.addDynValue(dyn, inner.type());
+    Layouts& layouts = program_.layouts;
+    Operand box = builder.allocate(Types::Box, layouts[layouts.boxObject("dyn value", inner.type())].fields, inner);
+    Place made = builder.addLocal(dyn, true);
+    Instruction parts{Op::Build, made, {Operand::of(tableFor(dyn, inner.type(), use), Types::Address), box}};
+    for (auto [part, offset] : llvm::zip(parts.operands, layouts.fieldsOf(dyn).offsets)) part.offset = offset;
+    builder.emit(std::move(parts));
+    return builder.temporary(made);
 }
 
 FunctionId Specializer::operationFor(const Instance& operation, ObjectTypeId record, SourceRange use) {

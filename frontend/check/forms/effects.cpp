@@ -2,6 +2,7 @@
 
 #include "frontend/check/forms/effects.h"
 
+#include "frontend/check/any_error.h"
 #include "frontend/check/checks.h"
 #include "frontend/check/forms/arena_blocks.h"
 #include "frontend/check/forms/branches.h"
@@ -17,6 +18,70 @@
 namespace jade {
 namespace {
 
+/// Reports a clause for a type that an earlier `catch e: dyn Error` takes.
+void checkNotCovered(BodyChecker& checker, ArrayRef<Need> earlier, TypeId entry, SourceRange range) {
+    CompilerDB& db = checker.db;
+    if (db[entry].hasError || db[entry].hasVariables) return;
+    auto covers = [&](const Need& clause) {
+        return clause.entry != entry && coversEntry(db, checker.solver, clause.entry, entry);
+    };
+    if (llvm::any_of(earlier, covers))
+        db.report(Diag::CatchAfterAnyError, range, checker.solver.show(db[entry].args[0]))
+            .fix("move it before the clause for `dyn Error`");
+}
+
+/// What the body of a `try` throws out of itself. The body's expressions are those from `first` on.
+Needs throwsOutOf(BodyChecker& checker, size_t first) {
+    CompilerDB& db = checker.db;
+    DenseSet<SupplyId> inner;
+    Needs thrown;
+    for (const Expr& expr : llvm::drop_begin(checker.body.exprs, first)) {
+        if (const auto* clause = expr.tryAs<CatchExpr>()) inner.insert(clause->supply);
+        if (const auto* closure = expr.tryAs<LambdaExpr>())
+            for (const Need& offered : checker.body[closure->lambda].supplies) inner.insert(offered.supply);
+        // A row parameter may hold throws too.
+        for (const Need& need : expr.needs())
+            if (db[need.entry].kind == TypeKind::Throw || db[need.entry].kind == TypeKind::Param)
+                thrown.push_back(need);
+    }
+    llvm::erase_if(thrown, [&](const Need& need) { return inner.contains(need.supply); });
+    return thrown;
+}
+
+/// Warns of a `catch e: dyn P` that takes nothing, since it reads as if it took a whole family of errors. A clause for
+/// `dyn Error` may stand as a precaution, so that one gets the warning only if a throw goes past the whole `try`.
+void warnOfIdleCatches(BodyChecker& checker, ArrayRef<NodeId> clauses, ArrayRef<Need> caught, size_t firstExpr) {
+    CompilerDB& db = checker.db;
+    Solver& solver = checker.solver;
+    auto catchesDyn = [&](const Need& clause) { return db[db[clause.entry].args[0]].kind == TypeKind::Dyn; };
+    // What a template throws depends on its type arguments.
+    if (llvm::none_of(caught, catchesDyn) || checker.body.isTemplate || !solver.realArguments.empty()) return;
+    if (llvm::any_of(llvm::drop_begin(checker.body.exprs, firstExpr), std::mem_fn(&Expr::is<ErrorExpr>))) return;
+
+    Needs thrown = throwsOutOf(checker, firstExpr);
+    auto sharesSupply = [](ArrayRef<Need> needs, const Need& other) {
+        return llvm::any_of(needs, [&](const Need& need) { return need.supply == other.supply; });
+    };
+    const auto* passing = llvm::find_if(thrown, [&](const Need& need) { return !sharesSupply(caught, need); });
+    for (auto [node, clause] : llvm::zip(clauses, caught)) {
+        TypeId type = db[clause.entry].args[0];
+        if (!catchesDyn(clause) || sharesSupply(thrown, clause) || (isAnyError(db, type) && passing == thrown.end()))
+            continue;
+        Diagnostic& warning =
+            db.report(Diag::IdleCatch, checker.rangeOf(db.tree.as<ast::Catch>(node).type), solver.show(type));
+        if (!isAnyError(db, type))
+            warning
+                .note("it takes only what is thrown as a `{}`, and not each type that provides the protocol",
+                      solver.show(type))
+                .fix("to take every error, provide the prelude's `Error` for each, and catch `dyn Error`");
+        else if (db[passing->entry].kind == TypeKind::Throw)
+            explainUnfitError(db, solver, warning, db[passing->entry].args[0], type);
+        else
+            warning.note("a `catch` never takes what the row parameter `{}` holds", solver.show(passing->entry))
+                .fix("write the callback's row as `{{Throw[dyn Error], {}}}`", solver.show(passing->entry));
+    }
+}
+
 /// Makes a supply of `Throw[E]` for each `catch`.
 Needs suppliesOfCatches(BodyChecker& checker, ArrayRef<NodeId> catches) {
     CompilerDB& db = checker.db;
@@ -26,6 +91,7 @@ Needs suppliesOfCatches(BodyChecker& checker, ArrayRef<NodeId> catches) {
         TypeId entry = checker.types.make(TypeKind::Throw, checker.resolveType(type));
         if (!db[entry].hasError && llvm::any_of(caught, [&](const Need& earlier) { return earlier.entry == entry; }))
             db.report(Diag::GivenTwice, checker.rangeOf(type), "catch for", db.printer.show(db[entry].args[0]));
+        checkNotCovered(checker, caught, entry, checker.rangeOf(type));
         caught.push_back({entry, checker.supplies.addSupply(entry)});
     }
     return caught;
@@ -110,9 +176,12 @@ ExprId checkTry(BodyChecker& checker, NodeId node, TypeId expected) {
     auto syntax = db.tree.as<ast::Try>(node);
     TypeId result = resultTypeFor(checker, expected, syntax.range);
     Needs caught = suppliesOfCatches(checker, syntax.catches);
-    TryExpr attempt{checker.supplies.within(caught, [&] { return checkBranch(checker, syntax.body, result); })};
+    size_t firstExpr = checker.body.exprs.size();
+    ExprList values;
+    TryExpr attempt{checker.supplies.within(
+        caught, [&] { return values.emplace_back(checkBranch(checker, syntax.body, result)); })};
+    warnOfIdleCatches(checker, syntax.catches, caught, firstExpr);
 
-    ExprList values{attempt.body};
     for (auto [clauseNode, taken] : llvm::zip(syntax.catches, caught)) {
         auto clause = db.tree.as<ast::Catch>(clauseNode);
         Scopes::Block scope(checker.scopes);
@@ -158,12 +227,12 @@ TypeList servicesUsedBy(BodyChecker& checker, ExprId handler, TypeId service) {
     SourceRange range = checker.body[handler].range;
     TypeId type = revealType(checker, handler, range);
     Instance provide;
-    if (solver.solve(type, service, &provide) != Verdict::Yes || (!provide.decl && db[type].kind == TypeKind::Param)) {
-        if (solver.solve(type, service) != Verdict::Yes)
-            solver.reportUnmet({type, service, range});
-        else
-            db.report(Diag::NotImplemented, range, "a handler whose type is a parameter");
+    if (solver.solve(type, service, &provide) != Verdict::Yes) {
+        solver.reportUnmet({type, service, range});
         solver.unify(service, Types::Error);
+    } else if (!provide.decl && db[type].kind == TypeKind::Param) {
+        // Only the real handler tells which services it uses, so the code is checked again for each specialisation.
+        checker.body.isTemplate = true;
     }
     return provide.decl
                ? solver.resolveAll(checker.types.substituteAll(db.provides.servicesUsedBy(provide.decl), provide.args))

@@ -2,6 +2,7 @@
 
 #include "frontend/check/forms/function_values.h"
 
+#include "frontend/check/any_error.h"
 #include "frontend/check/checks.h"
 #include "frontend/check/forms/arguments.h"
 #include "frontend/check/forms/blocks.h"
@@ -103,7 +104,8 @@ ExprId widenFunction(BodyChecker& checker, ExprId function, TypeId expected) {
         // ambiguity.
         auto mayServe = [&](TypeId other) {
             return isOpen(other) || solver.hidesRealType(other) ||
-                   solver.couldUnify(solver.real(entry), solver.real(other));
+                   solver.couldUnify(solver.real(entry), solver.real(other)) ||
+                   coversEntry(db, solver, other, solver.real(entry));
         };
         return !isOpen(entry) && !solver.hidesRealType(entry) && llvm::none_of(allowed, mayServe);
     });
@@ -114,6 +116,8 @@ ExprId widenFunction(BodyChecker& checker, ExprId function, TypeId expected) {
         std::string needed = fitsRow ? "" : solver.show(*excess);
         Diagnostic& mismatch = reportMismatch(checker, range, expected, actual);
         if (!fitsRow) mismatch.note("it needs `{}`, which the expected row lacks", needed);
+        if (TypeId wide = widestThrowIn(db, allowed); wide && !fitsRow && db[*excess].kind == TypeKind::Throw)
+            explainUnfitError(db, solver, mismatch, db[*excess].args[0], db[wide].args[0]);
         for (auto [taken, given] : llvm::zip(from.parameters(), to.parameters()))
             if (checker.types.isOwn(taken) && !checker.types.isOwn(given))
                 mismatch

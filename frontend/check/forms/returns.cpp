@@ -2,6 +2,7 @@
 
 #include "frontend/check/forms/returns.h"
 
+#include "frontend/check/any_error.h"
 #include "frontend/check/forms/arguments.h"
 #include "frontend/check/forms/calls.h"
 #include "frontend/check/forms/patterns.h"
@@ -29,12 +30,19 @@ ExprId checkUndeclaredResult(BodyChecker& checker, NodeId node) {
     return value;
 }
 
+/// If the current function returns a `Result` whose error is a `dyn Error`: that type.
+TypeId returnedAnyError(BodyChecker& checker) {
+    if (!checker.db.is(checker.solver.exposed(checker.currentResult()), checker.db.items.result)) return {};
+    TypeId error = checker.solver.exposed(checker.shape(checker.currentResult()).args[1]);
+    return isAnyError(checker.db, error) ? error : TypeId();
+}
+
 /// The type to expect of the operand of a `?`. The function's result tells the type of the error, which helps a call
-/// such as `okOr(Missing)`.
+/// such as `okOr(Missing)`. A `dyn Error` tells nothing, since other errors are converted to it.
 TypeId expectedBeforePropagate(BodyChecker& checker, NodeId operand) {
     CompilerDB& db = checker.db;
     if (!db.is(checker.solver.exposed(checker.currentResult()), db.items.result) ||
-        ast::splitCall(db.tree, operand).arguments.empty())
+        ast::splitCall(db.tree, operand).arguments.empty() || returnedAnyError(checker))
         return {};
     return checker.types.nominal(db.items.result, {checker.fresh({}), checker.shape(checker.currentResult()).args[1]});
 }
@@ -47,10 +55,15 @@ TypeList checkPropagatedType(BodyChecker& checker, TypeId type, SourceRange rang
     bool isResult = db.is(type, db.items.result);
     TypeList args(db[type].args);
     args[0] = checker.fresh(range);
+    TypeId anyError = isResult ? returnedAnyError(checker) : TypeId();
+    if (anyError && !solver.couldUnify(args[1], anyError) &&
+        (fitsAnyError(db, solver, args[1], anyError) || fitsAnyError(db, solver, solver.real(args[1]), anyError)))
+        args[1] = anyError;
     TypeId returned = checker.types.nominal(db[type].decl, args);
     if (!solver.unify(returned, checker.currentResult())) {
         Diagnostic& wrong =
             db.report(Diag::CannotPropagate, range, solver.show(returned), solver.show(checker.currentResult()));
+        if (anyError) explainUnfitError(db, solver, wrong, args[1], anyError);
         if (db.is(solver.shallow(checker.currentResult()), db.items.result))
             wrong.fix(fmt::runtime(isResult ? "convert the error with `mapErr`" : "give it an error with `okOr`"));
         else

@@ -2,8 +2,10 @@
 
 #include "frontend/check/inference/row_supplies.h"
 
+#include "frontend/check/any_error.h"
 #include "frontend/check/blueprints/blueprint_state.h"
 #include "frontend/check/forms/names.h"
+#include "frontend/check/forms/patterns.h"
 #include "frontend/check/forms/prompt.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/syntax/edits.h"
@@ -14,10 +16,50 @@ namespace jade {
 SupplyId RowSupplies::addSupply(TypeId entry) { return checker_.body.supplies.add(entry); }
 
 ExprId RowSupplies::within(ArrayRef<Need> supplies, llvm::function_ref<ExprId()> check) {
-    suppliers_.push_back({SmallVector<Need>(supplies)});
+    return checkWithin({SmallVector<Need>(supplies)}, check);
+}
+
+ExprId RowSupplies::checkWithin(Supplier supplier, llvm::function_ref<ExprId()> check) {
+    for (const Need& offered : supplier.supplies)
+        if (TypeId entry = checker_.solver.resolve(offered.entry); throwsAnyError(checker_.db, entry))
+            supplier.wideSupplies.push_back({entry, offered.supply});
+    suppliers_.push_back(std::move(supplier));
     ExprId checked = check();
+    SmallVector<CoveredThrow, 0> covered = std::move(suppliers_.back().covered);
     suppliers_.pop_back();
-    return checked;
+    return covered.empty() ? checked : convertCovered(checked, covered);
+}
+
+/// Serves a throw with a `Throw[dyn Error]` of this supplier, if one covers it.
+std::optional<Need> RowSupplies::cover(Supplier& supplier, TypeId entry, SourceRange range) {
+    Solver& solver = checker_.solver;
+    for (const Need& wide : supplier.wideSupplies) {
+        if (!coversEntry(checker_.db, solver, wide.entry, entry)) continue;
+        solver.defaultLiterals(entry);
+        entry = solver.resolve(entry);
+        for (const CoveredThrow& known : supplier.covered)
+            if (solver.resolve(known.precise.entry) == entry) return known.precise;
+        supplier.covered.push_back({{entry, addSupply(entry)}, wide, range});
+        return supplier.covered.back().precise;
+    }
+    return std::nullopt;
+}
+
+/// Wraps code in a `try` that throws each covered error on as a `dyn Error`.
+ExprId RowSupplies::convertCovered(ExprId code, ArrayRef<CoveredThrow> covered) {
+    CompilerDB& db = checker_.db;
+    Body& body = checker_.body;
+    TypeId type = body[code].type;
+    TryExpr attempt{code};
+    for (const auto& [precise, wide, range] : covered) {
+        VariableId caught = checker_.scopes.declareHidden(db[precise.entry].args[0], range);
+        ExprId converted = checker_.coerce(checker_.scopes.use(caught, range), db[wide.entry].args[0]);
+        ExprId thrown = body.add(Types::Never, range, ThrowExpr{converted, wide});
+        ExprId handler = body.add(type, range, AbsurdExpr{thrown});
+        attempt.catches.push_back(
+            body.add(type, range, CatchExpr{bindingPattern(checker_, caught), precise.supply, handler}));
+    }
+    return body.add(type, body[code].range, std::move(attempt));
 }
 
 void RowSupplies::withinFunction(LambdaId function, llvm::function_ref<void()> check) {
@@ -25,10 +67,11 @@ void RowSupplies::withinFunction(LambdaId function, llvm::function_ref<void()> c
     for (TypeId entry :
          checker_.db[checker_.types.row(checker_.solver.resolve(checker_.db[checker_.body[function].type].row()))].args)
         if (!checker_.solver.unknown(entry)) addTo(own, entry);
-    suppliers_.push_back(own);
-    check();
-    checker_.body[function].supplies = suppliers_.back().supplies;
-    suppliers_.pop_back();
+    checker_.body[function].code = checkWithin(std::move(own), [&] {
+        check();
+        checker_.body[function].supplies = suppliers_.back().supplies;
+        return checker_.body[function].code;
+    });
 }
 
 SmallVector<Need> RowSupplies::takeThrows() {
@@ -51,7 +94,8 @@ Need RowSupplies::addTo(Supplier& function, TypeId entry) {
 
 /// Finds a supply in the current function, with type parameters kept opaque. The innermost supplier of an entry serves
 /// it. If unknowns let several entries fit, the need is ambiguous. The exception is an entry that holds a literal: it
-/// goes to the innermost supplier that fits, and there to the literal's default type.
+/// goes to the innermost supplier that fits, and there to the literal's default type. Within one supplier, an
+/// entry that fits wins over a `Throw[dyn Error]` that covers the need.
 std::optional<Need> RowSupplies::findSupply(TypeId entry, SourceRange range) {
     CompilerDB& db = checker_.db;
     Solver& solver = checker_.solver;
@@ -69,6 +113,7 @@ std::optional<Need> RowSupplies::findSupply(TypeId entry, SourceRange range) {
             fitting.push_back(offered);
             if (!innermost) innermost = &supplier;
         }
+        if (auto covered = innermost ? std::nullopt : cover(supplier, entry, range)) return covered;
         if (supplier.lambda || (innermost && !db[defaulted].hasVariables)) break;
     }
     if (!innermost) return std::nullopt;
@@ -88,14 +133,15 @@ std::optional<Need> RowSupplies::findSupply(TypeId entry, SourceRange range) {
 }
 
 /// In a template, the real type arguments may let a supply fit that does not fit while they are opaque.
-std::optional<Need> RowSupplies::findRealSupply(TypeId entry) {
+std::optional<Need> RowSupplies::findRealSupply(TypeId entry, SourceRange range) {
     CompilerDB& db = checker_.db;
     Solver& solver = checker_.solver;
     if (solver.realArguments.empty()) return std::nullopt;
-    for (const Supplier& supplier : llvm::reverse(suppliers_)) {
+    for (Supplier& supplier : llvm::reverse(suppliers_)) {
         for (const Need& offered : supplier.supplies)
             for (TypeId part : db[checker_.types.row(solver.real(offered.entry))].args)
                 if (db[part].kind == db[entry].kind && solver.unify(part, entry)) return Need{part, offered.supply};
+        if (auto covered = cover(supplier, solver.real(entry), range)) return covered;
         if (supplier.lambda) break;
     }
     return std::nullopt;
@@ -117,7 +163,7 @@ Need RowSupplies::require(TypeId entry, SourceRange range) {
     }
 
     if (auto gained = requireInOpenRow(entry, range)) return *gained;
-    if (auto served = findRealSupply(entry)) return *served;
+    if (auto served = findRealSupply(entry, range)) return *served;
     reportMissingEntry(entry, range);
     // Adding the entry keeps it from being reported twice in one function.
     return addTo(function, entry);
@@ -194,6 +240,7 @@ void RowSupplies::reportMissingEntry(TypeId entry, SourceRange range) {
     if (SourceRange origin = originOf(entry); range.contains(origin.begin) && origin.begin != range.begin)
         error.label(origin, "needed here");
 
+    if (isThrow) explainUncovered(error, db[entry].args[0]);
     suggestRowFix(error, entry, isMain);
     if (isThrow && isMain) error.note("a context binds services, but never a `Throw`");
     if (isThrow)
@@ -201,6 +248,27 @@ void RowSupplies::reportMissingEntry(TypeId entry, SourceRange range) {
     else if (db[entry].kind == TypeKind::Nominal && (isMain || !db.decls.isLibrary(db[entry].decl)))
         error.fix("bind a handler: `with {} = handler {{ ... }}`", name);
     solver.unify(entry, Types::Error);
+}
+
+/// If a `Throw` of a `dyn` type is in reach, says why it has not covered the thrown type.
+void RowSupplies::explainUncovered(Diagnostic& error, TypeId thrown) {
+    CompilerDB& db = checker_.db;
+    Solver& solver = checker_.solver;
+    for (const Supplier& supplier : llvm::reverse(suppliers_)) {
+        if (!supplier.wideSupplies.empty())
+            return explainUnfitError(db, solver, error, thrown, db[supplier.wideSupplies.back().entry].args[0]);
+        for (const Need& offered : supplier.supplies) {
+            const Type& entry = db[solver.resolve(offered.entry)];
+            if (entry.kind != TypeKind::Throw || db[entry.args[0]].kind != TypeKind::Dyn ||
+                isAnyError(db, entry.args[0]))
+                continue;
+            error.note("`{}` takes only what is thrown as that very type; only `dyn Error`, with the prelude's "
+                       "`Error`, covers other types",
+                       solver.show(entry.args[0]));
+            return;
+        }
+        if (supplier.lambda) return;
+    }
 }
 
 /// Says how the row of the current function could get the missing entry, or why it cannot.

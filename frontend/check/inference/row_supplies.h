@@ -1,5 +1,11 @@
 // Who serves each entry of a row. A call needs the services and throws in its callee's row. For each of these, the
 // checker searches outwards through the enclosing `with`s and `try`s, as far as the row of the current function.
+//
+// A `try` or a row with `Throw[dyn Error]` also serves the throws that this covers (`any_error.h`). Its code is then
+// wrapped in a `try` that converts them, so later passes see only exact matches:
+//
+//     def load() ->{Throw[dyn Error]} i64 = lookUp()
+//     def load() ->{Throw[dyn Error]} i64 = try { lookUp() } catch e: Missing { throw e as dyn Error }
 #pragma once
 
 #include "frontend/check/body_checker.h"
@@ -31,6 +37,16 @@ public:
     SourceRange originOf(TypeId entry) const { return origins_.lookup(entry); }
 
 private:
+    /// A thrown type that a `Throw[dyn Error]` has covered.
+    struct CoveredThrow {
+        /// Serves the throws of the precise type.
+        Need precise;
+        /// The `Throw[dyn Error]` that the converted error goes to.
+        Need wide;
+        /// The first code that has thrown it.
+        SourceRange range;
+    };
+
     /// A function, `with` or `try` around the current code.
     struct Supplier {
         SmallVector<Need> supplies;
@@ -38,12 +54,20 @@ private:
         LambdaId lambda;
         /// Each entry whose unknowns were settled by a need: the entry as it was before, and the need.
         SmallVector<std::pair<TypeId, TypeId>, 0> inferred;
+        /// The supplies that were a `Throw[dyn Error]` from the start. One that a row gains or infers later covers
+        /// nothing, since the row would then depend on the order of the throws.
+        Needs wideSupplies;
+        SmallVector<CoveredThrow, 0> covered;
     };
 
     Supplier& currentFunction();
     Need addTo(Supplier& function, TypeId entry);
     std::optional<Need> findSupply(TypeId entry, SourceRange range);
-    std::optional<Need> findRealSupply(TypeId entry);
+    std::optional<Need> findRealSupply(TypeId entry, SourceRange range);
+    ExprId checkWithin(Supplier supplier, llvm::function_ref<ExprId()> check);
+    std::optional<Need> cover(Supplier& supplier, TypeId entry, SourceRange range);
+    ExprId convertCovered(ExprId code, ArrayRef<CoveredThrow> covered);
+    void explainUncovered(Diagnostic& error, TypeId thrown);
     std::optional<Need> requireInOpenRow(TypeId entry, SourceRange range);
     void reportMissingEntry(TypeId entry, SourceRange range);
     void suggestRowFix(Diagnostic& error, TypeId entry, bool isMain);
