@@ -86,7 +86,21 @@ Place Builder::fieldOfObject(const Operand& object, const Fields& fields, unsign
     return place;
 }
 
-Place Builder::itemOf(const Operand& list, const Operand& index, TypeId item) {
+Operand Builder::itemCount(const Operand& list) {
+    if (program.types.isArray(list.type())) return integer(Types::I64, program.types.lengthOf(list.type()));
+    return Operand::read(lengthOf(list));
+}
+
+Place Builder::itemOf(const Operand& list, const Operand& index, TypeId item, bool onlyReads) {
+    if (program.types.isArray(list.type())) {
+        Place address = addLocal(Types::Address);
+        append({.op = Op::Advance,
+                .result = address,
+                .operands = {Operand::address(placeOf(list)), index},
+                .index = layouts[item].size,
+                .onlyReads = onlyReads});
+        return pointee(Operand::read(address), item);
+    }
     return pointee(compute(Op::Element, Types::Address, {list, index}, layouts[item].size), item);
 }
 

@@ -54,8 +54,10 @@ public:
     }
     Place fieldOf(Place value, unsigned field, unsigned variant = 0);
     Place fieldOfObject(const Operand& object, const Fields& fields, unsigned field);
-    /// An item that is known to exist.
-    Place itemOf(const Operand& list, const Operand& index, TypeId item);
+    /// The length of a list or an array.
+    Operand itemCount(const Operand& list);
+    /// An item of a list or an array that is known to exist. With `onlyReads`, the caller does not change it.
+    Place itemOf(const Operand& list, const Operand& index, TypeId item, bool onlyReads = false);
     /// The address that lies so many items of `size` bytes after another.
     Operand advance(const Operand& address, const Operand& count, uint32_t size, TypeId type = Types::Address) {
         return compute(Op::Advance, type, {address, count}, size);

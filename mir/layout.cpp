@@ -6,6 +6,10 @@ namespace jade::mir {
 namespace {
 
 constexpr uint32_t Word = 8;
+/// A size past the limit is reported where the value is used. It only must not wrap around, and so stops here.
+constexpr uint64_t OversizedValue = 2 * limits::ValueBytes;
+/// An object may have several fields that are each within the limit.
+constexpr uint64_t LargestObject = uint64_t{1} << 31;
 
 TypeId unsignedOfSize(uint32_t size) {
     return size == 1 ? Types::U8 : size == 2 ? Types::U16 : size == 4 ? Types::U32 : Types::U64;
@@ -107,7 +111,7 @@ TypeList Layouts::typesReachedFrom(TypeId whole) {
 
 const Layout& Layouts::add(TypeId type) {
     Layout layout = compute(type);
-    layout.size = llvm::alignTo(layout.size, layout.alignment);
+    layout.size = std::min<uint64_t>(llvm::alignTo(layout.size, layout.alignment), OversizedValue);
     layout.hasLeaves &= layout.leaves.size() <= Layout::MostLeaves;
     if (!layout.hasLeaves) layout.leaves.clear();
     layoutsByType_.resize(types_.size());
@@ -127,6 +131,7 @@ Layout Layouts::compute(TypeId type) {
         return boxed;
     }
     if (types_.isEnum(type)) return computeEnum(type);
+    if (types_.isArray(type)) return computeArray(type);
     Layout layout{Shape::Fields};
     include(layout, variants_[type].emplace_back(arrange(partsOf(type, 0), 0, types_.hasCLayout(type))));
     if (info.kind == TypeKind::Function || info.kind == TypeKind::Dyn) layout.niche = 0;
@@ -134,6 +139,25 @@ Layout Layouts::compute(TypeId type) {
         JADE_CHECK(layout.size == sizeof(rt::Text) && layout.niche == offsetof(rt::Text, storage),
                    "the library declares `str` as the runtime knows it");
         layout.leaves.back().isOfText = true;
+    }
+    return layout;
+}
+
+Layout Layouts::computeArray(TypeId type) {
+    uint64_t length = types_.lengthOf(type);
+    Layout layout{Shape::Fields};
+    Fields first = arrange(partsOf(type, 0), 0, true);
+    if (length > 0) include(layout, first);
+    variants_[type] = {first};
+
+    uint32_t itemSize = layout.size;
+    layout.size = std::min(length * itemSize, OversizedValue);
+    layout.hasLeaves &= length * layout.leaves.size() <= Layout::MostLeaves;
+    size_t leavesPerItem = layout.leaves.size();
+    while (layout.hasLeaves && layout.leaves.size() < length * leavesPerItem) {
+        Leaf leaf = layout.leaves[layout.leaves.size() - leavesPerItem];
+        leaf.offset += itemSize;
+        layout.leaves.push_back(leaf);
     }
     return layout;
 }
@@ -199,8 +223,7 @@ Fields Layouts::arrange(ArrayRef<TypeId> types, uint32_t start, bool keepsOrder)
     for (size_t field : order) {
         const Layout& layout = (*this)[types[field]];
         fields.offsets[field] = llvm::alignTo(fields.end, layout.alignment);
-        // A size past the limit is reported where the value is used. It only must not wrap around.
-        fields.end = std::min<uint64_t>(uint64_t{fields.offsets[field]} + layout.size, 2 * limits::ValueBytes);
+        fields.end = std::min<uint64_t>(uint64_t{fields.offsets[field]} + layout.size, LargestObject);
     }
     return fields;
 }

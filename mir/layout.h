@@ -136,6 +136,7 @@ private:
     const Layout& add(TypeId type);
     Layout compute(TypeId type);
     Layout computeEnum(TypeId type);
+    Layout computeArray(TypeId type);
     void include(Layout& layout, const Fields& fields);
 
     const TypeView& types_;

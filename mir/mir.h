@@ -108,6 +108,8 @@ struct Instruction {
     bool isLetGo = false;
     /// For a Copy: its source gets a new value before anything reads it again, unless there is a trap first.
     bool isOverwritten = false;
+    /// For an Advance into an array: nothing is written through its result.
+    bool onlyReads = false;
     SmallVector<BlockId, 2> targets;
     BlockId failure;
     /// A source offset.

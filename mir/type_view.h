@@ -29,6 +29,9 @@ public:
 
     // Types of the standard library, with any type arguments.
     bool isList(TypeId type) const { return isItem(type, items_.list); }
+    /// An array is declared as a struct whose one field is its first item. So a walk over types needs no case for it,
+    /// but a walk over the bytes of a value does.
+    bool isArray(TypeId type) const { return isItem(type, items_.array); }
     bool isText(TypeId type) const { return isItem(type, items_.str); }
     bool isPointer(TypeId type) const { return isItem(type, items_.pointer); }
     bool isOptionOrResult(TypeId type) const { return isItem(type, items_.option) || isItem(type, items_.result); }
@@ -38,6 +41,8 @@ public:
     virtual size_t variantCount(TypeId type) const = 0;
     /// The fields of a tuple, record, struct, newtype or variant. Empty for other types.
     virtual TypeList fieldTypes(TypeId type, unsigned variant = 0) const = 0;
+    /// The number of items of an array.
+    virtual uint64_t lengthOf(TypeId array) const = 0;
     /// Whether a field of a struct is declared `var`.
     virtual bool isVarField(TypeId type, size_t field) const = 0;
     /// A declared type over its own parameters: `Tree[T]` for `Tree[i64]`.

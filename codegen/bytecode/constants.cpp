@@ -51,6 +51,12 @@ private:
         if (layout.shape == Shape::Scalar || layout.shape == Shape::Boxed)
             return data.store(offset, layout.size, pointerTo(wordAt(value)));
         if (obstacle.empty()) obstacle = obstacleToFreezing(types_, type);
+        if (types_.isArray(type)) {
+            TypeId item = types_[type].args[0];
+            for (uint32_t start = 0; start < layout.size; start += layouts_[item].size)
+                copyValue(data, offset + start, item, value + start);
+            return;
+        }
         unsigned variant = variantAt(layouts_, type, value).value_or(0);
         if (layout.shape == Shape::Tagged)
             data.store(offset, layouts_[layout.tagType].size, Operand::bits(layout.tagType, variant));

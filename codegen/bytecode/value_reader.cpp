@@ -20,6 +20,8 @@ ValueId ValueReader::read(TypeId type, const char* value) {
     if (!obstacle.empty()) return {};
 
     if (type == db_.library.strType()) return readText(textAt(value));
+    if (db_.is(type, db_.items.array))
+        return readItems(type, value, static_cast<int64_t>(machine_.program.types.lengthOf(type)));
     bool startsWithPointer =
         layout.shape == mir::Shape::Boxed || info.kind == TypeKind::Function || info.kind == TypeKind::Dyn;
     if (startsWithPointer && wordAt(value) == 0) return {};
@@ -42,7 +44,10 @@ ValueId ValueReader::read(TypeId type, const char* value) {
 
 ValueId ValueReader::readBoxed(TypeId type, const char* value) {
     uint64_t word = wordAt(value);
-    if (db_.is(type, db_.items.list)) return readList(type, std::bit_cast<rt::List*>(word));
+    if (db_.is(type, db_.items.list)) {
+        auto* list = std::bit_cast<rt::List*>(word);
+        return readItems(type, list->items(), list->length);
+    }
     SmallVector<ValueId> parts = readHeld(value);
     if (obstacle.empty() && (type == Types::Box || db_.is(type, DeclKind::Service))) obstacle = "a handler";
     if (!obstacle.empty()) return {};
@@ -57,14 +62,14 @@ ValueId ValueReader::readText(const rt::Text& text) {
     return known;
 }
 
-ValueId ValueReader::readList(TypeId type, rt::List* list) {
+ValueId ValueReader::readItems(TypeId type, const char* first, int64_t count) {
     TypeId item = db_[type].args[0];
     size_t size = layouts_[item].size;
-    if (db_[item].isScalar()) return db_.values.intern({.type = type, .bytes = {list->items(), list->length * size}});
-    if (list->length > limits::MetaListItems) obstacle = fmt::format("a list of {} items", list->length);
+    if (db_[item].isScalar()) return db_.values.intern({.type = type, .bytes = {first, count * size}});
+    if (count > limits::MetaListItems) obstacle = fmt::format("a list of {} items", count);
     std::vector<ValueId> items;
-    for (int64_t index = 0; index < list->length && obstacle.empty(); ++index)
-        items.push_back(read(item, list->items() + index * size));
+    for (int64_t index = 0; index < count && obstacle.empty(); ++index)
+        items.push_back(read(item, first + index * size));
     return db_.values.intern({.type = type, .parts = items});
 }
 

@@ -21,7 +21,7 @@ public:
 private:
     ValueId readBoxed(TypeId type, const char* value);
     ValueId readText(const rt::Text& text);
-    ValueId readList(TypeId type, rt::List* list);
+    ValueId readItems(TypeId type, const char* first, int64_t count);
     SmallVector<ValueId> readFields(const mir::Fields& fields, const char* base);
     /// The fields of a closure's or `dyn` value's object.
     SmallVector<ValueId> readHeld(const char* pointer);

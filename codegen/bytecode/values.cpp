@@ -47,6 +47,7 @@ public:
         }
         if (types_.isText(type)) return showText(textAt(value));
         if (types_.isList(type)) return showList(type, pointerAt<rt::List>(value), depth);
+        if (types_.isArray(type)) return showItems(type, value, static_cast<int64_t>(types_.lengthOf(type)), depth);
         auto variant = variantAt(layouts_, type, value);
         if (!variant) return "<moved>";
         if (library_ && isLeftToLibrary(type)) {
@@ -90,13 +91,15 @@ private:
     }
 
     std::string showList(TypeId type, rt::List* list, unsigned depth) {
-        if (!list) return "<moved>";
+        return list ? showItems(type, list->items(), list->length, depth) : "<moved>";
+    }
+
+    std::string showItems(TypeId type, const char* first, int64_t count, unsigned depth) {
         TypeId item = types_[type].args[0];
-        std::string items = joined(llvm::seq(std::min(list->length, MostItems)), ", ", [&](int64_t index) {
-            return show(item, list->items() + index * layouts_[item].size, depth + 1);
+        std::string items = joined(llvm::seq(std::min(count, MostItems)), ", ", [&](int64_t index) {
+            return show(item, first + index * layouts_[item].size, depth + 1);
         });
-        return list->length > MostItems ? fmt::format("[{}, ... {} more]", items, list->length - MostItems)
-                                        : "[" + items + "]";
+        return count > MostItems ? fmt::format("[{}, ... {} more]", items, count - MostItems) : "[" + items + "]";
     }
 
     std::string showFields(TypeId type, unsigned variant, const char* base, unsigned depth) {
@@ -166,15 +169,17 @@ std::string showValue(mir::Program& program, TypeId type, const char* value, Str
 
     uint64_t index = 0;
     bool isPosition = !step.trim(".[]").getAsInteger(10, index);
-    if (types.isList(type) && isPosition && step.starts_with("[")) {
+    bool isArray = types.isArray(type);
+    if ((isArray || types.isList(type)) && isPosition && step.starts_with("[")) {
         TypeId item = types[type].args[0];
-        uint64_t length = wordAt(value + offsetof(rt::List, length));
+        uint64_t length = isArray ? types.lengthOf(type) : wordAt(value + offsetof(rt::List, length));
         if (index >= length) return fmt::format("<out of range for a length of {}>", length);
-        const char* items = value + static_cast<int64_t>(wordAt(value + offsetof(rt::List, itemsOffset)));
+        const char* items =
+            isArray ? value : value + static_cast<int64_t>(wordAt(value + offsetof(rt::List, itemsOffset)));
         return showValue(program, item, items + index * program.layouts[item].size, rest, library);
     }
     bool hasFields = types[type].kind == TypeKind::Tuple || types[type].kind == TypeKind::Record ||
-                     (types.isStruct(type) && !types.isText(type)) || types.isNewtype(type);
+                     (types.isStruct(type) && !types.isText(type) && !isArray) || types.isNewtype(type);
     for (auto [field, fieldType] : llvm::enumerate(hasFields ? types.fieldTypes(type) : TypeList())) {
         if (step.starts_with(".") && (isPosition ? index == field : step.drop_front() == types.fieldName(type, field)))
             return showValue(program, fieldType, value + program.layouts.fieldsOf(type).offsets[field], rest, library);

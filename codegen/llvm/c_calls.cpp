@@ -68,6 +68,11 @@ private:
         if (module_.program.layouts[type].shape == mir::Shape::Scalar)
             return scalars.push_back({module_.scalarType(type), offset});
         const mir::Fields& fields = module_.program.layouts.fieldsOf(type);
+        if (module_.program.types.isArray(type)) {
+            for (uint32_t start = 0; start < module_.program.layouts[type].size; start += fields.end)
+                flatten(fields.types[0], offset + start, scalars);
+            return;
+        }
         for (auto [field, start] : llvm::zip(fields.types, fields.offsets)) flatten(field, offset + start, scalars);
     }
 

@@ -143,6 +143,10 @@ llvm::DIType* DebugInfo::describe(TypeId type) {
         described = describeText();
     } else if (types_.isList(type)) {
         described = describeList(describe(info.args[0]));
+    } else if (types_.isArray(type)) {
+        llvm::Metadata* length = builder_.getOrCreateSubrange(0, static_cast<int64_t>(types_.lengthOf(type)));
+        described = builder_.createArrayType(program_.layouts[type].size * Bits, 0, describe(info.args[0]),
+                                             builder_.getOrCreateArray(length));
     } else if (!isComposite(program_, type)) {
         described = builder_.createPointerType(nullptr, WordBits);
     } else {

@@ -47,7 +47,7 @@ bool FunctionTranslator::staysWithCaller(LocalId id) const {
     function_.forEachInstruction([&](const Instruction& step) {
         isChanged |= isIn(step.result);
         for (const Operand& operand : step.operands)
-            isChanged |= operand.kind == Operand::Address && isIn(operand.place);
+            isChanged |= operand.kind == Operand::Address && !step.onlyReads && isIn(operand.place);
     });
     return !isChanged;
 }

@@ -5,6 +5,7 @@
 #include "frontend/check/blueprints/blueprint_state.h"
 #include "frontend/check/blueprints/prechecks.h"
 #include "frontend/check/forms/arena_blocks.h"
+#include "frontend/check/forms/arrays.h"
 #include "frontend/check/forms/assignment.h"
 #include "frontend/check/forms/blocks.h"
 #include "frontend/check/forms/branches.h"
@@ -70,6 +71,7 @@ ExprId BodyChecker::check(NodeId node, TypeId expected) {
     case NodeKind::Paren: return check(db.tree.as<ast::Paren>(node).inner, expected);
     case NodeKind::Tuple: return checkTuple(*this, node, expected);
     case NodeKind::List: return checkList(*this, node, expected);
+    case NodeKind::Repeated: return checkRepeated(*this, node, expected);
     case NodeKind::Record: return checkRecord(*this, node, expected);
     case NodeKind::StructLiteral: return checkStructLiteral(*this, node, expected);
     case NodeKind::Member: return checkMember(*this, node, expected);

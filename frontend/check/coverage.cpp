@@ -104,9 +104,15 @@ private:
         return steps_ > limits::MatchSteps || findUnmatched(rows, {pattern}, {type}) || steps_ > limits::MatchSteps;
     }
 
+    /// Absent if the type is no array, or if its length is a type parameter.
+    std::optional<uint64_t> arrayLengthOf(TypeId type) const {
+        return db_.is(type, db_.items.array) ? db_.library.countOf(db_[type].args[1]) : std::nullopt;
+    }
+
     /// The lengths that the values of a type can have, if list patterns match that type.
     std::optional<Constructor> lengthsOf(TypeId type) const {
-        return db_.is(type, db_.items.list) ? std::optional(Constructor{0, LongestList}) : std::nullopt;
+        if (auto count = arrayLengthOf(type)) return Constructor{*count, *count};
+        return db_.library.hasItems(type) ? std::optional(Constructor{0, LongestList}) : std::nullopt;
     }
 
     /// All values of a type. Absent where they cannot be listed, as for strings and floats.
@@ -281,6 +287,8 @@ private:
         if (isListed) {
             Constructor whole = isWildcard(wanted.back()) ? *domainOf(type) : constructorOf(body_[wanted.back()]);
             pieces = isList ? splitLengths(whole, ends) : split(whole, rows, type);
+            // The items in the middle of a long array, which no pattern looks at, get no columns.
+            if (auto count = arrayLengthOf(type)) pieces = {{std::min<Wide>(*count, ends.alikeFrom), *count}};
         }
         for (Constructor piece : pieces) {
             // The variants within one piece are matched alike, but one of them may be impossible to build.

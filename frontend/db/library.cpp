@@ -62,6 +62,20 @@ TypeId Library::strType() { return db_.types.nominal(db_.items.str); }
 
 TypeId Library::listOf(TypeId element) { return db_.types.nominal(db_.items.list, element); }
 
+TypeId Library::arrayOf(TypeId item, TypeId length) { return db_.types.nominal(db_.items.array, {item, length}); }
+
+TypeId Library::lengthType(uint64_t count) {
+    return db_.types.intern({.kind = TypeKind::Value, .number = db_.values.intern({Types::I64, count}).index});
+}
+
+std::optional<uint64_t> Library::countOf(TypeId length) const {
+    if (db_[length].kind != TypeKind::Value) return std::nullopt;
+    const Value& value = db_[ValueId(db_[length].number)];
+    return value.type == Types::I64 ? std::optional(value.bits) : std::nullopt;
+}
+
+bool Library::hasItems(TypeId type) const { return db_.is(type, db_.items.list) || db_.is(type, db_.items.array); }
+
 std::optional<Intrinsic> Library::intrinsicOf(DeclId function) const {
     if (db_[function].parent != db_.modules.intrinsics()) return std::nullopt;
     return IntrinsicsInOrder[db_[function].index];

@@ -26,6 +26,14 @@ public:
 
     TypeId strType();
     TypeId listOf(TypeId element);
+    /// The type `[item; length]`. The length is a type too: a result of `lengthType`, a parameter or an unknown.
+    TypeId arrayOf(TypeId item, TypeId length);
+    /// The type that stands for a number as the length of an array.
+    TypeId lengthType(uint64_t count);
+    /// The number that such a type stands for. Absent for any other type.
+    std::optional<uint64_t> countOf(TypeId length) const;
+    /// Whether the type is a list or an array. The first argument of both is the type of the items.
+    bool hasItems(TypeId type) const;
     /// Which intrinsic a function is, if it is one.
     std::optional<Intrinsic> intrinsicOf(DeclId function) const;
     /// Whether the default root context binds this entry of a row.

@@ -54,6 +54,7 @@ TypeId Markers::obstacleToC(TypeId type) {
     const Type& info = db_[type];
     if ((info.isScalar() && type != Types::Char) || db_.is(type, db_.items.pointer)) return {};
     if (info.kind == TypeKind::Param) return has(type, db_.items.forC) ? TypeId() : type;
+    if (db_.is(type, db_.items.array) && db_.library.countOf(info.args[1]) == 0U) return type;
     const Policies& policies = db_.policies.of(type);
     bool isInline = (db_.is(type, DeclKind::Struct) || db_.is(type, DeclKind::Newtype)) && !policies.isShared &&
                     !policies.isHeap && !policies.dropMethod;

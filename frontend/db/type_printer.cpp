@@ -26,6 +26,7 @@ std::string TypePrinter::show(TypeId type) const {
     case TypeKind::Nominal:
         if (db_.is(type, LibraryItem::Slot)) return "slot";
         if (info.decl == db_.items.list) return fmt::format("[{}]", part(info.args[0]));
+        if (info.decl == db_.items.array) return fmt::format("[{}; {}]", part(info.args[0]), part(info.args[1]));
         if (info.args.empty()) return db_[info.decl].name.str();
         // The row of an iterator, and that of an adaptor's function, is empty by default.
         if (info.args.size() > 1 && info.args.back() == Types::EmptyRow &&

@@ -93,6 +93,12 @@ TypeId TypeResolver::resolveAnyType(NodeId node, DeclId scope) {
         if (items.size() != 1) break;
         return db_.library.listOf(resolve(items[0]));
     }
+    case NodeKind::Repeated: {
+        auto array = db_.tree.as<ast::Repeated>(node);
+        TypeId item = resolve(array.item);
+        TypeId length = resolveLength(array.count, scope);
+        return length == Types::Error ? length : db_.library.arrayOf(item, length);
+    }
     case NodeKind::Record: {
         SmallVector<std::pair<StringRef, TypeId>> fields;
         for (NodeId item : db_.tree.as<ast::Record>(node).fields) {
@@ -214,6 +220,7 @@ bool TypeResolver::looksLikeType(NodeId node, DeclId scope) {
         ast::Nodes items = db_.tree.as<ast::List>(node).items;
         return items.size() == 1 && isType(items[0]);
     }
+    case NodeKind::Repeated: return isType(db_.tree.as<ast::Repeated>(node).item);
     case NodeKind::Paren: return isType(db_.tree.as<ast::Paren>(node).inner);
     case NodeKind::Bracket: return isType(db_.tree.as<ast::Bracket>(node).base);
     case NodeKind::Labeled: return isType(db_.tree.as<ast::Labeled>(node).value);
@@ -290,7 +297,10 @@ TypeId TypeResolver::resolveArgument(NodeId node, DeclId scope, DeclId generic) 
         return tagCase ? db_.signatures.typeOf(db_.names.mention(db_[node].range, tagCase))
                        : resolveAnyType(node, scope);
     }
-    return db_[generic].modifiers.isPhantom ? resolveAnyType(node, scope) : resolveType(node, scope);
+    if (!db_[generic].modifiers.isPhantom) return resolveType(node, scope);
+    DeclId named = db_[node].kind == NodeKind::Name ? db_.names.lookup(scope, db_[node].text) : DeclId();
+    bool isLength = db_[node].op == Tok::Integer || (named && db_[named].kind == DeclKind::Constant);
+    return isLength ? resolveLength(node, scope) : resolveAnyType(node, scope);
 }
 
 TypeId TypeResolver::resolveInterface(NodeId node, DeclId scope, TypeId self) {

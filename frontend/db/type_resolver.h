@@ -22,6 +22,8 @@ public:
     TypeId resolveInterface(NodeId node, DeclId scope, TypeId self);
     /// The argument for a generic: a type, a row or the case of a tag, whichever the generic takes.
     TypeId resolveArgument(NodeId node, DeclId scope, DeclId generic);
+    /// The `N` of `[T; N]`: a constant expression, or a type parameter that stands for a length.
+    TypeId resolveLength(NodeId node, DeclId scope);
     /// A protocol, a tag or a typefn after the `:` of a type parameter.
     TypeId resolveBound(NodeId node, DeclId generic);
     /// A typefn with the arguments in its brackets, without running it. The first `skipped` parameters are left out.

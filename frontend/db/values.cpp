@@ -87,7 +87,7 @@ SmallVector<ValueId> Values::itemsOf(ValueId list) {
 
 ValueId Values::fieldOf(ValueId value, StringRef name) const {
     TypeId type = values_[value].type;
-    if (db_[type].kind != TypeKind::Record && (!db_.is(type, DeclKind::Struct) || db_.is(type, db_.items.list)))
+    if (db_[type].kind != TypeKind::Record && (!db_.is(type, DeclKind::Struct) || db_.library.hasItems(type)))
         return {};
     for (auto [index, part] : llvm::enumerate(values_[value].parts))
         if (db_.signatures.fieldName(type, index) == name) return part;
@@ -102,7 +102,7 @@ std::string Values::show(ValueId id, unsigned depth) const {
     if (type.kind == TypeKind::Function || type.kind == TypeKind::Dyn)
         return fmt::format("<{}>", db_.printer.show(value.type));
     if (type.decl == db_.items.str) return value.bytes.str();
-    return type.decl == db_.items.list ? showItems(value, depth) : showFields(id, depth);
+    return db_.library.hasItems(value.type) ? showItems(value, depth) : showFields(id, depth);
 }
 
 std::string Values::showItems(const Value& list, unsigned depth) const {

@@ -20,6 +20,7 @@ StringRef Query::kindOf(TypeId type) const {
     const Type& info = db_[type];
     switch (info.kind) {
     case TypeKind::Nominal:
+        if (info.decl == db_.items.array) return "array";
         return info.decl == db_.items.list ? "list" : info.decl == db_.items.str ? "str" : kindOf(info.decl);
     case TypeKind::Bool: return "bool";
     case TypeKind::Char: return "char";
@@ -85,7 +86,7 @@ ValueId Query::parameterModes() {
 ValueId Query::variants() {
     auto asked = typeAt(0);
     const Type& info = db_[asked];
-    bool isDeclared = info.kind == TypeKind::Nominal && db_[info.decl].isDataType() && info.decl != db_.items.list &&
+    bool isDeclared = info.kind == TypeKind::Nominal && db_[info.decl].isDataType() && !db_.library.hasItems(asked) &&
                       info.decl != db_.items.str;
     SmallVector<DeclId, 2> owners;
     if (db_.is(asked, DeclKind::Enum))

@@ -121,6 +121,7 @@ private:
     Operand lowerToDyn(const ToDynExpr& conversion, TypeId type, SourceRange range);
     Operand lowerSequence(const SequenceExpr& sequence);
     Operand lowerList(ExprId id, TypeId type);
+    Operand lowerArray(ExprId id, TypeId type);
     bool isLiteral(ExprId id);
     void storeLiteral(Static& data, size_t offset, ExprId id);
     Operand literal(const Expr& expr, TypeId type);
@@ -137,7 +138,8 @@ private:
     void expectVariant(Place value, unsigned variant);
     /// Traps with a message of the compiler's.
     void trapWith(StringRef message);
-    Place element(const Operand& list, const Operand& index, TypeId item);
+    Place element(const Operand& list, const Operand& index, TypeId item, bool onlyReads = false);
+    Operand viewElement(ExprId id);
     /// Evaluates the indices of a place that is to be changed.
     void prepare(ExprId place, During during);
     /// Goes to a prepared place, to change it at once.

@@ -22,6 +22,8 @@ public:
         return hasFields ? db_.signatures.fieldTypes(type, variant) : TypeList();
     }
 
+    uint64_t lengthOf(TypeId array) const override { return db_.library.countOf(db_[array].args[1]).value_or(0); }
+
     bool isVarField(TypeId type, size_t field) const override {
         return db_[declOf(type).members[field]].modifiers.isVar;
     }

@@ -25,6 +25,12 @@ public:
         if (!layout.isCounted || !types_.leadsToCycle({type, false})) return;
         if (layout.shape == Shape::Boxed) return addPointer(offset, lock);
         if (types_.isOpaque(type)) return addPointer(offset + layouts_.fieldsOf(type).offsets[1], lock);
+        if (types_.db_.is(type, types_.db_.items.array)) {
+            TypeId item = layouts_.fieldsOf(type).types[0];
+            for (uint32_t start = 0; start < layout.size; start += layouts_[item].size)
+                addValue(item, offset + start, lock);
+            return;
+        }
         for (unsigned variant = 0; variant < layouts_.variantCount(type); ++variant) {
             const Fields& fields = layouts_.fieldsOf(type, variant);
             // The empty variant of a Nullable is all zeros, so it needs no test.

@@ -51,6 +51,12 @@ Operand BodyLowering::lowerIntrinsic(Intrinsic intrinsic, const Instance& instan
         return temporary(empty);
     }
 
+    case Intrinsic::asSameType:
+        if (subject == type) return arguments[0];
+        trapWith("the result of this operator has another type than its left side, and cannot be assigned to that");
+        return temporary(addLocal(type, true));
+
+    case Intrinsic::arrayLength: return integer(type, db_.library.countOf(subject).value_or(0));
     case Intrinsic::listLength: return copy(lengthOf(arguments[0]));
     case Intrinsic::listReserve:
         emitFallible(

@@ -22,6 +22,12 @@ void Specializer::store(Static& data, size_t offset, ValueId id) {
         return program_.storeConstant(data, offset,
                                       Operand::of(listData(db_.library.listOf(Types::U8), value.bytes), value.type));
     if (db_.is(value.type, db_.items.list)) return storeWord(0, objectFor(id, layouts.listObject(value.type)));
+    if (db_.is(value.type, db_.items.array)) {
+        data.bytes.replace(offset, value.bytes.size(), value.bytes);
+        for (auto [index, item] : llvm::enumerate(value.parts))
+            store(data, offset + index * layouts[db_[value.type].args[0]].size, item);
+        return;
+    }
 
     if (kind == TypeKind::Function || kind == TypeKind::Dyn) {
         TypeList held(llvm::map_range(value.parts, [&](ValueId part) { return db_[part].type; }));

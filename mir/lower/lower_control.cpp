@@ -210,10 +210,11 @@ void BodyLowering::lowerForRange(const ForRangeExpr& loop) {
 
 void BodyLowering::lowerForList(const ForListExpr& loop) {
     Operand list = loop.isInout ? lendItems(loop) : hold(loop.list, {body_[loop.body].range});
-    Operand length = copy(lengthOf(list));
+    Operand length = itemCount(list);
+    if (!length.isConstant()) length = copy(length.place);
     BlockId done = addBlock();
     countUp(integer(Types::I64, 0), length, [&](const Operand& index) {
-        lowerRound(loop.pattern, loop.body, itemOf(list, index, db_[list.type()].args[0]), done);
+        lowerRound(loop.pattern, loop.body, itemOf(list, index, db_[list.type()].args[0], !loop.isInout), done);
     });
     jump(done);
     moveTo(done);

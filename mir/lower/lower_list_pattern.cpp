@@ -18,9 +18,8 @@ void BodyLowering::prepareSlices(PatternId id) {
 void BodyLowering::testList(PatternId id, Subject subject, BlockId& otherwise, Bindings& bindings) {
     const auto& list = body_.as<ListPattern>(id);
     if (otherwise)
-        require(list.rest ? Comparison::GreaterEqual : Comparison::Equal,
-                Operand::read(lengthOf(Operand::read(subject.place))), integer(Types::I64, list.itemCount()),
-                otherwise);
+        require(list.rest ? Comparison::GreaterEqual : Comparison::Equal, itemCount(Operand::read(subject.place)),
+                integer(Types::I64, list.itemCount()), otherwise);
 
     auto cutSlice = [&] {
         if (!list.slice) return;
@@ -35,7 +34,8 @@ void BodyLowering::testList(PatternId id, Subject subject, BlockId& otherwise, B
 
     // What cannot be copied has to be taken out of the list.
     subject.isOwned = subject.isOwned && list.itemCount() > 0 && !db_.markers.isCopyable(subject.place.type);
-    if (changesItems || subject.isOwned) append({Op::Unshare, subject.place});
+    if ((changesItems || subject.isOwned) && program.types.isList(subject.place.type))
+        append({Op::Unshare, subject.place});
     for (auto [position, part] : llvm::enumerate(list.parts)) {
         if (list.rest == position || body_[part].is<AnyPattern>()) continue;
         Subject item = subject;
@@ -46,13 +46,13 @@ void BodyLowering::testList(PatternId id, Subject subject, BlockId& otherwise, B
 }
 
 void BodyLowering::requireItem(Place list, int64_t offset, BlockId otherwise) {
-    require(Comparison::GreaterEqual, Operand::read(lengthOf(Operand::read(list))),
+    require(Comparison::GreaterEqual, itemCount(Operand::read(list)),
             integer(Types::I64, offset < 0 ? -offset : offset + 1), otherwise);
 }
 
 Place BodyLowering::itemAt(Place list, int64_t offset) {
     Operand index = integer(Types::I64, offset);
-    if (offset < 0) index = compute(Op::Add, Types::I64, {Operand::read(lengthOf(Operand::read(list))), index});
+    if (offset < 0) index = compute(Op::Add, Types::I64, {itemCount(Operand::read(list)), index});
     return itemOf(Operand::read(list), index, db_[list.type].args[0]);
 }
 

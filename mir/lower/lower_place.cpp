@@ -31,6 +31,13 @@ Operand BodyLowering::hold(ExprId id, During during) {
 
 Operand BodyLowering::view(ExprId id) {
     const Expr& expr = body_[id];
+    if (expr.is<EvaluateExpr>() && !prepared_.contains(id) && program.types.isArray(typeOf(id))) {
+        // A constant lives for ever, so its items need not be retained.
+        if (Target target = specializer_.targetOf(expr, instance_.args); target.kind == Target::Kind::Constant) {
+            specializer_.request(target, expr.range);
+            return compute(Op::Evaluate, typeOf(id), {}, target.constant.index);
+        }
+    }
     if (prepared_.contains(id) || !isPlace(id)) {
         Operand made = value(id);
         return made.isConstant() ? made : Operand::read(made.place);
@@ -43,9 +50,17 @@ Operand BodyLowering::view(ExprId id) {
         expectVariant(owner, step->variant);
         return Operand::read(checkedField(owner, step->field, step->variant));
     }
-    auto [list, position] = expr.as<ElementExpr>();
+    return viewElement(id);
+}
+
+Operand BodyLowering::viewElement(ExprId id) {
+    auto [list, position] = body_[id].as<ElementExpr>();
+    // To hold an array in a shared variable while its index runs code would be to copy it all. So the index goes first.
+    if (program.types.isArray(typeOf(list)) && !prepared_.contains(position) && !isStable(list, during(position)) &&
+        isStable(list, {body_[id].range, false}))
+        prepare(id, during(id));
     Operand held = hold(list, prepared_.contains(position) ? During{{}, false} : during(position));
-    return Operand::read(element(held, view(position), typeOf(id)));
+    return Operand::read(element(held, view(position), typeOf(id), true));
 }
 
 void BodyLowering::expectVariant(Place value, unsigned variant) {
@@ -63,7 +78,12 @@ void BodyLowering::trapWith(StringRef message) {
     emitFallible({.op = Op::Trap, .operands = {Operand::of(text, db_.library.strType())}, .trap = rt::Trap::Message});
 }
 
-Place BodyLowering::element(const Operand& list, const Operand& index, TypeId item) {
+Place BodyLowering::element(const Operand& list, const Operand& index, TypeId item, bool onlyReads) {
+    if (program.types.isArray(list.type())) {
+        guard(Comparison::Less, convert(index, Types::U64), integer(Types::U64, program.types.lengthOf(list.type())),
+              rt::Trap::Index);
+        return itemOf(list, index, item, onlyReads);
+    }
     Place address = addLocal(Types::Address);
     emitFallible({Op::Element, address, {list, index}, layouts[item].size});
     return pointee(Operand::read(address), item);
@@ -107,7 +127,7 @@ Place BodyLowering::enter(ExprId place) {
     if (const auto* step = expr.tryAs<ElementExpr>()) {
         Place list = enter(base);
         Operand index = view(step->position);
-        append({Op::Unshare, list, {index}});
+        if (program.types.isList(list.type)) append({Op::Unshare, list, {index}});
         return element(Operand::read(list), index, typeOf(place));
     }
 

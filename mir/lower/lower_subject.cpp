@@ -76,6 +76,7 @@ BodyLowering::Subject BodyLowering::lendSubject(ExprId place, SourceRange scope)
 
 Operand BodyLowering::lendItems(const ForListExpr& loop) {
     Place list = lendSubject(loop.list, body_[loop.body].range).place;
+    if (program.types.isArray(list.type)) return Operand::read(list);
     if (changesPartOf(loop.pattern)) {
         BlockId ready = addBlock();
         requireItem(list, 0, ready);
@@ -110,7 +111,7 @@ std::vector<BodyLowering::WatchedField> BodyLowering::watchFields(ArrayRef<Patte
 
     std::vector<WatchedField> watched;
     for (const auto& [position, fieldPatterns] : patternsByField) {
-        WatchedField field{position.first, position.second, db_.is(type, db_.items.list)};
+        WatchedField field{position.first, position.second, db_.library.hasItems(type)};
         TypeId fieldType = field.isItem ? db_[type].args[0] : layouts.fieldsOf(type, field.variant).types[field.field];
         if (!field.isItem && layouts.fieldsOf(type, field.variant).locks[field.field] != 0) {
             field.copy = addLocal(fieldType, true);

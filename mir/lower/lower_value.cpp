@@ -31,7 +31,7 @@ Operand BodyLowering::valueOf(ExprId id) {
     case ExprKind::Evaluate: return lowerEvaluate(expr, type);
     case ExprKind::Known: return lowerKnown(expr.as<KnownExpr>().value, type);
     case ExprKind::Aggregate: return lowerAggregate(expr, type);
-    case ExprKind::List: return lowerList(id, type);
+    case ExprKind::List: return program.types.isArray(type) ? lowerArray(id, type) : lowerList(id, type);
     case ExprKind::Call: return lowerCall(id, type);
     case ExprKind::CallC: return lowerCallC(expr.as<CallCExpr>(), expr.range, type);
     case ExprKind::CallValue: return lowerCallValue(expr);
@@ -137,6 +137,11 @@ void BodyLowering::storeLiteral(Static& data, size_t offset, ExprId id) {
     const Expr& expr = body_[id];
     TypeId type = typeOf(id);
     const Layout& layout = layouts[type];
+    if (program.types.isArray(type)) {
+        for (auto [position, item] : llvm::enumerate(expr.as<ListExpr>().items))
+            storeLiteral(data, offset + position * layouts[typeOf(item)].size, item);
+        return;
+    }
     if (!expr.is<AggregateExpr>())
         return program.storeConstant(data, offset, expr.is<ListExpr>() ? lowerList(id, type) : literal(expr, type));
     const auto& aggregate = expr.as<AggregateExpr>();
@@ -144,6 +149,24 @@ void BodyLowering::storeLiteral(Static& data, size_t offset, ExprId id) {
         data.store(offset, layouts[layout.tagType].size, integer(layout.tagType, aggregate.variant));
     for (auto [field, slot] : aggregate.fields)
         storeLiteral(data, offset + layouts.fieldsOf(type, aggregate.variant).offsets[slot], field);
+}
+
+Operand BodyLowering::lowerArray(ExprId id, TypeId type) {
+    const Expr& expr = body_[id];
+    if (expr.as<ListExpr>().items.empty()) return Operand::bits(type, 0);
+    if (!layouts[type].hasLeaves && isLiteral(id)) {
+        Static data{std::string(layouts[type].size, '\0')};
+        storeLiteral(data, 0, id);
+        return copy(pointee(Operand::of(program.statics.add(std::move(data)), Types::Address), type));
+    }
+
+    Instruction parts{Op::Build};
+    for (auto [position, item] : llvm::enumerate(expr.as<ListExpr>().items))
+        parts.operands.emplace_back(owned(item, during(id))).offset = position * layouts[typeOf(item)].size;
+    for (const Operand& item : parts.operands) checkStorable(item);
+    Place result = parts.result = addLocal(type, true);
+    emit(std::move(parts));
+    return temporary(result);
 }
 
 Operand BodyLowering::lowerList(ExprId id, TypeId type) {

@@ -254,6 +254,9 @@ bool Specializer::isWithinLimits(TypeId type, SourceRange use) {
     if (hasFailed()) return false;
     if (db_[type].isTooLarge())
         reportEndless({}, use);
+    else if (db_.is(type, db_.items.array) && !db_.library.countOf(db_[type].args[1]))
+        db_.report(Diag::InvalidArrayLength, use, db_.printer.show(db_[type].args[1]))
+            .fix("pass a number for the parameter that is the length");
     else if (program_.layouts[type].size > limits::ValueBytes)
         db_.report(Diag::ValueTooLarge, use, db_.printer.show(type), limits::ValueBytes)
             .fix("put a part of it in a list, or declare one `:> Memory(Heap)`");

@@ -119,6 +119,14 @@ private:
         Builder builder(program_, glue);
         const Layout& layout = program_.layouts[type];
         Place value = builder.pointee(Operand::read(builder.addParameter(Types::Address)), type);
+        if (program_.types.isArray(type)) {
+            Operand array = Operand::read(value);
+            builder.countUp(builder.integer(Types::I64, 0), builder.itemCount(array), [&](const Operand& index) {
+                builder.act(op, builder.itemOf(array, index, program_.types[type].args[0]));
+            });
+            builder.returnUnit();
+            return glue;
+        }
         BlockId done = builder.addBlock();
         Instruction choice{Op::Switch};
         for (unsigned variant = 0; variant < program_.layouts.variantCount(type); ++variant) {

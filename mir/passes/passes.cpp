@@ -19,6 +19,7 @@ void runPasses(Program& program, llvm::function_ref<void(StringRef, llvm::functi
         {"inline", inlineLibrary},
         {"remove-unused", removeUnused},
         {"spread-cold", spreadCold, true},
+        {"bound-counters", boundCounters, true},
         {"split-structs", splitStructs, true},
         {"borrow-items", borrowItems, true},
         {"bind-code", bindCode, true},
@@ -110,6 +111,30 @@ void spreadCold(Program& program) {
     for (FunctionId id : program.functions.ids()) program.functions[id].isCold = !isHot[id.index];
 }
 
+namespace {
+
+/// `copy` holds a constant that lies at `original`. If it is only indexed, the items are read from there instead, so
+/// that a lookup in a table does not copy the table.
+void indexOriginal(Function& function, LocalId copy, LocalId original) {
+    size_t otherMentions = 0;
+    SmallVector<Place*> indexed;
+    function.forEachInstruction([&](Instruction& step) {
+        otherMentions += step.result.local == copy ? 1 : 0;
+        for (Operand& operand : step.operands) {
+            if (operand.place.local != copy) continue;
+            if (step.onlyReads && !operand.place.isIndirect)
+                indexed.push_back(&operand.place);
+            else
+                ++otherMentions;
+        }
+    });
+    // The one mention that remains is the instruction that makes the copy.
+    if (otherMentions != 1) return;
+    for (Place* array : indexed) *array = {original, array->type, array->offset, true};
+}
+
+} // namespace
+
 void substituteConstants(Program& program) {
     for (Function& function : program.functions) {
         bool hasChanged = false;
@@ -129,6 +154,8 @@ void substituteConstants(Program& program) {
                 }
                 Place address = function.whole(function.locals.add({Types::Address}));
                 load.operands = {Operand::read({address.local, load.result.type, 0, true})};
+                if (!program.layouts[load.result.type].hasLeaves && load.result == function.whole(load.result.local))
+                    indexOriginal(function, load.result.local, address.local);
                 block.insert(block.begin() + static_cast<ptrdiff_t>(position),
                              {.op = Op::Assign,
                               .result = address,

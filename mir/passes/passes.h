@@ -24,6 +24,8 @@ void inlineChains(Program& program);
 void inlineLibrary(Program& program);
 /// Whether a type is a struct or tuple with a closure among its fields, or among those of the structs within it.
 bool isStructWithClosure(Program& program, TypeId type);
+/// Removes the overflow checks of arithmetic on the counters of loops with constant bounds.
+void boundCounters(Program& program);
 /// Gives each field of a local struct that holds a closure a local of its own, so that the passes can follow the
 /// closure.
 void splitStructs(Program& program);

@@ -171,6 +171,7 @@ private:
 bool isStructWithClosure(Program& program, TypeId type) {
     TypeKind kind = program.types[type].kind;
     if (kind != TypeKind::Nominal && kind != TypeKind::Tuple && kind != TypeKind::Record) return false;
+    if (program.types.isArray(type)) return false;
     const Layout& layout = program.layouts[type];
     if (layout.shape != Shape::Fields || !layout.isCounted || program.types.isEnum(type)) return false;
     return llvm::any_of(program.layouts.fieldsOf(type).types, [&](TypeId field) {

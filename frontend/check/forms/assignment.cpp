@@ -10,6 +10,7 @@
 #include "frontend/check/forms/mutation.h"
 #include "frontend/check/forms/operators.h"
 #include "frontend/check/forms/patterns.h"
+#include "frontend/check/forms/write_backs.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/check/inference/templates.h"
 #include "frontend/check/places.h"
@@ -97,24 +98,24 @@ ExprId buildAssignment(BodyChecker& checker, ExprId place, Tok op, Argument valu
             buildSubscript(checker, accessor->arguments.front().value, "subscriptSet", "", arguments, range), false,
             range);
     }
-    if (op != Tok::Equal && !isBuiltInOperator(checker, op, type)) {
-        DeclId protocol = protocolOfOperator(checker, op);
-        if (protocol) return callProtocol(checker, protocol, db[db[protocol].members[1]].name, place, {value}, range);
-        db.report(Diag::InvalidOperand, range, spelling(op), checker.solver.show(type));
-        return abandonCall(checker, value, range);
-    }
+    if (op != Tok::Equal && !isBuiltInOperator(checker, op, type))
+        return callAssignOperator(checker, op, place, value, range);
 
     ExprId stored;
     if (op == Tok::Equal) {
         stored = withPlaceInFront(checker, place, checkArgument(checker, value, type));
     } else {
-        const Expr& operation = body[applyToScalars(checker, op, place, checker.check(value.node), range)];
-        const auto* builtIn = operation.tryAs<BinaryExpr>();
-        stored = builtIn ? builtIn->right : checker.coerce(operation.operands().back(), type);
+        ExprId right = checker.check(value.node);
+        const auto* builtIn = body[applyToScalars(checker, op, place, right, range)].tryAs<BinaryExpr>();
+        if (!builtIn) return callAssignOperator(checker, op, place, {.checked = right}, range);
+        stored = builtIn->right;
     }
     place = makeMutable(checker, place, target.range);
+    WriteBacks writeBacks(checker);
+    writeBacks.prepareAssignment(place, stored);
     ExprId id = body.add(Types::Unit, range, AssignExpr{op, place, stored});
-    return db.decls.isLibrary(checker.decl) ? id : withChangesMarked(db, body, checker.solver, place, id);
+    if (!db.decls.isLibrary(checker.decl)) id = withChangesMarked(db, body, checker.solver, place, id);
+    return writeBacks.around(id);
 }
 
 /// `(a, b) = value` becomes `{ val (x, y) = value; a = x; b = y }`.

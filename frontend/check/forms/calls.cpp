@@ -12,6 +12,7 @@
 #include "frontend/check/forms/names.h"
 #include "frontend/check/forms/operators.h"
 #include "frontend/check/forms/unknown_members.h"
+#include "frontend/check/forms/write_backs.h"
 #include "frontend/check/inference/row_supplies.h"
 #include "frontend/check/inference/templates.h"
 #include "frontend/check/inference/unknowns.h"
@@ -326,8 +327,13 @@ ExprId buildCall(BodyChecker& checker, const Instance& callee, Arguments argumen
     checkBoundsOfCall(checker, pending, obligations);
     Needs needs = isFunction ? requireRowOfCallee(checker, callee, range) : Needs();
 
+    // The accessor of a place changes nothing itself. The operation on that place writes its item back.
+    WriteBacks writeBacks(checker);
+    if (isFunction && !(decl.name.starts_with("subscriptPlace") && db.decls.isLibrary(callee.decl)))
+        writeBacks.prepareCall(pending.arguments, pending.parameters);
     ExprId id = emitCall(checker, std::move(pending), std::move(needs));
     if (hasLabels && !arguments.empty() && arguments[0].node) checker.prechecks.noteCall(id, arguments[0].node);
+    id = writeBacks.around(id);
     return isFunction ? adaptRowOrder(checker, id, declared.result(), callee.args, RowDirection::FromGeneric) : id;
 }
 
@@ -353,7 +359,10 @@ ExprId callValue(BodyChecker& checker, ExprId function, Arguments arguments, Sou
     Needs needs = checker.supplies.requireRow(checker.solver.resolve(db[type].row()),
                                               db.signatures.ownArguments(checker.decl), range);
     checkInoutArguments(checker, bound, db[type].parameters());
-    return checker.body.add(db[type].result(), range, CallValueExpr{function, std::move(bound), std::move(needs)});
+    WriteBacks writeBacks(checker);
+    writeBacks.prepareCall(bound, db[type].parameters());
+    return writeBacks.around(
+        checker.body.add(db[type].result(), range, CallValueExpr{function, std::move(bound), std::move(needs)}));
 }
 
 } // namespace jade

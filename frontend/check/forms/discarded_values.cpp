@@ -48,6 +48,7 @@ bool isOnlyValue(const Body& body, const Node& syntax, const Expr& value) {
     case NodeKind::Interpolation:
     case NodeKind::Tuple:
     case NodeKind::List:
+    case NodeKind::Repeated:
     case NodeKind::Record:
     case NodeKind::StructLiteral:
     case NodeKind::MetaRecord:
@@ -90,7 +91,7 @@ bool couldBeContinuedBy(BodyChecker& checker, NodeId next, NodeId node, TypeId t
     if (continuation == '[') {
         // An index is one expression, so `[]` and `[a, b]` can only be lists.
         NodeId list = leadingList(db.tree, next);
-        bool isIndexable = db.is(type, db.items.list) || hasMember("subscript");
+        bool isIndexable = db.library.hasItems(type) || hasMember("subscript");
         return isIndexable && list && db.tree.as<ast::List>(list).items.size() == 1;
     }
     return continuation == '-' &&

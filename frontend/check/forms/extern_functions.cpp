@@ -14,6 +14,12 @@ bool passesToC(CompilerDB& db, TypeId written, SourceRange range, bool isResult)
     bool isBuffer = !isResult && db.is(type, db.items.list);
     bool isText = !isResult && written == db.library.strType();
     if (db[type].hasError || isText || (isResult && type == Types::Unit)) return true;
+    if (db.is(type, db.items.array) && !db.types.isInout(written)) {
+        db.report(Diag::NotForC, range, db.printer.show(type), isResult ? "come from" : "go to")
+            .note("C passes no array by value")
+            .fix("make it an `inout` parameter, which C gets as a pointer, or a field of a struct");
+        return false;
+    }
     TypeId value = isBuffer ? db[type].args[0] : type;
     TypeId obstacle = db.markers.obstacleToC(value);
     if (!obstacle) return true;

@@ -29,7 +29,7 @@ ExprId buildSubscript(BodyChecker& checker, ExprId base, StringRef accessor, Str
     std::string name = accessor.str() + label.take_front().upper() + label.substr(1).str();
     TypeId type = revealForMember(checker, base, name, body[base].range);
     if (type == Types::Error) return abandonCall(checker, keys, range);
-    if (db.is(type, db.items.list) && keys.size() == 1 && label.empty()) {
+    if (db.library.hasItems(type) && keys.size() == 1 && label.empty()) {
         if (Tok op = keys[0].node ? db[keys[0].node].op : Tok::End; op == Tok::DotDot || op == Tok::DotDotEqual) {
             db.report(Diag::NotIndexable, range, checker.solver.show(type), "indexed by a range")
                 .fix("use `slice(from, to)`");
@@ -49,6 +49,8 @@ ExprId buildSubscript(BodyChecker& checker, ExprId base, StringRef accessor, Str
     if (!isMethod || (accessor == "subscriptPlace" && !givesPlace)) {
         Diagnostic& error = db.report(Diag::NotIndexable, range, checker.solver.show(type),
                                       accessor == "subscript" ? "indexed like this" : "changed through this index");
+        if (db[type].kind == TypeKind::Nominal && !db.decls.isLibrary(db[type].decl) && label.empty())
+            error.fix("provide `{}[Key, Item]` for it", accessor == "subscript" ? "Index" : "IndexSet");
         if (type == db.library.strType()) error.fix("use `byteAt(i)`, `chars()[i]` or `slice(from, to)`");
         if (db[type].kind == TypeKind::Tuple) error.fix("write `.0`, `.1` and so on");
         return abandonCall(checker, keys, range);

@@ -1,5 +1,5 @@
-// Indexing, as in `base[keys]`. A list is indexed directly. Any other type is indexed through its member `subscript`,
-// `subscriptPlace` or `subscriptSet`. A label in the brackets is appended to that name.
+// Indexing, as in `base[keys]`. A list or an array is indexed directly. Any other type is indexed through its member
+// `subscript`, `subscriptPlace` or `subscriptSet`. A label in the brackets is appended to that name.
 #pragma once
 
 #include "frontend/check/body_checker.h"

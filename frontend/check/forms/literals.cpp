@@ -5,6 +5,7 @@
 #include "frontend/base/text.h"
 #include "frontend/check/blueprints/construction.h"
 #include "frontend/check/forms/arguments.h"
+#include "frontend/check/forms/arrays.h"
 #include "frontend/check/forms/blocks.h"
 #include "frontend/check/forms/calls.h"
 #include "frontend/check/forms/names.h"
@@ -54,10 +55,12 @@ ExprId checkTuple(BodyChecker& checker, NodeId node, TypeId expected) {
 ExprId checkList(BodyChecker& checker, NodeId node, TypeId expected) {
     CompilerDB& db = checker.db;
     auto syntax = db.tree.as<ast::List>(node);
-    bool isGuided = expected && db.is(checker.solver.exposed(expected), db.items.list);
+    bool isGuided = expected && db.library.hasItems(checker.solver.exposed(expected));
     TypeId element = isGuided ? checker.shape(expected).args[0] : checker.fresh(syntax.range);
     ListExpr list;
     for (NodeId item : syntax.items) list.items.push_back(checker.checkAs(item, element));
+    if (isGuided && db.is(checker.solver.exposed(expected), db.items.array))
+        return buildArray(checker, std::move(list), checker.solver.exposed(expected), syntax.range);
     return checker.body.add(db.library.listOf(element), syntax.range, std::move(list));
 }
 

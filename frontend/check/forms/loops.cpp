@@ -96,7 +96,7 @@ ExprId checkFor(BodyChecker& checker, NodeId node) {
     ExprId subject = checker.statement([&] { return checker.check(syntax.subject); });
     TypeId type = revealForLoop(checker, subject, checker.rangeOf(syntax.subject));
     const AggregateExpr* range = asIntegerRange(checker, subject, type);
-    if (!range && !db.is(type, db.items.list)) return checkIteration(checker, syntax, subject);
+    if (!range && !db.library.hasItems(type)) return checkIteration(checker, syntax, subject);
 
     Loop loop;
     PatternId item = checkPattern(checker, syntax.pattern, db[type].args[0], VariableKind::Val);

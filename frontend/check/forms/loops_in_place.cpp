@@ -128,7 +128,7 @@ ExprId checkForInPlace(BodyChecker& checker, const ast::For& syntax) {
     if (type == Types::Error || !isPlace || db.diagnostics.hasErrorIn(lent.range))
         return abandonLoop(checker, syntax, subject);
 
-    if (db.is(type, db.items.list))
+    if (db.library.hasItems(type))
         return withSubjectMarked(checker, subject, checkLoopOverItems(checker, syntax, subject, db[type].args[0]));
     if (db.is(type, LibraryItem::Map))
         return withSubjectMarked(checker, subject, checkLoopOverEntries(checker, syntax, subject, type));

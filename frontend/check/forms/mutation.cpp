@@ -4,6 +4,7 @@
 
 #include "frontend/check/forms/blocks.h"
 #include "frontend/check/forms/indexing.h"
+#include "frontend/check/forms/write_backs.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/check/places.h"
 
@@ -131,6 +132,12 @@ ExprId makeMutable(BodyChecker& checker, ExprId place, SourceRange whole) {
     if (checker.typeOf(place) == Types::Error || expr.is<ErrorExpr>()) return place;
     if (expr.is<VariableExpr>()) {
         markChanged(checker, place, whole);
+        return place;
+    }
+    if (DeclId setter = setterOf(checker, place)) {
+        // The item is written back later. This only reports a base that cannot be changed.
+        if (checker.db[checker.db[setter].members[0]].modifiers.isInout)
+            makeMutable(checker, expr.arguments().front().value, whole);
         return place;
     }
     if (const CallExpr* accessor = indexingCall(expr))

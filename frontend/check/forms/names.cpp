@@ -17,6 +17,7 @@ bool isItemType(BodyChecker& checker, NodeId item) {
     CompilerDB& db = checker.db;
     if (auto list = db.tree.tryAs<ast::List>(item))
         return !list->items.empty() && isItemType(checker, list->items.front());
+    if (auto array = db.tree.tryAs<ast::Repeated>(item)) return isItemType(checker, array->item);
     if (auto bracket = db.tree.tryAs<ast::Bracket>(item)) return isItemType(checker, bracket->base);
     if (db[item].kind != NodeKind::Name || checker.scopes.lookup(db[item].text)) return false;
     DeclId named = db.names.lookup(checker.decl, db[item].text);
@@ -55,6 +56,8 @@ std::optional<Entity> entityOf(BodyChecker& checker, NodeId node, TypeId expecte
     if (auto list = db.tree.tryAs<ast::List>(node);
         list && list->items.size() == 1 && isItemType(checker, list->items.front()))
         return Entity{db.items.list, checker.resolveType(node)};
+    if (syntax.kind == NodeKind::Repeated && isItemType(checker, node))
+        return Entity{db.items.array, checker.resolveType(node)};
     if (syntax.kind != NodeKind::Name && syntax.kind != NodeKind::Path) return std::nullopt;
 
     if (syntax.kind == NodeKind::Name) {

@@ -23,18 +23,51 @@ bool isShift(Tok op) { return op == Tok::ShiftLeft || op == Tok::ShiftRight; }
 
 bool isEquality(Tok op) { return op == Tok::EqualEqual || op == Tok::BangEqual; }
 
-StringRef methodOfOperator(Tok op) {
+StringRef methodOfComparison(Tok op) {
     switch (op) {
-    case Tok::Plus: return "add";
-    case Tok::Minus: return "sub";
-    case Tok::Star: return "mul";
-    case Tok::Slash: return "div";
     case Tok::Less: return "isLessThan";
     case Tok::LessEqual: return "isAtMost";
     case Tok::Greater: return "isGreaterThan";
     case Tok::GreaterEqual: return "isAtLeast";
     default: return "equals";
     }
+}
+
+/// Whether a type can have the operator through a protocol. Reports an error if not. For the commonest operators that
+/// is left to the call, whose error says more about the missing provide.
+bool mayHaveOperator(BodyChecker& checker, Tok op, TypeId type, SourceRange range) {
+    CompilerDB& db = checker.db;
+    DeclId protocol = protocolOfOperator(checker, op);
+    if (protocol && (isComparison(op) || op <= Tok::Slash || checker.solver.mayProvide(type, protocol))) return true;
+    Diagnostic& error = db.report(Diag::InvalidOperand, range, spelling(op), checker.solver.show(type));
+    if (db.is(type, DeclKind::Newtype)) error.fix("use its `.value`");
+    if (protocol && db[type].kind == TypeKind::Nominal && !db.decls.isLibrary(db[type].decl))
+        error.fix("provide `{}` for it", db[protocol].name);
+    return false;
+}
+
+/// Decides the `Out` among the type arguments of an operator's method as early as possible, since the code around the
+/// operator often needs it. Where the operands leave several provides to choose from, it is the type of the left one.
+void settleResult(BodyChecker& checker, DeclId protocol, ArrayRef<TypeId> args) {
+    Solver& solver = checker.solver;
+    if (solver.unknown(args.back())) checker.unknowns.solveObligations();
+    if (!solver.unknown(args.back())) return;
+    TypeList keepingType(args.drop_front());
+    keepingType.back() = args.front();
+    if (solver.solve(args.front(), checker.types.nominal(protocol, keepingType)) != Verdict::No)
+        solver.unify(args.back(), args.front());
+}
+
+/// Calls the first method of a protocol whose last parameter is `Out`.
+ExprId callOperator(BodyChecker& checker, DeclId protocol, ExprId left, Arguments rest, SourceRange range) {
+    Instance method = instantiate(checker, {checker.db[protocol].members[0], {checker.typeOf(left)}}, {}, range);
+    rest.insert(rest.begin(), {.checked = left, .isImplicit = true});
+    size_t errorsBefore = checker.db.diagnostics.errorCount();
+    ExprId result = buildCall(checker, method, rest, range);
+    if (checker.db.diagnostics.errorCount() == errorsBefore) settleResult(checker, protocol, method.args);
+    if (checker.db.diagnostics.errorCount() == errorsBefore) return result;
+    checker.solver.unify(method.args.back(), Types::Error);
+    return checker.error(range);
 }
 
 } // namespace
@@ -46,6 +79,12 @@ DeclId protocolOfOperator(BodyChecker& checker, Tok op) {
     case Tok::Minus: return db.items.sub;
     case Tok::Star: return db.items.mul;
     case Tok::Slash: return db.items.div;
+    case Tok::Percent: return db.items.rem;
+    case Tok::Amp: return db.items.bitAnd;
+    case Tok::Pipe: return db.items.bitOr;
+    case Tok::Caret: return db.items.bitXor;
+    case Tok::ShiftLeft: return db.items.shl;
+    case Tok::ShiftRight: return db.items.shr;
     default: return isEquality(op) ? db.items.equatable : isComparison(op) ? db.items.comparable : DeclId();
     }
 }
@@ -87,12 +126,15 @@ ExprId checkUnary(BodyChecker& checker, NodeId node, TypeId expected) {
     if (!isNumberType(checker, checker.typeOf(operand)))
         checker.unknowns.requireKnown(checker.typeOf(operand), checker.rangeOf(inner));
     TypeId type = revealUnless(checker, operand, [&](TypeId opaque) {
-        return isNumberType(checker, opaque) || (syntax.op == Tok::Minus && solver.mayProvide(opaque, db.items.neg));
+        return isNumberType(checker, opaque) || (syntax.op == Tok::Minus && solver.mayProvide(opaque, db.items.neg)) ||
+               (syntax.op == Tok::Tilde && solver.mayProvide(opaque, db.items.bitNot));
     });
     if (type == Types::Error) return checker.error(syntax.range);
     if (syntax.op == Tok::Minus && !isNumberType(checker, type))
-        return callProtocol(checker, db.items.neg, "neg", operand, {}, syntax.range);
+        return callOperator(checker, db.items.neg, operand, {}, syntax.range);
     if (syntax.op == Tok::Tilde && !isNumberType(checker, type, db.items.integer)) {
+        if (!isNumberType(checker, type) && solver.mayProvide(type, db.items.bitNot))
+            return callOperator(checker, db.items.bitNot, operand, {}, syntax.range);
         db.report(Diag::InvalidOperand, syntax.range, "~", solver.show(type));
         return checker.error(syntax.range);
     }
@@ -159,15 +201,10 @@ ExprId applyOperator(BodyChecker& checker, Tok op, ExprId left, Argument right, 
     if (isBuiltInOperator(checker, op, type))
         return applyToScalars(checker, op, left, right.node ? checker.check(right.node) : right.checked, range);
 
+    if (!mayHaveOperator(checker, op, type, range)) return abandonCall(checker, right, range);
     DeclId protocol = protocolOfOperator(checker, op);
-    if (!protocol) {
-        Diagnostic& error = db.report(Diag::InvalidOperand, range, spelling(op), solver.show(type));
-        if (db.is(type, DeclKind::Newtype)) error.fix("use its `.value`");
-        return abandonCall(checker, right, range);
-    }
-    size_t errorsBefore = db.diagnostics.errorCount();
-    ExprId result = callProtocol(checker, protocol, methodOfOperator(op), left, {right}, range);
-    if (db.diagnostics.errorCount() > errorsBefore && !isComparison(op)) return checker.error(range);
+    if (!isComparison(op)) return callOperator(checker, protocol, left, {right}, range);
+    ExprId result = callProtocol(checker, protocol, methodOfComparison(op), left, {right}, range);
     return op == Tok::BangEqual ? checker.body.add(Types::Bool, range, UnaryExpr{Tok::Bang, result}) : result;
 }
 
@@ -178,10 +215,13 @@ ExprId applyToScalars(BodyChecker& checker, Tok op, ExprId left, ExprId right, S
     // A provide may give the operator to a number and another type, as in `2.0 * vector`.
     if (DeclId protocol = protocolOfOperator(checker, op);
         protocol && !isComparison(op) && checker.shape(checker.typeOf(right)).kind == TypeKind::Nominal) {
-        for (TypeId candidate : {type, Types::I64, Types::F64}) {
-            if (solver.solve(candidate, checker.types.nominal(protocol, checker.typeOf(right))) == Verdict::Yes &&
-                solver.unify(type, candidate))
-                return callProtocol(checker, protocol, methodOfOperator(op), left, {{.checked = right}}, range);
+        for (TypeId candidate : {type, Types::I64, Types::F64, Types::F32, Types::I32, Types::U64, Types::U32}) {
+            if (solver.unknown(candidate) || !solver.couldUnify(type, candidate)) continue;
+            TypeId result = checker.fresh({});
+            Verdict verdict = solver.solve(candidate, checker.types.nominal(protocol, {checker.typeOf(right), result}));
+            if (solver.unknown(result)) solver.unify(result, Types::Unit);
+            if (verdict != Verdict::No && solver.unify(type, candidate))
+                return callOperator(checker, protocol, left, {{.checked = right}}, range);
         }
     }
     if (!isShift(op))
@@ -193,6 +233,23 @@ ExprId applyToScalars(BodyChecker& checker, Tok op, ExprId left, ExprId right, S
         if (needsIntegers)
             checker.unknowns.oblige({checker.typeOf(operand), db.signatures.typeOf(db.items.integer), range});
     return checker.body.add(isComparison(op) ? Types::Bool : type, range, BinaryExpr{op, left, right});
+}
+
+ExprId callAssignOperator(BodyChecker& checker, Tok op, ExprId place, Argument right, SourceRange range) {
+    CompilerDB& db = checker.db;
+    Solver& solver = checker.solver;
+    TypeId type = checker.typeOf(place);
+    if (!mayHaveOperator(checker, op, type, range)) return abandonCall(checker, right, range);
+    DeclId protocol = protocolOfOperator(checker, op);
+    Instance method = instantiate(checker, {db[protocol].members[1], {type}}, {}, range);
+    ExprId call = buildCall(checker, method, {{.checked = place, .isImplicit = true}, right}, range);
+
+    TypeId result = method.args.back();
+    settleResult(checker, protocol, method.args);
+    if (!solver.unify(result, type))
+        db.report(Diag::ResultNotAssignable, range, spelling(op), solver.show(result), solver.show(type))
+            .fix("write `{}`, and give the result a name of its own", spelling(op));
+    return call;
 }
 
 ExprId checkCast(BodyChecker& checker, NodeId node) {

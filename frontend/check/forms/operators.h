@@ -27,6 +27,9 @@ ExprId applyOperator(BodyChecker& checker, Tok op, ExprId left, Argument right, 
 /// Checks `left op right` where the operator is built in for the left side.
 ExprId applyToScalars(BodyChecker& checker, Tok op, ExprId left, ExprId right, SourceRange range);
 
+/// Checks `place op= right` where the operator is not built in.
+ExprId callAssignOperator(BodyChecker& checker, Tok op, ExprId place, Argument right, SourceRange range);
+
 ExprId checkCast(BodyChecker& checker, NodeId node);
 
 } // namespace jade

@@ -3,6 +3,7 @@
 #include "frontend/check/forms/patterns.h"
 
 #include "frontend/base/text.h"
+#include "frontend/check/forms/arrays.h"
 #include "frontend/check/forms/calls.h"
 #include "frontend/check/forms/members.h"
 #include "frontend/check/forms/names.h"
@@ -93,7 +94,10 @@ PatternId checkValuePattern(BodyChecker& checker, NodeId node, TypeId type) {
 
 /// The type of the items that a list pattern finds in a value of this type. Absent, with an error, if it finds none.
 TypeId itemTypeOf(BodyChecker& checker, TypeId type, TypeId item, SourceRange range) {
-    TypeId list = checker.db.library.listOf(item);
+    TypeId known = checker.solver.shallow(type);
+    TypeId list = checker.db.is(known, checker.db.items.array)
+                      ? checker.db.library.arrayOf(item, checker.db[known].args[1])
+                      : checker.db.library.listOf(item);
     if (checker.solver.shallow(type) == Types::Error) checker.solver.unify(item, Types::Error);
     if (checker.solver.unify(list, type)) return item;
     Diagnostic& error = reportMismatch(checker, range, type, list);
@@ -105,7 +109,10 @@ TypeId itemTypeOf(BodyChecker& checker, TypeId type, TypeId item, SourceRange ra
 /// `b"ab"` is the pattern `[b'a', b'b']`.
 PatternId checkBytesPattern(BodyChecker& checker, const Node& literal, TypeId type) {
     Body& body = checker.body;
-    if (!itemTypeOf(checker, type, Types::U8, literal.range))
+    TypeId whole = checker.solver.shallow(type);
+    if (!itemTypeOf(checker, type, Types::U8, literal.range) ||
+        (checker.db.is(whole, checker.db.items.array) &&
+         !fitsArray(checker, whole, literal.text.size(), false, literal.range)))
         return body.add(Types::Error, literal.range, AnyPattern{});
     ListPattern pattern;
     for (uint8_t byte : literal.text.bytes()) {
@@ -128,7 +135,11 @@ void addSlice(BodyChecker& checker, ListPattern& pattern, TypeId list, TypeId it
     Arguments arguments{{.checked = checker.scopes.use(pattern.subject, range)},
                         {.checked = checker.number(Types::I64, *pattern.rest, range)},
                         {.checked = checker.number(Types::I64, pattern.itemCount() - *pattern.rest, range)}};
-    pattern.slice = buildCall(checker, {db.library.item(LibraryItem::RestOfList), {item}}, arguments, range);
+    TypeId whole = checker.solver.shallow(list);
+    Instance cut = db.is(whole, db.items.array)
+                       ? Instance{db.library.item(LibraryItem::RestOfArray), TypeList(db[whole].args)}
+                       : Instance{db.library.item(LibraryItem::RestOfList), {item}};
+    pattern.slice = buildCall(checker, cut, arguments, range);
 }
 
 /// What the head of a pattern such as `Some(x)` or `Light.Red` names. Absent after an error.
@@ -218,6 +229,10 @@ PatternId PatternChecker::checkListPattern(NodeId node, TypeId type) {
         pattern.parts.push_back(isNamed ? checkBindingPattern(rest->inner, slice)
                                         : body.add(slice, rest->range, AnyPattern{}));
     }
+    if (TypeId whole = checker_.solver.shallow(type);
+        db.is(whole, db.items.array) &&
+        !fitsArray(checker_, whole, pattern.itemCount(), pattern.rest.has_value(), syntax.range))
+        return body.add(Types::Error, syntax.range, std::move(pattern));
     if (pattern.rest && body[pattern.parts[*pattern.rest]].is<BindPattern>()) addSlice(checker_, pattern, type, item);
     return body.add(type, syntax.range, std::move(pattern));
 }

@@ -4,6 +4,7 @@
 
 #include "frontend/check/blueprint_values.h"
 #include "frontend/check/forms/mutation.h"
+#include "frontend/check/forms/write_backs.h"
 #include "frontend/syntax/views.h"
 
 namespace jade {
@@ -98,6 +99,7 @@ Subject checkSubject(BodyChecker& checker, NodeId node) {
 
 Subject lendPlace(BodyChecker& checker, ExprId place) {
     checker.body.lendsPlaces = true;
+    refuseStoredItem(checker, place);
     return {makeMutable(checker, place, checker.body[place].range), true};
 }
 

@@ -106,6 +106,10 @@ Diagnostic& reportMismatch(BodyChecker& checker, SourceRange range, TypeId expec
         error.fix("interpolate it: \"${{...}}\"");
     else if (describe(expected) == describe(found))
         error.note("these are different types with the same name");
+    else if (db.is(solver.shallow(expected), db.items.list) && db.is(solver.shallow(found), db.items.array))
+        error.fix("copy the array into a list with `toList()`");
+    else if (db.is(solver.shallow(expected), db.items.array) && db.is(solver.shallow(found), db.items.list))
+        error.fix("declare the list with the array's type, or convert it with `{}.from(list)`", solver.show(expected));
     else if (db.is(solver.shallow(expected), db.items.list) && solver.iteratorOf(found))
         error.note("it is an iterator of `{}`", solver.show(db[solver.iteratorOf(found)].args[0]))
             .fix("collect its items with `.toList()`");

@@ -45,7 +45,7 @@ TypeId revealForLoop(BodyChecker& checker, ExprId value, SourceRange range) {
     CompilerDB& db = checker.db;
     checker.unknowns.requireKnown(checker.typeOf(value), range);
     return revealUnless(checker, value, [&](TypeId type) {
-        return db.is(type, db.items.list) || checker.solver.mayProvide(type, db.items.iterator) ||
+        return db.library.hasItems(type) || checker.solver.mayProvide(type, db.items.iterator) ||
                checker.solver.mayProvide(type, db.items.iterable);
     });
 }

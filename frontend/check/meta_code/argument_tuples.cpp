@@ -6,6 +6,7 @@
 #include "frontend/check/forms/calls.h"
 #include "frontend/check/forms/lambdas.h"
 #include "frontend/check/forms/members.h"
+#include "frontend/check/forms/write_backs.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/check/inference/templates.h"
 #include "frontend/check/meta_code/meta_control.h"
@@ -60,6 +61,7 @@ ExprId checkTupleOfCall(BodyChecker& checker, NodeId node, ArrayRef<TypeId> para
     bool isInout = checker.db[node].kind == NodeKind::Inout || llvm::any_of(parameters, canChange);
     size_t errorsBefore = checker.db.diagnostics.errorCount();
     ExprId tuple = checkArgument(checker, {node}, isInout ? checker.types.make(TypeKind::Inout, type) : type);
+    if (isInout) refuseStoredItem(checker, tuple);
     bool hasFailed = checker.typeOf(tuple) == Types::Error || checker.db.diagnostics.errorCount() > errorsBefore;
     return hasFailed ? ExprId() : tuple;
 }
