@@ -56,6 +56,7 @@ public:
 
     /// Removes each candidate that another one hides.
     void keepBest(Candidates& candidates) {
+        removeRedeclaredProtocols(candidates);
         preferTypesMemberToProtocols(candidates);
         Rank best = llvm::min_element(candidates, [](const auto& a, const auto& b) { return a.rank < b.rank; })->rank;
         llvm::erase_if(candidates, [&](const Candidate& candidate) { return candidate.rank != best; });
@@ -74,6 +75,25 @@ private:
     static void prefer(Candidates& candidates, llvm::function_ref<bool(Solver::Member)> isPreferred) {
         if (llvm::any_of(candidates, [&](const Candidate& candidate) { return isPreferred(candidate.member); }))
             llvm::erase_if(candidates, [&](const Candidate& candidate) { return !isPreferred(candidate.member); });
+    }
+
+    /// The REPL can hold several versions of a protocol, as it is typed again or its file is read again. The version in
+    /// the module that asks counts, or else the newest.
+    void removeRedeclaredProtocols(Candidates& candidates) const {
+        auto standingOf = [&](const Decl& protocol) {
+            return std::pair(scope_ && protocol.module == db_[scope_].module, protocol.module.index);
+        };
+        auto isHiddenBy = [&](const Candidate& candidate, const Candidate& other) {
+            const Decl& protocol = db_[db_[candidate.member.decl].parent];
+            const Decl& rival = db_[db_[other.member.decl].parent];
+            return protocol.kind == DeclKind::Protocol && rival.kind == DeclKind::Protocol &&
+                   protocol.name == rival.name && db_[protocol.module].name == db_[rival.module].name &&
+                   standingOf(protocol) < standingOf(rival);
+        };
+        const Candidates all = candidates;
+        llvm::erase_if(candidates, [&](const Candidate& candidate) {
+            return llvm::any_of(all, [&](const Candidate& other) { return isHiddenBy(candidate, other); });
+        });
     }
 
     /// What a type's package declares in `provide T { ... }` hides the methods of all protocols, the caller's too.

@@ -310,7 +310,7 @@ BuildRecord DebugBuild::recordOfThisBuild() {
     record.evaluated = previous_.record().evaluated;
     for (DeclId decl : db_.meta.evaluated)
         if (db_[decl].kind == DeclKind::Function)
-            record.evaluated[db_.stableNames.of(decl).hash.first] = SourceDigest::textOf(db_, decl);
+            record.evaluated[db_.stableNames.of(decl).hash.first] = record.digest.meaningOf(db_, decl);
     record.listed = previous_.record().listed;
     for (DeclId protocol : db_.meta.listedProtocols) {
         uint64_t name = db_.stableNames.of(protocol).hash.first;

@@ -55,7 +55,7 @@ PreviousBuild::PreviousBuild(CompilerDB& db, const SourceDigest& digest, BuildRe
     }
     bool hasOtherProviders = llvm::any_of(
         record_.listed, [&](const auto& entry) { return digest.providersOf(entry.first) != entry.second; });
-    if (digest.common != record_.digest.common || hasOtherProviders || hasEvaluatedChange(edited)) {
+    if (digest.common != record_.digest.common || hasOtherProviders || hasEvaluatedChange(digest)) {
         record_ = {};
         return;
     }
@@ -84,13 +84,16 @@ PreviousBuild::PreviousBuild(CompilerDB& db, const SourceDigest& digest, BuildRe
     invalidate(edited);
 }
 
-bool PreviousBuild::hasEvaluatedChange(ArrayRef<uint64_t> editedModules) {
+bool PreviousBuild::hasEvaluatedChange(const SourceDigest& digest) {
+    if (record_.evaluated.empty()) return false;
     bool hasChanged = false;
-    for (uint64_t name : editedModules) {
-        if (record_.evaluated.empty() || !modules_.contains(name)) continue;
+    for (const auto& [name, now] : digest.modules) {
+        auto earlier = record_.digest.modules.find(name);
+        if (earlier == record_.digest.modules.end()) continue;
+        if (earlier->second.text == now.text && earlier->second.interface == now.interface) continue;
         SourceDigest::forEachFunction(*db_, modules_[name], [&](DeclId function) {
             auto before = record_.evaluated.find(db_->stableNames.of(function).hash.first);
-            hasChanged |= before != record_.evaluated.end() && before->second != SourceDigest::textOf(*db_, function);
+            hasChanged |= before != record_.evaluated.end() && before->second != digest.meaningOf(*db_, function);
         });
     }
     return hasChanged;

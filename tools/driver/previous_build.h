@@ -16,7 +16,7 @@ struct BuildRecord {
     };
 
     SourceDigest digest;
-    /// For each function that has run while compiling, a hash of its text. Its result may be in any code.
+    /// For each function that has run while compiling, its `SourceDigest::meaningOf`. Its result may be in any code.
     std::map<uint64_t, uint64_t> evaluated;
     /// For each protocol whose provides meta code has listed, its `SourceDigest::providersOf`.
     std::map<uint64_t, uint64_t> listed;
@@ -58,7 +58,7 @@ private:
         bool isUsed = false;
     };
 
-    bool hasEvaluatedChange(ArrayRef<uint64_t> editedModules);
+    bool hasEvaluatedChange(const SourceDigest& digest);
     /// The function without generics that has this stable name, if any.
     DeclId declarationOf(const Node& node);
     void invalidateNode(uint32_t position, std::vector<uint32_t>& pending);

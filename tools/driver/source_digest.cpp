@@ -61,6 +61,12 @@ uint64_t ownInterfaceOf(const CompilerDB& db, DeclId module) {
     return interface.finish().hash.first;
 }
 
+StringRef signatureTextOf(const CompilerDB& db, DeclId function) {
+    SourceRange range = db[db[function].node].range;
+    if (NodeId body = db.decls.definitionOf(function)) range.end = db[body].range.begin;
+    return db.sources.text(range);
+}
+
 /// Code can use such a provide without importing its module.
 bool isForTypeFromElsewhere(CompilerDB& db, DeclId provide) {
     const Type& subject = db[db.signatures.typeOf(provide)];
@@ -154,15 +160,23 @@ void SourceDigest::forEachFunction(const CompilerDB& db, DeclId module, llvm::fu
     }
 }
 
-uint64_t SourceDigest::textOf(const CompilerDB& db, DeclId function) {
+uint64_t SourceDigest::meaningOf(CompilerDB& db, DeclId function) const {
+    DeclId module = db[function].module;
     SourceRange range = db[db[function].node].range;
     if (NodeId body = db.decls.definitionOf(function)) range.end = std::max(range.end, db[body].range.end);
     StringRef text = db.sources.text(range);
     NameBuilder meaning(text);
-    // A private function is in no interface, yet it can hide a name from the prelude or from an import.
+    // A private function is in no interface. Yet it can hide a name from the prelude or from an import, and meta code
+    // can read its signature without running it.
     forEachWord(text, [&](StringRef word) {
-        if (db.decls.memberNamed(db[function].module, word)) meaning.add(word);
+        DeclId named = db.decls.memberNamed(module, word);
+        if (named) meaning.add(db[named].kind == DeclKind::Function ? signatureTextOf(db, named) : word);
     });
+    // Its callers need not import its module, whose constants, types and imports it uses.
+    DeclId parent = db[function].parent;
+    if (db[parent].kind == DeclKind::Provide && isForTypeFromElsewhere(db, parent))
+        if (auto found = modules.find(db.stableNames.of(module).hash.first); found != modules.end())
+            meaning.add(found->second.interface);
     return meaning.finish().hash.first;
 }
 

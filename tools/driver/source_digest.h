@@ -19,8 +19,9 @@ struct SourceDigest {
     };
 
     static SourceDigest of(CompilerDB& db);
-    /// Of the whole text of a function.
-    static uint64_t textOf(const CompilerDB& db, DeclId function);
+    /// A hash of all that decides what a function does while compiling, and that the interfaces seen by its callers
+    /// leave out. The functions that it calls have their own.
+    uint64_t meaningOf(CompilerDB& db, DeclId function) const;
     /// Visits the functions at the top of a module, and those in its provides and protocols.
     static void forEachFunction(const CompilerDB& db, DeclId module, llvm::function_ref<void(DeclId)> visit);
 
