@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <sys/socket.h>
+#include <utility>
 #include <vector>
 
 namespace jade::driver {
@@ -14,6 +15,8 @@ class KeptListeners {
 public:
     /// Makes the connection to the program that is built next, and gives that program's end. It is invalid on failure.
     Descriptor connectNextProgram();
+    /// Moves that connection out of the way of a further build, or back.
+    void swapNextWithSpare() { std::swap(nextConnection_, spareConnection_); }
     /// That program starts now.
     void programStarts() { connection_ = std::move(nextConnection_); }
     /// From now on, what the program closes is kept for its successor.
@@ -24,6 +27,7 @@ public:
     int descriptor() const { return connection_.number(); }
     void answerRequests();
 
+    bool isEmpty() const { return listeners_.empty(); }
     bool hasUnclaimed() const;
     /// Closes the listeners of an earlier program that the running one has not asked for.
     void closeUnclaimed();
@@ -42,7 +46,7 @@ private:
     int64_t open(const sockaddr_storage& address);
     void close(const sockaddr_storage& bound);
 
-    Descriptor connection_, nextConnection_;
+    Descriptor connection_, nextConnection_, spareConnection_;
     std::vector<Listener> listeners_;
     bool isReplacing_ = false;
 };

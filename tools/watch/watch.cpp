@@ -110,14 +110,32 @@ private:
         build_.reset();
         if (!hasBegun) return;
         if (WIFEXITED(*status) && WEXITSTATUS(*status) == WrongCall) return quit(WrongCall, SIGTERM);
+        if (spareBuild_) return fallBackOnSpareBuild();
         if (!program_ || isStopping_) listeners_.closeAll();
         say(program_ && !isStopping_ ? "the build has failed; the old program keeps running"
                                      : "the build has failed; waiting for a change");
     }
 
+    /// The old program has been told to end for the build that is ready. If the next one fails, only this can serve.
+    void keepBuildAsSpare() {
+        bool isAwaited = build_ && build_->isReady() && (isStopping_ || !program_) && !listeners_.isEmpty();
+        if (!isAwaited) return;
+        spareBuild_.emplace(std::move(*build_));
+        build_.reset();
+        listeners_.swapNextWithSpare();
+    }
+
+    void fallBackOnSpareBuild() {
+        say("the build has failed; the last one that succeeded takes over");
+        build_.emplace(std::move(*spareBuild_));
+        spareBuild_.reset();
+        listeners_.swapNextWithSpare();
+    }
+
     /// A save may have several steps. The build begins at the first, and begins anew if a later one changes a file that
     /// it has read.
     void rebuild() {
+        keepBuildAsSpare();
         startBuild();
         files_.awaitQuiet();
         if (build_) build_->readMessages(files_);
@@ -152,6 +170,7 @@ private:
     void startProgram() {
         program_.emplace(std::move(*build_).run());
         build_.reset();
+        spareBuild_.reset();
         listeners_.programStarts();
         if (listeners_.hasUnclaimed()) deadline_ = Clock::now() + Patience;
     }
@@ -175,6 +194,7 @@ private:
     void quit(int status, int signalForProgram) {
         status_ = status;
         build_.reset();
+        spareBuild_.reset();
         listeners_.closeAll();
         stopProgram(signalForProgram);
     }
@@ -195,6 +215,8 @@ private:
 
     /// The build that is under way, or else the one that waits for the next save.
     std::optional<BuildProcess> build_;
+    /// A build that was ready when a further save came. It runs if the build of that save fails.
+    std::optional<BuildProcess> spareBuild_;
     std::optional<ChildProcess> program_;
     /// The next build is forked ahead only once, in case that process ends at once.
     bool hasForkedAhead_ = false;

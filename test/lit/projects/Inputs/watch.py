@@ -54,9 +54,11 @@ def check_server():
             replace("api/api.jdl", "Hello, world!", "Hello again!\"")
             same(idle.socket.recv(1), b"")
 
-            # The drain has begun. A new connection waits for the new server.
+            # The drain has begun. A new connection waits for the new server, which a broken save does not take away.
             with Client(port) as early:
                 early.send("GET / HTTP/1.1\r\nHost: test\r\n\r\n")
+                replace("api/api.jdl", "Hello again!\"", "Hello again!")
+                watcher.await_log("the last one that succeeded takes over")
                 client.send("late")
                 same(client.response().brief, (200, "late"))
                 assert b"Hello again!" in early.response().body
