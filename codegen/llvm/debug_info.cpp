@@ -143,6 +143,17 @@ llvm::DIType* DebugInfo::describe(TypeId type) {
         described = describeText();
     } else if (types_.isList(type)) {
         described = describeList(describe(info.args[0]));
+    } else if (types_.isArray(type) && program_.layouts[type].isCounted) {
+        // gdb aborts on an array whose items hold a string or a list, but follows those in the members of a struct.
+        constexpr uint64_t MostMembers = 100;
+        uint64_t itemBits = uint64_t{program_.layouts[info.args[0]].size} * Bits;
+        SmallVector<llvm::Metadata*> members;
+        for (uint64_t index = 0; index < std::min(types_.lengthOf(type), MostMembers); ++index)
+            members.push_back(builder_.createMemberType(nullptr, fmt::format("_{}", index), nullptr, 0, itemBits, 0,
+                                                        index * itemBits, NoFlags, describe(info.args[0])));
+        described =
+            builder_.createStructType(nullptr, types_.nameOf(type), nullptr, 0, itemBits * types_.lengthOf(type), 0,
+                                      NoFlags, nullptr, builder_.getOrCreateArray(members));
     } else if (types_.isArray(type)) {
         llvm::Metadata* length = builder_.getOrCreateSubrange(0, static_cast<int64_t>(types_.lengthOf(type)));
         described = builder_.createArrayType(program_.layouts[type].size * Bits, 0, describe(info.args[0]),
