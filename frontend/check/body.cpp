@@ -86,6 +86,7 @@ SmallVector<ExprId, 6> Expr::operands() const {
     case ExprKind::Catch: return OperandList::of(as<CatchExpr>().body);
     case ExprKind::Handle: return OperandList::of(as<HandleExpr>().handler, as<HandleExpr>().body);
     case ExprKind::Scope: return OperandList::of(as<ScopeExpr>().value, as<ScopeExpr>().body);
+    case ExprKind::Defer: return OperandList::of(as<DeferExpr>().body);
     case ExprKind::Arena: return OperandList::of(as<ArenaExpr>().region, as<ArenaExpr>().body);
     case ExprKind::Lend: return OperandList::of(as<LendExpr>().arguments, as<LendExpr>().body);
     case ExprKind::Return: return OperandList::of(as<ReturnExpr>().value);

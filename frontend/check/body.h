@@ -47,12 +47,21 @@ struct Variable {
     ExprId subject;
     /// If that subject is written `&place` and the variable is read-only all the same: the reason, for a message.
     StringRef readOnlyBecause;
+    /// Present if the variable is the name of a local function: that function.
+    LambdaId function;
 
     bool isInoutBinding() const { return kind == VariableKind::InoutParameter && subject; }
     bool isChangedIn(SourceRange region) const {
         const auto* next = llvm::lower_bound(changes, region.begin);
         return next != changes.end() && *next < region.end;
     }
+};
+
+/// How the code of a local function names itself, or another function of its group. See `forms/local_functions.h`.
+struct Neighbour {
+    VariableId variable;
+    /// The code does more with it than to call it, and so needs a closure that can outlive the call.
+    bool isValue = false;
 };
 
 /// A function's own code, or that of a lambda in it.
@@ -67,6 +76,15 @@ struct Lambda {
     /// If its callers list the entries of its row in another order than its type does: that order.
     TypeList rowOrder;
     ExprId code;
+    /// For a local function: its syntax, and the functions of its group that its code uses.
+    NodeId declaration;
+    SmallVector<Neighbour, 0> neighbours;
+    /// It is the code of a `DeferExpr`, and never becomes a closure.
+    bool isDeferred = false;
+    /// It captures a move-only variable, and may do so since it ends with the call that it is an argument of.
+    bool isBorrowing = false;
+    /// If it captures a move-only variable but may outlive that call: the function that it is passed to.
+    DeclId keptBy;
 };
 
 /// Two entries of a row that code passes on the other way round, where no lambda can swap them back.

@@ -10,6 +10,7 @@
 #include "frontend/check/forms/blocks.h"
 #include "frontend/check/forms/branches.h"
 #include "frontend/check/forms/calls.h"
+#include "frontend/check/forms/defers.h"
 #include "frontend/check/forms/effects.h"
 #include "frontend/check/forms/indexing.h"
 #include "frontend/check/forms/interpolation.h"
@@ -85,6 +86,7 @@ ExprId BodyChecker::check(NodeId node, TypeId expected) {
     case NodeKind::Lambda: return checkLambda(*this, node, expected);
     case NodeKind::Block: return checkBlock(*this, node, expected);
     case NodeKind::Binding: return checkBinding(*this, node);
+    case NodeKind::Defer: return checkDefer(*this, node);
     case NodeKind::If: return checkIf(*this, node, expected);
     case NodeKind::While: return checkWhile(*this, node);
     case NodeKind::For: return checkFor(*this, node);

@@ -13,6 +13,9 @@ void checkCoverage(CompilerDB& db, const Body& body);
 /// Notes each move among the changes of its variable.
 void checkMoves(CompilerDB& db, Body& body);
 
+/// Sets `isBorrowing` or `keptBy` of the lambdas that capture a variable which passes the test.
+void findBorrowingLambdas(CompilerDB& db, Body& body, llvm::function_ref<bool(TypeId)> isMoveOnly);
+
 /// Runs `checkMoves` with these type arguments, and reports nothing. If it finds an error, it leaves the body as it
 /// was and gives the place.
 std::optional<SourceRange> tryMoves(CompilerDB& db, Body& body, ArrayRef<TypeId> args);

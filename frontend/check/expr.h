@@ -318,6 +318,13 @@ struct ScopeExpr {
     ExprId body;
 };
 
+/// `defer { body }`. The body is checked as a part of the function around it, but runs as a function of its own.
+struct DeferExpr {
+    ExprId body;
+    /// That function. Its `captures` and `supplies` are the variables and supplies from outside that the body uses.
+    LambdaId function;
+};
+
 /// `with Storage.arena { body }`
 struct ArenaExpr {
     ExprId region;
@@ -348,8 +355,15 @@ struct ThrowExpr {
     Need need;
 };
 
-struct BreakExpr {};
-struct ContinueExpr {};
+struct BreakExpr {
+    /// How many loops lie between the jump and the loop that it is for.
+    uint32_t depth = 0;
+};
+
+struct ContinueExpr {
+    /// As in `BreakExpr`.
+    uint32_t depth = 0;
+};
 
 /// Names the payloads, for a `switch`.
 enum class ExprKind : uint8_t {

@@ -128,7 +128,7 @@ void warnOfUnusedVariables(BodyChecker& checker) {
         // A value with a `Drop` method, or a shared object, can have a purpose just by being alive.
         if (isBinding && !variable.isUsed && !variable.name.starts_with("_") && db.markers.isCopyable(variable.type) &&
             !db.policies.of(variable.type).dropMethod)
-            db.report(Diag::UnusedName, variable.range, "variable", variable.name)
+            db.report(Diag::UnusedName, variable.range, variable.function ? "function" : "variable", variable.name)
                 .fix("remove it, or name it `_{}`", variable.name)
                 .repair(fmt::format("Name it `_{}`", variable.name), underscored(variable));
     }
@@ -193,6 +193,10 @@ void finishBody(BodyChecker& checker, size_t errorsBefore) {
     bool isTyped = db.diagnostics.errorCount() == errorsBefore && !hasErroneousType(checker);
     if (isTyped) orderNeedsOfUnions(db, body, checker.decl);
     if (isTyped) findSwaps(db, body, checker.decl);
+    auto isMoveOnly = [&](TypeId type) {
+        return !db.markers.isCopyable(type) || !db.markers.isCopyable(checker.solver.real(type));
+    };
+    if (isTyped) findBorrowingLambdas(db, body, isMoveOnly);
     bool hasMoves = isTyped && tryMovesOpaquely(checker);
     if (!checker.solver.realArguments.empty()) writeRealTypes(checker);
 

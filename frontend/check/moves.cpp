@@ -33,7 +33,9 @@ public:
 
     void checkFunction(const Lambda& function) {
         llvm::SaveAndRestore state(state_, State());
-        llvm::SaveAndRestore<Loop*> loop(loop_, nullptr);
+        llvm::SaveAndRestore loops(loops_, {});
+        llvm::SaveAndRestore defers(defers_, {});
+        llvm::SaveAndRestore<const Lambda*> current(lambda_, &function);
         consume(function.code);
     }
 
@@ -46,23 +48,49 @@ public:
     }
 
     void checkCaptures(const Lambda& lambda) {
+        if (lambda.isDeferred) return;
+        DenseSet<VariableId> sent;
         for (VariableId id : lambda.captures) {
             const Variable& variable = body_[id];
-            bool isSendable = !variable.isCell && db_.markers.has(variable.type, db_.items.send);
-            if (!db_.markers.isCopyable(variable.type))
-                reportMoveOnlyCapture(lambda, variable);
-            else if (db_[lambda.type].isSend && !isSendable && !variable.name.empty())
-                db_.markers.has(variable.type, db_.items.send) ? reportCapturedVar(lambda, id)
-                                                               : reportCaptureThatIsNotSend(lambda, variable);
+            if (moves(variable.type) && !lambda.isBorrowing) {
+                // The local functions of a group have the same captures. The error is for those that use this one.
+                if (!lambda.declaration || isUsedIn(id, lambda.range)) reportMoveOnlyCapture(lambda, variable);
+            } else if (db_[lambda.type].isSend) {
+                checkSentCapture(lambda, id, sent);
+            }
         }
     }
 
 private:
+    bool isUsedIn(VariableId variable, SourceRange range) const {
+        return llvm::any_of(body_.exprs.ids(), [&](ExprId id) {
+            return body_.variableOf(id) == variable && range.contains(body_[id].range.begin);
+        });
+    }
+
+    /// Checks a variable that a `Send` function holds. A local function is as `Send` as what it captures.
+    void checkSentCapture(const Lambda& lambda, VariableId id, DenseSet<VariableId>& seen) {
+        const Variable& variable = body_[id];
+        if (variable.name.empty() || !seen.insert(id).second) return;
+        if (variable.function) {
+            for (VariableId held : body_[variable.function].captures) checkSentCapture(lambda, held, seen);
+        } else if (!db_.markers.has(variable.type, db_.items.send)) {
+            reportCaptureThatIsNotSend(lambda, variable);
+        } else if (variable.isCell) {
+            reportCapturedVar(lambda, id);
+        }
+    }
+
     void reportMoveOnlyCapture(const Lambda& lambda, const Variable& variable) {
-        Diagnostic& error =
-            db_.report(Diag::InvalidCapture, lambda.range, variable.name, "a closure holds only `Copyable` values")
-                .label(variable.range, "this is a `{}`", db_.printer.show(variable.type))
-                .note("a closure can be copied, and what it holds would be copied with it");
+        Diagnostic& error = db_.report(Diag::InvalidCapture, lambda.range, variable.name,
+                                       "a closure that may be kept holds only `Copyable` values")
+                                .label(variable.range, "this is a `{}`", db_.printer.show(variable.type))
+                                .note("a closure can be copied, and what it holds would be copied with it");
+        if (lambda.keptBy)
+            error.note("`{}` may keep the closure after the call, so the closure cannot just borrow the value",
+                       db_[lambda.keptBy].name);
+        else if (!db_[lambda.type].isSend)
+            error.note("only a lambda that is written as the argument of a named function can borrow such a value");
         if (db_[variable.type].kind == TypeKind::Param)
             error.fix("remove `?Copyable` from `{}`", db_.printer.show(variable.type));
         else if (db_[lambda.type].isSend)
@@ -120,6 +148,16 @@ private:
     struct Loop {
         State atBreak = unreachable();
         State atContinue = unreachable();
+        /// How many of `defers_` are outside the loop.
+        size_t outerDefers = 0;
+    };
+    /// A `defer` block that has been reached, and has not run yet.
+    struct PendingDefer {
+        SourceRange range;
+        /// The variables that it uses, and those that they borrow from. It may run at any time, as after a trap.
+        SmallVector<VariableId> needed;
+        /// What it may move when it runs.
+        Moves moved;
     };
     /// Marks a variable that only borrows a part of another value.
     struct Loan {
@@ -158,13 +196,18 @@ private:
             body_.as<VariableExpr>(id).isMoved = true;
             bool isParameter =
                 variable.kind == VariableKind::Parameter || variable.kind == VariableKind::InoutParameter;
-            if (!isParameter && !loans_.contains(used)) {
+            bool isCaptured = lambda_ && llvm::is_contained(lambda_->captures, used);
+            if (!isParameter && !isCaptured && !loans_.contains(used)) {
+                refuseMoveBeforeDefer(used, expr.range);
                 state_.moved[used] = everMoved_[used] = expr.range;
                 return;
             }
             Diagnostic& error =
                 db_.report(Diag::CannotMove, expr.range, db_.sources.text(expr.range), db_.printer.show(expr.type));
-            if (variable.isInoutBinding())
+            if (isCaptured)
+                error.note("a lambda only borrows such a value, since it may be called more than once")
+                    .fix("keep the value in a `var` of an `Option` type, and `take()` it from there");
+            else if (variable.isInoutBinding())
                 error.label(variable.range, "it stays a part of `{}`", db_.sources.text(body_[variable.subject].range))
                     .fix("take it out with `swap`, which leaves another value in its place");
             else if (isParameter && variable.name.empty())
@@ -175,6 +218,54 @@ private:
             else
                 error.label(variable.range, "only borrowed here").note("`for`, `match` and `with` borrow such a value");
         }
+    }
+
+    void refuseMoveBeforeDefer(VariableId id, SourceRange range) {
+        auto needsIt = [&](const PendingDefer& pending) { return llvm::is_contained(pending.needed, id); };
+        const auto* pending = llvm::find_if(defers_, needsIt);
+        if (pending == defers_.end() || !state_.isReachable || db_.diagnostics.hasErrorIn(range)) return;
+        db_.report(Diag::MovedBeforeDefer, range, body_[id].name)
+            .label(pending->range, "this runs later, and uses it")
+            .fix("put the `defer` and the code that it guards in a block that ends before the move")
+            .fix("or keep the value in a `var` of an `Option` type, and `take()` it from there");
+    }
+
+    /// Nothing that the block uses can be moved until it runs. So it can be checked in the state where it stands.
+    void visitDefer(const DeferExpr& deferred, SourceRange range) {
+        PendingDefer pending{range, {}, Moves()};
+        for (VariableId captured : body_[deferred.function].captures)
+            for (VariableId id = captured; id; id = loans_.lookup(id).lender) pending.needed.push_back(id);
+        llvm::SaveAndRestore before(state_);
+        Moves outer = std::exchange(everMoved_, Moves());
+        consume(deferred.body);
+        pending.moved = everMoved_;
+        everMoved_.insert(outer.begin(), outer.end());
+        defers_.push_back(std::move(pending));
+    }
+
+    /// The current state, after all but the first `outer` of the pending `defer` blocks have run.
+    State afterDefers(size_t outer) const {
+        State after = state_;
+        for (const PendingDefer& pending : llvm::drop_begin(defers_, outer))
+            after.moved.insert(pending.moved.begin(), pending.moved.end());
+        return after;
+    }
+
+    void visitBlock(const BlockExpr& block) {
+        size_t outer = defers_.size();
+        visitStatements(block.statements, block.value);
+        if (defers_.size() > outer) state_ = afterDefers(outer);
+        defers_.truncate(outer);
+    }
+
+    void visitJump(uint32_t depth, State Loop::* target) {
+        Loop& loop = *loops_[loops_.size() - 1 - depth];
+        (loop.*target).join(afterDefers(loop.outerDefers));
+    }
+
+    void readCaptures(const Lambda& lambda) {
+        if (!lambda.isBorrowing) return;
+        for (VariableId captured : lambda.captures) read(captured, lambda.range);
     }
 
     /// Binds a pattern's variables. They can be moved if the subject is theirs to take apart.
@@ -216,42 +307,50 @@ private:
         // What is lent must last through the call, so a later argument may not have moved it.
         for (ExprId root : lentRoots)
             if (VariableId variable = body_.variableOf(root)) read(variable, body_[root].range);
+        for (const BoundArgument& argument : call.arguments())
+            if (const auto* closure = body_[argument.value].tryAs<LambdaExpr>()) readCaptures(body_[closure->lambda]);
     }
 
     /// `round` runs from the loop's head, and gives the state in which the loop ends by itself.
-    void visitLoop(llvm::function_ref<State()> round) {
-        Loop loop;
-        llvm::SaveAndRestore<Loop*> inLoop(loop_, &loop);
+    void visitLoop(llvm::function_ref<State(Loop&)> round) {
+        Loop loop{.outerDefers = defers_.size()};
         State head = state_;
-        State atEnd = round();
+        State atEnd = round(loop);
         state_.join(loop.atContinue);
         size_t movedBefore = head.moved.size();
         head.join(state_);
         if (head.moved.size() > movedBefore) {
             state_ = head;
-            atEnd = round();
+            atEnd = round(loop);
         }
         state_ = atEnd;
         state_.join(loop.atBreak);
     }
 
+    /// A jump in the condition of a `while` is for a loop further out, so only the body is inside the loop.
+    void visitLoopBody(Loop& loop, ExprId body) {
+        loops_.push_back(&loop);
+        consume(body);
+        loops_.pop_back();
+    }
+
     void visitWhile(const WhileExpr& loop) {
         const auto* literal = body_[loop.condition].tryAs<NumberExpr>();
         bool isEndless = literal && literal->integer == 1;
-        visitLoop([&] {
+        visitLoop([&](Loop& rounds) {
             consume(loop.condition);
             State atEnd = isEndless ? unreachable() : state_;
-            consume(loop.body);
+            visitLoopBody(rounds, loop.body);
             return atEnd;
         });
     }
 
     /// The pattern borrows each item from `items`.
     void visitRoundsOfFor(PatternId pattern, ExprId items, ExprId body) {
-        visitLoop([&] {
+        visitLoop([&](Loop& rounds) {
             bind(pattern, items, false);
             State atEnd = state_;
-            consume(body);
+            visitLoopBody(rounds, body);
             return atEnd;
         });
     }
@@ -368,10 +467,14 @@ private:
         case ExprKind::Subscript:
         case ExprKind::Call:
         case ExprKind::CallValue: visitCall(expr); break;
-        case ExprKind::Lambda: checkFunction(body_[expr.as<LambdaExpr>().lambda]); break;
+        case ExprKind::Lambda:
+            readCaptures(body_[expr.as<LambdaExpr>().lambda]);
+            checkFunction(body_[expr.as<LambdaExpr>().lambda]);
+            break;
+        case ExprKind::Defer: visitDefer(expr.as<DeferExpr>(), expr.range); break;
         case ExprKind::Binary: visitBinary(expr.as<BinaryExpr>()); break;
         case ExprKind::Sequence: visitStatements(expr.as<SequenceExpr>().steps, expr.as<SequenceExpr>().value); break;
-        case ExprKind::Block: visitStatements(expr.as<BlockExpr>().statements, expr.as<BlockExpr>().value); break;
+        case ExprKind::Block: visitBlock(expr.as<BlockExpr>()); break;
         case ExprKind::Bind: visitBind(expr.as<BindExpr>()); break;
         case ExprKind::Test: visitTest(expr.as<TestExpr>()); break;
         case ExprKind::Conditions: visitConditions(expr.as<ConditionsExpr>()); break;
@@ -394,8 +497,8 @@ private:
         case ExprKind::Match: visitMatch(expr.as<MatchExpr>()); break;
         case ExprKind::Try: visitTry(expr.as<TryExpr>()); break;
         case ExprKind::Scope: visitScope(expr.as<ScopeExpr>()); break;
-        case ExprKind::Break: loop_->atBreak.join(state_); break;
-        case ExprKind::Continue: loop_->atContinue.join(state_); break;
+        case ExprKind::Break: visitJump(expr.as<BreakExpr>().depth, &Loop::atBreak); break;
+        case ExprKind::Continue: visitJump(expr.as<ContinueExpr>().depth, &Loop::atContinue); break;
         default:
             for (ExprId operand : expr.operands()) consume(operand);
         }
@@ -405,7 +508,11 @@ private:
     CompilerDB& db_;
     Body& body_;
     State state_;
-    Loop* loop_ = nullptr;
+    /// The lambda whose code is being checked, or null in the function's own code.
+    const Lambda* lambda_ = nullptr;
+    /// The loops around the current code in that function, and its pending `defer` blocks. The innermost comes last.
+    SmallVector<Loop*> loops_;
+    SmallVector<PendingDefer, 0> defers_;
     DenseMap<VariableId, Loan> loans_;
     /// All moves so far within the innermost `try`, even of variables that have been assigned since.
     Moves everMoved_;

@@ -60,6 +60,12 @@ private:
             pending_.append({function->generics.node, function->parameters.node, function->row, function->result});
             // A typefn can give any type that its body names.
             if (headOf(db_, function->result) == "Type") pending_.push_back(function->body);
+        } else if (auto block = tree.tryAs<ast::Block>(node)) {
+            // The code of a local function is a part of the code around it.
+            for (NodeId statement : block->statements) {
+                auto local = tree.tryAs<ast::Function>(statement);
+                pending_.append({statement, local ? local->body : NodeId()});
+            }
         } else if (auto provide = tree.tryAs<ast::Provide>(node)) {
             if (!isPublicOnly) return;
             pending_.append({provide->interface, provide->generics.node, provide->members.node, provide->subject});

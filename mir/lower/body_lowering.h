@@ -53,6 +53,8 @@ private:
         Mark mark = 0;
         BlockId next;
         BlockId done;
+        /// The next loop outwards, or null.
+        const Loop* outer = nullptr;
     };
     /// What a pattern is matched against.
     struct Subject {
@@ -100,6 +102,8 @@ private:
     Slot slotInCell(Place cell, TypeId type);
     const Fields& capturesOf(const Lambda& lambda);
     Operand lowerLambda(const LambdaExpr& closure, TypeId type);
+    /// Gives a local function the names of its group. `captures` is its own closure's, which all of them can use.
+    void nameNeighbours(const Lambda& lambda, const Operand& captures);
     /// Makes a variable the owner of a value.
     void define(VariableId variable, const Operand& value, Life life = Life::Scope);
     void name(VariableId variable, Slot slot);
@@ -190,6 +194,13 @@ private:
     Place recordFor(TypeId service, ArrayRef<Operand> held, SourceRange use);
     void lowerLend(const LendExpr& lend, Place result);
 
+    // lower_defer.cpp
+    void lowerDefer(const DeferExpr& deferred);
+    /// In the function that runs a `defer` block: finds the variables and handlers that the block uses.
+    void openDeferFrame(const Lambda& lambda, const Operand& frame);
+    /// The services that a `defer` block is handed for one supply.
+    TypeList deferredServices(SupplyId supply);
+
     // lower_extern.cpp
     Operand lowerCallC(const CallCExpr& call, SourceRange range, TypeId type);
 
@@ -239,6 +250,8 @@ private:
     /// Emits the check for cancellation and preemption that each round of a loop has.
     void poll();
     void lowerScope(const ScopeExpr& scope, SourceRange range, Place result);
+    /// Lowers a `break` or a `continue`.
+    void lowerJump(const Expr& jump);
     void lowerWhile(const WhileExpr& loop);
     void lowerRound(PatternId pattern, ExprId body, Place item, BlockId done);
     void lowerForRange(const ForRangeExpr& loop);

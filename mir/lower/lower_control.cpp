@@ -8,8 +8,8 @@ namespace jade::mir {
 
 bool BodyLowering::isControl(const Expr& expr) {
     using enum ExprKind;
-    return llvm::is_contained({Block, Bind, Assign, If, While, ForRange, ForList, Match, Try, Handle, Scope, Arena,
-                               Lend, Return, Throw, Break, Continue},
+    return llvm::is_contained({Block, Bind, Assign, If, While, ForRange, ForList, Match, Try, Handle, Scope, Defer,
+                               Arena, Lend, Return, Throw, Break, Continue},
                               expr.kind());
 }
 
@@ -18,6 +18,7 @@ void BodyLowering::lowerControl(ExprId id, Place result) {
     llvm::SaveAndRestore at(location, expr.range.begin);
     if (const auto* binding = expr.tryAs<BindExpr>()) return lowerBind(*binding, expr.range);
     if (const auto* assignment = expr.tryAs<AssignExpr>()) return lowerAssign(*assignment, expr.range);
+    if (const auto* deferred = expr.tryAs<DeferExpr>()) return lowerDefer(*deferred);
 
     llvm::SaveAndRestore scope(scopeEnd_, expr.range.end);
     Mark outside = mark();
@@ -37,11 +38,7 @@ void BodyLowering::lowerControl(ExprId id, Place result) {
     case ExprKind::Throw: lowerThrow(expr.as<ThrowExpr>()); break;
     case ExprKind::Return: lowerReturn(expr.as<ReturnExpr>()); break;
     case ExprKind::Break:
-    case ExprKind::Continue:
-        JADE_CHECK(loop_, "`break` and `continue` are in a loop");
-        checkBudget();
-        leave(loop_->mark, expr.is<BreakExpr>() ? loop_->done : loop_->next);
-        break;
+    case ExprKind::Continue: lowerJump(expr); break;
     case ExprKind::Arena: lowerArena(expr.as<ArenaExpr>(), result); break;
     case ExprKind::Lend: lowerLend(expr.as<LendExpr>(), result); break;
     case ExprKind::Handle:
@@ -161,8 +158,18 @@ void BodyLowering::lowerScope(const ScopeExpr& scope, SourceRange range, Place r
     lowerBranch(scope.body, result);
 }
 
+void BodyLowering::lowerJump(const Expr& jump) {
+    bool isBreak = jump.is<BreakExpr>();
+    uint32_t depth = isBreak ? jump.as<BreakExpr>().depth : jump.as<ContinueExpr>().depth;
+    const Loop* loop = loop_;
+    for (; loop && depth > 0; --depth) loop = loop->outer;
+    JADE_CHECK(loop, "`break` and `continue` are in their loop");
+    checkBudget();
+    leave(loop->mark, isBreak ? loop->done : loop->next);
+}
+
 void BodyLowering::lowerWhile(const WhileExpr& loop) {
-    Loop round{mark(), addBlock(), addBlock()};
+    Loop round{mark(), addBlock(), addBlock(), loop_};
     jump(round.next);
     moveTo(round.next);
     poll();
@@ -175,7 +182,7 @@ void BodyLowering::lowerWhile(const WhileExpr& loop) {
 }
 
 void BodyLowering::lowerRound(PatternId pattern, ExprId body, Place item, BlockId done) {
-    Loop round{mark(), addBlock(), done};
+    Loop round{mark(), addBlock(), done, loop_};
     llvm::SaveAndRestore<const Loop*> inLoop(loop_, &round);
     match(pattern, Subject{item}, round.mark, {});
     lowerBranch(body, {});

@@ -10,8 +10,10 @@ void BodyLowering::run(LambdaId id) {
     function.result = db_[signature].result();
     scopeEnd_ = body_[lambda.code].range.end;
 
-    if (id != Body::Outermost) {
-        Operand closure = Operand::read(addParameter(Types::Box));
+    Operand closure = id != Body::Outermost ? Operand::read(addParameter(Types::Box)) : Operand();
+    if (lambda.isDeferred) {
+        openDeferFrame(lambda, closure);
+    } else {
         for (auto [position, variable] : llvm::enumerate(lambda.captures)) {
             const Fields& captures = capturesOf(lambda);
             Place captured = pointee(closure, captures.types[position], captures.offsets[position]);
@@ -25,6 +27,7 @@ void BodyLowering::run(LambdaId id) {
                  *this, signature, position,
                  id == Body::Outermost && db_[instance_.decl].kind == DeclKind::Function ? instance_.decl : DeclId())});
     addEvidenceParameters(lambda);
+    nameNeighbours(lambda, closure);
     if (id == Body::Outermost)
         for (VariableId variable : body_.variables.ids())
             if (body_[variable].isInherited) nameKept(variable);
@@ -93,7 +96,32 @@ Operand BodyLowering::lowerLambda(const LambdaExpr& closure, TypeId type) {
     }
     Operand captures =
         captured.empty() ? Operand::bits(Types::Box, 0) : allocate(Types::Box, capturesOf(lambda), captured);
-    return build(type, 0, {Operand::of(specializer_.lambdaFor(instance_, closure.lambda)), captures});
+    Operand made = build(type, 0, {Operand::of(specializer_.lambdaFor(instance_, closure.lambda)), captures});
+    if (!lambda.isBorrowing) return made;
+
+    // The closure counts as a holder of what it borrows. So it has to end with its call, and not with the statement.
+    Place lent = addLocal(type, true);
+    store(lent, made);
+    keep(lent, Life::Operation);
+    return Operand::move(lent);
+}
+
+/// The captures do not hold the functions of the group, so there is no cycle. A closure that could be kept gets
+/// captures of its own, since the passes rely on a function never keeping those that it is called with.
+void BodyLowering::nameNeighbours(const Lambda& lambda, const Operand& captures) {
+    for (auto [variable, isValue] : lambda.neighbours) {
+        LambdaId neighbour = body_[variable].function;
+        TypeId type = concrete(body_[variable].type);
+        if (isValue) {
+            define(variable, lowerLambda({neighbour}, type));
+            continue;
+        }
+        Place closure = addLocal(type);
+        Instruction parts{Op::Build, closure, {Operand::of(specializer_.lambdaFor(instance_, neighbour)), captures}};
+        parts.operands[1].offset = layouts.fieldsOf(type).offsets[1];
+        append(std::move(parts));
+        name(variable, {closure});
+    }
 }
 
 void BodyLowering::define(VariableId variable, const Operand& value, Life life) {

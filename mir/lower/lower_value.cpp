@@ -21,7 +21,7 @@ Operand BodyLowering::valueOf(ExprId id) {
     if (isPlace(id)) {
         const auto* use = expr.tryAs<VariableExpr>();
         bool isMoved = use && use->isMoved;
-        JADE_CHECK(!isMoved || !body_[use->variable].isCell, "only a variable of this function is moved");
+        // A move-only variable is a cell only for closures that borrow it, and none of those is alive at a move.
         Operand seen = view(id);
         return seen.isConstant() ? seen : copy(seen.place, isMoved ? Operand::Take : Operand::Copy);
     }

@@ -2,6 +2,7 @@
 
 #include "frontend/base/limits.h"
 #include "frontend/check/checks.h"
+#include "frontend/syntax/views.h"
 #include "mir/lower/body_lowering.h"
 #include "mir/watched_values.h"
 
@@ -222,9 +223,11 @@ FunctionId Specializer::functionFor(const Instance& instance, SourceRange use) {
 
 FunctionId Specializer::lambdaFor(const Instance& instance, LambdaId lambda) {
     if (FunctionId known = functionSlot(instance, lambda)) return known;
-    SourceRange range = db_.bodies.of(instance)[lambda].range;
+    const Lambda& code = db_.bodies.of(instance)[lambda];
+    std::string kind = code.isDeferred ? "defer" : "lambda";
+    if (code.declaration) kind = db_[ast::declaredName(db_.tree, code.declaration)].text.str() + ".";
     FunctionId id = functionSlot(instance, lambda) =
-        addHelper(db_.printer.show(instance), fmt::format("lambda{}", lambda.index), range);
+        addHelper(db_.printer.show(instance), fmt::format("{}{}", kind, lambda.index), code.range);
     setDeclaration(id, instance.decl);
 
     origins_[id] = {{}, {}, current_};

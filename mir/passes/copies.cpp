@@ -231,9 +231,12 @@ void moveLastUses(Program& program) {
     for (Function& function : program.functions) {
         function.forEachInstruction([&](const Instruction& exit) {
             if (exit.op != Op::Shield) return;
-            TypeId owner = exit.operands[1].place.type;
-            cleanedUp.insert(owner);
-            if (!llvm::is_contained(function.seenAfterTrap, owner)) function.seenAfterTrap.push_back(owner);
+            for (const Operand& used : llvm::drop_begin(exit.operands)) {
+                // A handler can hold anything, as a `Box` can.
+                TypeId owner = program.types.isService(used.place.type) ? Types::Box : used.place.type;
+                cleanedUp.insert(owner);
+                if (!llvm::is_contained(function.seenAfterTrap, owner)) function.seenAfterTrap.push_back(owner);
+            }
         });
         if (!program.isRelease) cleanedUp.insert_range(function.seenAfterTrap);
     }

@@ -38,6 +38,9 @@ std::string describeDeclaration(CompilerDB& db, DeclId id, DeclId module) {
 }
 
 std::string describeVariable(Analysis& analysis, const Mention& mention) {
+    if (LambdaId local = mention.variable ? (*mention.body)[mention.variable].function : LambdaId())
+        return fmt::format("def {}: {}", analysis.db.sources.text(mention.range),
+                           analysis.db.printer.show((*mention.body)[local].type));
     VariableKind kind = mention.variable ? (*mention.body)[mention.variable].kind : VariableKind::Parameter;
     constexpr std::array Words{"val ", "var ", "", "own ", "inout "};
     return fmt::format("{}{}: {}", Words[size_t(kind)], analysis.db.sources.text(mention.range),

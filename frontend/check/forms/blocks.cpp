@@ -5,6 +5,7 @@
 #include "frontend/check/blueprints/prechecks.h"
 #include "frontend/check/checks.h"
 #include "frontend/check/forms/discarded_values.h"
+#include "frontend/check/forms/local_functions.h"
 #include "frontend/check/forms/patterns.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/check/meta_code/meta_control.h"
@@ -36,7 +37,13 @@ ExprId checkBlock(BodyChecker& checker, NodeId node, TypeId expected) {
     ArrayRef<NodeId> statements = db.tree.as<ast::Block>(node).statements;
     Scopes::Block scope(checker.scopes);
     bool wantsValue = !expected || checker.solver.shallow(expected) != Types::Unit;
-    bool hasValue = wantsValue && !statements.empty() && db[statements.back()].kind != NodeKind::Binding;
+    bool hasValue =
+        wantsValue && !statements.empty() &&
+        !llvm::is_contained({NodeKind::Binding, NodeKind::Defer, NodeKind::Function}, db[statements.back()].kind);
+    auto isFunction = [&](NodeId item) { return db[item].kind == NodeKind::Function; };
+    size_t outerFunctions = checker.scopes.localFunctionNames.size();
+    for (NodeId item : llvm::make_filter_range(statements, isFunction))
+        checker.scopes.localFunctionNames.push_back(ast::declaredName(db.tree, item));
     bool mayWarn = !db.decls.isLibrary(checker.decl);
     ExprList items;
     for (auto [position, item] : llvm::enumerate(statements)) {
@@ -48,13 +55,18 @@ ExprId checkBlock(BodyChecker& checker, NodeId node, TypeId expected) {
             mayWarn = false;
         }
         Neighbours around = Neighbours::at(statements, position);
-        if (hasValue && position + 1 == statements.size()) {
+        if (isFunction(item)) {
+            // The first function of a group brings in the others.
+            if (position == 0 || !isFunction(statements[position - 1]))
+                items.append(checkLocalFunctions(checker, statements.drop_front(position).take_while(isFunction)));
+        } else if (hasValue && position + 1 == statements.size()) {
             refuseStrandedMinus(checker, around.previous, item);
             items.push_back(checker.check(item, expected));
         } else {
             items.push_back(checker.statement([&] { return checkDiscarded(checker, item, around); }));
         }
     }
+    checker.scopes.localFunctionNames.truncate(outerFunctions);
     // A last item of the type `()` counts as a statement, so that the block is `Never` if an earlier item is.
     return checker.block(items, hasValue && checker.typeOf(items.back()) != Types::Unit, checker.rangeOf(node));
 }

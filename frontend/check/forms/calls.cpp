@@ -8,6 +8,7 @@
 #include "frontend/check/forms/function_values.h"
 #include "frontend/check/forms/indexing.h"
 #include "frontend/check/forms/literals.h"
+#include "frontend/check/forms/local_functions.h"
 #include "frontend/check/forms/members.h"
 #include "frontend/check/forms/names.h"
 #include "frontend/check/forms/operators.h"
@@ -272,6 +273,7 @@ ExprId checkCall(BodyChecker& checker, NodeId node, TypeId expected) {
     if (db[syntax.callee].kind == NodeKind::MetaMember) return checkMetaCall(checker, node);
 
     Arguments arguments = writtenArguments(syntax.arguments);
+    if (ExprId call = checkCallOfLocalFunction(checker, syntax)) return call;
     auto entity = entityOf(checker, syntax.callee, expected);
     if (!entity || db[entity->decl].kind == DeclKind::Constant)
         return callValue(checker, checker.check(syntax.callee), arguments, syntax.range);

@@ -47,6 +47,16 @@ TypeId checkLambdaParameter(BodyChecker& checker, NodeId node, TypeId expected, 
     return expected;
 }
 
+/// The subject for the pattern of a parameter. The pattern may take apart an `own` one, and change an `inout` one.
+Subject subjectForParameter(BodyChecker& checker, VariableId parameter) {
+    const Variable& variable = checker.body[parameter];
+    ExprId value = checker.scopes.use(parameter, variable.range);
+    if (variable.kind == VariableKind::InoutParameter) return lendPlace(checker, value);
+    return {variable.kind == VariableKind::OwnParameter ? checker.sequence(value, variable.range) : value};
+}
+
+} // namespace
+
 void declareLambdaParameters(BodyChecker& checker, Lambda& function, ArrayRef<NodeId> nodes,
                              ArrayRef<TypeId> parameters) {
     CompilerDB& db = checker.db;
@@ -65,16 +75,6 @@ void declareLambdaParameters(BodyChecker& checker, Lambda& function, ArrayRef<No
                                                              kindOfParameter(checker.types, type)));
     }
 }
-
-/// The subject for the pattern of a parameter. The pattern may take apart an `own` one, and change an `inout` one.
-Subject subjectForParameter(BodyChecker& checker, VariableId parameter) {
-    const Variable& variable = checker.body[parameter];
-    ExprId value = checker.scopes.use(parameter, variable.range);
-    if (variable.kind == VariableKind::InoutParameter) return lendPlace(checker, value);
-    return {variable.kind == VariableKind::OwnParameter ? checker.sequence(value, variable.range) : value};
-}
-
-} // namespace
 
 ExprId checkLambdaCode(BodyChecker& checker, const ast::Lambda& syntax, ArrayRef<VariableId> parameters,
                        TypeId result) {
@@ -114,11 +114,14 @@ ExprId checkLambdaCode(BodyChecker& checker, const ast::Lambda& syntax, ArrayRef
 
 LambdaId defineFunction(BodyChecker& checker, TypeId type, SourceRange range,
                         llvm::function_ref<ExprId(Lambda&)> code) {
-    Body& body = checker.body;
-    LambdaId id = body.lambdas.add({type, range, checker.scopes.function()});
-    auto checkCode = [&] { body[id].code = code(body[id]); };
-    checker.scopes.withinFunction(id, [&] { checker.supplies.withinFunction(id, checkCode); });
+    LambdaId id = checker.body.lambdas.add({type, range, checker.scopes.function()});
+    defineAddedFunction(checker, id, code);
     return id;
+}
+
+void defineAddedFunction(BodyChecker& checker, LambdaId id, llvm::function_ref<ExprId(Lambda&)> code) {
+    auto checkCode = [&] { checker.body[id].code = code(checker.body[id]); };
+    checker.scopes.withinFunction(id, [&] { checker.supplies.withinFunction(id, checkCode); });
 }
 
 ExprId closureOf(BodyChecker& checker, LambdaId lambda) {

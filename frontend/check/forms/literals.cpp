@@ -9,6 +9,7 @@
 #include "frontend/check/forms/blocks.h"
 #include "frontend/check/forms/calls.h"
 #include "frontend/check/forms/names.h"
+#include "frontend/check/forms/struct_update.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/check/inference/unknowns.h"
 #include "frontend/check/meta_code/meta_control.h"
@@ -115,6 +116,7 @@ ExprId checkStructLiteral(BodyChecker& checker, NodeId node, TypeId expected) {
     }
     if (!mayConstruct(checker, db[type].decl, checker.rangeOf(name))) return abandonCall(checker, fields, syntax.range);
 
+    if (syntax.rest) return checkStructUpdate(checker, syntax, type, expected);
     if (db.blueprints.isBlueprint(type)) {
         if (expected && db.blueprints.isBlueprint(solver.exposed(expected))) solver.unify(type, expected);
         for (const Obligation& obligation :

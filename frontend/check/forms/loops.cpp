@@ -55,9 +55,27 @@ ExprId checkIteration(BodyChecker& checker, const ast::For& syntax, ExprId subje
     return checkRoundsOfIterator(checker, syntax, {start}, next);
 }
 
+/// `word` is the `break` or `continue` before the label.
+void reportUnknownLabel(BodyChecker& checker, NodeId label, StringRef word) {
+    CompilerDB& db = checker.db;
+    StringRef name = db[label].text;
+    SmallVector<StringRef> labels;
+    for (const Loop* loop = checker.scopes.loop(); loop; loop = loop->outer)
+        if (loop->label) labels.push_back(db[loop->label].text);
+    Diagnostic& error = db.report(Diag::UnknownLoop, db[label].range, word, name).suggest(name, labels);
+    if (checker.scopes.lookup(name))
+        error.note("a loop has no value").fix("assign the value to a `var` before the `{}`", word);
+    else if (checker.scopes.function() != Body::Outermost && !checker.scopes.loop())
+        error.note("a jump cannot leave a lambda or a local function");
+    else
+        error.fix("write the label before the loop: `{}: for ...`", name);
+}
+
 } // namespace
 
 ExprId checkLoopBody(BodyChecker& checker, NodeId node, Loop& loop) {
+    if (SourceRange label = loop.label ? checker.rangeOf(loop.label) : SourceRange())
+        checker.db.mentions.add({.range = label, .origin = label});
     return checker.scopes.withinLoop(loop, [&] { return checkBranch(checker, node, Types::Unit); });
 }
 
@@ -70,7 +88,7 @@ ExprId checkRoundsOfIterator(BodyChecker& checker, const ast::For& syntax, ExprL
     ExprId test = body.add(Types::Bool, checker.rangeOf(syntax.pattern),
                            TestExpr{.pattern = some, .subject = next, .isForLoop = true});
 
-    Loop loop;
+    Loop loop{.label = syntax.label};
     ExprId code = checkLoopBody(checker, syntax.body, loop);
     steps.push_back(body.add(Types::Unit, syntax.range, WhileExpr{test, code}));
     ExprId whole = checker.block(steps, false, syntax.range);
@@ -81,7 +99,7 @@ ExprId checkRoundsOfIterator(BodyChecker& checker, const ast::For& syntax, ExprL
 ExprId checkWhile(BodyChecker& checker, NodeId node) {
     auto syntax = checker.db.tree.as<ast::While>(node);
     Scopes::Block scope(checker.scopes);
-    Loop loop;
+    Loop loop{.label = syntax.label};
     ExprId condition = checkCondition(checker, syntax.condition);
     ExprId code = checkLoopBody(checker, syntax.body, loop);
     bool isEndless = checker.db[syntax.condition].op == Tok::True && !loop.hasBreak;
@@ -98,7 +116,7 @@ ExprId checkFor(BodyChecker& checker, NodeId node) {
     const AggregateExpr* range = asIntegerRange(checker, subject, type);
     if (!range && !db.library.hasItems(type)) return checkIteration(checker, syntax, subject);
 
-    Loop loop;
+    Loop loop{.label = syntax.label};
     PatternId item = checkPattern(checker, syntax.pattern, db[type].args[0], VariableKind::Val);
     bindToSubject(checker, item, {subject});
     ExprId code = checkLoopBody(checker, syntax.body, loop);
@@ -112,14 +130,35 @@ ExprId checkFor(BodyChecker& checker, NodeId node) {
 }
 
 ExprId checkLoopJump(BodyChecker& checker, NodeId node) {
-    SourceRange range = checker.rangeOf(node);
-    bool isBreak = checker.db[node].kind == NodeKind::Break;
-    if (Loop* loop = checker.scopes.loop())
+    CompilerDB& db = checker.db;
+    auto syntax = db.tree.as<ast::Jump>(node);
+    bool isBreak = syntax.kind == NodeKind::Break;
+    StringRef word = isBreak ? "break" : "continue";
+    auto isTarget = [&](const Loop& loop) {
+        return !loop.isDefer && (!syntax.label || (loop.label && db[loop.label].text == db[syntax.label].text));
+    };
+
+    uint32_t depth = 0;
+    bool leavesDefer = false;
+    Loop* loop = checker.scopes.loop();
+    for (; loop && !isTarget(*loop); loop = loop->outer) {
+        leavesDefer |= loop->isDefer;
+        ++depth;
+    }
+
+    if (loop && syntax.label)
+        db.mentions.add({.range = checker.rangeOf(syntax.label), .origin = checker.rangeOf(loop->label)});
+    if (loop && leavesDefer)
+        db.report(Diag::LeavesDefer, syntax.range, fmt::format("`{}`", word))
+            .fix("to skip the rest of the block, put that rest in an `if`");
+    else if (loop)
         loop->hasBreak |= isBreak;
+    else if (syntax.label)
+        reportUnknownLabel(checker, syntax.label, word);
     else
-        checker.db.report(Diag::JumpOutside, range, isBreak ? "break" : "continue", "a loop");
-    return isBreak ? checker.body.add(Types::Never, range, BreakExpr{})
-                   : checker.body.add(Types::Never, range, ContinueExpr{});
+        db.report(Diag::JumpOutside, syntax.range, word, "a loop");
+    return isBreak ? checker.body.add(Types::Never, syntax.range, BreakExpr{depth})
+                   : checker.body.add(Types::Never, syntax.range, ContinueExpr{depth});
 }
 
 } // namespace jade

@@ -18,7 +18,7 @@ namespace {
 /// Gives up on a loop whose error has been reported, but looks for further mistakes in its body.
 ExprId abandonLoop(BodyChecker& checker, const ast::For& syntax, Subject subject) {
     bindToSubject(checker, checkPattern(checker, syntax.pattern, Types::Error, VariableKind::Var), subject);
-    Loop loop;
+    Loop loop{.label = syntax.label};
     checkLoopBody(checker, syntax.body, loop);
     return checker.error(syntax.range);
 }
@@ -26,7 +26,7 @@ ExprId abandonLoop(BodyChecker& checker, const ast::For& syntax, Subject subject
 ExprId checkLoopOverItems(BodyChecker& checker, const ast::For& syntax, Subject list, TypeId item) {
     PatternId pattern = checkPattern(checker, syntax.pattern, item, VariableKind::Val);
     bindToSubject(checker, pattern, list);
-    Loop loop;
+    Loop loop{.label = syntax.label};
     ExprId code = checkLoopBody(checker, syntax.body, loop);
     return checker.body.add(Types::Unit, syntax.range,
                             ForListExpr{.pattern = pattern, .list = list.value, .body = code, .isInout = true});
@@ -83,7 +83,7 @@ ExprId checkLoopOverEntries(BodyChecker& checker, const ast::For& syntax, Subjec
     body.forEachBinding(keyPattern, [&](VariableId name) { body[name].readOnlyBecause = "it is a key of the map"; });
     bindToSubject(checker, valuePattern, {pointer, true});
 
-    Loop loop;
+    Loop loop{.label = syntax.label};
     ExprId code = lendTo(body, pointer, valuePattern, checkLoopBody(checker, syntax.body, loop), syntax.range);
     PatternId some = body.add(checker.typeOf(key), body[keyPattern].range, VariantPattern{SomeVariant, {keyPattern}});
     ExprId isEntry = body.add(Types::Bool, range, TestExpr{.pattern = some, .subject = key, .isForLoop = true});

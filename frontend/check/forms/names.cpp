@@ -4,6 +4,7 @@
 
 #include "frontend/check/forms/calls.h"
 #include "frontend/check/forms/function_values.h"
+#include "frontend/check/forms/local_functions.h"
 #include "frontend/check/inference/mentions.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/check/inference/unknowns.h"
@@ -131,10 +132,12 @@ Instance instantiate(BodyChecker& checker, Instance partial, ArrayRef<NodeId> ty
 ExprId checkName(BodyChecker& checker, NodeId node, TypeId expected) {
     CompilerDB& db = checker.db;
     SourceRange range = checker.rangeOf(node);
+    if (reportFunctionBeforeDef(checker, node)) return checker.error(range);
     auto entity = entityOf(checker, node, expected);
     if (!entity) {
         VariableId variable = checker.scopes.lookup(db[node].text);
         db.mentions.add(mentionOf(checker, variable, range));
+        if (checker.body[variable].function) return localFunctionAsValue(checker, variable, range, expected);
         return checker.scopes.use(variable, range);
     }
     const Decl& decl = db[entity->decl];

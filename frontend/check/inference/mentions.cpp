@@ -48,6 +48,8 @@ public:
             auto test = tree_.as<ast::Test>(node);
             return visitDeclaration(test.value, test.pattern);
         }
+        case NodeKind::Break:
+        case NodeKind::Continue: return visitLabel(tree_.as<ast::Jump>(node).label);
         case NodeKind::Conditions:
             for (NodeId part : tree_.as<ast::Conditions>(node).parts) visit(part);
             return;
@@ -65,7 +67,15 @@ private:
         Names::Block scope(names_);
         if (auto loop = tree_.tryAs<ast::For>(node)) {
             visitDeclaration(loop->subject, loop->pattern);
-            visit(loop->body);
+            visitLoopBody(loop->label, loop->body);
+        } else if (auto rounds = tree_.tryAs<ast::While>(node)) {
+            visit(rounds->condition);
+            visitLoopBody(rounds->label, rounds->body);
+        } else if (auto block = tree_.tryAs<ast::Block>(node)) {
+            visitStatements(block->statements);
+        } else if (auto function = tree_.tryAs<ast::Function>(node)) {
+            for (NodeId part : tree_.childrenOf(node))
+                if (part != function->name) visit(part);
         } else if (auto clause = tree_.tryAs<ast::Catch>(node)) {
             visitDeclaration(clause->type, clause->name);
             visit(clause->body);
@@ -91,6 +101,30 @@ private:
         } else {
             for (NodeId part : tree_.childrenOf(node)) visit(part);
         }
+    }
+
+    /// Local functions that follow each other see all of their names.
+    void visitStatements(ArrayRef<NodeId> statements) {
+        auto isFunction = [&](NodeId item) { return tree_[item].kind == NodeKind::Function; };
+        for (auto [position, item] : llvm::enumerate(statements)) {
+            if (position == 0 || !isFunction(statements[position - 1]))
+                for (NodeId function : statements.drop_front(position).take_while(isFunction))
+                    visit(ast::declaredName(tree_, function), true);
+            visit(item);
+        }
+    }
+
+    void visitLoopBody(NodeId label, NodeId body) {
+        Names::Block scope(labels_);
+        if (label) labels_.bind(tree_[label].text, &tree_[label]);
+        visitLabel(label);
+        visit(body);
+    }
+
+    void visitLabel(NodeId label) {
+        if (!label) return;
+        const Node* declaration = labels_.lookup(tree_[label].text);
+        db_.mentions.guess({tree_[label].range, declaration ? declaration->range : SourceRange()});
     }
 
     /// `before` are the parts that do not yet see the names of the pattern.
@@ -121,6 +155,8 @@ private:
     llvm::function_ref<Mention(NodeId)> outside_;
     /// For each name that the visited code has bound, the node that declares it.
     Names names_;
+    /// Likewise for the labels of loops.
+    Names labels_;
 };
 
 } // namespace

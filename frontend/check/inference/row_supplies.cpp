@@ -9,6 +9,7 @@
 #include "frontend/check/forms/prompt.h"
 #include "frontend/check/inference/scopes.h"
 #include "frontend/syntax/edits.h"
+#include "frontend/syntax/views.h"
 #include "support/check.h"
 
 namespace jade {
@@ -231,7 +232,9 @@ void RowSupplies::reportMissingEntry(TypeId entry, SourceRange range) {
     bool isThrow = db[entry].kind == TypeKind::Throw;
     bool isInLambda = checker_.scopes.function() != Body::Outermost;
     bool isMain = (db.modules.isMain(checker_.decl) && !isInLambda) || isAtPrompt(checker_);
-    std::string holder = isInLambda                     ? "this lambda's row"
+    NodeId local = checker_.body[checker_.scopes.function()].declaration;
+    std::string holder = local        ? fmt::format("the row of `{}`", db[ast::declaredName(db.tree, local)].text)
+                         : isInLambda ? "this lambda's row"
                          : isAtPrompt(checker_)         ? "the context of the REPL"
                          : isMain                       ? "the root context of `main`"
                          : decl.kind == DeclKind::Thunk ? "meta code"
@@ -288,6 +291,12 @@ void RowSupplies::suggestRowFix(Diagnostic& error, TypeId entry, bool isMain) {
         error.fix("write the row in the slot's type: `{}`",
                   solver.show(checker_.types.function(parameters.drop_front(), checker_.currentResult(),
                                                       checker_.types.row({row, entry}))));
+    } else if (NodeId local = body[checker_.scopes.function()].declaration) {
+        const Node& declared = db[ast::declaredName(db.tree, local)];
+        error.label(declared.range, "declared here")
+            .fix("write the row: `->{} {}`", solver.show(checker_.types.row({row, entry})),
+                 solver.show(checker_.currentResult()))
+            .repair(fmt::format("Add `{}` to the row of `{}`", name, declared.text), addRowEntry(db.tree, local, name));
     } else if (isInLambda) {
         error.note("it has to be a `{}`", solver.show(body[checker_.scopes.function()].type));
     } else if (decl.kind == DeclKind::Thunk || decl.modifiers.isTypefn) {

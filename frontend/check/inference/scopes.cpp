@@ -54,6 +54,7 @@ void Scopes::withinFunction(LambdaId function, llvm::function_ref<void()> check)
 }
 
 ExprId Scopes::withinLoop(Loop& loop, llvm::function_ref<ExprId()> check) {
+    loop.outer = loop_;
     llvm::SaveAndRestore<Loop*> inLoop(loop_, &loop);
     return check();
 }

@@ -9,7 +9,13 @@ namespace jade {
 
 /// A loop whose body is being checked.
 struct Loop {
+    /// The Name before the loop. Absent if it has none.
+    NodeId label;
     bool hasBreak = false;
+    /// It is no loop, but stands for the edge of a `defer` block, which no jump may cross.
+    bool isDefer = false;
+    /// The next loop outwards in the same function, or null.
+    Loop* outer = nullptr;
 };
 
 class Scopes {
@@ -50,6 +56,9 @@ public:
     /// The innermost loop of the current function, or null.
     Loop* loop() const { return loop_; }
     ExprId withinLoop(Loop& loop, llvm::function_ref<ExprId()> check);
+
+    /// The names of the local functions in the enclosing blocks, including those that the check has not reached yet.
+    SmallVector<NodeId, 0> localFunctionNames;
 
 private:
     BodyChecker& checker_;

@@ -29,22 +29,6 @@ ExprId checkAsThunk(BodyChecker& checker, NodeId node, ThunkPurpose purpose) {
     return checker.body.add(code.resultType, range, EvaluateExpr{{thunk, checker.typeArguments()}});
 }
 
-/// Counts the names in code that may stay unchecked as used, and guesses what they mean for an editor.
-void skipCode(BodyChecker& checker, NodeId node) {
-    CompilerDB& db = checker.db;
-    guessMentions(checker, node);
-    for (SmallVector<NodeId> pending{node}; !pending.empty() && !db.decls.isLibrary(checker.decl);) {
-        NodeId next = pending.pop_back_val();
-        for (NodeId child : db.tree.childrenOf(next)) pending.push_back(child);
-        const Node& syntax = db[next];
-        if (syntax.kind != NodeKind::Name) continue;
-        if (VariableId variable = checker.scopes.lookup(syntax.text))
-            checker.body[variable].isUsed = true;
-        else
-            db.names.lookup(checker.decl, syntax.text); // A lookup marks an import or a private declaration as used.
-    }
-}
-
 /// Only the branch whose condition holds is checked.
 ExprId checkMetaIf(BodyChecker& checker, NodeId node, TypeId expected) {
     CompilerDB& db = checker.db;
@@ -137,6 +121,21 @@ ExprId checkMetaFor(BodyChecker& checker, NodeId node, TypeId expected) {
 }
 
 } // namespace
+
+void skipCode(BodyChecker& checker, NodeId node) {
+    CompilerDB& db = checker.db;
+    guessMentions(checker, node);
+    for (SmallVector<NodeId> pending{node}; !pending.empty() && !db.decls.isLibrary(checker.decl);) {
+        NodeId next = pending.pop_back_val();
+        for (NodeId child : db.tree.childrenOf(next)) pending.push_back(child);
+        const Node& syntax = db[next];
+        if (syntax.kind != NodeKind::Name) continue;
+        if (VariableId variable = checker.scopes.lookup(syntax.text))
+            checker.body[variable].isUsed = true;
+        else
+            db.names.lookup(checker.decl, syntax.text); // A lookup marks an import or a private declaration as used.
+    }
+}
 
 ExprId checkMeta(BodyChecker& checker, NodeId node, TypeId expected) {
     CompilerDB& db = checker.db;

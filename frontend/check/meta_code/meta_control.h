@@ -36,4 +36,7 @@ ExprId useCompileTimeName(BodyChecker& checker, VariableId variable, SourceRange
 /// specialisation.
 ExprId postponeToSpecialisation(BodyChecker& checker, NodeId node);
 
+/// Counts the names in code that may stay unchecked as used, and guesses what they mean for an editor.
+void skipCode(BodyChecker& checker, NodeId node);
+
 } // namespace jade
