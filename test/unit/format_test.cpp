@@ -30,8 +30,15 @@ std::string meaningOf(const std::string& text) {
 std::string respaced(const std::string& text, llvm::function_ref<std::string(StringRef)> change) {
     LoneFile file({"test.jdl", "test.jdl", text});
     std::vector<SourceRange> pieces = file.syntax.comments;
-    for (const Token& token : tokensOf(file.file(), file.tree))
-        if (token.kind != Tok::End) pieces.push_back(token.range);
+    bool followsSpec = false;
+    for (const Token& token : tokensOf(file.file(), file.tree)) {
+        // A space before the `}` would be part of the format spec.
+        if (followsSpec)
+            pieces.back().end = token.range.end;
+        else if (token.kind != Tok::End)
+            pieces.push_back(token.range);
+        followsSpec = token.kind == Tok::FormatSpec;
+    }
     std::ranges::sort(pieces, {}, &SourceRange::begin);
     std::string result;
     uint32_t end = 0;

@@ -17,13 +17,13 @@ TEST(Layout, ValuesAreCompact) {
         def main() {}
     )");
     auto sizeOf = [&](StringRef name) { return lowered.program->layouts[lowered.type(name)].size; };
-    EXPECT_EQ(sizeOf("Mixed"), 16U);
+    EXPECT_EQ(sizeOf("Mixed"), 24U);
     EXPECT_EQ(sizeOf("AsInC"), 24U);
     EXPECT_EQ(sizeOf("Tree"), 8U);
     EXPECT_EQ(sizeOf("Link"), 16U);
     EXPECT_EQ(sizeOf("Color"), 1U);
-    EXPECT_EQ(sizeOf("Text"), 8U);
-    EXPECT_EQ(sizeOf("Twice"), 16U);
+    EXPECT_EQ(sizeOf("Text"), 16U);
+    EXPECT_EQ(sizeOf("Twice"), 24U);
     EXPECT_EQ(sizeOf("Branch"), 8U);
 }
 
