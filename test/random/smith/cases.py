@@ -12,6 +12,7 @@ HELPERS = {
     **{f"{name}[": f"import jdl::task::{{{name}}}" for name in ("Task", "Atomic", "Mutex", "Channel")},
     "mapOf[": f"def mapOf[K: Hashable, V](pairs: [(K, V)]) -> Map[K, V] {{ Map.from(pairs) }} {COLD}",
     "setOf[": f"def setOf[T: Hashable](items: [T]) -> Set[T] {{ Set.from(items) }} {COLD}",
+    "exactly[": "def exactly[T: ?Copyable](own value: T) -> T = value",
     "say(": f"def say[T: Display + ?Copyable](value: T) ->{{Console}} () {{ print(value) }} {COLD}",
     "mutter(": f"def mutter[T: Display + ?Copyable](value: T) {{ debug(value) }} {COLD}",
     "closed(": f'def closed[T: Display + ?Copyable](value: T) {{ debug("close ${{value}}") }} {COLD}',

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from . import tree
 from .tree import Binding, Function, Node, Pattern, Variable
-from .types import (ATOMIC, CHANNEL, F64, I64, MUTEX, OPTION, RESULT, ROOT_SERVICES, UNIT, Declaration, Hook, Kind,
-                    Method, Provide, Row, Type, Variant, list_of, named)
+from .types import (ANY_ERROR, ATOMIC, CHANNEL, F64, I64, MUTEX, OPTION, RESULT, ROOT_SERVICES, SEQUENCES, U8, UNIT,
+                    Declaration, Hook, Kind, Method, Provide, Row, Type, Variant, list_of, named)
 from .values import LARGEST_VALUE, Value, labelled, shown_variant
 
 # Optimising the code that shows values would take most of the time of a release build.
@@ -31,6 +31,10 @@ def scalar(value: Value, of: Type) -> str:
     return f'"{value}"' if isinstance(value, str) else str(value).lower()
 
 
+def byte_string(values: Iterable[int]) -> str:
+    return 'b"' + "".join(chr(byte) if bytes([byte]).isalnum() else f"\\x{byte:02x}" for byte in values) + '"'
+
+
 def field_name(whole: Type, index: int) -> str:
     return "value" if whole.declaration.is_newtype else str(index) if whole.kind is Kind.TUPLE else f"f{index}"
 
@@ -39,7 +43,7 @@ class Printer:
     """Where `is_expected` is false, nothing around an expression gives its type, so it must say that itself."""
 
     def __init__(self, program: tree.Program) -> None:
-        self.names: dict[Variable, str] = {}
+        self.names: dict[Variable | tree.Label, str] = {}
         self.reached: list[Function | Type] = [program.entry]
         # The functions that were written, methods too.
         self.functions: list[Function] = []
@@ -53,7 +57,7 @@ class Printer:
             self.reached.append(item)
         return item.name
 
-    def name(self, variable: Variable) -> str:
+    def name(self, variable: Variable | tree.Label) -> str:
         return self.names.setdefault(variable, f"_{len(self.names)}")
 
     # Types and declarations.
@@ -70,6 +74,8 @@ class Printer:
                 return labelled(arguments)
             case Kind.LIST:
                 return f"[{arguments[0]}]"
+            case Kind.ARRAY:
+                return f"[{arguments[0]}; {t.length}]"
             case Kind.POOL if t.declaration is MUTEX:
                 return f"Mutex[{self.type(list_of(t.result))}]"
             case Kind.FUNCTION:
@@ -78,7 +84,7 @@ class Printer:
             case Kind.INOUT:
                 return f"inout {arguments[0]}"
             case Kind.DYN:
-                return f"dyn {self.reach(t)}"
+                return f"dyn {t.name if t is ANY_ERROR else self.reach(t)}"
             case Kind.STRUCT | Kind.ENUM | Kind.SERVICE:
                 if t.declaration not in (OPTION, RESULT) and t not in ROOT_SERVICES:
                     self.reach(named(t.kind, t.declaration, *t.declaration.parameters))
@@ -133,6 +139,7 @@ class Printer:
             bounds = ", ".join(part.name + ": Display" * (part is not declaration.phantom) for part in t.arguments)
             show = f"def show(self) -> str {braced([self.show(t)])} {COLD}"
             lines.append(f"provide{f'[{bounds}]' if bounds else ''} Display for {name} {braced([show])}")
+        lines += [f"provide Error for {name} {{}}"] * declaration.is_error
         return "\n".join(lines)
 
     def hooks(self, t: Type) -> Iterator[str]:
@@ -202,6 +209,11 @@ class Printer:
         if pattern.parts is None:
             return self.name(pattern.variable) if pattern.variable else "_"
         parts = list(map(self.pattern, pattern.parts))
+        if pattern.type.kind in SEQUENCES:
+            if pattern.rest is not None:
+                parts[pattern.rest] = ".." + ("" if parts[pattern.rest] == "_" else parts[pattern.rest])
+            is_bytes = pattern.type is list_of(U8) and parts and all(map(str.isdigit, parts))
+            return byte_string(map(int, parts)) if is_bytes else f"[{', '.join(parts)}]"
         return shown_variant(pattern.variant, parts) if pattern.variant else f"({', '.join(parts)})"
 
     def statements(self, node: Node, is_expected: bool = True) -> list[str]:
@@ -214,8 +226,18 @@ class Printer:
         return braced(self.statements(node, is_expected))
 
     def head(self, node: Node) -> str:
+        if isinstance(node, tree.Conditions):
+            return " && ".join(map(self.head, node.parts))
+        if isinstance(node, tree.Test):
+            return f"val {self.pattern(node.pattern)} = {self.head(node.parts[0])}"
         text = self.subject(node)
+        if isinstance(node, tree.Inout):
+            return f"&{text}"
         return f"({text})" if "{" in text or "=>" in text else text
+
+    def label(self, loop: tree.Loop) -> str:
+        is_used = any(isinstance(part, tree.Jump) and part.label is loop.label for part in loop.walk())
+        return f"loop{self.name(loop.label)}: " if is_used else ""
 
     def subject(self, node: Node) -> str:
         return self.expression(node, is_expected=False)
@@ -238,6 +260,12 @@ class Printer:
                 return f"{self.subject(parts[0])} = {self.expression(parts[1])}"
             case tree.Assign(operation=operation) if operation:
                 return f"{self.subject(parts[0])} {operation.symbol}= {self.spelled_out(parts[1])}"
+            case tree.Define():
+                return "\n".join(
+                    f"def {self.name(variable)}{self.signature(code.type, code.parameters)} {self.block(code.parts[0])}"
+                    for variable, code in zip(node.variables, parts) if isinstance(code, tree.Lambda))
+            case tree.Defer():
+                return f"defer {self.block(parts[0])}"
             case tree.Block():
                 return block(node)
             case tree.If():
@@ -251,12 +279,14 @@ class Printer:
                 guard = "".join(f" if {self.head(part)}" for part in parts[1:])
                 return f"{self.pattern(node.pattern)}{guard} => {block(parts[0])}"
             case tree.While():
-                return f"while {self.head(parts[0])} {self.block(parts[1])}"
+                return f"{self.label(node)}while {self.head(parts[0])} {self.block(parts[1])}"
             case tree.For():
                 items = ("..=" if node.includes_end else "..").join(map(self.head, parts[:-1]))
-                return f"for {self.pattern(node.pattern)} in {items} {self.block(parts[-1])}"
+                return f"{self.label(node)}for {self.pattern(node.pattern)} in {items} {self.block(parts[-1])}"
             case tree.Jump(exit=tree.Exit.THROW):
                 return f"throw {self.spelled_out(parts[0])}"
+            case tree.Jump(label=tree.Label() as label):
+                return f"{node.exit.value} loop{self.name(label)}"
             case tree.Jump():
                 return " ".join([node.exit.value, *map(self.expression, parts)])
             case tree.Try():
@@ -292,6 +322,15 @@ class Printer:
     def lambda_(self, node: tree.Lambda, is_expected: bool = True) -> str:
         return f"({', '.join(map(self.parameter, node.parameters))}) => {self.block(node.parts[0], is_expected)}"
 
+    def callback(self, node: tree.Lambda) -> str:
+        """The library gives a callback the types of its parameters, so a parameter can be a pattern."""
+        parameters, body = list(map(self.parameter, node.parameters)), node.parts[0]
+        match body:
+            case tree.Block(parts=[tree.Unpack(parts=[tree.Read(variable=whole)]) as unpack, *others]):
+                parameters[node.parameters.index(whole)] = self.pattern(unpack.pattern)
+                body = tree.Block(body.type, others)
+        return f"({', '.join(parameters)}) => {self.block(body, is_expected=False)}"
+
     def expression(self, node: Node, is_expected: bool = True) -> str:
         parts = node.parts
         needs_type = isinstance(node, (tree.Build, tree.Lambda, tree.ToDyn)) and node.type.kind is not Kind.WEAK
@@ -314,6 +353,9 @@ class Printer:
                 return self.subject(parts[0])
             case tree.Build():
                 return self.build(node, is_expected)
+            case tree.Update():
+                fields = "".join(f"f{index}: {self.expression(part)}, " for index, part in zip(node.fields, parts))
+                return f"{self.type(node.type)} {{ {fields}..{self.subject(parts[-1])} }}"
             case tree.Text():
                 return '"' + "/".join(f"${{{self.subject(part)}}}" for part in parts) + '"'
             case tree.Apply():
@@ -356,10 +398,10 @@ class Printer:
 
         def operand(position: int, part: Node) -> str:
             if isinstance(part, tree.Lambda) and node.operation.parameters[position].kind is Kind.FUNCTION:
-                return self.lambda_(part, is_expected=False)
+                return self.callback(part)
             if is_loose:
                 return self.spelled_out(part)
-            is_argument = not node.operation.symbol and ".fold" not in template
+            is_argument = not node.operation.symbol and ".fold" not in template and ".iter()" not in template
             return self.expression(part, position > 0 and (is_argument or isinstance(part, tree.Literal)))
 
         return template.format(*(operand(position, part) for position, part in enumerate(node.parts)))
@@ -379,6 +421,10 @@ class Printer:
             return f"({', '.join(parts)})"
         if t.kind is Kind.RECORD:
             return f"({labelled(parts)})"
+        if t.kind is Kind.ARRAY:
+            return f"[{', '.join(parts)}]" if is_expected else f"exactly[{self.type(t)}]([{', '.join(parts)}])"
+        if t is list_of(U8) and len(parts) % 2 and all(isinstance(part, tree.Literal) for part in node.parts):
+            return byte_string(part.value for part in node.parts if isinstance(part, tree.Literal))
         if t.kind is Kind.LIST:
             return f"[{', '.join(parts)}]" if parts or is_expected else f"List[{self.type(t.arguments[0])}].new()"
         name = self.type(t)

@@ -12,6 +12,9 @@ from .tree import Node
 from .types import UNIT, Kind, Type
 from .values import Unspecified
 
+# Each of these means something only where it stands.
+BOUND_TO_PLACE = (tree.Let, tree.Arm, tree.Inout, tree.Define, tree.Defer, tree.Test, tree.Conditions)
+
 
 def size(node: Node) -> int:
     simple = (tree.Literal, tree.Build, tree.Lambda, tree.ToDyn)
@@ -21,15 +24,23 @@ def size(node: Node) -> int:
 def replacements(node: Node) -> Iterator[Node]:
     if isinstance(node, tree.Let):
         yield from (part for part in node.walk() if isinstance(part, tree.Block) and part.type is UNIT)
-    if isinstance(node, (tree.Let, tree.Arm, tree.Inout)):
+    if isinstance(node, BOUND_TO_PLACE):
         return
     if size(simplest := tree.simplest(node.type)) < size(node):
         yield simplest
     # Elsewhere, the name of a move-only value may mean a move instead of a borrow.
     if not node.type.is_move_only:
         inside = [part for part in node.walk() if part is not node and part.type is node.type and
-                  not isinstance(part, (tree.Let, tree.Arm, tree.Inout, tree.Jump))]
+                  not isinstance(part, (*BOUND_TO_PLACE, tree.Jump))]
         yield from inside[:4]
+
+
+def literals_for(node: Node, function: tree.Function) -> Iterator[Node]:
+    """For a field that is read: the literals that may have given it its value. Its owner may then be unused."""
+    if isinstance(node, tree.Field) and node.type.is_plain:
+        found = [part for part in function.walk() if part.type is node.type and
+                 all(isinstance(inner, (tree.Build, tree.Literal)) for inner in part.walk())]
+        yield from map(tree.twin, found[:2])
 
 
 def renamed(node: Node, old: tree.Variable, new: tree.Variable) -> Node:
@@ -48,7 +59,7 @@ def removable(node: Node) -> range | list[int]:
             return range(len(node.parts))
         case tree.Match():
             return [at for at, arm in enumerate(node.parts) if isinstance(arm, tree.Arm) and not arm.is_needed]
-        case tree.Arm() | tree.Text():
+        case tree.Arm() | tree.Text() | tree.Conditions():
             return range(1, len(node.parts))
         case tree.Try():
             return range(2, len(node.parts))
@@ -99,6 +110,8 @@ class Shrinker:
             self.attempt(declaration, "methods", [method for method in declaration.methods if method in called])
             for provide in declaration.provides.values():
                 self.attempt(provide, "namesakes", {})
+            if not any(isinstance(node, tree.CatchAny) for node in nodes):
+                self.attempt(declaration, "is_error", False)
             # The compiler refuses a program that still needs one of these.
             for flag in ("has_exit", "has_equals", "derives_hash"):
                 self.attempt(declaration, flag, False)
@@ -140,14 +153,15 @@ class Shrinker:
 
     def visit(self, function: tree.Function, node: Node, is_place: bool = False) -> None:
         self.remove_parts(function, node)
-        if isinstance(node, (tree.Arm, tree.Let, tree.For)):
+        if isinstance(node, (tree.Arm, tree.Let, tree.For, tree.Test)):
             self.simplify_pattern(function, node.pattern)
         for at in reversed(range(len(node.parts))):
-            # A place that is changed has to stay a place, and a task a lambda.
+            # A place that is changed has to stay a place, and a task or a local function a lambda.
             is_fixed = at == 0 and (is_place or isinstance(node, tree.Inout))
-            while not is_fixed and not isinstance(node, (tree.Spawn, tree.Start)) and any(
+            while not is_fixed and not isinstance(node, (tree.Spawn, tree.Start, tree.Define)) and any(
                     self.accepts(function, node, [*node.parts[:at], other, *node.parts[at + 1:]])
-                    for other in chain(replacements(node.parts[at]), self.inlined(node.parts[at]))):
+                    for other in chain(replacements(node.parts[at]), self.inlined(node.parts[at]),
+                                       literals_for(node.parts[at], function))):
                 pass
             if isinstance(node, tree.Block) and self.splice(function, node, at):
                 continue

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from .operations import Operation
 from .types import (BOOL, CHAR, CONSOLE, SCALARS, STORAGE, STR, TASKS, Kind, Method, Provide, Type, Variant, compound,
-                    fields_of, function_type, substituted)
+                    fields_of, function_type, list_of, substituted)
 from .values import Value
 
 
@@ -36,6 +37,8 @@ class Pattern:
     parts: list[Pattern] | None = None
     variant: Variant | None = None
     constant: Function | None = None
+    # Which part of a list pattern is its `..`.
+    rest: int | None = None
 
     def variables(self) -> list[Variable]:
         return [self.variable] if self.variable else [found for part in self.parts or [] for found in part.variables()]
@@ -116,6 +119,12 @@ class Inout(Node):
 @dataclass(eq=False)
 class Build(Node):
     variant: Variant | None = None
+
+
+@dataclass(eq=False)
+class Update(Node):
+    """The values of these fields of a struct, and then the struct that gives the others."""
+    fields: list[int]
 
 
 class ToDyn(Node):
@@ -224,15 +233,48 @@ class Let(Node):
     pattern: Pattern
 
 
+class Unpack(Let):
+    """Takes a parameter apart, at the start of a lambda. It is written as a pattern in the parameter's place."""
+
+
+@dataclass(eq=False)
+class Define(Node):
+    """Local functions that may call each other: a lambda for each of the variables."""
+    variables: list[Variable]
+
+    def binds(self) -> Iterable[Hashable]:
+        return self.variables
+
+
+class Defer(Node):
+    pass
+
+
 class Block(Node):
     """Unless its type is `()`, the last part is its value."""
 
     def binds(self) -> Iterable[Hashable]:
-        return [variable for part in self.parts if isinstance(part, Let) for variable in part.pattern.variables()]
+        return [*(variable for part in self.parts if isinstance(part, Let) for variable in part.pattern.variables()),
+                *(variable for part in self.parts if isinstance(part, Define) for variable in part.variables)]
+
+
+@dataclass(eq=False)
+class Test(Node):
+    """`val pattern = subject`, as one of the `Conditions`."""
+    pattern: Pattern
+
+
+class Conditions(Node):
+    """The head of an `if` or a `while`: tests and truth values, joined by `&&`."""
+
+
+def bound_by(head: Node) -> list[Variable]:
+    return [variable for part in head.parts if isinstance(part, Test) for variable in part.pattern.variables()]
 
 
 class If(Node):
-    pass
+    def binds(self) -> Iterable[Hashable]:
+        return bound_by(self.parts[0])
 
 
 @dataclass(eq=False)
@@ -246,24 +288,39 @@ class Arm(Node):
 
 
 @dataclass(eq=False)
-class Match(Node):
-    """A subject and arms."""
-    is_if_val: bool = False
-
-
-class While(Node):
-    def binds(self) -> Iterable[Hashable]:
-        return (Exit.BREAK, Exit.CONTINUE)
+class CatchAny(Arm):
+    """`catch e: dyn Error`. It takes those of the program's error types that no earlier clause takes."""
+    errors: tuple[Type, ...] = ()
 
 
 @dataclass(eq=False)
-class For(Node):
+class Match(Node):
+    """A subject and arms. A subject that is an `Inout` is lent to the patterns, here as in a `Test` and a `For`."""
+    is_if_val: bool = False
+
+
+class Label:
+    """Names a loop. It is written only if a jump uses it."""
+
+
+@dataclass(eq=False)
+class Loop(Node):
+    label: Label = field(default_factory=Label, kw_only=True)
+
+
+class While(Loop):
+    def binds(self) -> Iterable[Hashable]:
+        return (*bound_by(self.parts[0]), self.label, Exit.BREAK, Exit.CONTINUE)
+
+
+@dataclass(eq=False)
+class For(Loop):
     """A collection or two bounds, and a body."""
     pattern: Pattern
     includes_end: bool = False
 
     def binds(self) -> Iterable[Hashable]:
-        return (*self.pattern.variables(), Exit.BREAK, Exit.CONTINUE)
+        return (*self.pattern.variables(), self.label, Exit.BREAK, Exit.CONTINUE)
 
 
 class Exit(Enum):
@@ -277,11 +334,12 @@ class Exit(Enum):
 class Jump(Node):
     """Its type is the one that is expected of it."""
     exit: Exit
+    label: Label | None = None
 
     def uses(self) -> Iterable[Hashable]:
         if self.exit is Exit.THROW:
             return (compound(Kind.THROW, self.parts[0].type),)
-        return ((self.exit, self.parts[0].type) if self.parts else self.exit,)
+        return ((self.exit, self.parts[0].type) if self.parts else self.label or self.exit,)
 
 
 @dataclass(eq=False)
@@ -296,8 +354,13 @@ class Propagate(Node):
 class Try(Node):
     """A body and arms."""
 
+    def catches(self) -> dict[Type, Arm]:
+        """For each `Throw` entry, the first arm that takes it."""
+        return {compound(Kind.THROW, error): arm for arm in reversed(self.parts[1:]) if isinstance(arm, Arm)
+                for error in (arm.errors if isinstance(arm, CatchAny) else [arm.pattern.type])}
+
     def binds(self) -> Iterable[Hashable]:
-        return [compound(Kind.THROW, arm.pattern.type) for arm in self.parts[1:] if isinstance(arm, Arm)]
+        return self.catches()
 
 
 @dataclass(eq=False)
@@ -373,6 +436,13 @@ def read(variable: Variable) -> Node:
     return Read(variable.type, [], variable)
 
 
+def twin(node: Node) -> Node:
+    """The same code, to stand in a second place."""
+    other = copy.copy(node)
+    other.parts = list(map(twin, node.parts))
+    return other
+
+
 def parameters_for(signature: Type) -> list[Variable]:
     bindings = {Kind.INOUT: Binding.INOUT, Kind.OWN: Binding.VAL}
     return [Variable(passed.bare, bindings.get(passed.kind, Binding.BORROWED)) for passed in signature.parameters]
@@ -385,6 +455,10 @@ def simplest(wanted: Type) -> Node:
     match wanted.kind:
         case Kind.LIST | Kind.MAP | Kind.SET | Kind.POOL:
             return Build(wanted, [])
+        case Kind.ARRAY:
+            return Build(wanted, [simplest(wanted.result) for _ in range(wanted.length)])
+        case Kind.ITERATOR:
+            return Build(list_of(wanted.result), [])
         case Kind.TASK:
             return Start(wanted, [simplest(function_type((), wanted.result))])
         case Kind.FUNCTION:

@@ -20,6 +20,10 @@ class Kind(Enum):
     TUPLE = auto()
     RECORD = auto()
     LIST = auto()
+    # The name of its declaration is its length.
+    ARRAY = auto()
+    # A lazy chain. Only the head of a `for` has this type.
+    ITERATOR = auto()
     MAP = auto()
     SET = auto()
     WEAK = auto()
@@ -42,6 +46,7 @@ class Kind(Enum):
 
 SCALARS = (Kind.INTEGER, Kind.FLOAT, Kind.BOOL, Kind.CHAR, Kind.STR)
 COLLECTIONS = (Kind.LIST, Kind.MAP, Kind.SET)
+SEQUENCES = (Kind.LIST, Kind.ARRAY)
 # The kinds whose parts are reached with a dot.
 PRODUCTS = (Kind.TUPLE, Kind.RECORD, Kind.STRUCT)
 
@@ -112,6 +117,7 @@ class Declaration:
     hooks: dict[Hook, Function] = field(default_factory=dict)
     derives_display: bool = False
     derives_hash: bool = False
+    is_error: bool = False
     # Of a protocol or a service.
     methods: list[Method] = field(default_factory=list)
     provides: dict[Declaration, Provide] = field(default_factory=dict)
@@ -143,6 +149,10 @@ class Type:
     @property
     def bare(self) -> Type:
         return self.arguments[0] if self.kind in (Kind.INOUT, Kind.OWN) else self
+
+    @property
+    def length(self) -> int:
+        return int(self.name)
 
     @cached_property
     def bits(self) -> int:
@@ -208,12 +218,12 @@ class Type:
     @cached_property
     def is_ordered(self) -> bool:
         """`Comparable`, by code of the library alone."""
-        kinds = (Kind.INTEGER, Kind.CHAR, Kind.STR, Kind.TUPLE, Kind.LIST)
+        kinds = (Kind.INTEGER, Kind.CHAR, Kind.STR, Kind.TUPLE, *SEQUENCES)
         return all(t.kind in kinds and t is not UNIT for t in self.mentioned)
 
     @cached_property
     def is_hashable(self) -> bool:
-        return all(t.is_ordered or t.kind in (Kind.TUPLE, Kind.RECORD, Kind.LIST) or t.declaration is OPTION or
+        return all(t.is_ordered or t.kind in (Kind.TUPLE, Kind.RECORD, *SEQUENCES) or t.declaration is OPTION or
                    t.declaration.has_equals or t.declaration.derives_hash for t in self.mentioned)
 
     @cached_property
@@ -269,7 +279,7 @@ def type_parameter(name: str = "T") -> Type:
 
 
 INTEGERS = [named(Kind.INTEGER, Declaration(f"{sign}{bits}")) for sign in "iu" for bits in (8, 16, 32, 64)]
-I32, I64 = INTEGERS[2:4]
+I32, I64, U8 = INTEGERS[2:5]
 FLOATS = F32, F64 = [named(Kind.FLOAT, Declaration(name)) for name in ("f32", "f64")]
 BOOL = named(Kind.BOOL, Declaration("bool"))
 STR = named(Kind.STR, Declaration("str"))
@@ -277,6 +287,8 @@ CHAR = named(Kind.CHAR, Declaration("char"))
 UNIT = compound(Kind.TUPLE)
 # The type of a closure that is called only for what it does.
 ACTION = function_type((), UNIT)
+ANY_ERROR = named(Kind.DYN, Declaration("Error", provides={STR.declaration: Provide(STR, {})}))
+ARRAYS = [Declaration(str(length)) for length in (2, 3, 4)]
 ATOMIC, MUTEX, CHANNEL = map(Declaration, ("Atomic", "Mutex", "Channel"))
 ROOT_SERVICES = CONSOLE, STORAGE, TASKS = [named(Kind.SERVICE, Declaration(name))
                                            for name in ("Console", "Storage", "Tasks")]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .types import Declaration, Kind, Type, Variant
@@ -70,6 +71,13 @@ class Closure(Counted):
         self.type_arguments = type_arguments
 
 
+class Deferred(Counted):
+    """The block of a `defer`, which runs when this is dropped."""
+
+    def __init__(self, run: Callable[[], None]) -> None:
+        self.run = run
+
+
 class Weak:
     def __init__(self, target: Object) -> None:
         self.target = target
@@ -89,7 +97,7 @@ class Pool:
 
 
 class Data:
-    """A tuple, record, list, set, struct or enum; or a map, whose parts are pairs."""
+    """A tuple, record, list, set, struct or enum; or a map, whose parts are pairs. An array is a list here."""
     __slots__ = ("shape", "parts", "size", "is_counted")
 
     def __init__(self, shape: Variant | Kind, *parts: Value) -> None:

@@ -6,6 +6,7 @@ from .. import tree
 from ..tree import Function, Node
 from ..types import UNIT, Kind, Type, function_type, substituted
 from . import declarations, expressions, functions, meddling, places
+from .features import Feature
 from .formulas import integer
 from .scope import Scope
 
@@ -31,7 +32,8 @@ def arguments(scope: Scope, parameters: tuple[Type, ...], depth: int, first: pla
         if passed.kind is Kind.OWN:
             return expressions.expression(scope, passed.bare, depth - 1)
         if passed.kind is Kind.FUNCTION and is_library:
-            return functions.closure(scope, passed, depth, False, [meddling.meddle] * bool(scope.focus))
+            return functions.closure(scope, passed, depth, False, [meddling.meddle] * bool(scope.focus),
+                                     may_unpack=scope.has(Feature.LAMBDA_PATTERNS))
         if first and position == 0:
             return places.written(scope, first, depth - 1)
         # An argument that is also being changed must stay as it was.

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from .. import tree
+from ..operations.errors import downcast
 from ..tree import Binding, Exit, Node, Pattern, Variable
-from ..types import BOOL, STORAGE, TASKS, UNIT, Kind, Type, compound, function_type
-from . import declarations, expressions, functions, meddling, patterns, places, statements, tasks
+from ..types import ANY_ERROR, BOOL, CONSOLE, STORAGE, TASKS, UNIT, Kind, Type, compound, function_type
+from . import conditions, declarations, expressions, functions, lending, meddling, patterns, places, statements, tasks
+from .features import Feature
 from .scope import Scope
 
 
@@ -31,6 +33,8 @@ def jump(scope: Scope, wanted: Type, depth: int) -> Node | None:
     if not exits:
         return None
     kind, carried = scope.choice(exits)
+    if not carried and scope.labels and scope.has(Feature.LABELS) and scope.chance(0.2 + 0.6 * (len(scope.labels) > 1)):
+        return tree.Jump(wanted, [], kind, scope.choice(scope.labels[:-1] or scope.labels))
     return tree.Jump(wanted, [expressions.expression(scope, t, depth - 1) for t in carried], kind)
 
 
@@ -49,7 +53,8 @@ def early_exit(scope: Scope, wanted: Type, depth: int) -> Node | None:
 
 
 def subject(scope: Scope, depth: int) -> Node:
-    spot = places.find(scope, lambda t: t.kind is Kind.ENUM) if scope.chance(0.7) else None
+    kinds = (Kind.ENUM, Kind.LIST, Kind.ARRAY) if scope.has(Feature.LIST_PATTERNS) else (Kind.ENUM,)
+    spot = places.find(scope, lambda t: t.kind in kinds) if scope.chance(0.7) else None
     if spot := spot or (places.find(scope, places.ordinary) if scope.chance(0.6) else None):
         return places.written(scope, spot, 1)
     chosen = declarations.any_type(scope)
@@ -71,7 +76,10 @@ def completed_match(scope: Scope, wanted: Type, value: Node, arms: list[Node]) -
 
 
 def match(scope: Scope, wanted: Type, depth: int) -> Node:
-    value = subject(scope, depth)
+    return match_on(scope, wanted, subject(scope, depth))
+
+
+def match_on(scope: Scope, wanted: Type, value: Node) -> Node:
     if scope.chance(0.25):
         both = (patterns.pattern(scope, value.type, 3, True), Pattern(value.type))
         return tree.Match(wanted, [value, *(arm(scope, wanted, pattern) for pattern in both)], is_if_val=True)
@@ -85,12 +93,28 @@ def attempt(scope: Scope, wanted: Type, depth: int, *extra: statements.Maker) ->
         return None
     throws += [compound(Kind.THROW, scope.type_parameter)] if scope.type_parameter else []
     makers = extra or (statements.call, statements.early_exit)
+    if scope.world.errors and scope.chance(0.6):
+        return catching_any(scope, wanted, depth, scope.some_of(throws, 0.3), *makers)
     return catching(scope, wanted, depth, scope.some_of(throws, 0.6) or throws[:1], *makers)
 
 
-def catching(scope: Scope, wanted: Type, depth: int, caught: Sequence[Type], *extra: statements.Maker) -> Node:
+def catching_any(scope: Scope, wanted: Type, depth: int, caught: Sequence[Type], *extra: statements.Maker) -> Node:
+    """A `try` whose last clause takes a `dyn Error`, and shows it."""
+    errors = scope.world.errors
+    made = catching(scope, wanted, depth, caught, *extra, covered=[compound(Kind.THROW, error) for error in errors])
+    error, handler = Variable(ANY_ERROR, Binding.BORROWED), body(scope, wanted, 1)
+    cast = downcast(scope.choice(errors))
+    for shown in [] if scope.is_silent else [tree.Apply(cast.result, [tree.read(error)], cast), tree.read(error)]:
+        handler.parts.insert(0, tree.Print(UNIT, [shown], CONSOLE in scope.row))
+    made.parts.append(tree.CatchAny(wanted, [handler], Pattern(ANY_ERROR, error), errors=errors))
+    return made
+
+
+def catching(scope: Scope, wanted: Type, depth: int, caught: Sequence[Type], *extra: statements.Maker,
+             covered: Sequence[Type] = ()) -> Node:
+    """The caller adds a clause for the entries that are `covered`."""
     inner = scope.inner()
-    inner.supply(*caught)
+    inner.supply(*caught, *covered)
     parts = [body(inner, wanted, depth, *extra)]
     for entry in caught:
         error = patterns.binding(entry.arguments[0])
@@ -119,6 +143,20 @@ def scoped(scope: Scope, wanted: Type, depth: int) -> Node | None:
     inner.variables.append(binding := Variable(t, Binding.VAR, is_pinned=True))
     make = (lambda within, _: meddling.focused_on(within, binding, 1)) if scope.chance(0.7) else statements.change
     return tree.Scoped(wanted, [value, body(inner, wanted, min(depth, 1), make)], binding)
+
+
+def deferred(scope: Scope, depth: int) -> list[Node]:
+    """No throw or jump may leave the block, and what it uses cannot be moved from then on."""
+    inner = scope.inner()
+    inner.row = tuple(entry for entry in scope.row if entry.kind is Kind.SERVICE)
+    inner.result, inner.is_in_loop, inner.before_repeated = None, False, len(inner.variables)
+    make = meddling.meddle if scope.focus else statements.change
+    block = statements.block(inner, UNIT, min(depth, 1), scope.between(0, 1), [make], showing=0.7)
+    for need in block.needs():
+        if isinstance(need, Variable) and need.type.is_move_only:
+            need.is_pinned = True
+    leaving = statements.add(scope, statements.early_exit, 0) if scope.calls_deep > 0 or scope.is_in_loop else []
+    return [tree.Defer(UNIT, [block]), *leaving]
 
 
 def can_cross(entry: Type) -> bool:
@@ -150,5 +188,6 @@ def compound_statement(scope: Scope, wanted: Type, depth: int) -> Node | None:
         return None
     makers: list[tuple[float, Callable[[Scope, Type, int], Node | None]]] = [
         (2, branch), (1.5, early_exit), (3, match), (2, attempt), (3, handled), (4, arena), (1.5, task),
+        (5 * scope.has(Feature.LENDING), lending.match), (3 * scope.has(Feature.CONDITIONS), conditions.branch),
         (3, scoped), (0.7, lambda *_: body(scope, wanted, depth, statements.change))]
     return scope.attempt(makers, wanted, depth)

@@ -1,7 +1,7 @@
 """Declares a program's structs, enums and newtypes."""
 
-from ..types import (ACTION, I64, STR, Declaration, Hook, Kind, Type, Variant, compound, list_of, named, option_of,
-                     type_parameter)
+from ..types import (ACTION, ARRAYS, I64, STR, Declaration, Hook, Kind, Type, Variant, compound, list_of, named,
+                     option_of, type_parameter)
 from . import declarations, functions
 from .features import Feature
 from .scope import Scope
@@ -117,6 +117,7 @@ def around(scope: Scope, inner: Type) -> Type | None:
         (3, lambda _: compound(Kind.TUPLE, *parts)),
         (3 * scope.has(Feature.RECORDS), lambda _: compound(Kind.RECORD, *parts)),
         (1, lambda _: option_of(inner)), (1.5, lambda _: list_of(inner)),
+        (1.5 * scope.has(Feature.ARRAYS), lambda _: named(Kind.ARRAY, ARRAYS[0], inner)),
         (1, lambda _: declare_struct(scope, parts, False)),
         (3 * scope.has(Feature.SHARED), lambda _: declare_struct(scope, (inner,), True)),
         (6 * is_key * scope.has(Feature.MAPS), lambda _: compound(Kind.MAP, inner, STR)),

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from ..types import (BOOL, CHAR, CONSOLE, FLOATS, I64, INTEGERS, RESULT, STR, UNIT, Declaration, Kind, Method, Provide,
-                     Row, Type, compound, function_type, list_of, named, option_of)
+from ..types import (ARRAYS, BOOL, CHAR, CONSOLE, FLOATS, I64, INTEGERS, RESULT, STR, U8, UNIT, Declaration, Kind,
+                     Method, Provide, Row, Type, compound, function_type, list_of, named, option_of)
 from . import data_types, functions, places
 from .features import Feature
 from .scope import Scope
@@ -115,6 +115,7 @@ def another_type(scope: Scope) -> Type | None:
 
     makers: list[tuple[float, Callable[[Scope], Type | None]]] = [
         (3, lambda _: list_of(any_type(scope))),
+        (5 * scope.has(Feature.ARRAYS), lambda _: named(Kind.ARRAY, scope.choice(ARRAYS), any_type(scope))),
         (1.5, lambda _: product(Kind.TUPLE)),
         (4 * scope.has(Feature.RECORDS), lambda _: product(Kind.RECORD)),
         (3 * scope.has(Feature.NEWTYPES), data_types.declare_newtype),
@@ -142,6 +143,7 @@ def declare_all(scope: Scope) -> None:
     if scope.has(Feature.ARITHMETIC):
         world.types += [scope.choice(numbers) for _ in range(6)] + [BOOL]
     world.types += [CHAR] * scope.has(Feature.CHARS)
+    world.types += [list_of(U8)] * scope.has(Feature.BYTES)
     world.effects = [CONSOLE]
     world.types.append(data_types.declare_struct(scope))
     if scope.has(Feature.MEDDLING):
@@ -150,6 +152,11 @@ def declare_all(scope: Scope) -> None:
     if scope.has(Feature.THROWS):
         errors = [t for t in world.types if can_be_type_argument(t)]
         world.effects += dict.fromkeys(compound(Kind.THROW, scope.choice(errors)) for _ in range(2))
+        if scope.has(Feature.DYN_ERRORS):
+            own = [t for t in providers(scope) if compound(Kind.THROW, t) in world.effects or scope.chance(0.3)]
+            world.errors = (STR, *own)
+            for error in own:
+                error.declaration.is_error = True
     if scope.has(Feature.PROTOCOLS) and scope.chance(0.5):
         declare_protocol(scope)
     if scope.has(Feature.SERVICES) and scope.chance(0.5):

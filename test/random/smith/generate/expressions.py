@@ -6,6 +6,7 @@ import math
 
 from .. import tree
 from ..operations import Operation, operations_between
+from ..operations.containers import repetition
 from ..tree import Node
 from ..types import (ACTION, BOOL, F32, OPTION, PRODUCTS, RESULT, SCALARS, STR, UNIT, Kind, Type, Variant, compound,
                      fields_of, function_type, list_of, named, option_of)
@@ -16,7 +17,8 @@ from .formulas import integer
 from .scope import Scope
 
 # None has a space, since a line of output that starts with one is taken for a part of a trap's report.
-TEXTS = ["", "a", "b", "ab", "é", "jade", "x,y", "a-text-of-more-than-sixteen-bytes"]
+TEXTS = ["", "a", "b", "ab", "é", "jade", "x,y", "fourteen-bytes", "just-15-bytes-.", "sixteen-bytes-é",
+         "a-text-of-more-than-sixteen-bytes"]
 CHARACTERS = "abz07Zé€😀"
 REALS = [0.0, -0.0, 1.0, -1.0, 0.5, 0.1, 2.5, -7.75, 3.0, 255.9, -128.5, 1e-5, 1e16, 16777217.0, 2.0 ** 31, 2.0 ** 63,
          -2.0 ** 63, 2.0 ** 64, 3e38, 1e-45, math.inf, -math.inf, math.nan]
@@ -59,6 +61,10 @@ def constructed(scope: Scope, wanted: Type, depth: int) -> Node:
     match wanted.kind:
         case Kind.LIST | Kind.SET:
             return tree.Build(wanted, parts(count * wanted.arguments))
+        case Kind.ARRAY if wanted.is_plain and scope.chance(0.3):
+            return tree.Apply(wanted, parts(wanted.arguments), repetition(wanted))
+        case Kind.ARRAY:
+            return tree.Build(wanted, parts(wanted.length * wanted.arguments))
         case Kind.MAP:
             pair = compound(Kind.TUPLE, *wanted.arguments)
             return tree.Build(wanted, [constructed(scope, pair, depth - 1) for _ in range(count)])
@@ -76,6 +82,21 @@ def constructed(scope: Scope, wanted: Type, depth: int) -> Node:
             return tree.Build(wanted, parts(wanted.arguments))
     variant = scope.choice(declaration.variants if depth >= 0 else declaration.variants[:2])
     return tree.Build(wanted, parts(fields_of(wanted, variant), variant), variant)
+
+
+def updated(scope: Scope, wanted: Type, depth: int) -> Node | None:
+    """`S { f1: x, ..base }`. It writes every move-only field, so that `base` is only borrowed."""
+    # The compiler drops a temporary base before its statement ends. Where that could show, the base is a place.
+    base = None if wanted.is_plain and scope.chance(0.5) else place(scope, wanted, 0)
+    if scope.is_unfinished(wanted) or not (base or wanted.is_plain):
+        return None
+    types = fields_of(wanted)
+    fields = [index for index, t in enumerate(types) if t.is_move_only or scope.chance(0.4)] or [len(types) - 1]
+    if len(fields) == len(types):
+        return None
+    scope.world.dice.shuffle(fields)
+    values = [expression(scope, types[index], depth - 1) for index in fields]
+    return tree.Update(wanted, [*values, base or constructed(scope, wanted, 0)], fields)
 
 
 def place(scope: Scope, wanted: Type, depth: int) -> Node | None:
@@ -151,6 +172,7 @@ def expression(scope: Scope, wanted: Type, depth: int) -> Node:
             (14 if wanted is BOOL or (is_number and scope.has(Feature.ARITHMETIC)) else 4, operation),
             (0.5, part_of_temporary), (2, propagation), (4, calls.call), (1.6, control.compound_statement),
             (3 * bool(scope.focus), meddling.after_meddling),
+            (6 * (wanted.kind is Kind.STRUCT and scope.has(Feature.STRUCT_UPDATES)), updated),
             (0.4 * scope.has(Feature.CONSTANTS), functions.constant)], wanted, depth)
     elif depth > -3 and scope.chance(0.7 if depth >= 0 else 0.5):
         made = variable(scope, wanted, min(depth, 0))

@@ -41,13 +41,31 @@ class Feature(Enum):
     # Types that nest objects and hooks in each other, and code that changes them while they are in use.
     MEDDLING = auto()
     CYCLES = auto()
+    # `match &place`, `if val ... = &place` and `for x in &place`.
+    LENDING = auto()
+    DEFER = auto()
+    LABELS = auto()
+    LIST_PATTERNS = auto()
+    # Chains of conditions and bindings.
+    CONDITIONS = auto()
+    STRUCT_UPDATES = auto()
+    # Slices, and assignments such as `x = x + y`.
+    PIECES = auto()
+    LOCAL_FUNCTIONS = auto()
+    ITERATORS = auto()
+    ARRAYS = auto()
+    DYN_ERRORS = auto()
+    FORMATS = auto()
+    BYTES = auto()
+    LAMBDA_PATTERNS = auto()
 
 
 CHANCES = {
     Feature.INOUT: 0.85, Feature.LOOPS: 0.8, Feature.CLOSURES: 0.7, Feature.SHARED: 0.7, Feature.DROP: 0.5,
     Feature.SCOPEABLE: 0.45, Feature.META: 0.4, Feature.CYCLES: 0.4, Feature.ARITHMETIC: 0.35, Feature.ARENAS: 0.35,
     Feature.MAPS: 0.3, Feature.NEWTYPES: 0.3, Feature.PHANTOMS: 0.3, Feature.WEAK: 0.25, Feature.TASKS: 0.25,
-    Feature.CHARS: 0.25, Feature.SETS: 0.2, Feature.RECORDS: 0.2, Feature.DERIVE: 0.15}
+    Feature.CHARS: 0.25, Feature.SETS: 0.2, Feature.RECORDS: 0.2, Feature.DERIVE: 0.15, Feature.BYTES: 0.25,
+    Feature.ITERATORS: 0.4, Feature.FORMATS: 0.3, Feature.ARRAYS: 0.45}
 
 
 def features_of(seed: int) -> frozenset[Feature]:

@@ -6,9 +6,9 @@ from .. import tree
 from ..tree import Binding, Function, Node
 from ..types import (ACTION, CONSOLE, I64, UNIT, Declaration, Hook, Kind, Method, Row, Type, compound, function_type,
                      named)
-from . import calls, declarations, expressions, generics, meddling, places, scenes, statements
+from . import calls, declarations, expressions, generics, meddling, patterns, places, scenes, statements
 from .features import Feature
-from .formulas import infix, integer
+from .formulas import infix, integer, masked
 from .scope import Scope
 
 CHANCE_OF_COLD = 0.4
@@ -149,13 +149,45 @@ def default_method(caller: Scope, protocol: Type, required: Method, may_be_move_
 
 
 def closure(scope: Scope, signature: Type, depth: int, may_return: bool = True,
-            extra: list[statements.Maker] = []) -> Node:
+            extra: list[statements.Maker] = [], may_unpack: bool = False) -> Node:
     inner = scope.inner()
     inner.before_lambda = inner.before_repeated = len(inner.variables)
     inner.row, inner.result, inner.is_in_loop = signature.row, signature.result if may_return else None, False
     inner.variables += (parameters := tree.parameters_for(signature))
+    unpacked: list[Node] = []
+    whole = parameters[-1] if may_unpack and parameters else None
+    if whole and whole.type.is_plain and whole.type.kind is not Kind.ENUM and patterns.can_be_taken_apart(whole.type):
+        pattern = patterns.parts_of(scope, whole.type, patterns.any_variant(scope, whole.type), 2, False)
+        inner.variables[-1:] = pattern.variables()
+        unpacked.append(tree.Unpack(UNIT, [tree.read(whole)], pattern))
     length = scope.between(0, 2) if depth >= 0 and scope.world.budget > 0 else 0
-    return tree.Lambda(signature, [statements.block(inner, signature.result, min(depth, 1), length, extra)], parameters)
+    body = statements.block(inner, signature.result, min(depth, 1), length, extra)
+    body.parts[:0] = unpacked
+    return tree.Lambda(signature, [body], parameters)
+
+
+def local_functions(scope: Scope, depth: int) -> list[Node]:
+    """One that calls itself, or two that call each other. The low bits of the first parameter count down."""
+    drawn = declarations.signature(scope, scope.some_of(scope.named_row(), 0.7))
+    signature = function_type((I64, *drawn.parameters), drawn.result, drawn.row)
+    names = [tree.Variable(signature) for _ in range(scope.between(1, 2))]
+
+    def call(caller: Scope, callee: tree.Variable, fuel: Node) -> list[Node]:
+        given = calls.arguments(caller, drawn.parameters, 1)
+        if given is None:
+            return []
+        return statements.consumed(caller, tree.CallValue(drawn.result, [tree.read(callee), fuel, *given]))
+
+    def code(callee: tree.Variable) -> Node:
+        def recurse(inner: Scope, _: int) -> list[Node]:
+            first, second = (masked(tree.read(inner.variables[inner.before_lambda]), 3) for _ in range(2))
+            again = tree.Block(UNIT, call(inner.inner(), callee, infix("-", second, integer(1))))
+            return [tree.If(UNIT, [infix(">", first, integer(0)), again])]
+        return closure(scope, signature, 1, extra=[recurse, statements.change])
+
+    group = tree.Define(UNIT, [code(callee) for callee in reversed(names)], names)
+    scope.variables += names
+    return [group, *statements.add(scope, statements.change, 0), *call(scope, names[0], integer(scope.between(1, 3)))]
 
 
 def function_value(scope: Scope, signature: Type, depth: int) -> Node:

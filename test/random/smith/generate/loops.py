@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from .. import tree
 from ..operations import operations_between
-from ..tree import Binding, Node, Pattern, Variable
+from ..tree import Binding, Label, Node, Pattern, Variable
 from ..types import BOOL, CHAR, COLLECTIONS, I64, STORAGE, STR, TASKS, UNIT, Kind, Type, compound, function_type
-from . import control, expressions, meddling, patterns, places, statements
+from . import conditions, control, expressions, lending, meddling, patterns, places, statements
 from .features import Feature
 from .formulas import increase, infix, integer, masked
 from .scope import Scope
@@ -14,47 +14,68 @@ from .scope import Scope
 
 def repeated(scope: Scope) -> Scope:
     inner = scope.inner()
+    inner.labels = scope.labels if scope.is_in_loop else ()
     inner.is_in_loop, inner.before_repeated = True, len(inner.variables)
     return inner
 
 
-def round_of(scope: Scope, depth: int, bound: Pattern | None = None) -> Node:
-    extra = [meddling.meddle if scope.focus else statements.change] + [statements.early_exit] * scope.chance(0.4)
-    return control.body(repeated(scope), UNIT, depth, *extra, bound=bound)
+def round_of(scope: Scope, depth: int, label: Label, bound: Pattern | None = None,
+             work: list[statements.Maker] = []) -> Node:
+    extra = [*(work or [meddling.meddle if scope.focus else statements.change])]
+    extra += [statements.early_exit] * scope.chance(0.4)
+    inner = repeated(scope)
+    inner.labels += (label,)
+    if scope.has(Feature.LABELS):
+        extra += [statements.early_exit] if len(inner.labels) > 1 else [over_range] * scope.chance(0.3)
+    return control.body(inner, UNIT, depth, *extra, bound=bound)
+
+
+def over(scope: Scope, depth: int, head: list[Node], pattern: Pattern, includes_end: bool = False,
+         work: list[statements.Maker] = []) -> list[Node]:
+    label = Label()
+    return [tree.For(UNIT, [*head, round_of(scope, depth, label, pattern, work)], pattern, includes_end, label=label)]
+
+
+def item_of(whole: Type) -> Type:
+    return CHAR if whole is STR else compound(Kind.TUPLE, *whole.arguments) if whole.kind is Kind.MAP else whole.result
 
 
 def over_range(scope: Scope, depth: int) -> list[Node]:
     counted = scope.choice([t for t in scope.world.types if t.kind is Kind.INTEGER])
     low = scope.choice([0, 0, 1, counted.lowest, counted.highest - 3])
     end = masked(expressions.expression(scope, counted, 1), 3) if low == 0 else integer(low + 3, counted)
-    counter = patterns.binding(counted)
-    return [tree.For(UNIT, [integer(low, counted), end, round_of(scope, depth, counter)], counter, scope.chance(0.4))]
+    return over(scope, depth, [integer(low, counted), end], patterns.binding(counted), scope.chance(0.4))
 
 
 def over_items(scope: Scope, depth: int) -> list[Node] | None:
-    if not (spot := places.find(scope, lambda t: t.kind in COLLECTIONS or (t is STR and scope.has(Feature.CHARS)))):
+    kinds = (*COLLECTIONS, Kind.ARRAY)
+    if not (spot := places.find(scope, lambda t: t.kind in kinds or (t is STR and scope.has(Feature.CHARS)))):
         return None
     whole = spot.path.type
     is_computed = whole.is_showable and scope.chance(0.25)
     items = expressions.operand(scope, whole, 2) if is_computed else places.written(scope, spot, 0)
-    item = CHAR if whole is STR else compound(Kind.TUPLE, *whole.arguments) if whole.kind is Kind.MAP else whole.result
-    pattern = patterns.pattern(scope, item, 2, False)
-    return [tree.For(UNIT, [items, round_of(scope, depth, pattern)], pattern)]
+    return over(scope, depth, [items], patterns.pattern(scope, item_of(whole), 2, False))
 
 
-def counting(rounds: int, counter: Variable, test: Node | None, body: list[Node]) -> list[Node]:
+def counting(rounds: int, counter: Variable, test: Node | None, body: list[Node], label: Label) -> list[Node]:
     below = infix("<", tree.read(counter), integer(rounds))
     step = increase(tree.read(counter), integer(1))
     head = tree.Logic(BOOL, [below, test], is_and=True) if test else below
+    if isinstance(test, tree.Conditions):
+        head = tree.Conditions(BOOL, [below, *test.parts])
     return [tree.Let(UNIT, [integer(0)], Pattern(I64, counter)),
-            tree.While(UNIT, [head, tree.Block(UNIT, [step, *body])])]
+            tree.While(UNIT, [head, tree.Block(UNIT, [step, *body])], label=label)]
 
 
 def while_loop(scope: Scope, depth: int) -> list[Node]:
     head = repeated(scope)
     head.is_in_loop = False
     test = control.condition(head, 1) if scope.chance(0.3) else None
-    return counting(scope.between(2, 4), Variable(I64, Binding.VAR), test, round_of(scope, depth).parts)
+    inner, label = scope.inner(), Label()
+    if not test and scope.has(Feature.CONDITIONS) and scope.chance(0.6):
+        test = conditions.chain(head)
+        inner.variables, inner.hidden, inner.busy = head.variables, head.hidden, head.busy
+    return counting(scope.between(2, 4), Variable(I64, Binding.VAR), test, round_of(inner, depth, label).parts, label)
 
 
 def tight(scope: Scope, depth: int) -> list[Node] | None:
@@ -93,7 +114,7 @@ def long(scope: Scope, depth: int) -> list[Node] | None:
     total, counter = Variable(I64, Binding.VAR), Variable(I64, Binding.VAR)
     add = increase(tree.read(total), tree.read(counter))
     start, rounds = scope.choice([0, -5, I64.highest - 2051]), scope.between(2047, 2051)
-    loop = counting(rounds, counter, None, [add]) if scope.chance(0.2) else [
+    loop = counting(rounds, counter, None, [add], Label()) if scope.chance(0.2) else [
         tree.For(UNIT, [integer(start), integer(start + rounds), add], Pattern(I64, counter))]
     # Only an executable with an arena or a task polls.
     nothing = tree.Block(UNIT, [])
@@ -104,4 +125,5 @@ def long(scope: Scope, depth: int) -> list[Node] | None:
 
 def loop(scope: Scope, depth: int) -> list[Node] | None:
     polls = TASKS in scope.row or STORAGE in scope.row
-    return scope.attempt([(3, over_range), (4, over_items), (2, while_loop), (3, tight), (0.6 * polls, long)], depth)
+    return scope.attempt([(3, over_range), (4, over_items), (2, while_loop), (3, tight), (0.6 * polls, long),
+                          (5 * scope.has(Feature.LENDING), lending.loop)], depth)

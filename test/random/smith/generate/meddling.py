@@ -10,7 +10,8 @@ from .. import tree
 from ..operations import operations_on
 from ..tree import Binding, Node, Pattern, Variable
 from ..types import ACTION, BOOL, COLLECTIONS, OPTION, SOME, UNIT, Hook, Kind, Type, compound
-from . import control, cycles, declarations, expressions, functions, loops, patterns, places, scenes, statements
+from . import (control, cycles, declarations, expressions, functions, lending, loops, patterns, pieces, places, scenes,
+               statements)
 from .features import Feature
 from .formulas import integer
 from .scope import Scope
@@ -193,6 +194,8 @@ def use_while_meddling(scope: Scope, depth: int) -> list[Node] | None:
     has_keys = bool(scope.focus and scope.focus.type.holds_equals)
     return scope.attempt([(2, read_and_meddle), (2, copy_and_meddle), (1, scenes.copy_and_change), (1, statements.call),
                           (1, statements.look), (1.5, loops.over_items),
+                          (4 * scope.has(Feature.LENDING), lending.use),
+                          (2 * scope.has(Feature.PIECES), pieces.grow), (scope.has(Feature.DEFER), control.deferred),
                           (1 + 6 * is_bold + 12 * has_keys, match),
                           (1 + 3 * has_keys, ask_collection), (1 + 8 * is_bold, lend)], 1)
 

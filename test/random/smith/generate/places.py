@@ -6,7 +6,7 @@ from functools import cache
 
 from .. import tree
 from ..tree import Node, Variable
-from ..types import I64, PRODUCTS, Kind, Type, fields_of
+from ..types import I64, PRODUCTS, SEQUENCES, Kind, Type, fields_of
 from . import expressions
 from .formulas import masked
 from .scope import Scope
@@ -57,7 +57,7 @@ def paths_in(root: Type) -> list[Path]:
         whole, is_shared = path.type, path.type.declaration.is_shared
         steps = range(len(fields_of(whole))) if whole.kind in PRODUCTS else []
         fixed = whole.declaration.variants[0].fixed_fields if whole.kind is Kind.STRUCT else ()
-        for step in [ELEMENT] if whole.kind in (Kind.LIST, Kind.MAP) else steps:
+        for step in [ELEMENT] if whole.kind in (*SEQUENCES, Kind.MAP) else steps:
             if len(path.steps) < 3:
                 paths.append(Path(part_at(whole, step), (*path.steps, step),
                                   (path.is_open or is_shared) and step not in fixed, path.objects + is_shared))
@@ -86,9 +86,12 @@ def ordinary(t: Type) -> bool:
     return not t.mentions(Kind.ROW) and not t.declaration.may_be_move_only
 
 
-def index(scope: Scope, depth: int) -> Node:
+def index(scope: Scope, whole: Type, depth: int) -> Node:
     if depth > 0 and scope.chance(0.25):
-        return masked(expressions.expression(scope, I64, depth - 1), 1)
+        # The compiler may read an array after its index, so that index runs no code.
+        return masked(expressions.expression(scope, I64, -1 if whole.kind is Kind.ARRAY else depth - 1), 1)
+    if whole.kind is Kind.ARRAY:
+        return tree.Literal(I64, [], scope.between(0, whole.length - 1))
     return tree.Literal(I64, [], scope.choice([0, 0, 0, 0, 0, 0, 0, 1, 1, 2]))
 
 
@@ -99,8 +102,8 @@ def written(scope: Scope, spot: Spot, depth: int) -> Node:
         whole, part = node.type, part_at(node.type, step)
         if step != ELEMENT:
             node = tree.Field(part, [node], step)
-        elif whole.kind is Kind.LIST:
-            node = tree.Index(part, [node, index(scope, depth)])
+        elif whole.kind in SEQUENCES:
+            node = tree.Index(part, [node, index(scope, whole, depth)])
         else:
             key = expressions.expression(scope, whole.arguments[0], min(depth, 0) - 1)
             default = [expressions.constructed(scope, part, -3)] if scope.chance(0.8) else []

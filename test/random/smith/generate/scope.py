@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from random import Random
 from typing import TypeVar
 
-from ..tree import Binding, Function, Variable
+from ..tree import Binding, Function, Label, Variable
 from ..types import Declaration, Kind, Row, Type
 from .features import Feature
 
@@ -28,6 +28,8 @@ class World:
     # The struct whose hooks are being written. They do not make or compare its values, which would never end.
     unfinished: Declaration | None = None
     effects: list[Type] = field(default_factory=list)
+    # The types that provide `Error`.
+    errors: tuple[Type, ...] = ()
     protocols: list[Type] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
     callable: list[Function] = field(default_factory=list)
@@ -54,6 +56,8 @@ class Scope:
     # Move-only variables that the statements around this point are using.
     busy: set[Variable] = field(default_factory=set)
     hidden: set[Variable] = field(default_factory=set)
+    # The `inout` names of a pattern, while its guard runs.
+    frozen: frozenset[Variable] = frozenset()
     # How many variables are outside the innermost lambda; arena; and lambda, loop or guard.
     before_lambda: int = 0
     before_arena: int = 0
@@ -63,6 +67,8 @@ class Scope:
     focus: Variable | None = None
     meddler: Variable | None = None
     is_in_loop: bool = False
+    # Those of the loops around, the outermost first. They count only while `is_in_loop`.
+    labels: tuple[Label, ...] = ()
     # Code for a constant, or for a task that runs beside others, prints nothing.
     is_silent: bool = False
     calls_deep: int = 0
@@ -118,6 +124,8 @@ class Scope:
                 if variable not in self.hidden and is_visible(position, variable)]
 
     def can_change(self, variable: Variable) -> bool:
+        if variable in self.frozen:
+            return False
         return variable.binding is Binding.VAR or (variable.binding is Binding.INOUT and
                                                    self.variables.index(variable) >= self.before_lambda)
 

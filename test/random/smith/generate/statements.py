@@ -8,8 +8,9 @@ from .. import tree
 from ..numbers import COMPARISONS
 from ..operations import Operation, operations_between, operations_on
 from ..tree import Binding, Node, Pattern, Variable
-from ..types import CONSOLE, TASKS, UNIT, Kind, Type
-from . import calls, control, declarations, expressions, generics, loops, meddling, patterns, places, scenes
+from ..types import CONSOLE, SEQUENCES, TASKS, UNIT, Kind, Type, compound
+from . import (calls, conditions, control, declarations, expressions, formats, functions, generics, iterators, lending,
+               loops, meddling, patterns, pieces, places, scenes)
 from .features import Feature
 from .scope import Scope
 
@@ -130,6 +131,20 @@ def early_exit(scope: Scope, depth: int) -> list[Node] | None:
     return [made] if made else None
 
 
+def catch_any(scope: Scope, depth: int) -> list[Node]:
+    def throw(inner: Scope, _: int) -> list[Node]:
+        error = expressions.expression(inner, inner.choice(inner.world.errors), 1)
+        return [tree.If(UNIT, [control.condition(inner, 1), tree.Jump(UNIT, [error], tree.Exit.THROW)])]
+
+    caught = [compound(Kind.THROW, error) for error in scope.some_of(scope.world.errors, 0.25)]
+    return [control.catching_any(scope, UNIT, depth, caught, call, throw)]
+
+
+def match_items(scope: Scope, depth: int) -> list[Node]:
+    t = scope.choice([t for t in scope.world.types if t.kind in SEQUENCES and t.is_showable])
+    return [control.match_on(scope, UNIT, expressions.operand(scope, t, 1))]
+
+
 def nested(scope: Scope, depth: int) -> list[Node] | None:
     made = control.compound_statement(scope, UNIT, depth)
     return [made] if made else None
@@ -142,6 +157,13 @@ def statement(scope: Scope, depth: int) -> list[Node] | None:
         (6 if len(scope.variables) < 3 else 2, declare), (4, change), (0.6, destructure), (2, look), (3.5, call),
         (2, perform), (2.5, scenes.copy_and_change), (edges, scenes.edge),
         (3.5 * may_nest, nested), (2 * may_nest * scope.has(Feature.LOOPS), loops.loop), (8 * may_nest, scenes.scene),
+        (2 * may_nest * scope.has(Feature.LENDING), lending.use), (1.5 * scope.has(Feature.DEFER), control.deferred),
+        (1.5 * may_nest * scope.has(Feature.CONDITIONS), conditions.use),
+        (1.5 * may_nest * bool(scope.world.errors), catch_any),
+        (1.2 * may_nest * scope.has(Feature.LIST_PATTERNS), match_items),
+        (1.2 * scope.has(Feature.PIECES), pieces.cut), (1.2 * scope.has(Feature.PIECES), pieces.grow),
+        (1.2 * may_nest * scope.has(Feature.LOCAL_FUNCTIONS), functions.local_functions),
+        (2.5 * may_nest * scope.has(Feature.ITERATORS), iterators.use), (3 * scope.has(Feature.FORMATS), formats.show),
         (6 * bool(scope.meddler), meddling.meddle), (0.7 * may_nest * scope.has(Feature.META), generics.meta)], depth)
 
 

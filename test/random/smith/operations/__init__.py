@@ -12,7 +12,7 @@ __all__ = ["LITTER", "Operation", "operations_between", "operations_on"]
 
 TABLES = {Kind.INTEGER: scalars.on_integer, Kind.FLOAT: scalars.on_float, Kind.BOOL: scalars.on_bool,
           Kind.CHAR: scalars.on_char, Kind.STR: scalars.on_str, Kind.LIST: containers.on_list,
-          Kind.MAP: containers.on_map, Kind.SET: containers.on_set}
+          Kind.ARRAY: containers.on_array, Kind.MAP: containers.on_map, Kind.SET: containers.on_set}
 # Makes enough dead cycles for the collector to run there and then.
 LITTER = Operation("litter()", (), UNIT, lambda: NOTHING)
 

@@ -60,6 +60,8 @@ def on_list(t: Type) -> Iterator[Operation]:
         yield join
         yield Operation("{0}.last()", (t,), option_of(item), lambda a: optional(a.parts[-1] if a.parts else None),
                         copies=True)
+        yield Operation("{0}.take({1} & 3)", (t, I64), t, lambda a, n: Data(Kind.LIST, *a.parts[:n & 3]), copies=True)
+        yield Operation("{0}.drop({1} & 3)", (t, I64), t, lambda a, n: Data(Kind.LIST, *a.parts[n & 3:]), copies=True)
     if t.is_ordered:
         yield changing(t, "{0}.sort()", (), UNIT, lambda parts: parts.sort(key=as_key))
     if t.is_hashable:
@@ -80,6 +82,39 @@ def on_list(t: Type) -> Iterator[Operation]:
                         lambda a, f: Data(Kind.LIST, *filter(f, a.parts)))
         yield Operation("{0}.fold({1}, {2})", (t, item, function_type((item, item), item)), item,
                         lambda a, start, f: reduce(f, a.parts, start))
+
+
+def on_array(t: Type) -> Iterator[Operation]:
+    def exchange(parts: list[Value]) -> None:
+        parts[0], parts[1] = parts[1], parts[0]
+
+    def fill(parts: list[Value], item: Value) -> None:
+        parts[:] = [item] * len(parts)
+
+    shared = ("len", "reverse", "last", "sort", "contains", "indexOf", "forEach", "any", "map", "fold")
+    yield from (found for found in on_list(t) if found.template.startswith(tuple(f"{{0}}.{name}(" for name in shared)))
+    yield changing(t, "{0}.swap(0, 1)", (), UNIT, exchange)
+    if not t.is_move_only:
+        yield Operation("{0}.toList()", (t,), list_of(t.result), lambda a: a, copies=True)
+    if t.is_plain:
+        yield changing(t, "{0}.fill({1})", (t.result,), UNIT, fill)
+
+
+def repetition(array: Type) -> Operation:
+    return Operation(f"[{{0}}; {array.length}]", (array.result,), array,
+                     lambda item: Data(Kind.LIST, *[item] * array.length))
+
+
+def slicing(t: Type, start: int, end: int) -> Operation:
+    """For a list or a string."""
+    def cut(whole: Value) -> Value:
+        if isinstance(whole, Data):
+            require(end <= len(whole.parts))
+            return Data(Kind.LIST, *whole.parts[start:end])
+        encoded = whole.encode()
+        require(end <= len(encoded) and all(at == len(encoded) or encoded[at] & 0xc0 != 0x80 for at in (start, end)))
+        return encoded[start:end].decode()
+    return Operation(f"{{0}}.slice({start}, {end})", (t,), t, cut, copies=True)
 
 
 def take_out(runtime: Runtime, place: Cell, key: Value) -> Value:

@@ -104,6 +104,8 @@ def on_str(t: Type) -> Iterator[Operation]:
     yield from 2 * [infix("+", t, t, lambda a, b: bounded(a + b))]
     yield Operation("{0}.len()", (t,), I64, lambda a: len(a.encode()))
     yield Operation("{0}.contains({1})", (t, t), BOOL, lambda a, b: b in a)
+    yield Operation("{0}.repeat({1} & 3)", (t, I64), t, lambda a, n: bounded(a * (n & 3)))
+    yield Operation('{0}.split("-")', (t,), list_of(t), lambda a: Data(Kind.LIST, *a.split("-")))
     yield Operation("{0}.reversed()", (t,), t, lambda a: a[::-1])
     yield Operation("{0}.append({1})", (compound(Kind.INOUT, t), t), UNIT, append)
     yield Operation("{0}.push({1})", (compound(Kind.INOUT, t), CHAR), UNIT, append)

@@ -29,7 +29,7 @@ class Oracle(Control):
         tree.Jump: Control.jump, tree.Propagate: Control.propagate, tree.Try: Control.attempt,
         tree.With: Control.handle, tree.Spawn: Control.spawn, tree.Drop: Control.drop, tree.Start: Control.start,
         tree.Scoped: Control.with_scopeable, tree.Shield: Control.shield, tree.MetaFor: Control.meta_for,
-        tree.MetaIf: Control.meta_if,
+        tree.MetaIf: Control.meta_if, tree.Update: Control.update,
         # Neither changes what is computed.
         tree.ToDyn: lambda oracle, node: oracle.value(node.parts[0]),
         tree.Arena: lambda oracle, node: oracle.scoped(node.parts[0]),

@@ -1,11 +1,13 @@
 """The rules for blocks, branches, loops, handlers, cleanup, meta code and tasks."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 
 from .. import tree
-from ..tree import Exit, Node, Pattern
+from ..tree import Exit, Node
 from ..types import ERR, NONE, PRODUCTS, SCALARS, UNIT, Kind, compound, fields_of
-from ..values import NOTHING, Cell, Task, Trap, Unspecified, Value
+from ..values import NOTHING, Cell, Data, Deferred, Task, Trap, Unspecified, Value
 from .lifetimes import Life
 from .machine import Catch, Evidence, Handler, Leave, is_place
 from .patterns import Patterns
@@ -17,11 +19,27 @@ class Control(Patterns):
         try:
             for statement in node.parts if node.type is UNIT else node.parts[:-1]:
                 mark = len(self.stack)
-                self.let(statement) if isinstance(statement, tree.Let) else self.value(statement)
+                self.statement(statement)
                 self.lifetimes.end(mark, Life.STATEMENT)
             return NOTHING if node.type is UNIT else self.value(node.parts[-1])
         finally:
             self.lifetimes.end(outside)
+
+    def statement(self, node: Node) -> None:
+        if isinstance(node, tree.Let):
+            self.let(node)
+        elif isinstance(node, tree.Define):
+            self.groups.update(dict.fromkeys(node.parts, node))
+            for variable, code in zip(node.variables, node.parts):
+                self.bind(variable, self.value(code))
+        elif isinstance(node, tree.Defer):
+            self.lifetimes.hold(Deferred(partial(self.run_deferred, node.parts[0])), Life.SCOPE)
+        else:
+            self.value(node)
+
+    def run_deferred(self, body: Node) -> None:
+        with self.cleaning_up():
+            self.scoped(body)
 
     def let(self, node: tree.Let) -> None:
         if node.pattern.variable:
@@ -33,10 +51,51 @@ class Control(Patterns):
         return self.scoped(node.parts[1]) if self.scoped(node.parts[0]) == node.is_and else not node.is_and
 
     def branch(self, node: tree.If) -> Value:
-        chosen = node.parts[1:2] if self.scoped(node.parts[0]) else node.parts[2:]
-        return self.scoped(chosen[0]) if chosen else NOTHING
+        with self.tested(node.parts[0]) as holds:
+            if holds:
+                return self.scoped(node.parts[1])
+        return self.scoped(node.parts[2]) if node.parts[2:] else NOTHING
+
+    @contextmanager
+    def tested(self, head: Node) -> Iterator[bool]:
+        """Keeps what the head of an `if` or a `while` binds. No rule says how long its subjects live."""
+        outside = len(self.stack)
+        try:
+            yield all(map(self.passes, head.parts if isinstance(head, tree.Conditions) else [head]))
+        finally:
+            self.end_unordered(outside, most_deaths=0)
+
+    def passes(self, condition: Node) -> bool:
+        if not isinstance(condition, tree.Test):
+            return bool(self.scoped(condition))
+        if isinstance(condition.parts[0], tree.Inout):
+            return self.binds_in_place(condition.pattern, self.enter(condition.parts[0]))
+        subject = self.borrow(condition.parts[0])
+        return self.binds(condition.pattern, subject, self.snapshot([condition.pattern], subject))
+
+    def match_in_place(self, node: tree.Match) -> Value:
+        outside = len(self.stack)
+        try:
+            place = self.enter(node.parts[0])
+            for arm in node.parts[1:]:
+                assert isinstance(arm, tree.Arm)
+                mark = len(self.stack)
+                try:
+                    if self.binds_in_place(arm.pattern, place):
+                        # A guard has the place locked even if the arm has no names.
+                        with self.lending(place) if not arm.pattern.variables() else nullcontext():
+                            is_chosen = all(map(self.scoped, arm.parts[1:]))
+                        if is_chosen:
+                            return self.scoped(arm.parts[0])
+                finally:
+                    self.lifetimes.end(mark)
+            raise AssertionError("the match is not exhaustive")
+        finally:
+            self.end_unordered(outside, most_deaths=0)
 
     def match(self, node: tree.Match) -> Value:
+        if isinstance(node.parts[0], tree.Inout):
+            return self.match_in_place(node)
         outside = len(self.stack)
         try:
             return self.choose_arm(self.borrow(node.parts[0]), [arm for arm in node.parts if isinstance(arm, tree.Arm)])
@@ -66,15 +125,14 @@ class Control(Patterns):
         if self.lifetimes.dead_objects - before > most_deaths:
             raise Unspecified
 
-    def goes_on(self, body: Node, pattern: Pattern | None = None, item: Value = None) -> bool:
+    def goes_on(self, loop: tree.Loop, bind: Callable[[], object] = lambda: None) -> bool:
         """Runs one round of a loop."""
         mark = len(self.stack)
         try:
-            if pattern:
-                self.binds(pattern, item)
-            self.value(body)
+            bind()
+            self.value(loop.parts[-1])
         except Leave as leave:
-            if leave.target not in (Exit.BREAK, Exit.CONTINUE):
+            if leave.target not in (Exit.BREAK, Exit.CONTINUE) or leave.value not in (None, loop.label):
                 raise
             return leave.target is Exit.CONTINUE
         finally:
@@ -82,28 +140,44 @@ class Control(Patterns):
         return True
 
     def while_loop(self, node: tree.While) -> Value:
-        while self.scoped(node.parts[0]) and self.goes_on(node.parts[1]):
-            pass
-        return NOTHING
+        while True:
+            with self.tested(node.parts[0]) as holds:
+                if not holds or not self.goes_on(node):
+                    return NOTHING
+
+    def for_in_place(self, node: tree.For) -> Value:
+        outside = len(self.stack)
+        try:
+            whole = self.lend(self.enter(node.parts[0]))
+            for position in range(len(whole.get().parts)):
+                if not self.goes_on(node, partial(self.bind_in_place, node.pattern, whole.part(position))):
+                    break
+            return NOTHING
+        finally:
+            self.end_unordered(outside, most_deaths=0)
 
     def for_loop(self, node: tree.For) -> Value:
+        if isinstance(node.parts[0], tree.Inout):
+            return self.for_in_place(node)
         outside = len(self.stack)
         items: Iterable[Value]
         try:
             if len(node.parts) == 2:
                 whole = self.borrow(node.parts[0])
-                items = whole if isinstance(whole, str) else whole.parts
+                items = whole.parts if isinstance(whole, Data) else whole
             else:
                 items = range(self.value(node.parts[0]), self.value(node.parts[1]) + node.includes_end)
                 self.lifetimes.end(outside, Life.OPERATION)
             for item in items:
-                if not self.goes_on(node.parts[-1], node.pattern, item):
+                if not self.goes_on(node, partial(self.binds, node.pattern, item)):
                     break
             return NOTHING
         finally:
             self.lifetimes.end(outside)
 
     def jump(self, node: tree.Jump) -> Value:
+        if node.label:
+            raise Leave(node.exit, node.label)
         target = self.evidence[compound(Kind.THROW, node.parts[0].type)] if node.exit is Exit.THROW else node.exit
         raise Leave(target, *map(self.value, node.parts))
 
@@ -122,8 +196,7 @@ class Control(Patterns):
             self.evidence = around
 
     def attempt(self, node: tree.Try) -> Value:
-        catches = {compound(Kind.THROW, arm.pattern.type): Catch(arm) for arm in node.parts[1:]
-                   if isinstance(arm, tree.Arm)}
+        catches = {entry: Catch(arm) for entry, arm in node.catches().items()}
         try:
             return self.supplied(node.parts[0], catches)
         except Leave as leave:

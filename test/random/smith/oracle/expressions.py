@@ -7,7 +7,7 @@ from .. import tree
 from ..numbers import rounded
 from ..operations import Operation
 from ..tree import Node, Variable
-from ..types import COLLECTIONS, UNIT, Kind, Row, Type
+from ..types import COLLECTIONS, SEQUENCES, UNIT, Kind, Row, Type, Variant
 from ..values import (NOTHING, Cell, Closure, Data, Object, Pool, Trap, Unspecified, Value, Weak, bounded,
                       declaration_of, show)
 from .hooks import Hooks
@@ -195,7 +195,7 @@ class Expressions(Hooks):
 
     def closure(self, node: tree.Lambda) -> Value:
         if node not in self.captures:
-            self.captures[node] = [need for need in node.needs() if isinstance(need, Variable)]
+            self.captures[node] = [need for need in self.groups.get(node, node).needs() if isinstance(need, Variable)]
         captured = {}
         for variable in self.captures[node]:
             cell, is_var = self.cells[variable], variable.binding is tree.Binding.VAR and variable not in self.unchanged
@@ -203,23 +203,34 @@ class Expressions(Hooks):
         return self.lifetimes.made(Closure(node, captured, self.type_arguments))
 
     def build(self, node: tree.Build) -> Value:
-        kind, declaration = node.type.kind, node.type.declaration
+        kind = node.type.kind
         if kind is Kind.WEAK:
             return Weak(self.borrow(node.parts[0]))
         if kind is Kind.POOL:
             return Pool()
-        if kind in COLLECTIONS:
+        if kind in COLLECTIONS or kind is Kind.ARRAY:
             # A list owns each item as soon as that is made.
             self.stack.append(growing := Held(Data(Kind.LIST), Life.OPERATION))
             for item in map(self.value, node.parts):
                 growing.value = growing.value.replacing(len(growing.value.parts), item)
-            if kind is Kind.LIST:
+            if kind in SEQUENCES:
                 return growing.take()
             return self.keyed(kind, self.lifetimes.hold(growing.take(), Life.STATEMENT).value)
         fields = [held.take() for held in list(map(self.own, node.parts))]
-        if node.variant and (declaration.is_shared or declaration.has_drop):
-            return self.lifetimes.made(Object(node.variant, fields))
-        return Data(node.variant or kind, *fields)
+        return self.instance(node.variant, fields) if node.variant else Data(kind, *fields)
+
+    def instance(self, variant: Variant, fields: list[Value]) -> Value:
+        if variant.owner.is_shared or variant.owner.has_drop:
+            return self.lifetimes.made(Object(variant, fields))
+        return Data(variant, *fields)
+
+    def update(self, node: tree.Update) -> Value:
+        written = dict(zip(node.fields, map(self.own, node.parts[:-1])))
+        base = self.borrow(node.parts[-1])
+        kept = {index: base.cells[index].touched().value if isinstance(base, Object) else base.parts[index]
+                for index in range(len(base.shape.fields)) if index not in written}
+        return self.instance(base.shape, [self.copy(kept[index]) if index in kept else written[index].take()
+                                          for index in range(len(base.shape.fields))])
 
     def keyed(self, kind: Kind, items: Data) -> Value:
         """Makes a map from a list of pairs, or a set from a list."""

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from enum import IntEnum
 
-from ..values import Cell, Closure, Counted, Data, Object, Unspecified, Value, is_counted
+from ..values import Cell, Closure, Counted, Data, Deferred, Object, Unspecified, Value, is_counted
 from .places import Loan
 
 
@@ -95,6 +95,8 @@ class Lifetimes:
     def destroy(self, dead: Counted) -> None:
         if isinstance(dead, Loan):
             dead.give_back()
+        elif isinstance(dead, Deferred):
+            dead.run()
         elif isinstance(dead, Cell):
             self.release(dead.value)
         elif isinstance(dead, Closure):

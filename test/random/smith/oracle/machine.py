@@ -32,6 +32,8 @@ class Catch:
 
 
 class Leave(Exception):
+    """The value of a `break` or a `continue` is its label, if it has one."""
+
     def __init__(self, target: Exit | Catch, value: Value = None) -> None:
         self.target = target
         self.value = value
@@ -67,6 +69,8 @@ class Machine:
         self.task: Task | None = None
         self.constants: dict[tree.Function, Value] = {}
         self.captures: dict[Node, list[Variable]] = {}
+        # For the code of each local function, the group that it is in.
+        self.groups: dict[Node, tree.Define] = {}
         # The names of those `with`s whose blocks do not change them. A closure copies them.
         self.unchanged: set[Variable] = set()
         self.is_compiling = True
@@ -144,7 +148,18 @@ class Machine:
             self.cells, self.evidence, self.type_arguments, self.depth = caller
 
     def call_closure(self, closure: Closure, arguments: list[Value], evidence: Evidence) -> Value:
-        return self.invoke(closure.code, arguments, evidence, closure.captured, closure.type_arguments)
+        mark, visible = len(self.stack), dict(closure.captured)
+        # Local functions do not hold each other. Each call makes its neighbours anew, from the same captures.
+        if group := self.groups.get(closure.code):
+            for variable, code in zip(group.variables, group.parts):
+                assert isinstance(code, tree.Lambda)
+                captured = {name: self.lifetimes.copy(cell) for name, cell in closure.captured.items()}
+                neighbour = self.lifetimes.made(Closure(code, captured, closure.type_arguments))
+                visible[variable] = self.lifetimes.hold(Cell(neighbour), Life.SCOPE).value
+        try:
+            return self.invoke(closure.code, arguments, evidence, visible, closure.type_arguments)
+        finally:
+            self.lifetimes.end(mark)
 
     def concrete(self, t: Type) -> Type:
         return substituted(t, self.type_arguments)

@@ -2,17 +2,36 @@
 
 from collections.abc import Iterable
 
-from ..tree import Pattern, Variable
-from ..values import Cell, Object, Unspecified, Value
+from ..tree import Binding, Node, Pattern, Variable
+from ..types import SEQUENCES, Kind
+from ..values import Cell, Data, Object, Unspecified, Value
 from .expressions import Expressions
 from .lifetimes import Life
+from .places import Loan, Place
 
 # What each field held when the match began.
 Snapshot = dict[Cell, Value]
 
 
-def looked_into(pattern: Pattern) -> list[tuple[int, Pattern]]:
-    return [(index, part) for index, part in enumerate(pattern.parts or []) if not part.is_wildcard()]
+def has_shape(pattern: Pattern, value: Value) -> bool:
+    if pattern.parts is not None and pattern.type.kind in SEQUENCES:
+        spare = len(value.parts) - len(pattern.parts)
+        return spare == 0 if pattern.rest is None else spare >= -1
+    return not pattern.variant or pattern.variant is value.shape
+
+
+def looked_into(pattern: Pattern, value: Value) -> list[tuple[int, Pattern]]:
+    """Each pattern after the position of its part in the value. A `..rest` is not among them."""
+    parts = pattern.parts or []
+    return [(index if pattern.rest is None or index < pattern.rest else index + len(value.parts) - len(parts), part)
+            for index, part in enumerate(parts) if not part.is_wildcard() and index != pattern.rest]
+
+
+def rest_of(pattern: Pattern, value: Value) -> dict[Variable, Value]:
+    if pattern.rest is None or not pattern.parts or not (variable := pattern.parts[pattern.rest].variable):
+        return {}
+    after = len(pattern.parts) - pattern.rest - 1
+    return {variable: Data(Kind.LIST, *value.parts[pattern.rest:len(value.parts) - after])}
 
 
 class Patterns(Expressions):
@@ -21,9 +40,9 @@ class Patterns(Expressions):
         taken: Snapshot = {}
 
         def read(pattern: Pattern, value: Value) -> None:
-            if pattern.variant and pattern.variant is not value.shape:
+            if not has_shape(pattern, value):
                 return
-            for index, part in looked_into(pattern):
+            for index, part in looked_into(pattern, value):
                 if not isinstance(value, Object):
                     read(part, value.parts[index])
                     continue
@@ -45,15 +64,16 @@ class Patterns(Expressions):
             return any(low <= value <= high for low, high in pattern.ranges)
         if pattern.constant:
             return self.equal(value, self.constants[pattern.constant])
-        if pattern.variant and pattern.variant is not value.shape:
+        if not has_shape(pattern, value):
             return False
+        found.update(rest_of(pattern, value))
 
         def part_at(index: int) -> Value:
             if not isinstance(value, Object):
                 return value.parts[index]
             return value.cells[index].touched().value if taken is None else taken[value.cells[index]]
 
-        return all(self.matches(part, part_at(index), taken, found) for index, part in looked_into(pattern))
+        return all(self.matches(part, part_at(index), taken, found) for index, part in looked_into(pattern, value))
 
     def binds(self, pattern: Pattern, value: Value, taken: Snapshot | None = None) -> bool:
         """Only a pattern that runs no code may go without a snapshot."""
@@ -61,4 +81,33 @@ class Patterns(Expressions):
         is_match = self.matches(pattern, value, taken, found)
         for variable, part in found.items() if is_match else ():
             self.bind(variable, self.copy(part))
+        return is_match
+
+    # Patterns on a place: `match &place` and its kin. The caller ends the loans that these put on the stack.
+
+    def enter(self, subject: Node) -> Place:
+        place = self.prepare(subject)()
+        place.cell.touched()
+        return place
+
+    def lend(self, place: Place) -> Place:
+        """Locks the place, and gives the only way to it."""
+        return Place(self.lifetimes.hold(Loan(place), Life.SCOPE).value)
+
+    def bind_in_place(self, pattern: Pattern, place: Place) -> None:
+        value = place.get()
+        if pattern.variable and pattern.variable.binding is Binding.INOUT:
+            self.cells[pattern.variable] = self.lend(place).cell
+        elif pattern.variable:
+            self.bind(pattern.variable, self.copy(value))
+        for variable, rest in rest_of(pattern, value).items():
+            self.bind(variable, self.copy(rest))
+        for index, part in looked_into(pattern, value):
+            self.bind_in_place(part, place.part(index))
+
+    def binds_in_place(self, pattern: Pattern, place: Place) -> bool:
+        """The place stays locked if the pattern has a name."""
+        is_match = self.matches(pattern, place.get(), None, {})
+        if is_match and pattern.variables():
+            self.bind_in_place(pattern, self.lend(place))
         return is_match
