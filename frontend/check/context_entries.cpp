@@ -15,7 +15,12 @@ bool entersContext(const CompilerDB& db, const Expr& expr) {
 }
 
 /// The row of the work that a call of `enter` or `scope` runs.
-TypeId rowOfWork(const Expr& call) { return call.typeArguments().back(); }
+TypeId rowOfWork(const CompilerDB& db, const Expr& call) {
+    const Instance& callee = call.as<CallExpr>().callee;
+    for (auto [generic, argument] : llvm::zip(db[callee.decl].generics, callee.args))
+        if (db[generic].modifiers.isRow) return argument;
+    JADE_UNREACHABLE("`enter` and `scope` have a row parameter");
+}
 
 /// Whether the pattern binds the variable to its whole subject, or to what is in an `Ok`.
 bool bindsResult(const CompilerDB& db, const Body& body, PatternId id, VariableId variable) {
@@ -99,9 +104,9 @@ std::vector<EnteredPart> partsEnteredBy(CompilerDB& db, DeclId slot) {
     VariableId instance = body[LambdaId(1)].parameters[0];
     std::vector<EnteredPart> entries;
     for (const Expr& call : body.exprs) {
-        if (!entersContext(db, call) || db[rowOfWork(call)].hasParams) continue;
+        if (!entersContext(db, call) || db[rowOfWork(db, call)].hasParams) continue;
         StringRef part = partNamedBy(db, body, body[sourceOfContext(db, body, call)], instance);
-        if (!part.empty()) entries.push_back({part, rowOfWork(call), call.range});
+        if (!part.empty()) entries.push_back({part, rowOfWork(db, call), call.range});
     }
     return entries;
 }
@@ -117,7 +122,7 @@ void checkEntriesOfActivations(CompilerDB& db, const Body& body, ArrayRef<std::p
         DeclId check = db.decls.memberNamed(db[activation.decl].module, "checkEntry");
         if (!check || !db.decls.isLibrary(check)) continue;
         TypeList args = activation.args;
-        args.push_back(rowOfWork(call));
+        args.push_back(rowOfWork(db, call));
         db.meta.deferCall({check, args}, {constant->second}, call.range);
     }
 }

@@ -38,7 +38,8 @@ StringRef methodOfComparison(Tok op) {
 bool mayHaveOperator(BodyChecker& checker, Tok op, TypeId type, SourceRange range) {
     CompilerDB& db = checker.db;
     DeclId protocol = protocolOfOperator(checker, op);
-    if (protocol && (isComparison(op) || op <= Tok::Slash || checker.solver.mayProvide(type, protocol))) return true;
+    if (protocol && (isComparison(op) || op <= Tok::Slash)) return true;
+    if (protocol && checker.solver.mayProvide(checker.solver.withDefaultLiterals(type), protocol)) return true;
     Diagnostic& error = db.report(Diag::InvalidOperand, range, spelling(op), checker.solver.show(type));
     if (db.is(type, DeclKind::Newtype)) error.fix("use its `.value`");
     if (protocol && db[type].kind == TypeKind::Nominal && !db.decls.isLibrary(db[type].decl))
