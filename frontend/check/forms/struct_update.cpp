@@ -111,7 +111,14 @@ ExprId checkStructUpdate(BodyChecker& checker, const ast::StructLiteral& syntax,
     }
 
     // A `match` owns a subject that is no place.
-    if (movesBase) base = checker.sequence(base, body[base].range);
+    if (movesBase) {
+        base = checker.sequence(base, body[base].range);
+    } else if (!body[base].is<VariableExpr>() && !body[base].isStep()) {
+        // A temporary that is only read lives to the end of its statement, as the variables of a sequence do.
+        VariableId held = checker.scopes.declareHidden(type, rest);
+        steps.push_back(bindVariable(checker, held, base));
+        base = checker.scopes.use(held, rest);
+    }
     Instance constructor{db[type].decl, TypeList(db[type].args)};
     ExprId made = body.add(type, syntax.range, AggregateExpr{inSlotOrder(values), 0, std::move(constructor)});
     ExprId arm =
