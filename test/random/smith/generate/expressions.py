@@ -86,7 +86,7 @@ def constructed(scope: Scope, wanted: Type, depth: int) -> Node:
 
 def updated(scope: Scope, wanted: Type, depth: int) -> Node | None:
     """`S { f1: x, ..base }`. It writes every move-only field, so that `base` is only borrowed."""
-    # The compiler drops a temporary base before its statement ends. Where that could show, the base is a place.
+    # The oracle does not keep a temporary base to the end of its statement. Where that could show, it is a place.
     base = None if wanted.is_plain and scope.chance(0.5) else place(scope, wanted, 0)
     if scope.is_unfinished(wanted) or not (base or wanted.is_plain):
         return None
