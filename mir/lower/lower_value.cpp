@@ -109,10 +109,16 @@ Operand BodyLowering::lowerToDyn(const ToDynExpr& conversion, TypeId type, Sourc
 
 Operand BodyLowering::lowerSequence(const SequenceExpr& sequence) {
     for (ExprId step : sequence.steps) {
-        if (const auto* binding = body_[step].tryAs<BindExpr>())
-            define(body_.as<BindPattern>(binding->pattern).variable, value(binding->value), Life::Operation);
-        else
+        const auto* binding = body_[step].tryAs<BindExpr>();
+        if (!binding) {
             value(step);
+            continue;
+        }
+        // A new struct that the checker has given a name is still a temporary, whose end a `Drop` method may see.
+        TypeId type = typeOf(binding->value);
+        bool isSeenToEnd = !isPlace(binding->value) && db_.is(type, DeclKind::Struct) && layouts.isObservable(type);
+        define(body_.as<BindPattern>(binding->pattern).variable, value(binding->value),
+               isSeenToEnd ? Life::Statement : Life::Operation);
     }
     return value(sequence.value);
 }
