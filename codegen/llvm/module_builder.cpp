@@ -178,6 +178,8 @@ llvm::Function* ModuleBuilder::functionFor(FunctionId id, llvm::FunctionType* si
     setLinkage(*made, id.index);
     if (function.isCold && members_.contains(id.index))
         for (auto attribute : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline}) made->addFnAttr(attribute);
+    // LLVM counts the checks, and both forms of each string, toward a function's size. The hint makes up for that.
+    if (!units.followsAbi && !function.isCold && !function.isLibrary) made->addFnAttr(llvm::Attribute::InlineHint);
     return functions_[id] = made;
 }
 
