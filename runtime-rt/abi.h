@@ -64,6 +64,7 @@ struct List {
     /// has lost items at its front. Only `jade_narrowList` brings either about.
     int64_t itemsOffset;
 
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the items of a view lie in another object
     char* items() { return reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(this) + itemsOffset); }
     bool isView() const { return capacity == ViewCapacity; }
     /// Whether generated code may write `extra` more items, and change the others, without a call of the runtime.

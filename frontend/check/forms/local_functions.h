@@ -11,7 +11,7 @@
 namespace jade {
 
 /// Checks one group and declares its names. Returns the statements that bind them.
-ExprList checkLocalFunctions(BodyChecker& checker, ArrayRef<NodeId> group);
+ExprList checkLocalFunctions(BodyChecker& checker, ArrayRef<NodeId> nodes);
 
 /// Checks a call, which may label its arguments. Absent unless the callee is the name of a local function.
 ExprId checkCallOfLocalFunction(BodyChecker& checker, const ast::Call& syntax);
