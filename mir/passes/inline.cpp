@@ -199,7 +199,7 @@ public:
             Block& code = function_.blocks[block];
             auto position = llvm::find_if(code, isInlined);
             if (position == code.end()) continue;
-            Instruction call = *position;
+            Instruction call = std::move(*position);
             Block rest(std::make_move_iterator(position + 1), std::make_move_iterator(code.end()));
             code.erase(position, code.end());
             BlockId next = splice(function_, block, call, calleeOf(call));

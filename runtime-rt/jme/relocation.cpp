@@ -87,6 +87,7 @@ void Relocation::visit(Task& task, Text& text) {
         return;
     }
     std::string_view bytes = text.bytes();
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): `listOf` gets the size too
     text = {bytes.size() << Text::StartBits, listOf(task, storage->type(), bytes.data(), std::ssize(bytes))};
 }
 

@@ -22,7 +22,8 @@ std::string_view messageOf(const Task& task, const Text& text) {
     // It ends before a character, not within one.
     size_t length = LongestGuestMessage;
     while ((bytes[length] & 0xC0) == 0x80) --length;
-    return {bytes.data(), length};
+    bytes.remove_suffix(bytes.size() - length);
+    return bytes;
 }
 
 const char* formatOf(Trap kind) {
